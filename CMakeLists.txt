@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.18)
+project(readscope VERSION 1.0.0 LANGUAGES C ASM
+        DESCRIPTION "Shows which bytes of which files a program reads, in which phase, and why")
+
+option(READSCOPE_TESTS "Build the tests and benchmarks" OFF)
+option(READSCOPE_WERROR "Treat compiler warnings as errors" OFF)
+option(READSCOPE_SANITIZE "Build the analyzer and its tests with ASan and UBSan" OFF)
+option(READSCOPE_FUZZ "Build the fuzz targets with libFuzzer; needs clang" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# The recorders decode and rewrite x86-64 code; the analyzer runs anywhere.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+    set(READSCOPE_CAN_RECORD ON)
+else()
+    set(READSCOPE_CAN_RECORD OFF)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Sources.cmake)
+find_package(PkgConfig REQUIRED)
+
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wvla
+                    $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>
+                    $<$<BOOL:${READSCOPE_WERROR}>:-Werror>)
+
+add_subdirectory(common)
+if(READSCOPE_CAN_RECORD)
+    add_subdirectory(tracer)
+    add_subdirectory(preload)
+endif()
+add_subdirectory(analyzer)
+
+if(READSCOPE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+    add_subdirectory(scripts/benchmarks)
+endif()

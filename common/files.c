@@ -1,0 +1,61 @@
+#include "common/files.h"
+
+#include "common/text.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+void file_resolve_path(int pid, int fd, const struct stat *status, char path[PATH_MAX])
+{
+    static const char DELETED[] = " (deleted)";
+    char link_buffer[64];
+    struct text link = text_in(link_buffer, sizeof link_buffer);
+    text_add(&link, pid ? "/proc/" : "/proc/thread-self");
+    if (pid)
+        text_add_number(&link, pid);
+    text_add(&link, "/fd/");
+    text_add_number(&link, fd);
+
+    long length = raw_syscall(SYS_readlinkat, AT_FDCWD, link.bytes, path, PATH_MAX - 1);
+    if (length <= 0) {
+        struct text unnamed = text_in(path, PATH_MAX);
+        text_add(&unnamed, "/(no path)/inode ");
+        text_add_number(&unnamed, status->st_ino);
+        return;
+    }
+    path[length] = '\0';
+
+    /* The kernel marks an unlinked file this way, but a file may also be named so. */
+    struct stat named = {0};
+    if (text_ends_with(path, DELETED) &&
+        (raw_syscall(SYS_newfstatat, AT_FDCWD, path, &named, 0) != 0 ||
+         named.st_ino != status->st_ino))
+        path[length - strlen(DELETED)] = '\0';
+}
+
+uint32_t file_define(struct trace_stream *stream, const struct stat *status, const char *path)
+{
+    struct trace_file_note note = {
+        .id = trace_writer_new_id(stream->writer),
+        .mode = status->st_mode,
+        .size = status->st_size,
+        .modified_ns = (uint64_t)status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec,
+        .device = status->st_dev,
+        .inode = status->st_ino,
+    };
+    trace_write_note(stream, TRACE_TAG_FILE, &note, sizeof note, path, strlen(path));
+    return note.id;
+}
+
+int32_t environment_rank(char *const *environment)
+{
+    static const char *const NAMES[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                        "MV2_COMM_WORLD_RANK", "SLURM_PROCID"};
+    for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++) {
+        const char *value = environment_get(environment, NAMES[i]);
+        uint64_t rank;
+        if (value && text_parse_number(value, &rank) && rank <= INT32_MAX)
+            return rank;
+    }
+    return -1;
+}

@@ -1,0 +1,24 @@
+/* What both engines record about an open file. */
+#pragma once
+
+#include "common/trace/writer.h"
+
+#include <sys/stat.h>
+
+/* Regular files and block devices: the ones whose reads are recorded. */
+static inline bool file_is_traced(const struct stat *status)
+{
+    return S_ISREG(status->st_mode) || S_ISBLK(status->st_mode);
+}
+
+/* Libraries, modules, locales, /proc, /sys and /etc: kept out of reports, and never guarded. */
+bool path_is_runtime(const char *path);
+
+/* Fills `path` for a descriptor of process `pid`, or of this thread if that is 0. */
+void file_resolve_path(int pid, int fd, const struct stat *status, char path[PATH_MAX]);
+
+/* Writes the note for one opening of a file, and returns its id. */
+uint32_t file_define(struct trace_stream *stream, const struct stat *status, const char *path);
+
+/* The MPI or Slurm rank that an environment gives, or -1. */
+int32_t environment_rank(char *const *environment);

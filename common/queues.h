@@ -1,0 +1,44 @@
+/* Reads that the kernel carries out from a queue: kernel AIO and io_uring. For both engines. */
+#pragma once
+
+#include "common/lock.h"
+#include "common/trace/read_codec.h"
+
+/* How an engine reaches the process that makes the call. */
+struct queue_host {
+    void *context;
+    bool (*copy_in)(void *context, void *to, uintptr_t from, size_t size);
+    /* The file's id, or 0 if its reads are not recorded. Gives its size and current offset. */
+    uint32_t (*describe)(void *context, int fd, uint64_t *size, uint64_t *position);
+    /* The engine adds the time and the stack. */
+    void (*record)(void *context, struct trace_read read);
+    void (*gap)(void *context, const char *detail);
+    /* The queue will close this descriptor, with no system call. */
+    void (*closed)(void *context, int fd);
+};
+
+/* One per address space; starts zeroed. */
+struct queues {
+    struct lock lock;
+    struct queue_state *state;
+};
+
+/* Carries one call from queues_before to queues_after. */
+struct queue_call {
+    long number;
+    long arguments[6];
+    uint64_t scratch[4];
+};
+
+/* Call these around each system call of the role SYSCALL_QUEUE. */
+void queues_before(struct queues *queues, const struct queue_host *host, struct queue_call *call);
+void queues_after(struct queues *queues, const struct queue_host *host, struct queue_call *call,
+                  long result);
+
+/* The process mapped part of descriptor `fd`, which may be a ring, at `address`. */
+void queues_mapped(struct queues *queues, int fd, uint64_t offset, uintptr_t address);
+void queues_closed(struct queues *queues, int fd);
+
+/* Gives a forked child its own state, for an engine that is outside the process. */
+void queues_copy(struct queues *to, const struct queues *from);
+void queues_free(struct queues *queues);

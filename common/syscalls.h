@@ -1,0 +1,54 @@
+/* What each system call means to a tracer. Both engines are driven by this table. */
+#pragma once
+
+#include "common/trace/format.h"
+
+#include <stdbool.h>
+
+enum syscall_role {
+    SYSCALL_IGNORED,
+    SYSCALL_READ,      /* reads the file in fd_arg */
+    SYSCALL_OPEN,      /* returns a new descriptor */
+    SYSCALL_OPEN_PAIR, /* stores two new descriptors at path_arg */
+    SYSCALL_RECEIVE,   /* may bring descriptors in a message */
+    SYSCALL_CLOSE,
+    SYSCALL_CLOSE_RANGE,
+    SYSCALL_DUPLICATE, /* dup, dup2, dup3 */
+    SYSCALL_FCNTL,
+    SYSCALL_MOVE,   /* moves the offset of fd_arg: seeks and writes */
+    SYSCALL_MARKER, /* path_arg may be a phase marker */
+    SYSCALL_MEMORY, /* changes mappings */
+    SYSCALL_SIGNAL, /* sets a handler, a mask or an alternate stack, or waits for a signal */
+    SYSCALL_CLONE,
+    SYSCALL_EXEC,
+    SYSCALL_EXIT,
+    SYSCALL_QUEUE,   /* kernel AIO and io_uring */
+    SYSCALL_CONFINE, /* may take away the right to open the trace */
+};
+
+enum syscall_offset {
+    OFFSET_CURRENT,           /* the open file's own */
+    OFFSET_VALUE,             /* in offset_arg */
+    OFFSET_VALUE_OR_CURRENT,  /* in offset_arg, unless that is -1 */
+    OFFSET_POINTER_OR_CURRENT /* at offset_arg, unless that is null; the kernel advances it */
+};
+
+struct syscall_info {
+    uint8_t role;
+    uint8_t fd_arg;
+    uint8_t path_arg;
+    uint8_t offset;
+    uint8_t offset_arg;
+    uint8_t call; /* enum trace_call */
+};
+
+enum {
+    SYSCALL_LIMIT = 512
+};
+
+extern const struct syscall_info syscall_table[SYSCALL_LIMIT];
+
+static inline const struct syscall_info *syscall_lookup(unsigned long number)
+{
+    return &syscall_table[number < SYSCALL_LIMIT ? number : SYSCALL_LIMIT - 1];
+}

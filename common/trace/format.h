@@ -1,0 +1,259 @@
+/* The bytes of a trace. docs/trace-format.md describes them; integers are little-endian. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    TRACE_VERSION = 1
+};
+
+/* The manifest makes a folder a trace. It holds "readscope trace VERSION\nid ID\n". */
+#define TRACE_MANIFEST_NAME "manifest"
+#define TRACE_MANIFEST_PREFIX "readscope trace "
+#define TRACE_FILE_SUFFIX ".events"
+#define TRACE_FILE_MAGIC "RSCOPEV\n"
+#define TRACE_CHUNK_MAGIC 0x4b4e4843u
+
+#define TRACE_DEFAULT_PHASE "main"
+#define TRACE_PHASE_MARKER "/dev/null/readscope/"
+
+/* Who wrote a file: an engine, for one program image of one process, or `record` for itself. */
+enum trace_role {
+    TRACE_ROLE_PRELOAD = 1,
+    TRACE_ROLE_PTRACE = 2,
+    TRACE_ROLE_RECORDER = 3,
+};
+
+enum trace_load_mode {
+    TRACE_LOADS_OFF = 0,
+    TRACE_LOADS_STEP = 1,
+    TRACE_LOADS_FAST = 2,
+    TRACE_LOADS_PAGE = 3,
+};
+
+/* Why events are missing or uncertain. Each makes a report incomplete. */
+enum trace_gap {
+    TRACE_GAP_NO_SPACE = 0,          /* the trace file could not grow */
+    TRACE_GAP_CHILD_UNTRACED = 1,    /* a child could not create its trace file */
+    TRACE_GAP_STATIC_PROGRAM = 2,    /* detail: the program */
+    TRACE_GAP_SETUID_PROGRAM = 3,    /* detail: the program */
+    TRACE_GAP_FOREIGN_PROGRAM = 4,   /* detail: a Go or 32-bit program, which bypasses the shim */
+    TRACE_GAP_UNHOOKED_SITE = 5,     /* detail: the library */
+    TRACE_GAP_UNGUARDED_MAPPING = 6, /* detail: the file, whose loads are not seen */
+    TRACE_GAP_UNKNOWN_LOAD = 7,      /* an instruction ran whose loads could not be told */
+    TRACE_GAP_ASYNC_QUEUE = 8,       /* detail: why a queue's reads are out of sight */
+    TRACE_GAP_OTHER = 9,             /* detail: a whole sentence */
+};
+
+struct trace_clock_anchor {
+    uint64_t realtime_ns;
+    uint64_t monotonic_ns;
+    uint64_t boot_ns;
+};
+
+enum {
+    TRACE_NAME_SIZE = 128,
+    TRACE_HOST_SIZE = 72
+};
+
+/* Starts every .events file. Chunks follow back to back, from header_size to file_size. */
+struct trace_file_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t header_size;
+    uint64_t file_size;              /* grows with each chunk; a shorter file was cut */
+    struct trace_clock_anchor start; /* every other time in the file is on the monotonic clock */
+    uint64_t lost_events;
+    uint64_t gaps; /* a bit for each enum trace_gap that had no room for a record */
+    uint32_t pid;
+    uint32_t parent_pid;
+    int32_t rank; /* MPI or Slurm rank, or -1 */
+    uint8_t role;
+    uint8_t load_mode;
+    uint8_t has_stacks;
+    uint8_t reserved_flag;
+    uint64_t buffer_threshold;
+    /* A forked child shares its parent's definitions: ids below first_id are in parent_file. */
+    uint32_t first_id;
+    uint32_t start_phase; /* a phase's id, or 0 for "main" */
+    char parent_file[TRACE_NAME_SIZE];
+    char host[TRACE_HOST_SIZE];
+    uint8_t reserved[216];
+};
+_Static_assert(sizeof(struct trace_file_header) == 512, "the header's size is part of the format");
+
+enum {
+    TRACE_CHUNK_HAS_NOTES = 1
+};
+
+/* One thread at a time appends to a chunk. Only the first may be all zeros: never used. */
+struct trace_chunk_header {
+    uint32_t magic;
+    uint32_t size;  /* with this header */
+    uint32_t used;  /* with this header; raised only once a record is whole */
+    uint32_t flags; /* HAS_NOTES: holds a record from TRACE_TAG_FIRST_NOTE up to the reads */
+};
+
+/*
+ * A record starts with its tag. Each chunk decodes alone, from a state of zeros: thread, phase,
+ * time, and the last read's end, length, file, stack and call.
+ *
+ * Tags from TRACE_TAG_FIRST_SIZED up to the reads are followed by a u32 count of the bytes after
+ * it, so a reader skips those it does not know. Those bytes are the tag's struct and then its text,
+ * which has no terminator.
+ */
+enum trace_tag {
+    TRACE_TAG_LOAD_RUN = 0x01,
+
+    TRACE_TAG_FIRST_SIZED = 0x10,
+    TRACE_TAG_RETRACTED = 0x10, /* took the place of a record that turned out untrue */
+    TRACE_TAG_CONTEXT = 0x11,
+    TRACE_TAG_LOAD_RANGE = 0x12,
+
+    TRACE_TAG_FIRST_NOTE = 0x20,
+    TRACE_TAG_FILE = 0x20,        /* text: the path */
+    TRACE_TAG_PHASE = 0x21,       /* text: the name */
+    TRACE_TAG_STACK = 0x22,       /* text: u64 addresses, innermost first */
+    TRACE_TAG_MODULE = 0x23,      /* text: the path */
+    TRACE_TAG_COMMAND = 0x24,     /* text: the arguments, each ended by a zero byte */
+    TRACE_TAG_END = 0x25,         /* no text */
+    TRACE_TAG_GAP = 0x26,         /* text: the detail */
+    TRACE_TAG_UNEXPLAINED = 0x27, /* no text */
+    TRACE_TAG_BUFFER = 0x28,      /* no text */
+    TRACE_TAG_SAMPLE = 0x29,      /* text: the source, a zero byte, the metric */
+    TRACE_TAG_SPAN = 0x2a,        /* text: the track, a zero byte, the name */
+
+    TRACE_TAG_READ = 0x80, /* every tag with this bit; see read_codec.h */
+};
+enum {
+    TRACE_SIZED_PREFIX = 5
+};
+
+/* The system call behind a read. */
+enum trace_call {
+    TRACE_CALL_READ = 0,
+    TRACE_CALL_PREAD = 1,
+    TRACE_CALL_READV = 2,
+    TRACE_CALL_PREADV = 3,
+    TRACE_CALL_SENDFILE = 4,
+    TRACE_CALL_SPLICE = 5,
+    TRACE_CALL_COPY_FILE_RANGE = 6,
+    TRACE_CALL_AIO = 7,
+    TRACE_CALL_IO_URING = 8,
+};
+
+#define TRACE_PACKED __attribute__((packed))
+
+/* Loads of `width` bytes at offset, offset + stride, ... The writer raises `count` in place. */
+struct TRACE_PACKED trace_load_run {
+    uint8_t tag;
+    uint8_t reserved;
+    uint16_t width;
+    uint32_t file;
+    uint32_t stack;
+    uint32_t elapsed_ns; /* from the chunk's current time, which it advances, to the first load */
+    uint64_t offset;
+    int32_t stride;
+    uint32_t count; /* may be 0 */
+};
+
+/* Sets the thread, phase and time of the records after it. */
+struct TRACE_PACKED trace_context {
+    uint64_t time_ns;
+    uint32_t pid; /* differs from the header's in a vfork child */
+    uint32_t tid;
+    uint32_t phase;
+};
+
+/* One load of any length: a `rep` instruction, or a buffer that the kernel read. */
+struct TRACE_PACKED trace_load_range {
+    uint32_t elapsed_ns;
+    uint32_t file;
+    uint32_t stack;
+    uint64_t offset;
+    uint64_t length;
+};
+
+/* Defines one opening of a file. Files, phases and stacks draw their ids from one count, from 1. */
+struct TRACE_PACKED trace_file_note {
+    uint32_t id;
+    uint32_t mode; /* st_mode */
+    uint64_t size;
+    uint64_t modified_ns;
+    uint64_t device;
+    uint64_t inode;
+};
+
+/* Defines a phase and starts it. A phase kept across exec is not a marker. */
+struct TRACE_PACKED trace_phase_note {
+    uint32_t id;
+    uint64_t time_ns;
+    uint8_t is_marker;
+};
+
+/* The first address is the load or system-call instruction; the others are return addresses. */
+struct TRACE_PACKED trace_stack_note {
+    uint32_t id;
+    uint64_t time_ns; /* tells apart libraries that held one address in turn */
+};
+
+enum {
+    TRACE_BUILD_ID_SIZE = 32
+};
+
+/* Code from this file was at [start, end) from time_ns until a later module took its place. */
+struct TRACE_PACKED trace_module_note {
+    uint64_t time_ns;
+    uint64_t start;
+    uint64_t end;
+    uint64_t bias; /* an address in the process, less the same address in the ELF file */
+    uint64_t size;
+    uint64_t modified_ns;
+    uint8_t build_id_size;
+    uint8_t build_id[TRACE_BUILD_ID_SIZE];
+};
+
+struct TRACE_PACKED trace_command_note {
+    uint64_t time_ns;
+};
+
+enum trace_ending {
+    TRACE_END_EXIT = 0,    /* value: the status */
+    TRACE_END_SIGNAL = 1,  /* value: the signal */
+    TRACE_END_EXEC = 2,    /* the process goes on in another file */
+    TRACE_END_STOPPED = 3, /* recording stopped as asked, and the program ran on */
+};
+
+/* In a recorder's file, how its command ended; without one, `record` was killed or still runs. */
+struct TRACE_PACKED trace_end_note {
+    uint64_t time_ns;
+    uint8_t ending;
+    int32_t value;
+};
+
+struct TRACE_PACKED trace_gap_note {
+    uint8_t gap;
+};
+
+/* Bytes that the kernel counted as read by this process and that no hooked call accounts for. */
+struct TRACE_PACKED trace_unexplained_note {
+    uint64_t bytes;
+};
+
+/* From time_ns, loads from a copy of this range in memory count as loads of the file. */
+struct TRACE_PACKED trace_buffer_note {
+    uint64_t time_ns;
+    uint32_t file;
+    uint64_t offset;
+    uint64_t length;
+};
+
+struct TRACE_PACKED trace_sample_note {
+    uint64_t time_ns;
+    uint64_t value_bits; /* an IEEE 754 double */
+};
+
+struct TRACE_PACKED trace_span_note {
+    uint64_t start_ns;
+    uint64_t end_ns;
+};

@@ -1,0 +1,136 @@
+/* Appends records to a thread's chunk. */
+#include "common/raw_memory.h"
+#include "common/trace/chunks.h"
+
+#include <string.h>
+
+enum {
+    CONTEXT_SIZE = TRACE_SIZED_PREFIX + sizeof(struct trace_context),
+    LARGEST_CHUNK = 256 << 10,
+    LOSSES_BETWEEN_RETRIES = 4096,
+};
+
+/* Chunks grow by a quarter, so that the unused end of the last stays small beside what was used. */
+static size_t next_chunk_size(const struct trace_stream *stream)
+{
+    if (!stream->chunk)
+        return 0;
+    size_t size = stream->chunk->size + stream->chunk->size / 4;
+    return size < LARGEST_CHUNK ? size : LARGEST_CHUNK;
+}
+
+void trace_stream_close(struct trace_stream *stream)
+{
+    if (stream->chunk)
+        trace_chunk_release(stream->chunk);
+    stream->chunk = NULL;
+    stream->cursor = stream->limit = NULL;
+    stream->context_written = false;
+    stream->chunk_count++;
+}
+
+static bool start_next_chunk(struct trace_stream *stream, size_t room)
+{
+    struct trace_file_header *header = stream->writer->header;
+    size_t needed = sizeof(struct trace_chunk_header) + room, wanted = next_chunk_size(stream);
+    struct trace_chunk_header *chunk = NULL;
+    if (!stream->out_of_space || header->lost_events % LOSSES_BETWEEN_RETRIES == 0)
+        chunk = trace_chunk_acquire(stream->writer, needed > wanted ? needed : wanted);
+    stream->out_of_space = !chunk;
+    if (!chunk) {
+        __atomic_fetch_add(&header->lost_events, 1, __ATOMIC_RELAXED);
+        __atomic_fetch_or(&header->gaps, 1 << TRACE_GAP_NO_SPACE, __ATOMIC_RELAXED);
+        return false;
+    }
+    trace_stream_close(stream);
+    stream->chunk = chunk;
+    stream->cursor = (uint8_t *)(chunk + 1);
+    stream->limit = (uint8_t *)chunk + chunk->size;
+    stream->last = (struct trace_read){0};
+    return true;
+}
+
+static uint8_t *put_sized(struct trace_stream *stream, enum trace_tag tag, const void *fields,
+                          size_t fields_size, const void *text, size_t text_size)
+{
+    uint8_t *record = stream->cursor, *at = record + TRACE_SIZED_PREFIX;
+    uint32_t size = fields_size + text_size;
+    record[0] = tag;
+    memcpy(record + 1, &size, sizeof size);
+    memcpy(at, fields, fields_size);
+    if (text_size)
+        memcpy(at + fields_size, text, text_size);
+    trace_stream_commit(stream, at + size);
+    return record;
+}
+
+bool trace_stream_make_room(struct trace_stream *stream, size_t size, uint64_t time_ns)
+{
+    if (time_ns < stream->last.time_ns)
+        time_ns = stream->last.time_ns;
+    if ((size_t)(stream->limit - stream->cursor) < CONTEXT_SIZE + size &&
+        !start_next_chunk(stream, CONTEXT_SIZE + size))
+        return false;
+    struct trace_context context = {time_ns, stream->pid, stream->tid, stream->phase};
+    put_sized(stream, TRACE_TAG_CONTEXT, &context, sizeof context, NULL, 0);
+    stream->last.time_ns = time_ns;
+    stream->context_written = true;
+    return true;
+}
+
+/* Makes room for a record whose time is 32 bits past the last one's, and advances the time. */
+static bool reserve_timed(struct trace_stream *stream, size_t size, uint64_t time_ns,
+                          uint32_t *elapsed_ns)
+{
+    if (time_ns > stream->last.time_ns + UINT32_MAX)
+        stream->context_written = false;
+    if (!trace_stream_reserve(stream, size, time_ns))
+        return false;
+    *elapsed_ns = time_ns > stream->last.time_ns ? time_ns - stream->last.time_ns : 0;
+    stream->last.time_ns += *elapsed_ns;
+    return true;
+}
+
+struct trace_load_run *trace_write_load_run(struct trace_stream *stream, uint64_t time_ns,
+                                            struct trace_load_run run)
+{
+    uint32_t elapsed_ns;
+    if (!reserve_timed(stream, sizeof run, time_ns, &elapsed_ns))
+        return NULL;
+    struct trace_load_run *record = (struct trace_load_run *)stream->cursor;
+    run.tag = TRACE_TAG_LOAD_RUN;
+    run.elapsed_ns = elapsed_ns;
+    *record = run;
+    trace_stream_commit(stream, (uint8_t *)(record + 1));
+    return record;
+}
+
+void trace_write_load_range(struct trace_stream *stream, uint64_t time_ns,
+                            struct trace_load_range range)
+{
+    uint32_t elapsed_ns;
+    if (!reserve_timed(stream, TRACE_SIZED_PREFIX + sizeof range, time_ns, &elapsed_ns))
+        return;
+    range.elapsed_ns = elapsed_ns;
+    put_sized(stream, TRACE_TAG_LOAD_RANGE, &range, sizeof range, NULL, 0);
+}
+
+uint8_t *trace_write_note(struct trace_stream *stream, enum trace_tag tag, const void *note,
+                          size_t note_size, const void *text, size_t text_size)
+{
+    if (!trace_stream_reserve(stream, TRACE_SIZED_PREFIX + note_size + text_size,
+                              stream->writer->header->start.monotonic_ns))
+        return NULL;
+    stream->chunk->flags |= TRACE_CHUNK_HAS_NOTES;
+    return put_sized(stream, tag, note, note_size, text, text_size);
+}
+
+uint8_t *trace_write_gap(struct trace_stream *stream, enum trace_gap gap, const char *detail)
+{
+    struct trace_gap_note note = {gap};
+    uint8_t *record =
+        trace_write_note(stream, TRACE_TAG_GAP, &note, sizeof note, detail, strlen(detail));
+    if (!record)
+        __atomic_fetch_or(&stream->writer->header->gaps, 1ULL << gap, __ATOMIC_RELAXED);
+    return record;
+}

@@ -1,0 +1,249 @@
+/* Creates an .events file and hands out its chunks. */
+#include "common/clock.h"
+#include "common/raw_memory.h"
+#include "common/text.h"
+#include "common/trace/chunks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+
+enum {
+    FIRST_CHUNK_SIZE = RAW_PAGE_SIZE - sizeof(struct trace_file_header),
+    POPULATE_WRITE = 23, /* MADV_POPULATE_WRITE, Linux 5.14 */
+};
+static const uint64_t SIZE_SET_AHEAD = 16ULL << 30;
+
+/* Growing past this raises SIGXFSZ, which would kill the program. */
+static uint64_t file_size_limit(void)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    raw_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, &limit);
+    return limit.rlim_cur;
+}
+
+static void add_file_safe(struct text *text, const char *name)
+{
+    for (; *name; name++)
+        text_add_bytes(text, *name == '/' ? "_" : name, 1);
+}
+
+static const char *base_name(const char *path)
+{
+    const char *name = path;
+    for (; *path; path++)
+        if (*path == '/')
+            name = path + 1;
+    return name;
+}
+
+/* A pid comes again after exec, on reuse and in another namespace; the time tells those apart. */
+static void name_file(struct text *path, const char *folder, const struct trace_file_header *header)
+{
+    text_add(path, folder);
+    text_add(path, "/");
+    add_file_safe(path, header->host);
+    text_add(path, "-");
+    text_add_number(path, header->pid);
+    text_add(path, "-");
+    text_add_number(path, header->start.realtime_ns);
+    text_add(path, TRACE_FILE_SUFFIX);
+}
+
+static void fill_header(struct trace_file_header *header, const struct trace_identity *identity)
+{
+    memcpy(header->magic, TRACE_FILE_MAGIC, sizeof header->magic);
+    header->version = TRACE_VERSION;
+    header->header_size = sizeof *header;
+    header->file_size = RAW_PAGE_SIZE;
+    header->start = clock_anchor_now();
+    header->pid = identity->pid;
+    header->parent_pid = identity->parent_pid;
+    header->rank = identity->rank;
+    header->role = identity->role;
+    header->load_mode = identity->load_mode;
+    header->has_stacks = identity->has_stacks;
+    header->buffer_threshold = identity->buffer_threshold;
+    header->start_phase = identity->start_phase;
+    header->first_id = 1;
+
+    const struct trace_writer *parent = identity->forked_from;
+    if (parent) {
+        struct text name = text_in(header->parent_file, sizeof header->parent_file);
+        text_add(&name, base_name(parent->path));
+        header->first_id = __atomic_load_n(&parent->next_id, __ATOMIC_RELAXED);
+    }
+
+    struct utsname system = {0};
+    raw_syscall(SYS_uname, &system);
+    struct text host = text_in(header->host, sizeof header->host);
+    text_add(&host, system.nodename);
+}
+
+/* One write makes the first page, so that no kill leaves a header in part. */
+static long create_file(const char *path, const void *first_page)
+{
+    if (file_size_limit() < RAW_PAGE_SIZE)
+        return -EFBIG;
+    long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return fd;
+    long result = raw_syscall(SYS_write, fd, first_page, RAW_PAGE_SIZE);
+    if (result == RAW_PAGE_SIZE)
+        result = raw_syscall(SYS_mmap, 0, RAW_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    else if (result >= 0)
+        result = -ENOSPC;
+    raw_syscall(SYS_close, fd);
+    if (raw_failed(result))
+        raw_syscall(SYS_unlinkat, AT_FDCWD, path, 0);
+    return result;
+}
+
+int trace_writer_open(struct trace_writer *writer, const char *folder,
+                      const struct trace_identity *identity)
+{
+    union {
+        struct trace_file_header header;
+        char bytes[RAW_PAGE_SIZE];
+    } page = {.bytes = {0}};
+    char path_buffer[PATH_MAX];
+    struct text path = text_in(path_buffer, sizeof path_buffer);
+
+    fill_header(&page.header, identity);
+    name_file(&path, folder, &page.header);
+    if (path.overflowed)
+        return -ENAMETOOLONG;
+    long mapping = create_file(path.bytes, &page);
+    if (raw_failed(mapping))
+        return mapping;
+
+    trace_writer_close(writer);
+    memcpy(writer->path, path.bytes, path.length + 1);
+    writer->header = (struct trace_file_header *)mapping;
+    writer->frontier = (uint8_t *)mapping;
+    writer->next_id = page.header.first_id;
+    writer->growth_lock = (struct lock){0};
+    writer->first_chunk_taken = false;
+    writer->reserved_size = RAW_PAGE_SIZE;
+    return 0;
+}
+
+static void release_frontier(struct trace_writer *writer)
+{
+    if (writer->frontier != (uint8_t *)writer->header)
+        raw_free(writer->frontier, RAW_PAGE_SIZE);
+}
+
+void trace_writer_close(struct trace_writer *writer)
+{
+    if (!writer->header)
+        return;
+    release_frontier(writer);
+    raw_free(writer->header, RAW_PAGE_SIZE);
+    writer->header = NULL;
+}
+
+uint32_t trace_writer_new_id(struct trace_writer *writer)
+{
+    return __atomic_fetch_add(&writer->next_id, 1, __ATOMIC_RELAXED);
+}
+
+static bool extend_file(struct trace_writer *writer, uint64_t size)
+{
+    if (size <= writer->reserved_size)
+        return true;
+    if (size > file_size_limit() || raw_syscall(SYS_truncate, writer->path, size) != 0)
+        return false;
+    writer->reserved_size = size;
+    return true;
+}
+
+void trace_writer_extend_ahead(struct trace_writer *writer)
+{
+    lock_acquire(&writer->growth_lock);
+    if (writer->reserved_size == writer->header->file_size)
+        extend_file(writer, writer->reserved_size + SIZE_SET_AHEAD);
+    lock_release(&writer->growth_lock);
+}
+
+/* Without this, a store to the mapping raises SIGBUS on a full disk. */
+static bool reserve_disk(const struct trace_writer *writer, void *chunk, uint64_t offset,
+                         size_t size)
+{
+    long result = raw_syscall(SYS_madvise, chunk, size, POPULATE_WRITE);
+    if (result != -EINVAL)
+        return result == 0;
+    long fd = raw_syscall(SYS_openat, AT_FDCWD, writer->path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    result = raw_syscall(SYS_fallocate, fd, 0, offset, size);
+    raw_syscall(SYS_close, fd);
+    return result == 0 || result == -EOPNOTSUPP;
+}
+
+/* mremap from a size of 0 maps the same file again, from that page on, with no descriptor. */
+static uint8_t *map_again(const uint8_t *page, size_t size)
+{
+    long mapping = raw_syscall(SYS_mremap, page, 0, size, MREMAP_MAYMOVE);
+    return raw_failed(mapping) ? NULL : (uint8_t *)mapping;
+}
+
+static struct trace_chunk_header *take_first_chunk(struct trace_writer *writer)
+{
+    uint8_t *page = map_again((uint8_t *)writer->header, RAW_PAGE_SIZE);
+    return page ? (struct trace_chunk_header *)(page + sizeof *writer->header) : NULL;
+}
+
+static struct trace_chunk_header *append_chunk(struct trace_writer *writer, size_t size)
+{
+    uint64_t offset = writer->header->file_size;
+    if (!extend_file(writer, offset + size))
+        return NULL;
+    uint8_t *window = map_again(writer->frontier, RAW_PAGE_SIZE + size);
+    if (!window)
+        return NULL;
+    uint8_t *chunk = window + RAW_PAGE_SIZE, *frontier = NULL;
+    raw_free(window, RAW_PAGE_SIZE);
+    if (!reserve_disk(writer, chunk, offset, size) ||
+        !(frontier = map_again(chunk + size - RAW_PAGE_SIZE, RAW_PAGE_SIZE))) {
+        raw_free(chunk, size);
+        return NULL;
+    }
+    release_frontier(writer);
+    writer->frontier = frontier;
+    return (struct trace_chunk_header *)chunk;
+}
+
+static void start_chunk(struct trace_chunk_header *chunk, size_t size)
+{
+    chunk->size = size;
+    chunk->used = sizeof *chunk;
+    __atomic_store_n(&chunk->magic, TRACE_CHUNK_MAGIC, __ATOMIC_RELEASE);
+}
+
+struct trace_chunk_header *trace_chunk_acquire(struct trace_writer *writer, size_t size)
+{
+    struct trace_chunk_header *chunk = NULL;
+    lock_acquire(&writer->growth_lock);
+    if (!writer->first_chunk_taken && (chunk = take_first_chunk(writer))) {
+        writer->first_chunk_taken = true;
+        start_chunk(chunk, FIRST_CHUNK_SIZE);
+        if (size > FIRST_CHUNK_SIZE) {
+            trace_chunk_release(chunk);
+            chunk = NULL;
+        }
+    }
+    if (!chunk && writer->first_chunk_taken && (chunk = append_chunk(writer, page_up(size)))) {
+        start_chunk(chunk, page_up(size));
+        __atomic_fetch_add(&writer->header->file_size, chunk->size, __ATOMIC_RELEASE);
+    }
+    lock_release(&writer->growth_lock);
+    return chunk;
+}
+
+void trace_chunk_release(struct trace_chunk_header *chunk)
+{
+    raw_free((void *)page_down((uintptr_t)chunk), page_up(chunk->size));
+}

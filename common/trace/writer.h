@@ -1,0 +1,107 @@
+/*
+ * Writes one .events file through shared mappings, so a record is in the file once it is stored.
+ * It holds no descriptor, uses no heap and calls nothing in libc that makes a system call.
+ */
+#pragma once
+
+#include "common/lock.h"
+#include "common/trace/read_codec.h"
+
+#include <limits.h>
+
+struct trace_writer {
+    struct trace_file_header *header; /* mapped; NULL when no file is open */
+    char path[PATH_MAX];
+    uint32_t next_id;
+    struct lock growth_lock;
+    uint8_t *frontier;      /* a mapping of the file's last page, to map further pages from */
+    bool first_chunk_taken; /* the first chunk shares the header's page */
+    uint64_t reserved_size; /* the file's size on disk, where that was set ahead */
+};
+
+/* One thread's way into a writer. Zero it, then set writer, and the context below. */
+struct trace_stream {
+    struct trace_writer *writer;
+    struct trace_chunk_header *chunk;
+    uint8_t *cursor;
+    uint8_t *limit;
+    struct trace_read last; /* its time_ns is the chunk's current time */
+    uint32_t pid, tid, phase;
+    bool context_written;
+    bool out_of_space;
+    uint32_t chunk_count; /* changes when the records written so far leave memory */
+};
+
+/* What a new file's header says; the writer fills in the rest. */
+struct trace_identity {
+    uint32_t pid, parent_pid;
+    int32_t rank;
+    uint8_t role, load_mode;
+    bool has_stacks;
+    uint64_t buffer_threshold;
+    const struct trace_writer *forked_from; /* or NULL; may be the writer that is being opened */
+    uint32_t start_phase;
+};
+
+/* Creates `folder` as a private trace with this id unless it is one. Returns 0 or -errno:
+ * -ENOTEMPTY when it holds something else. */
+int trace_folder_ensure(const char *folder, const char *id);
+
+/* Returns 0, or -errno with the writer as it was. `folder` is absolute. */
+int trace_writer_open(struct trace_writer *writer, const char *folder,
+                      const struct trace_identity *identity);
+void trace_writer_close(struct trace_writer *writer);
+uint32_t trace_writer_new_id(struct trace_writer *writer);
+
+/* Sizes the file ahead, for a process that is about to lose the right to do so. */
+void trace_writer_extend_ahead(struct trace_writer *writer);
+
+/* Unmaps the stream's chunk. The stream may be used again. */
+void trace_stream_close(struct trace_stream *stream);
+
+static inline void trace_stream_set_context(struct trace_stream *stream, uint32_t pid, uint32_t tid,
+                                            uint32_t phase)
+{
+    if (stream->phase != phase || stream->tid != tid || stream->pid != pid) {
+        stream->pid = pid;
+        stream->tid = tid;
+        stream->phase = phase;
+        stream->context_written = false;
+    }
+}
+
+/* Starts a chunk or writes a context, as needed. False, with the loss counted, if it cannot. */
+bool trace_stream_make_room(struct trace_stream *stream, size_t size, uint64_t time_ns);
+
+static inline bool trace_stream_reserve(struct trace_stream *stream, size_t size, uint64_t time_ns)
+{
+    return (stream->context_written && (size_t)(stream->limit - stream->cursor) >= size) ||
+           trace_stream_make_room(stream, size, time_ns);
+}
+
+static inline void trace_stream_commit(struct trace_stream *stream, uint8_t *end)
+{
+    stream->cursor = end;
+    __atomic_store_n(&stream->chunk->used, end - (uint8_t *)stream->chunk, __ATOMIC_RELEASE);
+}
+
+static inline void trace_write_read(struct trace_stream *stream, struct trace_read read)
+{
+    if (!trace_stream_reserve(stream, TRACE_READ_WINDOW, read.time_ns))
+        return;
+    if (read.time_ns < stream->last.time_ns)
+        read.time_ns = stream->last.time_ns;
+    trace_stream_commit(stream, trace_read_encode(stream->cursor, &stream->last, &read));
+}
+
+/* Fills in the run's tag and elapsed time. Returns it as it stands in the file, where it may be
+ * extended until the stream's chunk_count or context changes; or NULL if it was lost. */
+struct trace_load_run *trace_write_load_run(struct trace_stream *stream, uint64_t time_ns,
+                                            struct trace_load_run run);
+void trace_write_load_range(struct trace_stream *stream, uint64_t time_ns,
+                            struct trace_load_range range);
+
+/* Returns the record's tag in the file, valid until chunk_count changes; or NULL if it was lost. */
+uint8_t *trace_write_note(struct trace_stream *stream, enum trace_tag tag, const void *note,
+                          size_t note_size, const void *text, size_t text_size);
+uint8_t *trace_write_gap(struct trace_stream *stream, enum trace_gap gap, const char *detail);

@@ -1,0 +1,26 @@
+/* Which code made a read or a load, as the id of a stack note that is written once. */
+#pragma once
+
+#include "common/trace/writer.h"
+
+#include <ucontext.h>
+
+/* The program's state at a system-call instruction. */
+struct call_origin {
+    uintptr_t instruction;
+    uintptr_t stack_pointer;
+    uintptr_t frame_pointer;
+};
+
+/* Called once from the shim's constructor, before any code is patched. */
+void stacks_start(bool whole_stacks);
+
+/* A module's segments are all mapped; its ELF header is at `header`. Not yet relocated, if new. */
+void stacks_module_loaded(const void *header, uintptr_t bias, uintptr_t start, uintptr_t end);
+void stacks_code_unmapped(uintptr_t start, size_t size);
+
+uint32_t stacks_of_call(struct trace_stream *stream, const struct call_origin *origin);
+uint32_t stacks_of_load(struct trace_stream *stream, const mcontext_t *state);
+
+void stacks_before_fork(void);
+void stacks_after_fork(bool in_child);

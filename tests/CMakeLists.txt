@@ -1,0 +1,42 @@
+pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+
+# One Criterion program for each folder of tests/unit.
+file(GLOB suites LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit CONFIGURE_DEPENDS
+     unit/*)
+add_custom_target(unit_tests)
+foreach(suite ${suites})
+    readscope_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/unit/${suite})
+    add_executable(unit_${suite} ${sources})
+    target_compile_definitions(unit_${suite} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    target_link_libraries(unit_${suite} PRIVATE PkgConfig::CRITERION readscope_common
+                          $<TARGET_NAME_IF_EXISTS:readscope_analyzer>
+                          $<TARGET_NAME_IF_EXISTS:readscope_loads> m)
+    set_target_properties(unit_${suite} PROPERTIES OUTPUT_NAME ${suite}
+                          RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/unit)
+    add_dependencies(unit_tests unit_${suite})
+    add_test(NAME ${suite} COMMAND unit_${suite})
+endforeach()
+
+# Without libFuzzer, each target replays its corpus as a test.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/targets/*.c)
+foreach(source ${fuzz_sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(fuzz_${name} ${source})
+    target_link_libraries(fuzz_${name} PRIVATE readscope_analyzer)
+    set_target_properties(fuzz_${name} PROPERTIES OUTPUT_NAME ${name}
+                          RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fuzz)
+    add_dependencies(unit_tests fuzz_${name})
+    if(READSCOPE_FUZZ)
+        target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    else()
+        target_sources(fuzz_${name} PRIVATE fuzz/replay.c)
+        add_test(NAME corpus_${name}
+                 COMMAND fuzz_${name} ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus/${name})
+    endif()
+endforeach()
+
+if(READSCOPE_CAN_RECORD)
+    enable_language(CXX)
+    readscope_programs(case ${CMAKE_CURRENT_SOURCE_DIR}/cases)
+    readscope_programs(program ${CMAKE_CURRENT_SOURCE_DIR}/programs)
+endif()

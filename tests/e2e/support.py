@@ -1,0 +1,75 @@
+"""What every end-to-end test needs: where things are, and ways to run readscope."""
+import json
+import os
+import random
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("READSCOPE_BUILD", ROOT / "build")).resolve()
+SHARED = ROOT.parent / "shared"
+READSCOPE = BUILD / "readscope"
+SHIM = BUILD / "libreadscope.so"
+PROGRAMS = BUILD / "tests" / "programs"
+CASES = BUILD / "tests" / "cases"
+
+DATA = random.Random(1).randbytes((1 << 20) + 123).replace(b"\0", b"\1")
+
+
+def make_data(folder):
+    path = folder / "data.bin"
+    path.write_bytes(DATA)
+    return path
+
+
+def run(*command, status=0, **options):
+    """Run a command to its end; `status` is the one expected, or None for any."""
+    options.setdefault("timeout", 120)
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True,
+                          errors="surrogateescape", **options)
+    assert status is None or done.returncode == status, f"{done.returncode}: {done.stderr[-2000:]}"
+    return done
+
+
+def readscope(*arguments, **options):
+    return run(READSCOPE, *arguments, **options)
+
+
+def readscope_json(*arguments, **options):
+    return json.loads(readscope(*arguments, "--format", "json", **options).stdout)
+
+
+def record(*command, flags=(), trace="out.trace", **options):
+    """Record a command, and return the trace's path."""
+    readscope("record", "-o", trace, *flags, "--", *command, **options)
+    return Path(trace).resolve()
+
+
+def report(trace, *flags):
+    return readscope_json("report", trace, *flags)
+
+
+def rows(trace, *flags):
+    return {row["name"]: row for row in report(trace, *flags)["rows"]}
+
+
+def events(trace, path=None):
+    lines = readscope("dump", trace, "--format", "jsonl").stdout.splitlines()
+    return [event for event in map(json.loads, lines) if path is None or event["path"] == str(path)]
+
+
+def reads(trace, path):
+    return [(e["offset"], e["length"]) for e in events(trace, path) if e["kind"] == "read"]
+
+
+def merged(spans):
+    """Turn (offset, length) pairs into sorted, disjoint (start, end) pairs."""
+    result = []
+    for offset, length in sorted(spans):
+        if result and offset <= result[-1][1]:
+            result[-1] = (result[-1][0], max(result[-1][1], offset + length))
+        else:
+            result.append((offset, offset + length))
+    return result

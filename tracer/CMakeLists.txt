@@ -1,0 +1,12 @@
+find_path(ZYDIS_INCLUDE_DIR Zydis/Zydis.h REQUIRED)
+find_library(ZYDIS_LIBRARY Zydis REQUIRED)
+
+# An archive: the ptrace engine takes only the decoder from it, and the shim takes the rest too.
+readscope_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/loads)
+add_library(readscope_loads STATIC ${sources} ${PROJECT_SOURCE_DIR}/common/text.c)
+readscope_injected(readscope_loads)
+target_link_libraries(readscope_loads PUBLIC readscope_common ${ZYDIS_LIBRARY})
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/ptrace/CMakeLists.txt)
+    add_subdirectory(ptrace)
+endif()

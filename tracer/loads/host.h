@@ -1,0 +1,46 @@
+/*
+ * What the in-process load tracer needs from the shim, which implements it.
+ *
+ * The shim calls the tracer with the program's signal handlers held off, so the tracer may take
+ * locks and write to the thread's stream. Vector registers are still the program's: code that may
+ * touch them, such as Zydis and libc, runs under host_on_work_stack.
+ */
+#pragma once
+
+#include "common/trace/writer.h"
+
+#include <ucontext.h>
+
+/* The calling thread's stream, set to the current phase; NULL once recording has stopped. */
+struct trace_stream *host_stream(void);
+uint64_t host_time_ns(void);
+
+/* The id of the current phase, which any thread may change. */
+extern uint32_t host_phase;
+
+/* Whether a load's stack is more than its instruction, and so differs from one load to the next. */
+bool host_wants_whole_stacks(void);
+
+/* The stack id for a load by the program in this state. Only on the work stack. */
+uint32_t host_stack_of_load(const mcontext_t *state);
+
+/* Runs on the thread's large private stack, and restores the vector registers afterwards. */
+void host_on_work_stack(void (*work)(void *), void *argument);
+
+/* Copy to and from the program's memory, guarded or not; false where it would fault. */
+bool host_copy_in(void *to, uintptr_t from, size_t size);
+bool host_copy_out(uintptr_t to, const void *from, size_t size);
+
+/*
+ * While `holding` is not zero, a signal for the program is kept back and `kept` is set. Whoever
+ * brings `holding` back to zero, or reaches the program's own state after loads_interrupt refused,
+ * checks `kept` and releases the signal.
+ */
+struct host_signal_gate {
+    volatile uint32_t holding;
+    volatile uint32_t kept;
+};
+extern __thread struct host_signal_gate host_signal_gate;
+
+/* The kept signal arrives at once, or, given a handler's context, when that handler returns. */
+void host_release_signal(ucontext_t *handler_context);
