@@ -16,7 +16,7 @@ static FILE *open_stream()
 static void expect_whole_file()
 {
     for (long offset = 0; offset < DATA_SIZE; offset += PAGE)
-        expect("read", offset, DATA_SIZE - offset < PAGE ? DATA_SIZE - offset : PAGE);
+        expect("read", offset, DATA_SIZE - offset < PAGE ? DATA_SIZE - offset : +PAGE);
     expect("read", DATA_SIZE, 0);
 }
 
