@@ -1,0 +1,225 @@
+#include "analyzer/layout/layout.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct layout {
+    GArray *blocks;
+    GPtrArray *names;
+    GHashTable *name_numbers;
+    GByteArray *numbers; /* lists, each a count and its members, seven bits to a byte */
+    enum layout_kind background_kind;
+    uint32_t background_structure;
+};
+
+static void append_number(GByteArray *bytes, uint64_t number)
+{
+    uint8_t encoded[10];
+    guint size = 0;
+    for (; number >= 0x80; number >>= 7)
+        encoded[size++] = number | 0x80;
+    encoded[size++] = number;
+    g_byte_array_append(bytes, encoded, size);
+}
+
+static uint64_t take_number(const uint8_t **at)
+{
+    uint64_t number = 0;
+    for (unsigned shift = 0;; shift += 7) {
+        uint8_t byte = *(*at)++;
+        number |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return number;
+    }
+}
+
+static uint64_t room_after(uint64_t offset, uint64_t length)
+{
+    return MIN(length, UINT64_MAX - offset);
+}
+
+struct layout *layout_new(void)
+{
+    struct layout *layout = g_new0(struct layout, 1);
+    layout->blocks = g_array_new(FALSE, FALSE, sizeof(struct layout_block));
+    layout->names = g_ptr_array_new_with_free_func(g_free);
+    layout->name_numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    layout->numbers = g_byte_array_new();
+    append_number(layout->numbers, 0); /* so that 0 is the empty list */
+    layout_intern(layout, "");
+    layout_set_background(layout, LAYOUT_UNATTRIBUTED, "unattributed");
+    return layout;
+}
+
+void layout_free(struct layout *layout)
+{
+    if (!layout)
+        return;
+    g_array_unref(layout->blocks);
+    g_hash_table_unref(layout->name_numbers);
+    g_ptr_array_unref(layout->names);
+    g_byte_array_unref(layout->numbers);
+    g_free(layout);
+}
+
+uint32_t layout_intern(struct layout *layout, const char *name)
+{
+    gpointer known;
+    if (g_hash_table_lookup_extended(layout->name_numbers, name, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+    uint32_t number = layout->names->len;
+    char *copy = g_strdup(name);
+    g_ptr_array_add(layout->names, copy);
+    g_hash_table_insert(layout->name_numbers, copy, GUINT_TO_POINTER(number));
+    return number;
+}
+
+uint32_t layout_store_numbers(struct layout *layout, const uint64_t *numbers, size_t count)
+{
+    uint32_t start = layout->numbers->len;
+    if (start > UINT32_MAX / 2)
+        return 0; /* a GByteArray cannot pass 4 GiB; the block itself stays right */
+    append_number(layout->numbers, count);
+    for (size_t i = 0; i < count; i++)
+        append_number(layout->numbers, numbers[i]);
+    return start;
+}
+
+void layout_add_block(struct layout *layout, struct layout_block block)
+{
+    block.length = room_after(block.offset, block.length);
+    if (block.length > 0)
+        g_array_append_val(layout->blocks, block);
+}
+
+void layout_add(struct layout *layout, uint64_t offset, uint64_t length, enum layout_kind kind,
+                const char *structure, const char *object)
+{
+    struct layout_block block = {.offset = offset, .length = length, .kind = kind};
+    block.structure = layout_intern(layout, structure);
+    block.object = layout_intern(layout, object);
+    layout_add_block(layout, block);
+}
+
+void layout_set_background(struct layout *layout, enum layout_kind kind, const char *structure)
+{
+    layout->background_kind = kind;
+    layout->background_structure = layout_intern(layout, structure);
+}
+
+/* A total order, so that which of two overlapping blocks stays does not depend on qsort. */
+static int compare_blocks(const void *left, const void *right)
+{
+    const struct layout_block *a = left, *b = right;
+    if (a->offset != b->offset)
+        return a->offset < b->offset ? -1 : 1;
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    if (a->length != b->length)
+        return a->length < b->length ? -1 : 1;
+    if (a->object != b->object)
+        return a->object < b->object ? -1 : 1;
+    if (a->structure != b->structure)
+        return a->structure < b->structure ? -1 : 1;
+    return (a->numbers > b->numbers) - (a->numbers < b->numbers);
+}
+
+void layout_seal(struct layout *layout, layout_overlap_fn on_overlap, void *context)
+{
+    struct layout_block *blocks = (struct layout_block *)layout->blocks->data;
+    if (layout->blocks->len == 0)
+        return;
+    qsort(blocks, layout->blocks->len, sizeof *blocks, compare_blocks);
+    size_t last = 0;
+    for (size_t i = 1; i < layout->blocks->len; i++) {
+        if (blocks[i].offset - blocks[last].offset >= blocks[last].length)
+            blocks[++last] = blocks[i];
+        else if (on_overlap)
+            on_overlap(&blocks[last], &blocks[i], context);
+    }
+    g_array_set_size(layout->blocks, last + 1);
+}
+
+size_t layout_block_count(const struct layout *layout)
+{
+    return layout->blocks->len;
+}
+
+const struct layout_block *layout_blocks(const struct layout *layout)
+{
+    return (const struct layout_block *)layout->blocks->data;
+}
+
+uint32_t layout_name_count(const struct layout *layout)
+{
+    return layout->names->len;
+}
+
+const char *layout_name(const struct layout *layout, uint32_t name)
+{
+    return g_ptr_array_index(layout->names, name);
+}
+
+void layout_numbers(const struct layout *layout, const struct layout_block *block, GArray *numbers)
+{
+    const uint8_t *at = layout->numbers->data + block->numbers;
+    g_array_set_size(numbers, take_number(&at));
+    for (guint i = 0; i < numbers->len; i++)
+        g_array_index(numbers, uint64_t, i) = take_number(&at);
+}
+
+struct layout_cursor layout_split(const struct layout *layout, uint64_t offset, uint64_t length)
+{
+    const struct layout_block *blocks = layout_blocks(layout);
+    size_t low = 0, high = layout->blocks->len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (blocks[middle].offset + blocks[middle].length <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (struct layout_cursor){layout, low, offset, offset + room_after(offset, length)};
+}
+
+static struct layout_piece background_piece(const struct layout *layout, uint64_t offset,
+                                            uint64_t end)
+{
+    return (struct layout_piece){.offset = offset,
+                                 .length = end - offset,
+                                 .block = LAYOUT_NO_BLOCK,
+                                 .structure = layout->background_structure,
+                                 .kind = layout->background_kind};
+}
+
+bool layout_next(struct layout_cursor *cursor, struct layout_piece *piece)
+{
+    if (cursor->offset >= cursor->end)
+        return false;
+    const struct layout *layout = cursor->layout;
+    const struct layout_block *block = cursor->next_block < layout->blocks->len
+                                           ? &layout_blocks(layout)[cursor->next_block]
+                                           : NULL;
+    if (block && block->offset <= cursor->offset) {
+        uint64_t end = MIN(cursor->end, block->offset + block->length);
+        *piece = (struct layout_piece){.offset = cursor->offset,
+                                       .length = end - cursor->offset,
+                                       .block = cursor->next_block++,
+                                       .structure = block->structure,
+                                       .object = block->object,
+                                       .kind = block->kind};
+    } else {
+        uint64_t end = block ? MIN(cursor->end, block->offset) : cursor->end;
+        *piece = background_piece(layout, cursor->offset, end);
+    }
+    cursor->offset += piece->length;
+    return true;
+}
+
+struct layout_piece layout_at(const struct layout *layout, uint64_t offset)
+{
+    struct layout_cursor cursor = layout_split(layout, offset, UINT64_MAX);
+    struct layout_piece piece = background_piece(layout, offset, offset);
+    layout_next(&cursor, &piece);
+    return piece;
+}

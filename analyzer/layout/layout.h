@@ -1,0 +1,104 @@
+/* What each byte of one file is: sorted, disjoint blocks, each with a structure and an object. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum layout_kind {
+    LAYOUT_UNATTRIBUTED = 0,
+    LAYOUT_METADATA = 1,
+    LAYOUT_RAW = 2,
+    LAYOUT_KIND_COUNT = 3,
+};
+
+/* Each layout numbers its names densely, so a tally by name can be an array. */
+enum {
+    LAYOUT_NO_OBJECT = 0,         /* "": the block belongs to the file as a whole */
+    LAYOUT_NAME_UNATTRIBUTED = 1, /* "unattributed" */
+};
+
+/* What the numbers attached to a block mean. */
+enum layout_detail {
+    LAYOUT_DETAIL_NONE = 0,
+    LAYOUT_DETAIL_CHUNK = 1,     /* the block is one chunk; they index its first element */
+    LAYOUT_DETAIL_REFERRERS = 2, /* they name the objects that point into the block */
+    LAYOUT_DETAIL_COUNT = 3,
+};
+
+struct layout_block {
+    uint64_t offset;
+    uint64_t length;
+    uint32_t structure; /* a name */
+    uint32_t object;    /* a name */
+    uint32_t numbers;   /* from layout_store_numbers, or 0 for none */
+    uint8_t kind;       /* enum layout_kind */
+    uint8_t detail;     /* enum layout_detail */
+};
+
+struct layout;
+
+/* To build one: add names and blocks in any order, then seal it. */
+struct layout *layout_new(void);
+void layout_free(struct layout *layout);
+
+/* Returns the number of this name, the same each time. */
+uint32_t layout_intern(struct layout *layout, const char *name);
+uint32_t layout_store_numbers(struct layout *layout, const uint64_t *numbers, size_t count);
+
+/* Empty blocks are ignored, and one that would pass 2^64 ends there. */
+void layout_add_block(struct layout *layout, struct layout_block block);
+void layout_add(struct layout *layout, uint64_t offset, uint64_t length, enum layout_kind kind,
+                const char *structure, const char *object);
+
+/* Bytes in no block are "unattributed", unless this says what they are. */
+void layout_set_background(struct layout *layout, enum layout_kind kind, const char *structure);
+
+typedef void (*layout_overlap_fn)(const struct layout_block *kept,
+                                  const struct layout_block *dropped, void *context);
+
+/*
+ * Sorts the blocks. Of two that overlap, the one that starts later is dropped and `on_overlap`,
+ * which may be NULL, is told. Blocks added afterwards need another call.
+ */
+void layout_seal(struct layout *layout, layout_overlap_fn on_overlap, void *context);
+
+/* To read a sealed one. */
+size_t layout_block_count(const struct layout *layout);
+const struct layout_block *layout_blocks(const struct layout *layout);
+uint32_t layout_name_count(const struct layout *layout);
+const char *layout_name(const struct layout *layout, uint32_t name);
+
+/* Replaces the contents of an array of uint64_t with the block's numbers. */
+void layout_numbers(const struct layout *layout, const struct layout_block *block, GArray *numbers);
+
+#define LAYOUT_NO_BLOCK SIZE_MAX
+
+/* The part of a range that lies in one block, or between two. */
+struct layout_piece {
+    uint64_t offset;
+    uint64_t length;
+    size_t block; /* its index, or LAYOUT_NO_BLOCK */
+    uint32_t structure;
+    uint32_t object;
+    enum layout_kind kind;
+};
+
+struct layout_cursor {
+    const struct layout *layout;
+    size_t next_block;
+    uint64_t offset;
+    uint64_t end;
+};
+
+/*
+ * Cuts a range into pieces that cover it exactly, after one binary search:
+ *
+ *     struct layout_piece piece;
+ *     for (struct layout_cursor at = layout_split(layout, offset, n); layout_next(&at, &piece);)
+ */
+struct layout_cursor layout_split(const struct layout *layout, uint64_t offset, uint64_t length);
+bool layout_next(struct layout_cursor *cursor, struct layout_piece *piece);
+
+/* The piece from `offset` to the next boundary. */
+struct layout_piece layout_at(const struct layout *layout, uint64_t offset);
