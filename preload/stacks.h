@@ -10,17 +10,28 @@ struct call_origin {
     uintptr_t instruction;
     uintptr_t stack_pointer;
     uintptr_t frame_pointer;
+    bool runtime_file; /* the call reads a runtime file, so no HDF5 call is looked for */
 };
 
 /* Called once from the shim's constructor, before any code is patched. */
 void stacks_start(bool whole_stacks);
 
 /* A module's segments are all mapped; its ELF header is at `header`. Not yet relocated, if new. */
-void stacks_module_loaded(const void *header, uintptr_t bias, uintptr_t start, uintptr_t end);
+void stacks_module_loaded(const char *path, const void *header, uintptr_t bias, uintptr_t start,
+                          uintptr_t end);
 void stacks_code_unmapped(uintptr_t start, size_t size);
 
+/* These keep the vector registers and need little stack. Call them with signals held. */
 uint32_t stacks_of_call(struct trace_stream *stream, const struct call_origin *origin);
 uint32_t stacks_of_load(struct trace_stream *stream, const mcontext_t *state);
+
+/* What decides the stack of a load, for whoever wants to keep its id. */
+enum load_stack_kind {
+    LOAD_STACK_FIXED,     /* the instruction alone */
+    LOAD_STACK_BY_CALLER, /* the instruction and the return address at rsp + *return_offset */
+    LOAD_STACK_VARIES,    /* more: ask stacks_of_load each time */
+};
+enum load_stack_kind stacks_load_kind(const mcontext_t *state, uint32_t *return_offset);
 
 void stacks_before_fork(void);
 void stacks_after_fork(bool in_child);
