@@ -4,21 +4,19 @@
 
 #ifdef __x86_64__
 
-#define READS(fd, where, where_arg, trace_call)                                                    \
-    {                                                                                              \
-        .role = SYSCALL_READ, .fd_arg = (fd), .offset = (where), .offset_arg = (where_arg),        \
-        .call = (trace_call)                                                                       \
-    }
+#define READS(trace_call, where) .role = SYSCALL_READ, .call = (trace_call), .offset = (where)
+#define COPIES(trace_call) READS(trace_call, OFFSET_POINTER_OR_CURRENT), .copies = true
 
 const struct syscall_info syscall_table[SYSCALL_LIMIT] = {
-    [SYS_read] = READS(0, OFFSET_CURRENT, 0, TRACE_CALL_READ),
-    [SYS_readv] = READS(0, OFFSET_CURRENT, 0, TRACE_CALL_READV),
-    [SYS_pread64] = READS(0, OFFSET_VALUE, 3, TRACE_CALL_PREAD),
-    [SYS_preadv] = READS(0, OFFSET_VALUE, 3, TRACE_CALL_PREADV),
-    [SYS_preadv2] = READS(0, OFFSET_VALUE_OR_CURRENT, 3, TRACE_CALL_PREADV),
-    [SYS_sendfile] = READS(1, OFFSET_POINTER_OR_CURRENT, 2, TRACE_CALL_SENDFILE),
-    [SYS_splice] = READS(0, OFFSET_POINTER_OR_CURRENT, 1, TRACE_CALL_SPLICE),
-    [SYS_copy_file_range] = READS(0, OFFSET_POINTER_OR_CURRENT, 1, TRACE_CALL_COPY_FILE_RANGE),
+    [SYS_read] = {READS(TRACE_CALL_READ, OFFSET_CURRENT), .size_arg = 2},
+    [SYS_readv] = {READS(TRACE_CALL_READV, OFFSET_CURRENT)},
+    [SYS_pread64] = {READS(TRACE_CALL_PREAD, OFFSET_VALUE), .offset_arg = 3, .size_arg = 2},
+    [SYS_preadv] = {READS(TRACE_CALL_PREADV, OFFSET_VALUE), .offset_arg = 3},
+    [SYS_preadv2] = {READS(TRACE_CALL_PREADV, OFFSET_VALUE_OR_CURRENT), .offset_arg = 3},
+    [SYS_sendfile] = {COPIES(TRACE_CALL_SENDFILE), .fd_arg = 1, .offset_arg = 2, .size_arg = 3},
+    [SYS_splice] = {COPIES(TRACE_CALL_SPLICE), .offset_arg = 1, .output_arg = 2, .size_arg = 4},
+    [SYS_copy_file_range] = {COPIES(TRACE_CALL_COPY_FILE_RANGE), .offset_arg = 1, .output_arg = 2,
+                             .size_arg = 4},
 
     [SYS_open] = {.role = SYSCALL_OPEN},
     [SYS_openat] = {.role = SYSCALL_OPEN},
@@ -41,6 +39,8 @@ const struct syscall_info syscall_table[SYSCALL_LIMIT] = {
     [SYS_pipe2] = {.role = SYSCALL_OPEN_PAIR, .path_arg = 0},
     [SYS_socketpair] = {.role = SYSCALL_OPEN_PAIR, .path_arg = 3},
     [SYS_recvmsg] = {.role = SYSCALL_RECEIVE},
+    [SYS_sendmsg] = {.role = SYSCALL_SEND},
+    [SYS_sendmmsg] = {.role = SYSCALL_SEND},
     [SYS_close] = {.role = SYSCALL_CLOSE},
     [SYS_close_range] = {.role = SYSCALL_CLOSE_RANGE},
     [SYS_dup] = {.role = SYSCALL_DUPLICATE},
@@ -92,6 +92,7 @@ const struct syscall_info syscall_table[SYSCALL_LIMIT] = {
     [SYS_clone3] = {.role = SYSCALL_CLONE},
     [SYS_fork] = {.role = SYSCALL_CLONE},
     [SYS_vfork] = {.role = SYSCALL_CLONE},
+    [SYS_unshare] = {.role = SYSCALL_UNSHARE},
     [SYS_execve] = {.role = SYSCALL_EXEC},
     [SYS_execveat] = {.role = SYSCALL_EXEC},
     [SYS_exit] = {.role = SYSCALL_EXIT},

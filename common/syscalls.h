@@ -11,6 +11,7 @@ enum syscall_role {
     SYSCALL_OPEN,      /* returns a new descriptor */
     SYSCALL_OPEN_PAIR, /* stores two new descriptors at path_arg */
     SYSCALL_RECEIVE,   /* may bring descriptors in a message */
+    SYSCALL_SEND,      /* may give descriptors away in one */
     SYSCALL_CLOSE,
     SYSCALL_CLOSE_RANGE,
     SYSCALL_DUPLICATE, /* dup, dup2, dup3 */
@@ -20,6 +21,7 @@ enum syscall_role {
     SYSCALL_MEMORY, /* changes mappings */
     SYSCALL_SIGNAL, /* sets a handler, a mask or an alternate stack, or waits for a signal */
     SYSCALL_CLONE,
+    SYSCALL_UNSHARE,
     SYSCALL_EXEC,
     SYSCALL_EXIT,
     SYSCALL_QUEUE,   /* kernel AIO and io_uring */
@@ -39,7 +41,10 @@ struct syscall_info {
     uint8_t path_arg;
     uint8_t offset;
     uint8_t offset_arg;
-    uint8_t call; /* enum trace_call */
+    uint8_t call;       /* enum trace_call */
+    uint8_t size_arg;   /* the most it may read, or 0 where that takes adding up */
+    uint8_t output_arg; /* for a copy within the kernel, the descriptor it writes to */
+    bool copies;
 };
 
 enum {

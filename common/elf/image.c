@@ -1,0 +1,86 @@
+#include "common/elf/image.h"
+
+#include "common/raw_memory.h"
+
+#include <string.h>
+
+bool elf_image_at(const void *header, struct elf_image *image)
+{
+    const Elf64_Ehdr *elf = header;
+    if (memcmp(elf->e_ident, ELFMAG, SELFMAG) != 0 || elf->e_ident[EI_CLASS] != ELFCLASS64 ||
+        elf->e_phoff + elf->e_phnum * sizeof(Elf64_Phdr) > RAW_PAGE_SIZE)
+        return false;
+    image->segments = (const Elf64_Phdr *)((const char *)header + elf->e_phoff);
+    image->segment_count = elf->e_phnum;
+    const Elf64_Phdr *first = elf_image_segment(image, PT_LOAD);
+    if (!first)
+        return false;
+    image->bias = (uintptr_t)header - page_down(first->p_vaddr);
+    return true;
+}
+
+struct address_range elf_segment_range(const struct elf_image *image, const Elf64_Phdr *segment)
+{
+    uintptr_t start = image->bias + segment->p_vaddr;
+    return (struct address_range){start, start + segment->p_memsz};
+}
+
+struct address_range elf_image_span(const struct elf_image *image)
+{
+    struct address_range span = {UINTPTR_MAX, 0};
+    for (size_t i = 0; i < image->segment_count; i++) {
+        if (image->segments[i].p_type != PT_LOAD)
+            continue;
+        struct address_range range = elf_segment_range(image, &image->segments[i]);
+        if (page_down(range.start) < span.start)
+            span.start = page_down(range.start);
+        if (range.end > span.end)
+            span.end = range.end;
+    }
+    return span;
+}
+
+const Elf64_Phdr *elf_image_segment(const struct elf_image *image, uint32_t type)
+{
+    for (size_t i = 0; i < image->segment_count; i++)
+        if (image->segments[i].p_type == type)
+            return &image->segments[i];
+    return NULL;
+}
+
+static bool is_loaded(const struct elf_image *image, const Elf64_Phdr *part)
+{
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const Elf64_Phdr *load = &image->segments[i];
+        if (load->p_type == PT_LOAD && load->p_flags & PF_R && part->p_vaddr >= load->p_vaddr &&
+            part->p_vaddr + part->p_memsz <= load->p_vaddr + load->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+const void *elf_image_note(const struct elf_image *image, const char *owner, uint32_t type,
+                           size_t *size)
+{
+    size_t owner_size = strlen(owner) + 1;
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
+        if (segment->p_type != PT_NOTE || !is_loaded(image, segment))
+            continue;
+        struct address_range notes = elf_segment_range(image, segment);
+        uintptr_t padding = segment->p_align == 8 ? 7 : 3;
+        for (uintptr_t at = notes.start; at + sizeof(Elf64_Nhdr) <= notes.end;) {
+            const Elf64_Nhdr *note = (const Elf64_Nhdr *)at;
+            uintptr_t content = (at + sizeof *note + note->n_namesz + padding) & ~padding;
+            if (content + note->n_descsz > notes.end)
+                break;
+            if (note->n_type == type && note->n_namesz >= owner_size &&
+                memcmp(note + 1, owner, owner_size) == 0) {
+                *size = note->n_descsz;
+                return (const void *)content;
+            }
+            at = (content + note->n_descsz + padding) & ~padding;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,34 @@
+/* An ELF program or library as the loader mapped it into this process. */
+#pragma once
+
+#include <elf.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct elf_image {
+    uintptr_t bias;
+    const Elf64_Phdr *segments;
+    size_t segment_count;
+};
+
+struct address_range {
+    uintptr_t start, end;
+};
+
+static inline bool range_holds(struct address_range range, uintptr_t address)
+{
+    return address - range.start < range.end - range.start;
+}
+
+/* False unless `header` is the mapped start of a 64-bit ELF file. */
+bool elf_image_at(const void *header, struct elf_image *image);
+
+/* From the first loaded byte to the last. */
+struct address_range elf_image_span(const struct elf_image *image);
+struct address_range elf_segment_range(const struct elf_image *image, const Elf64_Phdr *segment);
+const Elf64_Phdr *elf_image_segment(const struct elf_image *image, uint32_t type);
+
+/* The content of the first note of this owner and type, or NULL. */
+const void *elf_image_note(const struct elf_image *image, const char *owner, uint32_t type,
+                           size_t *size);
