@@ -35,6 +35,9 @@ struct call_walk {
     void *context;
     bool (*copy_in)(void *context, void *to, uintptr_t from, size_t size);
     void (*visit)(void *context, const struct call_buffer *buffer);
+    /* Whether process_vm_readv names the caller's own memory, and which way vmsplice copies. */
+    bool (*is_own_process)(void *context, long pid);
+    bool (*is_read_only)(void *context, int fd);
 };
 
 /* Visits all that the call may use, each buffer before those that it points to. */
