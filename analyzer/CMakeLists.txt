@@ -1,0 +1,39 @@
+pkg_check_modules(ANALYZER_DEPS REQUIRED IMPORTED_TARGET glib-2.0>=2.68 libelf libdw yajl zlib)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+
+# Each commands/NAME.c defines NAME_command; the list of them is made from the folder.
+file(GLOB command_files CONFIGURE_DEPENDS commands/*.c)
+set(command_lines "")
+foreach(file ${command_files})
+    get_filename_component(name ${file} NAME_WE)
+    string(APPEND command_lines "COMMAND(${name})\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/command_list.inc CONTENT "${command_lines}")
+
+add_library(readscope_analyzer STATIC)
+target_link_libraries(readscope_analyzer PUBLIC $<TARGET_NAME_IF_EXISTS:readscope_ptrace>
+                      readscope_common PkgConfig::ANALYZER_DEPS ${IBERTY_LIBRARY} m)
+target_compile_definitions(readscope_analyzer PUBLIC READSCOPE_VERSION="${PROJECT_VERSION}"
+                           READSCOPE_CAN_RECORD=$<BOOL:${READSCOPE_CAN_RECORD}>)
+
+if(READSCOPE_SANITIZE OR READSCOPE_FUZZ)
+    set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    if(READSCOPE_FUZZ)
+        list(APPEND sanitizers -fsanitize=fuzzer-no-link)
+    endif()
+    target_compile_options(readscope_analyzer PUBLIC ${sanitizers})
+    target_link_options(readscope_analyzer PUBLIC ${sanitizers})
+endif()
+
+add_executable(readscope main.c)
+target_include_directories(readscope PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(readscope PRIVATE readscope_analyzer)
+
+# A folder's extra.cmake may add targets and libraries, and take files out of analyzer_sources.
+readscope_sources(analyzer_sources ${CMAKE_CURRENT_SOURCE_DIR})
+list(REMOVE_ITEM analyzer_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
+file(GLOB extras CONFIGURE_DEPENDS */extra.cmake)
+foreach(extra ${extras})
+    include(${extra})
+endforeach()
+target_sources(readscope_analyzer PRIVATE ${analyzer_sources})

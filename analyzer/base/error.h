@@ -1,0 +1,45 @@
+/*
+ * The one error convention: a function that can fail takes a GError ** last, and returns false or
+ * NULL. A message names its file, then the cause, as in "a.csv:3: the length is not a number".
+ * Messages hold names as they are; printing makes them safe for a terminal.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum exit_status {
+    EXIT_DONE = 0,
+    EXIT_BREACH = 1, /* a gate was breached, or nothing matched */
+    EXIT_BAD_INPUT = 2,
+    EXIT_RECORD_FAILED = 125,
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+#define READSCOPE_ERROR readscope_error_quark()
+GQuark readscope_error_quark(void);
+
+enum error_code {
+    ERROR_INPUT,
+    ERROR_USAGE, /* printed with a pointer to --help */
+};
+
+G_GNUC_PRINTF(3, 4) void error_set(GError **error, enum error_code code, const char *format, ...);
+void error_set_errno(GError **error, const char *path);
+
+/* Each sets the error and gives false, for `return fail(...)`. Macros, so that static analysis
+ * sees the result. */
+#define fail(error, ...) (error_set(error, ERROR_INPUT, __VA_ARGS__), error_false())
+#define fail_usage(error, ...) (error_set(error, ERROR_USAGE, __VA_ARGS__), error_false())
+#define fail_errno(error, path) (error_set_errno(error, path), error_false()) /* "PATH: cause" */
+
+static inline bool error_false(void)
+{
+    return false;
+}
+
+/* One line each on standard error, after "readscope: ". */
+G_GNUC_PRINTF(1, 2) void print_error(const char *format, ...);
+G_GNUC_PRINTF(1, 2) void print_warning(const char *format, ...);
+G_GNUC_PRINTF(1, 2) void print_notice(const char *format, ...);

@@ -1,0 +1,29 @@
+#include "analyzer/base/globs.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+bool glob_matches(const char *glob, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    const char *subject = slash && !strchr(glob, '/') ? slash + 1 : path;
+    return strcmp(glob, subject) == 0 || fnmatch(glob, subject, 0) == 0;
+}
+
+bool globs_match(const char *const *globs, const char *path)
+{
+    for (; globs && *globs; globs++)
+        if (glob_matches(*globs, path))
+            return true;
+    return false;
+}
+
+enum path_verdict path_filter_judge(const struct path_filter *filter, const char *path,
+                                    bool is_runtime)
+{
+    if (globs_match(filter->exclude, path))
+        return PATH_DROPPED;
+    if (filter->include && *filter->include)
+        return globs_match(filter->include, path) ? PATH_KEPT : PATH_DROPPED;
+    return is_runtime && !filter->all ? PATH_RUNTIME : PATH_KEPT;
+}

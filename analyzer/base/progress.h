@@ -1,0 +1,14 @@
+/* One line of progress on standard error: only on a terminal, and only after a second's work. */
+#pragma once
+
+#include <stdint.h>
+
+/* `total` is in any unit; with 0, the line shows `done` as a count. A later start takes over. */
+void progress_start(const char *label, uint64_t total);
+
+/* Reads the clock on a terminal, so call it once a batch rather than once an item. */
+void progress_update(uint64_t done);
+void progress_end(void);
+
+/* Wipes the line before other output. The next update draws it again. */
+void progress_clear(void);

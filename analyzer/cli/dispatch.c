@@ -1,0 +1,90 @@
+/* Finds the command that a line names, runs it, and turns its outcome into an exit status. */
+#include "analyzer/base/output_file.h"
+#include "analyzer/base/progress.h"
+#include "analyzer/base/suggest.h"
+#include "analyzer/cli/cli.h"
+
+#include <string.h>
+
+static bool is_any(const char *word, const char *long_form, const char *short_form)
+{
+    return g_str_equal(word, long_form) || g_str_equal(word, short_form);
+}
+
+static const struct command *find_subcommand(const struct command *parent, const char *name,
+                                             GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const struct command *const *sub = parent->subcommands; *sub; sub++) {
+        if (g_str_equal((*sub)->name, name))
+            return *sub;
+        g_ptr_array_add(names, (char *)(*sub)->name);
+    }
+    g_ptr_array_add(names, NULL);
+
+    static const char *const OPTIONS[] = {"--help", "--version", NULL};
+    bool is_option = name[0] == '-';
+    g_autofree char *ending =
+        is_option && !suggest_word(name, OPTIONS)
+            ? g_strdup("; options follow the command")
+            : suggest_ending(name, is_option ? OPTIONS : (const char *const *)names->pdata);
+    fail_usage(error, "unknown %s '%s'%s", is_option ? "option" : "command", name, ending);
+    return NULL;
+}
+
+static int run_leaf(const struct command *command, const char *path, char **words, GError **error)
+{
+    struct arguments arguments;
+    int status = EXIT_DONE;
+    if (!arguments_parse(&arguments, command, words, error))
+        status = EXIT_BAD_INPUT;
+    else if (option_given(&arguments, "help"))
+        command_write_help(command, path, stdout);
+    else
+        status = command->run(&arguments, error);
+    arguments_clear(&arguments);
+    return status;
+}
+
+/* Extends `path` with each command that it enters. */
+static int dispatch(const struct command *command, GString *path, char **words, GError **error)
+{
+    bool wants_help = false;
+    for (; command->subcommands && *words; words++) {
+        if (is_any(*words, "--version", "-V") || g_str_equal(*words, "version")) {
+            puts("readscope " READSCOPE_VERSION);
+            return EXIT_DONE;
+        }
+        if (is_any(*words, "--help", "-h") || g_str_equal(*words, "help")) {
+            wants_help = true;
+            continue;
+        }
+        if (!(command = find_subcommand(command, *words, error)))
+            return EXIT_BAD_INPUT;
+        g_string_append_printf(path, " %s", command->name);
+    }
+    if (!wants_help && !command->subcommands)
+        return run_leaf(command, path->str, words, error);
+    command_write_help(command, path->str, wants_help ? stdout : stderr);
+    return wants_help ? EXIT_DONE : EXIT_BAD_INPUT;
+}
+
+int cli_main(const struct command *program, int argc, char **argv)
+{
+    g_autoptr(GString) path = g_string_new(program->name);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) write_error = NULL;
+    int status = dispatch(program, path, argv + (argc > 0), &error);
+    progress_end();
+
+    if (!output_finish_stdout(&write_error) && write_error) {
+        print_error("%s", write_error->message);
+        status = EXIT_BAD_INPUT;
+    }
+    if (!error)
+        return status;
+    print_error("%s", error->message);
+    if (g_error_matches(error, READSCOPE_ERROR, ERROR_USAGE))
+        fprintf(stderr, "Try '%s --help'.\n", path->str);
+    return status == EXIT_DONE ? EXIT_BAD_INPUT : status;
+}

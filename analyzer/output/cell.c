@@ -1,0 +1,135 @@
+#include "analyzer/output/cell.h"
+
+#include "analyzer/base/escape.h"
+#include "analyzer/base/units.h"
+#include "analyzer/output/digits.h"
+
+#include <math.h>
+
+enum {
+    BAR_WIDTH = 24
+};
+
+static bool is_missing(struct cell cell)
+{
+    return cell.type <= CELL_NULL || (cell_holds_real(cell) && !isfinite(cell.real));
+}
+
+bool cell_is_empty(struct cell cell)
+{
+    if (is_missing(cell))
+        return true;
+    return cell_holds_text(cell)   ? !*cell.text
+           : cell_holds_real(cell) ? cell.real == 0
+                                   : !cell.count;
+}
+
+static void append_bar(GString *out, double fraction)
+{
+    static const char *const EIGHTHS[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    unsigned eighths = (unsigned)ceil(CLAMP(fraction, 0, 1) * BAR_WIDTH * 8);
+    for (; eighths >= 8; eighths -= 8)
+        g_string_append(out, "█");
+    g_string_append(out, EIGHTHS[eighths]);
+}
+
+static void append_dollars(GString *out, double dollars)
+{
+    double size = fabs(dollars);
+    int decimals = size == 0 || size >= 0.1 ? 2 : MIN(1 - (int)floor(log10(size)), 12);
+    g_string_append_printf(out, "%s$%.*f", dollars < 0 ? "-" : "", decimals, size);
+}
+
+static uint64_t append_sign(GString *out, int64_t integer)
+{
+    if (integer < 0)
+        g_string_append_c(out, '-');
+    return integer < 0 ? -(uint64_t)integer : (uint64_t)integer;
+}
+
+void cell_append_human(GString *out, struct cell cell, void (*escape)(GString *, const char *))
+{
+    switch (is_missing(cell) && cell.type != CELL_NONE ? CELL_NULL : cell.type) {
+    case CELL_NONE:
+        break;
+    case CELL_NULL:
+        g_string_append_c(out, '-');
+        break;
+    case CELL_TEXT:
+    case CELL_PATH:
+    case CELL_JSON:
+        escape(out, cell.text);
+        break;
+    case CELL_BOOL:
+        g_string_append(out, cell.count ? "yes" : "no");
+        break;
+    case CELL_COUNT:
+        g_string_append(out, human_count(cell.count).text);
+        break;
+    case CELL_ID:
+        digits_append(out, cell.count);
+        break;
+    case CELL_BYTES:
+        g_string_append(out, human_size(cell.count).text);
+        break;
+    case CELL_NANOSECONDS:
+        g_string_append(out, human_duration((double)cell.count / 1e9).text);
+        break;
+    case CELL_INTEGER:
+        g_string_append(out, human_count(append_sign(out, cell.integer)).text);
+        break;
+    case CELL_REAL:
+        g_string_append(out, human_number(cell.real).text);
+        break;
+    case CELL_SECONDS:
+        g_string_append(out, human_duration(cell.real).text);
+        break;
+    case CELL_RATIO:
+        g_string_append_printf(out, "%sx", human_number(cell.real).text);
+        break;
+    case CELL_FRACTION:
+        escape(out, human_percentage(cell.real).text);
+        break;
+    case CELL_DOLLARS:
+        append_dollars(out, cell.real);
+        break;
+    case CELL_BAR:
+        append_bar(out, cell.real);
+        break;
+    }
+}
+
+/* The fewest digits that read back as the same number. */
+static void append_real(GString *out, double real)
+{
+    static const char *const FORMATS[] = {"%.15g", "%.16g", "%.17g"};
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++)
+        if (g_ascii_strtod(g_ascii_formatd(text, sizeof text, FORMATS[i], real), NULL) == real)
+            break;
+    g_string_append(out, text);
+}
+
+void cell_append_json(GString *out, struct cell cell)
+{
+    if (is_missing(cell))
+        g_string_append(out, "null");
+    else if (cell.type == CELL_JSON)
+        g_string_append(out, cell.text);
+    else if (cell_holds_text(cell))
+        escape_json(out, cell.text);
+    else if (cell.type == CELL_BOOL)
+        g_string_append(out, cell.count ? "true" : "false");
+    else if (cell_holds_real(cell))
+        append_real(out, cell.real);
+    else
+        digits_append(out, cell.type == CELL_INTEGER ? append_sign(out, cell.integer) : cell.count);
+}
+
+void cell_append_csv(GString *out, struct cell cell)
+{
+    if (cell_holds_text(cell))
+        escape_csv(out, cell.text);
+    else if (!is_missing(cell))
+        cell_append_json(out, cell);
+}

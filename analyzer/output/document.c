@@ -1,0 +1,98 @@
+#include "analyzer/base/progress.h"
+#include "analyzer/output/writers.h"
+
+static void clear_part(void *data)
+{
+    struct part *part = data;
+    g_free(part->text);
+    g_free(part->json);
+    g_clear_pointer(&part->table, table_free);
+}
+
+struct document *document_new(void)
+{
+    struct document *document = g_new(struct document, 1);
+    document->parts = g_array_new(FALSE, FALSE, sizeof(struct part));
+    g_array_set_clear_func(document->parts, clear_part);
+    return document;
+}
+
+void document_free(struct document *document)
+{
+    if (document)
+        g_array_unref(document->parts);
+    g_free(document);
+}
+
+static void add_part(struct document *document, struct part part)
+{
+    g_array_append_val(document->parts, part);
+}
+
+struct table *document_add_table(struct document *document, const char *key, const char *title)
+{
+    struct table *table = table_new(key, title);
+    add_part(document, (struct part){.kind = PART_TABLE, .table = table});
+    return table;
+}
+
+struct table *document_find_table(const struct document *document, const char *key)
+{
+    for (unsigned i = 0; i < document->parts->len; i++) {
+        struct table *table = document_part(document, i)->table;
+        if (table && g_strcmp0(table->key, key) == 0)
+            return table;
+    }
+    return NULL;
+}
+
+void document_add_heading(struct document *document, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    add_part(document, (struct part){.kind = PART_HEADING, .text = text, .style = STYLE_BOLD});
+}
+
+void document_add_note(struct document *document, enum style style, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    add_part(document, (struct part){.kind = PART_NOTE, .text = text, .style = style});
+}
+
+void document_add_code(struct document *document, const char *code)
+{
+    add_part(document, (struct part){.kind = PART_CODE, .text = g_strchomp(g_strdup(code))});
+}
+
+void document_add_member(struct document *document, const char *key, struct cell value)
+{
+    GString *json = g_string_new(NULL);
+    cell_append_json(json, value);
+    add_part(document, (struct part){.kind = PART_MEMBER,
+                                     .text = g_strdup(key),
+                                     .json = g_string_free(json, FALSE)});
+}
+
+bool part_is_for_people(const struct part *part)
+{
+    if (part->kind == PART_TABLE)
+        return !part->table->data_only && (part->table->row_count || part->table->total);
+    return part->kind != PART_MEMBER;
+}
+
+void document_write(const struct document *document, enum output_format format, FILE *out)
+{
+    static void (*const WRITERS[])(const struct document *, FILE *) = {
+        [FORMAT_TEXT] = write_text,
+        [FORMAT_MARKDOWN] = write_markdown,
+        [FORMAT_JSON] = write_json,
+        [FORMAT_CSV] = write_csv,
+    };
+    progress_clear();
+    WRITERS[format](document, out);
+}

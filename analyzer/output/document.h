@@ -1,0 +1,57 @@
+/*
+ * A command's result: headings, notes and tables, in order.
+ *
+ *   text, Markdown   all of them, but for data_only tables and tables with no rows
+ *   JSON             {"schema": 1, then each member and each table that has a key}
+ *   CSV              the first table that has a key
+ */
+#pragma once
+
+#include "analyzer/output/table.h"
+
+enum output_format {
+    FORMAT_TEXT,
+    FORMAT_MARKDOWN,
+    FORMAT_JSON,
+    FORMAT_CSV,
+};
+
+enum part_kind {
+    PART_HEADING,
+    PART_NOTE,
+    PART_CODE,
+    PART_TABLE,
+    PART_MEMBER,
+};
+
+struct part {
+    enum part_kind kind;
+    char *text; /* a member's key */
+    enum style style;
+    char *json;
+    struct table *table;
+};
+
+typedef struct document {
+    GArray *parts; /* struct part */
+} Document;
+
+struct document *document_new(void);
+void document_free(struct document *document);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
+
+struct table *document_add_table(struct document *document, const char *key, const char *title);
+struct table *document_find_table(const struct document *document, const char *key);
+
+/* For people. Each is one line or paragraph; names in it are escaped when it is written. */
+G_GNUC_PRINTF(2, 3) void document_add_heading(struct document *document, const char *format, ...);
+G_GNUC_PRINTF(3, 4)
+void document_add_note(struct document *document, enum style style, const char *format, ...);
+
+/* For people: lines to paste. */
+void document_add_code(struct document *document, const char *code);
+
+/* For JSON. Build a nested value with a json_writer, and pass it as cell_json. */
+void document_add_member(struct document *document, const char *key, struct cell value);
+
+void document_write(const struct document *document, enum output_format format, FILE *out);

@@ -1,0 +1,180 @@
+/* Aligned text. On a terminal it is coloured and fitted to the width; elsewhere nothing is cut. */
+#include "analyzer/base/escape.h"
+#include "analyzer/base/units.h"
+#include "analyzer/output/writers.h"
+
+#include <string.h>
+
+enum {
+    GAP = 2,
+    COMFORTABLE_TEXT = 32, /* text is cut to this before optional columns go, */
+    SHORTEST_TEXT = 12,    /* and to this after */
+    WIDEST_PADDING = 120,  /* one giant name does not push every other row out */
+};
+
+struct page {
+    FILE *out;
+    bool colour;
+    size_t columns; /* 0 for no limit */
+    GString *line;
+    GString *scratch;
+};
+
+static void end_line(struct page *page)
+{
+    GString *line = page->line;
+    while (line->len && line->str[line->len - 1] == ' ')
+        g_string_truncate(line, line->len - 1);
+    g_string_append_c(line, '\n');
+    fwrite(line->str, 1, line->len, page->out);
+    g_string_truncate(line, 0);
+}
+
+static void write_line(struct page *page, const char *text, enum style style)
+{
+    escape_terminal(g_string_truncate(page->scratch, 0), text);
+    terminal_append_styled(page->line, page->scratch->str, style, page->colour);
+    end_line(page);
+}
+
+static size_t total_width(const struct table *table, const struct column_view *view)
+{
+    size_t width = 0;
+    for (unsigned i = 0; i < table->columns->len; i++)
+        width += view[i].shown ? view[i].width + (width ? GAP : 0) : 0;
+    return width;
+}
+
+static void narrow_text(const struct table *table, struct column_view *view, size_t room,
+                        size_t least)
+{
+    while (total_width(table, view) > room) {
+        struct column_view *widest = NULL;
+        for (unsigned i = 0; i < table->columns->len; i++)
+            if (view[i].shown && view[i].is_text &&
+                view[i].width > (widest ? widest->width : least))
+                widest = &view[i];
+        if (!widest)
+            return;
+        widest->width = MIN(widest->width - 1, MAX(room, least));
+    }
+}
+
+static void fit(const struct table *table, struct column_view *view, size_t room)
+{
+    narrow_text(table, view, room, COMFORTABLE_TEXT);
+    for (unsigned i = table->columns->len; i-- > 0 && total_width(table, view) > room;)
+        if (table_column(table, i)->flags & COLUMN_OPTIONAL)
+            view[i].shown = false;
+    narrow_text(table, view, room, SHORTEST_TEXT);
+}
+
+static size_t character_width(const char *at)
+{
+    char character[8] = "";
+    memcpy(character, at, g_utf8_next_char(at) - at);
+    return terminal_text_width(character);
+}
+
+static void shorten(GString *text, size_t width, bool keep_end)
+{
+    const char *cut = text->str;
+    size_t before = 0, whole = terminal_text_width(text->str);
+    while (*cut && (keep_end ? whole - before >= width : before + character_width(cut) < width)) {
+        before += character_width(cut);
+        cut = g_utf8_next_char(cut);
+    }
+    if (keep_end)
+        g_string_prepend(g_string_erase(text, 0, cut - text->str), "…");
+    else
+        g_string_append(g_string_truncate(text, cut - text->str), "…");
+}
+
+static void pad(GString *line, size_t count)
+{
+    while (count--)
+        g_string_append_c(line, ' ');
+}
+
+static void write_row(struct page *page, const struct table *table, const struct column_view *view,
+                      const struct cell *cells, enum style row_style)
+{
+    for (unsigned i = 0; i < table->columns->len; i++) {
+        if (!view[i].shown)
+            continue;
+        GString *text = g_string_truncate(page->scratch, 0);
+        cell_append_human(text, cells[i], escape_terminal);
+        if (page->columns && terminal_text_width(text->str) > view[i].width)
+            shorten(text, view[i].width, cells[i].type == CELL_PATH);
+        size_t width = terminal_text_width(text->str);
+        size_t padded = page->columns ? view[i].width : MIN(view[i].width, WIDEST_PADDING);
+        size_t padding = padded > width ? padded - width : 0;
+
+        pad(page->line, view[i].is_text ? 0 : padding);
+        terminal_append_styled(page->line, text->str, cells[i].style ? cells[i].style : row_style,
+                               page->colour);
+        pad(page->line, (view[i].is_text ? padding : 0) + GAP);
+    }
+    end_line(page);
+}
+
+static void write_table(struct page *page, const struct table *table)
+{
+    g_autofree struct column_view *view = table_view(table);
+    g_autofree struct cell *cells = g_new(struct cell, table->columns->len);
+    if (page->columns)
+        fit(table, view, page->columns);
+    if (table->title)
+        write_line(page, table->title, STYLE_BOLD);
+
+    for (unsigned i = 0; i < table->columns->len; i++)
+        cells[i] = cell_text(table_column(table, i)->title);
+    write_row(page, table, view, cells, STYLE_DIM);
+    size_t shown = table_human_rows(table);
+    for (size_t row = 0; row < shown && !ferror(page->out); row++) {
+        table_get_row(table, row, cells);
+        write_row(page, table, view, cells, STYLE_PLAIN);
+    }
+    if (shown < table->row_count) {
+        g_autofree char *more =
+            g_strdup_printf("… and %s more", human_count(table->row_count - shown).text);
+        write_line(page, more, STYLE_DIM);
+    }
+    if (table->total)
+        write_row(page, table, view, table->total, STYLE_BOLD);
+}
+
+static void write_code(struct page *page, const char *code)
+{
+    g_auto(GStrv) lines = g_strsplit(code, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        pad(page->line, 4);
+        write_line(page, *line, STYLE_ACCENT);
+    }
+}
+
+void write_text(const struct document *document, FILE *out)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    struct page page = {out, terminal_has_colour(out), terminal_columns(out), line, scratch};
+    const struct part *last = NULL;
+
+    for (unsigned i = 0; i < document->parts->len; i++) {
+        const struct part *part = document_part(document, i);
+        if (!part_is_for_people(part))
+            continue;
+        bool follows_own_heading =
+            last && last->kind == PART_HEADING && part->table && !part->table->title;
+        if (last && !follows_own_heading &&
+            (last->kind == PART_TABLE || part->kind == PART_TABLE || part->kind == PART_HEADING))
+            end_line(&page);
+        if (part->kind == PART_TABLE)
+            write_table(&page, part->table);
+        else if (part->kind == PART_CODE)
+            write_code(&page, part->text);
+        else
+            write_line(&page, part->text, part->style);
+        last = part;
+    }
+}
