@@ -1,6 +1,7 @@
 /* Which code made a read or a load, as the id of a stack note that is written once. */
 #pragma once
 
+#include "common/elf/image.h"
 #include "common/trace/writer.h"
 
 #include <ucontext.h>
@@ -16,9 +17,8 @@ struct call_origin {
 /* Called once from the shim's constructor, before any code is patched. */
 void stacks_start(bool whole_stacks);
 
-/* A module's segments are all mapped; its ELF header is at `header`. Not yet relocated, if new. */
-void stacks_module_loaded(const char *path, const void *header, uintptr_t bias, uintptr_t start,
-                          uintptr_t end);
+/* A module's segments are all mapped. It is not yet relocated, if new. */
+void stacks_module_loaded(const char *path, const struct elf_image *image);
 void stacks_code_unmapped(uintptr_t start, size_t size);
 
 /* These keep the vector registers and need little stack. Call them with signals held. */

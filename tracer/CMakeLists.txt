@@ -7,6 +7,13 @@ add_library(readscope_loads STATIC ${sources} ${PROJECT_SOURCE_DIR}/common/text.
 readscope_injected(readscope_loads)
 target_link_libraries(readscope_loads PUBLIC readscope_common ${ZYDIS_LIBRARY})
 
+# Only libunwind's header is needed to build: the library is loaded when it is wanted.
+find_path(LIBUNWIND_INCLUDE_DIR libunwind-x86_64.h REQUIRED)
+readscope_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/unwind)
+add_library(readscope_unwind STATIC ${sources})
+readscope_injected(readscope_unwind)
+target_link_libraries(readscope_unwind PUBLIC readscope_common ${CMAKE_DL_LIBS})
+
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/ptrace/CMakeLists.txt)
     add_subdirectory(ptrace)
 endif()

@@ -2,45 +2,15 @@
 
 #include <string.h>
 
-/* Pointer encodings of the LSB's .eh_frame. Linkers write the index in just this one form. */
-enum {
-    UDATA4 = 0x03,
-    SDATA4 = 0x0b,
-    PC_RELATIVE = 0x10,
-    DATA_RELATIVE = 0x30
-};
-
-struct index_entry {
-    int32_t function;
-    int32_t description;
-};
-
-struct frame_index {
-    uint8_t version;
-    uint8_t frames_encoding;
-    uint8_t count_encoding;
-    uint8_t entry_encoding;
-    int32_t frames;
-    uint32_t count;
-    struct index_entry entries[];
-};
-
-struct frame_description {
-    uint32_t size;
-    uint32_t common_part;
-    int32_t function;
-    uint32_t function_size;
-};
-
-static const struct frame_index *index_of(const struct elf_image *image)
+const struct frame_index *elf_frame_index(const struct elf_image *image)
 {
     const Elf64_Phdr *segment = elf_image_segment(image, PT_GNU_EH_FRAME);
     if (!segment || segment->p_memsz < sizeof(struct frame_index))
         return NULL;
     const struct frame_index *index = (const void *)elf_segment_range(image, segment).start;
-    bool usable = index->version == 1 && index->frames_encoding == (PC_RELATIVE | SDATA4) &&
-                  index->count_encoding == UDATA4 &&
-                  index->entry_encoding == (DATA_RELATIVE | SDATA4) &&
+    bool usable = index->version == 1 && index->frames_encoding == (EH_PC_RELATIVE | EH_SDATA4) &&
+                  index->count_encoding == EH_UDATA4 &&
+                  index->entry_encoding == (EH_DATA_RELATIVE | EH_SDATA4) &&
                   sizeof *index + index->count * sizeof *index->entries <= segment->p_memsz;
     return usable ? index : NULL;
 }
@@ -48,7 +18,7 @@ static const struct frame_index *index_of(const struct elf_image *image)
 bool elf_function_before(const struct elf_image *image, uintptr_t address,
                          struct elf_function *function)
 {
-    const struct frame_index *index = index_of(image);
+    const struct frame_index *index = elf_frame_index(image);
     if (!index)
         return false;
     uintptr_t base = (uintptr_t)index;
@@ -63,7 +33,7 @@ bool elf_function_before(const struct elf_image *image, uintptr_t address,
     if (low == 0)
         return false;
 
-    const struct index_entry *entry = &index->entries[low - 1];
+    const struct frame_index_entry *entry = &index->entries[low - 1];
     uintptr_t start = base + entry->function, place = base + entry->description;
     struct frame_description description;
     memcpy(&description, (const void *)place, sizeof description);
@@ -71,6 +41,7 @@ bool elf_function_before(const struct elf_image *image, uintptr_t address,
     if (place + offsetof(struct frame_description, function) + description.function != start)
         return false;
     function->code = (struct address_range){start, start + description.function_size};
+    function->description = place;
     function->next_start = low < index->count ? base + entry[1].function : UINTPTR_MAX;
     return true;
 }

@@ -1,0 +1,19 @@
+/* A program or library laid out in the tracer as the loader would, to read its unwind tables. */
+#pragma once
+
+#include "common/elf/image.h"
+
+struct module_copy {
+    struct elf_image image;
+    bool is_static_program;
+
+    char *identity;
+    Elf64_Phdr *segments;
+    void *mapping;
+    size_t mapping_size;
+};
+
+/* NULL unless `path` is a well-formed ELF file. All who open one file share one copy. */
+struct module_copy *module_copy_open(const char *path);
+struct module_copy *module_copy_keep(struct module_copy *copy);
+void module_copy_release(struct module_copy *copy);

@@ -1,0 +1,191 @@
+/* Grows and prunes the tree. Nothing is freed while the program runs, so readers need no lock. */
+#include "tracer/unwind/call_tree.h"
+
+#include "common/clock.h"
+#include "common/raw_memory.h"
+
+#include <string.h>
+
+enum {
+    SLAB_SIZE = 64 << 10,
+    MOST_NODES = 1 << 20,
+    MOST_LIBC_FRAMES = 32, /* a full tree still takes this many frames on the way to a caller */
+};
+
+struct tree_slab {
+    struct tree_slab *next;
+    size_t used;
+};
+
+static void *allocate(struct call_tree *tree, size_t size)
+{
+    size = (size + sizeof(void *) - 1) & -sizeof(void *);
+    if (!tree->slabs || tree->slabs->used + size > SLAB_SIZE) {
+        struct tree_slab *slab = raw_allocate(SLAB_SIZE);
+        if (!slab)
+            return NULL;
+        *slab = (struct tree_slab){tree->slabs, sizeof *slab};
+        tree->slabs = slab;
+    }
+    void *memory = (char *)tree->slabs + tree->slabs->used;
+    tree->slabs->used += size;
+    return memory;
+}
+
+void call_tree_clear(struct call_tree *tree)
+{
+    for (struct tree_slab *slab = tree->slabs, *next; slab; slab = next) {
+        next = slab->next;
+        raw_free(slab, SLAB_SIZE);
+    }
+    *tree = (struct call_tree){0};
+}
+
+static void forget_nodes(struct tree_module *module, uintptr_t start, uintptr_t end)
+{
+    for (struct call_node *node = module->nodes; node; node = node->next_in_module)
+        if (node->address >= start && node->address <= end)
+            __atomic_store_n(&node->address, 0, __ATOMIC_RELAXED);
+}
+
+static void drop_module(struct tree_module **link)
+{
+    forget_nodes(*link, 0, UINTPTR_MAX);
+    *link = (*link)->next;
+}
+
+void call_tree_unmap(struct call_tree *tree, uintptr_t start, size_t size)
+{
+    lock_acquire(&tree->lock);
+    for (struct tree_module **link = &tree->modules; *link;) {
+        /* A program may move its text onto huge pages; a module goes with its unwind tables. */
+        const struct code_module *code = &(*link)->code;
+        uintptr_t vital = code->frame_data.start ? code->frame_data.start : code->span.start;
+        if (vital - start < size)
+            drop_module(link);
+        else
+            link = &(*link)->next;
+    }
+    lock_release(&tree->lock);
+}
+
+void call_tree_add_module(struct call_tree *tree, const struct code_module *code)
+{
+    lock_acquire(&tree->lock);
+    for (struct tree_module **link = &tree->modules; *link;)
+        if ((*link)->code.span.start < code->span.end && code->span.start < (*link)->code.span.end)
+            drop_module(link);
+        else
+            link = &(*link)->next;
+    forget_nodes(&tree->elsewhere, code->span.start, code->span.end);
+
+    size_t path_size = code->unsearched_path ? strlen(code->unsearched_path) + 1 : 0;
+    struct tree_module *module = allocate(tree, sizeof *module + path_size);
+    if (module) {
+        *module = (struct tree_module){.code = *code, .next = tree->modules};
+        if (path_size)
+            module->code.unsearched_path = memcpy(module + 1, code->unsearched_path, path_size);
+        tree->modules = module;
+        tree->has_hdf5 |= code->holds_hdf5;
+    }
+    lock_release(&tree->lock);
+}
+
+void call_tree_search_for_hdf5(struct call_tree *tree, struct code_module *module)
+{
+    lock_acquire(&tree->lock);
+    if (module->unsearched_path && file_defines_hdf5(module->unsearched_path))
+        module->holds_hdf5 = tree->has_hdf5 = true;
+    __atomic_store_n(&module->unsearched_path, NULL, __ATOMIC_RELEASE);
+    lock_release(&tree->lock);
+}
+
+static struct tree_module *module_at(struct call_tree *tree, uintptr_t instruction)
+{
+    for (struct tree_module *module = tree->modules; module; module = module->next)
+        if (range_holds(module->code.span, instruction))
+            return module;
+    return &tree->elsewhere;
+}
+
+static struct call_node *new_node(struct call_tree *tree, struct call_node *callee,
+                                  uintptr_t address)
+{
+    struct call_node *node = allocate(tree, sizeof *node);
+    if (!node)
+        return NULL;
+    uintptr_t instruction = callee ? address - 1 : address;
+    struct tree_module *module = module_at(tree, instruction);
+    *node = (struct call_node){
+        .address = address,
+        .rule = frame_rule_at(&module->code, instruction),
+        .module = module,
+        .depth = callee ? callee->depth + 1 : 1,
+        .hides_caller = module->code.role != MODULE_PLAIN && (!callee || callee->hides_caller),
+        .callee = callee,
+        .next_in_module = module->nodes,
+    };
+    if (node->depth == CALL_TREE_DEPTH)
+        node->rule.base = FRAME_OUTERMOST;
+    module->nodes = node;
+    tree->is_full = ++tree->node_count >= MOST_NODES;
+    return node;
+}
+
+/* Returns the node with this address, or NULL with `link` at the place for it. */
+static struct call_node *find_sibling(struct call_node ***link, uintptr_t address)
+{
+    for (uint64_t hash = address * 0x9e3779b97f4a7c15U;; hash = hash << 1 | hash >> 63) {
+        struct call_node *node = __atomic_load_n(*link, __ATOMIC_ACQUIRE);
+        if (!node || node->address == address)
+            return node;
+        *link = &node->siblings[hash >> 63];
+    }
+}
+
+struct call_node *call_tree_branch(struct call_tree *tree, struct call_node *callee,
+                                   uintptr_t address)
+{
+    struct call_node **first = callee ? &callee->callers : &tree->roots, **link = first;
+    struct call_node *node = address ? find_sibling(&link, address) : NULL;
+    bool is_needed = !callee || (callee->hides_caller && callee->depth < MOST_LIBC_FRAMES);
+    if (node || !address || (tree->is_full && !is_needed))
+        return node;
+
+    lock_acquire(&tree->lock);
+    link = first;
+    node = find_sibling(&link, address);
+    if (!node) {
+        node = new_node(tree, callee, address);
+        __atomic_store_n(link, node, __ATOMIC_RELEASE);
+    }
+    lock_release(&tree->lock);
+    return node;
+}
+
+static uint32_t write_stack(struct call_tree *tree, struct trace_stream *stream,
+                            const struct call_node *outermost)
+{
+    uint64_t *end = tree->addresses + CALL_TREE_DEPTH, *first = end;
+    for (const struct call_node *node = outermost; node; node = node->callee)
+        if (node->module->code.role != MODULE_TRACER || !node->callee)
+            *--first = node->address;
+    struct trace_stack_note note = {trace_writer_new_id(stream->writer), clock_monotonic_ns()};
+    size_t size = (end - first) * sizeof *first;
+    return trace_write_note(stream, TRACE_TAG_STACK, &note, sizeof note, first, size) ? note.id : 0;
+}
+
+uint32_t call_tree_define_stack(struct call_tree *tree, struct trace_stream *stream,
+                                struct call_node *node)
+{
+    lock_acquire(&tree->lock);
+    if (tree->is_full && !tree->told_full) {
+        tree->told_full = true;
+        trace_write_gap(stream, TRACE_GAP_OTHER,
+                        "a process had over a million distinct frames; later stacks are cut short");
+    }
+    if (!node->stack_id)
+        __atomic_store_n(&node->stack_id, write_stack(tree, stream, node), __ATOMIC_RELEASE);
+    lock_release(&tree->lock);
+    return node->stack_id;
+}

@@ -1,0 +1,82 @@
+/*
+ * Every stack seen in one address space, as a tree whose roots are the instructions that read and
+ * whose branches are their callers. A node keeps the rule for leaving its frame, so walking a
+ * known stack takes no lock, searches no table and stores nothing.
+ */
+#pragma once
+
+#include "common/trace/writer.h"
+#include "tracer/unwind/code_module.h"
+#include "tracer/unwind/frame_rule.h"
+#include "tracer/unwind/stack_window.h"
+
+enum {
+    CALL_TREE_DEPTH = 512
+};
+
+struct tree_module {
+    struct code_module code;
+    struct tree_module *next;
+    struct call_node *nodes;
+};
+
+struct call_node {
+    uintptr_t address; /* 0 once its code is gone */
+    struct call_node *callers;
+    struct frame_rule rule;
+    struct tree_module *module;
+    uint32_t stack_id; /* 0 until a stack ends here */
+    uint16_t depth;    /* 1 at a root */
+    bool hides_caller; /* in libc or the shim, so that a walk goes on to the next frame */
+    struct call_node *siblings[2]; /* a digital search tree over the bits of a hash */
+    struct call_node *callee;
+    struct call_node *next_in_module;
+};
+
+/* Starts zeroed but for the first two fields. */
+struct call_tree {
+    bool whole_stacks;
+    void (*run_unwinder)(void (*work)(void *), void *argument); /* NULL: no odd frames */
+
+    struct call_node *roots;
+    bool has_hdf5;
+
+    struct lock lock; /* for every change, and all that follows */
+    struct tree_module *modules;
+    struct tree_module elsewhere; /* generated code */
+    struct tree_slab *slabs;
+    size_t node_count;
+    bool is_full, told_full;
+    uint64_t addresses[CALL_TREE_DEPTH]; /* a note in the making */
+};
+
+/* The tree keeps a copy of the module and its path. */
+void call_tree_add_module(struct call_tree *tree, const struct code_module *module);
+void call_tree_unmap(struct call_tree *tree, uintptr_t start, size_t size);
+void call_tree_clear(struct call_tree *tree);
+
+/*
+ * The outermost frame worth keeping: the last of all with whole stacks, else the caller of the
+ * outermost frame in libhdf5 if `seek_hdf5`, else the first frame outside libc. NULL without
+ * memory.
+ */
+struct call_node *call_tree_walk(struct call_tree *tree, struct stack_window *window,
+                                 struct frame_state state, bool seek_hdf5);
+
+uint32_t call_tree_define_stack(struct call_tree *tree, struct trace_stream *stream,
+                                struct call_node *node);
+
+/* The id of the stack that ends at `node`, or 0. Its note is written the first time. */
+static inline uint32_t call_tree_stack_id(struct call_tree *tree, struct trace_stream *stream,
+                                          struct call_node *node)
+{
+    if (!node)
+        return 0;
+    uint32_t id = __atomic_load_n(&node->stack_id, __ATOMIC_ACQUIRE);
+    return id ? id : call_tree_define_stack(tree, stream, node);
+}
+
+/* For the walk: finds or adds a caller of `callee`, or a root if that is NULL. */
+struct call_node *call_tree_branch(struct call_tree *tree, struct call_node *callee,
+                                   uintptr_t address);
+void call_tree_search_for_hdf5(struct call_tree *tree, struct code_module *module);

@@ -1,0 +1,116 @@
+/* Follows a live stack through the tree. This runs for every read. */
+#include "tracer/unwind/call_tree.h"
+#include "tracer/unwind/odd_frames.h"
+
+enum {
+    LARGEST_GUESSED_FRAME = 1 << 20,
+    /* Between a read and libhdf5, or in a callback, lie at most this many frames of other code. */
+    FRAMES_AROUND_HDF5 = 96,
+};
+
+static __attribute__((noinline)) struct frame_state
+leave_odd_frame(struct call_tree *tree, struct stack_window *window, const struct call_node *node,
+                uintptr_t stack_pointer, uintptr_t frame_pointer)
+{
+    struct odd_frame frame = {
+        .module = &node->module->code,
+        .window = window,
+        .state = {node->address - (node->callee != NULL), stack_pointer, frame_pointer},
+    };
+    if (tree->run_unwinder) {
+        lock_acquire(&tree->lock);
+        tree->run_unwinder(odd_frame_step, &frame);
+        lock_release(&tree->lock);
+    }
+    if (!frame.stepped)
+        return (struct frame_state){0};
+    /* Like a return address, it must point past the start of the instruction that it stands for. */
+    frame.state.address += node->rule.base == FRAME_SIGNAL;
+    return frame.state;
+}
+
+static inline __attribute__((always_inline)) bool leave_frame(struct call_tree *tree,
+                                                              struct stack_window *window,
+                                                              const struct call_node *node,
+                                                              struct frame_state *state)
+{
+    struct frame_rule rule = node->rule;
+    uintptr_t base = state->stack_pointer;
+    if (rule.base != FRAME_FROM_RSP) {
+        if (rule.base == FRAME_ODD || rule.base == FRAME_SIGNAL) {
+            *state = leave_odd_frame(tree, window, node, base, state->frame_pointer);
+            return state->address != 0;
+        }
+        if (rule.base == FRAME_OUTERMOST || state->frame_pointer < base ||
+            (rule.base == FRAME_GUESSED && state->frame_pointer - base > LARGEST_GUESSED_FRAME))
+            return false;
+        base = state->frame_pointer;
+    }
+    state->stack_pointer = base + rule.size;
+    return stack_window_read(window, state->stack_pointer - sizeof(uintptr_t), &state->address) &&
+           state->address &&
+           (!rule.saved_rbp || stack_window_read(window, state->stack_pointer + rule.saved_rbp,
+                                                 &state->frame_pointer));
+}
+
+static inline __attribute__((always_inline)) struct call_node *
+caller_of(struct call_tree *tree, struct stack_window *window, struct call_node *node,
+          struct frame_state *state)
+{
+    if (!leave_frame(tree, window, node, state))
+        return NULL;
+    struct call_node *first = __atomic_load_n(&node->callers, __ATOMIC_ACQUIRE);
+    return __builtin_expect(first && first->address == state->address, 1)
+               ? first
+               : call_tree_branch(tree, node, state->address);
+}
+
+static __attribute__((noinline)) struct call_node *walk_to_end(struct call_tree *tree,
+                                                               struct stack_window *window,
+                                                               struct call_node *node,
+                                                               struct frame_state state)
+{
+    for (struct call_node *caller; (caller = caller_of(tree, window, node, &state));)
+        node = caller;
+    return node;
+}
+
+static __attribute__((noinline)) struct call_node *walk_past_hdf5(struct call_tree *tree,
+                                                                  struct stack_window *window,
+                                                                  struct call_node *node,
+                                                                  struct frame_state state)
+{
+    struct call_node *kept = node;
+    while (node->depth - kept->depth < FRAMES_AROUND_HDF5) {
+        struct call_node *caller = caller_of(tree, window, node, &state);
+        if (!caller)
+            break;
+        if (node->module->code.holds_hdf5)
+            kept = caller;
+        node = caller;
+    }
+    return node->module->code.holds_hdf5 ? node : kept;
+}
+
+struct call_node *call_tree_walk(struct call_tree *tree, struct stack_window *window,
+                                 struct frame_state state, bool seek_hdf5)
+{
+    struct call_node *node = __atomic_load_n(&tree->roots, __ATOMIC_ACQUIRE);
+    if (!node || node->address != state.address)
+        node = call_tree_branch(tree, NULL, state.address);
+    if (!node || !state.stack_pointer)
+        return node;
+    while (node->hides_caller) {
+        struct call_node *caller = caller_of(tree, window, node, &state);
+        if (!caller)
+            return node;
+        node = caller;
+    }
+    if (tree->whole_stacks)
+        return walk_to_end(tree, window, node, state);
+    if (!seek_hdf5)
+        return node;
+    if (__atomic_load_n(&node->module->code.unsearched_path, __ATOMIC_ACQUIRE))
+        call_tree_search_for_hdf5(tree, &node->module->code);
+    return tree->has_hdf5 ? walk_past_hdf5(tree, window, node, state) : node;
+}
