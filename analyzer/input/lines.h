@@ -1,0 +1,44 @@
+/*
+ * Reads an input line by line. Lines end in LF, CRLF or CR; the last needs no ending.
+ *
+ *     g_auto(LineReader) lines = line_reader_for(input);
+ *     while (line_reader_next(&lines, error))
+ *         use(lines.text, lines.length, lines.number);
+ *     if (lines.failed)
+ *         return false;
+ */
+#pragma once
+
+#include "analyzer/input/input.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    LINE_LIMIT = 16 << 20
+};
+
+typedef struct line_reader {
+    char *text; /* ends in a zero byte and may hold others; the caller may change it in place */
+    size_t length;
+    uint64_t number; /* from 1 */
+    bool terminated; /* false for a last line that has no ending, as in a file that was cut */
+    bool failed;
+
+    struct input *input; /* borrowed */
+    char *buffer;
+    size_t capacity, start, end;
+    size_t next_cr, next_lf; /* where the next of each is, or `end` */
+    bool at_end, after_cr;
+} LineReader;
+
+struct line_reader line_reader_for(struct input *input);
+void line_reader_clear(struct line_reader *lines);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LineReader, line_reader_clear)
+
+/* False at the end, or with `failed` and an error. The text lasts until the next call. */
+bool line_reader_next(struct line_reader *lines, GError **error);
+
+/* Sets the error "NAME:NUMBER: ..." and returns false. */
+bool line_reader_fail(const struct line_reader *lines, GError **error, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
