@@ -22,7 +22,7 @@
 #define ALL_FILES_OPTION                                                                           \
     {.name = "all", .help = "Count runtime files too: libraries, modules, locales, /proc, /etc"}
 
-/* --phase and --pid; trace_selection_options in analyzer/cli/trace_options.h reads them. */
+/* option_trace_filter in trace_options.h reads these. */
 #define EVENT_FILTER_OPTIONS                                                                       \
     {.name = "phase", .value = "NAME", .repeats = true, .help = "Only events in this phase"},      \
     {.name = "pid", .value = "N", .type = OPTION_COUNT, .repeats = true,                           \

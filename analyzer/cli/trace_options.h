@@ -1,0 +1,13 @@
+/* Reads the options that choose a part of a trace. */
+#pragma once
+
+#include "analyzer/cli/shared_options.h"
+#include "analyzer/trace/selection.h"
+
+/* From --include, --exclude, --all, --phase and --pid. It borrows from `arguments`. */
+static inline struct trace_filter option_trace_filter(const struct arguments *arguments)
+{
+    return (struct trace_filter){.paths = option_path_filter(arguments),
+                                 .phases = option_list(arguments, "phase"),
+                                 .pids = option_list(arguments, "pid")};
+}

@@ -1,0 +1,15 @@
+/* A report as a document. */
+#pragma once
+
+#include "analyzer/output/document.h"
+#include "analyzer/report/report.h"
+
+enum {
+    REPORT_STRIP_CELLS = 24 /* what the text report has room for */
+};
+
+/*
+ * Adds the heading, the rows, the files, the histogram and the JSON members. Returns the table of
+ * rows, which are in the report's order, for columns of one's own; further sections go after.
+ */
+struct table *report_describe(const struct report *report, struct document *document);

@@ -1,0 +1,107 @@
+/* A trace's reads and loads, counted by any keys. describe.h turns the result into tables. */
+#pragma once
+
+#include "analyzer/layout/layout.h"
+#include "analyzer/trace/selection.h"
+
+enum report_key {
+    KEY_PHASE,
+    KEY_FILE,
+    KEY_PROCESS,
+    KEY_OBJECT,
+    KEY_STRUCTURE,
+    KEY_API,
+    KEY_SITE,
+    KEY_COUNT,
+};
+#define REPORT_KEY_CHOICES "phase|file|process|object|structure|api|site"
+const char *report_key_name(enum report_key key);
+
+struct report_request {
+    enum report_key keys[KEY_COUNT];
+    unsigned key_count; /* 0 means by phase */
+    struct trace_filter filter;
+    const struct layout *extents; /* for every file, in place of its own layout; or NULL */
+    bool skip_layouts;            /* look at no file's structure */
+    size_t top;                   /* keep only this many rows, those with most bytes; 0 for all */
+    unsigned strip_cells;         /* give the busiest files coverage strips this long; or 0 */
+};
+
+/* Where blocks split an access, each row gets its bytes, and the first byte's row the count. */
+struct report_counts {
+    uint64_t reads, distinct_reads, read_bytes;
+    uint64_t loads, load_bytes;
+    uint64_t unique_bytes, ranges;
+    bool has_layout; /* of any file; then the bytes by kind sum to read_bytes + load_bytes */
+    uint64_t kind_bytes[LAYOUT_KIND_COUNT];
+};
+
+static inline uint64_t report_bytes(const struct report_counts *counts)
+{
+    return counts->read_bytes + counts->load_bytes;
+}
+
+struct report_row {
+    const char *name;            /* the keys, joined */
+    const char *keys[KEY_COUNT]; /* in the request's order */
+    /* The trace's indexes, for those keys that are asked for; otherwise TRACE_NONE. */
+    uint32_t phase, file, process;
+    struct report_counts counts;
+};
+
+/* A file cut into equal cells. */
+struct coverage_strip {
+    uint64_t size, cell_size;
+    unsigned cell_count;
+    uint64_t *touched_bytes; /* with repeats */
+    uint64_t *unique_bytes;
+};
+
+struct report_file {
+    uint32_t file;
+    struct report_counts counts;
+    uint64_t unique_loaded_bytes; /* counted only for files that were read into traced buffers */
+    const struct layout *layout;  /* or NULL */
+    struct coverage_strip *strip; /* or NULL */
+};
+
+/* Bucket 0 holds empty reads; bucket n holds lengths from 2^(n-1) to 2^n - 1. */
+enum {
+    SIZE_BUCKETS = 65
+};
+
+typedef struct report {
+    const struct trace *trace;
+    struct trace_selection *selection; /* with `complete`, the warnings, and any mismatch */
+    enum report_key keys[KEY_COUNT];
+    unsigned key_count;
+
+    GArray *rows;         /* phases and processes in order of time, the rest by bytes */
+    GArray *files;        /* those with events, by bytes */
+    size_t rows_left_out; /* by `top` */
+    struct report_counts total;
+    uint64_t *phase_ns; /* see trace_phase_times */
+    struct {
+        uint64_t reads, bytes;
+    } sizes[SIZE_BUCKETS];
+    struct {
+        uint64_t files, reads, loads, bytes;
+    } runtime; /* left out of all the above */
+
+    GStringChunk *strings;
+    GPtrArray *layouts;
+} Report;
+
+#define report_row(report, i) (&g_array_index((report)->rows, struct report_row, i))
+#define report_file(report, i) (&g_array_index((report)->files, struct report_file, i))
+
+/* The trace and the extents must outlive the report. */
+struct report *report_build(const struct trace *trace, const struct report_request *request,
+                            GError **error);
+void report_free(struct report *report);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
+
+static inline bool report_is_by(const struct report *report, enum report_key key)
+{
+    return report->key_count == 1 && report->keys[0] == key;
+}

@@ -1,0 +1,43 @@
+/* The part of a trace that a command was asked about, and how far it can be trusted. */
+#pragma once
+
+#include "analyzer/base/globs.h"
+#include "analyzer/trace/trace.h"
+
+/* Zeroed, it takes every event but the runtime's. Lists end with NULL, or are NULL for all. */
+struct trace_filter {
+    struct path_filter paths;
+    const char *const *phases;
+    const char *const *pids; /* in decimal */
+};
+
+typedef struct trace_selection {
+    const struct trace *trace;
+    uint8_t *files; /* an enum path_verdict for each */
+    bool *phases;
+    bool *processes;
+
+    char *mismatch; /* says which filter names nothing in the trace; or NULL */
+    bool complete;
+    GPtrArray *warnings; /* each with its remedy; some leave the trace complete */
+} TraceSelection;
+
+/* `filter` may be NULL, and need not outlive the call. */
+struct trace_selection *trace_select(const struct trace *trace, const struct trace_filter *filter);
+void trace_selection_free(struct trace_selection *selection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceSelection, trace_selection_free)
+
+G_GNUC_PRINTF(3, 4)
+void trace_selection_warn(struct trace_selection *selection, bool incomplete, const char *format,
+                          ...);
+void trace_selection_print_warnings(const struct trace_selection *selection);
+
+/*
+ * The stretches that time a phase, or all the chosen phases for TRACE_NONE, merged over processes:
+ * sorted, disjoint struct trace_stretch. Processes that only wait, with no marker and no data read,
+ * do not count unless all are such.
+ */
+GArray *trace_phase_stretches(const struct trace_selection *selection, uint32_t phase);
+
+/* Their summed length for each phase, in a new array; then one more for all together. */
+uint64_t *trace_phase_times(const struct trace_selection *selection);

@@ -1,0 +1,178 @@
+/*
+ * A trace, opened: everything but its events, which events.h reads. Things refer to each other by
+ * their index in the trace's arrays. Times are nanoseconds from the trace's start, on every host.
+ */
+#pragma once
+
+#include "common/trace/format.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define TRACE_NONE UINT32_MAX
+enum {
+    TRACE_MAIN_PHASE = 0,
+    TRACE_NO_STACK = 0,
+};
+
+struct trace_host {
+    const char *name;
+    /* What its clocks read at the trace's start. */
+    int64_t realtime_ns, monotonic_ns, boot_ns;
+};
+
+/* One process, through all the programs that it ran. */
+struct trace_process {
+    const char *name;    /* unique: "python3 (pid 41)", "rank 2: app (pid 41 on node7)" */
+    const char *program; /* the base name of its last program; may be "" */
+    const char *command; /* that program's arguments, quoted for a shell; may be "" */
+    uint32_t host;
+    uint32_t pid, parent_pid;
+    int32_t rank; /* or -1 */
+    uint64_t start_ns, end_ns;
+    bool has_markers;
+    bool reads_data; /* has events in files other than the runtime's */
+};
+
+/* One path, however often it was opened. */
+struct trace_file {
+    const char *path;
+    bool is_runtime;
+    bool changed;               /* its openings differ in size or time of change */
+    uint64_t size, modified_ns; /* of the opening with the latest change */
+    /* Over all its events. A run of loads is one event. */
+    uint64_t event_count, bytes, furthest_end, estimated_reads;
+    uint64_t buffered_bytes; /* read into memory whose loads were then traced */
+};
+
+/* One opening of a file. Forked processes share their parent's. */
+struct trace_opening {
+    uint32_t file;
+    uint32_t mode;
+    uint64_t size, modified_ns, device, inode;
+};
+
+struct trace_phase {
+    const char *name;
+    bool is_marked;    /* a marker named it */
+    bool is_inferred;  /* events got it from their stacks */
+    uint64_t first_ns; /* when any process first entered it, or UINT64_MAX */
+};
+
+/* A process's stay in a phase. */
+struct trace_stretch {
+    uint64_t start_ns, end_ns;
+    uint32_t process, phase;
+};
+
+struct trace_module {
+    const char *path;
+    uint64_t time_ns;
+    uint64_t start, end, bias;
+    uint64_t size, modified_ns;
+    uint8_t build_id_size;
+    uint8_t build_id[TRACE_BUILD_ID_SIZE];
+};
+
+struct trace_stack {
+    const uint64_t *addresses; /* innermost first: the instruction, then return addresses */
+    uint32_t depth;
+    uint32_t image; /* with time_ns, for trace_find_module */
+    uint64_t time_ns;
+    uint32_t phase; /* from trace_set_stack_phase, or TRACE_MAIN_PHASE */
+};
+
+struct trace_sample {
+    uint64_t time_ns;
+    const char *source, *metric;
+    double value;
+    uint32_t host;
+};
+
+struct trace_span {
+    uint64_t start_ns, end_ns;
+    const char *track, *name;
+    uint32_t host;
+};
+
+struct trace_buffer {
+    uint64_t time_ns, offset, length;
+    uint32_t file, process;
+};
+
+/* How the recorded command ended; of several, the first that failed. */
+struct trace_exit {
+    bool known;
+    enum trace_ending ending;
+    int value;
+};
+
+/* Equal strings in a trace are the same pointer. */
+typedef struct trace {
+    char *path;
+    const char *command; /* what was recorded, quoted for a shell; may be "" */
+    struct trace_exit exit;
+    uint64_t duration_ns;
+    uint64_t event_count;
+    bool has_stacks;   /* --stacks */
+    bool traces_loads; /* in any process */
+    bool approximate;  /* --loads page */
+
+    GArray *hosts;     /* the first is where the trace began */
+    GArray *processes; /* by start */
+    GArray *files;
+    GArray *openings;
+    GArray *phases;    /* "main" is first */
+    GArray *stretches; /* by process, then time */
+    GArray *stacks;    /* the first is empty: TRACE_NO_STACK */
+    GArray *samples;   /* by time */
+    GArray *spans;     /* by start */
+    GArray *buffers;
+
+    struct trace_store *store; /* the reader's own */
+} Trace;
+
+#define trace_host(trace, i) (&g_array_index((trace)->hosts, struct trace_host, i))
+#define trace_process(trace, i) (&g_array_index((trace)->processes, struct trace_process, i))
+#define trace_file(trace, i) (&g_array_index((trace)->files, struct trace_file, i))
+#define trace_opening(trace, i) (&g_array_index((trace)->openings, struct trace_opening, i))
+#define trace_phase(trace, i) (&g_array_index((trace)->phases, struct trace_phase, i))
+#define trace_stretch(trace, i) (&g_array_index((trace)->stretches, struct trace_stretch, i))
+#define trace_stack(trace, i) (&g_array_index((trace)->stacks, struct trace_stack, i))
+#define trace_sample(trace, i) (&g_array_index((trace)->samples, struct trace_sample, i))
+#define trace_span(trace, i) (&g_array_index((trace)->spans, struct trace_span, i))
+#define trace_buffer(trace, i) (&g_array_index((trace)->buffers, struct trace_buffer, i))
+
+/* Runs once files, stacks and modules are known, and may call trace_set_stack_phase. */
+typedef void trace_phase_inference(struct trace *trace);
+
+/*
+ * Fails for what is not a trace, or is too new. A cut or damaged one opens, and selection.h tells
+ * what is missing. `infer` may be NULL. Commands call report_load_trace, so that all agree on it.
+ */
+struct trace *trace_open(const char *path, trace_phase_inference *infer, GError **error);
+void trace_free(struct trace *trace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
+
+/* Whether `path` is a folder with a manifest. */
+bool path_is_trace(const char *path);
+
+/* Events with this stack get this phase, in processes that neither set nor inherit a marker. */
+void trace_set_stack_phase(struct trace *trace, uint32_t stack, const char *phase);
+
+/* An index, or TRACE_NONE. */
+uint32_t trace_find_phase(const struct trace *trace, const char *name);
+uint32_t trace_find_file(const struct trace *trace, const char *path);
+
+/* The module that held `address` when the stack was taken, inherited ones included; or NULL. */
+const struct trace_module *trace_find_module(const struct trace *trace,
+                                             const struct trace_stack *stack, uint64_t address);
+
+/* "exited with status 3", "was killed by SIGKILL"; a new string, or NULL if it is unknown. */
+char *trace_exit_describe(struct trace_exit exit);
+
+static inline bool trace_exit_failed(struct trace_exit exit)
+{
+    return exit.known &&
+           (exit.ending == TRACE_END_SIGNAL || (exit.ending == TRACE_END_EXIT && exit.value != 0));
+}
