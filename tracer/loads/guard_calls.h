@@ -42,6 +42,12 @@ long guards_perform(const struct program_call *call);
 /* Where the program's byte at `address` really is; `size` shrinks to what follows it there. */
 uintptr_t guards_real_address(uintptr_t address, size_t *size);
 
+/* The kernel will use this memory at its own address, so it loses its guard. Writes a gap. */
+void guards_lift_range(uintptr_t address, size_t size);
+
+/* A phase has started: in page mode, each page's next touch is a first one. */
+void guards_phase_changed(void);
+
 /* Stops guarding, for good: the program runs on at full speed. */
 void guards_lift(void);
 

@@ -9,6 +9,7 @@ enum guard_flag {
     GUARD_SHARED = 1,        /* MAP_SHARED */
     GUARD_NOT_INHERITED = 2, /* MADV_DONTFORK */
     GUARD_BUFFER_PAGES = 4,  /* ordinary memory, guarded for the buffers in it */
+    GUARD_HAS_HOLES = 8,     /* a buffer with overwritten bytes inside it */
 };
 
 struct guard {

@@ -1,0 +1,90 @@
+#include "tracer/loads/guards/buffer_pages.h"
+
+#include "common/raw_memory.h"
+#include "tracer/loads/guards/mappings.h"
+#include "tracer/loads/guards/own_maps.h"
+#include "tracer/loads/guards/pins.h"
+#include "tracer/loads/guards/placement.h"
+#include "tracer/loads/guards/state.h"
+#include "tracer/loads/guards/thread_memory.h"
+
+/*
+ * The pages are closed first and their old place stays mapped, so a thread that uses a neighbour
+ * meanwhile only faults and waits, and nothing else can be mapped there.
+ */
+static size_t move_aside(struct guard *guard)
+{
+    size_t size = guard_size(guard);
+    uintptr_t place = reserve_place(guard->start, size);
+    if (!place)
+        return 0;
+    size_t moved = move_pages_to(place, guard->start, size, true);
+    raw_syscall(SYS_mprotect, place, moved, guard->protection);
+    if (moved < size)
+        raw_syscall(SYS_munmap, place + moved, size - moved);
+    guard->displacement = place - guard->start;
+    return moved;
+}
+
+static bool guard_pages(uintptr_t start, uintptr_t end, int protection)
+{
+    struct guard guard = {
+        .start = start,
+        .end = end,
+        .offset = start, /* so that neighbours join */
+        .protection = protection,
+        .flags = GUARD_BUFFER_PAGES,
+    };
+    if (guard_table_reserve(&guards, 2) &&
+        raw_syscall(SYS_mprotect, start, end - start, PROT_NONE) == 0)
+        guard.end = guards_by_page ? end : start + move_aside(&guard);
+    else
+        guard.end = start;
+    guard_add(guard);
+    if (guard.end < end)
+        raw_syscall(SYS_mprotect, guard.end, end - guard.end, protection);
+    return guard.end == end;
+}
+
+static const char *guard_within(const struct own_mapping *mapping, uintptr_t start, uintptr_t end)
+{
+    if (mapping->is_main_stack || thread_memory_is_stack(start, mapping->end))
+        return "it is on a stack";
+    if (thread_memory_overlaps(start, end))
+        return "it shares a page with thread-local storage";
+    if (!(mapping->protection & PROT_READ) || (mapping->protection & PROT_EXEC))
+        return "its memory is executable or cannot be read";
+
+    guards_will_change();
+    const char *problem = NULL;
+    if (pins_overlap(start, end))
+        problem = "another thread's system call was using one of its pages";
+    for (uintptr_t to = end; pins_first_free(&start, &to); start = to, to = end)
+        if (!guard_pages(start, to, mapping->protection))
+            problem = "the kernel would not move its pages, which needs Linux 5.7";
+    return problem;
+}
+
+const char *buffer_pages_guard(uintptr_t start, uintptr_t end)
+{
+    const char *problem = NULL;
+    if (!limits_allow_guard())
+        return NULL;
+    while (start < end) {
+        struct guard next;
+        if (!guard_table_piece(&guards, start, end, &next))
+            next.start = end;
+        if (next.start == start) {
+            start = next.end;
+            continue;
+        }
+        struct own_mapping mapping;
+        if (!own_maps_find(start, &mapping))
+            return "/proc/self/maps does not show its memory";
+        uintptr_t to = mapping.end < next.start ? mapping.end : next.start;
+        const char *trouble = guard_within(&mapping, start, to);
+        problem = trouble ? trouble : problem;
+        start = to;
+    }
+    return problem;
+}

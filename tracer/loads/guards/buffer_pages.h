@@ -1,0 +1,7 @@
+/* Guards memory that the program is already using. */
+#pragma once
+
+#include <stdint.h>
+
+/* Locked. Guards the pages that are not yet. Returns why some could not be, or NULL. */
+const char *buffer_pages_guard(uintptr_t start, uintptr_t end);

@@ -1,0 +1,61 @@
+#include "tracer/loads/guards/own_maps.h"
+
+#include "common/raw_memory.h"
+#include "common/text.h"
+
+#include <fcntl.h>
+
+/* Enough for the range, the rights, and a name such as [stack]. */
+enum {
+    KEPT_OF_LINE = 128
+};
+
+static const char *parse_hex(const char *digits, uintptr_t *number)
+{
+    for (*number = 0; *digits && *digits != '-' && *digits != ' '; digits++)
+        *number = *number * 16 + (*digits <= '9' ? *digits - '0' : *digits - 'a' + 10);
+    return *digits ? digits + 1 : digits;
+}
+
+static bool line_holds(const char *line, uintptr_t address, struct own_mapping *mapping)
+{
+    uintptr_t start;
+    const char *rights = parse_hex(parse_hex(line, &start), &mapping->end);
+    if (address < start || address >= mapping->end)
+        return false;
+    mapping->protection = (rights[0] == 'r' ? PROT_READ : 0) | (rights[1] == 'w' ? PROT_WRITE : 0) |
+                          (rights[2] == 'x' ? PROT_EXEC : 0);
+    mapping->is_main_stack = text_ends_with(line, " [stack]");
+    return true;
+}
+
+static bool search(long fd, uintptr_t address, struct own_mapping *mapping)
+{
+    static char block[RAW_PAGE_SIZE];
+    char line[KEPT_OF_LINE] = "";
+    size_t length = 0;
+    for (long got; (got = raw_syscall(SYS_read, fd, block, sizeof block)) > 0;) {
+        for (long i = 0; i < got; i++) {
+            if (block[i] != '\n') {
+                if (length < sizeof line - 1)
+                    line[length++] = block[i];
+                continue;
+            }
+            line[length] = '\0';
+            length = 0;
+            if (line_holds(line, address, mapping))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool own_maps_find(uintptr_t address, struct own_mapping *mapping)
+{
+    long fd = raw_syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool found = search(fd, address, mapping);
+    raw_syscall(SYS_close, fd);
+    return found;
+}

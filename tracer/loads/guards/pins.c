@@ -1,0 +1,155 @@
+#include "tracer/loads/guards/pins.h"
+
+#include "common/raw_memory.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <string.h>
+
+enum {
+    MOST_CALLS = 2048,
+    RANGES_PER_CALL = 6
+};
+
+struct pinned_range {
+    uintptr_t start, end;
+};
+
+struct __attribute__((aligned(128))) call_pins {
+    /* Tells the owner by its thread-local storage, which a later thread takes over, and with it
+     * whatever a cancelled call left here. */
+    const void *owner;
+    uintptr_t futex;
+    size_t count;
+    struct pinned_range ranges[RANGES_PER_CALL];
+};
+
+static struct call_pins calls[MOST_CALLS];
+static size_t calls_used;
+static __thread struct call_pins *own;
+static __thread size_t last_index;
+
+static bool try_claim(size_t index)
+{
+    const void *expected = NULL;
+    if (!__atomic_compare_exchange_n(&calls[index].owner, &expected, &own, false, __ATOMIC_ACQUIRE,
+                                     __ATOMIC_RELAXED) &&
+        expected != &own)
+        return false;
+    size_t used = __atomic_load_n(&calls_used, __ATOMIC_RELAXED);
+    while (used <= index && !__atomic_compare_exchange_n(&calls_used, &used, index + 1, true,
+                                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+    own = &calls[last_index = index];
+    return true;
+}
+
+/* With every slot taken the call goes unpinned, and is made again if a change fails it. */
+static bool claim(void)
+{
+    if (own || try_claim(last_index))
+        return true;
+    for (size_t index = 0; index < MOST_CALLS; index++)
+        if (try_claim(index))
+            return true;
+    return false;
+}
+
+static uintptr_t distance(struct pinned_range range, uintptr_t start, uintptr_t end)
+{
+    if (start > range.end)
+        return start - range.end;
+    return end < range.start ? range.start - end : 0;
+}
+
+void pin_range(uintptr_t start, uintptr_t end)
+{
+    if (!claim())
+        return;
+    start = page_down(start);
+    end = page_up(end) < start ? page_down(UINTPTR_MAX) : page_up(end);
+    struct pinned_range *nearest = own->ranges;
+    for (size_t i = 1; i < own->count; i++)
+        if (distance(own->ranges[i], start, end) < distance(*nearest, start, end))
+            nearest = &own->ranges[i];
+    if (own->count == RANGES_PER_CALL || (own->count && !distance(*nearest, start, end))) {
+        nearest->start = start < nearest->start ? start : nearest->start;
+        nearest->end = end > nearest->end ? end : nearest->end;
+    } else {
+        own->ranges[own->count] = (struct pinned_range){start, end};
+        __atomic_store_n(&own->count, own->count + 1, __ATOMIC_RELEASE);
+    }
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+
+void pin_futex(uintptr_t word)
+{
+    if (claim())
+        __atomic_store_n(&own->futex, word, __ATOMIC_SEQ_CST);
+}
+
+void pins_release(void)
+{
+    if (!own)
+        return;
+    own->count = own->futex = 0;
+    __atomic_store_n(&own->owner, NULL, __ATOMIC_RELEASE);
+    own = NULL;
+}
+
+void pins_for_each_own(void (*visit)(uintptr_t start, uintptr_t end))
+{
+    for (size_t i = 0; own && i < own->count; i++)
+        visit(own->ranges[i].start, own->ranges[i].end);
+}
+
+/* Of the other threads' ranges that overlap [start, end), the one that starts first. */
+static bool lowest_pin(uintptr_t start, uintptr_t end, struct pinned_range *lowest)
+{
+    *lowest = (struct pinned_range){end, end};
+    size_t used = __atomic_load_n(&calls_used, __ATOMIC_ACQUIRE);
+    for (const struct call_pins *call = calls; call < calls + used; call++) {
+        size_t count = call == own ? 0 : __atomic_load_n(&call->count, __ATOMIC_ACQUIRE);
+        for (size_t i = 0; i < count; i++) {
+            struct pinned_range range = call->ranges[i];
+            if (range.end > start && range.start < lowest->start)
+                *lowest = range;
+        }
+    }
+    return lowest->start < end;
+}
+
+bool pins_first_free(uintptr_t *start, uintptr_t *end)
+{
+    struct pinned_range pin;
+    while (*start < *end && lowest_pin(*start, *end, &pin)) {
+        if (pin.start > *start)
+            *end = pin.start;
+        else
+            *start = pin.end;
+    }
+    return *start < *end;
+}
+
+bool pins_overlap(uintptr_t start, uintptr_t end)
+{
+    struct pinned_range pin;
+    return lowest_pin(start, end, &pin);
+}
+
+void pins_wake_futexes(uintptr_t start, uintptr_t end, intptr_t displacement)
+{
+    size_t used = __atomic_load_n(&calls_used, __ATOMIC_ACQUIRE);
+    for (const struct call_pins *call = calls; call < calls + used; call++) {
+        uintptr_t word = __atomic_load_n(&call->futex, __ATOMIC_RELAXED);
+        if (word >= start && word < end)
+            raw_syscall(SYS_futex, word + displacement, FUTEX_WAKE_PRIVATE, INT_MAX);
+    }
+}
+
+void pins_after_fork(void)
+{
+    memset(calls, 0, calls_used * sizeof *calls);
+    calls_used = 0;
+    own = NULL;
+}

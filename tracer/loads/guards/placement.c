@@ -1,0 +1,94 @@
+#include "tracer/loads/guards/placement.h"
+
+#include "common/raw_memory.h"
+#include "tracer/loads/guards/buffers.h"
+#include "tracer/loads/guards/gaps.h"
+#include "tracer/loads/guards/mapped_files.h"
+#include "tracer/loads/guards/pages.h"
+#include "tracer/loads/guards/pins.h"
+#include "tracer/loads/guards/state.h"
+
+#include <errno.h>
+
+uintptr_t reserve_place(uintptr_t address, size_t size)
+{
+    long place = raw_syscall(SYS_mmap, preferred_place(address), size, PROT_NONE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return raw_failed(place) ? 0 : place;
+}
+
+size_t move_pages_to(uintptr_t to, uintptr_t from, size_t size, bool keep_source)
+{
+    int flags = MREMAP_MAYMOVE | MREMAP_FIXED | (keep_source ? MREMAP_DONTUNMAP : 0);
+    size_t moved = 0, step = size;
+    while (moved < size) {
+        long result = raw_syscall(SYS_mremap, from + moved, step, step, flags, to + moved);
+        if (!raw_failed(result)) {
+            moved += step;
+            step = size - moved;
+        } else if (result == -EFAULT && step > RAW_PAGE_SIZE) {
+            step = page_up(step / 2); /* one call moves only one of the kernel's mappings */
+        } else {
+            break;
+        }
+    }
+    return moved;
+}
+
+void guard_add(struct guard guard)
+{
+    guards_will_change();
+    guard_table_put(&guards, guard);
+    __atomic_store_n(&guards_in_use, true, __ATOMIC_RELEASE);
+}
+
+void guard_forget(const struct guard *piece)
+{
+    guards_will_change();
+    if (guard_table_remove(&guards, piece->start, piece->end) && piece->source)
+        mapped_file_release(piece->source, guard_size(piece));
+    if (guards_by_page)
+        pages_forget(piece->start, piece->end);
+}
+
+void guards_discard(uintptr_t start, uintptr_t end)
+{
+    buffers_forget(start, end);
+    FOR_EACH_PIECE(piece, &guards, start, end) {
+        guard_forget(&piece);
+        if (piece.displacement)
+            raw_syscall(SYS_munmap, guard_real_start(&piece), guard_size(&piece));
+    }
+}
+
+static void move_back(const struct guard *piece)
+{
+    uintptr_t real = guard_real_start(piece);
+    size_t size = guard_size(piece), moved = 0;
+    /* A call that is reading the file at the second address can go on doing so. */
+    if (piece->source && pins_overlap(piece->start, piece->end))
+        moved = move_pages_to(piece->start, real, size, true);
+    moved += move_pages_to(piece->start + moved, real + moved, size - moved, false);
+    if (moved < size) {
+        /* The process is at a limit, which the program's half of the pair counts against. */
+        raw_syscall(SYS_munmap, piece->start + moved, size - moved);
+        move_pages_to(piece->start + moved, real + moved, size - moved, false);
+    }
+    pins_wake_futexes(piece->start, piece->end, piece->displacement);
+}
+
+void guards_restore(uintptr_t start, uintptr_t end, bool tell)
+{
+    FOR_EACH_PIECE(piece, &guards, start, end) {
+        const struct mapped_file *file = piece.source;
+        if (tell && file)
+            gap_unguarded(file->path);
+        if (buffers_forget(piece.start, piece.end) && tell)
+            gap_unwatched(NULL, "the program used it in a way that needs it unguarded");
+        guard_forget(&piece);
+        if (piece.displacement)
+            move_back(&piece);
+        else
+            raw_syscall(SYS_mprotect, piece.start, guard_size(&piece), piece.protection);
+    }
+}

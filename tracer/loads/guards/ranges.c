@@ -1,0 +1,160 @@
+/* Calls that act on every mapping in a range: each guarded piece gets one at its second address. */
+#include "common/raw_memory.h"
+#include "tracer/loads/guards/buffers.h"
+#include "tracer/loads/guards/mappings.h"
+#include "tracer/loads/guards/pages.h"
+#include "tracer/loads/guards/placement.h"
+#include "tracer/loads/guards/state.h"
+
+#include <errno.h>
+
+enum {
+    ADVICE_POPULATE_READ = 22,
+    ADVICE_POPULATE_WRITE = 23,
+    ADVICE_DONTNEED_LOCKED = 24,
+    PROTECTION_BITS = PROT_READ | PROT_WRITE | PROT_EXEC,
+};
+
+static long call_on(const struct program_call *call, uintptr_t address, size_t size, size_t skipped)
+{
+    struct program_call part = *call;
+    part.arguments[0] = address;
+    part.arguments[1] = size;
+    if (call->number == SYS_mincore)
+        part.arguments[2] += skipped / RAW_PAGE_SIZE;
+    return guards_perform(&part);
+}
+
+static long raw_call_on(const struct program_call *call, uintptr_t address, size_t size)
+{
+    return raw_syscall(call->number, address, size, call->arguments[2], call->arguments[3],
+                       call->arguments[4]);
+}
+
+/* Locked. */
+static long protect_piece(const struct program_call *call, struct guard piece)
+{
+    int protection = call->arguments[2] & PROTECTION_BITS;
+    long result = raw_call_on(call, guard_real_start(&piece), guard_size(&piece));
+    if (result != 0)
+        return result;
+    piece.protection = protection & PROT_WRITE ? protection | PROT_READ : protection;
+    guard_add(piece);
+    /* Code is left alone. A protection key is checked by registers that a handler does not have. */
+    bool has_key = call->number == SYS_pkey_mprotect && (int)call->arguments[3] > 0;
+    if ((protection & PROT_EXEC) || has_key)
+        guards_restore(piece.start, piece.end, has_key || (piece.flags & GUARD_BUFFER_PAGES));
+    else if (guards_by_page)
+        pages_close(piece.start, piece.end);
+    return 0;
+}
+
+/* Locked. Both halves must agree on what a child inherits. */
+static long set_inherited(const struct program_call *call, struct guard piece)
+{
+    long result = raw_call_on(call, piece.start, guard_size(&piece));
+    if (result == 0)
+        result = raw_call_on(call, guard_real_start(&piece), guard_size(&piece));
+    if (result != 0)
+        return result;
+    piece.flags &= ~GUARD_NOT_INHERITED;
+    if ((int)call->arguments[2] == MADV_DONTFORK)
+        piece.flags |= GUARD_NOT_INHERITED;
+    guard_add(piece);
+    return 0;
+}
+
+static long change_locked(const struct program_call *call, uintptr_t start, uintptr_t end,
+                          long (*change)(const struct program_call *, struct guard))
+{
+    long result = 0;
+    guards_lock();
+    guards_will_change();
+    while (start < end && result == 0) {
+        struct guard piece;
+        if (!guard_table_piece(&guards, start, end, &piece))
+            piece.start = end;
+        if (piece.start > start)
+            result = raw_call_on(call, start, piece.start - start);
+        else
+            result = guard_table_reserve(&guards, 2) ? change(call, piece) : -ENOMEM;
+        start = piece.start > start ? piece.start : piece.end;
+    }
+    guards_unlock();
+    return result;
+}
+
+/* These may take long, so no lock is held. madvise and msync go on past a hole, and then fail. */
+static long apply_to_pieces(const struct program_call *call, uintptr_t start, uintptr_t end)
+{
+    bool passes_holes = call->number == SYS_madvise || call->number == SYS_msync;
+    long outcome = 0;
+    for (uintptr_t at = start; at < end;) {
+        struct guard piece;
+        if (!guards_piece(at, end, &piece))
+            piece.start = end;
+        if (piece.start > at)
+            piece = (struct guard){.start = at, .end = piece.start};
+        long result = call_on(call, guard_real_start(&piece), guard_size(&piece), at - start);
+        if (result != 0 && !(result == -ENOMEM && passes_holes))
+            return result;
+        outcome = outcome ? outcome : result;
+        at = piece.end;
+    }
+    return outcome;
+}
+
+/* In page mode the kernel refuses to fill or lock pages that are closed. */
+static long apply_opened(const struct program_call *call, uintptr_t start, uintptr_t end)
+{
+    pages_open_for_call(start, end);
+    long result = raw_call_on(call, start, end - start);
+    pages_end_call();
+    return result;
+}
+
+static bool discards_contents(int advice)
+{
+    return advice == MADV_DONTNEED || advice == MADV_FREE || advice == MADV_REMOVE ||
+           advice == ADVICE_DONTNEED_LOCKED;
+}
+
+static long advise(const struct program_call *call, uintptr_t start, uintptr_t end)
+{
+    int advice = call->arguments[2];
+    if (advice == MADV_DONTFORK || advice == MADV_DOFORK)
+        return change_locked(call, start, end, set_inherited);
+    if (guards_by_page && (advice == ADVICE_POPULATE_READ || advice == ADVICE_POPULATE_WRITE))
+        return apply_opened(call, start, end);
+    long result = apply_to_pieces(call, start, end);
+    if (result == 0 && discards_contents(advice)) {
+        guards_lock();
+        buffers_forget(start, end);
+        guards_unlock();
+    }
+    return result;
+}
+
+long mappings_apply(const struct program_call *call)
+{
+    long number = call->number;
+    bool locks = number == SYS_mlock || number == SYS_mlock2;
+    uintptr_t address = call->arguments[0];
+    uintptr_t start = page_down(address), end = page_up(address + call->arguments[1]);
+    struct guard piece;
+    if ((address != start && !locks && number != SYS_munlock) || !guards_piece(start, end, &piece))
+        return guards_perform(call);
+
+    if (number == SYS_mprotect || number == SYS_pkey_mprotect)
+        return change_locked(call, start, end, protect_piece);
+    if (number == SYS_madvise)
+        return advise(call, start, end);
+    if (locks && guards_by_page)
+        return apply_opened(call, start, end);
+    if (number != SYS_remap_file_pages)
+        return apply_to_pieces(call, start, end);
+    guards_lock();
+    guards_restore(start, end, true);
+    guards_unlock();
+    return guards_perform(call);
+}

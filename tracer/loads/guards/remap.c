@@ -1,0 +1,132 @@
+/* mremap: the program's call moves its own mapping, and the second mapping follows. */
+#include "common/raw_memory.h"
+#include "tracer/loads/guards/buffers.h"
+#include "tracer/loads/guards/gaps.h"
+#include "tracer/loads/guards/mapped_files.h"
+#include "tracer/loads/guards/mappings.h"
+#include "tracer/loads/guards/pages.h"
+#include "tracer/loads/guards/placement.h"
+#include "tracer/loads/guards/state.h"
+
+#include <errno.h>
+
+struct remap {
+    uintptr_t from, to;
+    size_t old_size, new_size;
+    int flags;
+    bool keeps_source;
+};
+
+/* Returns the second address for `guard`, which continues `old`; or 0, with `old` as it was. */
+static uintptr_t follow(const struct remap *remap, const struct guard *old,
+                        const struct guard *guard)
+{
+    uintptr_t real = guard_real_start(old);
+    size_t old_size = remap->old_size ? guard_size(old) : 0, size = guard_size(guard);
+    if (guard->start == old->start && !raw_failed(raw_syscall(SYS_mremap, real, old_size, size, 0)))
+        return real;
+    uintptr_t place = reserve_place(guard->start, size);
+    int flags = MREMAP_MAYMOVE | (remap->flags & MREMAP_DONTUNMAP) | (place ? MREMAP_FIXED : 0);
+    long result = raw_syscall(SYS_mremap, real, old_size, size, flags, place);
+    if (raw_failed(result) && place)
+        raw_syscall(SYS_munmap, place, size);
+    return raw_failed(result) ? 0 : result;
+}
+
+static void leave_unguarded(const struct remap *remap, const struct guard *old,
+                            const struct guard *guard)
+{
+    gap_unguarded(((const struct mapped_file *)old->source)->path);
+    raw_syscall(SYS_mprotect, guard->start, guard_size(guard), guard->protection);
+    if (remap->old_size && old->displacement)
+        move_pages_to(guard->start, guard_real_start(old), guard_size(old), remap->keeps_source);
+}
+
+static void move_guard(const struct remap *remap, const struct guard *old)
+{
+    struct guard guard = *old;
+    guard.start = remap->to + (old->start - remap->from);
+    guard.end = remap->to + (old->end - remap->from);
+    if (old->end >= remap->from + remap->old_size)
+        guard.end = remap->to + remap->new_size;
+
+    uintptr_t real = 0;
+    if (guard_table_reserve(&guards, 4))
+        real = old->displacement ? follow(remap, old, &guard) : guard.start;
+    if (real)
+        ((struct mapped_file *)guard.source)->mapped_bytes += guard_size(&guard);
+    else
+        leave_unguarded(remap, old, &guard);
+    if (!remap->keeps_source)
+        guard_forget(old);
+    guard.displacement = real - guard.start;
+    if (real)
+        guard_add(guard);
+}
+
+/* The program's half of a guard stays whole when it is reprotected, so the kernel cannot tell. */
+static bool would_span_mappings(const struct remap *remap)
+{
+    struct guard first, second;
+    uintptr_t end = remap->from + remap->old_size;
+    return remap->new_size > remap->old_size &&
+           guard_table_piece(&guards, remap->from, end, &first) &&
+           guard_table_piece(&guards, first.end, end, &second) &&
+           first.protection != second.protection;
+}
+
+static void follow_result(const struct remap *remap)
+{
+    size_t kept = remap->old_size < remap->new_size ? remap->old_size : remap->new_size;
+    if (remap->to != remap->from)
+        guards_discard(remap->to, remap->to + remap->new_size);
+    guards_discard(remap->from + kept, remap->from + remap->old_size);
+    if (remap->to == remap->from && remap->new_size <= remap->old_size)
+        return;
+    /* From a size of zero, the call maps the same pages again. */
+    FOR_EACH_PIECE(piece, &guards, remap->from, remap->from + (kept ? kept : RAW_PAGE_SIZE))
+        move_guard(remap, &piece);
+}
+
+static long remap_locked(struct remap *remap, const long arguments[6])
+{
+    if (would_span_mappings(remap))
+        return -EFAULT;
+    guards_will_change();
+    if (guards_by_page)
+        pages_close(remap->from, remap->from + remap->old_size);
+    long result = raw_syscall(SYS_mremap, arguments[0], arguments[1], arguments[2], arguments[3],
+                              arguments[4]);
+    remap->to = result;
+    if (!raw_failed(result))
+        follow_result(remap);
+    return result;
+}
+
+long mappings_remap(const long arguments[6])
+{
+    struct remap remap = {
+        .from = arguments[0],
+        .old_size = page_up(arguments[1]),
+        .new_size = page_up(arguments[2]),
+        .flags = arguments[3],
+        .keeps_source = !arguments[1] || (arguments[3] & MREMAP_DONTUNMAP),
+    };
+    if (!guards_in_use || remap.from % RAW_PAGE_SIZE || remap.from + remap.old_size < remap.from)
+        return raw_syscall(SYS_mremap, arguments[0], arguments[1], arguments[2], arguments[3],
+                           arguments[4]);
+
+    struct moving_buffers moving;
+    guards_lock();
+    buffers_detach(&moving, remap.from, remap.old_size);
+    FOR_EACH_PIECE(piece, &guards, remap.from, remap.from + (remap.old_size ? remap.old_size : 1))
+        if (piece.flags & GUARD_BUFFER_PAGES)
+            guards_restore(piece.start, page_up(piece.end), true);
+    long result = remap_locked(&remap, arguments);
+    if (raw_failed(result))
+        buffers_attach(&moving, remap.from, remap.old_size);
+    else
+        buffers_attach(&moving, result, remap.new_size);
+    guards_unlock();
+    return result;
+}
