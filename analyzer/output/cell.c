@@ -99,9 +99,30 @@ void cell_append_human(GString *out, struct cell cell, void (*escape)(GString *,
     }
 }
 
+/* Most numbers have at most three decimals, and those need neither printf nor strtod. */
+static bool append_thousandths(GString *out, double real)
+{
+    double thousandths = nearbyint(fabs(real) * 1000);
+    if (thousandths >= 1e15 || thousandths / 1000 != fabs(real))
+        return false;
+    char text[DIGITS_MAX + sizeof "-."], *end = text;
+    if (signbit(real))
+        *end++ = '-';
+    end = digits_put(end, (uint64_t)thousandths / 1000);
+    unsigned fraction = (uint64_t)thousandths % 1000;
+    if (fraction)
+        *end++ = '.';
+    for (; fraction; fraction = fraction % 100 * 10)
+        *end++ = (char)('0' + fraction / 100);
+    g_string_append_len(out, text, end - text);
+    return true;
+}
+
 /* The fewest digits that read back as the same number. */
 static void append_real(GString *out, double real)
 {
+    if (append_thousandths(out, real))
+        return;
     static const char *const FORMATS[] = {"%.15g", "%.16g", "%.17g"};
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++)

@@ -1,0 +1,136 @@
+#include "analyzer/base/units.h"
+#include "analyzer/cli/shared_options.h"
+#include "analyzer/streams/ib_trace/classic_report.h"
+#include "analyzer/streams/ib_trace/tables.h"
+
+#include <inttypes.h>
+
+enum {
+    DEFAULT_TOP = 5
+};
+
+enum csv_table {
+    CSV_REQUESTS,
+    CSV_STAGES,
+    CSV_OBSERVATIONS,
+};
+
+static bool read_inputs(struct ib_log *log, const struct arguments *arguments, GError **error)
+{
+    const char *file = option_text(arguments, "log-file", NULL);
+    const char *folder = option_text(arguments, "trace-dir", NULL);
+    if ((file != NULL) + (folder != NULL) + (arguments->operand_count > 0) != 1)
+        return fail_usage(error,
+                          "give one of --log-file, --trace-dir or PATH ('-' is standard input)");
+    if (folder)
+        return ib_log_read_ctf(log, folder, error);
+    if (file)
+        return ib_log_read_path(log, file, error);
+    for (char **path = arguments->operands; *path; path++)
+        if (!ib_log_read_path(log, *path, error))
+            return false;
+    return true;
+}
+
+static void print_counts(const struct ib_log *log, const GPtrArray *warnings)
+{
+    if (log->events > 0)
+        fprintf(stderr, "Parsed %" PRIu64 " ib_trace events\nFound %u requests\n", log->events,
+                log->requests->len);
+    uint64_t skipped = log->skipped_lines + log->foreign_lines;
+    if (skipped > 0)
+        fprintf(stderr,
+                "Skipped %" PRIu64 " line%s: %" PRIu64 " not from ib_trace loggers, %" PRIu64
+                " unusable\n",
+                skipped, plural(skipped), log->foreign_lines, log->skipped_lines);
+    for (size_t i = 0; i < warnings->len; i++)
+        print_warning("%s", (const char *)warnings->pdata[i]);
+}
+
+static void add_csv_table(struct document *document, struct ib_log *log, enum csv_table table)
+{
+    if (table == CSV_STAGES)
+        ib_add_stages(document, log);
+    else if (table == CSV_OBSERVATIONS)
+        ib_add_observation_summary(document, log);
+    else
+        ib_add_requests(document, log, true);
+}
+
+static void write_result(struct ib_log *log, const GPtrArray *warnings,
+                         const struct arguments *arguments)
+{
+    g_autoptr(Document) document = document_new();
+    enum output_format format = option_format(arguments);
+    switch (format) {
+    case FORMAT_CSV:
+        add_csv_table(document, log, option_choice(arguments, "table", CSV_REQUESTS));
+        break;
+    case FORMAT_JSON:
+        document_add_member(document, "command", cell_text("ib-trace"));
+        ib_add_requests(document, log, false);
+        ib_add_observation_samples(document, log);
+        ib_add_summary(document, log, warnings);
+        ib_add_stages(document, log);
+        break;
+    case FORMAT_MARKDOWN:
+        document_add_heading(document, "Inference chain latency: %u request%s", log->requests->len,
+                             plural(log->requests->len));
+        ib_add_stages(document, log);
+        ib_add_observation_summary(document, log);
+        break;
+    case FORMAT_TEXT:
+        ib_write_classic_report(log, stdout);
+        fputc('\n', stdout);
+        break;
+    }
+    if (format != FORMAT_CSV)
+        ib_add_notable_requests(document, log, option_integer(arguments, "top", DEFAULT_TOP));
+    document_write(document, format, stdout);
+}
+
+static int run(const struct arguments *arguments, GError **error)
+{
+    g_autoptr(IbLog) log = ib_log_new(g_get_real_time() * 1000);
+    if (!read_inputs(log, arguments, error))
+        return EXIT_BAD_INPUT;
+    ib_log_finish(log);
+    g_autoptr(GPtrArray) warnings = ib_log_warnings(log);
+    print_counts(log, warnings);
+    if (log->events == 0) {
+        fputs("No ib_trace events found.\n", stderr);
+        return EXIT_BREACH;
+    }
+    write_result(log, warnings, arguments);
+    return EXIT_DONE;
+}
+
+const struct command ib_trace_command = {
+    .name = "ib-trace",
+    .summary = "Show the latency of each stage of IB-Robot's inference chain",
+    .usage = "(--log-file FILE | --trace-dir DIR | PATH...) [OPTIONS]",
+    .description = "Reads ib_trace events from an LTTng trace, from babeltrace2's text or from "
+                   "logs, plain or gzipped. '-' is standard input, and several paths are read as "
+                   "one run. Text and JSON start with the output of IB-Robot's analyze_trace.py, "
+                   "and add the slowest, failed and unfinished requests.",
+    .options = CLI_OPTIONS(
+        {.name = "log-file",
+         .value = "FILE",
+         .type = OPTION_PATH,
+         .help = "A log, or babeltrace2's text"},
+        {.name = "trace-dir", .value = "DIR", .type = OPTION_PATH, .help = "A CTF trace's folder"},
+        FORMAT_OPTION,
+        {.name = "table",
+         .choices = "requests|stages|observations",
+         .help = "What CSV holds (default: requests)"},
+        {.name = "top",
+         .value = "N",
+         .type = OPTION_COUNT,
+         .help = "How many of the slowest requests to list; 0 for all (default: 5)"}),
+    .examples =
+        CLI_EXAMPLES({"readscope ib-trace ~/.ros/tracing/ib_robot_trace", "Read an LTTng trace"},
+                     {"readscope ib-trace robot.log.gz --format json > latency.json",
+                      "Save the numbers for diff or check"}),
+    .max_operands = OPERANDS_UNLIMITED,
+    .run = run,
+};

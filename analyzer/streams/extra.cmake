@@ -1,0 +1,2 @@
+pkg_check_modules(BABELTRACE2 REQUIRED IMPORTED_TARGET babeltrace2)
+target_link_libraries(readscope_analyzer PUBLIC PkgConfig::BABELTRACE2)

@@ -1,0 +1,112 @@
+#include "analyzer/streams/ib_trace/ctf_folders.h"
+
+#include "analyzer/base/error.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define INDEX_MAGIC 0xc1f1dcc1U
+
+enum {
+    DEEPEST_FOLDER = 16
+};
+
+/* LTTng's index/NAME.idx, in big-endian: a header, then an entry for each packet. */
+struct index_header {
+    uint32_t magic, major, minor, entry_size;
+};
+
+struct index_entry {
+    uint64_t offset, packet_bits;
+};
+
+/* Where the index says that its stream ends, or 0 if it says nothing. */
+static uint64_t indexed_size(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return 0;
+    struct stat status;
+    struct index_header header;
+    struct index_entry last = {0};
+    if (fstat(descriptor, &status) == 0 &&
+        pread(descriptor, &header, sizeof header, 0) == sizeof header &&
+        GUINT32_FROM_BE(header.magic) == INDEX_MAGIC && header.entry_size != 0) {
+        uint64_t entry_size = GUINT32_FROM_BE(header.entry_size);
+        uint64_t entries = (status.st_size - sizeof header) / entry_size;
+        if (entries == 0 || pread(descriptor, &last, sizeof last,
+                                  sizeof header + (entries - 1) * entry_size) != sizeof last)
+            last = (struct index_entry){0};
+    }
+    close(descriptor);
+    return GUINT64_FROM_BE(last.offset) + GUINT64_FROM_BE(last.packet_bits) / 8;
+}
+
+/* babeltrace2 says nothing of a stream that was cut between two packets. */
+static bool check_streams_are_whole(const char *trace, GError **error)
+{
+    g_autofree char *index_folder = g_build_filename(trace, "index", NULL);
+    g_autoptr(GDir) indexes = g_dir_open(index_folder, 0, NULL);
+    for (const char *name; indexes && (name = g_dir_read_name(indexes));) {
+        if (!g_str_has_suffix(name, ".idx"))
+            continue;
+        g_autofree char *index = g_build_filename(index_folder, name, NULL);
+        g_autofree char *stream =
+            g_strdup_printf("%s/%.*s", trace, (int)(strlen(name) - strlen(".idx")), name);
+        uint64_t expected = indexed_size(index);
+        struct stat status;
+        if (stat(stream, &status) != 0) {
+            if (expected > 0)
+                print_warning("%s: is in the index but missing, and its events with it", stream);
+        } else if ((uint64_t)status.st_size < expected) {
+            return fail(error,
+                        "%s: the CTF stream is cut short: it has %" PRIu64 " of %" PRIu64 " bytes",
+                        stream, (uint64_t)status.st_size, expected);
+        }
+    }
+    return true;
+}
+
+static bool search(const char *folder, int depth, GPtrArray *traces, GError **error)
+{
+    g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
+    if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
+        g_ptr_array_add(traces, g_strdup(folder));
+        return access(metadata, R_OK) == 0 ? check_streams_are_whole(folder, error)
+                                           : fail_errno(error, metadata);
+    }
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return fail_errno(error, folder);
+    bool ok = true;
+    for (struct dirent *entry; ok && depth < DEEPEST_FOLDER && (entry = readdir(entries));) {
+        g_autofree char *child = g_build_filename(folder, entry->d_name, NULL);
+        struct stat status;
+        if (entry->d_name[0] != '.' && lstat(child, &status) == 0 && S_ISDIR(status.st_mode))
+            ok = search(child, depth + 1, traces, error);
+    }
+    closedir(entries);
+    return ok;
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *ctf_find_traces(const char *root, GError **error)
+{
+    g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
+    if (!search(root, 0, traces, error))
+        return NULL;
+    if (traces->len == 0) {
+        error_set(error, ERROR_INPUT,
+                  "%s: holds no CTF trace: there is no metadata file in it or below it", root);
+        return NULL;
+    }
+    g_ptr_array_sort(traces, compare_paths);
+    return g_steal_pointer(&traces);
+}

@@ -1,0 +1,69 @@
+/* One ib_trace message, in either form, reduced to the fields that the analysis uses. */
+#pragma once
+
+#include "analyzer/streams/slice.h"
+
+#include <glib.h>
+
+#define IB_LOGGER_PREFIX "ib_trace."
+#define IB_STRUCTURED_PREFIX "IBTRACE1 "
+
+enum ib_field {
+    IB_FIELD_REQUEST_ID,
+    IB_FIELD_KEY,
+    IB_FIELD_TS_NS,
+    IB_FIELD_READY,
+    IB_FIELD_AGE_MS,
+    IB_FIELD_TRANSPORT_MS,
+    IB_FIELD_PUBLISH_MS,
+    IB_FIELD_DECODE_MS,
+    IB_FIELD_SUCCESS,
+    IB_FIELD_PUBLISH_END_NS,
+    IB_FIELD_SPAN_ID,
+    IB_FIELD_SPAN_NAME,
+    IB_FIELD_STATUS,
+    IB_FIELD_COUNT,
+};
+
+/* When a message was written. A zoneless stamp is a local time, counted as if it were UTC. */
+struct ib_stamp {
+    int64_t ns;
+    bool known;
+    bool zoneless;
+};
+
+struct ib_event {
+    struct slice name;
+    struct slice fields[IB_FIELD_COUNT]; /* empty where absent */
+    bool structured;
+    struct ib_stamp time;
+    int64_t written_ns; /* the carrier's stamp, where it has one: both forms share that clock */
+};
+
+/* What is wrong with a part of the input. Each kind gets one warning, with a count. */
+enum ib_problem {
+    IB_FINE,
+    IB_NOT_AN_EVENT,
+    IB_NO_STAMP,
+    IB_BAD_STAMP,
+    IB_BAD_JSON,
+    IB_UNKNOWN_SCHEMA,
+    IB_NOT_A_NUMBER,
+    IB_NOT_FINITE,
+    IB_ENDS_BEFORE_START,
+    IB_REPEATED_SPAN,
+    IB_CLOCK_CHANGE,
+    IB_PROBLEM_COUNT,
+};
+
+/* IB_FIELD_COUNT for a field that the analysis does not use. */
+enum ib_field ib_field_named(struct slice name);
+
+/* Where the "[word]" at the start of `text` ends, or NULL if it does not start with one. */
+const char *ib_event_tag_end(struct slice text);
+
+/* "[event] key=value ...". The event points into the message, and has no time yet. */
+enum ib_problem ib_event_from_pairs(struct slice message, struct ib_event *event);
+
+/* The object after IBTRACE1. The event points into `storage`. */
+enum ib_problem ib_event_from_json(struct slice json, GString *storage, struct ib_event *event);

@@ -1,0 +1,169 @@
+#include "analyzer/streams/ib_trace/collector.h"
+
+#include "analyzer/base/error.h"
+#include "analyzer/base/units.h"
+#include "analyzer/input/lines.h"
+#include "analyzer/streams/ib_trace/line.h"
+#include "analyzer/streams/ib_trace/stamp.h"
+
+#include <inttypes.h>
+
+static const struct {
+    const char *noun;
+    const char *what_happened;
+} problem_texts[IB_PROBLEM_COUNT] = {
+    [IB_NOT_AN_EVENT] = {"message", "skipped, for not starting with [event]"},
+    [IB_NO_STAMP] = {"event", "skipped, for having no time stamp"},
+    [IB_BAD_STAMP] = {"bad time stamp", "ignored: _ts_ns and its like are whole nanoseconds"},
+    [IB_BAD_JSON] = {"IBTRACE1 message", "skipped, for not being a JSON object with an event"},
+    [IB_UNKNOWN_SCHEMA] = {"IBTRACE1 message", "skipped, for a schema_version other than 1"},
+    [IB_NOT_A_NUMBER] = {"value", "dropped, for not being a number"},
+    [IB_NOT_FINITE] = {"value", "dropped, for not being finite"},
+    [IB_ENDS_BEFORE_START] = {"stage", "dropped, for an end before the beginning"},
+    [IB_REPEATED_SPAN] = {"stage", "left out, for a span that repeats in its request"},
+    [IB_CLOCK_CHANGE] = {"jump", "of one hour taken as a daylight-saving change"},
+};
+
+struct ib_log *ib_log_new(int64_t reference_unix_ns)
+{
+    struct ib_log *log = g_new0(struct ib_log, 1);
+    log->requests = g_ptr_array_new_with_free_func(g_free);
+    log->observations = g_ptr_array_new_with_free_func(ib_observation_free);
+    log->collector = g_new(struct ib_collector, 1);
+    *log->collector = (struct ib_collector){
+        .strings = g_string_chunk_new(4096),
+        .requests_by_id = g_hash_table_new(g_str_hash, g_str_equal),
+        .observations_by_key = g_hash_table_new(g_str_hash, g_str_equal),
+        .open_spans = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .json_storage = g_string_new(NULL),
+        .scratch = g_string_new(NULL),
+        .reference_unix_ns = reference_unix_ns,
+    };
+    return log;
+}
+
+void ib_log_free(struct ib_log *log)
+{
+    struct ib_collector *collector = log->collector;
+    g_string_chunk_free(collector->strings);
+    g_hash_table_destroy(collector->requests_by_id);
+    g_hash_table_destroy(collector->observations_by_key);
+    ib_open_spans_free(collector->open_spans);
+    g_string_free(collector->json_storage, true);
+    g_string_free(collector->scratch, true);
+    g_free(collector);
+    g_ptr_array_unref(log->requests);
+    g_ptr_array_unref(log->observations);
+    for (enum ib_problem problem = 0; problem < IB_PROBLEM_COUNT; problem++)
+        g_free(log->problems[problem].first_place);
+    g_free(log);
+}
+
+void ib_note_problem(struct ib_log *log, enum ib_problem problem)
+{
+    const struct ib_collector *at = log->collector;
+    if (log->problems[problem].count++ == 0)
+        log->problems[problem].first_place =
+            g_strdup_printf("%s %" PRIu64 " of %s", at->unit, at->position, at->source);
+}
+
+void ib_note_request_problem(struct ib_log *log, enum ib_problem problem,
+                             const struct ib_request *request, const char *stage)
+{
+    if (log->problems[problem].count++ == 0)
+        log->problems[problem].first_place =
+            g_strdup_printf("%s of request %s", stage, request->id);
+}
+
+bool ib_log_read_lines(struct ib_log *log, struct input *input, GError **error)
+{
+    struct ib_collector *collector = log->collector;
+    collector->source = input_name(input);
+    collector->unit = "line";
+    int64_t reference = collector->reference_unix_ns;
+    struct ib_clock clock = {.reference_ns = reference + ib_offset_from_unix(reference)};
+
+    g_auto(LineReader) lines = line_reader_for(input);
+    while (line_reader_next(&lines, error)) {
+        collector->position = lines.number;
+        struct ib_line line;
+        if (!ib_line_split(lines.text, lines.length, &line)) {
+            log->foreign_lines += lines.length > 0;
+            continue;
+        }
+        struct ib_stamp written = ib_stamp_of(&clock, line.header, line.whole);
+        if (clock.just_changed)
+            ib_note_problem(log, IB_CLOCK_CHANGE);
+        ib_collect_message(log, line.message, written, true);
+    }
+    return !lines.failed;
+}
+
+bool ib_log_read_path(struct ib_log *log, const char *path, GError **error)
+{
+    if (strcmp(path, "-") != 0 && g_file_test(path, G_FILE_TEST_IS_DIR))
+        return ib_log_read_ctf(log, path, error);
+    g_autoptr(Input) input = input_open(path, error);
+    if (!input)
+        return false;
+    static const char *const ctf_magics[] = {"\xc1\x1f\xfc\xc1", "\xc1\xfc\x1f\xc1",
+                                             "\x57\x1d\xd1\x75", "\x75\xd1\x1d\x57", "/* CTF"};
+    for (size_t i = 0; i < G_N_ELEMENTS(ctf_magics); i++)
+        if (input_starts_with(input, ctf_magics[i], strlen(ctf_magics[i])))
+            return fail(error, "%s: is one file of a CTF trace; give the trace's folder", path);
+    return ib_log_read_lines(log, input, error);
+}
+
+static void finish_request(struct ib_log *log, struct ib_request *request, int64_t zone_offset_ns)
+{
+    for (enum ib_point point = 0; point < IB_POINT_COUNT; point++)
+        if (request->zoneless >> point & 1)
+            request->time_ns[point] =
+                CLAMP(request->time_ns[point] + zone_offset_ns, 0, SLICE_INTEGER_LIMIT);
+    request->zoneless = 0;
+    for (size_t i = 0; i < IB_STAGE_COUNT; i++)
+        if (ib_request_stage_is_reversed(request, &ib_stages[i]))
+            ib_note_request_problem(log, IB_ENDS_BEFORE_START, request, ib_stages[i].name);
+}
+
+void ib_log_finish(struct ib_log *log)
+{
+    /* One offset for the whole log keeps durations the same in every time zone. */
+    const struct ib_collector *collector = log->collector;
+    int64_t zone_offset_ns = collector->knows_zone
+                                 ? collector->zone_offset_ns
+                                 : ib_offset_from_zoneless(collector->first_zoneless_ns);
+    for (size_t i = 0; i < log->requests->len; i++)
+        finish_request(log, log->requests->pdata[i], zone_offset_ns);
+    for (size_t i = 0; i < log->observations->len; i++) {
+        struct ib_observation *observation = log->observations->pdata[i];
+        ib_samples_drop_twins(observation->transport);
+        ib_samples_drop_twins(observation->age);
+    }
+}
+
+static void warn_of_discards(GPtrArray *warnings, uint64_t count, const char *noun)
+{
+    if (count > 0)
+        g_ptr_array_add(warnings,
+                        g_strdup_printf("LTTng discarded %" PRIu64 " %s%s, so stages may be "
+                                        "missing; record with larger sub-buffers",
+                                        count, noun, plural(count)));
+}
+
+GPtrArray *ib_log_warnings(const struct ib_log *log)
+{
+    GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
+    warn_of_discards(warnings, log->discarded_events, "event");
+    warn_of_discards(warnings, log->discarded_packets, "whole packet");
+    for (enum ib_problem problem = 0; problem < IB_PROBLEM_COUNT; problem++) {
+        const struct ib_problem_tally *tally = &log->problems[problem];
+        if (tally->count > 0)
+            g_ptr_array_add(warnings,
+                            g_strdup_printf("%" PRIu64 " %s%s %s (%s%s)", tally->count,
+                                            problem_texts[problem].noun, plural(tally->count),
+                                            problem_texts[problem].what_happened,
+                                            tally->count > 1 ? "first: " : "", tally->first_place));
+    }
+    return warnings;
+}

@@ -1,0 +1,128 @@
+/* Pairs each span_begin with its span_end, which may come first where logs were merged. */
+#include "analyzer/streams/ib_trace/collector.h"
+
+enum {
+    /* Ids are meant to be unique; this bounds the search where one is used again and again. */
+    MOST_HALVES_SEARCHED = 64
+};
+
+static const struct span_kind {
+    const char *name;
+    enum ib_point begin, end;
+} span_kinds[] = {
+    {"preprocess", IB_PREPROCESS_BEGIN, IB_PREPROCESS_END},
+    {"model_call", IB_INFERENCE_BEGIN, IB_INFERENCE_END},
+    {"postprocess", IB_POSTPROCESS_BEGIN, IB_POSTPROCESS_END},
+    {"cloud_roundtrip", IB_NETWORK_BEGIN, IB_NETWORK_END},
+    {"queue_refill", IB_NO_POINT, IB_REFILL},
+    {"action_chunk_publish", IB_NO_POINT, IB_CHUNK_PUBLISHED},
+    {"dispatch_decode", IB_NO_POINT, IB_DECODED},
+    {"first_action_execute", IB_NO_POINT, IB_EXECUTED},
+};
+
+struct half {
+    struct half *older;
+    struct ib_request *request;
+    const struct span_kind *kind;
+    struct ib_stamp time;
+    bool is_end, is_ok;
+};
+
+static const struct span_kind *kind_named(struct slice name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(span_kinds); i++)
+        if (slice_is(name, span_kinds[i].name))
+            return &span_kinds[i];
+    return NULL;
+}
+
+static bool agree(const void *a, const void *b)
+{
+    return !a || !b || a == b;
+}
+
+static bool repeats_another(const struct ib_request *request, const struct span_kind *kind,
+                            const struct half *begin, const struct half *end)
+{
+    /* The same times again are one span that two handlers logged. */
+    return request->evidence[kind->end] == IB_FROM_SPAN &&
+           (request->time_ns[kind->end] != end->time.ns ||
+            (kind->begin != IB_NO_POINT && request->time_ns[kind->begin] != begin->time.ns));
+}
+
+static void complete(struct ib_log *log, const struct half *begin, const struct half *end)
+{
+    struct ib_request *request = begin->request ? begin->request : end->request;
+    const struct span_kind *kind = begin->kind ? begin->kind : end->kind;
+    if (!request || !kind)
+        return;
+    enum ib_evidence evidence = end->is_ok ? IB_FROM_SPAN : IB_FROM_FAILED_SPAN;
+    request->has_failed_span |= !end->is_ok;
+    if (end->is_ok && repeats_another(request, kind, begin, end)) {
+        evidence = IB_FROM_REPEATED_SPAN;
+        ib_note_request_problem(log, IB_REPEATED_SPAN, request, kind->name);
+    }
+    if (kind->begin != IB_NO_POINT)
+        ib_request_offer(request, kind->begin, evidence, begin->time);
+    if (ib_request_offer(request, kind->end, evidence, end->time) &&
+        kind->end >= IB_FIRST_TIMED_POINT)
+        request->reported_ms[kind->end - IB_FIRST_TIMED_POINT] =
+            (double)(end->time.ns - begin->time.ns) / 1e6;
+}
+
+/* Unlinks and returns the other half of `half`, or returns NULL. */
+static struct half *take_partner(struct half **link, const struct half *half)
+{
+    for (int searched = 0; *link && searched < MOST_HALVES_SEARCHED; searched++) {
+        struct half *other = *link;
+        if (other->is_end != half->is_end && agree(other->request, half->request) &&
+            agree(other->kind, half->kind)) {
+            *link = other->older;
+            return other;
+        }
+        link = &other->older;
+    }
+    return NULL;
+}
+
+void ib_collect_span_half(struct ib_log *log, struct ib_request *request,
+                          const struct ib_event *event, bool is_end)
+{
+    struct slice name = event->fields[IB_FIELD_SPAN_NAME];
+    struct half half = {.request = request,
+                        .kind = kind_named(name),
+                        .time = event->time,
+                        .is_end = is_end,
+                        .is_ok = slice_is(event->fields[IB_FIELD_STATUS], "ok")};
+    if ((name.length > 0 && !half.kind) || event->fields[IB_FIELD_SPAN_ID].length == 0)
+        return;
+
+    GHashTable *open_spans = log->collector->open_spans;
+    const char *id = ib_terminated(log->collector, event->fields[IB_FIELD_SPAN_ID]);
+    struct half *halves = g_hash_table_lookup(open_spans, id);
+    g_autofree struct half *partner = take_partner(&halves, &half);
+    if (partner) {
+        complete(log, is_end ? partner : &half, is_end ? &half : partner);
+    } else {
+        half.older = halves;
+        halves = g_memdup2(&half, sizeof half);
+    }
+    if (halves)
+        g_hash_table_insert(open_spans, g_strdup(id), halves);
+    else
+        g_hash_table_remove(open_spans, id);
+}
+
+void ib_open_spans_free(GHashTable *open_spans)
+{
+    GHashTableIter iterator;
+    gpointer halves;
+    for (g_hash_table_iter_init(&iterator, open_spans);
+         g_hash_table_iter_next(&iterator, NULL, &halves);) {
+        for (struct half *half = halves, *older; half; half = older) {
+            older = half->older;
+            g_free(half);
+        }
+    }
+    g_hash_table_destroy(open_spans);
+}

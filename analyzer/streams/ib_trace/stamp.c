@@ -1,0 +1,193 @@
+#include "analyzer/streams/ib_trace/stamp.h"
+
+#include <time.h>
+
+#define SECOND INT64_C(1000000000)
+#define MINUTE (60 * SECOND)
+#define HOUR (60 * MINUTE)
+#define DAY (24 * HOUR)
+
+enum {
+    FIRST_YEAR = 1970,
+    LAST_YEAR = 2100,
+    MOST_SECONDS_DIGITS = 10,
+};
+
+struct scanner {
+    const char *at, *end;
+};
+
+static bool at_digit(const struct scanner *scanner)
+{
+    return scanner->at < scanner->end && (unsigned)(*scanner->at - '0') < 10;
+}
+
+static bool take(struct scanner *scanner, char wanted)
+{
+    if (scanner->at == scanner->end || *scanner->at != wanted)
+        return false;
+    scanner->at++;
+    return true;
+}
+
+/* Takes up to `most` digits, and returns how many there were. */
+static int take_digits(struct scanner *scanner, int most, int64_t *value)
+{
+    int count = 0;
+    int64_t sum = 0;
+    for (; count < most && at_digit(scanner); count++)
+        sum = sum * 10 + (*scanner->at++ - '0');
+    *value = sum;
+    return count;
+}
+
+static bool take_fraction(struct scanner *scanner, int64_t *ns)
+{
+    int count = take_digits(scanner, 9, ns);
+    for (int i = count; i < 9; i++)
+        *ns *= 10;
+    return count > 0;
+}
+
+const char *ib_find_seconds_stamp(struct slice text, int64_t *ns)
+{
+    struct scanner scanner = {text.text, slice_end(text)};
+    while ((scanner.at = memchr(scanner.at, '[', scanner.end - scanner.at))) {
+        scanner.at++;
+        int64_t seconds, fraction;
+        if (take_digits(&scanner, MOST_SECONDS_DIGITS, &seconds) > 0 && take(&scanner, '.') &&
+            take_fraction(&scanner, &fraction) && take(&scanner, ']') &&
+            seconds < SLICE_INTEGER_LIMIT / SECOND) {
+            *ns = seconds * SECOND + fraction;
+            return scanner.at;
+        }
+    }
+    return NULL;
+}
+
+static bool take_time_of_day(struct scanner *scanner, int64_t *ns)
+{
+    int64_t hour, minute, second, fraction = 0;
+    if (take_digits(scanner, 2, &hour) != 2 || !take(scanner, ':') ||
+        take_digits(scanner, 2, &minute) != 2 || !take(scanner, ':') ||
+        take_digits(scanner, 2, &second) != 2 || hour > 23 || minute > 59 || second > 60)
+        return false;
+    if (take(scanner, '.') || take(scanner, ','))
+        take_fraction(scanner, &fraction);
+    *ns = hour * HOUR + minute * MINUTE + second * SECOND + fraction;
+    return true;
+}
+
+static bool take_date(struct scanner *scanner, int64_t *ns)
+{
+    int64_t year, month, day;
+    if (take_digits(scanner, 4, &year) != 4 || !(take(scanner, '-') || take(scanner, '/')) ||
+        take_digits(scanner, 2, &month) != 2 || !(take(scanner, '-') || take(scanner, '/')) ||
+        take_digits(scanner, 2, &day) != 2 || year < FIRST_YEAR || year > LAST_YEAR || month < 1 ||
+        month > 12 || day < 1 || day > 31)
+        return false;
+    /* Years that start in March put the leap day last. */
+    year -= month <= 2;
+    int64_t day_of_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
+    const int64_t days_before_1970 = 719468;
+    *ns = (year * 365 + year / 4 - year / 100 + year / 400 + day_of_year - days_before_1970) * DAY;
+    return true;
+}
+
+static bool take_zone(struct scanner *scanner, int64_t *offset_ns)
+{
+    if (take(scanner, 'Z'))
+        return true;
+    int sign = take(scanner, '+') ? 1 : take(scanner, '-') ? -1 : 0;
+    int64_t hours, minutes;
+    if (sign == 0 || take_digits(scanner, 2, &hours) != 2)
+        return false;
+    take(scanner, ':');
+    if (take_digits(scanner, 2, &minutes) != 2 || at_digit(scanner) || hours > 14)
+        return false;
+    *offset_ns = sign * (hours * HOUR + minutes * MINUTE);
+    return true;
+}
+
+static struct ib_stamp find_date_and_time(struct slice text)
+{
+    for (const char *start = text.text; start < slice_end(text); start++) {
+        struct scanner scanner = {start, slice_end(text)};
+        int64_t date, time, offset = 0;
+        if (take_date(&scanner, &date) && (take(&scanner, ' ') || take(&scanner, 'T')) &&
+            take_time_of_day(&scanner, &time)) {
+            bool zoned = take_zone(&scanner, &offset);
+            return (struct ib_stamp){date + time - offset, .known = true, .zoneless = !zoned};
+        }
+    }
+    return (struct ib_stamp){0};
+}
+
+static int64_t nearest_multiple(int64_t value, int64_t unit)
+{
+    return (value + (value < 0 ? -unit : unit) / 2) / unit * unit;
+}
+
+/* babeltrace2 prints no date by default, but LTTng's Python events carry one in `asctime`. */
+static int64_t add_date(const struct ib_clock *clock, int64_t time_of_day, struct slice line)
+{
+    int64_t near = clock->previous_ns;
+    if (!clock->started) {
+        struct ib_stamp dated = find_date_and_time(line);
+        near = dated.known ? dated.ns : clock->reference_ns;
+    }
+    int64_t ns = time_of_day + nearest_multiple(near - time_of_day, DAY);
+    return CLAMP(ns, -DAY, SLICE_INTEGER_LIMIT - 2 * DAY);
+}
+
+/* Daylight saving shows as a jump of one hour, from the last minute of an hour to a first. */
+static struct ib_stamp continue_zoneless(struct ib_clock *clock, int64_t ns)
+{
+    if (clock->started && ns % HOUR < MINUTE && clock->previous_ns % HOUR >= HOUR - MINUTE) {
+        int64_t jump = nearest_multiple(ns - clock->previous_ns, HOUR);
+        clock->just_changed = ABS(jump) == HOUR && ABS(clock->correction_ns - jump) <= HOUR;
+        if (clock->just_changed)
+            clock->correction_ns -= jump;
+    }
+    clock->started = true;
+    clock->previous_ns = ns;
+    return (struct ib_stamp){ns + clock->correction_ns, .known = true, .zoneless = true};
+}
+
+struct ib_stamp ib_stamp_of(struct ib_clock *clock, struct slice header, struct slice line)
+{
+    clock->just_changed = false;
+    int64_t ns;
+    struct scanner scanner = {header.text, slice_end(header)};
+    bool bracketed = take(&scanner, '[');
+    struct scanner after_bracket = scanner;
+    if (bracketed && take_time_of_day(&scanner, &ns) && scanner.at[-3] != ':' &&
+        take(&scanner, ']'))
+        return continue_zoneless(clock, add_date(clock, ns, line));
+    if (ib_find_seconds_stamp(header, &ns))
+        return (struct ib_stamp){ns, .known = true};
+
+    for (scanner = after_bracket; bracketed && at_digit(&scanner);)
+        scanner.at++;
+    if (slice_to_integer(slice_between(after_bracket.at, scanner.at), &ns) && take(&scanner, ']'))
+        return (struct ib_stamp){ns, .known = true};
+
+    struct ib_stamp dated = find_date_and_time(header);
+    if (dated.known)
+        return dated.zoneless ? continue_zoneless(clock, dated.ns) : dated;
+    if (take_time_of_day(&after_bracket, &ns))
+        return continue_zoneless(clock, add_date(clock, ns, line));
+    return dated;
+}
+
+int64_t ib_offset_from_unix(int64_t unix_ns)
+{
+    time_t seconds = unix_ns / SECOND;
+    struct tm local;
+    return localtime_r(&seconds, &local) ? local.tm_gmtoff * SECOND : 0;
+}
+
+int64_t ib_offset_from_zoneless(int64_t zoneless_ns)
+{
+    return -ib_offset_from_unix(zoneless_ns - ib_offset_from_unix(zoneless_ns));
+}

@@ -1,0 +1,173 @@
+#include "analyzer/streams/ib_trace/tables.h"
+
+#include "analyzer/output/json_writer.h"
+#include "analyzer/streams/ib_trace/classic_report.h"
+
+/* Indexes into ib_stages. analyze_trace.py's JSON lists the reported durations last. */
+static const uint8_t json_order[IB_STAGE_COUNT] = {0, 1, 2, 3, 4, 7, 8, 10, 11, 5, 6, 9};
+
+static struct cell stage_cell(const struct ib_request *request, const struct ib_stage *stage)
+{
+    struct ib_stage_time time;
+    return ib_request_stage(request, stage, &time) ? cell_real(time.ms) : cell_none();
+}
+
+static void fill_request(void *log, size_t row, struct cell *cells)
+{
+    const struct ib_request *request = ((struct ib_log *)log)->requests->pdata[row];
+    cells[0] = cell_text(request->id);
+    for (size_t i = 0; i < IB_STAGE_COUNT; i++)
+        cells[1 + i] = stage_cell(request, &ib_stages[json_order[i]]);
+}
+
+static void fill_request_and_outcome(void *log, size_t row, struct cell *cells)
+{
+    fill_request(log, row, cells);
+    const struct ib_request *request = ((struct ib_log *)log)->requests->pdata[row];
+    cells[1 + IB_STAGE_COUNT] = cell_text(ib_outcome_name(ib_request_outcome(request)));
+}
+
+void ib_add_requests(struct document *document, struct ib_log *log, bool with_outcome)
+{
+    struct table *table = document_add_table(document, "requests", NULL);
+    table->data_only = true;
+    table_add_column(table, "request_id", NULL, 0);
+    for (size_t i = 0; i < IB_STAGE_COUNT; i++)
+        table_add_column(table, ib_stages[json_order[i]].name, NULL, 0);
+    if (with_outcome)
+        table_add_column(table, "outcome", NULL, 0);
+    table_set_source(table, log->requests->len,
+                     with_outcome ? fill_request_and_outcome : fill_request, log);
+}
+
+static void add_built_member(struct document *document, const char *key, struct json_writer *json)
+{
+    g_autofree char *text = json_writer_finish(json);
+    document_add_member(document, key, cell_json(text));
+}
+
+static void put_samples(struct json_writer *json, const char *key, const GArray *samples)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < samples->len; i++)
+        json_put_real(json, NULL, g_array_index(samples, struct ib_sample, i).ms);
+    json_end_array(json);
+}
+
+void ib_add_observation_samples(struct document *document, const struct ib_log *log)
+{
+    struct json_writer json = json_writer_new(NULL, 0);
+    json_begin_object(&json, NULL);
+    for (size_t i = 0; i < log->observations->len; i++) {
+        const struct ib_observation *observation = log->observations->pdata[i];
+        json_begin_object(&json, observation->key);
+        put_samples(&json, "transport_ms", observation->transport);
+        put_samples(&json, "age_ms", observation->age);
+        json_end_object(&json);
+    }
+    json_end_object(&json);
+    add_built_member(document, "observations", &json);
+}
+
+static size_t count_outcome(const struct ib_log *log, enum ib_outcome outcome)
+{
+    g_autoptr(GPtrArray) requests = ib_requests_with_outcome(log, outcome);
+    return requests->len;
+}
+
+void ib_add_summary(struct document *document, const struct ib_log *log, const GPtrArray *warnings)
+{
+    struct json_writer json = json_writer_new(NULL, 0);
+    json_begin_object(&json, NULL);
+    json_put_count(&json, "requests", log->requests->len);
+    json_put_count(&json, "failed", count_outcome(log, IB_FAILED));
+    json_put_count(&json, "unfinished", count_outcome(log, IB_UNFINISHED));
+    json_put_count(&json, "events", log->events);
+    json_put_count(&json, "skipped_lines", log->skipped_lines + log->foreign_lines);
+    json_put_count(&json, "discarded_events", log->discarded_events);
+    json_end_object(&json);
+    add_built_member(document, "summary", &json);
+
+    json = json_writer_new(NULL, 0);
+    json_put_texts(&json, NULL, warnings);
+    add_built_member(document, "warnings", &json);
+}
+
+void ib_add_stages(struct document *document, const struct ib_log *log)
+{
+    struct table *table = document_add_table(document, "stages", "Stages, in ms");
+    table_add_column(table, "name", NULL, 0);
+    table_add_column(table, NULL, "Stage", 0);
+    table_add_column(table, "count", "Requests", 0);
+    table_add_column(table, "mean_ms", "Mean", 0);
+    table_add_column(table, "p50_ms", "p50", 0);
+    table_add_column(table, "p95_ms", "p95", 0);
+    table_add_column(table, "p99_ms", "p99", 0);
+    table_add_column(table, "max_ms", "Max", 0);
+    for (const struct ib_stage *stage = ib_stages; stage < ib_stages + IB_STAGE_COUNT; stage++) {
+        struct ib_distribution times = ib_stage_distribution(log, stage);
+        if (times.count > 0)
+            table_add_row(table, cell_text(stage->name), cell_text(stage->label),
+                          cell_count(times.count), cell_real(times.mean), cell_real(times.p50),
+                          cell_real(times.p95), cell_real(times.p99), cell_real(times.max));
+    }
+}
+
+void ib_add_observation_summary(struct document *document, const struct ib_log *log)
+{
+    struct table *table = document_add_table(document, "freshness", "Observations, in ms");
+    table_add_column(table, "key", "Observation", 0);
+    table_add_column(table, "transport_p50_ms", "Transport p50", 0);
+    table_add_column(table, "transport_p95_ms", "Transport p95", 0);
+    table_add_column(table, "age_p50_ms", "Age p50", 0);
+    table_add_column(table, "age_p95_ms", "Age p95", 0);
+    g_autoptr(GPtrArray) sorted = ib_observations_by_key(log);
+    for (size_t i = 0; i < sorted->len; i++) {
+        const struct ib_observation *observation = sorted->pdata[i];
+        struct ib_distribution transport = ib_sample_distribution(observation->transport);
+        struct ib_distribution age = ib_sample_distribution(observation->age);
+        table_add_row(table, cell_text(observation->key), cell_real(transport.p50),
+                      cell_real(transport.p95), cell_real(age.p50), cell_real(age.p95));
+    }
+}
+
+static void add_slowest(struct document *document, const struct ib_log *log, size_t top)
+{
+    struct table *table = document_add_table(document, "slowest", "Slowest requests, in ms");
+    table_add_column(table, "request_id", "Request", 0);
+    const struct ib_stage *columns[IB_STAGE_COUNT];
+    for (size_t i = 0; i < IB_STAGE_COUNT; i++) {
+        columns[i] = &ib_stages[(i + IB_STAGE_TOTAL) % IB_STAGE_COUNT];
+        table_add_column(table, columns[i]->name, columns[i]->heading, COLUMN_HIDE_IF_EMPTY);
+    }
+    g_autoptr(GPtrArray) slowest = ib_slowest_requests(log, top);
+    for (size_t row = 0; row < slowest->len; row++) {
+        const struct ib_request *request = slowest->pdata[row];
+        table_add_row(table, cell_text(request->id));
+        for (size_t i = 0; i < IB_STAGE_COUNT; i++)
+            table_set(table, row, 1 + i, stage_cell(request, columns[i]));
+    }
+}
+
+static void add_outcome(struct document *document, const struct ib_log *log,
+                        enum ib_outcome outcome, size_t top)
+{
+    g_autoptr(GPtrArray) requests = ib_requests_with_outcome(log, outcome);
+    g_autofree char *title = g_strdup_printf("%u of %u requests %s", requests->len,
+                                             log->requests->len, ib_outcome_name(outcome));
+    struct table *table = document_add_table(document, ib_outcome_name(outcome), title);
+    table->human_limit = top;
+    table_add_column(table, "request_id", "Request", 0);
+    table_add_column(table, "last_event", "Got as far as", 0);
+    for (size_t i = 0; i < requests->len; i++) {
+        const struct ib_request *request = requests->pdata[i];
+        table_add_row(table, cell_text(request->id), cell_text(ib_request_last_event(request)));
+    }
+}
+
+void ib_add_notable_requests(struct document *document, const struct ib_log *log, size_t top)
+{
+    add_slowest(document, log, top ? top : SIZE_MAX);
+    add_outcome(document, log, IB_FAILED, top);
+    add_outcome(document, log, IB_UNFINISHED, top);
+}
