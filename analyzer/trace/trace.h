@@ -107,7 +107,7 @@ struct trace_exit {
     int value;
 };
 
-/* Equal strings in a trace are the same pointer. */
+/* Among modules, samples and spans, equal strings are the same pointer. */
 typedef struct trace {
     char *path;
     const char *command; /* what was recorded, quoted for a shell; may be "" */

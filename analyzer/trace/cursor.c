@@ -1,0 +1,275 @@
+#include "analyzer/trace/cursor.h"
+
+#include <string.h>
+
+enum {
+    LARGEST_RECORD = 16 << 20 /* above the kernel's limit on a command line */
+};
+static const uint64_t NO_ID = UINT64_MAX;
+
+void cursor_start(struct cursor *cursor, const struct trace *trace, const struct chunk *chunk,
+                  size_t window_size)
+{
+    uint8_t *window = cursor->window;
+    size_t capacity = cursor->capacity;
+    if (!window) {
+        capacity = window_size;
+        window = g_malloc(capacity + TRACE_READ_WINDOW);
+    }
+    *cursor = (struct cursor){.trace = trace,
+                              .chunk = chunk,
+                              .image = store_image(trace->store, chunk->image),
+                              .window = window,
+                              .capacity = capacity,
+                              .at = window,
+                              .end = window,
+                              .file_id = NO_ID,
+                              .stack_id = NO_ID};
+}
+
+void cursor_clear(struct cursor *cursor)
+{
+    g_clear_pointer(&cursor->window, g_free);
+}
+
+static size_t bytes_held(const struct cursor *cursor)
+{
+    return cursor->end - cursor->at;
+}
+
+void cursor_cut_chunk(const struct cursor *cursor, struct chunk *chunk)
+{
+    chunk->size = cursor->fetched - bytes_held(cursor);
+    image_note_damage(store_image(cursor->trace->store, chunk->image), chunk->offset + chunk->size);
+}
+
+static bool stop_at_damage(struct cursor *cursor)
+{
+    cursor->damaged = true;
+    return false;
+}
+
+/* Afterwards the window holds `wanted` bytes, or all that the chunk has left. */
+static void refill(struct cursor *cursor, size_t wanted)
+{
+    size_t held = bytes_held(cursor), left = cursor->chunk->size - cursor->fetched;
+    if (!left)
+        return;
+    memmove(cursor->window, cursor->at, held);
+    if (MIN(wanted, held + left) > cursor->capacity) {
+        cursor->capacity = MIN(wanted, held + left);
+        cursor->window = g_realloc(cursor->window, cursor->capacity + TRACE_READ_WINDOW);
+    }
+    size_t size = MIN(left, cursor->capacity - held);
+    size_t count = store_read(cursor->trace->store, cursor->chunk->image, cursor->window + held,
+                              size, cursor->chunk->offset + cursor->fetched);
+    memset(cursor->window + held + count, 0, TRACE_READ_WINDOW);
+    cursor->damaged |= count < size;
+    cursor->fetched += count;
+    cursor->at = cursor->window;
+    cursor->end = cursor->window + held + count;
+}
+
+static inline bool has_record(struct cursor *cursor)
+{
+    if (bytes_held(cursor) < TRACE_READ_WINDOW)
+        refill(cursor, TRACE_READ_WINDOW);
+    return cursor->at < cursor->end && !cursor->damaged;
+}
+
+static inline bool holds(struct cursor *cursor, size_t size)
+{
+    if (bytes_held(cursor) < size)
+        refill(cursor, size);
+    return bytes_held(cursor) >= size || stop_at_damage(cursor);
+}
+
+/* Leaves the cursor on the record. */
+static bool peek_sized(struct cursor *cursor, struct sized_record *record)
+{
+    uint32_t size;
+    if (*cursor->at < TRACE_TAG_FIRST_SIZED || !holds(cursor, TRACE_SIZED_PREFIX))
+        return stop_at_damage(cursor);
+    memcpy(&size, cursor->at + 1, sizeof size);
+    if (size > LARGEST_RECORD || !holds(cursor, TRACE_SIZED_PREFIX + size))
+        return stop_at_damage(cursor);
+    *record = (struct sized_record){*cursor->at, cursor->at + TRACE_SIZED_PREFIX, size};
+    return true;
+}
+
+static bool take_context(struct cursor *cursor, const struct sized_record *record)
+{
+    if (record->size < sizeof cursor->context)
+        return stop_at_damage(cursor);
+    memcpy(&cursor->context, record->bytes, sizeof cursor->context);
+    cursor->last.time_ns = cursor->context.time_ns;
+    cursor->context_resolved = false;
+    return true;
+}
+
+bool cursor_take_note(struct cursor *cursor, struct sized_record *note)
+{
+    while (has_record(cursor)) {
+        size_t size = sizeof(struct trace_load_run);
+        note->tag = *cursor->at;
+        if (note->tag & TRACE_TAG_READ) {
+            size = trace_read_decode(cursor->at, &cursor->last) - cursor->at;
+        } else if (note->tag != TRACE_TAG_LOAD_RUN) {
+            if (!peek_sized(cursor, note) ||
+                (note->tag == TRACE_TAG_CONTEXT && !take_context(cursor, note)))
+                return false;
+            size = TRACE_SIZED_PREFIX + note->size;
+        }
+        if (!holds(cursor, size))
+            return false;
+        cursor->at += size;
+        if (note->tag >= TRACE_TAG_FIRST_NOTE && note->tag < TRACE_TAG_READ)
+            return true;
+    }
+    return false;
+}
+
+/* Names that were lost with another part of the trace read as unknown. */
+static bool resolve_context(struct cursor *cursor)
+{
+    const struct trace *trace = cursor->trace;
+    uint32_t image = cursor->chunk->image, id = cursor->context.phase;
+    cursor->process = process_of(trace, image, cursor->context.pid,
+                                 image_time(cursor->image, cursor->last.time_ns));
+    cursor->phase = id ? store_look_up(trace->store, image, id, DEFINES_PHASE) : TRACE_MAIN_PHASE;
+    if (cursor->phase == TRACE_NONE)
+        cursor->phase = store_add_phase(trace, UNKNOWN_NAME);
+    if (cursor->process == TRACE_NONE || cursor->phase == TRACE_NONE)
+        return false;
+    cursor->infers_phases = !id && !trace_process(trace, cursor->process)->has_markers;
+    cursor->context_resolved = true;
+    return true;
+}
+
+static bool resolve_file(struct cursor *cursor, uint32_t id)
+{
+    struct trace_store *store = cursor->trace->store;
+    cursor->opening = store_look_up(store, cursor->chunk->image, id, DEFINES_OPENING);
+    if (cursor->opening == TRACE_NONE) {
+        if (store->unknown_opening == TRACE_NONE && !store->sealed)
+            store->unknown_opening =
+                store_add_opening(cursor->trace, UNKNOWN_NAME, (struct trace_opening){0});
+        if ((cursor->opening = store->unknown_opening) == TRACE_NONE)
+            return false;
+    }
+    cursor->file_id = id;
+    cursor->file = trace_opening(cursor->trace, cursor->opening)->file;
+    return true;
+}
+
+static void resolve_stack(struct cursor *cursor, uint32_t id)
+{
+    uint32_t stack = store_look_up(cursor->trace->store, cursor->chunk->image, id, DEFINES_STACK);
+    cursor->stack_id = id;
+    cursor->stack = stack == TRACE_NONE ? TRACE_NO_STACK : stack;
+}
+
+/* Fills in what all kinds of event have. */
+static inline bool finish_event(struct cursor *cursor, struct trace_event *event, uint32_t file_id,
+                                uint32_t stack_id)
+{
+    if ((!cursor->context_resolved && !resolve_context(cursor)) ||
+        (file_id != cursor->file_id && !resolve_file(cursor, file_id)))
+        return stop_at_damage(cursor);
+    if (stack_id != cursor->stack_id)
+        resolve_stack(cursor, stack_id);
+    event->time_ns = image_time(cursor->image, cursor->last.time_ns);
+    event->file = cursor->file;
+    event->opening = cursor->opening;
+    event->stack = cursor->stack;
+    event->phase =
+        cursor->infers_phases ? trace_stack(cursor->trace, cursor->stack)->phase : cursor->phase;
+    event->process = cursor->process;
+    event->tid = cursor->context.tid;
+    return true;
+}
+
+/* The take_ functions return whether they made an event. */
+static inline bool take_read(struct cursor *cursor, struct trace_event *event)
+{
+    const struct trace_read *read = &cursor->last;
+    const uint8_t *next = trace_read_decode(cursor->at, &cursor->last);
+    if (next > cursor->end || read->offset + read->length < read->offset)
+        return stop_at_damage(cursor);
+    event->offset = read->offset;
+    event->length = read->length;
+    event->stride = 0;
+    event->count = 1;
+    event->kind = EVENT_READ;
+    event->call = read->call;
+    event->estimated = read->estimated;
+    if (!finish_event(cursor, event, read->file, read->stack))
+        return false;
+    cursor->at = next;
+    return true;
+}
+
+static bool finish_load(struct cursor *cursor, struct trace_event *event, uint32_t file_id,
+                        uint32_t stack_id)
+{
+    uint64_t lowest = event_lowest_offset(event);
+    if (!event->length || lowest > event->offset || lowest + event_extent(event) < lowest)
+        return stop_at_damage(cursor);
+    event->kind = EVENT_LOAD;
+    return finish_event(cursor, event, file_id, stack_id);
+}
+
+static bool take_load_run(struct cursor *cursor, struct trace_event *event)
+{
+    struct trace_load_run run;
+    if (!holds(cursor, sizeof run))
+        return false;
+    memcpy(&run, cursor->at, sizeof run);
+    cursor->last.time_ns += run.elapsed_ns;
+    *event = (struct trace_event){
+        .offset = run.offset, .length = run.width, .stride = run.stride, .count = run.count};
+    if (run.count && !finish_load(cursor, event, run.file, run.stack))
+        return false;
+    cursor->at += sizeof run;
+    return run.count > 0;
+}
+
+static bool take_load_range(struct cursor *cursor, const struct sized_record *record,
+                            struct trace_event *event)
+{
+    struct trace_load_range range;
+    if (record->size < sizeof range)
+        return stop_at_damage(cursor);
+    memcpy(&range, record->bytes, sizeof range);
+    cursor->last.time_ns += range.elapsed_ns;
+    *event = (struct trace_event){.offset = range.offset, .length = range.length, .count = 1};
+    return range.length && finish_load(cursor, event, range.file, range.stack);
+}
+
+static bool take_sized(struct cursor *cursor, struct trace_event *event)
+{
+    struct sized_record record;
+    if (!peek_sized(cursor, &record))
+        return false;
+    if (record.tag == TRACE_TAG_CONTEXT)
+        take_context(cursor, &record);
+    bool made = record.tag == TRACE_TAG_LOAD_RANGE && take_load_range(cursor, &record, event);
+    if (!cursor->damaged)
+        cursor->at = record.bytes + record.size;
+    return made;
+}
+
+size_t cursor_take_events(struct cursor *cursor, struct trace_event *events, size_t room)
+{
+    size_t count = 0;
+    while (count < room && has_record(cursor)) {
+        uint8_t tag = *cursor->at;
+        if (tag & TRACE_TAG_READ)
+            count += take_read(cursor, &events[count]);
+        else if (tag == TRACE_TAG_LOAD_RUN)
+            count += take_load_run(cursor, &events[count]);
+        else
+            count += take_sized(cursor, &events[count]);
+    }
+    return count;
+}

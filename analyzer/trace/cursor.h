@@ -1,0 +1,48 @@
+/* Walks one chunk's records through a window of bounded size. For this folder only. */
+#pragma once
+
+#include "analyzer/trace/events.h"
+#include "analyzer/trace/store.h"
+#include "common/trace/read_codec.h"
+
+enum {
+    CURSOR_WINDOW = 64 << 10
+};
+
+struct cursor {
+    const struct trace *trace;
+    const struct chunk *chunk;
+    const struct image *image;
+    uint8_t *window;
+    size_t capacity;
+    const uint8_t *at, *end;
+    uint32_t fetched; /* of the chunk's bytes */
+    bool damaged;     /* at the record under `at` */
+
+    struct trace_read last;
+    struct trace_context context;
+    /* What the context and the last event's ids stand for. */
+    bool context_resolved, infers_phases;
+    uint32_t process, phase;
+    uint64_t file_id, stack_id; /* NO_ID before the first */
+    uint32_t opening, file, stack;
+};
+
+/* A record from TRACE_TAG_FIRST_SIZED up to the reads. */
+struct sized_record {
+    uint8_t tag;
+    const uint8_t *bytes;
+    size_t size;
+};
+
+/* Start from a zeroed cursor. It keeps its window from one chunk to the next, until cleared. */
+void cursor_start(struct cursor *cursor, const struct trace *trace, const struct chunk *chunk,
+                  size_t window_size);
+void cursor_clear(struct cursor *cursor);
+
+/* Each stops at the chunk's end or at damage. */
+size_t cursor_take_events(struct cursor *cursor, struct trace_event *events, size_t room);
+bool cursor_take_note(struct cursor *cursor, struct sized_record *note);
+
+/* Ends the chunk before the record that the cursor is on, and marks its file as damaged. */
+void cursor_cut_chunk(const struct cursor *cursor, struct chunk *chunk);

@@ -1,0 +1,119 @@
+/* Files, phases and stacks: adding them to a trace, and finding them by name or by id. */
+#include "analyzer/trace/store.h"
+#include "common/files.h"
+
+#include <stdlib.h>
+
+const char *store_intern(struct trace_store *store, const char *text, size_t size)
+{
+    g_autofree char *terminated = g_strndup(text, size);
+    return g_string_chunk_insert_const(store->strings, terminated);
+}
+
+static uint32_t find(GHashTable *table, const char *name)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(table, name)) - 1;
+}
+
+uint32_t trace_find_file(const struct trace *trace, const char *path)
+{
+    return find(trace->store->file_by_path, path);
+}
+
+uint32_t trace_find_phase(const struct trace *trace, const char *name)
+{
+    return find(trace->store->phase_by_name, name);
+}
+
+uint32_t store_add_opening(const struct trace *trace, const char *path,
+                           struct trace_opening opening)
+{
+    opening.file = trace_find_file(trace, path);
+    if (opening.file == TRACE_NONE) {
+        struct trace_file file = {.path = g_string_chunk_insert(trace->store->strings, path),
+                                  .is_runtime = path_is_runtime(path),
+                                  .size = opening.size,
+                                  .modified_ns = opening.modified_ns};
+        opening.file = trace->files->len;
+        g_array_append_val(trace->files, file);
+        g_hash_table_insert(trace->store->file_by_path, (char *)file.path,
+                            GUINT_TO_POINTER(trace->files->len));
+    }
+    struct trace_file *file = trace_file(trace, opening.file);
+    file->changed |= opening.size != file->size || opening.modified_ns != file->modified_ns;
+    if (opening.modified_ns >= file->modified_ns) {
+        file->size = opening.size;
+        file->modified_ns = opening.modified_ns;
+    }
+    g_array_append_val(trace->openings, opening);
+    return trace->openings->len - 1;
+}
+
+uint32_t store_add_phase(const struct trace *trace, const char *name)
+{
+    /* The total's name is reserved. */
+    if (g_str_equal(name, "total"))
+        name = "total (phase)";
+    uint32_t index = trace_find_phase(trace, name);
+    if (index != TRACE_NONE || trace->store->sealed)
+        return index;
+    struct trace_phase phase = {.name = g_string_chunk_insert(trace->store->strings, name),
+                                .first_ns = UINT64_MAX};
+    g_array_append_val(trace->phases, phase);
+    g_hash_table_insert(trace->store->phase_by_name, (char *)phase.name,
+                        GUINT_TO_POINTER(trace->phases->len));
+    return trace->phases->len - 1;
+}
+
+void trace_set_stack_phase(struct trace *trace, uint32_t stack, const char *phase)
+{
+    g_assert(!trace->store->sealed);
+    trace->store->infers_phases = true;
+    trace_stack(trace, stack)->phase = store_add_phase(trace, phase);
+}
+
+static int compare_id(const void *id, const void *definition)
+{
+    return COMPARE(*(const uint32_t *)id, ((const struct definition *)definition)->id);
+}
+
+uint32_t store_look_up(const struct trace_store *store, uint32_t image, uint32_t id,
+                       enum definition_kind kind)
+{
+    const struct image *owner = store_image(store, image);
+    while (id < owner->header.first_id) {
+        if (id == 0 || owner->parent == TRACE_NONE)
+            return TRACE_NONE;
+        owner = store_image(store, owner->parent);
+    }
+    /* Ids are dense unless some were lost. */
+    const struct definition *all = (const void *)owner->definitions->data, *found = NULL;
+    uint32_t place = id - owner->header.first_id, count = owner->definitions->len;
+    if (place < count && all[place].id == id)
+        found = &all[place];
+    else if (count)
+        found = bsearch(&id, all, count, sizeof *all, compare_id);
+    return found && found->kind == kind ? found->index : TRACE_NONE;
+}
+
+const struct trace_module *trace_find_module(const struct trace *trace,
+                                             const struct trace_stack *stack, uint64_t address)
+{
+    uint64_t time_ns = stack->time_ns;
+    for (uint32_t index = stack->image; index != TRACE_NONE;) {
+        const struct image *image = store_image(trace->store, index);
+        const struct trace_module *latest = NULL;
+        for (unsigned i = 0; image->modules && i < image->modules->len; i++) {
+            const struct trace_module *module =
+                &g_array_index(image->modules, struct trace_module, i);
+            if (address >= module->start && address < module->end && module->time_ns <= time_ns &&
+                (!latest || module->time_ns >= latest->time_ns))
+                latest = module;
+        }
+        if (latest)
+            return latest;
+        time_ns = MIN(time_ns, image->start_ns);
+        index = image->parent;
+    }
+    return NULL;
+}

@@ -1,0 +1,188 @@
+/* The folder: its manifest, its files' headers, and reading from those files. */
+#include "analyzer/base/error.h"
+#include "analyzer/trace/store.h"
+#include "common/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A pipe under one of these names must not block the reader. */
+static const int READ_FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
+
+bool path_is_trace(const char *path)
+{
+    g_autofree char *manifest = g_build_filename(path, TRACE_MANIFEST_NAME, NULL);
+    return g_file_test(manifest, G_FILE_TEST_IS_REGULAR);
+}
+
+static size_t read_fully(int fd, void *buffer, size_t size, uint64_t offset)
+{
+    size_t done = 0;
+    while (done < size) {
+        ssize_t count = pread(fd, (char *)buffer + done, size - done, (off_t)(offset + done));
+        if (count == 0 || (count < 0 && errno != EINTR))
+            break;
+        done += MAX(count, 0);
+    }
+    return done;
+}
+
+size_t store_read(struct trace_store *store, uint32_t image, void *buffer, size_t size,
+                  uint64_t offset)
+{
+    __auto_type slot = &store->open_files[image % OPEN_FILES];
+    if (slot->fd >= 0 && slot->image != image) {
+        close(slot->fd);
+        slot->fd = -1;
+    }
+    if (slot->fd < 0)
+        slot->fd = openat(store->folder, store_image(store, image)->name, READ_FLAGS);
+    slot->image = image;
+    return slot->fd < 0 ? 0 : read_fully(slot->fd, buffer, size, offset);
+}
+
+static bool refuse_version(const char *path, uint64_t version, GError **error)
+{
+    return fail(error,
+                "%s: the trace has format version %" PRIu64 ", newer than version %d, which this "
+                "readscope reads; upgrade readscope",
+                path, version, TRACE_VERSION);
+}
+
+static bool check_manifest(struct trace *trace, GError **error)
+{
+    int fd = openat(trace->store->folder, TRACE_MANIFEST_NAME, READ_FLAGS);
+    if (fd < 0 && errno == ENOENT)
+        return fail(error, "%s: not a trace: the folder has no file named '%s'", trace->path,
+                    TRACE_MANIFEST_NAME);
+    if (fd < 0)
+        return fail(error, "%s/%s: %s", trace->path, TRACE_MANIFEST_NAME, strerror(errno));
+    char text[1024] = "";
+    size_t size = read_fully(fd, text, sizeof text - 1, 0);
+    close(fd);
+
+    uint64_t version = 0;
+    const char *rest = text_after(text, TRACE_MANIFEST_PREFIX);
+    if (rest)
+        rest = text_parse_number(rest, &version);
+    if (rest && version > TRACE_VERSION)
+        return refuse_version(trace->path, version, error);
+    bool starts_well = (rest && version == TRACE_VERSION) ||
+                       (size == strlen(text) && g_str_has_prefix(TRACE_MANIFEST_PREFIX, text));
+    if (!starts_well)
+        return fail(error, "%s: not a trace, or a damaged one: its %s does not start with '%s%d'",
+                    trace->path, TRACE_MANIFEST_NAME, TRACE_MANIFEST_PREFIX, TRACE_VERSION);
+    const char *id = rest ? strstr(rest, "\nid ") : NULL;
+    if (!id || !strchr(id + 1, '\n'))
+        g_ptr_array_add(trace->store->faults, g_strdup("the " TRACE_MANIFEST_NAME " is cut short"));
+    return true;
+}
+
+enum header_state {
+    HEADER_GOOD,
+    HEADER_CUT,
+    HEADER_BAD,
+    HEADER_NEWER,
+};
+
+static enum header_state judge_header(const struct trace_file_header *header, size_t size)
+{
+    if (memcmp(header->magic, TRACE_FILE_MAGIC, MIN(size, sizeof header->magic)) != 0)
+        return HEADER_BAD;
+    if (header->version > TRACE_VERSION)
+        return HEADER_NEWER;
+    if (size < sizeof *header)
+        return HEADER_CUT;
+    bool sound = header->version == TRACE_VERSION && header->header_size >= sizeof *header &&
+                 header->header_size < header->file_size && header->role >= TRACE_ROLE_PRELOAD &&
+                 header->role <= TRACE_ROLE_RECORDER;
+    return sound ? HEADER_GOOD : HEADER_BAD;
+}
+
+/* Sets *fault to why the file is of no use, unless it is HEADER_GOOD or HEADER_NEWER. */
+static enum header_state read_header(int folder, struct image *image, char **fault)
+{
+    int fd = openat(folder, image->name, READ_FLAGS);
+    if (fd < 0) {
+        *fault = g_strdup_printf("%s cannot be read: %s", image->name, strerror(errno));
+        return HEADER_BAD;
+    }
+    /* In a file that is still growing, the size on disk runs ahead of the header's. */
+    size_t size = read_fully(fd, &image->header, sizeof image->header, 0);
+    struct stat status;
+    bool is_file = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    close(fd);
+
+    enum header_state state = is_file ? judge_header(&image->header, size) : HEADER_BAD;
+    if (state == HEADER_CUT || state == HEADER_BAD)
+        *fault = g_strdup_printf("%s %s", image->name,
+                                 state == HEADER_CUT ? "is cut short inside its header"
+                                                     : "has a damaged header");
+    image->size = is_file ? MIN((uint64_t)status.st_size, image->header.file_size) : 0;
+    image->is_cut = image->size < image->header.file_size;
+    image->header.host[TRACE_HOST_SIZE - 1] = '\0';
+    image->header.parent_file[TRACE_NAME_SIZE - 1] = '\0';
+    return state;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static GPtrArray *list_event_files(struct trace *trace, GError **error)
+{
+    DIR *listing = opendir(trace->path);
+    if (!listing) {
+        fail_errno(error, trace->path);
+        return NULL;
+    }
+    GPtrArray *names = g_ptr_array_new();
+    /* Names that start with a dot are what copying tools leave behind. */
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (entry->d_name[0] != '.' && g_str_has_suffix(entry->d_name, TRACE_FILE_SUFFIX))
+            g_ptr_array_add(names, g_string_chunk_insert(trace->store->strings, entry->d_name));
+    closedir(listing);
+    g_ptr_array_sort(names, compare_names);
+    return names;
+}
+
+bool folder_load(struct trace *trace, GError **error)
+{
+    struct trace_store *store = trace->store;
+    store->folder = open(trace->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (store->folder < 0 && errno == ENOTDIR)
+        return fail(error, "%s: not a trace: a trace is a folder that 'readscope record' makes",
+                    trace->path);
+    if (store->folder < 0)
+        return fail_errno(error, trace->path);
+    if (!check_manifest(trace, error))
+        return false;
+    g_autoptr(GPtrArray) names = list_event_files(trace, error);
+    if (!names)
+        return false;
+
+    unsigned bad = 0;
+    char *fault = NULL;
+    for (unsigned i = 0; i < names->len; i++) {
+        struct image image = {.name = names->pdata[i], .command = "", .program = ""};
+        enum header_state state = read_header(store->folder, &image, &fault);
+        if (state == HEADER_NEWER)
+            return refuse_version(trace->path, image.header.version, error);
+        if (state == HEADER_GOOD) {
+            image.definitions = g_array_new(FALSE, FALSE, sizeof(struct definition));
+            g_array_append_val(store->images, image);
+        } else {
+            g_ptr_array_add(store->faults, fault);
+        }
+        bad += state == HEADER_BAD;
+    }
+    if (bad && bad == names->len)
+        return fail(error, "%s: the trace is damaged or unreadable: %s", trace->path, fault);
+    return true;
+}

@@ -1,0 +1,109 @@
+/* Puts a trace's files on one clock and in order, links forked ones, and finds their chunks. */
+#include "analyzer/trace/store.h"
+
+enum {
+    CHUNK_ALIGNMENT = 4096,
+    MOST_PAGES_SEARCHED = 1024, /* for the next chunk, after damage */
+};
+
+/* Further apart than this, two files of one host name are from other boots or time namespaces. */
+static const uint64_t SAME_CLOCK_NS = 60000000000;
+
+static int compare_wall_starts(const void *a, const void *b)
+{
+    const struct image *first = a, *second = b;
+    return COMPARE(first->header.start.realtime_ns, second->header.start.realtime_ns);
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    return COMPARE(((const struct image *)a)->start_ns, ((const struct image *)b)->start_ns);
+}
+
+/*
+ * A host's first anchor ties its monotonic clock to the wall clock. Later files reuse that tie, so
+ * that a correction of the wall clock during the run cannot reorder one host's events.
+ */
+static void align_clocks(struct trace *trace)
+{
+    struct trace_store *store = trace->store;
+    g_autoptr(GHashTable) host_by_name = g_hash_table_new(NULL, NULL);
+    uint64_t zero_ns = store->images->len ? store_image(store, 0)->header.start.realtime_ns : 0;
+
+    for (unsigned i = 0; i < store->images->len; i++) {
+        struct image *image = store_image(store, i);
+        struct trace_clock_anchor anchor = image->header.start;
+        const char *name = store_intern(store, image->header.host, TRACE_HOST_SIZE);
+        uint64_t elapsed_ns = anchor.realtime_ns - zero_ns;
+        if (!g_hash_table_contains(host_by_name, name)) {
+            struct trace_host host = {name, (int64_t)zero_ns,
+                                      (int64_t)(anchor.monotonic_ns - elapsed_ns),
+                                      (int64_t)(anchor.boot_ns - elapsed_ns)};
+            g_hash_table_insert(host_by_name, (char *)name, GUINT_TO_POINTER(trace->hosts->len));
+            g_array_append_val(trace->hosts, host);
+        }
+        image->host = GPOINTER_TO_UINT(g_hash_table_lookup(host_by_name, name));
+
+        uint64_t own_shift = elapsed_ns - anchor.monotonic_ns;
+        uint64_t host_shift = -(uint64_t)trace_host(trace, image->host)->monotonic_ns;
+        bool same_clock = own_shift - host_shift + SAME_CLOCK_NS < 2 * SAME_CLOCK_NS;
+        image->clock_shift = same_clock ? host_shift : own_shift;
+        image->start_ns = image->last_ns = image_time(image, anchor.monotonic_ns);
+    }
+}
+
+static void link_parents(struct trace_store *store)
+{
+    g_autoptr(GHashTable) earlier = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < store->images->len; i++) {
+        struct image *image = store_image(store, i);
+        const char *parent = image->header.parent_file;
+        image->parent = GPOINTER_TO_UINT(g_hash_table_lookup(earlier, parent)) - 1;
+        if (*parent && image->parent == TRACE_NONE)
+            g_ptr_array_add(
+                store->faults,
+                g_strdup_printf("%s, which %s was forked from, is missing", parent, image->name));
+        g_hash_table_insert(earlier, (char *)image->name, GUINT_TO_POINTER(i + 1));
+    }
+}
+
+static void find_chunks(struct trace_store *store, uint32_t index)
+{
+    struct image *image = store_image(store, index);
+    struct trace_chunk_header header;
+    unsigned misses = 0;
+    for (uint64_t offset = image->header.header_size;
+         offset + sizeof header <= image->size && misses < MOST_PAGES_SEARCHED;) {
+        bool was_read = store_read(store, index, &header, sizeof header, offset) == sizeof header;
+        if (was_read && header.magic == TRACE_CHUNK_MAGIC && header.used >= sizeof header &&
+            header.used <= header.size && header.size <= image->header.file_size - offset) {
+            struct chunk chunk = {.offset = offset + sizeof header,
+                                  .size = MIN(header.used, image->size - offset) - sizeof header,
+                                  .image = index,
+                                  .has_notes = header.flags & TRACE_CHUNK_HAS_NOTES};
+            if (chunk.size)
+                g_array_append_val(store->chunks, chunk);
+            offset += header.size;
+            misses = 0;
+            continue;
+        }
+        /* The first chunk is taken before any other, so it can be unused only when alone. */
+        bool unused = was_read && header.magic == 0 && header.used <= sizeof header &&
+                      image->header.file_size <= CHUNK_ALIGNMENT;
+        if (!unused)
+            image_note_damage(image, offset);
+        offset = (offset / CHUNK_ALIGNMENT + 1) * CHUNK_ALIGNMENT;
+        misses++;
+    }
+}
+
+void images_arrange(struct trace *trace)
+{
+    struct trace_store *store = trace->store;
+    g_array_sort(store->images, compare_wall_starts);
+    align_clocks(trace);
+    g_array_sort(store->images, compare_starts);
+    link_parents(store);
+    for (unsigned i = 0; i < store->images->len; i++)
+        find_chunks(store, i);
+}

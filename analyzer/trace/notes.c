@@ -1,0 +1,268 @@
+/* Reads every record that is not an event. */
+#include "analyzer/base/progress.h"
+#include "analyzer/trace/cursor.h"
+
+#include <string.h>
+
+union note_fields {
+    struct trace_file_note file;
+    struct trace_phase_note phase;
+    struct trace_stack_note stack;
+    struct trace_module_note module;
+    struct trace_command_note command;
+    struct trace_end_note end;
+    struct trace_gap_note gap;
+    struct trace_unexplained_note unexplained;
+    struct trace_buffer_note buffer;
+    struct trace_sample_note sample;
+    struct trace_span_note span;
+};
+
+struct note {
+    struct trace *trace;
+    struct image *image;
+    uint32_t image_index;
+    uint32_t pid;
+    union note_fields fields;
+    GString *text; /* may hold zero bytes */
+};
+
+static void define(struct note *note, uint32_t id, enum definition_kind kind, uint32_t index)
+{
+    struct definition definition = {id, index, kind};
+    g_array_append_val(note->image->definitions, definition);
+}
+
+static uint64_t note_time(struct note *note, uint64_t monotonic_ns)
+{
+    uint64_t time_ns = image_time(note->image, monotonic_ns);
+    note->image->last_ns = MAX(note->image->last_ns, time_ns);
+    return time_ns;
+}
+
+static const char *first_text(const struct note *note)
+{
+    return g_string_chunk_insert_const(note->trace->store->strings, note->text->str);
+}
+
+static const char *second_text(const struct note *note)
+{
+    size_t skipped = MIN(strlen(note->text->str) + 1, note->text->len);
+    return g_string_chunk_insert_const(note->trace->store->strings, note->text->str + skipped);
+}
+
+/* A vfork child writes in its parent's file. */
+static bool is_from_guest(const struct note *note)
+{
+    return note->pid && note->pid != note->image->header.pid && !image_is_recorder(note->image);
+}
+
+static void take_file(struct note *note)
+{
+    struct trace_file_note file = note->fields.file;
+    struct trace_opening opening = {0,           file.mode, file.size, file.modified_ns,
+                                    file.device, file.inode};
+    define(note, file.id, DEFINES_OPENING,
+           store_add_opening(note->trace, note->text->str, opening));
+}
+
+static void take_phase(struct note *note)
+{
+    struct trace_phase_note phase = note->fields.phase;
+    struct phase_mark mark = {.time_ns = phase.is_marker ? note_time(note, phase.time_ns)
+                                                         : note->image->start_ns,
+                              .phase = store_add_phase(note->trace, note->text->str),
+                              .image = note->image_index,
+                              .pid = note->pid,
+                              .is_marker = phase.is_marker};
+    define(note, phase.id, DEFINES_PHASE, mark.phase);
+    g_array_append_val(note->trace->store->marks, mark);
+}
+
+static void take_stack(struct note *note)
+{
+    uint64_t *addresses = g_memdup2(note->text->str, note->text->len);
+    struct trace_stack stack = {.addresses = addresses,
+                                .depth = note->text->len / sizeof *addresses,
+                                .image = note->image_index,
+                                .time_ns = image_time(note->image, note->fields.stack.time_ns)};
+    g_ptr_array_add(note->trace->store->stack_addresses, addresses);
+    define(note, note->fields.stack.id, DEFINES_STACK, note->trace->stacks->len);
+    g_array_append_val(note->trace->stacks, stack);
+}
+
+static void take_module(struct note *note)
+{
+    const struct trace_module_note *fields = &note->fields.module;
+    struct trace_module module = {.path = first_text(note),
+                                  .time_ns = image_time(note->image, fields->time_ns),
+                                  .start = fields->start,
+                                  .end = fields->end,
+                                  .bias = fields->bias,
+                                  .size = fields->size,
+                                  .modified_ns = fields->modified_ns,
+                                  .build_id_size = MIN(fields->build_id_size, TRACE_BUILD_ID_SIZE)};
+    memcpy(module.build_id, fields->build_id, sizeof module.build_id);
+    if (!note->image->modules)
+        note->image->modules = g_array_new(FALSE, FALSE, sizeof module);
+    g_array_append_val(note->image->modules, module);
+}
+
+static void take_command(struct note *note)
+{
+    static const char PLAIN[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
+    if (is_from_guest(note))
+        return;
+    g_autoptr(GString) line = g_string_new(NULL);
+    const char *first = note->text->str, *slash = strrchr(first, '/');
+    for (const char *word = first; word < first + note->text->len; word += strlen(word) + 1) {
+        g_autofree char *quoted = *word && !word[strspn(word, PLAIN)] ? NULL : g_shell_quote(word);
+        g_string_append(g_string_append(line, word == first ? "" : " "), quoted ? quoted : word);
+    }
+    GStringChunk *strings = note->trace->store->strings;
+    note->image->command = g_string_chunk_insert_const(strings, line->str);
+    note->image->program = g_string_chunk_insert_const(strings, slash ? slash + 1 : first);
+}
+
+static void take_end(struct note *note)
+{
+    struct trace_end_note end = note->fields.end;
+    if (is_from_guest(note) || end.ending > TRACE_END_STOPPED)
+        return;
+    note_time(note, end.time_ns);
+    /* An exec that failed leaves its note before the true end, in any thread's chunk. */
+    if (!note->image->exit.known || end.ending != TRACE_END_EXEC)
+        note->image->exit = (struct trace_exit){true, end.ending, end.value};
+}
+
+static void take_gap(struct note *note)
+{
+    struct gap gap = {note->fields.gap.gap, first_text(note)};
+    g_array_append_val(note->trace->store->gaps, gap);
+}
+
+static void take_unexplained(struct note *note)
+{
+    note->image->unexplained_bytes += note->fields.unexplained.bytes;
+}
+
+/* Until buffers_resolve, `file` is an id and `process` an image. */
+static void take_buffer(struct note *note)
+{
+    struct trace_buffer_note fields = note->fields.buffer;
+    struct trace_buffer buffer = {note_time(note, fields.time_ns), fields.offset, fields.length,
+                                  fields.file, note->image_index};
+    g_array_append_val(note->trace->buffers, buffer);
+}
+
+static void take_sample(struct note *note)
+{
+    uint64_t bits = note->fields.sample.value_bits;
+    struct trace_sample sample = {.time_ns = note_time(note, note->fields.sample.time_ns),
+                                  .source = first_text(note),
+                                  .metric = second_text(note),
+                                  .host = note->image->host};
+    memcpy(&sample.value, &bits, sizeof bits);
+    g_array_append_val(note->trace->samples, sample);
+}
+
+static void take_span(struct note *note)
+{
+    struct trace_span span = {.start_ns = note_time(note, note->fields.span.start_ns),
+                              .end_ns = note_time(note, note->fields.span.end_ns),
+                              .track = first_text(note),
+                              .name = second_text(note),
+                              .host = note->image->host};
+    span.end_ns = MAX(span.end_ns, span.start_ns);
+    g_array_append_val(note->trace->spans, span);
+}
+
+static const struct {
+    size_t size;
+    void (*take)(struct note *note);
+} KINDS[] = {
+    [TRACE_TAG_FILE] = {sizeof(struct trace_file_note), take_file},
+    [TRACE_TAG_PHASE] = {sizeof(struct trace_phase_note), take_phase},
+    [TRACE_TAG_STACK] = {sizeof(struct trace_stack_note), take_stack},
+    [TRACE_TAG_MODULE] = {sizeof(struct trace_module_note), take_module},
+    [TRACE_TAG_COMMAND] = {sizeof(struct trace_command_note), take_command},
+    [TRACE_TAG_END] = {sizeof(struct trace_end_note), take_end},
+    [TRACE_TAG_GAP] = {sizeof(struct trace_gap_note), take_gap},
+    [TRACE_TAG_UNEXPLAINED] = {sizeof(struct trace_unexplained_note), take_unexplained},
+    [TRACE_TAG_BUFFER] = {sizeof(struct trace_buffer_note), take_buffer},
+    [TRACE_TAG_SAMPLE] = {sizeof(struct trace_sample_note), take_sample},
+    [TRACE_TAG_SPAN] = {sizeof(struct trace_span_note), take_span},
+};
+
+static void take_chunk(struct trace *trace, struct cursor *cursor, struct chunk *chunk)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct note note = {.trace = trace,
+                        .image = store_image(trace->store, chunk->image),
+                        .image_index = chunk->image,
+                        .text = text};
+    cursor_start(cursor, trace, chunk, CURSOR_WINDOW);
+    for (struct sized_record record; cursor_take_note(cursor, &record);) {
+        if (record.tag >= G_N_ELEMENTS(KINDS) || !KINDS[record.tag].take)
+            continue;
+        size_t size = KINDS[record.tag].size;
+        if (record.size < size) {
+            image_note_damage(note.image, chunk->offset);
+            continue;
+        }
+        memcpy(&note.fields, record.bytes, size);
+        g_string_append_len(g_string_truncate(text, 0), (const char *)record.bytes + size,
+                            (gssize)(record.size - size));
+        note.pid = cursor->context.pid;
+        KINDS[record.tag].take(&note);
+    }
+    if (cursor->damaged)
+        cursor_cut_chunk(cursor, chunk);
+}
+
+static int compare_definitions(const void *a, const void *b)
+{
+    return COMPARE(((const struct definition *)a)->id, ((const struct definition *)b)->id);
+}
+
+/* For samples and spans, which both start with their time. */
+static int compare_times(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+void notes_load(struct trace *trace)
+{
+    struct trace_store *store = trace->store;
+    struct cursor cursor = {0};
+    progress_start("Opening the trace", store->chunks->len);
+    for (unsigned i = 0; i < store->chunks->len; i++) {
+        if (store_chunk(store, i)->has_notes)
+            take_chunk(trace, &cursor, store_chunk(store, i));
+        progress_update(i);
+    }
+    progress_end();
+    cursor_clear(&cursor);
+
+    for (unsigned i = 0; i < store->images->len; i++)
+        g_array_sort(store_image(store, i)->definitions, compare_definitions);
+    g_array_sort(trace->samples, compare_times);
+    g_array_sort(trace->spans, compare_times);
+}
+
+void buffers_resolve(struct trace *trace)
+{
+    unsigned kept = 0;
+    for (unsigned i = 0; i < trace->buffers->len; i++) {
+        struct trace_buffer buffer = *trace_buffer(trace, i);
+        uint32_t opening =
+            store_look_up(trace->store, buffer.process, buffer.file, DEFINES_OPENING);
+        buffer.process = store_image(trace->store, buffer.process)->process;
+        if (opening == TRACE_NONE || buffer.process == TRACE_NONE)
+            continue;
+        buffer.file = trace_opening(trace, opening)->file;
+        trace_file(trace, buffer.file)->buffered_bytes += buffer.length;
+        *trace_buffer(trace, kept++) = buffer;
+    }
+    g_array_set_size(trace->buffers, kept);
+}

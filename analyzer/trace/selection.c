@@ -1,0 +1,118 @@
+#include "analyzer/trace/selection.h"
+
+#include "analyzer/base/error.h"
+#include "analyzer/base/suggest.h"
+#include "analyzer/base/units.h"
+#include "analyzer/trace/store.h"
+
+static bool is_given(const char *const *list)
+{
+    return list && *list;
+}
+
+G_GNUC_PRINTF(2, 3)
+static void note_mismatch(struct trace_selection *selection, const char *format, ...)
+{
+    if (selection->mismatch)
+        return;
+    va_list values;
+    va_start(values, format);
+    g_autofree char *cause = g_strdup_vprintf(format, values);
+    va_end(values);
+    selection->mismatch = g_strdup_printf("%s: %s", selection->trace->path, cause);
+}
+
+static void select_files(struct trace_selection *selection, const struct path_filter *filter)
+{
+    const struct trace *trace = selection->trace;
+    bool any = false;
+    selection->files = g_new(uint8_t, trace->files->len);
+    for (unsigned i = 0; i < trace->files->len; i++) {
+        const struct trace_file *file = trace_file(trace, i);
+        selection->files[i] = path_filter_judge(filter, file->path, file->is_runtime);
+        any = any || globs_match(filter->include, file->path);
+    }
+    if (is_given(filter->include) && !any) {
+        g_autofree char *globs = g_strjoinv("' or '", (char **)filter->include);
+        note_mismatch(selection, "no file matches '%s'; --by file --all lists them", globs);
+    }
+}
+
+static void select_phases(struct trace_selection *selection, const char *const *wanted)
+{
+    const struct trace *trace = selection->trace;
+    g_autofree const char **names = g_new0(const char *, trace->phases->len + 1);
+    selection->phases = g_new(bool, trace->phases->len);
+    for (unsigned i = 0; i < trace->phases->len; i++) {
+        names[i] = trace_phase(trace, i)->name;
+        selection->phases[i] = !is_given(wanted);
+    }
+    for (; is_given(wanted); wanted++) {
+        uint32_t phase = trace_find_phase(trace, *wanted);
+        if (phase != TRACE_NONE) {
+            selection->phases[phase] = true;
+            continue;
+        }
+        g_autofree char *ending = suggest_ending(*wanted, names);
+        note_mismatch(selection, "no phase is named '%s'%s", *wanted, ending);
+    }
+}
+
+static void select_processes(struct trace_selection *selection, const char *const *pids)
+{
+    const struct trace *trace = selection->trace;
+    selection->processes = g_new(bool, trace->processes->len);
+    for (unsigned i = 0; i < trace->processes->len; i++)
+        selection->processes[i] = !is_given(pids);
+    for (; is_given(pids); pids++) {
+        uint64_t pid;
+        bool is_number = parse_count(*pids, &pid, NULL), found = false;
+        for (unsigned i = 0; is_number && i < trace->processes->len; i++)
+            if (trace_process(trace, i)->pid == pid)
+                found = selection->processes[i] = true;
+        if (!found)
+            note_mismatch(selection, "no process has pid %s; --by process lists them", *pids);
+    }
+}
+
+struct trace_selection *trace_select(const struct trace *trace, const struct trace_filter *filter)
+{
+    static const struct trace_filter DEFAULT = {0};
+    filter = filter ? filter : &DEFAULT;
+    struct trace_selection *selection = g_new(struct trace_selection, 1);
+    *selection = (struct trace_selection){
+        .trace = trace, .complete = true, .warnings = g_ptr_array_new_with_free_func(g_free)};
+    select_files(selection, &filter->paths);
+    select_phases(selection, filter->phases);
+    select_processes(selection, filter->pids);
+    warnings_gather(selection, &filter->paths);
+    return selection;
+}
+
+void trace_selection_free(struct trace_selection *selection)
+{
+    if (!selection)
+        return;
+    g_free(selection->files);
+    g_free(selection->phases);
+    g_free(selection->processes);
+    g_free(selection->mismatch);
+    g_ptr_array_unref(selection->warnings);
+    g_free(selection);
+}
+
+void trace_selection_warn(struct trace_selection *selection, bool incomplete, const char *format,
+                          ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_ptr_array_add(selection->warnings, g_strdup_vprintf(format, values));
+    va_end(values);
+    selection->complete &= !incomplete;
+}
+
+void trace_selection_print_warnings(const struct trace_selection *selection)
+{
+    for (unsigned i = 0; i < selection->warnings->len; i++)
+        print_warning("%s", (const char *)selection->warnings->pdata[i]);
+}

@@ -1,0 +1,146 @@
+/* What the reader keeps about a trace's files. For this folder only. */
+#pragma once
+
+#include "analyzer/trace/trace.h"
+
+enum definition_kind {
+    DEFINES_OPENING,
+    DEFINES_PHASE,
+    DEFINES_STACK,
+};
+
+/* Maps an id in a file to an index in the trace. */
+struct definition {
+    uint32_t id;
+    uint32_t index;
+    enum definition_kind kind;
+};
+
+/* One .events file: one program of one process, or one `record`. */
+struct image {
+    const char *name;
+    struct trace_file_header header;
+    uint64_t size;
+    uint64_t clock_shift; /* takes its monotonic times to the trace's, modulo 2^64 */
+    uint32_t host;
+    uint32_t process; /* TRACE_NONE for `record` */
+    uint32_t parent;  /* the image that it was forked from, always an earlier one; or TRACE_NONE */
+    uint64_t start_ns, last_ns;
+    struct trace_exit exit;
+    const char *command, *program;
+    GArray *definitions; /* by id */
+    GArray *modules;     /* or NULL */
+    uint64_t unexplained_bytes;
+    bool is_cut, is_damaged;
+    uint64_t damage_offset;
+};
+
+struct chunk {
+    uint64_t offset; /* of its first record */
+    uint32_t size;   /* of its records, up to any damage */
+    uint32_t image;
+    bool has_notes;
+    uint32_t event_count;
+    uint64_t first_ns;
+};
+
+/* A process enters a phase. */
+struct phase_mark {
+    uint64_t time_ns;
+    uint32_t process, phase;
+    uint32_t image, pid; /* stand for the process until processes are known */
+    bool is_marker;
+};
+
+struct gap {
+    uint8_t kind;
+    const char *detail;
+};
+
+enum {
+    OPEN_FILES = 128
+};
+
+struct trace_store {
+    int folder;
+    struct {
+        uint32_t image;
+        int fd;
+    } open_files[OPEN_FILES];
+
+    GArray *images; /* by start */
+    GArray *chunks; /* by image, then offset */
+    GArray *marks;
+    GArray *gaps;
+    GPtrArray *faults; /* sentences about files that could not be used */
+    bool infers_phases;
+    uint32_t unknown_opening;
+    bool sealed; /* no more files, phases or processes may be added */
+
+    GStringChunk *strings;
+    GPtrArray *stack_addresses;
+    GHashTable *file_by_path, *phase_by_name; /* to an index plus 1 */
+    GHashTable *processes_by_id;              /* see processes.c */
+};
+
+#define store_image(store, i) (&g_array_index((store)->images, struct image, i))
+#define store_chunk(store, i) (&g_array_index((store)->chunks, struct chunk, i))
+
+#define UNKNOWN_NAME "(unknown)"
+
+static inline uint64_t image_time(const struct image *image, uint64_t monotonic_ns)
+{
+    uint64_t time_ns = monotonic_ns + image->clock_shift;
+    return (int64_t)time_ns < 0 ? 0 : time_ns;
+}
+
+static inline bool image_is_recorder(const struct image *image)
+{
+    return image->header.role == TRACE_ROLE_RECORDER;
+}
+
+static inline void image_note_damage(struct image *image, uint64_t offset)
+{
+    if (!image->is_damaged || offset < image->damage_offset)
+        image->damage_offset = offset;
+    image->is_damaged = true;
+}
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* folder.c */
+bool folder_load(struct trace *trace, GError **error);
+size_t store_read(struct trace_store *store, uint32_t image, void *buffer, size_t size,
+                  uint64_t offset);
+
+/* images.c: puts them on one clock and in order, links them to parents, and finds their chunks. */
+void images_arrange(struct trace *trace);
+
+/* definitions.c */
+const char *store_intern(struct trace_store *store, const char *text, size_t size);
+uint32_t store_add_opening(const struct trace *trace, const char *path,
+                           struct trace_opening opening);
+uint32_t store_add_phase(const struct trace *trace, const char *name);
+uint32_t store_look_up(const struct trace_store *store, uint32_t image, uint32_t id,
+                       enum definition_kind kind);
+
+/* notes.c */
+void notes_load(struct trace *trace);
+void buffers_resolve(struct trace *trace);
+
+/* processes.c */
+void processes_gather(struct trace *trace);
+uint32_t process_of(const struct trace *trace, uint32_t image, uint32_t pid, uint64_t time_ns);
+void processes_finish(struct trace *trace);
+
+/* survey.c: reads every event once, to check it and to count. */
+void events_survey(struct trace *trace);
+
+/* phases.c */
+void marks_assign(struct trace *trace);
+void stretches_build(struct trace *trace);
+
+/* warnings.c */
+struct trace_selection;
+struct path_filter;
+void warnings_gather(struct trace_selection *selection, const struct path_filter *paths);
