@@ -18,11 +18,11 @@ uint64_t host_time_ns(void);
 /* The id of the current phase, which any thread may change. */
 extern uint32_t host_phase;
 
-/* Whether a load's stack is more than its instruction, and so differs from one load to the next. */
-bool host_wants_whole_stacks(void);
-
-/* The stack id for a load by the program in this state. Only on the work stack. */
+/* The stack id for a load by the program in this state, of which RIP, RSP and RBP matter. */
 uint32_t host_stack_of_load(const mcontext_t *state);
+
+/* Whether every load by this instruction has the same stack, whoever called it. */
+bool host_load_has_one_stack(const mcontext_t *state);
 
 /* Runs on the thread's large private stack, and restores the vector registers afterwards. */
 void host_on_work_stack(void (*work)(void *), void *argument);

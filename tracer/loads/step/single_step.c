@@ -1,0 +1,83 @@
+#include "tracer/loads/step/single_step.h"
+
+#include "tracer/loads/guards/lookup.h"
+#include "tracer/loads/guards/probe.h"
+#include "tracer/loads/step/context.h"
+
+/* Zydis reads no byte beyond the instruction, which the processor has just fetched. */
+bool fetch_instruction(struct instruction *instruction, uint64_t address)
+{
+    return probe_readable(address) && instruction_decode(instruction, address, (void *)address,
+                                                         INSTRUCTION_MAX_LENGTH) == DECODE_DONE;
+}
+
+/*
+ * The trap flag would stop a `rep` after each round, and `pushf` would store it. So instructions
+ * whose operands are implied run on to the breakpoint after them.
+ */
+static void resume(const struct single_step *step, struct cpu_state *state, ucontext_t *context)
+{
+    const struct stepper *stepper = &step->stepper;
+    state->flags &= ~(uint64_t)CPU_FLAG_TRAP;
+    if (!stepper->running)
+        state->flags |= step->own_trap_flag;
+    else if (stepper->detour.instruction.operands[0].addressing != ADDRESSING_IMPLIED)
+        state->flags |= CPU_FLAG_TRAP;
+    context_set(context, state);
+}
+
+bool single_step_begin(struct single_step *step, ucontext_t *context)
+{
+    struct instruction instruction;
+    struct cpu_state state;
+    context_get(context, &state);
+    if (!fetch_instruction(&instruction, state.instruction_pointer) || !instruction.operand_count)
+        return false;
+    step->own_trap_flag = state.flags & CPU_FLAG_TRAP;
+    stepper_begin(&step->stepper, &instruction, &state, NULL);
+    resume(step, &state, context);
+    return true;
+}
+
+static bool after_trap(struct single_step *step, siginfo_t *info, ucontext_t *context,
+                       struct cpu_state *state)
+{
+    stepper_continue(&step->stepper, state);
+    resume(step, state, context);
+    if (step->stepper.running || !step->own_trap_flag)
+        return true;
+    info->si_code = TRAP_TRACE;
+    info->si_addr = (void *)state->instruction_pointer;
+    return false;
+}
+
+static bool after_fault(struct single_step *step, siginfo_t *info, ucontext_t *context,
+                        struct cpu_state *state)
+{
+    struct stepper *stepper = &step->stepper;
+    bool guards_moved =
+        stepper->guards_generation != __atomic_load_n(&guards_generation, __ATOMIC_ACQUIRE);
+    uint64_t address = stepper_abandon(stepper, state, (uintptr_t)info->si_addr);
+    resume(step, state, context);
+    if (info->si_addr == stepper->slot) {
+        info->si_addr = (void *)state->instruction_pointer;
+        return false;
+    }
+    if (info->si_addr)
+        context->uc_mcontext.gregs[REG_CR2] = address;
+    info->si_addr = (void *)address;
+    return guards_moved;
+}
+
+bool single_step_signal(struct single_step *step, siginfo_t *info, ucontext_t *context)
+{
+    struct cpu_state state;
+    context_get(context, &state);
+    if (step->stepper.after_copy)
+        step->own_trap_flag = 0;
+    if (info->si_signo != SIGTRAP)
+        return after_fault(step, info, context, &state);
+    /* A watchpoint may stop a `rep` part of the way. */
+    return state.instruction_pointer == (uintptr_t)step->stepper.slot ||
+           after_trap(step, info, context, &state);
+}
