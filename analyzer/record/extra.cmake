@@ -1,0 +1,5 @@
+if(READSCOPE_CAN_RECORD)
+    list(FILTER analyzer_sources EXCLUDE REGEX "/record/unsupported\\.c$")
+else()
+    list(FILTER analyzer_sources EXCLUDE REGEX "/record/(attach|child|launch|session)\\.c$")
+endif()

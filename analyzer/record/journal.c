@@ -1,0 +1,62 @@
+#include "analyzer/record/journal.h"
+
+#include "common/clock.h"
+#include "common/files.h"
+
+#include <unistd.h>
+
+bool journal_open(struct journal *journal, const struct engine_settings *settings,
+                  struct record_sampler sampler, char *const *command, GError **error)
+{
+    *journal = (struct journal){.sampler = sampler, .deadline_ns = settings->deadline_ns};
+    const struct trace_identity identity = {.pid = getpid(),
+                                            .parent_pid = getppid(),
+                                            .rank = environment_rank(environ),
+                                            .role = TRACE_ROLE_RECORDER,
+                                            .load_mode = settings->load_mode,
+                                            .has_stacks = settings->stacks,
+                                            .buffer_threshold = settings->buffer_threshold};
+    int cause = -trace_writer_open(&journal->writer, settings->folder, &identity);
+    if (cause)
+        return fail(error, "%s: cannot write a trace there: %s", settings->folder,
+                    g_strerror(cause));
+    journal->stream.writer = &journal->writer;
+    trace_stream_set_context(&journal->stream, identity.pid, identity.pid, 0);
+
+    g_autoptr(GString) words = g_string_new(NULL);
+    for (; *command; command++)
+        g_string_append_len(words, *command, strlen(*command) + 1);
+    const struct trace_command_note note = {clock_monotonic_ns()};
+    trace_write_note(&journal->stream, TRACE_TAG_COMMAND, &note, sizeof note, words->str,
+                     words->len);
+    return true;
+}
+
+static bool is_sampling(const struct journal *journal, uint64_t now)
+{
+    return journal->sampler.sample && (!journal->deadline_ns || now < journal->deadline_ns);
+}
+
+double journal_sample(struct journal *journal)
+{
+    uint64_t now = clock_monotonic_ns();
+    if (!is_sampling(journal, now))
+        return -1;
+    if (now >= journal->next_sample_ns) {
+        journal->sampler.sample(journal->sampler.context, &journal->stream);
+        journal->next_sample_ns = now + (uint64_t)(journal->sampler.interval_seconds * 1e9);
+    }
+    return (double)(journal->next_sample_ns - now) / 1e9;
+}
+
+void journal_close(struct journal *journal, enum trace_ending ending, int value)
+{
+    if (is_sampling(journal, clock_monotonic_ns()))
+        journal->sampler.sample(journal->sampler.context, &journal->stream);
+    const struct trace_end_note note = {clock_monotonic_ns(), ending, value};
+    trace_write_note(&journal->stream, TRACE_TAG_END, &note, sizeof note, NULL, 0);
+    if (journal->writer.header->lost_events)
+        print_warning("%s: no room to finish the trace", journal->writer.path);
+    trace_stream_close(&journal->stream);
+    trace_writer_close(&journal->writer);
+}

@@ -1,0 +1,44 @@
+#include "analyzer/record/options.h"
+
+static bool check_target(const struct arguments *arguments, GError **error)
+{
+    if (!option_given(arguments, "pid"))
+        return arguments->operand_count ||
+               fail_usage(error, "no command to record; give one after --, or a process with -p");
+    uint64_t pid = option_integer(arguments, "pid", 0);
+    if (arguments->operand_count)
+        return fail_usage(error, "give either a command or -p, not both");
+    if (pid == 0 || pid > INT32_MAX)
+        return fail_usage(error, "-p: %s is not a process id", option_text(arguments, "pid", ""));
+    if (option_choice(arguments, "engine", ENGINE_AUTO) == ENGINE_PRELOAD)
+        return fail_usage(error, "-p needs the ptrace engine: a library cannot be preloaded into a "
+                                 "running process");
+    return true;
+}
+
+static bool read_options(const struct arguments *arguments, struct record_options *options,
+                         GError **error)
+{
+    options->engine = option_choice(arguments, "engine", ENGINE_AUTO);
+    options->loads = option_choice(arguments, "loads", RECORD_LOADS_FAST);
+    options->buffer_threshold = option_integer(arguments, "buffers", 0);
+    options->stacks = option_given(arguments, "stacks");
+    options->duration_seconds = option_real(arguments, "duration", 0);
+    options->job = option_text(arguments, "job", NULL);
+    if (option_given(arguments, "buffers") && !options->buffer_threshold)
+        options->buffer_threshold = 1; /* every read that filled anything */
+    if (option_given(arguments, "duration") && options->duration_seconds <= 0)
+        return fail_usage(error, "--duration: must be more than 0");
+    return true;
+}
+
+struct record_result record_as_asked(const struct arguments *arguments, const char *output,
+                                     GError **error)
+{
+    struct record_options options = {.output = output};
+    if (!check_target(arguments, error) || !read_options(arguments, &options, error))
+        return (struct record_result){.exit_code = EXIT_BAD_INPUT};
+    if (option_given(arguments, "pid"))
+        return record_process(&options, option_integer(arguments, "pid", 0), error);
+    return record_program(&options, arguments->operands, error);
+}

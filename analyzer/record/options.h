@@ -1,0 +1,26 @@
+/* The command line that `record` and `run` share. */
+#pragma once
+
+#include "analyzer/cli/command.h"
+#include "analyzer/record/record.h"
+
+// clang-format off
+#define RECORD_OPTIONS                                                                             \
+    {.name = "pid", .letter = 'p', .value = "PID", .type = OPTION_COUNT,                           \
+     .help = "Attach to a running process, until Ctrl-C or --duration"},                           \
+    {.name = "engine", .choices = "auto|preload|ptrace",                                           \
+     .help = "How to watch (default: auto, which picks what sees this program's reads)"},          \
+    {.name = "loads", .choices = "fast|step|page|off",                                             \
+     .help = "How to trace loads from mapped files. fast (the default) and step are exact; page "  \
+             "records the first touch of each page in each phase"},                                \
+    {.name = "buffers", .value = "SIZE", .type = OPTION_SIZE,                                      \
+     .help = "Also trace loads from memory that one read of SIZE or more filled"},                 \
+    {.name = "stacks", .help = "Record whole call stacks"},                                        \
+    {.name = "duration", .value = "SECONDS", .type = OPTION_DURATION,                              \
+     .help = "Stop recording after this long and let the program run on"},                         \
+    {.name = "job", .value = "ID", .help = "Share one trace with other record commands"}
+// clang-format on
+
+/* Records the command or the process that the arguments name into `output`. */
+struct record_result record_as_asked(const struct arguments *arguments, const char *output,
+                                     GError **error);

@@ -1,0 +1,30 @@
+/* Finds a command's file, and tells from it which engine can see its reads. */
+#pragma once
+
+#include "analyzer/base/error.h"
+#include "common/trace/format.h"
+
+/* In the order of the choices of --engine. */
+enum engine {
+    ENGINE_AUTO,
+    ENGINE_PRELOAD,
+    ENGINE_PTRACE,
+};
+
+typedef struct program {
+    char *executable;   /* what runs in the end: for a script, its interpreter */
+    enum engine engine; /* the one to use; never ENGINE_AUTO */
+    const char *reason; /* completes "the program ...": "is linked statically" */
+    bool escapes_shim;
+    enum trace_gap gap;        /* what the shim misses, if it escapes */
+    char *sanitizer_runtime;   /* a library that must be loaded before the shim, or NULL */
+    char *missing_interpreter; /* why it cannot run at all, or NULL */
+} Program;
+
+/* Searches PATH as a shell does. On failure, `exit_code` is 126 or 127. */
+char *program_find(const char *name, int *exit_code, GError **error);
+
+/* Never fails: a file that cannot be read is taken for an ordinary dynamic program. */
+struct program *program_inspect(const char *path);
+void program_free(struct program *program);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)

@@ -1,0 +1,89 @@
+#include "analyzer/record/session.h"
+
+#include "analyzer/record/folder.h"
+#include "analyzer/record/run_id.h"
+#include "common/clock.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A century: further deadlines would overflow the clock. */
+static const double LONGEST_DURATION = 3e9;
+
+bool session_prepare(struct session *session, const struct record_options *options, GError **error)
+{
+    static const enum trace_load_mode LOAD_MODES[] = {[RECORD_LOADS_FAST] = TRACE_LOADS_FAST,
+                                                      [RECORD_LOADS_STEP] = TRACE_LOADS_STEP,
+                                                      [RECORD_LOADS_PAGE] = TRACE_LOADS_PAGE,
+                                                      [RECORD_LOADS_OFF] = TRACE_LOADS_OFF};
+    *session = (struct session){.options = options};
+    if (options->buffer_threshold && options->loads == RECORD_LOADS_OFF)
+        return fail_usage(error, "--buffers traces loads, so it cannot go with --loads off");
+    session->id = run_id_choose(options->job, environ, error);
+    if (session->id)
+        session->folder =
+            folder_locate(options->output ? options->output : DEFAULT_TRACE_NAME, error);
+    uint64_t duration_ns = (uint64_t)(MIN(options->duration_seconds, LONGEST_DURATION) * 1e9);
+    session->settings = (struct engine_settings){
+        .folder = session->folder,
+        .load_mode = LOAD_MODES[options->loads],
+        .buffer_threshold = options->buffer_threshold,
+        .stacks = options->stacks,
+        .deadline_ns = options->duration_seconds > 0 ? clock_monotonic_ns() + duration_ns : 0,
+    };
+    return session->folder != NULL;
+}
+
+void session_clear(struct session *session)
+{
+    g_free(session->id);
+    g_free(session->folder);
+}
+
+static void admit_gap(struct session *session, const char *sentence)
+{
+    print_warning("%s", sentence);
+    trace_write_gap(&session->journal.stream, TRACE_GAP_OTHER, sentence);
+}
+
+bool session_begin(struct session *session, char *const *command, GError **error)
+{
+    if (!folder_claim(session->folder, session->id, error) ||
+        !journal_open(&session->journal, &session->settings, session->options->sampler, command,
+                      error))
+        return false;
+    journal_sample(&session->journal);
+    if (!session->tracer.pid)
+        return true;
+    if (session->settings.buffer_threshold)
+        admit_gap(session, "the ptrace engine does not serve --buffers, so loads from copies in "
+                           "memory are missing; that needs --engine preload");
+    ptrace_engine_begin(&session->tracer);
+    return true;
+}
+
+struct ptrace_outcome session_finish_tracer(struct session *session)
+{
+    if (!session->tracer.pid)
+        return (struct ptrace_outcome){0};
+    struct ptrace_outcome outcome = ptrace_engine_finish(&session->tracer);
+    if (outcome.tracer_died)
+        admit_gap(session, "the tracer was killed, so the trace ends early");
+    if (outcome.lost_processes)
+        trace_write_gap(&session->journal.stream, TRACE_GAP_CHILD_UNTRACED, "");
+    return outcome;
+}
+
+struct record_result session_end(struct session *session, int wait_status)
+{
+    struct record_result result = {.recorded = true};
+    if (WIFSIGNALED(wait_status)) {
+        result.signal = WTERMSIG(wait_status);
+        result.exit_code = 128 + result.signal;
+        journal_close(&session->journal, TRACE_END_SIGNAL, result.signal);
+    } else {
+        result.exit_code = WEXITSTATUS(wait_status);
+        journal_close(&session->journal, TRACE_END_EXIT, result.exit_code);
+    }
+    return result;
+}

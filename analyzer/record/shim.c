@@ -1,0 +1,123 @@
+#include "analyzer/record/shim.h"
+
+#include "common/settings.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The loader splits LD_PRELOAD at spaces and colons, and expands what follows a dollar sign. */
+#define NOT_FOR_PRELOAD " :$"
+
+static char *glob_quoted(const char *path)
+{
+    GString *quoted = g_string_new(NULL);
+    for (; *path; path++) {
+        if (strchr("*?[\\", *path))
+            g_string_append_c(quoted, '\\');
+        g_string_append_c(quoted, *path);
+    }
+    return g_string_free(quoted, FALSE);
+}
+
+/* Beside the program in a build folder, or under the same prefix once installed. */
+static char *find_shim(GError **error)
+{
+    static const char *const PLACES[] = {".", "../lib*/readscope", "../lib/*/readscope"};
+    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
+    if (!self)
+        return NULL;
+    g_autofree char *folder = g_path_get_dirname(self), *quoted = glob_quoted(folder);
+    char *shim = NULL;
+    for (size_t i = 0; !shim && i < G_N_ELEMENTS(PLACES); i++) {
+        g_autofree char *pattern = g_build_filename(quoted, PLACES[i], SHIM_LIBRARY_NAME, NULL);
+        glob_t found = {0};
+        if (glob(pattern, 0, NULL, &found) == 0)
+            shim = g_canonicalize_filename(found.gl_pathv[0], NULL);
+        globfree(&found);
+    }
+    if (!shim)
+        error_set(error, ERROR_INPUT,
+                  SHIM_LIBRARY_NAME ": not found in %s or in ../lib/readscope beside it; install "
+                                    "it, or use --engine ptrace",
+                  folder);
+    return shim;
+}
+
+/* Others may read it, as a child that changes user must, but only its owner may write. */
+static bool make_own_folder(const char *path)
+{
+    struct stat status;
+    if (mkdir(path, 0755) == 0)
+        chmod(path, 0755);
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           !(status.st_mode & (S_IWGRP | S_IWOTH));
+}
+
+/* The link stays, because the command's descendants may need it after `record` has gone. */
+static char *link_from_plain_path(const char *shim, GError **error)
+{
+    const char *temporary = g_get_tmp_dir();
+    if (strpbrk(temporary, NOT_FOR_PRELOAD) || !g_path_is_absolute(temporary))
+        temporary = "/tmp";
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA1, shim, -1);
+    g_autofree char *folder =
+        g_strdup_printf("%s/readscope-%u-%.12s", temporary, geteuid(), digest);
+    g_autofree char *link = g_build_filename(folder, SHIM_LIBRARY_NAME, NULL);
+    if (make_own_folder(folder) && (symlink(shim, link) == 0 || errno == EEXIST)) {
+        g_autofree char *target = g_file_read_link(link, NULL);
+        if (g_strcmp0(target, shim) == 0)
+            return g_steal_pointer(&link);
+    }
+    error_set(error, ERROR_INPUT,
+              "%s: LD_PRELOAD cannot hold this path, and no link to it can be made in %s; set "
+              "TMPDIR, or use --engine ptrace",
+              shim, folder);
+    return NULL;
+}
+
+static char *loadable_shim(GError **error)
+{
+    g_autofree char *shim = find_shim(error);
+    if (shim && strpbrk(shim, NOT_FOR_PRELOAD))
+        return link_from_plain_path(shim, error);
+    return g_steal_pointer(&shim);
+}
+
+/* A value of 0 leaves the variable out. */
+static char **set_number(char **environment, const char *name, uint64_t value)
+{
+    g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, value);
+    return value ? g_environ_setenv(environment, name, text, TRUE)
+                 : g_environ_unsetenv(environment, name);
+}
+
+static char **add_preload(char **environment, const char *library)
+{
+    const char *before = g_environ_getenv(environment, "LD_PRELOAD");
+    g_autofree char *list = before ? g_strconcat(before, ":", library, NULL) : g_strdup(library);
+    return g_environ_setenv(environment, "LD_PRELOAD", list, TRUE);
+}
+
+char **shim_environment(const struct engine_settings *settings, const struct program *program,
+                        GError **error)
+{
+    static const char *const LOAD_MODES[] = {[TRACE_LOADS_OFF] = "off",
+                                             [TRACE_LOADS_STEP] = "step",
+                                             [TRACE_LOADS_FAST] = "fast",
+                                             [TRACE_LOADS_PAGE] = "page"};
+    g_autofree char *shim = loadable_shim(error);
+    if (!shim)
+        return NULL;
+    char **environment = g_get_environ();
+    if (program->sanitizer_runtime)
+        environment = add_preload(environment, program->sanitizer_runtime);
+    environment = add_preload(environment, shim);
+    environment = set_number(environment, ENV_PRELOAD_ADDED, program->sanitizer_runtime ? 2 : 0);
+    environment = g_environ_setenv(environment, ENV_OUTPUT, settings->folder, TRUE);
+    environment = g_environ_setenv(environment, ENV_LOADS, LOAD_MODES[settings->load_mode], TRUE);
+    environment = set_number(environment, ENV_BUFFERS, settings->buffer_threshold);
+    environment = set_number(environment, ENV_STACKS, settings->stacks);
+    return set_number(environment, ENV_DEADLINE, settings->deadline_ns);
+}

@@ -1,0 +1,27 @@
+/* Takes the place of launch.c and attach.c on processors that have no engine. */
+#include "analyzer/record/record.h"
+
+#include <sys/utsname.h>
+
+static struct record_result refuse(GError **error)
+{
+    struct utsname system = {0};
+    uname(&system);
+    error_set(error, ERROR_INPUT,
+              "recording needs an x86-64 processor, and this one is %s; traces that were recorded "
+              "elsewhere can be read here",
+              system.machine);
+    return (struct record_result){.exit_code = EXIT_RECORD_FAILED};
+}
+
+struct record_result record_program(G_GNUC_UNUSED const struct record_options *options,
+                                    G_GNUC_UNUSED char *const *command, GError **error)
+{
+    return refuse(error);
+}
+
+struct record_result record_process(G_GNUC_UNUSED const struct record_options *options,
+                                    G_GNUC_UNUSED pid_t pid, GError **error)
+{
+    return refuse(error);
+}

@@ -1,0 +1,21 @@
+/* The tracer process, and what it says to `record`. */
+#pragma once
+
+#include "tracer/ptrace/engine.h"
+
+#include <signal.h>
+
+/* Sent by `record`, and by the kernel when `record` dies. */
+#define TRACER_SIGNAL_DETACH SIGUSR1
+#define TRACER_SIGNAL_ORPHANED SIGUSR2
+
+/*
+ * On `channel` the tracer sends the errno of seizing the target, waits for a byte, and at last
+ * sends this.
+ */
+struct tracer_farewell {
+    struct ptrace_outcome outcome;
+    bool stays; /* for descendants that outlive the command */
+};
+
+_Noreturn void tracer_main(const struct engine_settings *settings, pid_t target, int channel);
