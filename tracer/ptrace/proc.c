@@ -4,15 +4,16 @@ char *proc_read(pid_t pid, const char *name, gsize *size)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
     char *text = NULL;
-    g_file_get_contents(path, &text, size, NULL);
-    return text;
+    return g_file_get_contents(path, &text, size, NULL) ? text : NULL;
 }
 
 long proc_status_number(pid_t pid, const char *key)
 {
     g_autofree char *status = proc_read(pid, "status", NULL);
     g_autofree char *label = g_strconcat("\n", key, ":", NULL);
-    const char *line = status ? strstr(status, label) : NULL;
+    if (!status)
+        return 0;
+    const char *line = strstr(status, label);
     return line ? strtol(line + strlen(label), NULL, 10) : 0;
 }
 
