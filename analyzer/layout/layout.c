@@ -1,37 +1,19 @@
 #include "analyzer/layout/layout.h"
 
+#include "analyzer/layout/varint.h"
+
 #include <stdlib.h>
-#include <string.h>
 
 struct layout {
     GArray *blocks;
     GPtrArray *names;
     GHashTable *name_numbers;
-    GByteArray *numbers; /* lists, each a count and its members, seven bits to a byte */
+    GByteArray *numbers; /* lists, each a count and its members */
     enum layout_kind background_kind;
     uint32_t background_structure;
+    uint64_t page_size;
+    bool is_unsorted;
 };
-
-static void append_number(GByteArray *bytes, uint64_t number)
-{
-    uint8_t encoded[10];
-    guint size = 0;
-    for (; number >= 0x80; number >>= 7)
-        encoded[size++] = number | 0x80;
-    encoded[size++] = number;
-    g_byte_array_append(bytes, encoded, size);
-}
-
-static uint64_t take_number(const uint8_t **at)
-{
-    uint64_t number = 0;
-    for (unsigned shift = 0;; shift += 7) {
-        uint8_t byte = *(*at)++;
-        number |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return number;
-    }
-}
 
 static uint64_t room_after(uint64_t offset, uint64_t length)
 {
@@ -45,7 +27,7 @@ struct layout *layout_new(void)
     layout->names = g_ptr_array_new_with_free_func(g_free);
     layout->name_numbers = g_hash_table_new(g_str_hash, g_str_equal);
     layout->numbers = g_byte_array_new();
-    append_number(layout->numbers, 0); /* so that 0 is the empty list */
+    varint_append(layout->numbers, 0); /* so that 0 is the empty list */
     layout_intern(layout, "");
     layout_set_background(layout, LAYOUT_UNATTRIBUTED, "unattributed");
     return layout;
@@ -79,17 +61,19 @@ uint32_t layout_store_numbers(struct layout *layout, const uint64_t *numbers, si
     uint32_t start = layout->numbers->len;
     if (start > UINT32_MAX / 2)
         return 0; /* a GByteArray cannot pass 4 GiB; the block itself stays right */
-    append_number(layout->numbers, count);
+    varint_append(layout->numbers, count);
     for (size_t i = 0; i < count; i++)
-        append_number(layout->numbers, numbers[i]);
+        varint_append(layout->numbers, numbers[i]);
     return start;
 }
 
 void layout_add_block(struct layout *layout, struct layout_block block)
 {
     block.length = room_after(block.offset, block.length);
-    if (block.length > 0)
-        g_array_append_val(layout->blocks, block);
+    if (block.length == 0)
+        return;
+    g_array_append_val(layout->blocks, block);
+    layout->is_unsorted = true;
 }
 
 void layout_add(struct layout *layout, uint64_t offset, uint64_t length, enum layout_kind kind,
@@ -105,6 +89,16 @@ void layout_set_background(struct layout *layout, enum layout_kind kind, const c
 {
     layout->background_kind = kind;
     layout->background_structure = layout_intern(layout, structure);
+}
+
+void layout_set_page_size(struct layout *layout, uint64_t size)
+{
+    layout->page_size = size;
+}
+
+uint64_t layout_page_size(const struct layout *layout)
+{
+    return layout->page_size;
 }
 
 /* A total order, so that which of two overlapping blocks stays does not depend on qsort. */
@@ -127,8 +121,9 @@ static int compare_blocks(const void *left, const void *right)
 void layout_seal(struct layout *layout, layout_overlap_fn on_overlap, void *context)
 {
     struct layout_block *blocks = (struct layout_block *)layout->blocks->data;
-    if (layout->blocks->len == 0)
+    if (!layout->is_unsorted)
         return;
+    layout->is_unsorted = false;
     qsort(blocks, layout->blocks->len, sizeof *blocks, compare_blocks);
     size_t last = 0;
     for (size_t i = 1; i < layout->blocks->len; i++) {
@@ -162,10 +157,11 @@ const char *layout_name(const struct layout *layout, uint32_t name)
 
 void layout_numbers(const struct layout *layout, const struct layout_block *block, GArray *numbers)
 {
-    const uint8_t *at = layout->numbers->data + block->numbers;
-    g_array_set_size(numbers, take_number(&at));
+    struct varint_reader from = {.at = layout->numbers->data + block->numbers,
+                                 .end = layout->numbers->data + layout->numbers->len};
+    g_array_set_size(numbers, varint_take(&from));
     for (guint i = 0; i < numbers->len; i++)
-        g_array_index(numbers, uint64_t, i) = take_number(&at);
+        g_array_index(numbers, uint64_t, i) = varint_take(&from);
 }
 
 struct layout_cursor layout_split(const struct layout *layout, uint64_t offset, uint64_t length)
@@ -222,4 +218,12 @@ struct layout_piece layout_at(const struct layout *layout, uint64_t offset)
     struct layout_piece piece = background_piece(layout, offset, offset);
     layout_next(&cursor, &piece);
     return piece;
+}
+
+void layout_find_gaps(const struct layout *layout, uint64_t offset, uint64_t length, GArray *gaps)
+{
+    struct layout_piece piece;
+    for (struct layout_cursor at = layout_split(layout, offset, length); layout_next(&at, &piece);)
+        if (piece.block == LAYOUT_NO_BLOCK)
+            g_array_append_val(gaps, piece);
 }

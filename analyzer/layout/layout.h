@@ -36,14 +36,17 @@ struct layout_block {
     uint8_t detail;     /* enum layout_detail */
 };
 
-struct layout;
+typedef struct layout Layout;
 
 /* To build one: add names and blocks in any order, then seal it. */
 struct layout *layout_new(void);
 void layout_free(struct layout *layout);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Layout, layout_free)
 
 /* Returns the number of this name, the same each time. */
 uint32_t layout_intern(struct layout *layout, const char *name);
+
+/* Returns a value for a block's `numbers`, which grows with each call. */
 uint32_t layout_store_numbers(struct layout *layout, const uint64_t *numbers, size_t count);
 
 /* Empty blocks are ignored, and one that would pass 2^64 ends there. */
@@ -53,6 +56,10 @@ void layout_add(struct layout *layout, uint64_t offset, uint64_t length, enum la
 
 /* Bytes in no block are "unattributed", unless this says what they are. */
 void layout_set_background(struct layout *layout, enum layout_kind kind, const char *structure);
+
+/* For a file that is laid out in pages of this size, as a paged HDF5 file is; otherwise 0. */
+void layout_set_page_size(struct layout *layout, uint64_t size);
+uint64_t layout_page_size(const struct layout *layout);
 
 typedef void (*layout_overlap_fn)(const struct layout_block *kept,
                                   const struct layout_block *dropped, void *context);
@@ -102,3 +109,6 @@ bool layout_next(struct layout_cursor *cursor, struct layout_piece *piece);
 
 /* The piece from `offset` to the next boundary. */
 struct layout_piece layout_at(const struct layout *layout, uint64_t offset);
+
+/* Appends the pieces of a range that lie in no block to an array of struct layout_piece. */
+void layout_find_gaps(const struct layout *layout, uint64_t offset, uint64_t length, GArray *gaps);
