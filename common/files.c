@@ -5,6 +5,21 @@
 #include <fcntl.h>
 #include <string.h>
 
+bool path_make_absolute(const char *path, char absolute[PATH_MAX])
+{
+    struct text text = text_in(absolute, PATH_MAX);
+    if (path[0] != '/') {
+        if (raw_syscall(SYS_getcwd, absolute, PATH_MAX) < 0)
+            return false;
+        text.length = strlen(absolute);
+        text_add(&text, "/");
+    }
+    text_add(&text, path);
+    while (text.length > 1 && absolute[text.length - 1] == '/')
+        absolute[--text.length] = '\0';
+    return !text.overflowed;
+}
+
 void file_resolve_path(int pid, int fd, const struct stat *status, char path[PATH_MAX])
 {
     static const char DELETED[] = " (deleted)";
@@ -39,7 +54,7 @@ uint32_t file_define(struct trace_stream *stream, const struct stat *status, con
         .id = trace_writer_new_id(stream->writer),
         .mode = status->st_mode,
         .size = status->st_size,
-        .modified_ns = (uint64_t)status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec,
+        .modified_ns = file_modified_ns(status),
         .device = status->st_dev,
         .inode = status->st_ino,
     };

@@ -11,6 +11,14 @@ static inline bool file_is_traced(const struct stat *status)
     return S_ISREG(status->st_mode) || S_ISBLK(status->st_mode);
 }
 
+static inline uint64_t file_modified_ns(const struct stat *status)
+{
+    return (uint64_t)status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec;
+}
+
+/* Puts the working folder before a relative path, and drops a final slash. False if too long. */
+bool path_make_absolute(const char *path, char absolute[PATH_MAX]);
+
 /* Libraries, modules, locales, /proc, /sys and /etc: kept out of reports, and never guarded. */
 bool path_is_runtime(const char *path);
 

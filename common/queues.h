@@ -20,14 +20,14 @@ struct queue_host {
 /* One per address space; starts zeroed. */
 struct queues {
     struct lock lock;
-    struct queue_state *state;
+    struct aio_queue *aio_queues;
+    struct ring *rings;
 };
 
 /* Carries one call from queues_before to queues_after. */
 struct queue_call {
     long number;
     long arguments[6];
-    uint64_t scratch[4];
 };
 
 /* Call these around each system call of the role SYSCALL_QUEUE. */
@@ -35,10 +35,16 @@ void queues_before(struct queues *queues, const struct queue_host *host, struct 
 void queues_after(struct queues *queues, const struct queue_host *host, struct queue_call *call,
                   long result);
 
+/* The process is about to exit or exec: records the reads that are still under way. */
+void queues_flush(struct queues *queues, const struct queue_host *host);
+
 /* The process mapped part of descriptor `fd`, which may be a ring, at `address`. */
 void queues_mapped(struct queues *queues, int fd, uint64_t offset, uintptr_t address);
 void queues_closed(struct queues *queues, int fd);
 
 /* Gives a forked child its own state, for an engine that is outside the process. */
 void queues_copy(struct queues *to, const struct queues *from);
+
+/* The same for an engine inside, whose state the child has inherited. */
+void queues_in_child(struct queues *queues);
 void queues_free(struct queues *queues);

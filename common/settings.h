@@ -1,6 +1,8 @@
 /* The environment variables through which `record`, or a user, tells the shim what to do. */
 #pragma once
 
+#include "common/trace/format.h"
+
 #define SHIM_LIBRARY_NAME "libreadscope.so"
 
 #define ENV_OUTPUT "READSCOPE_OUTPUT"     /* the trace folder */
@@ -12,3 +14,12 @@
 
 /* How many of LD_PRELOAD's last entries are ours, where that is more than the shim itself. */
 #define ENV_PRELOAD_ADDED "READSCOPE_PRELOAD_ADDED"
+
+static inline const char *load_mode_name(enum trace_load_mode mode)
+{
+    static const char *const NAMES[] = {[TRACE_LOADS_OFF] = "off",
+                                        [TRACE_LOADS_STEP] = "step",
+                                        [TRACE_LOADS_FAST] = "fast",
+                                        [TRACE_LOADS_PAGE] = "page"};
+    return NAMES[mode];
+}

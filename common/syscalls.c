@@ -99,6 +99,7 @@ const struct syscall_info syscall_table[SYSCALL_LIMIT] = {
     [SYS_exit_group] = {.role = SYSCALL_EXIT},
 
     [SYS_io_submit] = {.role = SYSCALL_QUEUE},
+    [SYS_io_destroy] = {.role = SYSCALL_QUEUE},
     [SYS_io_getevents] = {.role = SYSCALL_QUEUE},
     [SYS_io_pgetevents] = {.role = SYSCALL_QUEUE},
     [SYS_io_uring_setup] = {.role = SYSCALL_QUEUE},

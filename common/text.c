@@ -58,6 +58,15 @@ bool text_contains(const char *string, const char *part)
     return false;
 }
 
+const char *path_base_name(const char *path)
+{
+    const char *name = path;
+    for (; *path; path++)
+        if (*path == '/')
+            name = path + 1;
+    return name;
+}
+
 const char *text_parse_number(const char *string, uint64_t *number)
 {
     const char *at = string;

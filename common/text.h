@@ -23,6 +23,8 @@ const char *text_after(const char *string, const char *prefix);
 bool text_ends_with(const char *string, const char *suffix);
 bool text_contains(const char *string, const char *part);
 
+const char *path_base_name(const char *path);
+
 /* Reads a decimal number, and returns what follows it; or NULL if there is none or it overflows. */
 const char *text_parse_number(const char *string, uint64_t *number);
 

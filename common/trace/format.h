@@ -11,6 +11,7 @@ enum {
 #define TRACE_MANIFEST_NAME "manifest"
 #define TRACE_MANIFEST_PREFIX "readscope trace "
 #define TRACE_FILE_SUFFIX ".events"
+#define TRACE_SITES_SUFFIX ".sites" /* the shim's own cache; not part of the record */
 #define TRACE_FILE_MAGIC "RSCOPEV\n"
 #define TRACE_CHUNK_MAGIC 0x4b4e4843u
 

@@ -39,7 +39,7 @@ static bool start_next_chunk(struct trace_stream *stream, size_t room)
     stream->out_of_space = !chunk;
     if (!chunk) {
         __atomic_fetch_add(&header->lost_events, 1, __ATOMIC_RELAXED);
-        __atomic_fetch_or(&header->gaps, 1 << TRACE_GAP_NO_SPACE, __ATOMIC_RELAXED);
+        trace_writer_flag_gap(stream->writer, TRACE_GAP_NO_SPACE);
         return false;
     }
     trace_stream_close(stream);
@@ -131,6 +131,6 @@ uint8_t *trace_write_gap(struct trace_stream *stream, enum trace_gap gap, const 
     uint8_t *record =
         trace_write_note(stream, TRACE_TAG_GAP, &note, sizeof note, detail, strlen(detail));
     if (!record)
-        __atomic_fetch_or(&stream->writer->header->gaps, 1ULL << gap, __ATOMIC_RELAXED);
+        trace_writer_flag_gap(stream->writer, gap);
     return record;
 }

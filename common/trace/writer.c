@@ -16,8 +16,7 @@ enum {
 };
 static const uint64_t SIZE_SET_AHEAD = 16ULL << 30;
 
-/* Growing past this raises SIGXFSZ, which would kill the program. */
-static uint64_t file_size_limit(void)
+uint64_t trace_file_size_limit(void)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     raw_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, &limit);
@@ -28,15 +27,6 @@ static void add_file_safe(struct text *text, const char *name)
 {
     for (; *name; name++)
         text_add_bytes(text, *name == '/' ? "_" : name, 1);
-}
-
-static const char *base_name(const char *path)
-{
-    const char *name = path;
-    for (; *path; path++)
-        if (*path == '/')
-            name = path + 1;
-    return name;
 }
 
 /* A pid comes again after exec, on reuse and in another namespace; the time tells those apart. */
@@ -72,7 +62,7 @@ static void fill_header(struct trace_file_header *header, const struct trace_ide
     const struct trace_writer *parent = identity->forked_from;
     if (parent) {
         struct text name = text_in(header->parent_file, sizeof header->parent_file);
-        text_add(&name, base_name(parent->path));
+        text_add(&name, path_base_name(parent->path));
         header->first_id = __atomic_load_n(&parent->next_id, __ATOMIC_RELAXED);
     }
 
@@ -85,7 +75,7 @@ static void fill_header(struct trace_file_header *header, const struct trace_ide
 /* One write makes the first page, so that no kill leaves a header in part. */
 static long create_file(const char *path, const void *first_page)
 {
-    if (file_size_limit() < RAW_PAGE_SIZE)
+    if (trace_file_size_limit() < RAW_PAGE_SIZE)
         return -EFBIG;
     long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
@@ -154,7 +144,7 @@ static bool extend_file(struct trace_writer *writer, uint64_t size)
 {
     if (size <= writer->reserved_size)
         return true;
-    if (size > file_size_limit() || raw_syscall(SYS_truncate, writer->path, size) != 0)
+    if (size > trace_file_size_limit() || raw_syscall(SYS_truncate, writer->path, size) != 0)
         return false;
     writer->reserved_size = size;
     return true;

@@ -53,6 +53,15 @@ int trace_writer_open(struct trace_writer *writer, const char *folder,
 void trace_writer_close(struct trace_writer *writer);
 uint32_t trace_writer_new_id(struct trace_writer *writer);
 
+/* Says that something is missing, where no record can. */
+static inline void trace_writer_flag_gap(struct trace_writer *writer, enum trace_gap gap)
+{
+    __atomic_fetch_or(&writer->header->gaps, 1ULL << gap, __ATOMIC_RELAXED);
+}
+
+/* Growing a file past this raises SIGXFSZ, which would kill the program. */
+uint64_t trace_file_size_limit(void);
+
 /* Sizes the file ahead, for a process that is about to lose the right to do so. */
 void trace_writer_extend_ahead(struct trace_writer *writer);
 

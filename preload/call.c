@@ -1,0 +1,27 @@
+#include "preload/call.h"
+
+#include "preload/session.h"
+#include "preload/signals/gate.h"
+#include "preload/stacks.h"
+
+long call_perform_as_given(const struct program_call *program, const long arguments[6])
+{
+    struct call *call = (struct call *)program;
+    if (call->keeps_holding)
+        return raw_syscall6(program->number, arguments[0], arguments[1], arguments[2], arguments[3],
+                            arguments[4], arguments[5]);
+    call->open.frame = call->frame;
+    call->open.completed = false;
+    return gate_open_for_call(call->thread, &call->open, program->number, arguments);
+}
+
+uint32_t call_stack(const struct program_call *program)
+{
+    const struct call *call = (const struct call *)program;
+    struct trace_stream *stream = thread_stream(call->thread);
+    struct call_origin origin = {.instruction = hook_frame_instruction(call->frame),
+                                 .stack_pointer = hook_frame_stack_pointer(call->frame),
+                                 .frame_pointer = call->frame->rbp,
+                                 .runtime_file = call->runtime_file};
+    return stream ? stacks_of_call(stream, &origin) : 0;
+}

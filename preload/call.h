@@ -1,0 +1,27 @@
+/* One hooked system call, on its way through the shim. */
+#pragma once
+
+#include "common/syscalls.h"
+#include "preload/thread.h"
+#include "tracer/loads/guard_calls.h"
+
+struct call {
+    struct program_call program; /* its arguments may be changed; the frame's are the originals */
+    struct hook_frame *frame;
+    struct thread *thread;
+    const struct syscall_info *info;
+    struct open_call open;
+    bool keeps_holding; /* it cannot wait for long, so signals stay held and locks may be too */
+    bool runtime_file;
+};
+
+/* The hooks of struct program_call. */
+long call_perform_as_given(const struct program_call *program, const long arguments[6]);
+uint32_t call_stack(const struct program_call *program);
+
+static inline long call_perform(struct call *call)
+{
+    if (guards_in_use)
+        return guards_perform(&call->program);
+    return call_perform_as_given(&call->program, call->program.arguments);
+}

@@ -1,0 +1,123 @@
+/* Every hooked system call arrives here, and goes to the code for its role. */
+#include "preload/files/accounting.h"
+#include "preload/files/descriptor_calls.h"
+#include "preload/files/offsets.h"
+#include "preload/files/queue_calls.h"
+#include "preload/files/reads.h"
+#include "preload/memory_calls.h"
+#include "preload/phases.h"
+#include "preload/processes/clone.h"
+#include "preload/processes/exec.h"
+#include "preload/processes/exit.h"
+#include "preload/session.h"
+#include "preload/signals/masks.h"
+
+/* The process may be about to lose the right to lengthen its trace file. */
+static long confine(struct call *call)
+{
+    if (session.recording && !call->thread->is_guest)
+        trace_writer_extend_ahead(&session.writer);
+    return call_perform(call);
+}
+
+static long pass_through(struct call *call)
+{
+    /* Its frame is on the program's stack, where the shim's own is in the way. */
+    if (call->program.number == SYS_rt_sigreturn) {
+        hook_frame_go_native(call->frame);
+        return SYS_rt_sigreturn;
+    }
+    return call_perform(call);
+}
+
+static const struct {
+    long (*handle)(struct call *);
+    bool may_wait; /* for another process to take its turn at a shared file */
+} ROLES[] = {
+    [SYSCALL_IGNORED] = {pass_through, true},
+    [SYSCALL_READ] = {reads_call, false},
+    [SYSCALL_OPEN] = {descriptor_open, true},
+    [SYSCALL_OPEN_PAIR] = {descriptor_open_pair, false},
+    [SYSCALL_RECEIVE] = {descriptor_receive, true},
+    [SYSCALL_SEND] = {descriptor_send, false},
+    [SYSCALL_CLOSE] = {descriptor_close, false},
+    [SYSCALL_CLOSE_RANGE] = {descriptor_close_range, false},
+    [SYSCALL_DUPLICATE] = {descriptor_duplicate, false},
+    [SYSCALL_FCNTL] = {descriptor_control, true},
+    [SYSCALL_MOVE] = {offsets_move, false},
+    [SYSCALL_MARKER] = {phases_call, true},
+    [SYSCALL_MEMORY] = {memory_call, false},
+    [SYSCALL_SIGNAL] = {signals_call, true},
+    [SYSCALL_CLONE] = {clone_before, true},
+    [SYSCALL_UNSHARE] = {descriptor_unshare, false},
+    [SYSCALL_EXEC] = {exec_call, false},
+    [SYSCALL_EXIT] = {exit_call, false},
+    [SYSCALL_QUEUE] = {queue_call, true},
+    [SYSCALL_CONFINE] = {confine, false},
+};
+
+/* For a library that the shim itself is using, or a thread for which there is no memory. */
+static void pass_unrecorded(struct thread *thread, struct hook_frame *frame)
+{
+    const struct syscall_info *info = syscall_lookup(frame->number);
+    const long *arguments = frame->arguments;
+    if (info->role == SYSCALL_CLONE) {
+        hook_frame_go_native(frame);
+        return;
+    }
+    frame->number = raw_syscall6(frame->number, arguments[0], arguments[1], arguments[2],
+                                 arguments[3], arguments[4], arguments[5]);
+    if (thread && info->role == SYSCALL_READ && frame->number > 0)
+        thread->bytes_counted += frame->number;
+}
+
+static inline void dispatch_for(struct thread *thread, struct hook_frame *frame)
+{
+    if (!thread || thread->gate->holding > 1) {
+        pass_unrecorded(thread, frame);
+        return;
+    }
+    if (session.deadline_ns != UINT64_MAX)
+        session_check_deadline(thread);
+
+    const long *arguments = frame->arguments;
+    struct call call;
+    call.program = (struct program_call){
+        .number = (int)frame->number, /* the kernel too looks only at the low half */
+        .arguments = {arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
+                      arguments[5]},
+        .stack = call_stack,
+        .perform = call_perform_as_given,
+    };
+    call.frame = frame;
+    call.thread = thread;
+    call.info = syscall_lookup(call.program.number);
+    call.open.has_mask = call.keeps_holding = call.runtime_file = false;
+    thread->waits += ROLES[call.info->role].may_wait;
+    frame->number = ROLES[call.info->role].handle(&call);
+}
+
+void dispatch(struct hook_frame *frame)
+{
+    dispatch_for(thread_current(), frame);
+}
+
+/* Tasks that share thread-local storage cannot share its gate, so entry.S leaves the gate to this.
+ */
+void dispatch_with_guests(struct hook_frame *frame)
+{
+    struct thread *thread = thread_current();
+    if (!thread) {
+        pass_unrecorded(NULL, frame);
+        return;
+    }
+    thread->gate->holding++;
+    dispatch_for(thread, frame);
+    if (--thread->gate->holding == 0 && thread->gate->kept)
+        host_release_signal(NULL);
+}
+
+void dispatch_after_native(struct hook_frame *frame)
+{
+    clone_after(frame->number);
+}

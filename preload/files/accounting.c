@@ -1,0 +1,80 @@
+#include "preload/files/accounting.h"
+
+#include "common/text.h"
+#include "preload/session.h"
+
+#include <fcntl.h>
+
+#define PROCESS_COUNTS "/proc/self/io"
+#define THREAD_COUNTS "/proc/thread-self/io"
+
+/* By how much the kernel's count was ahead at the start. */
+static int64_t process_lead;
+static bool has_children, unavailable;
+
+long accounting_own_read(int fd, void *buffer, size_t size)
+{
+    long result = raw_syscall(SYS_read, fd, buffer, size);
+    struct thread *thread = thread_current();
+    if (thread && result > 0)
+        thread->bytes_counted += result;
+    return result;
+}
+
+/* Includes this very read, as our own count then does. */
+static int64_t kernel_count(const char *path)
+{
+    char content[32] = {0};
+    long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    long size = fd < 0 ? fd : accounting_own_read(fd, content, sizeof content - 1);
+    if (fd >= 0)
+        raw_syscall(SYS_close, fd);
+    const char *number = text_after(content, "rchar: ");
+    uint64_t count = 0;
+    unavailable |= !number || !text_parse_number(number, &count);
+    return count + size;
+}
+
+static int64_t current_process_lead(void)
+{
+    int64_t count = kernel_count(PROCESS_COUNTS);
+    return count - threads_bytes_counted();
+}
+
+static int64_t current_thread_lead(const struct thread *thread)
+{
+    int64_t count = kernel_count(THREAD_COUNTS);
+    return count - thread->bytes_counted;
+}
+
+void accounting_start(struct thread *thread)
+{
+    process_lead = current_process_lead();
+    thread->kernel_lead = current_thread_lead(thread);
+}
+
+void accounting_in_child(void)
+{
+    process_lead = 0;
+    has_children = false;
+}
+
+void accounting_has_children(void)
+{
+    has_children = true;
+}
+
+void accounting_check(struct thread *thread)
+{
+    struct trace_stream *stream = thread_stream(thread);
+    if (!stream || unavailable || thread->is_guest)
+        return;
+    int64_t escaped;
+    if (has_children)
+        escaped = current_thread_lead(thread) - thread->kernel_lead;
+    else
+        escaped = current_process_lead() - process_lead;
+    struct trace_unexplained_note note = {escaped};
+    if (escaped > 0 && !unavailable)
+        trace_write_note(stream, TRACE_TAG_UNEXPLAINED, &note, sizeof note, NULL, 0);
+}

@@ -1,0 +1,222 @@
+#include "preload/files/descriptors.h"
+
+#include "common/files.h"
+#include "common/raw_memory.h"
+#include "preload/session.h"
+
+enum {
+    TABLE_SIZE = 1 << 20,
+    OPENINGS_AT_A_TIME = 256
+};
+
+/* A slot is UNSEEN, IGNORED, a struct opening, or, if odd, just opened in the era `slot / 2`. */
+enum {
+    UNSEEN = 0,
+    IGNORED = 2
+};
+
+static struct lock table_lock;
+static uintptr_t *slots;
+static unsigned usable_slots; /* 0 once caching has stopped */
+static unsigned used_slots;
+static uint64_t era = 1;
+static struct opening *free_openings;
+
+static bool is_opening(uintptr_t slot)
+{
+    return slot > IGNORED && slot % 2 == 0;
+}
+
+static bool has_slot(const struct thread *thread, int fd)
+{
+    return (unsigned)fd < usable_slots && !thread->is_guest;
+}
+
+void descriptors_start(void)
+{
+    slots = raw_allocate(TABLE_SIZE * sizeof *slots);
+    usable_slots = slots ? TABLE_SIZE : 0;
+}
+
+static struct opening *new_opening(void)
+{
+    if (!free_openings) {
+        struct opening *batch = raw_allocate(OPENINGS_AT_A_TIME * sizeof *batch);
+        if (!batch)
+            return NULL;
+        free_openings = batch;
+        for (size_t i = 1; i < OPENINGS_AT_A_TIME; i++)
+            batch[i - 1].next_free = &batch[i];
+    }
+    struct opening *opening = free_openings;
+    free_openings = opening->next_free;
+    /* The lock is left alone: a thread may still be in a call on the file that was closed. */
+    opening->file = opening->references = 0;
+    opening->never_private = opening->contended = opening->sought = false;
+    opening->last_seen.thread = NULL;
+    return opening;
+}
+
+static void set_slot(unsigned fd, uintptr_t slot)
+{
+    uintptr_t old = slots[fd];
+    if (is_opening(slot))
+        ((struct opening *)slot)->references++;
+    __atomic_store_n(&slots[fd], slot, __ATOMIC_RELEASE);
+    if (fd >= used_slots)
+        used_slots = fd + 1;
+    struct opening *released = (struct opening *)old;
+    if (is_opening(old) && --released->references == 0) {
+        released->next_free = free_openings;
+        free_openings = released;
+    }
+}
+
+/* With the lock held. Leaves the slot as it is if the descriptor is not open or memory is out. */
+static uintptr_t classify(int fd)
+{
+    uintptr_t slot = slots[fd];
+    struct stat status = {0};
+    if (slot == IGNORED || is_opening(slot) || raw_syscall(SYS_fstat, fd, &status) != 0)
+        return slot;
+    struct opening *opening = file_is_traced(&status) ? new_opening() : NULL;
+    if (opening) {
+        opening->born_in_era = slot / 2;
+        set_slot(fd, (uintptr_t)opening);
+    } else if (!file_is_traced(&status)) {
+        set_slot(fd, IGNORED);
+    }
+    return slots[fd];
+}
+
+static struct opening *find_uncached(struct thread *thread, int fd, struct opening *spare,
+                                     bool named)
+{
+    struct stat status = {0};
+    if (raw_syscall(SYS_fstat, fd, &status) != 0 || !file_is_traced(&status))
+        return NULL;
+    struct trace_stream *stream = named ? thread_stream(thread) : NULL;
+    __auto_type last = &thread->last_uncached_file;
+    if (stream && (!last->id || last->device != status.st_dev || last->inode != status.st_ino)) {
+        file_resolve_path(0, fd, &status, thread->path);
+        last->id = file_define(stream, &status, thread->path);
+        last->is_runtime = path_is_runtime(thread->path);
+        last->device = status.st_dev;
+        last->inode = status.st_ino;
+    }
+    *spare = (struct opening){.file = last->id, .is_runtime = last->is_runtime};
+    return spare;
+}
+
+static struct opening *find(struct thread *thread, int fd, struct opening *spare, bool named)
+{
+    if (!has_slot(thread, fd))
+        return find_uncached(thread, fd, spare, named);
+    uintptr_t slot = __atomic_load_n(&slots[fd], __ATOMIC_ACQUIRE);
+    if (slot != IGNORED && !is_opening(slot)) {
+        lock_acquire(&table_lock);
+        slot = classify(fd);
+        lock_release(&table_lock);
+    }
+    if (is_opening(slot))
+        return (struct opening *)slot;
+    return slot == IGNORED ? NULL : find_uncached(thread, fd, spare, named);
+}
+
+struct opening *descriptors_find(struct thread *thread, int fd, struct opening *spare)
+{
+    return find(thread, fd, spare, false);
+}
+
+static void name(struct thread *thread, int fd, struct opening *opening)
+{
+    struct trace_stream *stream = thread_stream(thread);
+    struct stat status = {0};
+    if (!stream || raw_syscall(SYS_fstat, fd, &status) != 0)
+        return;
+    file_resolve_path(0, fd, &status, thread->path);
+    bool is_runtime = path_is_runtime(thread->path);
+    lock_acquire(&table_lock);
+    if (!opening->file && slots[fd] == (uintptr_t)opening) {
+        opening->is_runtime = is_runtime;
+        __atomic_store_n(&opening->file, file_define(stream, &status, thread->path),
+                         __ATOMIC_RELEASE);
+    }
+    lock_release(&table_lock);
+}
+
+struct opening *descriptors_find_named(struct thread *thread, int fd, struct opening *spare)
+{
+    struct opening *opening = find(thread, fd, spare, true);
+    if (opening && opening != spare && !__atomic_load_n(&opening->file, __ATOMIC_ACQUIRE))
+        name(thread, fd, opening);
+    return opening && opening->file ? opening : NULL;
+}
+
+bool descriptors_unchanged(const struct thread *thread, int fd, const struct opening *opening)
+{
+    return !has_slot(thread, fd) ||
+           __atomic_load_n(&slots[fd], __ATOMIC_ACQUIRE) == (uintptr_t)opening;
+}
+
+bool opening_is_private(const struct opening *opening)
+{
+    return opening->born_in_era == __atomic_load_n(&era, __ATOMIC_ACQUIRE) &&
+           !opening->never_private;
+}
+
+void descriptors_may_be_shared(void)
+{
+    __atomic_fetch_add(&era, 1, __ATOMIC_ACQ_REL);
+}
+
+void descriptors_opened(const struct thread *thread, int fd)
+{
+    if (!has_slot(thread, fd))
+        return;
+    lock_acquire(&table_lock);
+    set_slot(fd, era * 2 + 1);
+    lock_release(&table_lock);
+}
+
+void descriptors_forget(const struct thread *thread, unsigned first, unsigned last)
+{
+    if (!has_slot(thread, first))
+        return;
+    lock_acquire(&table_lock);
+    for (unsigned fd = first; fd <= last && fd < used_slots; fd++)
+        if (slots[fd] != UNSEEN)
+            set_slot(fd, UNSEEN);
+    lock_release(&table_lock);
+}
+
+void descriptors_duplicated(struct thread *thread, int from, int to)
+{
+    if (!has_slot(thread, to))
+        return;
+    lock_acquire(&table_lock);
+    set_slot(to, has_slot(thread, from) ? classify(from) : UNSEEN);
+    lock_release(&table_lock);
+}
+
+void descriptors_stop_caching(void)
+{
+    usable_slots = 0;
+}
+
+void descriptors_before_fork(void)
+{
+    descriptors_may_be_shared();
+    lock_acquire(&table_lock);
+}
+
+void descriptors_after_fork(bool in_child)
+{
+    for (unsigned fd = 0; in_child && fd < used_slots; fd++) {
+        struct opening *opening = (struct opening *)slots[fd];
+        if (is_opening(slots[fd]) && opening->offset_lock.state != LOCK_FREE)
+            opening->offset_lock = (struct lock){0};
+    }
+    descriptors_may_be_shared();
+    lock_release(&table_lock);
+}

@@ -1,0 +1,51 @@
+/* What each descriptor of this process is. One is looked at only when it is first used. */
+#pragma once
+
+#include "preload/thread.h"
+
+/* An open file in the kernel's sense: what dup and fork share. Its memory is never unmapped. */
+struct opening {
+    uint32_t file; /* the id of its note, or 0 until it is first read or mapped */
+    bool is_runtime;
+    bool never_private;
+    uint64_t born_in_era; /* see opening_is_private */
+
+    /* Keeps this process's threads from moving the offset while one is finding it out. */
+    struct lock offset_lock;
+    struct {
+        int64_t position;
+        const struct thread *thread; /* NULL when the position is not known */
+        uint64_t waits;
+    } last_seen;
+    bool contended; /* another process has been seen to move the offset during a read */
+    bool sought;
+
+    uint32_t references;
+    struct opening *next_free;
+};
+
+void descriptors_start(void);
+
+/* NULL for a descriptor whose reads are not recorded. `spare` serves one that the table cannot
+ * hold. */
+struct opening *descriptors_find(struct thread *thread, int fd, struct opening *spare);
+
+/* The same, with its file noted in the trace. */
+struct opening *descriptors_find_named(struct thread *thread, int fd, struct opening *spare);
+
+/* Whether `fd` still is this opening. */
+bool descriptors_unchanged(const struct thread *thread, int fd, const struct opening *opening);
+
+/* Whether no other process can have it: none was started or sent anything since it was opened. */
+bool opening_is_private(const struct opening *opening);
+void descriptors_may_be_shared(void);
+
+void descriptors_opened(const struct thread *thread, int fd);
+void descriptors_forget(const struct thread *thread, unsigned first, unsigned last);
+void descriptors_duplicated(struct thread *thread, int from, int to);
+
+/* Threads no longer all have the same descriptors, so one table cannot serve them. */
+void descriptors_stop_caching(void);
+
+void descriptors_before_fork(void);
+void descriptors_after_fork(bool in_child);

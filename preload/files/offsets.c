@@ -1,0 +1,108 @@
+#include "preload/files/offsets.h"
+
+#include <unistd.h>
+
+enum {
+    UNKNOWN = -1
+};
+
+static int64_t position_of(int fd)
+{
+    long position = raw_syscall(SYS_lseek, fd, 0, SEEK_CUR);
+    return position < 0 ? UNKNOWN : position;
+}
+
+static void remember(struct opening *opening, const struct thread *thread, int64_t position)
+{
+    opening->last_seen.position = position;
+    opening->last_seen.thread = position == UNKNOWN ? NULL : thread;
+    opening->last_seen.waits = thread->waits;
+}
+
+/* Processes that take turns wait for each other. A thread that has not waited since it last saw the
+ * offset needs no lseek for it: should it have moved all the same, they are not taking turns. */
+static int64_t position_before(const struct opening *opening, const struct thread *thread, int fd)
+{
+    if (opening->last_seen.thread == thread && opening->last_seen.waits == thread->waits &&
+        !opening->contended)
+        return opening->last_seen.position;
+    return position_of(fd);
+}
+
+void offsets_moving_unlocked(struct opening *opening)
+{
+    lock_acquire(&opening->offset_lock);
+    opening->never_private = true;
+    opening->last_seen.thread = NULL;
+    lock_release(&opening->offset_lock);
+}
+
+/* Nothing depends on such offsets, and under /proc they may not even be bytes. */
+static long read_runtime_file(struct call *call, int fd, struct trace_read *read)
+{
+    long result = call_perform(call);
+    int64_t after = result >= 0 ? position_of(fd) : UNKNOWN;
+    read->offset = after >= result ? after - result : 0;
+    return result;
+}
+
+static long read_unlocked(struct call *call, int fd, struct opening *opening,
+                          struct trace_read *read)
+{
+    offsets_moving_unlocked(opening);
+    int64_t before = position_of(fd);
+    long result = call_perform(call);
+    read->offset = before == UNKNOWN ? 0 : before;
+    read->estimated = before == UNKNOWN || position_of(fd) != before + result;
+    return result;
+}
+
+static long read_locked(struct call *call, int fd, struct opening *opening, struct trace_read *read)
+{
+    struct thread *thread = call->thread;
+    bool private = opening_is_private(opening);
+    int64_t before = private ? UNKNOWN : position_before(opening, thread, fd);
+    long result = call_perform(call);
+    if (result < 0)
+        return result;
+
+    int64_t after = position_of(fd);
+    bool undisturbed = private || after == before + result;
+    opening->contended |= !undisturbed;
+    remember(opening, thread, after);
+    read->offset = after >= result ? after - result : 0;
+    /* Where sharers also seek, the offset can leave and come back between two looks. */
+    read->estimated = after < result || !undisturbed || (opening->contended && opening->sought) ||
+                      !descriptors_unchanged(thread, fd, opening);
+    return result;
+}
+
+long offsets_read(struct call *call, int fd, struct opening *opening, struct trace_read *read)
+{
+    if (opening->is_runtime)
+        return read_runtime_file(call, fd, read);
+    if (!call->keeps_holding)
+        return read_unlocked(call, fd, opening, read);
+    lock_acquire(&opening->offset_lock);
+    long result = read_locked(call, fd, opening, read);
+    lock_release(&opening->offset_lock);
+    return result;
+}
+
+long offsets_move(struct call *call)
+{
+    struct opening spare;
+    struct opening *opening = descriptors_find(call->thread, call->program.arguments[0], &spare);
+    if (!opening || (opening->file && opening->is_runtime))
+        return call_perform(call);
+
+    bool seeks = call->program.number == SYS_lseek;
+    call->keeps_holding = true;
+    lock_acquire(&opening->offset_lock);
+    long result = call_perform(call);
+    remember(opening, call->thread, seeks && result >= 0 ? result : UNKNOWN);
+    opening->sought |=
+        seeks && (call->program.arguments[1] || call->program.arguments[2] != SEEK_CUR);
+    lock_release(&opening->offset_lock);
+    return result;
+}

@@ -1,0 +1,97 @@
+#include "preload/files/queue_calls.h"
+
+#include "common/files.h"
+#include "common/queues.h"
+#include "preload/files/descriptors.h"
+#include "preload/files/reads.h"
+#include "preload/session.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static struct queues queues;
+
+static bool copy_in(void *context, void *to, uintptr_t from, size_t size)
+{
+    (void)context;
+    return host_copy_in(to, from, size);
+}
+
+static uint32_t describe(void *context, int fd, uint64_t *size, uint64_t *position)
+{
+    const struct call *call = context;
+    struct opening spare, *opening = descriptors_find_named(call->thread, fd, &spare);
+    struct stat status = {0};
+    if (!opening || raw_syscall(SYS_fstat, fd, &status) != 0)
+        return 0;
+    /* Devices and the kernel's own files have no size to clip to. */
+    bool sized = S_ISREG(status.st_mode) && (status.st_size || !opening->is_runtime);
+    *size = sized ? (uint64_t)status.st_size : UINT64_MAX;
+    *position = raw_syscall(SYS_lseek, fd, 0, SEEK_CUR);
+    return opening->file;
+}
+
+static void record(void *context, struct trace_read read)
+{
+    reads_record(context, read);
+}
+
+/* Details are constants, and one may come with every request. */
+static void gap(void *context, const char *detail)
+{
+    static const char *last_detail;
+    if (detail != last_detail)
+        session_note_gap(((struct call *)context)->thread, TRACE_GAP_ASYNC_QUEUE, detail);
+    last_detail = detail;
+}
+
+static void closed(void *context, int fd)
+{
+    descriptors_forget(((struct call *)context)->thread, fd, fd);
+}
+
+static struct queue_host host_for(struct call *call)
+{
+    return (struct queue_host){call, copy_in, describe, record, gap, closed};
+}
+
+long queue_call(struct call *call)
+{
+    struct queue_host host = host_for(call);
+    struct queue_call queued = {.number = call->program.number};
+    memcpy(queued.arguments, call->program.arguments, sizeof queued.arguments);
+    queues_before(&queues, &host, &queued);
+    long result = call_perform(call);
+    queues_after(&queues, &host, &queued, result);
+    return result;
+}
+
+void queue_flush(struct call *call)
+{
+    struct queue_host host = host_for(call);
+    if (!call->thread->is_guest)
+        queues_flush(&queues, &host);
+}
+
+void queue_descriptor_mapped(int fd, uint64_t offset, uintptr_t address)
+{
+    queues_mapped(&queues, fd, offset, address);
+}
+
+void queue_descriptor_closed(const struct thread *thread, int fd)
+{
+    if (!thread->is_guest)
+        queues_closed(&queues, fd);
+}
+
+void queue_before_fork(void)
+{
+    lock_acquire(&queues.lock);
+}
+
+void queue_after_fork(bool in_child)
+{
+    if (in_child)
+        queues_in_child(&queues);
+    lock_release(&queues.lock);
+}

@@ -1,0 +1,108 @@
+#include "preload/files/reads.h"
+
+#include "preload/files/accounting.h"
+#include "preload/files/offsets.h"
+#include "preload/session.h"
+
+#include <sys/uio.h>
+
+void reads_record(struct call *call, struct trace_read read)
+{
+    struct trace_stream *stream = thread_stream(call->thread);
+    if (!stream)
+        return;
+    read.time_ns = thread_time_ns(call->thread);
+    read.stack = call_stack(&call->program);
+    trace_write_read(stream, read);
+}
+
+static long read_at_pointer(struct call *call, uintptr_t pointer, struct trace_read *read)
+{
+    long result = call_perform(call);
+    uint64_t end;
+    read->estimated = !host_copy_in(&end, pointer, sizeof end);
+    read->offset = read->estimated ? 0 : end - result;
+    return result;
+}
+
+static long perform_and_locate(struct call *call, int fd, struct opening *opening,
+                               struct trace_read *read)
+{
+    long where = call->program.arguments[call->info->offset_arg];
+    switch (call->info->offset) {
+    case OFFSET_POINTER_OR_CURRENT:
+        return where ? read_at_pointer(call, where, read) : offsets_read(call, fd, opening, read);
+    case OFFSET_VALUE_OR_CURRENT:
+    case OFFSET_VALUE:
+        if (where == -1)
+            return offsets_read(call, fd, opening, read);
+        read->offset = where;
+        return call_perform(call);
+    default:
+        return offsets_read(call, fd, opening, read);
+    }
+}
+
+static void offer_buffers(const struct call *call, const struct trace_read *read)
+{
+    const long *arguments = call->frame->arguments;
+    struct guard_file file = {.id = read->file, .size = read->offset + read->length};
+    if (call->info->size_arg) {
+        guards_buffer_filled(arguments[1], read->length, &file, read->offset, false);
+        return;
+    }
+    struct iovec part;
+    for (uint64_t done = 0, i = 0;
+         done < read->length && host_copy_in(&part, arguments[1] + i * sizeof part, sizeof part);
+         i++) {
+        size_t filled = part.iov_len < read->length - done ? part.iov_len : read->length - done;
+        if (filled)
+            guards_buffer_filled((uintptr_t)part.iov_base, filled, &file, read->offset + done,
+                                 false);
+        done += filled;
+    }
+}
+
+static void prepare_output(const struct call *call)
+{
+    struct opening spare, *output;
+    output =
+        descriptors_find(call->thread, call->program.arguments[call->info->output_arg], &spare);
+    if (output)
+        offsets_moving_unlocked(output);
+}
+
+static long read_and_record(struct call *call)
+{
+    const struct syscall_info *info = call->info;
+    int fd = call->program.arguments[info->fd_arg];
+    if (info->copies)
+        prepare_output(call);
+    struct opening spare, *opening = descriptors_find_named(call->thread, fd, &spare);
+    if (!opening) {
+        call->thread->waits++;
+        return call_perform(call);
+    }
+
+    /* A copy may wait for its pipe or socket, and a file of the kernel's for anything. */
+    call->runtime_file = opening->is_runtime;
+    call->keeps_holding = !info->copies && !opening->is_runtime;
+    struct trace_read read = {.file = opening->file, .call = info->call};
+    long result = perform_and_locate(call, fd, opening, &read);
+    if (result < 0)
+        return result;
+    read.length = result;
+    reads_record(call, read);
+    if (session.buffer_threshold && read.length >= session.buffer_threshold &&
+        call->keeps_holding && !read.estimated)
+        offer_buffers(call, &read);
+    return result;
+}
+
+long reads_call(struct call *call)
+{
+    uint64_t most = accounting_expect(call->thread, call->info, call->program.arguments);
+    long result = read_and_record(call);
+    accounting_settle(call->thread, most, result);
+    return result;
+}

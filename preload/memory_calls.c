@@ -1,0 +1,78 @@
+#include "preload/memory_calls.h"
+
+#include "common/files.h"
+#include "common/raw_memory.h"
+#include "preload/files/descriptors.h"
+#include "preload/files/queue_calls.h"
+#include "preload/modules.h"
+#include "preload/session.h"
+#include "tracer/loads/loads.h"
+
+static bool maps_a_file(const struct call *call)
+{
+    return call->program.number == SYS_mmap && !(call->program.arguments[3] & MAP_ANONYMOUS);
+}
+
+static struct guard_file file_to_guard(struct thread *thread, int fd)
+{
+    struct opening spare, *opening = descriptors_find_named(thread, fd, &spare);
+    struct stat status = {0};
+    if (!opening || opening->is_runtime || raw_syscall(SYS_fstat, fd, &status) != 0)
+        return (struct guard_file){0};
+    file_resolve_path(0, fd, &status, thread->path);
+    uint64_t size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : UINT64_MAX;
+    return (struct guard_file){.id = opening->file, .size = size, .path = thread->path};
+}
+
+static void report_changed_code(const struct call *call, long result)
+{
+    const long *arguments = call->program.arguments;
+    switch (call->program.number) {
+    case SYS_mmap:
+        if (arguments[3] & MAP_FIXED)
+            loads_code_changed(arguments[0], arguments[1]);
+        break;
+    case SYS_mremap:
+        if (arguments[3] & MREMAP_FIXED && !raw_failed(result))
+            loads_code_changed(result, arguments[2]);
+        loads_code_changed(arguments[0], arguments[1]);
+        break;
+    case SYS_munmap:
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+        loads_code_changed(arguments[0], arguments[1]);
+        break;
+    default:
+        break;
+    }
+}
+
+static void follow_loader(const struct call *call, long result)
+{
+    const long *arguments = call->program.arguments;
+    if (maps_a_file(call))
+        modules_loader_mapped(call->thread, arguments[4], arguments[5], result);
+    else if (call->program.number == SYS_munmap)
+        modules_loader_unmapped(arguments[0], arguments[1]);
+}
+
+long memory_call(struct call *call)
+{
+    const long *arguments = call->program.arguments;
+    bool by_loader = modules_is_loader(call->frame->return_address);
+    struct guard_file file = {0};
+    if (maps_a_file(call) && !by_loader && session.recording &&
+        session.load_mode != TRACE_LOADS_OFF)
+        file = file_to_guard(call->thread, arguments[4]);
+
+    call->keeps_holding = true;
+    long result = guards_memory_call(&call->program, &file);
+    report_changed_code(call, result);
+    if (raw_failed(result))
+        return result;
+    if (by_loader)
+        follow_loader(call, result);
+    else if (maps_a_file(call))
+        queue_descriptor_mapped(arguments[4], arguments[5], result);
+    return result;
+}

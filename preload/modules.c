@@ -1,0 +1,191 @@
+#include "preload/modules.h"
+
+#include "common/files.h"
+#include "common/raw_memory.h"
+#include "common/text.h"
+#include "preload/hooks/frame.h"
+#include "preload/hooks/plan_cache.h"
+#include "preload/hooks/stubs.h"
+#include "preload/session.h"
+#include "preload/stacks.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+enum {
+    NOTE_GO_BUILD_ID = 4,
+    SMALL_CODE = 64 << 10,     /* quicker to scan than to look up */
+    LARGEST_LIBRARY = 16 << 20 /* scanning more would read it all from disk */
+};
+
+struct module {
+    struct thread *thread;
+    struct elf_image image;
+    struct stat status;
+    const char *path;
+    bool is_program;
+};
+
+static struct address_range loader;
+
+static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const uint8_t *)bytes)[i]) * 1099511628211;
+    return hash;
+}
+
+static uint64_t identity_of(const struct trace_module_note *note, const char *path)
+{
+    uint64_t hash = hash_bytes(note->size, note->build_id, note->build_id_size);
+    if (note->build_id_size)
+        return hash;
+    return hash_bytes(hash ^ note->modified_ns, path, strlen(path));
+}
+
+static size_t code_size(const struct elf_image *image)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < image->segment_count; i++)
+        if (segment_is_code(&image->segments[i]))
+            size += image->segments[i].p_memsz;
+    return size;
+}
+
+static bool hook_module(const struct module *module, uint64_t identity)
+{
+    size_t size = code_size(&module->image);
+    if ((size > LARGEST_LIBRARY && !module->is_program) ||
+        (size <= SMALL_CODE && !hook_plan_may_have_sites(&module->image)))
+        return true;
+
+    struct hook_plan *plan = raw_allocate(sizeof *plan);
+    if (!plan)
+        return false;
+    if (!plan_cache_load(session.folder, identity, &module->image, plan)) {
+        hook_plan_make(&module->image, plan);
+        plan_cache_store(session.folder, identity, plan);
+    }
+    bool hooked = (!plan->count || stubs_install(&module->image, plan)) && !plan->unhooked;
+    raw_free(plan, sizeof *plan);
+    return hooked;
+}
+
+static struct trace_module_note describe(const struct module *module)
+{
+    struct address_range span = elf_image_span(&module->image);
+    struct trace_module_note note = {.time_ns = thread_time_ns(module->thread),
+                                     .start = span.start,
+                                     .end = span.end,
+                                     .bias = module->image.bias,
+                                     .size = module->status.st_size,
+                                     .modified_ns = file_modified_ns(&module->status)};
+    size_t size;
+    const void *build_id = elf_image_note(&module->image, "GNU", NT_GNU_BUILD_ID, &size);
+    if (build_id && size <= sizeof note.build_id) {
+        note.build_id_size = size;
+        memcpy(note.build_id, build_id, size);
+    }
+    return note;
+}
+
+static void take_in(void *argument)
+{
+    const struct module *module = argument;
+    struct trace_stream *stream = thread_stream(module->thread);
+    struct trace_module_note note = describe(module);
+    struct address_range span = {note.start, note.end};
+    if (stream)
+        trace_write_note(stream, TRACE_TAG_MODULE, &note, sizeof note, module->path,
+                         strlen(module->path));
+    stacks_module_loaded(module->path, &module->image);
+
+    /* The shim's own calls must stay unseen, and the vDSO only tells the time. */
+    if (range_holds(span, (uintptr_t)hook_entry) || module->path[0] != '/')
+        return;
+    size_t size;
+    if (elf_image_note(&module->image, "Go", NOTE_GO_BUILD_ID, &size))
+        session_note_gap(module->thread, TRACE_GAP_FOREIGN_PROGRAM, module->path);
+    if (!hook_module(module, identity_of(&note, module->path)))
+        session_note_gap(module->thread, TRACE_GAP_UNHOOKED_SITE, module->path);
+}
+
+/* The loader keeps the name that it opened, which may be relative or, for the program, empty. */
+static const char *locate(const char *name, struct stat *status, char path[PATH_MAX])
+{
+    if (name[0] == '/') {
+        raw_syscall(SYS_stat, name, status);
+        return name;
+    }
+    const char *place = name;
+    if (!name[0]) /* a program started as an argument of the loader is not /proc/self/exe */
+        place = getauxval(AT_BASE) ? "/proc/self/exe" : (const char *)getauxval(AT_EXECFN);
+    long fd = raw_syscall(SYS_openat, AT_FDCWD, place, O_PATH | O_CLOEXEC);
+    if (fd < 0)
+        return name;
+    raw_syscall(SYS_fstat, fd, status);
+    file_resolve_path(0, fd, status, path);
+    raw_syscall(SYS_close, fd);
+    return path;
+}
+
+static int take_in_loaded(struct dl_phdr_info *info, size_t size, void *thread)
+{
+    (void)size;
+    struct module module = {.thread = thread,
+                            .image = {info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum},
+                            .is_program = !info->dlpi_name[0]};
+    module.path = locate(info->dlpi_name, &module.status, module.thread->path);
+    if (range_holds(elf_image_span(&module.image), _r_debug.r_brk))
+        loader = elf_image_span(&module.image);
+    take_in(&module);
+    return 0;
+}
+
+void modules_start(struct thread *thread)
+{
+    dl_iterate_phdr(take_in_loaded, thread);
+}
+
+bool modules_is_loader(uintptr_t instruction)
+{
+    return range_holds(loader, instruction);
+}
+
+void modules_loader_mapped(struct thread *thread, int fd, uint64_t offset, uintptr_t address)
+{
+    if (fd >= 0 && offset == 0 && !(thread->loading.header && thread->loading.fd == fd)) {
+        thread->loading.fd = fd;
+        thread->loading.header = (const void *)address;
+    }
+}
+
+void modules_loader_closing(struct thread *thread, int fd)
+{
+    const void *header = thread->loading.header;
+    struct module module = {.thread = thread, .path = thread->path};
+    char first_bytes[sizeof(Elf64_Ehdr)];
+    thread->loading.header = NULL;
+    if (!header || thread->loading.fd != fd ||
+        !host_copy_in(first_bytes, (uintptr_t)header, sizeof first_bytes) ||
+        !elf_image_at(header, &module.image))
+        return;
+    raw_syscall(SYS_fstat, fd, &module.status);
+    /* A library cut short is the loader's to fail on, not ours. */
+    for (size_t i = 0; i < module.image.segment_count; i++) {
+        const Elf64_Phdr *segment = &module.image.segments[i];
+        if (segment->p_type == PT_LOAD &&
+            segment->p_offset + segment->p_filesz > (uint64_t)module.status.st_size)
+            return;
+    }
+    file_resolve_path(0, fd, &module.status, thread->path);
+    host_on_work_stack(take_in, &module);
+}
+
+void modules_loader_unmapped(uintptr_t start, size_t size)
+{
+    stubs_forget(start, size);
+    stacks_code_unmapped(start, size);
+}

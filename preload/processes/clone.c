@@ -1,0 +1,173 @@
+#include "preload/processes/clone.h"
+
+#include "preload/files/accounting.h"
+#include "preload/files/descriptors.h"
+#include "preload/files/queue_calls.h"
+#include "preload/session.h"
+#include "preload/signals/gate.h"
+#include "preload/stacks.h"
+#include "tracer/loads/loads.h"
+
+#include <linux/sched.h>
+#include <string.h>
+
+/* Set while that thread holds every lock for a fork. */
+static struct thread *forking_thread;
+
+static uint64_t flags_of(const struct call *call)
+{
+    uint64_t flags = 0;
+    if (call->program.number == SYS_vfork)
+        flags = CLONE_VM | CLONE_VFORK;
+    else if (call->program.number == SYS_clone)
+        flags = (uint32_t)call->program.arguments[0];
+    else if (call->program.number == SYS_clone3)
+        host_copy_in(&flags, call->program.arguments[0], sizeof flags);
+    return flags;
+}
+
+/* In the order in which they nest elsewhere, so that the child finds nothing half changed. */
+static void take_locks(struct thread *thread)
+{
+    queue_before_fork();
+    lock_acquire(&thread->process->phase_lock);
+    loads_before_fork();
+    guards_before_fork();
+    stacks_before_fork();
+    descriptors_before_fork();
+    lock_acquire(&thread->signals.actions->lock);
+    threads_before_fork();
+    lock_acquire(&session.writer.growth_lock);
+    forking_thread = thread;
+}
+
+static void become_child(struct thread *thread)
+{
+    uint32_t parent_pid = main_process.pid;
+    main_process.pid = raw_syscall(SYS_getpid);
+    host_phase = main_process.phase;
+    thread->is_guest = false;
+    thread->signals.stashed = 0;
+    accounting_in_child();
+    session_continue_in_child(parent_pid);
+}
+
+static void release_locks(struct thread *thread, bool in_child)
+{
+    forking_thread = NULL;
+    lock_release(&session.writer.growth_lock);
+    threads_after_fork(in_child ? thread : NULL);
+    if (in_child)
+        become_child(thread);
+    lock_release(&thread->signals.actions->lock);
+    descriptors_after_fork(in_child);
+    stacks_after_fork(in_child);
+    guards_after_fork(in_child);
+    loads_after_fork(in_child);
+    lock_release(&thread->process->phase_lock);
+    queue_after_fork(in_child);
+}
+
+static void prepare_guest(struct thread *thread, struct thread *guest, uint64_t flags)
+{
+    guest->cloning.mask = thread->cloning.mask;
+    guest->cloning.kind = CLONE_KIND_NONE;
+    if (!(flags & CLONE_THREAD)) {
+        guest->own_process.phase_lock = (struct lock){0};
+        lock_acquire(&thread->process->phase_lock);
+        guest->own_process.phase = thread->process->phase;
+        memcpy(guest->own_process.phase_name, thread->process->phase_name,
+               strlen(thread->process->phase_name) + 1);
+        lock_release(&thread->process->phase_lock);
+        guest->process = &guest->own_process;
+    }
+    if (!(flags & CLONE_SIGHAND)) {
+        lock_acquire(&thread->signals.actions->lock);
+        guest->own_actions = *thread->signals.actions;
+        lock_release(&thread->signals.actions->lock);
+        guest->own_actions.lock = (struct lock){0};
+        guest->signals.actions = &guest->own_actions;
+    }
+    if (flags & CLONE_VFORK) {
+        guest->gate = thread->gate;
+        loads_thread_detach(false);
+    } else {
+        guest->own_gate = (struct host_signal_gate){0};
+        guest->gate = &guest->own_gate;
+    }
+}
+
+long clone_before(struct call *call)
+{
+    struct thread *thread = call->thread;
+    uint64_t flags = flags_of(call);
+    hook_frame_go_native(call->frame);
+    bool is_thread = flags & CLONE_VM && flags & CLONE_SETTLS;
+    if (is_thread ? !(flags & CLONE_FILES) : flags & CLONE_FILES && !(flags & CLONE_UNTRACED))
+        descriptors_stop_caching();
+    if (is_thread)
+        return call->program.number;
+
+    thread->cloning.mask = gate_block_all(thread, call->frame);
+    if (!(flags & CLONE_THREAD))
+        accounting_has_children();
+    if (flags & CLONE_VM) {
+        descriptors_may_be_shared();
+        thread->cloning.kind = flags & CLONE_VFORK ? CLONE_KIND_VFORK : CLONE_KIND_SHARING;
+        thread->cloning.guest = thread_add_guest(thread);
+        if (thread->cloning.guest)
+            prepare_guest(thread, thread->cloning.guest, flags);
+    } else {
+        thread->cloning.kind = CLONE_KIND_FORK;
+        take_locks(thread);
+    }
+    return call->program.number;
+}
+
+static void finish_in_child(void)
+{
+    uint32_t tid = raw_syscall(SYS_gettid);
+    struct thread *thread = thread_guests ? thread_claim_guest(tid) : NULL;
+    if (thread) {
+        thread->process->pid = raw_syscall(SYS_getpid);
+    } else if (thread_self && forking_thread &&
+               (forking_thread == thread_self || forking_thread->is_guest)) {
+        thread = forking_thread;
+        thread->cloning.kind = CLONE_KIND_NONE;
+        release_locks(thread, true);
+    } else {
+        return; /* a thread with storage of its own starts afresh */
+    }
+    signals_set_kernel_mask(thread->cloning.mask);
+}
+
+static void finish_in_parent(struct thread *thread, long result)
+{
+    enum clone_kind kind = thread->cloning.kind;
+    struct thread *guest = thread->cloning.guest;
+    thread->cloning.kind = CLONE_KIND_NONE;
+    if (kind == CLONE_KIND_FORK) {
+        release_locks(thread, false);
+    } else if (guest && kind == CLONE_KIND_SHARING && result > 0) {
+        __atomic_store_n(&guest->tid, result, __ATOMIC_RELEASE);
+    } else if (guest) {
+        /* A child that went on to exec left the gate as it was in the middle of that call. */
+        if (kind == CLONE_KIND_VFORK) {
+            *thread->gate = (struct host_signal_gate){0};
+            loads_thread_detach(false);
+        }
+        thread_remove_guest(guest);
+    }
+    signals_set_kernel_mask(thread->cloning.mask);
+}
+
+void clone_after(long result)
+{
+    if (result == 0) {
+        finish_in_child();
+        return;
+    }
+    struct thread *thread = thread_current();
+    if (thread && thread->cloning.kind != CLONE_KIND_NONE)
+        finish_in_parent(thread, result);
+}

@@ -1,0 +1,143 @@
+#include "preload/session.h"
+
+#include "common/files.h"
+#include "common/settings.h"
+#include "common/text.h"
+#include "preload/processes/environment.h"
+#include "tracer/loads/guard_calls.h"
+#include "tracer/loads/loads.h"
+
+#include <errno.h>
+#include <string.h>
+
+struct session session;
+
+/* The program's standard error is its own, so this is only for a trace that cannot start. */
+static void complain(const char *subject, const char *problem)
+{
+    char buffer[PATH_MAX + 200];
+    struct text message = text_in(buffer, sizeof buffer);
+    text_add(&message, "readscope: ");
+    text_add(&message, subject);
+    text_add(&message, ": ");
+    text_add(&message, problem);
+    text_add(&message, "; this program runs untraced\n");
+    raw_syscall(SYS_write, 2, message.bytes, message.length);
+}
+
+static const char *describe_error(int error)
+{
+    if (error == -ENOTEMPTY || error == -ENOTDIR || error == -ELOOP)
+        return "holds something other than a trace";
+    const char *description = strerrordesc_np(-error);
+    return description ? description : "cannot be written";
+}
+
+static bool read_number(char *const *environment, const char *name, uint64_t *number)
+{
+    const char *value = environment_get(environment, name), *rest;
+    if (!value || !*value || ((rest = text_parse_number(value, number)) && !*rest))
+        return true;
+    complain(name, "must be a whole number");
+    return false;
+}
+
+static bool read_load_mode(char *const *environment)
+{
+    const char *value = environment_get(environment, ENV_LOADS);
+    session.load_mode = TRACE_LOADS_FAST;
+    if (!value || !*value)
+        return true;
+    for (int mode = TRACE_LOADS_OFF; mode <= TRACE_LOADS_PAGE; mode++) {
+        if (strcmp(value, load_mode_name(mode)) == 0) {
+            session.load_mode = mode;
+            return true;
+        }
+    }
+    complain(ENV_LOADS, "must be fast, step, page or off");
+    return false;
+}
+
+static bool read_settings(char *const *environment, const char *output)
+{
+    uint64_t stacks = 0;
+    session.deadline_ns = UINT64_MAX;
+    session.rank = environment_rank(environment);
+    if (!path_make_absolute(output, session.folder)) {
+        complain(output, "the path is too long");
+        return false;
+    }
+    bool valid = read_load_mode(environment) && read_number(environment, ENV_STACKS, &stacks) &&
+                 read_number(environment, ENV_BUFFERS, &session.buffer_threshold) &&
+                 read_number(environment, ENV_DEADLINE, &session.deadline_ns);
+    session.whole_stacks = stacks;
+    return valid;
+}
+
+static int open_file(uint32_t parent_pid, bool forked)
+{
+    struct trace_identity identity = {.pid = main_process.pid,
+                                      .parent_pid = parent_pid,
+                                      .rank = session.rank,
+                                      .role = TRACE_ROLE_PRELOAD,
+                                      .load_mode = session.load_mode,
+                                      .has_stacks = session.whole_stacks,
+                                      .buffer_threshold = session.buffer_threshold,
+                                      .forked_from = forked ? &session.writer : NULL,
+                                      .start_phase = main_process.phase};
+    return trace_writer_open(&session.writer, session.folder, &identity);
+}
+
+bool session_start(char **environment)
+{
+    const char *output = environment_get(environment, ENV_OUTPUT);
+    if (!output || !*output || !read_settings(environment, output))
+        return false;
+    environment_hide_shim(environment);
+    if (clock_monotonic_ns() >= session.deadline_ns)
+        return false;
+
+    main_process.pid = raw_syscall(SYS_getpid);
+    int error = trace_folder_ensure(session.folder, "preload");
+    if (!error)
+        error = open_file(raw_syscall(SYS_getppid), false);
+    if (error)
+        complain(session.folder, describe_error(error));
+    session.recording = !error;
+    return session.recording;
+}
+
+void session_continue_in_child(uint32_t parent_pid)
+{
+    if (!session.recording || open_file(parent_pid, true) == 0)
+        return;
+    trace_writer_flag_gap(&session.writer, TRACE_GAP_CHILD_UNTRACED);
+    session.recording = false;
+}
+
+void session_note_gap(struct thread *thread, enum trace_gap gap, const char *detail)
+{
+    struct trace_stream *stream = thread_stream(thread);
+    if (stream)
+        trace_write_gap(stream, gap, detail);
+}
+
+uint8_t *session_note_end(struct thread *thread, enum trace_ending ending, int32_t value)
+{
+    struct trace_stream *stream = thread_stream(thread);
+    struct trace_end_note note = {thread_time_ns(thread), ending, value};
+    return stream ? trace_write_note(stream, TRACE_TAG_END, &note, sizeof note, NULL, 0) : NULL;
+}
+
+void session_check_deadline(struct thread *thread)
+{
+    static bool stopping;
+    if (session.deadline_ns == UINT64_MAX || !session.recording ||
+        thread_time_ns(thread) < session.deadline_ns ||
+        __atomic_exchange_n(&stopping, true, __ATOMIC_ACQ_REL))
+        return;
+    session_note_end(thread, TRACE_END_STOPPED, 0);
+    session.recording = false;
+    loads_phase_changed();
+    guards_lift();
+}

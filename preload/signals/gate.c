@@ -1,0 +1,110 @@
+#include "preload/signals/gate.h"
+
+#include "preload/machine.h"
+#include "preload/signals/context.h"
+
+__thread struct host_signal_gate host_signal_gate;
+
+static siginfo_t *stash_slot(struct thread *thread, int number)
+{
+    unsigned index = 0;
+    for (signal_mask below = FAULT_SIGNALS & (SIGNAL_BIT(number) - 1); below; below &= below - 1)
+        index++;
+    return &thread->signals.stash[index];
+}
+
+void gate_send_to_self(const struct thread *thread, const siginfo_t *info)
+{
+    raw_syscall(SYS_rt_tgsigqueueinfo, thread->process->pid, thread->tid, info->si_signo, info);
+}
+
+void gate_stash(struct thread *thread, const siginfo_t *info)
+{
+    if (!(thread->signals.stashed & SIGNAL_BIT(info->si_signo)))
+        *stash_slot(thread, info->si_signo) = *info;
+    __atomic_fetch_or(&thread->signals.stashed, SIGNAL_BIT(info->si_signo), __ATOMIC_RELAXED);
+}
+
+const siginfo_t *gate_unstash(struct thread *thread, int number)
+{
+    signal_mask bit = SIGNAL_BIT(number);
+    bool was_there = __atomic_fetch_and(&thread->signals.stashed, ~bit, __ATOMIC_RELAXED) & bit;
+    return was_there ? stash_slot(thread, number) : NULL;
+}
+
+void gate_send_stashed(struct thread *thread)
+{
+    signal_mask due = thread->signals.stashed & ~thread->signals.blocked;
+    for (; due; due &= due - 1) {
+        const siginfo_t *info = gate_unstash(thread, __builtin_ctzll(due) + 1);
+        if (info)
+            gate_send_to_self(thread, info);
+    }
+}
+
+void gate_keep(struct thread *thread, const siginfo_t *info, ucontext_t *context)
+{
+    signal_mask *mask = context_mask(context);
+    if (!thread->gate->kept)
+        thread->signals.kept_mask = *mask;
+    thread->gate->kept = true;
+    *mask |= ~FAULT_SIGNALS;
+    if (SIGNAL_BIT(info->si_signo) & FAULT_SIGNALS)
+        gate_stash(thread, info);
+    else
+        gate_send_to_self(thread, info);
+}
+
+void host_release_signal(ucontext_t *handler_context)
+{
+    struct thread *thread = thread_current();
+    if (!thread->gate->kept)
+        return;
+    signal_mask mask = thread->signals.kept_mask;
+    if (thread->signals.stashed && !handler_context)
+        signals_set_kernel_mask(ALL_SIGNALS);
+    thread->gate->kept = false;
+    gate_send_stashed(thread);
+    if (handler_context)
+        *context_mask(handler_context) = mask;
+    else
+        signals_set_kernel_mask(mask);
+}
+
+static uint32_t open_gate(struct thread *thread, struct open_call *call)
+{
+    uint32_t depth = thread->gate->holding;
+    thread->signals.open_call = call;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    thread->gate->holding = 0;
+    if (thread->gate->kept)
+        host_release_signal(NULL);
+    return depth;
+}
+
+static void close_gate(struct thread *thread, uint32_t depth)
+{
+    thread->gate->holding = depth;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    thread->signals.open_call = NULL;
+}
+
+long gate_open_for_call(struct thread *thread, struct open_call *call, long number,
+                        const long arguments[6])
+{
+    uint32_t depth = open_gate(thread, call);
+    long result = program_syscall(number, arguments, &call->completed);
+    close_gate(thread, depth);
+    return result;
+}
+
+signal_mask gate_block_all(struct thread *thread, const struct hook_frame *frame)
+{
+    for (;;) {
+        signal_mask mask = signals_set_kernel_mask(ALL_SIGNALS);
+        if (!thread->gate->kept)
+            return mask;
+        struct open_call call = {.frame = frame};
+        close_gate(thread, open_gate(thread, &call));
+    }
+}

@@ -1,0 +1,181 @@
+#include "preload/signals/handler.h"
+
+#include "preload/hooks/stubs.h"
+#include "preload/host.h"
+#include "preload/machine.h"
+#include "preload/session.h"
+#include "preload/signals/actions.h"
+#include "preload/signals/cancellation.h"
+#include "preload/signals/context.h"
+#include "preload/signals/gate.h"
+#include "tracer/loads/guard_calls.h"
+#include "tracer/loads/loads.h"
+
+typedef void program_handler(int, siginfo_t *, void *);
+
+struct arrival {
+    struct thread *thread;
+    siginfo_t *info;
+    ucontext_t *context;
+    bool answer;
+};
+
+static bool raised_by_processor(const siginfo_t *info)
+{
+    return SIGNAL_BIT(info->si_signo) & FAULT_SIGNALS && info->si_code > 0;
+}
+
+static bool take_own_fault(const siginfo_t *info, ucontext_t *context)
+{
+    uintptr_t resume = 0;
+    if (info->si_signo == SIGTRAP && info->si_code == SI_KERNEL)
+        resume = stubs_for_breakpoint(context_instruction(context) - 1);
+    else if (info->si_signo != SIGTRAP && context_instruction(context) == (uintptr_t)copy_may_fault)
+        resume = (uintptr_t)copy_failed;
+    if (resume)
+        context_resume_at(context, resume);
+    return resume;
+}
+
+static void offer_fault(void *argument)
+{
+    struct arrival *arrival = argument;
+    arrival->answer = loads_handle_fault(arrival->info, arrival->context);
+    if (arrival->answer)
+        session_check_deadline(arrival->thread);
+}
+
+static void offer_interrupt(void *argument)
+{
+    struct arrival *arrival = argument;
+    arrival->answer = loads_interrupt(arrival->context);
+}
+
+/* Counts as holding, so that a system call from a library that the tracer uses passes through. */
+static bool ask_load_tracer(void (*question)(void *), struct arrival arrival)
+{
+    arrival.thread->gate->holding++;
+    host_on_work_stack_from_handler(arrival.thread, question, &arrival);
+    arrival.thread->gate->holding--;
+    return arrival.answer;
+}
+
+/* A cancellation that came between libc's check for one and the call itself would be lost. */
+static bool entering_hook(uintptr_t instruction)
+{
+    struct stub_position position;
+    if (stubs_locate(instruction, &position))
+        return position.before_call;
+    return instruction >= (uintptr_t)hook_entry && instruction < (uintptr_t)hook_entry_holding;
+}
+
+static bool must_wait(struct arrival arrival)
+{
+    return arrival.thread->gate->holding || entering_hook(context_instruction(arrival.context)) ||
+           (guards_in_use && !ask_load_tracer(offer_interrupt, arrival));
+}
+
+/* The signal comes again when this handler returns, so a core dump has the program's own state. */
+static void take_default_action(struct arrival arrival)
+{
+    int number = arrival.info->si_signo;
+    if (SIGNAL_BIT(number) & FAULT_SIGNALS)
+        actions_stop_catching(number);
+    *context_mask(arrival.context) &= ~SIGNAL_BIT(number);
+    gate_send_to_self(arrival.thread, arrival.info);
+}
+
+static signal_mask mask_for_handler(struct arrival arrival, const struct open_call *call,
+                                    const struct kernel_action *action)
+{
+    bool ended_wait = call && call->has_mask &&
+                      context_instruction(arrival.context) == (uintptr_t)program_syscall_returned;
+    signal_mask mask = (ended_wait ? call->mask : *context_mask(arrival.context)) | action->mask;
+    return action->flags & SA_NODEFER ? mask : mask | SIGNAL_BIT(arrival.info->si_signo);
+}
+
+/* Leaves nothing behind that would be wrong if the handler never returned. */
+static void run_handler(struct arrival arrival, const struct kernel_action *action)
+{
+    struct thread *thread = arrival.thread;
+    struct signal_state *state = &thread->signals;
+    int number = arrival.info->si_signo;
+    if (action->flags & SA_RESETHAND)
+        actions_reset(state->actions, number);
+    host_release_signal(arrival.context);
+
+    struct open_call *call = state->open_call;
+    uint32_t depth = thread->gate->holding;
+    signal_mask *interrupted = context_mask(arrival.context);
+    *interrupted |= state->blocked;
+    signal_mask mask = mask_for_handler(arrival, call, action);
+    state->blocked = mask & RESERVED_SIGNALS;
+    state->open_call = NULL;
+    thread->gate->holding = 0;
+    thread->waits++;
+
+    signals_set_kernel_mask(mask & ~RESERVED_SIGNALS);
+    if (number == CANCELLATION_SIGNAL)
+        cancellation_deliver(action->handler, arrival.info, arrival.context, call);
+    else
+        ((program_handler *)action->handler)(number, arrival.info, arrival.context);
+
+    /* Code that switches contexts may have come back on another thread. */
+    thread = thread_current();
+    state = &thread->signals;
+    if (state->stashed || depth)
+        signals_set_kernel_mask(ALL_SIGNALS);
+    thread->gate->holding = depth;
+    state->open_call = call;
+    state->blocked = *interrupted & RESERVED_SIGNALS;
+    *interrupted &= ~RESERVED_SIGNALS;
+    gate_send_stashed(thread);
+}
+
+static signal_mask blocked_now(const struct signal_state *state)
+{
+    const struct open_call *call = state->open_call;
+    return call && call->has_mask ? call->mask & RESERVED_SIGNALS : state->blocked;
+}
+
+static void deliver(struct arrival arrival, bool raised)
+{
+    const struct signal_state *state = &arrival.thread->signals;
+    int number = arrival.info->si_signo;
+    struct kernel_action action = actions_get(state->actions, number);
+    bool blocked = blocked_now(state) & SIGNAL_BIT(number);
+    bool ignored = action.handler == (void *)SIG_IGN;
+
+    if (blocked && !raised)
+        gate_stash(arrival.thread, arrival.info);
+    else if (action.handler == (void *)SIG_DFL || (raised && (blocked || ignored)))
+        take_default_action(arrival);
+    else if (!ignored)
+        run_handler(arrival, &action);
+}
+
+void handle_signal(int number, siginfo_t *info, void *context)
+{
+    bool raised = raised_by_processor(info);
+    if (raised && take_own_fault(info, context))
+        return;
+    struct arrival arrival = {thread_current(), info, context, false};
+    if (!arrival.thread) {
+        struct kernel_action action = actions_get(&main_actions, number);
+        if (action.handler == (void *)SIG_DFL || action.handler == (void *)SIG_IGN)
+            actions_stop_catching(number);
+        else
+            ((program_handler *)action.handler)(number, info, context);
+        return;
+    }
+
+    if (raised && guards_in_use && number != SIGSYS && ask_load_tracer(offer_fault, arrival))
+        return;
+    if (!raised && must_wait(arrival)) {
+        gate_keep(arrival.thread, info, context);
+        return;
+    }
+    deliver(arrival, raised);
+    if (!arrival.thread->gate->holding)
+        host_release_signal(context);
+}

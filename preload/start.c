@@ -1,0 +1,74 @@
+/* Starts the shim. It is linked to run before every other constructor, libc's included. */
+#include "common/files.h"
+#include "common/settings.h"
+#include "common/text.h"
+#include "preload/files/accounting.h"
+#include "preload/files/descriptors.h"
+#include "preload/host.h"
+#include "preload/modules.h"
+#include "preload/phases.h"
+#include "preload/session.h"
+#include "preload/signals/actions.h"
+#include "preload/signals/alternate_stack.h"
+#include "preload/signals/masks.h"
+#include "preload/stacks.h"
+#include "tracer/loads/loads.h"
+
+#include <link.h>
+#include <string.h>
+
+/* AddressSanitizer refuses to start unless it is the first library, which it cannot be here. */
+__attribute__((visibility("default"))) const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+
+static bool find_own_path(void)
+{
+    const struct link_map *module = _r_debug.r_map;
+    while (module && module->l_ld != _DYNAMIC)
+        module = module->l_next;
+    return module && path_make_absolute(module->l_name, session.library);
+}
+
+static void note_command(struct thread *thread, int count, char **arguments)
+{
+    enum {
+        LONGEST_KEPT = 32 << 10
+    };
+    struct trace_command_note note = {thread_time_ns(thread)};
+    size_t size = 0; /* the kernel lays them out one after another */
+    for (int i = 0; i < count && arguments[i] == arguments[0] + size &&
+                    size + strlen(arguments[i]) < LONGEST_KEPT;
+         i++)
+        size += strlen(arguments[i]) + 1;
+    trace_write_note(thread_stream(thread), TRACE_TAG_COMMAND, &note, sizeof note, arguments[0],
+                     size);
+}
+
+__attribute__((constructor)) static void start(int count, char **arguments, char **environment)
+{
+    const char *phase = environment_get(environment, ENV_PHASE);
+    if (!find_own_path() || !session_start(environment))
+        return;
+    struct thread *thread = thread_current();
+    if (!thread)
+        return;
+
+    thread->gate->holding++;
+    note_command(thread, count, arguments);
+    host_start();
+    descriptors_start();
+    alternate_stack_start();
+    actions_start(thread);
+    masks_start(thread);
+    stacks_start(session.whole_stacks);
+    guards_start(session.load_mode, session.buffer_threshold);
+    loads_start(session.load_mode);
+    if (phase && *phase)
+        phases_start(thread, phase, false);
+    modules_start(thread);
+    accounting_start(thread);
+    if (--thread->gate->holding == 0)
+        host_release_signal(NULL);
+}

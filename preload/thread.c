@@ -1,0 +1,175 @@
+#include "preload/thread.h"
+
+#include "common/raw_memory.h"
+#include "preload/session.h"
+
+#include <sys/single_threaded.h>
+
+struct process_view main_process;
+__thread struct thread *thread_self;
+__thread struct thread *thread_guests;
+
+static struct lock threads_lock;
+static struct thread *all_threads;
+static uint64_t retired_bytes_counted;
+
+static struct thread *allocate(void)
+{
+    enum {
+        STACKS = SPARE_SIGNAL_STACK_SIZE + WORK_STACK_SIZE
+    };
+    char *memory = raw_allocate(STACKS + sizeof(struct thread));
+    if (!memory)
+        return NULL;
+    struct thread *thread = (struct thread *)(memory + STACKS);
+    thread->stream.writer = &session.writer;
+    thread->next = all_threads;
+    all_threads = thread;
+    return thread;
+}
+
+static struct thread *take_unused(void)
+{
+    lock_acquire(&threads_lock);
+    struct thread *thread = all_threads;
+    while (thread && thread->in_use)
+        thread = thread->next;
+    if (thread || (thread = allocate())) {
+        thread->in_use = true;
+        thread->process = &main_process;
+        thread->gate = &host_signal_gate;
+        thread->is_guest = thread->on_work_stack = false;
+        thread->waits++;
+        thread->kernel_lead = 0;
+        thread->last_uncached_file.id = 0;
+        thread->signals = (struct signal_state){.actions = &main_actions};
+    }
+    lock_release(&threads_lock);
+    return thread;
+}
+
+static struct thread *find_guest(uint32_t tid)
+{
+    struct thread *guest = thread_guests;
+    while (guest && guest->tid != tid)
+        guest = guest->next_guest;
+    return guest;
+}
+
+/* The parent may have put the tid in first. */
+struct thread *thread_claim_guest(uint32_t tid)
+{
+    if (find_guest(tid))
+        return find_guest(tid);
+    for (struct thread *guest = thread_guests; guest; guest = guest->next_guest) {
+        uint32_t found = 0;
+        if (__atomic_compare_exchange_n(&guest->tid, &found, tid, false, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE) ||
+            found == tid)
+            return guest;
+    }
+    return NULL;
+}
+
+struct thread *thread_find_or_create(void)
+{
+    uint32_t tid = raw_syscall(SYS_gettid);
+    struct thread *guest = find_guest(tid);
+    if (guest || thread_self)
+        return guest ? guest : thread_self;
+
+    /* A handler would come here too, and wait for the lock forever. */
+    signal_mask mask = signals_set_kernel_mask(ALL_SIGNALS);
+    if (!thread_self && (thread_self = take_unused()))
+        thread_self->tid = tid;
+    signals_set_kernel_mask(mask);
+    if (!thread_self)
+        trace_writer_flag_gap(&session.writer, TRACE_GAP_NO_SPACE);
+    return thread_self;
+}
+
+void thread_retire(struct thread *thread)
+{
+    if (thread == thread_self)
+        thread_self = NULL;
+    lock_acquire(&threads_lock);
+    retired_bytes_counted += thread->bytes_counted;
+    thread->bytes_counted = 0;
+    thread->in_use = false;
+    lock_release(&threads_lock);
+}
+
+struct thread *thread_add_guest(const struct thread *host)
+{
+    struct thread *guest = take_unused();
+    if (!guest)
+        return NULL;
+    guest->is_guest = true;
+    guest->tid = 0;
+    guest->process = host->process;
+    guest->signals.actions = host->signals.actions;
+    guest->signals.blocked = host->signals.blocked;
+    guest->next_guest = thread_guests;
+    __atomic_store_n(&thread_guests, guest, __ATOMIC_RELEASE);
+    return guest;
+}
+
+void thread_remove_guest(struct thread *guest)
+{
+    lock_acquire(&threads_lock);
+    struct thread **link = &thread_guests;
+    while (*link && *link != guest)
+        link = &(*link)->next_guest;
+    if (*link)
+        *link = guest->next_guest;
+    lock_release(&threads_lock);
+    if (guest->exec_environment.memory)
+        raw_free(guest->exec_environment.memory, guest->exec_environment.size);
+    guest->exec_environment.memory = NULL;
+    thread_retire(guest);
+}
+
+/* A thread that has made no hooked call yet is not known here, so libc is asked. */
+bool threads_are_several(void)
+{
+    return !__libc_single_threaded;
+}
+
+uint64_t threads_bytes_counted(void)
+{
+    lock_acquire(&threads_lock);
+    uint64_t bytes = retired_bytes_counted;
+    for (const struct thread *thread = all_threads; thread; thread = thread->next)
+        bytes += __atomic_load_n(&thread->bytes_counted, __ATOMIC_RELAXED);
+    lock_release(&threads_lock);
+    return bytes;
+}
+
+void threads_before_fork(void)
+{
+    lock_acquire(&threads_lock);
+}
+
+/* The other threads stopped at any point, so the child leaves their state alone for good. */
+void threads_after_fork(struct thread *survivor_in_child)
+{
+    struct thread *survivor = survivor_in_child;
+    if (survivor) {
+        trace_stream_close(&survivor->stream);
+        survivor->next = NULL;
+        survivor->tid = raw_syscall(SYS_gettid);
+        survivor->bytes_counted = retired_bytes_counted = 0;
+        survivor->kernel_lead = 0;
+        if (survivor->process != &main_process)
+            main_process = *survivor->process;
+        if (survivor->signals.actions != &main_actions)
+            main_actions = *survivor->signals.actions;
+        survivor->process = &main_process;
+        survivor->signals.actions = &main_actions;
+        survivor->gate = &host_signal_gate;
+        *survivor->gate = (struct host_signal_gate){0};
+        all_threads = thread_self = survivor;
+        thread_guests = NULL;
+    }
+    lock_release(&threads_lock);
+}
