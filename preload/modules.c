@@ -8,6 +8,7 @@
 #include "preload/hooks/stubs.h"
 #include "preload/session.h"
 #include "preload/stacks.h"
+#include "tracer/loads/loads.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -102,8 +103,11 @@ static void take_in(void *argument)
                          strlen(module->path));
     stacks_module_loaded(module->path, &module->image);
 
-    /* The shim's own calls must stay unseen, and the vDSO only tells the time. */
-    if (range_holds(span, (uintptr_t)hook_entry) || module->path[0] != '/')
+    /* The shim's own code is neither hooked nor translated, and the vDSO only tells the time. */
+    if (range_holds(span, (uintptr_t)hook_entry))
+        return;
+    loads_code_loaded(&module->image);
+    if (module->path[0] != '/')
         return;
     size_t size;
     if (elf_image_note(&module->image, "Go", NOTE_GO_BUILD_ID, &size))

@@ -2,6 +2,7 @@
 
 #include "common/raw_memory.h"
 #include "preload/session.h"
+#include "tracer/loads/loads.h"
 
 #include <sys/single_threaded.h>
 
@@ -40,6 +41,7 @@ static struct thread *take_unused(void)
         thread->gate = &host_signal_gate;
         thread->is_guest = thread->on_work_stack = false;
         thread->waits++;
+        loads_thread_reset(thread->loads);
         thread->kernel_lead = 0;
         thread->last_uncached_file.id = 0;
         thread->signals = (struct signal_state){.actions = &main_actions};
@@ -156,6 +158,7 @@ void threads_after_fork(struct thread *survivor_in_child)
     struct thread *survivor = survivor_in_child;
     if (survivor) {
         trace_stream_close(&survivor->stream);
+        loads_thread_reset(survivor->loads);
         survivor->next = NULL;
         survivor->tid = raw_syscall(SYS_gettid);
         survivor->bytes_counted = retired_bytes_counted = 0;

@@ -28,6 +28,7 @@ struct thread {
     struct fast_clock clock;
     struct process_view *process;
     struct host_signal_gate *gate;
+    struct load_thread *loads;
     uint32_t tid;
     /* Shares memory and thread-local storage with another task, but perhaps not its descriptors. */
     bool is_guest;

@@ -90,7 +90,6 @@ static void prepare_guest(struct thread *thread, struct thread *guest, uint64_t 
     }
     if (flags & CLONE_VFORK) {
         guest->gate = thread->gate;
-        loads_thread_detach(false);
     } else {
         guest->own_gate = (struct host_signal_gate){0};
         guest->gate = &guest->own_gate;
@@ -152,10 +151,8 @@ static void finish_in_parent(struct thread *thread, long result)
         __atomic_store_n(&guest->tid, result, __ATOMIC_RELEASE);
     } else if (guest) {
         /* A child that went on to exec left the gate as it was in the middle of that call. */
-        if (kind == CLONE_KIND_VFORK) {
+        if (kind == CLONE_KIND_VFORK)
             *thread->gate = (struct host_signal_gate){0};
-            loads_thread_detach(false);
-        }
         thread_remove_guest(guest);
     }
     signals_set_kernel_mask(thread->cloning.mask);

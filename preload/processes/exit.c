@@ -4,7 +4,6 @@
 #include "preload/files/queue_calls.h"
 #include "preload/session.h"
 #include "preload/signals/gate.h"
-#include "tracer/loads/loads.h"
 
 long exit_call(struct call *call)
 {
@@ -20,7 +19,6 @@ long exit_call(struct call *call)
         accounting_check(thread);
         session_note_end(thread, TRACE_END_EXIT, status & 0xff);
     } else {
-        loads_thread_detach(true);
         thread_retire(thread);
     }
     return raw_syscall(number, status);

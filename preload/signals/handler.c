@@ -40,7 +40,8 @@ static bool take_own_fault(const siginfo_t *info, ucontext_t *context)
 static void offer_fault(void *argument)
 {
     struct arrival *arrival = argument;
-    arrival->answer = loads_handle_fault(arrival->info, arrival->context);
+    arrival->answer = loads_handle_fault(&arrival->thread->loads, arrival->thread->gate,
+                                         arrival->info, arrival->context);
     if (arrival->answer)
         session_check_deadline(arrival->thread);
 }
@@ -48,7 +49,7 @@ static void offer_fault(void *argument)
 static void offer_interrupt(void *argument)
 {
     struct arrival *arrival = argument;
-    arrival->answer = loads_interrupt(arrival->context);
+    arrival->answer = loads_interrupt(arrival->thread->loads, arrival->context);
 }
 
 /* Counts as holding, so that a system call from a library that the tracer uses passes through. */
@@ -169,8 +170,11 @@ void handle_signal(int number, siginfo_t *info, void *context)
         return;
     }
 
-    if (raised && guards_in_use && number != SIGSYS && ask_load_tracer(offer_fault, arrival))
+    if (raised && guards_in_use && number != SIGSYS && ask_load_tracer(offer_fault, arrival)) {
+        if (arrival.thread->gate->kept && !must_wait(arrival))
+            host_release_signal(context);
         return;
+    }
     if (!raised && must_wait(arrival)) {
         gate_keep(arrival.thread, info, context);
         return;

@@ -1,18 +1,28 @@
 /* Decides what each signal means, and whether a guarded access is stepped or translated. */
 #include "tracer/loads/loads.h"
 
+#include "common/raw_memory.h"
 #include "tracer/loads/guard_calls.h"
 #include "tracer/loads/guards/lookup.h"
-#include "tracer/loads/host.h"
 #include "tracer/loads/threads.h"
+#include "tracer/loads/translate/code_map.h"
+#include "tracer/loads/translate/translator.h"
 
 enum {
     PAGE_FAULT_WAS_FETCH = 0x10
 };
 
+static bool translating;
+
+static void forget_guards(void)
+{
+    load_threads_invalidate(false);
+}
+
 void loads_start(enum trace_load_mode mode)
 {
-    (void)mode;
+    translating = mode == TRACE_LOADS_FAST;
+    guards_on_change(forget_guards);
 }
 
 /* A program that runs on with an incomplete trace is better than one that cannot run. */
@@ -32,18 +42,29 @@ static bool met_guard(const siginfo_t *info, const ucontext_t *context)
            guards_find((uintptr_t)info->si_addr, &span);
 }
 
-static bool handle_native_fault(const siginfo_t *info, ucontext_t *context)
+static void carry_out(struct load_thread *thread, struct host_signal_gate *gate,
+                      ucontext_t *context)
+{
+    if (!thread)
+        give_up("loads are no longer traced: no executable memory could be had for stepping");
+    else if (thread->translator && translator_enter(thread->translator, gate, context))
+        return;
+    else if (!single_step_begin(&thread->step, context))
+        give_up("loads are no longer traced: an instruction could not be redirected");
+}
+
+static bool handle_native_fault(struct load_thread **thread, struct host_signal_gate *gate,
+                                const siginfo_t *info, ucontext_t *context)
 {
     uint64_t generation = __atomic_load_n(&guards_generation, __ATOMIC_ACQUIRE);
     if (guards_absorb_fault(info, context))
         return true;
     if (!met_guard(info, context))
-        return generation != __atomic_load_n(&guards_generation, __ATOMIC_ACQUIRE);
-    struct load_thread *thread = load_thread_take();
-    if (!thread)
-        give_up("loads are no longer traced: no executable memory could be had for stepping");
-    else if (!single_step_begin(&thread->step, context))
-        give_up("loads are no longer traced: an instruction could not be redirected");
+        return info->si_signo == SIGSEGV &&
+               generation != __atomic_load_n(&guards_generation, __ATOMIC_ACQUIRE);
+    if (!*thread)
+        *thread = load_thread_create(translating, context);
+    carry_out(*thread, gate, context);
     return true;
 }
 
@@ -52,51 +73,72 @@ static bool is_stepping(const struct load_thread *thread)
     return thread && thread->step.stepper.running;
 }
 
-bool loads_handle_fault(siginfo_t *info, ucontext_t *context)
+bool loads_handle_fault(struct load_thread **thread, struct host_signal_gate *gate, siginfo_t *info,
+                        ucontext_t *context)
 {
-    struct load_thread *thread = this_load_thread;
-    bool own = is_stepping(thread) ? single_step_signal(&thread->step, info, context)
-                                   : handle_native_fault(info, context);
-    if (own && host_signal_gate.kept && host_signal_gate.holding == 1 && !is_stepping(this_load_thread))
-        host_release_signal(context);
-    return own;
+    struct translator *translator = *thread ? (*thread)->translator : NULL;
+    if (is_stepping(*thread)) {
+        if (translator && (*thread)->step.stepper.after_copy)
+            translator_has_left(translator);
+        return single_step_signal(&(*thread)->step, info, context);
+    }
+    if (translator && info->si_signo == SIGTRAP)
+        return translator_finish_leaving(translator, context);
+    if (translator && translator_is_inside(translator)) {
+        /* A fault of the program's own comes again from the original, and so looks just right. */
+        bool guarded = met_guard(info, context);
+        if (translator_undo_fault(translator, context, guarded) && !guarded)
+            return true;
+    }
+    return handle_native_fault(thread, gate, info, context);
 }
 
-bool loads_interrupt(ucontext_t *context)
+bool loads_interrupt(struct load_thread *thread, ucontext_t *context)
 {
-    (void)context;
-    return !is_stepping(this_load_thread);
+    if (is_stepping(thread))
+        return false;
+    return !thread || !thread->translator ||
+           translator_finish_leaving(thread->translator, context) ||
+           !translator_is_inside(thread->translator);
 }
 
-void loads_code_changed(uintptr_t start, size_t size)
+void loads_thread_reset(struct load_thread *thread)
 {
-    (void)start;
-    (void)size;
-}
-
-void loads_phase_changed(void)
-{
-}
-
-void loads_before_fork(void)
-{
-}
-
-void loads_after_fork(bool in_child)
-{
-    if (!in_child)
-        return;
-    for (struct load_thread *thread = load_threads(); thread; thread = thread->next)
-        recorder_end_era(&thread->recorder);
-}
-
-void loads_thread_detach(bool exiting)
-{
-    struct load_thread *thread = this_load_thread;
     if (!thread)
         return;
     thread->step.stepper.running = false;
     recorder_end_era(&thread->recorder);
-    if (exiting)
-        load_thread_release(thread);
+    if (thread->translator)
+        translator_has_left(thread->translator);
+}
+
+void loads_code_loaded(const struct elf_image *image)
+{
+    for (size_t i = 0; translating && i < image->segment_count; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
+        struct address_range range = elf_segment_range(image, segment);
+        if (segment->p_type == PT_LOAD && segment->p_flags == (PF_R | PF_X))
+            code_map_add(range.start, range.end);
+    }
+}
+
+void loads_code_changed(uintptr_t start, size_t size)
+{
+    if (translating && code_map_remove(start, page_up(start + size)))
+        load_threads_invalidate(true);
+}
+
+void loads_phase_changed(void)
+{
+    load_threads_invalidate(false);
+}
+
+void loads_before_fork(void)
+{
+    code_map_before_fork();
+}
+
+void loads_after_fork(bool in_child)
+{
+    code_map_after_fork(in_child);
 }

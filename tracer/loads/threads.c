@@ -1,18 +1,13 @@
 #include "tracer/loads/threads.h"
 
 #include "common/raw_memory.h"
+#include "tracer/loads/translate/translator.h"
 
-__thread struct load_thread *this_load_thread;
-
+/* Those that translate. The list only grows, since the shim reuses the state of ended threads. */
 static struct load_thread *newest;
 
-struct load_thread *load_threads(void)
-{
-    return __atomic_load_n(&newest, __ATOMIC_SEQ_CST);
-}
-
 /* The first page is the stepper's slot. */
-static struct load_thread *create(void)
+struct load_thread *load_thread_create(bool translating, const ucontext_t *context)
 {
     size_t size = RAW_PAGE_SIZE + sizeof(struct load_thread);
     uint8_t *slot = raw_allocate(size);
@@ -23,28 +18,17 @@ static struct load_thread *create(void)
         return NULL;
     }
     struct load_thread *thread = (struct load_thread *)(slot + RAW_PAGE_SIZE);
-    thread->taken = true;
     stepper_init(&thread->step.stepper, &thread->recorder, slot);
-    thread->next = load_threads();
-    while (!__atomic_compare_exchange_n(&newest, &thread->next, thread, true, __ATOMIC_SEQ_CST,
-                                        __ATOMIC_SEQ_CST))
+    thread->translator = translating ? translator_create(&thread->step.stepper, context) : NULL;
+    while (thread->translator && !__atomic_compare_exchange_n(&newest, &thread->next, thread, true,
+                                                              __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
         continue;
     return thread;
 }
 
-struct load_thread *load_thread_take(void)
+void load_threads_invalidate(bool code_changed)
 {
-    for (struct load_thread *left = load_threads(); left && !this_load_thread; left = left->next)
-        if (!__atomic_exchange_n(&left->taken, true, __ATOMIC_ACQUIRE))
-            this_load_thread = left;
-    if (!this_load_thread)
-        this_load_thread = create();
-    return this_load_thread;
-}
-
-void load_thread_release(struct load_thread *thread)
-{
-    if (thread == this_load_thread)
-        this_load_thread = NULL;
-    __atomic_store_n(&thread->taken, false, __ATOMIC_RELEASE);
+    struct load_thread *thread = __atomic_load_n(&newest, __ATOMIC_SEQ_CST);
+    for (; thread; thread = thread->next)
+        translator_invalidate(thread->translator, code_changed);
 }

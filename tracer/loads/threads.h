@@ -1,22 +1,17 @@
-/* What the load tracer keeps for each thread. A thread that exits leaves it to the next. */
+/* What the load tracer keeps for each thread. */
 #pragma once
 
 #include "tracer/loads/step/single_step.h"
 
 struct load_thread {
     struct load_thread *next;
-    bool taken;
+    struct translator *translator; /* NULL if the thread only steps */
     struct recorder recorder;
     struct single_step step;
-    struct translator *translator; /* made at the first need */
 };
 
-/* The calling thread's, or NULL if it has made no guarded access. */
-extern __thread struct load_thread *this_load_thread;
+/* NULL if no executable memory can be had. */
+struct load_thread *load_thread_create(bool translating, const ucontext_t *context);
 
-/* Gives the calling thread one unless it has; NULL when memory has run out. */
-struct load_thread *load_thread_take(void);
-void load_thread_release(struct load_thread *thread);
-
-/* The list only grows, so any thread may walk it. */
-struct load_thread *load_threads(void);
+/* Tells every thread that what its translated code takes for granted may no longer hold. */
+void load_threads_invalidate(bool code_changed);

@@ -1,0 +1,54 @@
+#include "tracer/loads/translate/pace.h"
+
+enum {
+    SMALL_TANK = 16,
+    FULL_TANK = 1024,
+    SLOW_TANK_NS = 200000, /* loads are stamped with the time of the last refuelling */
+    PATIENCE = 4096,       /* about what one or two faults cost */
+    FUEL_PER_TRANSLATION = 16,
+    MOST_BRIEF_STAYS = 255,
+};
+
+uint32_t pace_enter(struct pace *pace, uint64_t now_ns)
+{
+    if (pace->fruitful) {
+        pace->brief_stays = pace->brief_to_come = 0;
+    } else if (pace->idle >= PATIENCE) {
+        if (pace->brief_stays < MOST_BRIEF_STAYS)
+            pace->brief_stays = 2 * pace->brief_stays + 1;
+        pace->brief_to_come = pace->brief_stays;
+    }
+    pace->patience = pace->brief_to_come ? SMALL_TANK : PATIENCE;
+    pace->brief_to_come -= pace->brief_to_come != 0;
+    pace->fruitful = pace->refuelled = false;
+    pace->idle = 0;
+    pace->refuelled_ns = now_ns;
+    return pace->tank = SMALL_TANK;
+}
+
+/* The first tank says nothing: it holds the access that faulted. */
+uint32_t pace_refuel(struct pace *pace, bool accessed, uint64_t now_ns)
+{
+    if (accessed && pace->refuelled) {
+        pace->fruitful = true;
+        pace->patience = PATIENCE;
+    }
+    pace->idle = accessed ? 0 : pace->idle + pace->tank;
+    if (pace->idle >= pace->patience)
+        return 0;
+
+    if (now_ns - pace->refuelled_ns > SLOW_TANK_NS || pace->patience < PATIENCE)
+        pace->tank = SMALL_TANK;
+    else if (pace->tank < FULL_TANK)
+        pace->tank *= 2;
+    pace->refuelled = true;
+    pace->refuelled_ns = now_ns;
+    return pace->tank;
+}
+
+bool pace_allows_translation(struct pace *pace, bool accessed)
+{
+    if (!accessed)
+        pace->idle += FUEL_PER_TRANSLATION;
+    return pace->idle <= pace->patience;
+}
