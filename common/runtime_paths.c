@@ -49,7 +49,10 @@ static const char *const PARTS[] = {
     "/tmp/ompi.",    "/tmp/openmpi-sessions-",
 };
 
-static const char *const SUFFIXES[] = {".so", ".pyc", "/pyvenv.cfg", "/lib/modules", ".jsa"};
+static const char *const SUFFIXES[] = {
+    ".so", ".pyc", "/pyvenv.cfg", "/lib/modules", ".jsa",
+    /* LMDB's table of readers, whose robust mutexes cannot be guarded. */
+    "/lock.mdb", ".mdb-lock"};
 
 /* Code and its settings count as runtime only where an installer put them: a model saved as .pth
  * or a source tree being searched is data, and so is a package's sample data. */

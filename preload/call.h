@@ -13,6 +13,7 @@ struct call {
     struct open_call open;
     bool keeps_holding; /* it cannot wait for long, so signals stay held and locks may be too */
     bool runtime_file;
+    struct ring_patches *ring_patches; /* for the role SYSCALL_QUEUE */
 };
 
 /* The hooks of struct program_call. */

@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 #include "common/raw_memory.h"
+#include "preload/buffers/imports.h"
 #include "preload/files/descriptors.h"
 #include "preload/files/queue_calls.h"
 #include "preload/modules.h"
@@ -64,6 +65,9 @@ long memory_call(struct call *call)
     if (maps_a_file(call) && !by_loader && session.recording &&
         session.load_mode != TRACE_LOADS_OFF)
         file = file_to_guard(call->thread, arguments[4]);
+
+    if (by_loader && call->program.number == SYS_munmap)
+        imports_module_unloading(arguments[0], arguments[1]);
 
     call->keeps_holding = true;
     long result = guards_memory_call(&call->program, &file);

@@ -3,6 +3,7 @@
 #include "common/files.h"
 #include "common/raw_memory.h"
 #include "common/text.h"
+#include "preload/buffers/imports.h"
 #include "preload/hooks/frame.h"
 #include "preload/hooks/plan_cache.h"
 #include "preload/hooks/stubs.h"
@@ -27,6 +28,7 @@ struct module {
     struct stat status;
     const char *path;
     bool is_program;
+    bool at_start;
 };
 
 static struct address_range loader;
@@ -109,6 +111,7 @@ static void take_in(void *argument)
     loads_code_loaded(&module->image);
     if (module->path[0] != '/')
         return;
+    imports_module_loaded(&module->image, module->at_start);
     size_t size;
     if (elf_image_note(&module->image, "Go", NOTE_GO_BUILD_ID, &size))
         session_note_gap(module->thread, TRACE_GAP_FOREIGN_PROGRAM, module->path);
@@ -140,7 +143,8 @@ static int take_in_loaded(struct dl_phdr_info *info, size_t size, void *thread)
     (void)size;
     struct module module = {.thread = thread,
                             .image = {info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum},
-                            .is_program = !info->dlpi_name[0]};
+                            .is_program = !info->dlpi_name[0],
+                            .at_start = true};
     module.path = locate(info->dlpi_name, &module.status, module.thread->path);
     if (range_holds(elf_image_span(&module.image), _r_debug.r_brk))
         loader = elf_image_span(&module.image);

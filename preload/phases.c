@@ -1,6 +1,7 @@
 #include "preload/phases.h"
 
 #include "common/text.h"
+#include "preload/buffers/watching.h"
 #include "preload/host.h"
 #include "preload/session.h"
 #include "tracer/loads/loads.h"
@@ -33,11 +34,15 @@ void phases_start(struct thread *thread, const char *name, bool is_marker)
 long phases_call(struct call *call)
 {
     long result = call_perform(call);
-    char start[sizeof TRACE_PHASE_MARKER];
+    char start[sizeof TRACE_WATCH_MARKER];
     uintptr_t path = call->program.arguments[call->info->path_arg];
     /* ENOENT is the answer where there is no /dev/null. */
     if ((result != -ENOTDIR && result != -ENOENT) ||
-        !host_copy_string_in(start, path, sizeof start) || !text_after(start, TRACE_PHASE_MARKER))
+        !host_copy_string_in(start, path, sizeof start))
+        return result;
+    if (text_after(start, TRACE_WATCH_MARKER))
+        watching_requested(call->thread, path + strlen(TRACE_WATCH_MARKER));
+    if (!text_after(start, TRACE_PHASE_MARKER))
         return result;
     char *name = call->thread->path;
     if (host_copy_string_in(name, path + strlen(TRACE_PHASE_MARKER), PATH_MAX) && *name)

@@ -226,6 +226,20 @@ void walk_process_vm(const struct walker *walker)
         walk_shape(walker, (struct shape){SHAPE_ARRAY, 3, BUFFER_READ, 4, sizeof(struct iovec)});
 }
 
+void walk_io_uring_register(const struct walker *walker)
+{
+    enum {
+        REGISTER_BUFFERS = 0,
+        OPERATION_MASK = 0xffff
+    };
+    const long *arguments = walker->walk->arguments;
+    if ((arguments[1] & OPERATION_MASK) == REGISTER_BUFFERS)
+        walk_iovecs(walker, (struct origin){0, 2}, arguments[2], (uint32_t)arguments[3],
+                    BUFFER_READ | BUFFER_NO_LOAD | BUFFER_IN_PLACE | BUFFER_KEPT, SIZE_MAX);
+    else
+        walk_argument(walker, 2, 1, UNSIZED);
+}
+
 /* A request may finish long after the call, so all that it asks for counts as used. */
 static void walk_request(const struct walker *walker, const struct iocb *request)
 {

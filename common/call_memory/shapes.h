@@ -86,4 +86,5 @@ void walk_msgsnd(const struct walker *walker);
 void walk_msgrcv(const struct walker *walker);
 void walk_vmsplice(const struct walker *walker);
 void walk_process_vm(const struct walker *walker);
+void walk_io_uring_register(const struct walker *walker);
 void walk_io_submit(const struct walker *walker);

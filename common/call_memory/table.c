@@ -294,7 +294,7 @@ const struct call_shapes call_shapes[FIRST_UNKNOWN_CALL] = {
 
     /* Calls that may follow pointers of which nothing is known here */
     [SYS_io_uring_enter] = {.shapes = {ARRAY(4, 5, 1, IN)}, .opaque = true},
-    [SYS_io_uring_register] = {.shapes = {UNSIZED(2)}, .opaque = true},
+    [SYS_io_uring_register] = {.walk_rest = walk_io_uring_register, .opaque = true},
     [SYS_ioctl] = {.walk_rest = walk_ioctl, .opaque = true},
     [SYS_prctl] = {.walk_rest = walk_prctl, .opaque = true},
     [SYS_arch_prctl] = UNKNOWN,

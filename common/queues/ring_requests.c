@@ -32,17 +32,16 @@ static struct ring_request *request_at(const struct ring *ring, uint32_t positio
     return &ring->requests[position & (ring->parameters.sq_entries - 1)];
 }
 
-static bool read_entry(const struct ring *ring, const struct queue_host *host, uint32_t position,
-                       struct entry *entry)
+static uintptr_t entry_address(const struct ring *ring, const struct queue_host *host,
+                               uint32_t position)
 {
     const struct io_uring_params *parameters = &ring->parameters;
     uint32_t index = position & (parameters->sq_entries - 1);
     if (!(parameters->flags & RING_SETUP_NO_SQARRAY))
         index =
             ring_word(host, ring->submissions + parameters->sq_off.array + index * sizeof index);
-    size_t size = sizeof *entry << !!(parameters->flags & RING_SETUP_SQE128);
-    return index < parameters->sq_entries &&
-           QUEUE_COPY_IN(host, *entry, ring->entries + index * size);
+    size_t size = sizeof(struct entry) << !!(parameters->flags & RING_SETUP_SQE128);
+    return index < parameters->sq_entries ? ring->entries + index * size : 0;
 }
 
 static void follow_table_change(struct ring *ring, const struct queue_host *host,
@@ -216,7 +215,10 @@ void ring_entering(struct queues *queues, const struct queue_host *host, const l
          ring->parsed++) {
         struct entry entry = {0};
         struct ring_request request = {0};
-        if (read_entry(ring, host, ring->parsed, &entry)) {
+        uintptr_t address = entry_address(ring, host, ring->parsed);
+        if (address && QUEUE_COPY_IN(host, entry, address)) {
+            if (host->submitting)
+                host->submitting(host->context, address, ring->parsed - head);
             request.user_data = entry.user_data;
             describe_read(ring, host, &entry, &request);
             follow_table_change(ring, host, &entry);

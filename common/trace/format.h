@@ -17,6 +17,7 @@ enum {
 
 #define TRACE_DEFAULT_PHASE "main"
 #define TRACE_PHASE_MARKER "/dev/null/readscope/"
+#define TRACE_WATCH_MARKER "/dev/null/readscope-watch/"
 
 /* Who wrote a file: an engine, for one program image of one process, or `record` for itself. */
 enum trace_role {

@@ -6,6 +6,7 @@
 #include "preload/files/reads.h"
 #include "preload/session.h"
 
+#include <linux/io_uring.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -50,9 +51,27 @@ static void closed(void *context, int fd)
     descriptors_forget(((struct call *)context)->thread, fd, fd);
 }
 
+static void submitting(void *context, uintptr_t entry, uint32_t ordinal)
+{
+    guards_ring_entry(((struct call *)context)->ring_patches, entry, ordinal);
+}
+
+/* A kernel thread takes such a ring's requests unseen, and any of them could point into a guard. */
+static void give_way_to_polling(const struct call *call)
+{
+    struct io_uring_params parameters;
+    if (session.load_mode == TRACE_LOADS_OFF ||
+        !host_copy_in(&parameters, call->program.arguments[1], sizeof parameters) ||
+        !(parameters.flags & IORING_SETUP_SQPOLL))
+        return;
+    session_note_gap(call->thread, TRACE_GAP_OTHER,
+                     "loads are not traced once a process has a polled io_uring");
+    guards_lift();
+}
+
 static struct queue_host host_for(struct call *call)
 {
-    return (struct queue_host){call, copy_in, describe, record, gap, closed};
+    return (struct queue_host){call, copy_in, describe, record, gap, closed, submitting};
 }
 
 long queue_call(struct call *call)
@@ -60,8 +79,14 @@ long queue_call(struct call *call)
     struct queue_host host = host_for(call);
     struct queue_call queued = {.number = call->program.number};
     memcpy(queued.arguments, call->program.arguments, sizeof queued.arguments);
+    struct ring_patches patches;
+    patches.count = 0;
+    call->ring_patches = &patches;
     queues_before(&queues, &host, &queued);
     long result = call_perform(call);
+    guards_ring_entered(&patches, &call->program, result);
+    if (queued.number == SYS_io_uring_setup && result >= 0)
+        give_way_to_polling(call);
     queues_after(&queues, &host, &queued, result);
     return result;
 }

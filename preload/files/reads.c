@@ -1,10 +1,9 @@
 #include "preload/files/reads.h"
 
+#include "preload/buffers/watching.h"
 #include "preload/files/accounting.h"
 #include "preload/files/offsets.h"
 #include "preload/session.h"
-
-#include <sys/uio.h>
 
 void reads_record(struct call *call, struct trace_read read)
 {
@@ -43,26 +42,6 @@ static long perform_and_locate(struct call *call, int fd, struct opening *openin
     }
 }
 
-static void offer_buffers(const struct call *call, const struct trace_read *read)
-{
-    const long *arguments = call->frame->arguments;
-    struct guard_file file = {.id = read->file, .size = read->offset + read->length};
-    if (call->info->size_arg) {
-        guards_buffer_filled(arguments[1], read->length, &file, read->offset, false);
-        return;
-    }
-    struct iovec part;
-    for (uint64_t done = 0, i = 0;
-         done < read->length && host_copy_in(&part, arguments[1] + i * sizeof part, sizeof part);
-         i++) {
-        size_t filled = part.iov_len < read->length - done ? part.iov_len : read->length - done;
-        if (filled)
-            guards_buffer_filled((uintptr_t)part.iov_base, filled, &file, read->offset + done,
-                                 false);
-        done += filled;
-    }
-}
-
 static void prepare_output(const struct call *call)
 {
     struct opening spare, *output;
@@ -95,7 +74,7 @@ static long read_and_record(struct call *call)
     reads_record(call, read);
     if (session.buffer_threshold && read.length >= session.buffer_threshold &&
         call->keeps_holding && !read.estimated)
-        offer_buffers(call, &read);
+        watching_after_read(call, fd, &read);
     return result;
 }
 

@@ -1,5 +1,6 @@
 #include "preload/processes/clone.h"
 
+#include "preload/buffers/imports.h"
 #include "preload/files/accounting.h"
 #include "preload/files/descriptors.h"
 #include "preload/files/queue_calls.h"
@@ -26,6 +27,16 @@ static uint64_t flags_of(const struct call *call)
     return flags;
 }
 
+/* A program may take a thread's stack from memory that shares pages with a watched buffer. */
+static void unguard_new_stack(const struct call *call)
+{
+    const long *arguments = call->program.arguments;
+    struct clone_args given = {.stack = arguments[1] - 1, .tls = arguments[4]};
+    if (call->program.number == SYS_clone ||
+        host_copy_in(&given, arguments[0], CLONE_ARGS_SIZE_VER0))
+        guards_thread_starting(given.stack, given.tls);
+}
+
 /* In the order in which they nest elsewhere, so that the child finds nothing half changed. */
 static void take_locks(struct thread *thread)
 {
@@ -49,6 +60,7 @@ static void become_child(struct thread *thread)
     thread->is_guest = false;
     thread->signals.stashed = 0;
     accounting_in_child();
+    imports_after_fork_in_child();
     session_continue_in_child(parent_pid);
 }
 
@@ -104,6 +116,8 @@ long clone_before(struct call *call)
     bool is_thread = flags & CLONE_VM && flags & CLONE_SETTLS;
     if (is_thread ? !(flags & CLONE_FILES) : flags & CLONE_FILES && !(flags & CLONE_UNTRACED))
         descriptors_stop_caching();
+    if (is_thread && guards_in_use)
+        unguard_new_stack(call);
     if (is_thread)
         return call->program.number;
 

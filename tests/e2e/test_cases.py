@@ -13,6 +13,8 @@ WAYS = {
     "step": ["--engine", "preload", "--loads", "step"],
     "ptrace": ["--engine", "ptrace"],
     "auto": [],
+    "buffers": ["--engine", "preload", "--loads", "fast", "--buffers", "16k"],
+    "buffers-step": ["--engine", "preload", "--loads", "step", "--buffers", "16k"],
 }
 
 

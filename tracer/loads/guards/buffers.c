@@ -14,10 +14,10 @@
 #include "tracer/loads/guards/state.h"
 
 bool buffers_in_use;
-uintptr_t buffers_highest;
 
 static struct guard_table buffers;
 static struct sparse_bits holes;
+static uintptr_t highest_end;
 
 /* Covers the pages that may be guarded for nothing. They wait, because a refill often follows. */
 static uintptr_t idle_start = UINTPTR_MAX, idle_end;
@@ -63,7 +63,7 @@ static void overwrite_piece(const struct guard *piece)
 
 void guards_stored(uintptr_t address, size_t size)
 {
-    if (!buffers_overlap(address, address + size))
+    if (!guards_buffer_extent(address, size))
         return;
     guards_lock();
     FOR_EACH_PIECE(piece, &buffers, address, address + size)
@@ -71,16 +71,22 @@ void guards_stored(uintptr_t address, size_t size)
     guards_unlock();
 }
 
-bool buffers_overlap(uintptr_t start, uintptr_t end)
+bool guards_may_have_buffer_from(uintptr_t address)
 {
-    struct guard piece;
+    return __atomic_load_n(&buffers.count, __ATOMIC_RELAXED) &&
+           address < __atomic_load_n(&highest_end, __ATOMIC_RELAXED);
+}
+
+size_t guards_buffer_extent(uintptr_t address, size_t size)
+{
+    struct guard buffer;
     uint64_t version;
     bool found;
     do {
         version = guards_read_begin();
-        found = guard_table_piece(&buffers, start, end, &piece);
+        found = guard_table_next(&buffers, address, &buffer);
     } while (guards_changed(version));
-    return found;
+    return found && size && buffer.start < address + size ? buffer.end - address : 0;
 }
 
 static void narrow(struct guard_span *span, uintptr_t start, uintptr_t end)
@@ -132,8 +138,8 @@ const char *buffers_watch(struct guard buffer)
             pages_forget(page_down(part.start), page_up(part.end));
         }
     }
-    if (buffer.end > buffers_highest)
-        buffers_highest = buffer.end;
+    if (buffer.end > highest_end)
+        highest_end = buffer.end;
     return problem;
 }
 
@@ -169,7 +175,7 @@ static void release_idle(void)
             release_unused(pages.start, pages.end);
 }
 
-void buffers_release_idle_pages(void)
+void guards_release_idle_pages(void)
 {
     if (!__atomic_load_n(&idle_end, __ATOMIC_RELAXED))
         return;

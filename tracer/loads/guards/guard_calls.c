@@ -3,31 +3,25 @@
 
 #include "common/raw_memory.h"
 #include "tracer/loads/guards/buffers.h"
-#include "tracer/loads/guards/gaps.h"
 #include "tracer/loads/guards/mappings.h"
 #include "tracer/loads/guards/pages.h"
 #include "tracer/loads/guards/pins.h"
 #include "tracer/loads/guards/placement.h"
 #include "tracer/loads/guards/state.h"
-#include "tracer/loads/guards/thread_memory.h"
-#include "tracer/loads/host.h"
 
 #include <errno.h>
 
 bool guards_in_use;
 
-static uint64_t smallest_buffer;
-
 void guards_start(enum trace_load_mode mode, uint64_t buffer_threshold)
 {
     guards_stopped = mode == TRACE_LOADS_OFF;
     guards_by_page = mode == TRACE_LOADS_PAGE;
-    smallest_buffer = buffer_threshold;
     /* The calls that are under way must be known by the time that the first buffer is filled. */
     guards_in_use = buffers_in_use = buffer_threshold && !guards_stopped;
 }
 
-static long carry_out(const struct program_call *call, const struct guard_file *file)
+static long carry_out(struct program_call *call, const struct guard_file *file)
 {
     switch (call->number) {
     case SYS_mmap:
@@ -45,43 +39,12 @@ static long carry_out(const struct program_call *call, const struct guard_file *
     }
 }
 
-long guards_memory_call(const struct program_call *call, const struct guard_file *file)
+long guards_memory_call(struct program_call *call, const struct guard_file *file)
 {
     long result = carry_out(call, file);
     bool maps = call->number == SYS_mmap || call->number == SYS_mprotect ||
                 (call->number == SYS_mremap && (call->arguments[3] & MREMAP_MAYMOVE));
     return result == -ENOMEM && maps && limits_make_room() ? carry_out(call, file) : result;
-}
-
-static void note_buffer(const struct guard *buffer)
-{
-    struct trace_buffer_note note = {host_time_ns(), buffer->file, buffer->offset,
-                                     guard_size(buffer)};
-    struct trace_stream *stream = host_stream();
-    if (stream)
-        trace_write_note(stream, TRACE_TAG_BUFFER, &note, sizeof note, NULL, 0);
-}
-
-void guards_buffer_filled(uintptr_t address, size_t length, const struct guard_file *file,
-                          uint64_t offset, bool asked_for)
-{
-    if (guards_stopped || !file->id || !length || page_up(address + length) <= address ||
-        (!asked_for && (!smallest_buffer || length < smallest_buffer)))
-        return;
-    struct guard buffer = {
-        .start = address,
-        .end = address + length,
-        .offset = offset,
-        .file = file->id,
-    };
-    thread_memory_note();
-    guards_lock();
-    const char *problem = buffers_watch(buffer);
-    guards_unlock();
-    if (buffers_overlap(buffer.start, buffer.end))
-        note_buffer(&buffer);
-    if (problem)
-        gap_unwatched(file->path, problem);
 }
 
 void guards_lift_range(uintptr_t address, size_t size)

@@ -6,6 +6,7 @@
 #include "tracer/loads/guards/robust.h"
 #include "tracer/loads/guards/spans.h"
 #include "tracer/loads/guards/state.h"
+#include "tracer/loads/host.h"
 
 static void clip_to_file(const struct guard *guard, uintptr_t address, struct guard_span *span)
 {
@@ -77,6 +78,24 @@ void spans_of_files(uintptr_t start, uintptr_t end, file_bytes_visitor *visit, v
     }
     if (run.file)
         visit(context, run);
+}
+
+static void record_range(void *stack, struct file_bytes bytes)
+{
+    struct trace_load_range range = {
+        .file = bytes.file,
+        .stack = *(uint32_t *)stack,
+        .offset = bytes.offset,
+        .length = bytes.length,
+    };
+    struct trace_stream *stream = host_stream();
+    if (stream)
+        trace_write_load_range(stream, host_time_ns(), range);
+}
+
+void spans_record_kernel_load(uintptr_t start, uintptr_t end, uint32_t stack)
+{
+    spans_of_files(start, end, record_range, &stack);
 }
 
 bool guards_find(uintptr_t address, struct guard_span *span)

@@ -11,7 +11,7 @@ long mappings_set_break(const long arguments[6]);
 long mappings_attach(const long arguments[6]);
 
 /* mprotect, madvise and the other calls that act on each mapping in a range. */
-long mappings_apply(const struct program_call *call);
+long mappings_apply(struct program_call *call);
 
 /* Nothing more is guarded from now on. */
 extern bool guards_stopped;

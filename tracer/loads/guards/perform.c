@@ -38,22 +38,9 @@ static uint32_t stack_of(struct attempt *attempt)
     return attempt->stack;
 }
 
-static void record_load(void *attempt, struct file_bytes bytes)
+static void tell_unsized(void *context, struct file_bytes bytes)
 {
-    struct trace_load_range range = {
-        .file = bytes.file,
-        .stack = stack_of(attempt),
-        .offset = bytes.offset,
-        .length = bytes.length,
-    };
-    struct trace_stream *stream = host_stream();
-    if (stream)
-        trace_write_load_range(stream, host_time_ns(), range);
-}
-
-static void tell_unsized(void *attempt, struct file_bytes bytes)
-{
-    (void)attempt;
+    (void)context;
     (void)bytes;
     gap_unsized_read();
 }
@@ -67,9 +54,10 @@ static void record_use(struct attempt *attempt, const struct call_buffer *buffer
     if ((buffer->use & BUFFER_READ) && !(buffer->use & BUFFER_NO_LOAD)) {
         if (guards_by_page)
             pages_read_by_call(start, end, stack_of(attempt));
+        else if (buffer->use & BUFFER_UNSIZED)
+            spans_of_files(start, end, tell_unsized, NULL);
         else
-            spans_of_files(start, end, buffer->use & BUFFER_UNSIZED ? tell_unsized : record_load,
-                           attempt);
+            spans_record_kernel_load(start, end, stack_of(attempt));
     }
     if ((buffer->use & BUFFER_WRITTEN) && !(buffer->use & BUFFER_UNSIZED))
         guards_stored(start, buffer->size);
@@ -200,7 +188,7 @@ long guards_perform(const struct program_call *call)
 {
     if (buffers_in_use) {
         thread_memory_note();
-        buffers_release_idle_pages();
+        guards_release_idle_pages();
     }
     if (!guards_in_use || !call_uses_memory(call->number))
         return sizes_follow(call, call->perform(call, call->arguments));

@@ -7,6 +7,7 @@
 #include "tracer/loads/guards/state.h"
 
 #include <errno.h>
+#include <string.h>
 
 enum {
     ADVICE_POPULATE_READ = 22,
@@ -15,14 +16,16 @@ enum {
     PROTECTION_BITS = PROT_READ | PROT_WRITE | PROT_EXEC,
 };
 
-static long call_on(const struct program_call *call, uintptr_t address, size_t size, size_t skipped)
+static long call_on(struct program_call *call, uintptr_t address, size_t size, size_t skipped)
 {
-    struct program_call part = *call;
-    part.arguments[0] = address;
-    part.arguments[1] = size;
+    long *arguments = call->arguments, given[] = {arguments[0], arguments[1], arguments[2]};
+    arguments[0] = address;
+    arguments[1] = size;
     if (call->number == SYS_mincore)
-        part.arguments[2] += skipped / RAW_PAGE_SIZE;
-    return guards_perform(&part);
+        arguments[2] += skipped / RAW_PAGE_SIZE;
+    long result = guards_perform(call);
+    memcpy(arguments, given, sizeof given);
+    return result;
 }
 
 static long raw_call_on(const struct program_call *call, uintptr_t address, size_t size)
@@ -85,7 +88,7 @@ static long change_locked(const struct program_call *call, uintptr_t start, uint
 }
 
 /* These may take long, so no lock is held. madvise and msync go on past a hole, and then fail. */
-static long apply_to_pieces(const struct program_call *call, uintptr_t start, uintptr_t end)
+static long apply_to_pieces(struct program_call *call, uintptr_t start, uintptr_t end)
 {
     bool passes_holes = call->number == SYS_madvise || call->number == SYS_msync;
     long outcome = 0;
@@ -119,7 +122,7 @@ static bool discards_contents(int advice)
            advice == ADVICE_DONTNEED_LOCKED;
 }
 
-static long advise(const struct program_call *call, uintptr_t start, uintptr_t end)
+static long advise(struct program_call *call, uintptr_t start, uintptr_t end)
 {
     int advice = call->arguments[2];
     if (advice == MADV_DONTFORK || advice == MADV_DOFORK)
@@ -135,7 +138,7 @@ static long advise(const struct program_call *call, uintptr_t start, uintptr_t e
     return result;
 }
 
-long mappings_apply(const struct program_call *call)
+long mappings_apply(struct program_call *call)
 {
     long number = call->number;
     bool locks = number == SYS_mlock || number == SYS_mlock2;

@@ -16,3 +16,6 @@ bool span_at(uintptr_t address, struct guard_span *span);
 
 /* Visits each contiguous range of a file that [start, end) holds. */
 void spans_of_files(uintptr_t start, uintptr_t end, file_bytes_visitor *visit, void *context);
+
+/* Writes one load for each of those. */
+void spans_record_kernel_load(uintptr_t start, uintptr_t end, uint32_t stack);

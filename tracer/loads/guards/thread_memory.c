@@ -1,12 +1,14 @@
 #include "tracer/loads/guards/thread_memory.h"
 
 #include "common/raw_memory.h"
+#include "tracer/loads/guard_calls.h"
 #include "tracer/loads/guards/state.h"
 
 enum {
     THREAD_DESCRIPTOR_SIZE =
-        2432, /* glibc's struct pthread, which holds rseq and the robust list */
+        2304, /* glibc's struct pthread, which holds rseq and the robust list */
     ABOVE_A_STACK = 1,
+    LARGEST_STACK = 1 << 30,
 };
 
 static struct guard_table storage;
@@ -25,6 +27,12 @@ void thread_memory_note(void)
                                              .end = page_up(descriptor + THREAD_DESCRIPTOR_SIZE),
                                              .flags = is_main ? 0 : ABOVE_A_STACK});
     guards_unlock();
+}
+
+void guards_thread_starting(uintptr_t stack, uintptr_t storage_address)
+{
+    if (storage_address - stack < LARGEST_STACK)
+        guards_lift_range(stack, storage_address + THREAD_DESCRIPTOR_SIZE - stack);
 }
 
 void thread_memory_forget(uintptr_t start, uintptr_t end)

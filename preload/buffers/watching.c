@@ -1,0 +1,120 @@
+#include "preload/buffers/watching.h"
+
+#include "common/files.h"
+#include "common/text.h"
+#include "preload/buffers/imports.h"
+#include "preload/host.h"
+#include "preload/session.h"
+#include "tracer/loads/guards/gaps.h"
+#include "tracer/loads/guards/lookup.h"
+
+#include <fcntl.h>
+#include <sys/uio.h>
+
+enum {
+    LONGEST_NUMBERS = 3 * sizeof "18446744073709551615"
+};
+
+static void watch_filled(struct thread *thread, int fd, struct guard buffer)
+{
+    const char *problem = guards_buffer_filled(buffer);
+    struct stat status = {0};
+    if (problem && raw_syscall(SYS_fstat, fd, &status) == 0) {
+        file_resolve_path(0, fd, &status, thread->path);
+        gap_unwatched(thread->path, problem);
+    }
+}
+
+void watching_after_read(const struct call *call, int fd, const struct trace_read *read)
+{
+    uintptr_t target = call->frame->arguments[1];
+    struct iovec part = {(void *)target, read->length};
+    if (session.load_mode == TRACE_LOADS_OFF)
+        return;
+    imports_hook_allocator();
+    for (uint64_t done = 0, i = 0; done < read->length; i++) {
+        if (!call->info->size_arg && !host_copy_in(&part, target + i * sizeof part, sizeof part))
+            return;
+        size_t filled = part.iov_len < read->length - done ? part.iov_len : read->length - done;
+        watch_filled(call->thread, fd,
+                     (struct guard){.start = (uintptr_t)part.iov_base,
+                                    .end = (uintptr_t)part.iov_base + filled,
+                                    .offset = read->offset + done,
+                                    .file = read->file});
+        done += filled;
+    }
+}
+
+struct watch {
+    struct thread *thread;
+    uint64_t address, length, offset;
+};
+
+/* Leaves the path in the thread's scratch space. */
+static bool parse_request(uintptr_t request, struct watch *watch)
+{
+    char numbers[LONGEST_NUMBERS + 1];
+    uint64_t *const fields[] = {&watch->address, &watch->length, &watch->offset};
+    const char *rest = numbers;
+    if (!host_copy_string_in(numbers, request, sizeof numbers))
+        return false;
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        if (!(rest = text_parse_number(rest, fields[i])) || *rest++ != '/')
+            return false;
+    return watch->address < INT64_MAX && watch->length < INT64_MAX - watch->address &&
+           watch->offset < INT64_MAX - watch->length &&
+           host_copy_string_in(watch->thread->path, request + (rest - numbers), PATH_MAX);
+}
+
+/* The file need not exist here: the program may have fetched the bytes from elsewhere. */
+static bool find_file(const struct watch *watch, struct stat *status, char path[PATH_MAX])
+{
+    long fd = raw_syscall(SYS_openat, AT_FDCWD, watch->thread->path, O_PATH | O_CLOEXEC);
+    if (fd < 0) {
+        *status = (struct stat){.st_mode = S_IFREG, .st_size = watch->offset + watch->length};
+        return path_make_absolute(watch->thread->path, path);
+    }
+    raw_syscall(SYS_fstat, fd, status);
+    file_resolve_path(0, fd, status, path);
+    raw_syscall(SYS_close, fd);
+    return file_is_traced(status);
+}
+
+static void start_watch(void *argument)
+{
+    const struct watch *watch = argument;
+    struct trace_stream *stream = thread_stream(watch->thread);
+    struct stat status = {0};
+    char path[PATH_MAX];
+    if (!stream)
+        return;
+    if (!find_file(watch, &status, path)) {
+        gap_unwatched(watch->thread->path, "readscope_watch needs a regular file");
+        return;
+    }
+    uint64_t size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : UINT64_MAX;
+    uint64_t held = size > watch->offset ? size - watch->offset : 0;
+    imports_hook_allocator();
+    const char *problem = guards_buffer_filled(
+        (struct guard){.start = watch->address,
+                       .end = watch->address + (watch->length < held ? watch->length : held),
+                       .offset = watch->offset,
+                       .file = file_define(stream, &status, path)});
+    if (problem)
+        gap_unwatched(path, problem);
+}
+
+void watching_requested(struct thread *thread, uintptr_t request)
+{
+    struct watch watch = {.thread = thread};
+    if (session.load_mode == TRACE_LOADS_OFF)
+        return;
+    if (!parse_request(request, &watch)) {
+        gap_unwatched(NULL, "a request to watch it could not be understood");
+        return;
+    }
+    guards_stored(watch.address, watch.length);
+    if (thread->path[0])
+        host_on_work_stack(start_watch, &watch);
+    guards_release_idle_pages();
+}

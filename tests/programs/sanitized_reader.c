@@ -1,0 +1,2 @@
+/* Build with: -fsanitize=address */
+#include "tests/programs/allocating_reader.c" // NOLINT(bugprone-suspicious-include): one source, built twice

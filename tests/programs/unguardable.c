@@ -1,0 +1,140 @@
+/* Memory that cannot stay guarded. Each case must run as it does untraced, with a gap. */
+#include "preload/readscope.h"
+#include "tests/cases/case.h"
+#include "tests/cases/ring.h"
+
+#include <net/if.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+enum {
+    BUFFER_SIZE = 20000
+};
+
+static void *read_into_the_stack(void *unused)
+{
+    char buffer[BUFFER_SIZE];
+    MUST(read(open_data(O_RDONLY), buffer, sizeof buffer) == sizeof buffer);
+    show(load8(buffer));
+    return unused;
+}
+
+static void on_the_main_stack(void)
+{
+    read_into_the_stack(NULL);
+}
+
+static void on_a_threads_stack(void)
+{
+    pthread_t thread;
+    MUST(pthread_create(&thread, NULL, read_into_the_stack, NULL) == 0);
+    pthread_join(thread, NULL);
+}
+
+static void in_thread_local_storage(void)
+{
+    static __thread char buffer[BUFFER_SIZE];
+    MUST(read(open_data(O_RDONLY), buffer, sizeof buffer) == sizeof buffer);
+    show(load8(buffer + sizeof buffer - 8));
+}
+
+static int ends[2];
+
+static void *receive(void *into)
+{
+    return (void *)recv(ends[0], into, 8, 0);
+}
+
+static void beside_a_blocked_call(void)
+{
+    char *page = aligned_alloc(PAGE, 8 * PAGE);
+    pthread_t thread;
+    void *received;
+    MUST(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) == 0);
+    MUST(pthread_create(&thread, NULL, receive, page) == 0);
+    usleep(200000);
+    MUST(read(open_data(O_RDONLY), page + 64, BUFFER_SIZE) == BUFFER_SIZE);
+    MUST(send(ends[1], "datagram", 8, 0) == 8);
+    pthread_join(thread, &received);
+    show((uint64_t)received + load8(page) + load8(page + 2 * PAGE));
+}
+
+static void watching_a_folder(void)
+{
+    readscope_watch(calloc(1, 8), 8, ".", 0);
+}
+
+static void the_owner_of_a_robust_mutex_dies(void)
+{
+    pthread_mutex_t *mutex = (pthread_mutex_t *)map_data(PROT_READ | PROT_WRITE, MAP_SHARED);
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    MUST(pthread_mutex_init(mutex, &attributes) == 0);
+    pid_t child = fork();
+    if (child == 0) {
+        pthread_mutex_lock(mutex);
+        raise(SIGKILL);
+    }
+    MUST(waitpid(child, NULL, 0) == child);
+    MUST(pthread_mutex_trylock(mutex) == EOWNERDEAD);
+}
+
+static void more_mappings_than_half_the_limit(void)
+{
+    long limit = 0;
+    char digits[24] = "";
+    if (read(open("/proc/sys/vm/max_map_count", O_RDONLY), digits, sizeof digits - 1) > 0)
+        limit = strtol(digits, NULL, 10);
+    if (limit <= 0 || limit > 100000)
+        _exit(EXIT_SKIP);
+    int fd = open_data(O_RDONLY);
+    char *first = map_data(PROT_READ | PROT_WRITE, MAP_PRIVATE), *last = first;
+    *(volatile uint64_t *)first = 5;
+    for (long i = 0; i < limit - 1000; i++)
+        MUST((last = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, 0)) != MAP_FAILED);
+    show(load8(first) + load8(last));
+}
+
+static void little_address_space(void)
+{
+    const size_t gigabyte = 1 << 30;
+    MUST(setrlimit(RLIMIT_AS, &(struct rlimit){5 * gigabyte, 5 * gigabyte}) == 0);
+    char *map = mmap(NULL, 2 * gigabyte, PROT_READ, MAP_SHARED, open_data(O_RDONLY), 0);
+    MUST(map != MAP_FAILED);
+    MUST(mmap(NULL, 2 * gigabyte, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+    show(load8(map));
+}
+
+static void no_room_for_a_second_mapping(void)
+{
+    const size_t gigabyte = 1 << 30;
+    MUST(setrlimit(RLIMIT_AS, &(struct rlimit){3 * gigabyte, 3 * gigabyte}) == 0);
+    char *map = mmap(NULL, 2 * gigabyte, PROT_READ, MAP_SHARED, open_data(O_RDONLY), 0);
+    MUST(map != MAP_FAILED);
+    show(load8(map));
+}
+
+static void a_pointer_inside_an_ioctl(void)
+{
+    struct ifconf list = {PAGE, {map_data(PROT_READ | PROT_WRITE, MAP_PRIVATE)}};
+    show(ioctl(socket(AF_UNIX, SOCK_DGRAM, 0), SIOCGIFCONF, &list));
+    show(load8(list.ifc_buf));
+}
+
+static void gathered_by_io_uring(void)
+{
+    struct iovec part = {map_data(PROT_READ, MAP_SHARED) + 100, 5000};
+    MUST(ring_submit((struct io_uring_sqe){.opcode = IORING_OP_WRITEV,
+                                           .fd = open(".", O_TMPFILE | O_RDWR, 0600),
+                                           .addr = (uintptr_t)&part,
+                                           .len = 1}) == 5000);
+}
+
+CASES(CASE(on_the_main_stack), CASE(on_a_threads_stack), CASE(in_thread_local_storage),
+      CASE(beside_a_blocked_call), CASE(watching_a_folder), CASE(the_owner_of_a_robust_mutex_dies),
+      CASE(more_mappings_than_half_the_limit), CASE(little_address_space),
+      CASE(no_room_for_a_second_mapping), CASE(a_pointer_inside_an_ioctl),
+      CASE(gathered_by_io_uring))
