@@ -1,0 +1,152 @@
+#include "analyzer/simulate/csv.h"
+
+#include <string.h>
+
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+static bool separates(char c, char separator)
+{
+    return separator == ' ' ? is_blank(c) : c == separator;
+}
+
+/* `text` follows an opening quote. Returns the closing one, or the end of the text. */
+static const char *closing_quote(const char *text)
+{
+    const char *quote = strchrnul(text, '"');
+
+    while (quote[0] && quote[1] == '"')
+        quote = strchrnul(quote + 2, '"');
+    return quote;
+}
+
+static size_t leading_blanks(const char *text, char separator)
+{
+    size_t count = 0;
+
+    while (is_blank(text[count]) && (separator == ' ' || text[count] != separator))
+        count++;
+    return count;
+}
+
+void csv_split(char *text, char separator, GPtrArray *fields)
+{
+    g_ptr_array_set_size(fields, 0);
+    for (bool more = true; more;) {
+        text += leading_blanks(text, separator);
+
+        char *field = text;
+        char *out = text;
+        if (*text == '"') {
+            const char *quote = closing_quote(++text);
+
+            for (; text < quote; text += *text == '"' ? 2 : 1)
+                *out++ = *text;
+            text += *text != '\0';
+        }
+        while (*text && !separates(*text, separator))
+            *out++ = *text++;
+        more = *text++ != '\0';
+        while (out > field && is_blank(out[-1]))
+            out--;
+        *out = '\0';
+        g_ptr_array_add(fields, field + leading_blanks(field, ' '));
+    }
+}
+
+bool csv_ends_in_quotes(const char *text, char separator, bool starts_in_quotes)
+{
+    if (!strchr(text, '"'))
+        return starts_in_quotes;
+    for (bool quoted = starts_in_quotes;; quoted = false) {
+        if (!quoted) {
+            text += leading_blanks(text, separator);
+            quoted = *text == '"';
+            text += quoted;
+        }
+        if (quoted) {
+            text = closing_quote(text);
+            if (!*text)
+                return true;
+        }
+        while (*text && !separates(*text, separator))
+            text++;
+        if (!*text++)
+            return false;
+    }
+}
+
+static const char too_large[] = "is too large";
+static const char not_whole[] = "is not a whole number";
+
+/* Appends the digits at `*text` to `*count`, which sticks at the maximum. Returns how many. */
+static size_t take_digits(const char **text, unsigned base, uint64_t *count)
+{
+    size_t digits = 0;
+
+    for (;; digits++) {
+        char c = (*text)[digits];
+        unsigned digit = base == 10 ? (unsigned)(c - '0') : (unsigned)g_ascii_xdigit_value(c);
+
+        if (digit >= base)
+            break;
+        if (__builtin_mul_overflow(*count, base, count) ||
+            __builtin_add_overflow(*count, digit, count))
+            *count = UINT64_MAX;
+    }
+    *text += digits;
+    return digits;
+}
+
+/* Returns the mark if `text` starts with one that has exactly three digits after it. */
+static const char *group_mark(const char *text)
+{
+    static const char *const marks[] = {",", ".", " ", "'", "_", "\u00a0", "\u202f", "\u2019"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+        if (g_str_has_prefix(text, marks[i]) && strspn(text + strlen(marks[i]), "0123456789") == 3)
+            return marks[i];
+    return NULL;
+}
+
+static const char *take_groups(const char **text, char separator, uint64_t *count)
+{
+    const char *mark = group_mark(*text);
+    unsigned groups = 0;
+
+    for (; mark && group_mark(*text) == mark; groups++) {
+        *text += strlen(mark);
+        take_digits(text, 10, count);
+    }
+    if (groups == 1 && !**text && (*mark == '.' || (*mark == ',' && separator != ',')))
+        return "could be thousands or a fraction; save the column without separators";
+    return NULL;
+}
+
+const char *csv_parse_count(const char *field, char separator, uint64_t *count)
+{
+    const char *text = field + (*field == '+');
+    bool is_hex = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
+
+    *count = 0;
+    text += is_hex ? 2 : 0;
+
+    size_t digits = take_digits(&text, is_hex ? 16 : 10, count);
+    if (digits == 0)
+        return !*field ? "is empty" : *field == '-' ? "is negative" : not_whole;
+    if (*text && !is_hex) {
+        const char *fault = digits <= 3 && *count ? take_groups(&text, separator, count) : NULL;
+
+        if (fault)
+            return fault;
+        if (strcasestr(text, "e+"))
+            return "was rounded by a spreadsheet; format the column as whole numbers";
+        if (*text == '.' || *text == ',')
+            text += 1 + strspn(text + 1, "0");
+    }
+    if (*text)
+        return not_whole;
+    return *count > INT64_MAX ? too_large : NULL;
+}

@@ -1,0 +1,60 @@
+#include "analyzer/simulate/page_buffer.h"
+
+#include "analyzer/hdf5/structures.h"
+#include "analyzer/simulate/lru.h"
+
+#include <string.h>
+
+enum {
+    SUPERBLOCK_SIZE = 48 /* of a paged file; its extension follows */
+};
+
+static const char *structure_at(const struct layout *layout, uint64_t offset)
+{
+    return layout_name(layout, layout_at(layout, offset).structure);
+}
+
+/* libhdf5 makes the buffer only after it has learnt the page size from the superblock. */
+static bool finds_page_size(const struct remote_file *file, uint64_t start)
+{
+    return start <= SUPERBLOCK_SIZE ||
+           (file->layout && g_str_has_prefix(structure_at(file->layout, start), HDF5_SUPERBLOCK));
+}
+
+/* Metadata never straddles pages: only libhdf5's guess at its length does, and that is ignored. */
+static bool may_straddle(const struct remote_file *file, uint64_t start)
+{
+    return !file->layout || layout_at(file->layout, start).kind != LAYOUT_METADATA ||
+           strcmp(structure_at(file->layout, start), HDF5_GLOBAL_HEAP) == 0;
+}
+
+void page_buffer_read(struct cache *pages, struct cache *below, struct link *link, uint64_t start,
+                      uint64_t end)
+{
+    uint64_t size = link_page_size(link);
+
+    if (cache_is_quiet(pages, start, end))
+        return;
+    if (!pages->contents) {
+        if (finds_page_size(link->file, start)) {
+            cache_read(below, link, start, end);
+            return;
+        }
+        pages->contents =
+            lru_new(CLAMP(link->model->page_buffer / size, 1, MODEL_BLOCK_COUNT_LIMIT));
+    }
+
+    uint64_t first = start / size;
+    uint64_t last = (end - 1) / size;
+    if (last > first && !may_straddle(link->file, start))
+        last = first;
+    for (uint64_t page = first; page <= last; page++)
+        if (!lru_touch(pages->contents, page))
+            cache_read(below, link, page * size, MIN((page + 1) * size, link->file->size));
+    cache_set_quiet(pages, last * size, (last + 1) * size);
+}
+
+void page_buffer_clear(struct cache *pages)
+{
+    g_clear_pointer(&pages->contents, lru_free);
+}
