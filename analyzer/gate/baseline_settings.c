@@ -1,0 +1,50 @@
+#include "analyzer/gate/baseline.h"
+
+/* By kind of snapshot. A Spyre file's metrics are all gated. */
+static const char *const DEFAULT_METRICS[][8] = {
+    [SNAPSHOT_READS] = {"reads", "read_bytes", "loads", "load_bytes", "unique_bytes", "requests",
+                        "fetched_bytes"},
+    [SNAPSHOT_IB_TRACE] = {"p50_ms", "p95_ms", "failed", "unfinished"},
+    [SNAPSHOT_KERNELS] = {"launches", "gpu_ns"},
+    [SNAPSHOT_SPYRE] = {NULL},
+};
+
+struct baseline_settings *baseline_settings_new(void)
+{
+    struct baseline_settings *settings = g_new0(struct baseline_settings, 1);
+
+    settings->metrics = g_ptr_array_new_with_free_func(g_free);
+    settings->folds = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(settings->folds, NULL);
+    return settings;
+}
+
+void baseline_settings_free(struct baseline_settings *settings)
+{
+    g_ptr_array_unref(settings->metrics);
+    g_ptr_array_unref(settings->folds);
+    g_free(settings->client);
+    g_free(settings);
+}
+
+void baseline_settings_add_metric(struct baseline_settings *settings, const char *metric)
+{
+    if (!g_ptr_array_find_with_equal_func(settings->metrics, metric, g_str_equal, NULL))
+        g_ptr_array_add(settings->metrics, g_strdup(metric));
+}
+
+void baseline_settings_add_fold(struct baseline_settings *settings, const char *glob)
+{
+    if (!g_strv_contains(baseline_folds(settings), glob))
+        g_ptr_array_insert(settings->folds, settings->folds->len - 1, g_strdup(glob));
+}
+
+void baseline_settings_add_defaults(struct baseline_settings *settings,
+                                    const struct snapshot *snapshot)
+{
+    for (const char *const *metric = DEFAULT_METRICS[snapshot->kind]; *metric; metric++)
+        if (snapshot_has_metric(snapshot, *metric))
+            baseline_settings_add_metric(settings, *metric);
+    for (guint i = 0; snapshot->kind == SNAPSHOT_SPYRE && i < snapshot->metrics->len; i++)
+        baseline_settings_add_metric(settings, snapshot->metrics->pdata[i]);
+}

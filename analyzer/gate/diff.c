@@ -1,0 +1,156 @@
+#include "analyzer/gate/diff.h"
+
+#include "analyzer/base/error.h"
+
+#include <string.h>
+
+struct walk {
+    struct diff *diff;
+    GPtrArray *metrics;
+    unsigned depth;
+};
+
+bool snapshots_comparable(const struct snapshot *before, const struct snapshot *after,
+                          GError **error)
+{
+    if (before->kind != after->kind)
+        return fail(error, "%s has figures of %s, but %s of %s", before->source,
+                    SNAPSHOT_KIND_NAMES[before->kind], after->source,
+                    SNAPSHOT_KIND_NAMES[after->kind]);
+    for (size_t i = 0; before->keys[i] && after->keys[i]; i++)
+        if (strcmp(before->keys[i], after->keys[i]) != 0)
+            return fail(error, "%s is by %s where %s is by %s; save both with the same --by",
+                        before->source, before->keys[i], after->source, after->keys[i]);
+    return true;
+}
+
+static bool children_have(const struct node *node, const char *metric)
+{
+    GTreeNode *first = node_first_child(node);
+
+    return first && node_has(g_tree_node_value(first), metric);
+}
+
+/* A tally that a row lacks is 0, unless a saved report has it only in rows that do not add up. */
+static bool is_known(const struct node *node, const char *metric)
+{
+    return node_has(node, metric) || !children_have(node, metric);
+}
+
+static GArray *list_for(const struct walk *walk, struct node_pair pair, const char *metric)
+{
+    unsigned depth = pair_node(pair)->depth;
+    bool files_follow = depth < walk->depth && snapshot_depth_of(walk->diff->after, "file") > depth;
+
+    if (depth == 0)
+        return walk->diff->totals;
+    if (files_follow && (children_have(pair.before, metric) || children_have(pair.after, metric)))
+        return walk->diff->summary;
+    return walk->diff->changes;
+}
+
+static void compare_figures(const struct walk *walk, struct node_pair pair)
+{
+    for (guint i = 0; i < walk->metrics->len; i++) {
+        const char *metric = walk->metrics->pdata[i];
+
+        if (!node_has(pair.before, metric) && !node_has(pair.after, metric))
+            continue;
+
+        struct change change = change_at(pair_node(pair), metric, node_value(pair.before, metric),
+                                         node_value(pair.after, metric));
+        if (change.before != change.after && is_known(pair.before, metric) &&
+            is_known(pair.after, metric))
+            g_array_append_val(list_for(walk, pair, metric), change);
+    }
+}
+
+static void compare(const struct walk *walk, struct node_pair pair)
+{
+    compare_figures(walk, pair);
+    if (pair_node(pair)->depth == walk->depth)
+        return;
+    if (pair_lacks_objects(walk->diff->after, pair)) {
+        g_ptr_array_add(walk->diff->unnamed_files, (char *)pair_node(pair)->name);
+        return;
+    }
+
+    g_autoptr(GArray) children = pair_children(pair);
+    for (guint i = 0; children && i < children->len; i++)
+        compare(walk, g_array_index(children, struct node_pair, i));
+}
+
+static GPtrArray *shared_metrics(const struct snapshot *before, const struct snapshot *after,
+                                 bool with_time)
+{
+    GPtrArray *metrics = g_ptr_array_new();
+
+    for (guint i = 0; i < after->metrics->len; i++) {
+        char *metric = after->metrics->pdata[i];
+
+        if (snapshot_has_metric(before, metric) && (with_time || strcmp(metric, "seconds") != 0))
+            g_ptr_array_add(metrics, metric);
+    }
+    return metrics;
+}
+
+struct diff *diff_new(const struct snapshot *before, const struct snapshot *after, bool with_time,
+                      GError **error)
+{
+    if (!snapshots_comparable(before, after, error))
+        return NULL;
+
+    const struct snapshot *coarser =
+        snapshot_key_count(before) < snapshot_key_count(after) ? before : after;
+    g_autoptr(GPtrArray) metrics = shared_metrics(before, after, with_time);
+    struct diff *diff = g_new(struct diff, 1);
+
+    *diff = (struct diff){
+        .before = before,
+        .after = after,
+        .keys = coarser->keys,
+        .changes = g_array_new(false, false, sizeof(struct change)),
+        .summary = g_array_new(false, false, sizeof(struct change)),
+        .totals = g_array_new(false, false, sizeof(struct change)),
+        .unnamed_files = g_ptr_array_new(),
+    };
+    compare(&(struct walk){diff, metrics, snapshot_key_count(coarser)},
+            (struct node_pair){&before->total, &after->total});
+    changes_sort(diff->changes);
+    changes_sort(diff->summary);
+    changes_sort(diff->totals);
+    return diff;
+}
+
+void diff_free(struct diff *diff)
+{
+    g_array_unref(diff->changes);
+    g_array_unref(diff->summary);
+    g_array_unref(diff->totals);
+    g_ptr_array_unref(diff->unnamed_files);
+    g_free(diff);
+}
+
+void diff_add_to_document(struct document *document, const struct diff *diff, size_t top)
+{
+    document_add_heading(document, "From %s to %s", diff->before->source, diff->after->source);
+    document_add_member(document, "complete",
+                        cell_bool(!diff->before->incomplete && !diff->after->incomplete));
+
+    struct table *changes = document_add_table(document, "changes", "Changes, largest first");
+    changes_fill_table(changes, diff->changes, diff->keys);
+    changes->human_limit = top;
+
+    struct table *summary = document_add_table(document, "phases", "By phase");
+    changes_fill_table(summary, diff->summary, diff->keys);
+    summary->data_only = true;
+
+    changes_fill_table(document_add_table(document, "totals", "In total"), diff->totals,
+                       diff->keys);
+    if (diff->changes->len == 0 && diff->totals->len == 0)
+        document_add_note(document, STYLE_GOOD, "No change.");
+    if (diff->unnamed_files->len)
+        document_add_note(document, STYLE_WARNING,
+                          "Only one side names the objects of %s, so they are not compared.",
+                          (const char *)diff->unnamed_files->pdata[0]);
+}

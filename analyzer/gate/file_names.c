@@ -1,0 +1,115 @@
+#include "analyzer/gate/file_names.h"
+
+#include "analyzer/base/globs.h"
+
+#include <string.h>
+
+const char *folded_name(const char *path, const char *const *folds)
+{
+    for (; folds && *folds; folds++)
+        if (glob_matches(*folds, path))
+            return **folds == '/' ? strrchr(*folds, '/') + 1 : *folds;
+    return NULL;
+}
+
+/* How many bytes two paths share at their ends. */
+static size_t shared_tail(const char *a, size_t a_length, const char *b, size_t b_length)
+{
+    size_t count = 0;
+
+    while (count < MIN(a_length, b_length) && a[a_length - count - 1] == b[b_length - count - 1])
+        count++;
+    return count;
+}
+
+/* Orders paths as if spelt backwards, so that each lies beside those it is most like. */
+static int compare_tails(const void *left, const void *right)
+{
+    const char *a = *(const char *const *)left;
+    const char *b = *(const char *const *)right;
+    size_t a_left = strlen(a);
+    size_t b_left = strlen(b);
+    size_t shared = shared_tail(a, a_left, b, b_left);
+
+    a_left -= shared;
+    b_left -= shared;
+    if (!a_left || !b_left)
+        return (a_left > 0) - (b_left > 0);
+    return (unsigned char)a[a_left - 1] - (unsigned char)b[b_left - 1];
+}
+
+/* The length of the folder that holds all of them, with its last slash. */
+static size_t common_folder(const GPtrArray *paths)
+{
+    const char *first = paths->pdata[0];
+    size_t length = strlen(first);
+
+    for (guint i = 1; i < paths->len; i++) {
+        const char *other = paths->pdata[i];
+        size_t same = 0;
+
+        while (same < length && first[same] == other[same])
+            same++;
+        length = same;
+    }
+    while (length > 0 && first[length - 1] != '/')
+        length--;
+    return length;
+}
+
+static size_t tail_shared_with(const GPtrArray *paths, guint index, guint other)
+{
+    if (other >= paths->len)
+        return 0;
+
+    const char *a = paths->pdata[index];
+    const char *b = paths->pdata[other];
+    return shared_tail(a, strlen(a), b, strlen(b));
+}
+
+static void name_namesakes(GHashTable *names, GPtrArray *paths)
+{
+    size_t folder = common_folder(paths);
+
+    g_ptr_array_sort(paths, compare_tails);
+    for (guint i = 0; i < paths->len; i++) {
+        char *path = paths->pdata[i];
+        size_t shared = MAX(tail_shared_with(paths, i, i - 1), tail_shared_with(paths, i, i + 1));
+        size_t start = strlen(path) - shared;
+
+        /* Go back to the start of the last component that differs. */
+        start -= start > 0;
+        while (start > folder && path[start - 1] != '/')
+            start--;
+        g_hash_table_insert(names, path, path + MAX(start, folder));
+    }
+}
+
+GHashTable *portable_names(const GPtrArray *paths, const char *const *folds)
+{
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) namesakes =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+
+    for (guint i = 0; i < paths->len; i++) {
+        char *path = paths->pdata[i];
+        const char *folded = folded_name(path, folds);
+
+        if (!g_hash_table_insert(names, path, (char *)folded) || folded)
+            continue;
+
+        char *slash = strrchr(path, '/');
+        char *last = slash ? slash + 1 : path;
+        GPtrArray *group = g_hash_table_lookup(namesakes, last);
+        if (!group)
+            g_hash_table_insert(namesakes, last, group = g_ptr_array_new());
+        g_ptr_array_add(group, path);
+    }
+
+    GHashTableIter each;
+    void *group;
+    g_hash_table_iter_init(&each, namesakes);
+    while (g_hash_table_iter_next(&each, NULL, &group))
+        name_namesakes(names, group);
+    return names;
+}

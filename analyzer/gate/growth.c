@@ -1,0 +1,208 @@
+/* Holds a run to its baseline. Each breach is reported at the finest place that shows it. */
+#include "analyzer/gate/verdict.h"
+
+#include "analyzer/base/error.h"
+#include "analyzer/gate/diff.h"
+#include "common/trace/format.h"
+
+#include <math.h>
+#include <string.h>
+
+/*
+ * libhdf5 reads up to this far past a header or heap, into whatever lies next. When one dataset
+ * changes, others move, and their bytes shift by that much though they are read as before.
+ */
+enum {
+    READ_AHEAD = 4096
+};
+
+/* Keeps growth of exactly the tolerance within it, despite rounding. */
+#define ROUNDING 1e-9
+
+struct walk {
+    struct verdict *verdict;
+    const GPtrArray *metrics;
+    double *tolerances; /* for each metric */
+    unsigned depth, object_depth;
+};
+
+static double growth(struct node_pair pair, const char *metric)
+{
+    return node_value(pair.after, metric) - node_value(pair.before, metric);
+}
+
+static void add_change(GArray *changes, struct node_pair pair, const char *metric)
+{
+    struct change change = change_at(pair_node(pair), metric, node_value(pair.before, metric),
+                                     node_value(pair.after, metric));
+
+    g_array_append_val(changes, change);
+}
+
+/* Where a file's bytes read grew, the object that took most of them; otherwise NULL. */
+static const struct node *main_reader(struct node_pair file, const GArray *objects)
+{
+    const struct node *reader = NULL;
+    double most = 0;
+
+    for (guint i = 0; growth(file, "read_bytes") > 0 && i < objects->len; i++) {
+        struct node_pair object = g_array_index(objects, struct node_pair, i);
+
+        if (growth(object, "read_bytes") > most) {
+            most = growth(object, "read_bytes");
+            reader = pair_node(object);
+        }
+    }
+    return reader;
+}
+
+static bool is_bystander(struct node_pair object, const struct node *reader)
+{
+    return pair_node(object) != reader && growth(object, "reads") <= 0 &&
+           growth(object, "load_bytes") <= 0 && growth(object, "read_bytes") <= READ_AHEAD &&
+           growth(object, "unique_bytes") <= READ_AHEAD;
+}
+
+enum finding {
+    FOUND_BREACH = 1,
+    FOUND_IMPROVEMENT = 2,
+};
+
+/* `found` has, for each metric, what was reported below this place. */
+static void judge_figures(const struct walk *walk, struct node_pair pair, uint8_t *found)
+{
+    for (guint i = 0; i < walk->metrics->len; i++) {
+        const char *metric = walk->metrics->pdata[i];
+        double before = node_value(pair.before, metric);
+        double after = node_value(pair.after, metric);
+        double allowed = fabs(before) * walk->tolerances[i] * (1 + ROUNDING);
+        bool vanished = pair.after && isnan(after) && !isnan(before);
+        bool is_object = walk->object_depth && pair_node(pair)->depth >= walk->object_depth;
+
+        if (!(found[i] & FOUND_BREACH) && (vanished || after - before > allowed)) {
+            add_change(walk->verdict->breaches, pair, metric);
+            found[i] |= FOUND_BREACH;
+        } else if (!found[i] && !is_object && before - after > allowed) {
+            add_change(walk->verdict->improvements, pair, metric);
+            found[i] |= FOUND_IMPROVEMENT;
+        }
+    }
+}
+
+static GArray *comparable_children(const struct walk *walk, struct node_pair pair)
+{
+    if (pair_node(pair)->depth == walk->depth)
+        return NULL;
+    if (!pair_lacks_objects(walk->verdict->run, pair))
+        return pair_children(pair);
+    g_ptr_array_add(walk->verdict->warnings,
+                    g_strdup_printf("%s: does not name the objects of %s in %s, so only the "
+                                    "file as a whole is gated",
+                                    pair.after->children ? walk->verdict->baseline->source
+                                                         : walk->verdict->run->source,
+                                    pair.after->name, pair.after->parent->name));
+    return NULL;
+}
+
+static void judge(const struct walk *walk, struct node_pair pair, uint8_t *found_above)
+{
+    uint8_t found[SNAPSHOT_METRIC_LIMIT] = {0};
+    g_autoptr(GArray) children = comparable_children(walk, pair);
+    bool has_objects = children && pair_node(pair)->depth + 1 == walk->object_depth;
+    const struct node *reader = has_objects ? main_reader(pair, children) : NULL;
+
+    for (guint i = 0; children && i < children->len; i++) {
+        struct node_pair child = g_array_index(children, struct node_pair, i);
+
+        if (!has_objects || !is_bystander(child, reader))
+            judge(walk, child, found);
+    }
+    judge_figures(walk, pair, found);
+    for (guint i = 0; found_above && i < walk->metrics->len; i++)
+        found_above[i] |= found[i];
+}
+
+static void collect_names(GTree *names, const struct node *node, unsigned depth)
+{
+    /* A trace always has the default phase, but a saved report only if it read something. */
+    if (node->depth == 1 && !node->children && strcmp(node->name, TRACE_DEFAULT_PHASE) == 0 &&
+        node_has(node, "reads") && node_value(node, "reads") + node_value(node, "loads") == 0)
+        return;
+    if (node->depth == depth)
+        g_tree_insert(names, (char *)node->name, NULL);
+    else
+        FOR_EACH_CHILD(each, node)
+            collect_names(names, g_tree_node_value(each), depth);
+}
+
+/* A name has vanished only if it is nowhere at its depth: a file may move to another phase. */
+static void find_vanished(struct verdict *verdict, unsigned depth)
+{
+    g_autoptr(GTree) expected = g_tree_new((GCompareFunc)strcmp);
+    g_autoptr(GTree) present = g_tree_new((GCompareFunc)strcmp);
+
+    collect_names(expected, &verdict->baseline->total, depth);
+    collect_names(present, &verdict->run->total, depth);
+    for (GTreeNode *each = g_tree_node_first(expected); each; each = g_tree_node_next(each)) {
+        struct change change = {.metric = METRIC_PRESENT, .before = 1, .after = 0};
+
+        change.keys[depth - 1] = g_tree_node_key(each);
+        if (!g_tree_lookup_node(present, change.keys[depth - 1]))
+            g_array_append_val(verdict->breaches, change);
+    }
+}
+
+static bool any_loads(const struct snapshot *snapshot)
+{
+    return node_value(&snapshot->total, "loads") > 0;
+}
+
+static bool check_measured_alike(const struct snapshot *baseline, const struct snapshot *run,
+                                 const GPtrArray *metrics, GError **error)
+{
+    if (!snapshots_comparable(baseline, run, error))
+        return false;
+    if (snapshot_key_count(run) < snapshot_key_count(baseline)) {
+        g_autofree char *keys = g_strjoinv(",", (char **)baseline->keys);
+        return fail(error, "%s: is less detailed than %s; check the trace, or a report --by %s",
+                    run->source, baseline->source, keys);
+    }
+    if (baseline->loads && run->loads && strcmp(baseline->loads, run->loads) != 0 &&
+        (any_loads(baseline) || any_loads(run)))
+        return fail(error,
+                    "%s: its loads are %s, but those of %s are %s; record with the same --loads",
+                    run->source, run->loads, baseline->source, baseline->loads);
+    for (guint i = 0; i < metrics->len; i++) {
+        const char *metric = metrics->pdata[i];
+
+        if (!snapshot_has_metric(baseline, metric))
+            return fail(error, "%s: has no %s to compare with; add it with --update",
+                        baseline->source, metric);
+        if (!snapshot_has_metric(run, metric) && run->total.children)
+            return fail(error, "%s: has no %s, which %s gates", run->source, metric,
+                        baseline->source);
+    }
+    return true;
+}
+
+bool verdict_apply_baseline(struct verdict *verdict, const struct snapshot *baseline,
+                            const GPtrArray *metrics, const GArray *tolerances, GError **error)
+{
+    if (!check_measured_alike(baseline, verdict->run, metrics, error))
+        return false;
+
+    double fractions[SNAPSHOT_METRIC_LIMIT];
+    struct walk walk = {verdict, metrics, fractions, snapshot_key_count(baseline),
+                        snapshot_depth_of(baseline, "object")};
+
+    for (guint i = 0; i < metrics->len; i++)
+        fractions[i] = tolerance_for(tolerances, metrics->pdata[i]);
+    verdict->baseline = baseline;
+    find_vanished(verdict, 1);
+    if (snapshot_depth_of(baseline, "file") > 1)
+        find_vanished(verdict, snapshot_depth_of(baseline, "file"));
+    judge(&walk, (struct node_pair){&baseline->total, &verdict->run->total}, NULL);
+    changes_sort(verdict->breaches);
+    changes_sort(verdict->improvements);
+    return true;
+}

@@ -1,0 +1,37 @@
+#include "analyzer/gate/json_figures.h"
+
+#include "analyzer/base/error.h"
+
+#include <math.h>
+
+const char **json_strings(yajl_val array)
+{
+    if (!YAJL_IS_ARRAY(array) || array->u.array.len > SNAPSHOT_METRIC_LIMIT)
+        return NULL;
+
+    g_autofree const char **strings = g_new0(const char *, array->u.array.len + 1);
+    for (size_t i = 0; i < array->u.array.len; i++) {
+        strings[i] = YAJL_GET_STRING(array->u.array.values[i]);
+        if (!strings[i])
+            return NULL;
+    }
+    return g_steal_pointer(&strings);
+}
+
+bool json_add_figures(struct snapshot *snapshot, struct node *node, yajl_val object, GError **error)
+{
+    for (size_t i = 0; YAJL_IS_OBJECT(object) && i < object->u.object.len; i++) {
+        const char *metric = object->u.object.keys[i];
+        yajl_val value = object->u.object.values[i];
+
+        if (!YAJL_IS_NUMBER(value))
+            continue;
+        if (!YAJL_IS_DOUBLE(value) || fabs(value->u.number.d) > FIGURE_LIMIT)
+            return fail(error, "%s: the %s of %s is out of range", snapshot->source, metric,
+                        node->name);
+        if (!snapshot_add(snapshot, node, metric, value->u.number.d))
+            return fail(error, "%s: has more than %d kinds of figure", snapshot->source,
+                        SNAPSHOT_METRIC_LIMIT);
+    }
+    return true;
+}

@@ -1,0 +1,90 @@
+#include "analyzer/gate/measure.h"
+
+#include "analyzer/base/error.h"
+#include "analyzer/gate/baseline.h"
+#include "analyzer/gate/saved.h"
+
+/* By its "command", or else by its members, since the scripts that came before wrote none. */
+static bool recognise(yajl_val root, enum snapshot_kind *kind)
+{
+    const char *command = json_member_string(root, "command");
+
+    if (command && snapshot_kind_named(command, kind))
+        return true;
+    if (json_member(root, "observations", yajl_t_object))
+        *kind = SNAPSHOT_IB_TRACE;
+    else if (json_member(root, "by", yajl_t_string))
+        *kind = SNAPSHOT_READS;
+    else if (json_member(root, "files", yajl_t_array))
+        *kind = SNAPSHOT_SPYRE;
+    else
+        return false;
+    return true;
+}
+
+static bool check_saved(const char *name, yajl_val root, enum snapshot_kind *kind, GError **error)
+{
+    yajl_val schema = json_member(root, "schema", yajl_t_number);
+
+    if (json_member(root, BASELINE_MARK, yajl_t_any))
+        return fail(error, "%s: is a baseline, which goes after check's --baseline", name);
+    if (schema && schema->u.number.d != 1)
+        return fail(error, "%s: has schema %.20s, and this readscope reads schema 1", name,
+                    schema->u.number.r);
+    return recognise(root, kind) ||
+           fail(error, "%s: is neither a trace nor the JSON of report, ib-trace, kernels or spyre",
+                name);
+}
+
+static bool read_saved(struct snapshot *snapshot, yajl_val root, const char *const *folds,
+                       GError **error)
+{
+    yajl_val warnings = json_member(root, "warnings", yajl_t_array);
+
+    for (size_t i = 0; warnings && i < warnings->u.array.len; i++)
+        if (YAJL_IS_STRING(warnings->u.array.values[i]))
+            g_ptr_array_add(snapshot->warnings, g_strdup(warnings->u.array.values[i]->u.string));
+    switch (snapshot->kind) {
+    case SNAPSHOT_IB_TRACE:
+        return read_saved_ib_trace(snapshot, root, error);
+    case SNAPSHOT_KERNELS:
+        return read_saved_kernels(snapshot, root, error);
+    case SNAPSHOT_SPYRE:
+        return read_saved_spyre(snapshot, root, folds, error);
+    default:
+        return read_saved_report(snapshot, root, folds, error);
+    }
+}
+
+struct snapshot *measure_saved(struct input *input, const char *const *folds, GError **error)
+{
+    g_auto(yajl_val) root = json_read(input, error);
+    enum snapshot_kind kind;
+
+    if (!root || !check_saved(input_name(input), root, &kind, error))
+        return NULL;
+
+    g_autoptr(Snapshot) snapshot = snapshot_new(input_name(input), kind);
+    return read_saved(snapshot, root, folds, error) ? g_steal_pointer(&snapshot) : NULL;
+}
+
+bool measures_as_trace(const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
+struct snapshot *measure(const char *path, const struct measuring *how, GError **error)
+{
+    if (measures_as_trace(path))
+        return measure_trace(path, how, error);
+
+    g_autoptr(Input) input = input_open(path, error);
+    if (!input)
+        return NULL;
+    if (how->client) {
+        error_set(error, ERROR_INPUT, "%s: is not a trace, so its requests cannot be simulated",
+                  path);
+        return NULL;
+    }
+    return measure_saved(input, how->folds, error);
+}

@@ -1,0 +1,29 @@
+/* Makes a snapshot of a trace, or of the JSON that report, ib-trace, kernels or spyre wrote. */
+#pragma once
+
+#include "analyzer/base/globs.h"
+#include "analyzer/gate/snapshot.h"
+#include "analyzer/input/input.h"
+#include "analyzer/simulate/model.h"
+
+struct measuring {
+    const char *const *folds; /* ends with NULL, or is NULL */
+    /* The rest apply only to a trace. */
+    struct path_filter paths;
+    const char *const *keys;    /* NULL for phase, file and object */
+    const struct model *client; /* adds requests and fetched_bytes; or NULL */
+};
+
+/* Takes a folder as a trace, and anything else as JSON. */
+struct snapshot *measure(const char *path, const struct measuring *how, GError **error);
+
+bool measures_as_trace(const char *path);
+
+struct snapshot *measure_trace(const char *path, const struct measuring *how, GError **error);
+struct snapshot *measure_saved(struct input *input, const char *const *folds, GError **error);
+
+// clang-format off
+#define FOLD_OPTION                                                                                \
+    {.name = "fold", .value = "GLOB", .repeats = true,                                             \
+     .help = "Count all files that match as one, for names that differ in each run"}
+// clang-format on

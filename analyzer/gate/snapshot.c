@@ -1,0 +1,222 @@
+#include "analyzer/gate/snapshot.h"
+
+#include "analyzer/base/error.h"
+#include "analyzer/base/escape.h"
+#include "analyzer/gate/metric.h"
+
+#include <math.h>
+#include <string.h>
+
+const char *const SNAPSHOT_KIND_NAMES[] = {"reads", "ib-trace", "kernels", "spyre"};
+
+/* `process` is not among them: no two runs have the same pids. */
+static const char *const KEYS[] = {
+    "stage", "kernel", "phase", "file", "object", "structure", "api", "site", NULL,
+};
+
+enum {
+    FIGURES_AT_ONCE = 8
+};
+
+bool snapshot_kind_named(const char *name, enum snapshot_kind *kind)
+{
+    for (*kind = 0; *kind < G_N_ELEMENTS(SNAPSHOT_KIND_NAMES); ++*kind)
+        if (strcmp(SNAPSHOT_KIND_NAMES[*kind], name) == 0)
+            return true;
+    return false;
+}
+
+struct snapshot *snapshot_new(const char *source, enum snapshot_kind kind)
+{
+    struct snapshot *snapshot = g_new0(struct snapshot, 1);
+
+    snapshot->source = g_strdup(source);
+    snapshot->kind = kind;
+    snapshot->total.name = "total";
+    snapshot->metrics = g_ptr_array_new();
+    snapshot->warnings = g_ptr_array_new_with_free_func(g_free);
+    snapshot->strings = g_string_chunk_new(4096);
+    return snapshot;
+}
+
+static void clear_node(struct node *node)
+{
+    g_free(node->figures);
+    g_clear_pointer(&node->children, g_tree_unref);
+}
+
+static void free_node(void *node)
+{
+    clear_node(node);
+    g_free(node);
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+    clear_node(&snapshot->total);
+    g_ptr_array_unref(snapshot->metrics);
+    g_ptr_array_unref(snapshot->warnings);
+    g_string_chunk_free(snapshot->strings);
+    g_free(snapshot->failure);
+    g_free(snapshot->mismatch);
+    g_free(snapshot->source);
+    g_free(snapshot);
+}
+
+bool snapshot_set_keys(struct snapshot *snapshot, const char *const *keys, GError **error)
+{
+    unsigned count = 0;
+
+    for (const char *const *key = keys; *key; key++)
+        if (!g_strv_contains(KEYS, *key))
+            return fail(error, "%s: rows by %s cannot be compared between runs", snapshot->source,
+                        *key);
+    for (const char *const *key = KEYS; *key && count < SNAPSHOT_KEY_LIMIT; key++)
+        if (g_strv_contains(keys, *key))
+            snapshot->keys[count++] = *key;
+    snapshot->keys[count] = NULL;
+    return count || fail(error, "%s: does not say what its rows are by", snapshot->source);
+}
+
+unsigned snapshot_key_count(const struct snapshot *snapshot)
+{
+    return g_strv_length((char **)snapshot->keys);
+}
+
+unsigned snapshot_depth_of(const struct snapshot *snapshot, const char *key)
+{
+    for (unsigned i = 0; snapshot->keys[i]; i++)
+        if (strcmp(snapshot->keys[i], key) == 0)
+            return i + 1;
+    return 0;
+}
+
+bool snapshot_ends_in_objects_of_files(const struct snapshot *snapshot)
+{
+    return snapshot_depth_of(snapshot, "object") == snapshot_key_count(snapshot) &&
+           snapshot_depth_of(snapshot, "file");
+}
+
+static int compare_names(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return strcmp(a, b);
+}
+
+struct node *snapshot_child(struct snapshot *snapshot, struct node *parent, const char *name)
+{
+    /* A name must be the same after a trip through JSON. */
+    g_autofree char *mended = g_utf8_validate(name, -1, NULL) ? NULL : escaped(escape_utf8, name);
+
+    name = mended ? mended : name;
+    if (!parent->children)
+        parent->children = g_tree_new_full(compare_names, NULL, NULL, free_node);
+
+    struct node *child = g_tree_lookup(parent->children, name);
+    if (!child) {
+        child = g_new0(struct node, 1);
+        child->name = g_string_chunk_insert(snapshot->strings, name);
+        child->parent = parent;
+        child->depth = parent->depth + 1;
+        g_tree_insert(parent->children, (char *)child->name, child);
+    }
+    return child;
+}
+
+static struct figure *find_figure(const struct node *node, const char *metric)
+{
+    for (unsigned i = 0; node && i < node->figure_count; i++)
+        if (strcmp(node->figures[i].metric, metric) == 0)
+            return &node->figures[i];
+    return NULL;
+}
+
+static const char *known_metric(const struct snapshot *snapshot, const char *metric)
+{
+    for (guint i = 0; i < snapshot->metrics->len; i++)
+        if (strcmp(snapshot->metrics->pdata[i], metric) == 0)
+            return snapshot->metrics->pdata[i];
+    return NULL;
+}
+
+bool snapshot_has_metric(const struct snapshot *snapshot, const char *metric)
+{
+    return known_metric(snapshot, metric) != NULL;
+}
+
+bool snapshot_add(struct snapshot *snapshot, struct node *node, const char *metric, double value)
+{
+    struct figure *figure = find_figure(node, metric);
+
+    if (figure) {
+        figure->value += value;
+        return true;
+    }
+
+    const char *name = known_metric(snapshot, metric);
+    if (!name) {
+        if (snapshot->metrics->len == SNAPSHOT_METRIC_LIMIT)
+            return false;
+        name = g_string_chunk_insert(snapshot->strings, metric);
+        g_ptr_array_add(snapshot->metrics, (char *)name);
+    }
+    if (node->figure_count % FIGURES_AT_ONCE == 0)
+        node->figures = g_renew(struct figure, node->figures, node->figure_count + FIGURES_AT_ONCE);
+    node->figures[node->figure_count++] = (struct figure){name, value};
+    return true;
+}
+
+static void roll_up(struct snapshot *snapshot, struct node *node)
+{
+    unsigned given_count = node->figure_count;
+
+    FOR_EACH_CHILD(each, node) {
+        struct node *child = g_tree_node_value(each);
+
+        roll_up(snapshot, child);
+        for (unsigned i = 0; i < child->figure_count; i++) {
+            struct figure part = child->figures[i];
+            const struct figure *sum = find_figure(node, part.metric);
+            bool was_given = sum && sum < node->figures + given_count;
+
+            if (!was_given && metric_adds_up(part.metric, snapshot->keys[node->depth]))
+                snapshot_add(snapshot, node, part.metric, part.value);
+        }
+    }
+}
+
+void snapshot_roll_up(struct snapshot *snapshot)
+{
+    roll_up(snapshot, &snapshot->total);
+}
+
+double node_value(const struct node *node, const char *metric)
+{
+    const struct figure *figure = find_figure(node, metric);
+
+    return figure ? figure->value : metric_is_tally(metric) ? 0 : NAN;
+}
+
+bool node_has(const struct node *node, const char *metric)
+{
+    return find_figure(node, metric) != NULL;
+}
+
+const struct node *node_child(const struct node *node, const char *name)
+{
+    return node && node->children ? g_tree_lookup(node->children, name) : NULL;
+}
+
+GTreeNode *node_first_child(const struct node *node)
+{
+    return node && node->children ? g_tree_node_first(node->children) : NULL;
+}
+
+const char *node_key(const struct node *node, unsigned depth)
+{
+    if (depth > node->depth)
+        return NULL;
+    while (node->depth > depth)
+        node = node->parent;
+    return node->name;
+}

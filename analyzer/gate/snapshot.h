@@ -1,0 +1,91 @@
+/*
+ * The figures of one run, from a trace, a saved result or a baseline, as a tree. Its root is the
+ * total, and each level below divides that by one more key: phase, then file, then object.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum {
+    SNAPSHOT_KEY_LIMIT = 6,
+    SNAPSHOT_METRIC_LIMIT = 256,
+};
+
+enum snapshot_kind {
+    SNAPSHOT_READS,
+    SNAPSHOT_IB_TRACE,
+    SNAPSHOT_KERNELS,
+    SNAPSHOT_SPYRE,
+};
+
+extern const char *const SNAPSHOT_KIND_NAMES[];
+bool snapshot_kind_named(const char *name, enum snapshot_kind *kind);
+
+struct figure {
+    const char *metric;
+    double value;
+};
+
+struct node {
+    const char *name; /* its value of the key at its depth, in valid UTF-8 */
+    const struct node *parent;
+    unsigned depth;
+    unsigned figure_count;
+    struct figure *figures;
+    GTree *children; /* by name; or NULL */
+};
+
+typedef struct snapshot {
+    char *source; /* what messages call it */
+    enum snapshot_kind kind;
+    const char *keys[SNAPSHOT_KEY_LIMIT + 1]; /* ends with NULL */
+    struct node total;
+    GPtrArray *metrics;  /* all that any node has, as they first appeared */
+    GPtrArray *warnings; /* strings, owned */
+    bool incomplete;     /* the warnings say why */
+    char *failure;       /* how the traced command failed, or NULL */
+    char *mismatch;      /* says which filter names nothing in the trace; or NULL */
+    const char *loads;   /* "exact", "page" or "off"; NULL if not known */
+    GStringChunk *strings;
+} Snapshot;
+
+struct snapshot *snapshot_new(const char *source, enum snapshot_kind kind);
+void snapshot_free(struct snapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
+
+/* Puts the keys in their usual order, whichever they are given in. `keys` ends with NULL. */
+bool snapshot_set_keys(struct snapshot *snapshot, const char *const *keys, GError **error);
+unsigned snapshot_key_count(const struct snapshot *snapshot);
+
+/* The depth of the nodes that this key names, or 0 if there are none. */
+unsigned snapshot_depth_of(const struct snapshot *snapshot, const char *key);
+
+/* Whether the last key is `object`, below `file`. Only files of known structure then have any. */
+bool snapshot_ends_in_objects_of_files(const struct snapshot *snapshot);
+
+/* Finds or makes a child. */
+struct node *snapshot_child(struct snapshot *snapshot, struct node *parent, const char *name);
+
+/* Adds to a figure, since folded files share a node. False past SNAPSHOT_METRIC_LIMIT. */
+bool snapshot_add(struct snapshot *snapshot, struct node *node, const char *metric, double value);
+
+/* Gives each node the figures that it lacks and that its children's add up to. */
+void snapshot_roll_up(struct snapshot *snapshot);
+
+bool snapshot_has_metric(const struct snapshot *snapshot, const char *metric);
+
+/* These take NULL as a node with nothing in it. */
+
+/* Where there is no such figure, a tally is 0 and anything else is NAN. */
+double node_value(const struct node *node, const char *metric);
+bool node_has(const struct node *node, const char *metric);
+const struct node *node_child(const struct node *node, const char *name);
+
+/* In the order of their names. */
+GTreeNode *node_first_child(const struct node *node);
+#define FOR_EACH_CHILD(each, node)                                                                 \
+    for (GTreeNode *each = node_first_child(node); (each); (each) = g_tree_node_next(each))
+
+/* The name of the node's ancestor at this depth, or its own; NULL below it. */
+const char *node_key(const struct node *node, unsigned depth);

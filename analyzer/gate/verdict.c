@@ -1,0 +1,108 @@
+#include "analyzer/gate/verdict.h"
+
+#include "analyzer/base/error.h"
+#include "analyzer/base/units.h"
+
+#include <string.h>
+
+static void clear_tolerance(void *tolerance)
+{
+    g_free(((struct tolerance *)tolerance)->metric);
+}
+
+GArray *tolerances_parse(const char *const *texts, GError **error)
+{
+    g_autoptr(GArray) tolerances = g_array_new(false, false, sizeof(struct tolerance));
+
+    g_array_set_clear_func(tolerances, clear_tolerance);
+    for (; *texts; texts++) {
+        const char *equals = strrchr(*texts, '=');
+        struct tolerance tolerance;
+
+        if (!parse_percentage(equals ? equals + 1 : *texts, &tolerance.fraction, error)) {
+            g_prefix_error(error, "--tolerance: ");
+            return NULL;
+        }
+        tolerance.metric = equals ? g_strndup(*texts, equals - *texts) : NULL;
+        g_array_append_val(tolerances, tolerance);
+    }
+    return g_steal_pointer(&tolerances);
+}
+
+double tolerance_for(const GArray *tolerances, const char *metric)
+{
+    const struct tolerance *chosen = NULL;
+
+    for (guint i = 0; i < tolerances->len; i++) {
+        const struct tolerance *tolerance = &g_array_index(tolerances, struct tolerance, i);
+
+        if (tolerance->metric ? strcmp(tolerance->metric, metric) == 0 : !chosen || !chosen->metric)
+            chosen = tolerance;
+    }
+    return chosen ? chosen->fraction : 0;
+}
+
+static bool check_trustworthy(const struct snapshot *run, GError **error)
+{
+    if (run->incomplete) {
+        g_autoptr(GString) causes = g_string_new(NULL);
+
+        for (guint i = 0; i < run->warnings->len; i++)
+            g_string_append_printf(causes, "%s%s", i ? "; " : ": ",
+                                   (const char *)run->warnings->pdata[i]);
+        return fail(error, "%s: is incomplete, so it cannot pass%s", run->source, causes->str);
+    }
+    if (run->failure)
+        return fail(error, "%s: the traced command failed, so it cannot pass: it %s", run->source,
+                    run->failure);
+    return true;
+}
+
+struct verdict *verdict_new(const struct snapshot *run, GError **error)
+{
+    if (!check_trustworthy(run, error))
+        return NULL;
+
+    struct verdict *verdict = g_new(struct verdict, 1);
+    *verdict = (struct verdict){
+        .run = run,
+        .breaches = g_array_new(false, false, sizeof(struct change)),
+        .improvements = g_array_new(false, false, sizeof(struct change)),
+        .spendings = g_array_new(false, false, sizeof(struct spending)),
+        .warnings = g_ptr_array_new_with_free_func(g_free),
+    };
+    for (guint i = 0; i < run->warnings->len; i++)
+        g_ptr_array_add(verdict->warnings, g_strdup(run->warnings->pdata[i]));
+    return verdict;
+}
+
+void verdict_free(struct verdict *verdict)
+{
+    g_array_unref(verdict->breaches);
+    g_array_unref(verdict->improvements);
+    g_array_unref(verdict->spendings);
+    g_ptr_array_unref(verdict->warnings);
+    g_free(verdict);
+}
+
+bool verdict_apply_budgets(struct verdict *verdict, const GArray *budgets, GError **error)
+{
+    for (guint i = 0; i < budgets->len; i++) {
+        struct spending spending;
+
+        if (!budget_measure(&g_array_index(budgets, struct budget, i), verdict->run, &spending,
+                            error))
+            return false;
+        g_array_append_val(verdict->spendings, spending);
+    }
+    return true;
+}
+
+unsigned verdict_breach_count(const struct verdict *verdict)
+{
+    unsigned count = verdict->breaches->len;
+
+    for (guint i = 0; i < verdict->spendings->len; i++)
+        count += spending_exceeds(&g_array_index(verdict->spendings, struct spending, i));
+    return count;
+}

@@ -1,0 +1,38 @@
+/* Whether a run keeps to its baseline and its budgets, and where it does not. */
+#pragma once
+
+#include "analyzer/gate/budget.h"
+
+/* How far a metric may grow, as a fraction. */
+struct tolerance {
+    char *metric; /* NULL for all that have none of their own */
+    double fraction;
+};
+
+/* Returns an array of struct tolerance, from texts such as "5%" and "loads=20%". */
+GArray *tolerances_parse(const char *const *texts, GError **error);
+double tolerance_for(const GArray *tolerances, const char *metric);
+
+/* It borrows from the snapshots and the budgets. */
+typedef struct verdict {
+    const struct snapshot *run;
+    const struct snapshot *baseline; /* or NULL */
+    GArray *breaches;                /* struct change: growth, and what vanished */
+    GArray *improvements;            /* struct change */
+    GArray *spendings;               /* struct spending: one for each budget */
+    GPtrArray *warnings;             /* strings, owned */
+} Verdict;
+
+/* Fails for a run that cannot be judged: it is incomplete, or its command failed. */
+struct verdict *verdict_new(const struct snapshot *run, GError **error);
+void verdict_free(struct verdict *verdict);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
+
+bool verdict_apply_budgets(struct verdict *verdict, const GArray *budgets, GError **error);
+
+/* Fails if the two were not measured alike. `metrics` is an array of the names to gate. */
+bool verdict_apply_baseline(struct verdict *verdict, const struct snapshot *baseline,
+                            const GPtrArray *metrics, const GArray *tolerances, GError **error);
+
+/* Breaches of the baseline, and budgets exceeded. */
+unsigned verdict_breach_count(const struct verdict *verdict);
