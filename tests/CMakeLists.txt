@@ -39,4 +39,10 @@ if(READSCOPE_CAN_RECORD)
     enable_language(CXX)
     readscope_programs(case ${CMAKE_CURRENT_SOURCE_DIR}/cases)
     readscope_programs(program ${CMAKE_CURRENT_SOURCE_DIR}/programs)
+
+    # The tests build these themselves, in many ways. This target only tells the linter how.
+    pkg_check_modules(TEST_HDF5 IMPORTED_TARGET hdf5)
+    file(GLOB site_sources CONFIGURE_DEPENDS programs/sites/*)
+    add_library(site_programs OBJECT EXCLUDE_FROM_ALL ${site_sources})
+    target_link_libraries(site_programs PRIVATE $<TARGET_NAME_IF_EXISTS:PkgConfig::TEST_HDF5>)
 endif()

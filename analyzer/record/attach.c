@@ -37,7 +37,7 @@ static bool follow(struct session *session, pid_t pid, GError **error)
     if (outcome.command_ended)
         session_end(session, outcome.wait_status);
     else
-        journal_close(&session->journal, TRACE_END_STOPPED, 0);
+        session_close(session, TRACE_END_STOPPED, 0);
     return !outcome.tracer_died || fail(error, "process %d: recording was cut short", pid);
 }
 

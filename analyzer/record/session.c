@@ -2,13 +2,18 @@
 
 #include "analyzer/record/folder.h"
 #include "analyzer/record/run_id.h"
+#include "analyzer/symbols/hdf5_calls.h"
 #include "common/clock.h"
+#include "common/files.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* A century: further deadlines would overflow the clock. */
 static const double LONGEST_DURATION = 3e9;
+
+/* Each rank that stores symbols opens the files of all, so a large job leaves it to a few. */
+static const int STORING_RANKS = 16;
 
 bool session_prepare(struct session *session, const struct record_options *options, GError **error)
 {
@@ -74,16 +79,25 @@ struct ptrace_outcome session_finish_tracer(struct session *session)
     return outcome;
 }
 
+void session_close(struct session *session, enum trace_ending ending, int value)
+{
+    journal_close(&session->journal, ending, value);
+    g_autoptr(GError) error = NULL;
+    if (environment_rank(environ) < STORING_RANKS && !hdf5_calls_store(session->folder, &error))
+        print_warning("%s; HDF5 calls can be named only while the library is unchanged",
+                      error->message);
+}
+
 struct record_result session_end(struct session *session, int wait_status)
 {
     struct record_result result = {.recorded = true};
     if (WIFSIGNALED(wait_status)) {
         result.signal = WTERMSIG(wait_status);
         result.exit_code = 128 + result.signal;
-        journal_close(&session->journal, TRACE_END_SIGNAL, result.signal);
+        session_close(session, TRACE_END_SIGNAL, result.signal);
     } else {
         result.exit_code = WEXITSTATUS(wait_status);
-        journal_close(&session->journal, TRACE_END_EXIT, result.exit_code);
+        session_close(session, TRACE_END_EXIT, result.exit_code);
     }
     return result;
 }

@@ -24,5 +24,8 @@ bool session_begin(struct session *session, char *const *command, GError **error
 /* Waits for the tracer, if there is one, to account for the command. Notes what it missed. */
 struct ptrace_outcome session_finish_tracer(struct session *session);
 
+/* Writes how recording ended, and stores what the trace will need of this machine. */
+void session_close(struct session *session, enum trace_ending ending, int value);
+
 /* Writes how the command ended, from a status as `wait` gives it. */
 struct record_result session_end(struct session *session, int wait_status);

@@ -72,7 +72,8 @@ struct trace_store {
     GArray *chunks; /* by image, then offset */
     GArray *marks;
     GArray *gaps;
-    GPtrArray *faults; /* sentences about files that could not be used */
+    GPtrArray *faults;   /* sentences about files that could not be used */
+    GPtrArray *cautions; /* from trace_warn */
     bool infers_phases;
     uint32_t unknown_opening;
     bool sealed; /* no more files, phases or processes may be added */

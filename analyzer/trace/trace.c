@@ -28,6 +28,7 @@ static struct trace_store *store_new(void)
         .marks = array_of(struct phase_mark),
         .gaps = array_of(struct gap),
         .faults = g_ptr_array_new_with_free_func(g_free),
+        .cautions = g_ptr_array_new_with_free_func(g_free),
         .unknown_opening = TRACE_NONE,
         .strings = g_string_chunk_new(64 << 10),
         .stack_addresses = g_ptr_array_new_with_free_func(g_free),
@@ -54,6 +55,7 @@ static void store_free(struct trace_store *store)
     g_array_unref(store->marks);
     g_array_unref(store->gaps);
     g_ptr_array_unref(store->faults);
+    g_ptr_array_unref(store->cautions);
     g_string_chunk_free(store->strings);
     g_ptr_array_unref(store->stack_addresses);
     g_hash_table_unref(store->file_by_path);
@@ -100,13 +102,21 @@ void trace_free(struct trace *trace)
     g_free(trace);
 }
 
-struct trace *trace_open(const char *path, trace_phase_inference *infer, GError **error)
+struct trace *trace_open_notes(const char *path, GError **error)
 {
     g_autoptr(Trace) trace = trace_new(path);
     if (!folder_load(trace, error))
         return NULL;
     images_arrange(trace);
     notes_load(trace);
+    return g_steal_pointer(&trace);
+}
+
+struct trace *trace_open(const char *path, trace_phase_inference *infer, GError **error)
+{
+    struct trace *trace = trace_open_notes(path, error);
+    if (!trace)
+        return NULL;
     processes_gather(trace);
     buffers_resolve(trace);
     marks_assign(trace);
@@ -116,5 +126,5 @@ struct trace *trace_open(const char *path, trace_phase_inference *infer, GError 
     processes_finish(trace);
     stretches_build(trace);
     trace->store->sealed = true;
-    return g_steal_pointer(&trace);
+    return trace;
 }

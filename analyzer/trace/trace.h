@@ -151,6 +151,9 @@ typedef void trace_phase_inference(struct trace *trace);
  * what is missing. `infer` may be NULL. Commands call report_load_trace, so that all agree on it.
  */
 struct trace *trace_open(const char *path, trace_phase_inference *infer, GError **error);
+
+/* Quick however long the run was: the result has stacks and modules, but no events or processes. */
+struct trace *trace_open_notes(const char *path, GError **error);
 void trace_free(struct trace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
 
@@ -159,6 +162,9 @@ bool path_is_trace(const char *path);
 
 /* Events with this stack get this phase, in processes that neither set nor inherit a marker. */
 void trace_set_stack_phase(struct trace *trace, uint32_t stack, const char *phase);
+
+/* Gives every selection a warning that leaves it complete. */
+G_GNUC_PRINTF(2, 3) void trace_warn(struct trace *trace, const char *format, ...);
 
 /* An index, or TRACE_NONE. */
 uint32_t trace_find_phase(const struct trace *trace, const char *name);

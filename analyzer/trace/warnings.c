@@ -181,6 +181,14 @@ static void warn_unexplained(struct trace_selection *selection)
                              human_size(bytes).text, trace_process(trace, worst->process)->name);
 }
 
+void trace_warn(struct trace *trace, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(trace->store->cautions, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
 void warnings_gather(struct trace_selection *selection, const struct path_filter *paths)
 {
     warn_damage(selection);
@@ -188,4 +196,7 @@ void warnings_gather(struct trace_selection *selection, const struct path_filter
     warn_gaps(selection, paths);
     warn_estimates(selection);
     warn_unexplained(selection);
+    const GPtrArray *cautions = selection->trace->store->cautions;
+    for (unsigned i = 0; i < cautions->len; i++)
+        trace_selection_warn(selection, false, "%s", (const char *)cautions->pdata[i]);
 }

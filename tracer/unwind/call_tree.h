@@ -51,7 +51,7 @@ struct call_tree {
 };
 
 /* The tree keeps a copy of the module and its path. */
-void call_tree_add_module(struct call_tree *tree, const struct code_module *module);
+void call_tree_add_module(struct call_tree *tree, const struct code_module *code);
 void call_tree_unmap(struct call_tree *tree, uintptr_t start, size_t size);
 void call_tree_clear(struct call_tree *tree);
 

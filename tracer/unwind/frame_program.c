@@ -46,7 +46,7 @@ void cursor_skip(struct byte_cursor *cursor, uint64_t size)
 static struct byte_cursor record_at(uintptr_t place, struct address_range tables)
 {
     if (!range_holds(tables, place))
-        return (struct byte_cursor){0};
+        place = tables.end;
     struct byte_cursor record = {(const uint8_t *)place, (const uint8_t *)tables.end};
     uint64_t size = cursor_read_fixed(&record, sizeof(uint32_t));
     record.end = size <= (uint64_t)(record.end - record.at) ? record.at + size : record.at;

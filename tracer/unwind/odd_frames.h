@@ -15,4 +15,4 @@ struct odd_frame {
 };
 
 /* Takes a struct odd_frame. Uses vector registers and much stack, and one thread at a time. */
-void odd_frame_step(void *frame);
+void odd_frame_step(void *argument);

@@ -1,0 +1,134 @@
+#include "analyzer/inventory/decoder.h"
+
+#include "analyzer/base/error.h"
+
+static const struct architecture *architecture_of(const GElf_Ehdr *header)
+{
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB)
+        return NULL;
+    return header->e_machine == EM_X86_64    ? &x86_64_architecture
+           : header->e_machine == EM_AARCH64 ? &aarch64_architecture
+                                             : NULL;
+}
+
+struct decoder *decoder_new(const struct elf_file *file, GError **error)
+{
+    const struct architecture *architecture = architecture_of(&file->header);
+    csh handle;
+    if (!architecture) {
+        error_set(error, ERROR_INPUT, "%s: its code is neither x86-64 nor AArch64", file->path);
+        return NULL;
+    }
+    if (cs_open(architecture->capstone_architecture, architecture->capstone_mode, &handle)) {
+        error_set(error, ERROR_INPUT, "%s: this capstone was built without %s", file->path,
+                  architecture->name);
+        return NULL;
+    }
+    cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+    struct decoder *decoder = g_new(struct decoder, 1);
+    *decoder = (struct decoder){.architecture = architecture,
+                                .handle = handle,
+                                .instruction = cs_malloc(handle),
+                                .has_fixed_addresses = file->header.e_type == ET_EXEC};
+    return decoder;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+    cs_free(decoder->instruction, 1);
+    cs_close(&decoder->handle);
+    g_free(decoder);
+}
+
+void decoder_start(struct decoder *decoder, const uint8_t *code, size_t size, uint64_t address)
+{
+    decoder->code = code;
+    decoder->size = size;
+    decoder->address = address;
+    decoder->known = 0;
+}
+
+static bool decode(struct decoder *decoder)
+{
+    if (cs_disasm_iter(decoder->handle, &decoder->code, &decoder->size, &decoder->address,
+                       decoder->instruction))
+        return true;
+    size_t size = decoder->architecture->undecoded_size(decoder->code, decoder->size);
+    size = MIN(size, decoder->size);
+    decoder_start(decoder, decoder->code + size, decoder->size - size, decoder->address + size);
+    return false;
+}
+
+bool decoder_next(struct decoder *decoder, struct effect *effect)
+{
+    if (!decoder->size)
+        return false;
+    *effect = (struct effect){.address = decoder->address};
+    if (decode(decoder))
+        decoder->architecture->interpret(decoder, effect);
+    return true;
+}
+
+char *disassemble(const struct elf_file *file, uint64_t address)
+{
+    size_t size;
+    const uint8_t *code = elf_file_bytes(file, address, &size);
+    g_autoptr(Decoder) decoder = code ? decoder_new(file, NULL) : NULL;
+    if (!decoder)
+        return NULL;
+    decoder_start(decoder, code, size, address);
+    const cs_insn *instruction = decoder->instruction;
+    if (decode(decoder))
+        return g_strchomp(g_strconcat(instruction->mnemonic, " ", instruction->op_str, NULL));
+    GString *text = g_string_new(".byte");
+    for (const uint8_t *byte = code; byte < decoder->code; byte++)
+        g_string_append_printf(text, "%s 0x%02x", byte == code ? "" : ",", *byte);
+    return g_string_free(text, FALSE);
+}
+
+uint64_t instruction_around(const struct elf_file *file, uint64_t from, uint64_t address)
+{
+    size_t size;
+    const uint8_t *code = elf_file_bytes(file, from, &size);
+    g_autoptr(Decoder) decoder = code ? decoder_new(file, NULL) : NULL;
+    if (!decoder)
+        return address;
+    decoder_start(decoder, code, size, from);
+    while (decoder->size && decoder->address <= address) {
+        from = decoder->address;
+        decode(decoder);
+    }
+    return from;
+}
+
+bool decoder_value(const struct decoder *decoder, int index, uint64_t *value)
+{
+    if (index < 0 || !(decoder->known >> index & 1))
+        return false;
+    *value = decoder->values[index];
+    return true;
+}
+
+void decoder_set_value(struct decoder *decoder, int index, uint64_t value)
+{
+    if (index < 0)
+        return;
+    decoder->known |= 1U << index;
+    decoder->values[index] = value;
+}
+
+void decoder_forget_written(struct decoder *decoder, int (*index_of)(unsigned reg))
+{
+    cs_regs read, written;
+    uint8_t read_count, written_count;
+    if (!decoder->known || cs_regs_access(decoder->handle, decoder->instruction, read, &read_count,
+                                          written, &written_count)) {
+        decoder->known = 0;
+        return;
+    }
+    for (unsigned i = 0; i < written_count; i++) {
+        int index = index_of(written[i]);
+        if (index >= 0)
+            decoder->known &= ~(1U << index);
+    }
+}

@@ -1,0 +1,80 @@
+#include "analyzer/inventory/hottest.h"
+
+#include "analyzer/inventory/decoder.h"
+
+#include <inttypes.h>
+
+struct hot_instruction {
+    const struct code_place *place;
+    bool is_call; /* the place is within it rather than at its start */
+    uint64_t reads, loads, bytes;
+};
+
+static int compare_heat(const void *a, const void *b)
+{
+    const struct hot_instruction *left = *(void *const *)a, *right = *(void *const *)b;
+    uint64_t left_count = left->reads + left->loads, right_count = right->reads + right->loads;
+    if (left_count != right_count)
+        return left_count > right_count ? -1 : 1;
+    return strcmp(left->place->address, right->place->address);
+}
+
+static GPtrArray *rank_instructions(struct touches *touches, const struct trace *trace)
+{
+    GPtrArray *ranked = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) by_place = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < touches->all->len; i++) {
+        const struct touch *touch = touches->all->pdata[i];
+        if (!trace_stack(trace, touch->stack)->depth)
+            continue;
+        const struct code_place *place =
+            touch->loads ? symbolizer_place(touches->symbolizer, touch->stack, 0)
+                         : touches->origins[touch->stack].site;
+        struct hot_instruction *hot = g_hash_table_lookup(by_place, place);
+        if (!hot) {
+            hot = g_new(struct hot_instruction, 1);
+            *hot = (struct hot_instruction){.place = place, .is_call = !touch->loads};
+            g_hash_table_insert(by_place, (void *)place, hot);
+            g_ptr_array_add(ranked, hot);
+        }
+        hot->reads += touch->reads;
+        hot->loads += touch->loads;
+        hot->bytes += touch->bytes;
+    }
+    g_ptr_array_sort(ranked, compare_heat);
+    return ranked;
+}
+
+static void add_instruction(struct table *table, struct touches *touches,
+                            const struct hot_instruction *hot)
+{
+    const struct code_place *place = hot->place;
+    uint64_t offset = place->offset;
+    if (place->binary && hot->is_call)
+        offset =
+            instruction_around(place->binary->file, touches_function_start(touches, place), offset);
+    g_autofree char *text = place->binary ? disassemble(place->binary->file, offset) : NULL;
+    g_autofree char *library = place->library ? g_path_get_basename(place->library) : NULL;
+    g_autofree char *address =
+        g_strdup_printf("%s%s0x%" PRIx64, library ? library : "", library ? "+" : "", offset);
+    table_add_row(table, cell_text(text), cell_count(hot->reads), cell_count(hot->loads),
+                  cell_bytes(hot->bytes), cell_text(place->name), cell_text(address),
+                  cell_path(place->library), cell_id(offset));
+}
+
+void hottest_describe(struct touches *touches, const struct trace *trace, size_t top,
+                      struct document *document)
+{
+    struct table *table = document_add_table(document, "instructions", "Hottest instructions");
+    table_add_column(table, "instruction", "instruction", 0);
+    table_add_column(table, "reads", "reads", COLUMN_HIDE_IF_EMPTY);
+    table_add_column(table, "loads", "loads", COLUMN_HIDE_IF_EMPTY);
+    table_add_column(table, "bytes", "bytes", 0);
+    table_add_column(table, "site", "in", 0);
+    table_add_column(table, NULL, "address", COLUMN_OPTIONAL);
+    table_add_column(table, "library", NULL, 0);
+    table_add_column(table, "address", NULL, 0);
+    g_autoptr(GPtrArray) ranked = rank_instructions(touches, trace);
+    for (guint i = 0; i < ranked->len && (!top || i < top); i++)
+        add_instruction(table, touches, ranked->pdata[i]);
+}

@@ -1,0 +1,186 @@
+#include "analyzer/inventory/of_program.h"
+
+#include "analyzer/base/units.h"
+#include "analyzer/inventory/scan.h"
+#include "analyzer/record/program.h"
+#include "common/libc_files.h"
+
+#include <inttypes.h>
+
+struct use_counts {
+    uint64_t kinds[USE_NONE + 1];
+    uint64_t raw;
+    uint64_t raw_reading; /* those that read or map, or may */
+};
+
+static struct use_counts count_uses(const struct use *uses, size_t count)
+{
+    struct use_counts counts = {0};
+    for (const struct use *use = uses; use < uses + count; use++) {
+        counts.kinds[use->kind]++;
+        counts.raw += use->route == ROUTE_INSTRUCTION;
+        counts.raw_reading += use->route == ROUTE_INSTRUCTION && use->kind != USE_NONE;
+    }
+    return counts;
+}
+
+static struct source_frame source_of(struct binary *binary, uint64_t address)
+{
+    g_autoptr(GArray) frames = binary_frames(binary, address);
+    return g_array_index(frames, struct source_frame, source_frames_first_own(frames));
+}
+
+static char *source_text(struct source_frame source)
+{
+    if (!source.file)
+        return g_strdup("");
+    g_autofree char *name = g_path_get_basename(source.file);
+    return g_strdup_printf("%s:%u", name, source.line);
+}
+
+static char *owner_name(const struct use *use)
+{
+    return use->function ? g_strdup(use->function) : g_strdup_printf("0x%" PRIx64, use->owner);
+}
+
+static char *list_callees(const struct use *uses, size_t count)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    GString *list = g_string_new(NULL);
+    for (const struct use *use = uses; use < uses + count; use++)
+        if (g_hash_table_add(seen, (void *)use->callee))
+            g_string_append_printf(list, "%s%s%s", list->len ? ", " : "",
+                                   use->route == ROUTE_POINTER ? "&" : "", use->callee);
+    return g_string_free(list, FALSE);
+}
+
+#define COUNT_CELLS(counts)                                                                        \
+    cell_count((counts).kinds[USE_READ]), cell_count((counts).kinds[USE_MAP]),                     \
+        cell_count((counts).kinds[USE_HDF5]), cell_count((counts).raw)
+
+static struct table *add_functions(struct document *document, const struct scan *scan)
+{
+    struct table *table = document_add_table(document, "rows", "Functions");
+    table_add_column(table, "name", "function", 0);
+    table_add_column(table, "reads", "reads", COLUMN_HIDE_IF_EMPTY);
+    table_add_column(table, "maps", "maps", COLUMN_HIDE_IF_EMPTY);
+    table_add_column(table, "hdf5_calls", "HDF5", COLUMN_HIDE_IF_EMPTY);
+    table_add_column(table, "raw_syscalls", "raw", COLUMN_HIDE_IF_EMPTY);
+    table_add_column(table, "calls", "calls", 0);
+    table_add_column(table, NULL, "source", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL);
+    table_add_column(table, "file", NULL, 0);
+    table_add_column(table, "line", NULL, 0);
+
+    const struct use *uses = (const struct use *)scan->uses->data;
+    for (size_t first = 0, end = 0; first < scan->uses->len; first = end) {
+        while (end < scan->uses->len && uses[end].owner == uses[first].owner)
+            end++;
+        struct use_counts counts = count_uses(uses + first, end - first);
+        struct source_frame source = source_of(scan->binary, uses[first].address);
+        g_autofree char *name = owner_name(&uses[first]);
+        g_autofree char *callees = list_callees(uses + first, end - first);
+        g_autofree char *place = source_text(source);
+        table_add_row(table, cell_text(name), COUNT_CELLS(counts), cell_text(callees),
+                      cell_text(place), cell_path(source.file),
+                      source.file ? cell_id(source.line) : cell_null());
+    }
+    struct use_counts total = count_uses(uses, scan->uses->len);
+    table_set_total(table, cell_text("total"), COUNT_CELLS(total));
+    return table;
+}
+
+/* People see the raw system calls; scripts get every use as well. */
+static struct table *add_uses(struct document *document, const struct scan *scan, bool raw_only)
+{
+    static const char *const routes[] = {"call", "pointer", "instruction"};
+    struct table *table = document_add_table(document, raw_only ? "raw_syscalls" : "sites",
+                                             "Raw system-call instructions");
+    table->data_only = !raw_only;
+    table_add_column(table, NULL, "address", 0);
+    table_add_column(table, "function", "function", 0);
+    table_add_column(table, "call", "call", 0);
+    table_add_column(table, "kind", "kind", 0);
+    table_add_column(table, NULL, "source", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL);
+    table_add_column(table, "via", NULL, 0);
+    table_add_column(table, "address", NULL, 0);
+    table_add_column(table, "file", NULL, 0);
+    table_add_column(table, "line", NULL, 0);
+    for (guint i = 0; i < scan->uses->len; i++) {
+        const struct use *use = &g_array_index(scan->uses, struct use, i);
+        if (raw_only && use->route != ROUTE_INSTRUCTION)
+            continue;
+        struct source_frame source = source_of(scan->binary, use->address);
+        g_autofree char *address = g_strdup_printf("0x%" PRIx64, use->address);
+        g_autofree char *name = owner_name(use);
+        g_autofree char *place = source_text(source);
+        table_add_row(table, cell_text(address), cell_text(name), cell_text(use->callee),
+                      cell_text(use_kind_name(use->kind)), cell_text(place),
+                      cell_text(routes[use->route]), cell_id(use->address), cell_path(source.file),
+                      source.file ? cell_id(source.line) : cell_null());
+    }
+    return table;
+}
+
+static const char *engine_name(enum engine engine)
+{
+    return engine == ENGINE_PTRACE ? "ptrace" : "preload";
+}
+
+/* `record` decides from the headers alone, so the scan can know better. */
+static void add_verdict(struct document *document, const struct scan *scan,
+                        const struct program *program)
+{
+    uint64_t raw = count_uses((const struct use *)scan->uses->data, scan->uses->len).raw_reading;
+    bool bypasses_libc = raw && !program->escapes_shim && !path_is_libc(program->executable);
+    g_autofree char *reason =
+        bypasses_libc ? g_strdup_printf("has %s raw system call%s that may read or map a file",
+                                        human_count(raw).text, plural(raw))
+                      : g_strdup(program->reason);
+    enum engine needed = bypasses_libc ? ENGINE_PTRACE : program->engine;
+    document_add_member(document, "engine", cell_text(engine_name(needed)));
+    document_add_member(document, "engine_reason", cell_text(reason));
+    document_add_member(document, "auto_engine", cell_text(engine_name(program->engine)));
+    document_add_note(
+        document, STYLE_PLAIN, "Engine: %s, because it %s.%s", engine_name(needed), reason,
+        bypasses_libc ? " Record it with --engine ptrace, which auto does not pick." : "");
+    if (scan->binary->file->header.e_machine != EM_X86_64)
+        document_add_note(document, STYLE_PLAIN, "Only x86-64 programs can be recorded.");
+}
+
+/* What the scan could not see, since silence would read as "it does not read". */
+static void add_blind_spots(struct document *document, const struct scan *scan)
+{
+    const struct elf_file *file = scan->binary->file;
+    GElf_Phdr segment;
+    GElf_Shdr header;
+    const char *limit = NULL;
+    if (!elf_file_next_section(file, NULL, &header))
+        limit = "it has no section headers, so only its raw system calls were found";
+    else if (!scan->binary->functions->len && !elf_file_segment(file, PT_INTERP, &segment))
+        limit = "it has no symbols, so calls to the libc within it were not recognised";
+    if (limit)
+        print_warning("%s: %s", file->path, limit);
+    document_add_member(document, "complete", cell_bool(!limit));
+}
+
+bool inventory_of_program(const char *path, size_t top, struct document *document, GError **error)
+{
+    g_autoptr(Program) program = program_inspect(path);
+    g_autoptr(Scan) scan = scan_file(program->executable, error);
+    if (!scan)
+        return false;
+    document_add_member(document, "program", cell_path(program->executable));
+    document_add_member(document, "architecture", cell_text(scan->architecture));
+    document_add_heading(document, "%s (%s)", program->executable, scan->architecture);
+    if (strcmp(path, program->executable) != 0)
+        document_add_note(document, STYLE_PLAIN, "It interprets the script %s.", path);
+    add_verdict(document, scan, program);
+    add_blind_spots(document, scan);
+    if (!scan->uses->len)
+        document_add_note(document, STYLE_PLAIN,
+                          "Nothing in it reads, maps or enters HDF5; its libraries may.");
+    add_functions(document, scan)->human_limit = top;
+    add_uses(document, scan, true)->human_limit = top;
+    add_uses(document, scan, false);
+    return true;
+}

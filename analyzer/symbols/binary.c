@@ -1,0 +1,75 @@
+#include "analyzer/symbols/binary.h"
+
+#include "analyzer/symbols/demangle.h"
+
+struct binary *binary_new(struct elf_file *file)
+{
+    struct binary *binary = g_new0(struct binary, 1);
+    binary->file = file;
+    binary->debug_file = debug_file_of(file);
+    binary->functions = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    symbol_table_add_file(binary->functions, file, STT_FUNC);
+    if (binary->debug_file)
+        symbol_table_add_file(binary->functions, binary->debug_file, STT_FUNC);
+    symbol_table_seal(binary->functions);
+    return binary;
+}
+
+void binary_free(struct binary *binary)
+{
+    if (!binary)
+        return;
+    debug_info_free(binary->debug_info);
+    g_array_unref(binary->functions);
+    elf_file_free(binary->debug_file);
+    elf_file_free(binary->file);
+    g_free(binary);
+}
+
+const char *symbol_display_name(const char *symbol)
+{
+    g_autofree char *name = demangle(symbol);
+    return g_intern_string(name ? name : symbol);
+}
+
+static struct debug_info *debug_info_of(struct binary *binary)
+{
+    if (!binary->debug_info_sought) {
+        binary->debug_info_sought = true;
+        binary->debug_info = debug_info_open(binary->file);
+        if (!binary->debug_info && binary->debug_file)
+            binary->debug_info = debug_info_open(binary->debug_file);
+    }
+    return binary->debug_info;
+}
+
+GArray *binary_frames(struct binary *binary, uint64_t address)
+{
+    GArray *frames = g_array_new(FALSE, TRUE, sizeof(struct source_frame));
+    if (debug_info_of(binary))
+        debug_info_frames(binary->debug_info, address, frames);
+    g_array_set_size(frames, MAX(frames->len, 1));
+
+    /* gcc gives a C++ function with internal linkage only its bare name in DWARF. */
+    struct source_frame *outermost = &g_array_index(frames, struct source_frame, frames->len - 1);
+    const struct symbol *symbol = symbol_table_at(binary->functions, address);
+    bool is_bare = outermost->function && !strpbrk(outermost->function, "(:");
+    if (symbol && (!outermost->function || (is_bare && g_str_has_prefix(symbol->name, "_Z"))))
+        outermost->function = symbol_display_name(symbol->name);
+    return frames;
+}
+
+static bool is_libc_wrapper(const struct source_frame *frame)
+{
+    const char *headers = frame->file ? strstr(frame->file, "/include/") : NULL;
+    return headers && strstr(headers, "/bits/") && !strstr(headers, "/c++/");
+}
+
+guint source_frames_first_own(const GArray *frames)
+{
+    guint first = 0;
+    while (first + 1 < frames->len &&
+           is_libc_wrapper(&g_array_index(frames, struct source_frame, first)))
+        first++;
+    return first;
+}

@@ -1,0 +1,27 @@
+/* A program or library with whatever names it. Addresses are the ELF file's own. */
+#pragma once
+
+#include "analyzer/symbols/debug_info.h"
+#include "analyzer/symbols/symbol_table.h"
+
+typedef struct binary {
+    struct elf_file *file;
+    struct elf_file *debug_file; /* or NULL */
+    GArray *functions;           /* a symbol table */
+    struct debug_info *debug_info;
+    bool debug_info_sought; /* it is read only once a line is asked for */
+} Binary;
+
+/* Takes over `file`. */
+struct binary *binary_new(struct elf_file *file);
+void binary_free(struct binary *binary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
+
+/* At least one struct source_frame, the innermost inlined function first. Free the array. */
+GArray *binary_frames(struct binary *binary, uint64_t address);
+
+/* Demangled and interned. */
+const char *symbol_display_name(const char *symbol);
+
+/* The first of these frames that is not a wrapper from libc's headers, as _FORTIFY_SOURCE adds. */
+guint source_frames_first_own(const GArray *frames);

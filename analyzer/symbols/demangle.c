@@ -1,0 +1,46 @@
+#include "analyzer/symbols/demangle.h"
+
+#include <glib.h>
+#include <setjmp.h>
+#include <stdbool.h>
+
+#define HAVE_DECL_BASENAME 1 /* or libiberty declares it, in conflict with glibc */
+#include <libiberty/demangle.h>
+
+enum {
+    LONGEST_NAME = 16 << 10
+};
+
+struct output {
+    GString *text;
+    jmp_buf too_long;
+};
+
+/* Back-references let a short symbol stand for gigabytes. The demanglers hold no memory here. */
+static void append(const char *piece, size_t size, void *argument)
+{
+    struct output *output = argument;
+    if (output->text->len + size > LONGEST_NAME)
+        longjmp(output->too_long, 1);
+    g_string_append_len(output->text, piece, size);
+}
+
+static bool write_demangled(struct output *output, const char *symbol)
+{
+    if (setjmp(output->too_long))
+        return false;
+    /* Rust's older names are valid C++ names too, with a hash at the end. */
+    if (rust_demangle_callback(symbol, 0, append, output))
+        return true;
+    g_string_truncate(output->text, 0);
+    return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI, append, output);
+}
+
+char *demangle(const char *symbol)
+{
+    if (!g_str_has_prefix(symbol, "_Z") && !g_str_has_prefix(symbol, "_R"))
+        return NULL;
+    struct output output = {.text = g_string_new(NULL)};
+    bool done = write_demangled(&output, symbol);
+    return g_string_free(output.text, !done);
+}

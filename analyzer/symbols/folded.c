@@ -1,0 +1,95 @@
+#include "analyzer/symbols/folded.h"
+
+#include "analyzer/base/escape.h"
+#include "analyzer/symbols/symbolizer.h"
+#include "analyzer/trace/events.h"
+
+#include <inttypes.h>
+
+struct stack_weight {
+    uint64_t weight;
+    uint32_t process; /* any that had the stack: they all ran one program */
+};
+
+static bool weigh_stacks(const struct trace_selection *selection, enum folded_weight weight,
+                         struct stack_weight *stacks, GError **error)
+{
+    g_autoptr(EventReader) reader = event_reader_new(selection, &(struct event_query){0});
+    const struct trace_event *events;
+    for (size_t count; (count = event_reader_next(reader, &events));)
+        for (const struct trace_event *event = events; event < events + count; event++) {
+            stacks[event->stack].weight +=
+                weight == FOLDED_BYTES ? event_bytes(event) : event->count;
+            stacks[event->stack].process = event->process;
+        }
+    return event_reader_finish(reader, error);
+}
+
+/* The form has no way to quote its separator. */
+static void append_name(GString *line, const char *name)
+{
+    if (line->len)
+        g_string_append_c(line, ';');
+    size_t start = line->len;
+    escape_terminal(line, name);
+    g_strdelimit(line->str + start, ";", ':');
+}
+
+static void append_place(GString *line, const struct code_place *place)
+{
+    for (guint i = place->frames->len; i-- > place->own_frame;) {
+        const char *function = place_frame(place, i)->function;
+        append_name(line, function ? function : place->address);
+    }
+}
+
+static char *fold(struct symbolizer *symbolizer, const struct trace *trace, uint32_t stack,
+                  uint32_t process)
+{
+    GString *line = g_string_new(NULL);
+    const char *program = trace_process(trace, process)->program;
+    uint32_t depth = trace_stack(trace, stack)->depth;
+    append_name(line, depth && *program ? program : "[unknown]");
+    while (depth--)
+        append_place(line, symbolizer_place(symbolizer, stack, depth));
+    return g_string_free(line, FALSE);
+}
+
+static gboolean write_line(void *line, void *weight, void *out)
+{
+    fprintf(out, "%s %" PRIu64 "\n", (const char *)line, *(uint64_t *)weight);
+    return FALSE;
+}
+
+static int compare_lines(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return strcmp(a, b);
+}
+
+bool folded_stacks_write(struct trace_selection *selection, enum folded_weight weight, FILE *out,
+                         GError **error)
+{
+    const struct trace *trace = selection->trace;
+    g_autofree struct stack_weight *stacks = g_new0(struct stack_weight, trace->stacks->len);
+    if (!weigh_stacks(selection, weight, stacks, error))
+        return false;
+
+    g_autoptr(Symbolizer) symbolizer = symbolizer_new(trace);
+    g_autoptr(GTree) lines = g_tree_new_full(compare_lines, NULL, g_free, NULL);
+    for (uint32_t stack = 0; stack < trace->stacks->len; stack++) {
+        if (!stacks[stack].weight)
+            continue;
+        char *line = fold(symbolizer, trace, stack, stacks[stack].process);
+        const uint64_t *earlier = g_tree_lookup(lines, line);
+        stacks[stack].weight += earlier ? *earlier : 0;
+        g_tree_insert(lines, line, &stacks[stack].weight);
+    }
+    g_tree_foreach(lines, write_line, out);
+
+    symbolizer_warn(symbolizer, selection);
+    if (!trace->has_stacks)
+        trace_selection_warn(selection, false,
+                             "stacks end at the caller; record with --stacks for whole ones");
+    return true;
+}

@@ -1,0 +1,119 @@
+#include "analyzer/symbols/hdf5_api.h"
+
+#include "analyzer/base/error.h"
+#include "analyzer/input/lines.h"
+
+#include <inttypes.h>
+
+#define FIRST_LINE "readscope symbols 1"
+
+enum {
+    MOST_FUNCTIONS = 1 << 16,
+    LONGEST_NAME = 256,
+};
+
+bool hdf5_is_public(const char *symbol)
+{
+    if (!g_str_has_prefix(symbol, "H5"))
+        return false;
+    const char *verb = symbol + strlen("H5");
+    while (g_ascii_isupper(*verb))
+        verb++;
+    return g_ascii_islower(*verb);
+}
+
+static bool is_any(const char *call, const char *const *prefixes)
+{
+    while (*prefixes && !g_str_has_prefix(call, *prefixes))
+        prefixes++;
+    return *prefixes;
+}
+
+bool hdf5_is_plumbing(const char *call)
+{
+    return is_any(call, (const char *const[]){"H5FD", "H5VL", "H5Z", "H5P", "H5Tconvert", NULL});
+}
+
+const char *hdf5_phase_of(const char *call)
+{
+    static const char *const opening[] = {"H5Fopen", "H5Freopen", "H5Fcreate",
+                                          "H5Fis_",  "H5FDopen",  NULL};
+    /* Writing part of a chunk reads it, and converting strings reads their heap. */
+    static const char *const reading[] = {"H5Dread", "H5Dwrite", "H5Tconvert", "H5FDread", NULL};
+    return is_any(call, opening) ? "open" : is_any(call, reading) ? "read" : "list";
+}
+
+GArray *hdf5_api_of_file(const struct elf_file *file)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    symbol_table_add_file(all, file, STT_FUNC);
+    GArray *api = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    if (!symbol_table_defines(all, "H5Fopen"))
+        return api;
+    for (guint i = 0; i < all->len; i++) {
+        struct symbol symbol = g_array_index(all, struct symbol, i);
+        if (!hdf5_is_public(symbol.name))
+            continue;
+        /* Without a version, or what a compiler adds to a part: H5Dread.cold. */
+        size_t length = 0;
+        while (length < LONGEST_NAME &&
+               (g_ascii_isalnum(symbol.name[length]) || symbol.name[length] == '_'))
+            length++;
+        g_autofree char *name = g_strndup(symbol.name, length);
+        symbol.name = g_intern_string(name);
+        g_array_append_val(api, symbol);
+    }
+    symbol_table_seal(api);
+    return api;
+}
+
+GString *hdf5_api_write(const GArray *api)
+{
+    GString *text = g_string_new(FIRST_LINE "\n");
+    for (guint i = 0; i < api->len; i++) {
+        const struct symbol *symbol = &g_array_index(api, struct symbol, i);
+        g_string_append_printf(text, "%" PRIx64 " %" PRIx64 " %s\n", symbol->start, symbol->size,
+                               symbol->name);
+    }
+    g_string_append(text, "end\n");
+    return text;
+}
+
+static bool parse_symbol(const char *line, struct symbol *symbol)
+{
+    g_auto(GStrv) words = g_strsplit(line, " ", 4);
+    if (g_strv_length(words) != 3 || !hdf5_is_public(words[2]) || strlen(words[2]) > LONGEST_NAME ||
+        !g_ascii_string_to_unsigned(words[0], 16, 0, UINT64_MAX, &symbol->start, NULL) ||
+        !g_ascii_string_to_unsigned(words[1], 16, 1, UINT64_MAX, &symbol->size, NULL))
+        return false;
+    symbol->name = g_intern_string(words[2]);
+    return true;
+}
+
+static bool read_symbols(struct input *input, GArray *api, GError **error)
+{
+    g_auto(LineReader) lines = line_reader_for(input);
+    while (line_reader_next(&lines, error)) {
+        struct symbol symbol;
+        if (lines.number == 1) {
+            if (strcmp(lines.text, FIRST_LINE) != 0)
+                return line_reader_fail(&lines, error, "expected \"" FIRST_LINE "\"");
+        } else if (!strcmp(lines.text, "end")) {
+            return true;
+        } else if (api->len < MOST_FUNCTIONS && parse_symbol(lines.text, &symbol)) {
+            g_array_append_val(api, symbol);
+        } else {
+            return line_reader_fail(&lines, error, "expected an address, a size and an HDF5 call");
+        }
+    }
+    return !lines.failed && fail(error, "%s: cut short", input_name(input));
+}
+
+GArray *hdf5_api_read(struct input *input, GError **error)
+{
+    g_autoptr(GArray) api = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    if (!read_symbols(input, api, error))
+        return NULL;
+    symbol_table_seal(api);
+    return g_steal_pointer(&api);
+}

@@ -1,0 +1,35 @@
+/* Names the frames of a trace's stacks. Each address is looked up once, whichever process had it.
+ */
+#pragma once
+
+#include "analyzer/symbols/binary.h"
+#include "analyzer/trace/selection.h"
+
+/* One instruction. It lasts as long as the symbolizer, and its strings as long as the trace. */
+struct code_place {
+    const char *library;   /* a path; NULL for generated code */
+    uint64_t offset;       /* the address in that ELF file, as addr2line takes it */
+    struct binary *binary; /* NULL if the file is gone or was rebuilt */
+    GArray *frames;        /* at least one struct source_frame, the innermost inlined one first */
+    guint own_frame;       /* the first of them that is not a wrapper from libc's headers */
+    char *address;         /* "libz.so.1+0x9c4f" */
+    char *name;            /* "inflate (inflate.c:612)", or less where less is known */
+};
+
+#define place_frame(place, i) (&g_array_index((place)->frames, struct source_frame, i))
+
+typedef struct symbolizer Symbolizer;
+struct symbolizer *symbolizer_new(const struct trace *trace);
+void symbolizer_free(struct symbolizer *symbolizer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)
+
+/* `frame` counts from the innermost, and is below the stack's depth. */
+const struct code_place *symbolizer_place(struct symbolizer *symbolizer, uint32_t stack,
+                                          uint32_t frame);
+
+/* What an event with this stack is charged to: its first frame outside libc. NULL if it has none.
+ */
+const struct code_place *symbolizer_site(struct symbolizer *symbolizer, uint32_t stack);
+
+/* Adds a warning for each file that was needed so far and is gone or was rebuilt. */
+void symbolizer_warn(const struct symbolizer *symbolizer, struct trace_selection *selection);

@@ -1,0 +1,25 @@
+/* Any file given to `inventory`, or named by a trace as one of its modules. */
+#include "analyzer/inventory/decoder.h"
+#include "analyzer/inventory/scan.h"
+#include "analyzer/symbols/hdf5_api.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    int fd = memfd_create("input", 0);
+    g_assert_true(write(fd, data, size) == (ssize_t)size);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autoptr(Scan) scan = scan_file(path, NULL);
+    close(fd);
+    if (!scan)
+        return 0;
+    g_array_unref(hdf5_api_of_file(scan->binary->file));
+    for (guint i = 0; i < MIN(scan->uses->len, 8); i++) {
+        uint64_t address = g_array_index(scan->uses, struct use, i).address;
+        g_array_unref(binary_frames(scan->binary, address));
+        g_free(disassemble(scan->binary->file, address));
+    }
+    return 0;
+}
