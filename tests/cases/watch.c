@@ -69,7 +69,7 @@ static void past_the_end_of_the_file(void)
 
 static void read_only_data(void)
 {
-    static const char EMBEDDED[] = "a copy that was built into the program";
+    _Alignas(PAGE) static const char EMBEDDED[PAGE] = "a copy that was built into the program";
     readscope_watch(EMBEDDED, sizeof EMBEDDED, data_path, 0);
     show(load8(EMBEDDED + 2));
     expect("load", 2, 8);

@@ -81,6 +81,7 @@ def test_page_mode_changes_nothing(program, case, tmp_path):
     ("in_thread_local_storage", "thread-local storage"),
     ("beside_a_blocked_call", "another thread's system call"),
     ("watching_a_folder", "regular file"),
+    ("a_small_constant", "only whole pages"),
     ("the_owner_of_a_robust_mutex_dies", "data.bin"),
     ("more_mappings_than_half_the_limit", "vm.max_map_count"),
     ("little_address_space", "address-space limit"),

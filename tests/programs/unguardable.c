@@ -65,6 +65,13 @@ static void watching_a_folder(void)
     readscope_watch(calloc(1, 8), 8, ".", 0);
 }
 
+static void a_small_constant(void)
+{
+    static const char EMBEDDED[] = "a copy that was built into the program";
+    readscope_watch(EMBEDDED, sizeof EMBEDDED, data_path, 0);
+    show(load8(EMBEDDED));
+}
+
 static void the_owner_of_a_robust_mutex_dies(void)
 {
     pthread_mutex_t *mutex = (pthread_mutex_t *)map_data(PROT_READ | PROT_WRITE, MAP_SHARED);
@@ -134,7 +141,7 @@ static void gathered_by_io_uring(void)
 }
 
 CASES(CASE(on_the_main_stack), CASE(on_a_threads_stack), CASE(in_thread_local_storage),
-      CASE(beside_a_blocked_call), CASE(watching_a_folder), CASE(the_owner_of_a_robust_mutex_dies),
+      CASE(beside_a_blocked_call), CASE(watching_a_folder), CASE(a_small_constant), CASE(the_owner_of_a_robust_mutex_dies),
       CASE(more_mappings_than_half_the_limit), CASE(little_address_space),
       CASE(no_room_for_a_second_mapping), CASE(a_pointer_inside_an_ioctl),
       CASE(gathered_by_io_uring))

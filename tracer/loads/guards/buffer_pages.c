@@ -46,8 +46,9 @@ static bool guard_pages(uintptr_t start, uintptr_t end, int protection)
     return guard.end == end;
 }
 
-static const char *guard_within(const struct own_mapping *mapping, uintptr_t start, uintptr_t end)
+static const char *guard_within(const struct own_mapping *mapping, uintptr_t first, uintptr_t last)
 {
+    uintptr_t start = page_down(first), end = page_up(last);
     if (mapping->is_main_stack || thread_memory_is_stack(start, mapping->end))
         return "it is on a stack";
     if (thread_memory_overlaps(start, end))
@@ -57,6 +58,12 @@ static const char *guard_within(const struct own_mapping *mapping, uintptr_t sta
 
     guards_will_change();
     const char *problem = NULL;
+    /* Next to a program's constants are its unwind tables, which the shim reads during a fault. */
+    if (mapping->has_file && !(mapping->protection & PROT_WRITE) && (first != start || last != end)) {
+        problem = "it is a constant, of which only whole pages are watched";
+        start = page_up(first);
+        end = page_down(last);
+    }
     if (pins_overlap(start, end))
         problem = "another thread's system call was using one of its pages";
     for (uintptr_t to = end; pins_first_free(&start, &to); start = to, to = end)

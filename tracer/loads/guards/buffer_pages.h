@@ -3,5 +3,5 @@
 
 #include <stdint.h>
 
-/* Locked. Guards the pages that are not yet. Returns why some could not be, or NULL. */
+/* Locked. Guards the pages of these bytes. Returns why some could not be, or NULL. */
 const char *buffer_pages_guard(uintptr_t start, uintptr_t end);

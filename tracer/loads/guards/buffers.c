@@ -118,10 +118,9 @@ void buffers_narrow_span(uintptr_t address, struct guard_span *span)
 
 const char *buffers_watch(struct guard buffer)
 {
-    uintptr_t start = page_down(buffer.start), end = page_up(buffer.end);
     buffers_in_use = true;
     buffers_forget(buffer.start, buffer.end);
-    const char *problem = buffer_pages_guard(start, end);
+    const char *problem = buffer_pages_guard(buffer.start, buffer.end);
     FOR_EACH_PIECE(pages, &guards, buffer.start, buffer.end) {
         /* In a mapped file, loads are that file's. */
         if (!(pages.flags & GUARD_BUFFER_PAGES))

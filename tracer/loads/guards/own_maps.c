@@ -25,6 +25,7 @@ static bool line_holds(const char *line, uintptr_t address, struct own_mapping *
         return false;
     mapping->protection = (rights[0] == 'r' ? PROT_READ : 0) | (rights[1] == 'w' ? PROT_WRITE : 0) |
                           (rights[2] == 'x' ? PROT_EXEC : 0);
+    mapping->has_file = text_contains(rights, " /");
     mapping->is_main_stack = text_ends_with(line, " [stack]");
     return true;
 }

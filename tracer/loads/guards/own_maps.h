@@ -8,6 +8,7 @@ struct own_mapping {
     uintptr_t end;
     int protection;
     bool is_main_stack;
+    bool has_file;
 };
 
 /* Locked, for its buffer. False if nothing is mapped at `address`, or /proc is out of reach. */
