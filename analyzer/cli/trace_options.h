@@ -11,3 +11,14 @@ static inline struct trace_filter option_trace_filter(const struct arguments *ar
                                  .phases = option_list(arguments, "phase"),
                                  .pids = option_list(arguments, "pid")};
 }
+
+/* Prints the warnings, and says so if a filter matched nothing. Returns the exit status. */
+static inline int finish_selection(const struct trace_selection *selection)
+{
+    fflush(stdout);
+    trace_selection_print_warnings(selection);
+    if (!selection->mismatch)
+        return EXIT_DONE;
+    print_error("%s", selection->mismatch);
+    return EXIT_BREACH;
+}

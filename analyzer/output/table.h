@@ -10,6 +10,7 @@ enum column_flag {
     COLUMN_HIDE_IF_EMPTY = 1, /* from people, when every cell is empty or zero */
     COLUMN_OPTIONAL = 2,      /* dropped, from the right, where a terminal is too narrow */
     COLUMN_NOT_IN_CSV = 4,
+    COLUMN_KEEP_WHOLE = 8, /* never shortened to fit */
 };
 
 struct column {
@@ -25,8 +26,10 @@ struct table {
     const char *key;       /* NULL: for people only */
     const char *title;     /* may be NULL */
     const char *total_key; /* the total row's JSON member, beside the table's; "total" at first */
+    const char *legend;    /* a line under the table; may be NULL, and is not copied */
     bool data_only;        /* not for people */
     size_t human_limit;    /* people see this many rows, and how many more there are; 0 for all */
+    size_t rows_left_out;  /* never added, and counted among those that people do not see */
     GArray *columns;       /* struct column */
     size_t row_count;
     GArray *cells;
@@ -67,6 +70,10 @@ static inline const struct column *table_column(const struct table *table, unsig
 
 /* Copies a row into `cells`, which has room for one for each column. */
 void table_get_row(const struct table *table, size_t row, struct cell *cells);
+
+/* A row's cells as people see them: a total whose name is in a column for data alone gets it in
+ * the first column that they see. */
+void table_get_human_row(const struct table *table, size_t row, struct cell *cells);
 
 /* How many rows people see. */
 static inline size_t table_human_rows(const struct table *table)

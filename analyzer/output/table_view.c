@@ -26,8 +26,10 @@ struct column_view *table_view(const struct table *table)
         table_get_row(table, row, cells);
         measure_row(table, cells, view, scratch);
     }
-    if (table->total)
-        measure_row(table, table->total, view, scratch);
+    if (table->total) {
+        table_get_human_row(table, TABLE_TOTAL_ROW, cells);
+        measure_row(table, cells, view, scratch);
+    }
     for (unsigned i = 0; i < table->columns->len; i++) {
         const struct column *column = table_column(table, i);
         if (!column->title)

@@ -44,10 +44,15 @@ static void write_table(FILE *out, const struct table *table)
         table_get_row(table, row, cells);
         write_row(out, table, view, cells);
     }
-    if (table->total)
-        write_row(out, table, view, table->total);
-    if (shown < table->row_count)
-        fprintf(out, "\n… and %s more\n", human_count(table->row_count - shown).text);
+    if (table->total) {
+        table_get_human_row(table, TABLE_TOTAL_ROW, cells);
+        write_row(out, table, view, cells);
+    }
+    size_t hidden = table->row_count - shown + table->rows_left_out;
+    if (hidden)
+        fprintf(out, "\n… and %s more\n", human_count(hidden).text);
+    if (table->legend)
+        write_escaped(out, "\n", table->legend, "\n");
 }
 
 /* The fence is longer than any run of backticks inside. */

@@ -52,6 +52,7 @@ static void narrow_text(const struct table *table, struct column_view *view, siz
         struct column_view *widest = NULL;
         for (unsigned i = 0; i < table->columns->len; i++)
             if (view[i].shown && view[i].is_text &&
+                !(table_column(table, i)->flags & COLUMN_KEEP_WHOLE) &&
                 view[i].width > (widest ? widest->width : least))
                 widest = &view[i];
         if (!widest)
@@ -135,13 +136,17 @@ static void write_table(struct page *page, const struct table *table)
         table_get_row(table, row, cells);
         write_row(page, table, view, cells, STYLE_PLAIN);
     }
-    if (shown < table->row_count) {
-        g_autofree char *more =
-            g_strdup_printf("… and %s more", human_count(table->row_count - shown).text);
+    size_t hidden = table->row_count - shown + table->rows_left_out;
+    if (hidden) {
+        g_autofree char *more = g_strdup_printf("… and %s more", human_count(hidden).text);
         write_line(page, more, STYLE_DIM);
     }
-    if (table->total)
-        write_row(page, table, view, table->total, STYLE_BOLD);
+    if (table->total) {
+        table_get_human_row(table, TABLE_TOTAL_ROW, cells);
+        write_row(page, table, view, cells, STYLE_BOLD);
+    }
+    if (table->legend)
+        write_line(page, table->legend, STYLE_DIM);
 }
 
 static void write_code(struct page *page, const char *code)

@@ -27,6 +27,9 @@ struct report_request {
     unsigned strip_cells;         /* give the busiest files coverage strips this long; or 0 */
 };
 
+/* Adds the key with this name, unless the request has it or there is none. */
+void report_request_add_key(struct report_request *request, const char *name);
+
 /* Where blocks split an access, each row gets its bytes, and the first byte's row the count. */
 struct report_counts {
     uint64_t reads, distinct_reads, read_bytes;
@@ -60,7 +63,7 @@ struct coverage_strip {
 struct report_file {
     uint32_t file;
     struct report_counts counts;
-    uint64_t unique_loaded_bytes; /* counted only for files that were read into traced buffers */
+    uint64_t unique_loaded_bytes;
     const struct layout *layout;  /* or NULL */
     struct coverage_strip *strip; /* or NULL */
 };
@@ -89,7 +92,7 @@ typedef struct report {
     } runtime; /* left out of all the above */
 
     GStringChunk *strings;
-    GPtrArray *layouts;
+    GPtrArray *layouts, *strips;
 } Report;
 
 #define report_row(report, i) (&g_array_index((report)->rows, struct report_row, i))

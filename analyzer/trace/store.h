@@ -1,6 +1,7 @@
 /* What the reader keeps about a trace's files. For this folder only. */
 #pragma once
 
+#include "analyzer/base/compare.h"
 #include "analyzer/trace/trace.h"
 
 enum definition_kind {
@@ -106,8 +107,6 @@ static inline void image_note_damage(struct image *image, uint64_t offset)
         image->damage_offset = offset;
     image->is_damaged = true;
 }
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* folder.c */
 bool folder_load(struct trace *trace, GError **error);

@@ -1,0 +1,150 @@
+/* JSON Lines and CSV. Each name is escaped once, together with the text around it. */
+#include "analyzer/dump/dump.h"
+
+#include "analyzer/dump/fold.h"
+#include "analyzer/dump/line_buffer.h"
+#include "analyzer/output/cell.h"
+#include "analyzer/report/sources.h"
+
+#define CSV_HEADER                                                                                 \
+    "kind,time_ns,host,pid,tid,phase,path,runtime,offset,length,count,bytes,call,estimated"
+
+enum {
+    CALL_ENDINGS = 2 << 8 /* for each call, exact and estimated */
+};
+
+struct dumper {
+    const struct trace *trace;
+    bool is_csv;
+    struct line_buffer buffer;
+    struct stack_namer *namer; /* or NULL */
+    struct piece *processes, *phases, *files, *calls, *stacks;
+};
+
+/* Appends `,"key":value` or `,value`. A CELL_NONE is left out of JSON. */
+static GString *add_field(const struct dumper *dumper, GString *text, const char *key,
+                          struct cell value)
+{
+    if (dumper->is_csv) {
+        cell_append_csv(g_string_append_c(text, ','), value);
+    } else if (value.type != CELL_NONE) {
+        g_string_append(g_string_append(g_string_append(text, ",\""), key), "\":");
+        cell_append_json(text, value);
+    }
+    return text;
+}
+
+static struct cell flag(const struct dumper *dumper, bool value)
+{
+    return value || dumper->is_csv ? cell_bool(value) : cell_none();
+}
+
+static struct piece process_piece(const struct dumper *dumper, uint32_t index)
+{
+    const struct trace_process *process = trace_process(dumper->trace, index);
+    GString *text = add_field(dumper, g_string_new(NULL), "host",
+                              cell_text(trace_host(dumper->trace, process->host)->name));
+    add_field(dumper, text, "pid", cell_id(process->pid));
+    return piece_from(g_string_append(text, dumper->is_csv ? "," : ",\"tid\":"));
+}
+
+static struct piece phase_piece(const struct dumper *dumper, uint32_t index)
+{
+    return piece_from(add_field(dumper, g_string_new(NULL), "phase",
+                                cell_text(trace_phase(dumper->trace, index)->name)));
+}
+
+static struct piece file_piece(const struct dumper *dumper, uint32_t index)
+{
+    const struct trace_file *file = trace_file(dumper->trace, index);
+    GString *text = add_field(dumper, g_string_new(NULL), "path", cell_path(file->path));
+    add_field(dumper, text, "runtime", flag(dumper, file->is_runtime));
+    return piece_from(g_string_append(text, dumper->is_csv ? "," : ",\"offset\":"));
+}
+
+/* The index past CALL_ENDINGS stands for a load. */
+static struct piece call_piece(const struct dumper *dumper, uint32_t index)
+{
+    GString *text =
+        add_field(dumper, g_string_new(NULL), "call",
+                  index < CALL_ENDINGS ? cell_text(trace_call_name(index / 2)) : cell_none());
+    return piece_from(add_field(dumper, text, "estimated", flag(dumper, index % 2)));
+}
+
+static struct piece stack_piece(const struct dumper *dumper, uint32_t index)
+{
+    g_autofree char *site = stack_namer_name(dumper->namer, KEY_SITE, index);
+    g_autofree char *api = stack_namer_name(dumper->namer, KEY_API, index);
+    GString *text = add_field(dumper, g_string_new(NULL), "site", cell_text(site));
+    return piece_from(add_field(dumper, text, "api", cell_text(api)));
+}
+
+static inline struct piece cached(const struct dumper *dumper, struct piece *pieces, uint32_t index,
+                                  struct piece (*make)(const struct dumper *, uint32_t))
+{
+    if (G_UNLIKELY(!pieces[index].bytes))
+        pieces[index] = make(dumper, index);
+    return pieces[index];
+}
+
+static bool write_line(void *context, const struct trace_event *event, struct line line)
+{
+    struct dumper *dumper = context;
+    bool is_read = event->kind == EVENT_READ, is_csv = dumper->is_csv;
+    struct piece process = cached(dumper, dumper->processes, event->process, process_piece);
+    struct piece phase = cached(dumper, dumper->phases, event->phase, phase_piece);
+    struct piece file = cached(dumper, dumper->files, event->file, file_piece);
+    struct piece call =
+        cached(dumper, dumper->calls, is_read ? 2 * event->call + event->estimated : CALL_ENDINGS,
+               call_piece);
+    struct piece stack = dumper->namer ? cached(dumper, dumper->stacks, event->stack, stack_piece)
+                                       : (struct piece){0};
+
+    char *at = line_buffer_begin(&dumper->buffer,
+                                 process.size + phase.size + file.size + call.size + stack.size);
+    if (is_csv)
+        at = is_read ? put_literal(at, "read,") : put_literal(at, "load,");
+    else
+        at = is_read ? put_literal(at, "{\"kind\":\"read\",\"time_ns\":")
+                     : put_literal(at, "{\"kind\":\"load\",\"time_ns\":");
+    at = put_piece(digits_put(at, event->time_ns), process);
+    at = put_piece(put_piece(digits_put(at, event->tid), phase), file);
+    at = digits_put(at, line.offset);
+    at = digits_put(is_csv ? put_literal(at, ",") : put_literal(at, ",\"length\":"), line.length);
+    at = digits_put(is_csv ? put_literal(at, ",") : put_literal(at, ",\"count\":"), line.count);
+    at = digits_put(is_csv ? put_literal(at, ",") : put_literal(at, ",\"bytes\":"), line.bytes);
+    at = put_piece(put_piece(at, call), stack);
+    line_buffer_end(&dumper->buffer, is_csv ? put_literal(at, "\n") : put_literal(at, "}\n"));
+    return !dumper->buffer.failed;
+}
+
+bool dump_lines(struct trace_selection *selection, enum dump_format format, bool with_sites,
+                FILE *out, GError **error)
+{
+    const struct trace *trace = selection->trace;
+    struct dumper dumper = {.trace = trace,
+                            .is_csv = format == DUMP_CSV,
+                            .buffer = {.out = out},
+                            .namer = with_sites ? stack_namer_new(trace) : NULL,
+                            .processes = g_new0(struct piece, trace->processes->len),
+                            .phases = g_new0(struct piece, trace->phases->len),
+                            .files = g_new0(struct piece, trace->files->len),
+                            .calls = g_new0(struct piece, CALL_ENDINGS + 1),
+                            .stacks = g_new0(struct piece, trace->stacks->len)};
+    if (dumper.is_csv)
+        fputs(with_sites ? CSV_HEADER ",site,api\n" : CSV_HEADER "\n", out);
+
+    struct event_query query = {.order = EVENTS_BY_TIME, .progress = "Writing events"};
+    g_autoptr(EventReader) reader = event_reader_new(selection, &query);
+    fold_events(reader, with_sites, write_line, &dumper);
+    line_buffer_finish(&dumper.buffer);
+
+    if (dumper.namer)
+        stack_namer_finish(dumper.namer, selection);
+    pieces_free(dumper.processes, trace->processes->len);
+    pieces_free(dumper.phases, trace->phases->len);
+    pieces_free(dumper.files, trace->files->len);
+    pieces_free(dumper.calls, CALL_ENDINGS + 1);
+    pieces_free(dumper.stacks, trace->stacks->len);
+    return event_reader_finish(reader, error);
+}

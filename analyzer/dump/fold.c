@@ -1,0 +1,158 @@
+#include "analyzer/dump/fold.h"
+
+#include "analyzer/base/compare.h"
+
+#include <stdlib.h>
+
+enum {
+    LOOKAHEAD = 512,       /* events searched for a run's partners */
+    SHORTEST_TO_JOIN = 16, /* loads in a run that is worth the search */
+    MOST_STEPS_APART = 4,  /* between the starts of partners */
+};
+
+struct folder {
+    bool keep_stacks_apart, stopped;
+    line_function *emit;
+    void *context;
+    GArray *queue; /* events not yet emitted; a count of 0 means done */
+};
+
+/* A run in rising order. */
+struct strand {
+    uint64_t offset, length, count;
+};
+
+static inline void emit(struct folder *folder, const struct trace_event *event, struct line line)
+{
+    folder->stopped = folder->stopped || !folder->emit(folder->context, event, line);
+}
+
+static void emit_each(struct folder *folder, const struct trace_event *event, struct strand strand,
+                      uint64_t step)
+{
+    for (uint64_t i = 0; i < strand.count && !folder->stopped; i++)
+        emit(folder, event,
+             (struct line){strand.offset + i * step, strand.length, 1, strand.length});
+}
+
+static inline void emit_alone(struct folder *folder, const struct trace_event *event)
+{
+    if (event_is_contiguous(event))
+        emit(folder, event,
+             (struct line){event_lowest_offset(event), event_extent(event), event->count,
+                           event_bytes(event)});
+    else
+        emit_each(folder, event, (struct strand){event->offset, event->length, event->count},
+                  (uint64_t)(int64_t)event->stride);
+}
+
+static inline bool may_join(const struct trace_event *event)
+{
+    return event->count >= SHORTEST_TO_JOIN && !event_is_contiguous(event);
+}
+
+static bool are_partners(const struct folder *folder, const struct trace_event *a,
+                         const struct trace_event *b)
+{
+    uint64_t first = event_lowest_offset(a), second = event_lowest_offset(b);
+    return a->stride == b->stride && may_join(b) && a->file == b->file && a->tid == b->tid &&
+           a->process == b->process && a->phase == b->phase &&
+           (!folder->keep_stacks_apart || a->stack == b->stack) &&
+           MAX(first, second) - MIN(first, second) <= MOST_STEPS_APART * event_step(a);
+}
+
+static int compare_strands(const void *a, const void *b)
+{
+    return COMPARE(((const struct strand *)a)->offset, ((const struct strand *)b)->offset);
+}
+
+/* The part of a run from `base` on. */
+static struct strand strand_from(const struct trace_event *event, uint64_t base)
+{
+    uint64_t lowest = event_lowest_offset(event), step = event_step(event);
+    uint64_t skipped = (base - lowest + step - 1) / step;
+    return (struct strand){lowest + skipped * step, event->length, event->count - skipped};
+}
+
+/* Finds the line that the runs' shared rounds make from `base`; false if those leave gaps. */
+static bool join_rounds(struct trace_event *const *runs, size_t count, uint64_t base,
+                        struct line *line)
+{
+    g_autofree struct strand *strands = g_new(struct strand, count);
+    for (size_t i = 0; i < count; i++)
+        strands[i] = strand_from(runs[i], base);
+    qsort(strands, count, sizeof *strands, compare_strands);
+
+    uint64_t end = base, rounds = UINT64_MAX, round_bytes = 0, step = event_step(runs[0]);
+    for (size_t i = 0; i < count; i++) {
+        if (strands[i].offset > end)
+            return false;
+        end = MAX(end, strands[i].offset + strands[i].length);
+        rounds = MIN(rounds, strands[i].count);
+        round_bytes += strands[i].length;
+    }
+    *line =
+        (struct line){base, end - base + (rounds - 1) * step, rounds * count, rounds * round_bytes};
+    return end - base >= step;
+}
+
+/* Emits the event, with those after it up to `end` that it joins, and marks those as done. */
+static void emit_joined(struct folder *folder, struct trace_event *event,
+                        const struct trace_event *end)
+{
+    struct trace_event *runs[LOOKAHEAD] = {event};
+    size_t count = 1;
+    uint64_t base = event_lowest_offset(event), step = event_step(event);
+    for (struct trace_event *other = event + 1; other < end && other < event + LOOKAHEAD; other++) {
+        if (are_partners(folder, event, other)) {
+            runs[count++] = other;
+            base = MAX(base, event_lowest_offset(other));
+        }
+    }
+    struct line line;
+    if (!join_rounds(runs, count, base, &line)) {
+        emit_alone(folder, event);
+        return;
+    }
+    emit(folder, event, line);
+    uint64_t rounds = line.count / count;
+    for (size_t i = 0; i < count; i++) {
+        struct strand joined = strand_from(runs[i], base);
+        struct strand head = {event_lowest_offset(runs[i]), joined.length,
+                              runs[i]->count - joined.count};
+        struct strand tail = {joined.offset + rounds * step, joined.length, joined.count - rounds};
+        emit_each(folder, event, head, step);
+        emit_each(folder, event, tail, step);
+        runs[i]->count = 0;
+    }
+}
+
+/* Emits from the queue while a whole look-ahead remains, or all of it at the end. */
+static void drain(struct folder *folder, bool is_end)
+{
+    struct trace_event *first = (void *)folder->queue->data, *event = first;
+    if (!folder->queue->len)
+        return;
+    for (struct trace_event *end = first + folder->queue->len; event < end; event++) {
+        if (may_join(event) && !is_end && end - event < LOOKAHEAD)
+            break;
+        if (may_join(event))
+            emit_joined(folder, event, end);
+        else if (event->count)
+            emit_alone(folder, event);
+    }
+    g_array_remove_range(folder->queue, 0, event - first);
+}
+
+void fold_events(struct event_reader *reader, bool keep_stacks_apart, line_function *emit_line,
+                 void *context)
+{
+    g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(struct trace_event));
+    struct folder folder = {keep_stacks_apart, false, emit_line, context, queue};
+    const struct trace_event *events;
+    for (size_t count; !folder.stopped && (count = event_reader_next(reader, &events));) {
+        g_array_append_vals(queue, events, count);
+        drain(&folder, false);
+    }
+    drain(&folder, true);
+}

@@ -1,0 +1,45 @@
+#include "analyzer/dump/line_buffer.h"
+
+#include "analyzer/base/progress.h"
+
+#include <unistd.h>
+
+struct piece piece_from(GString *text)
+{
+    struct piece piece = {g_malloc0(text->len + PIECE_STEP), text->len};
+    memcpy(piece.bytes, text->str, text->len);
+    g_string_free(text, TRUE);
+    return piece;
+}
+
+void pieces_free(struct piece *pieces, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        g_free(pieces[i].bytes);
+    g_free(pieces);
+}
+
+void line_buffer_flush(struct line_buffer *buffer)
+{
+    if (isatty(fileno(buffer->out)))
+        progress_clear();
+    if (buffer->size)
+        fwrite(buffer->bytes, 1, buffer->size, buffer->out);
+    buffer->failed = ferror(buffer->out);
+    buffer->size = 0;
+}
+
+void line_buffer_make_room(struct line_buffer *buffer, size_t size)
+{
+    line_buffer_flush(buffer);
+    if (size > buffer->capacity) {
+        buffer->capacity = MAX(size, LINE_BUFFER_FLUSH_SIZE);
+        buffer->bytes = g_realloc(buffer->bytes, buffer->capacity);
+    }
+}
+
+void line_buffer_finish(struct line_buffer *buffer)
+{
+    line_buffer_flush(buffer);
+    g_clear_pointer(&buffer->bytes, g_free);
+}

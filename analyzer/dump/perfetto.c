@@ -1,0 +1,203 @@
+#include "analyzer/dump/perfetto.h"
+
+#include "analyzer/base/escape.h"
+#include "analyzer/dump/line_buffer.h"
+#include "analyzer/output/json_writer.h"
+#include "analyzer/trace/events.h"
+
+enum {
+    FIRST_MADE_UP_ID = 1 << 23, /* above every pid and tid of Linux */
+    MOST_ROWS = 64,             /* of one track */
+};
+
+struct track_row {
+    uint32_t tid;
+    int64_t end_ns;
+};
+
+struct perfetto {
+    const struct trace_selection *selection;
+    struct line_buffer buffer;
+    uint32_t next_id;
+    GHashTable *tracks; /* "GROUP NAME" -> GArray of struct track_row */
+    uint32_t *pids;     /* for each process; made up where hosts or time share one */
+    struct piece *files;
+};
+
+/* Every item follows the one that perfetto_begin writes, so each starts with a comma. */
+static void write_item(struct perfetto *perfetto, struct json_writer *json)
+{
+    json_end_object(json);
+    g_autofree char *text = json_writer_finish(json);
+    char *at = line_buffer_begin(&perfetto->buffer, strlen(text));
+    line_buffer_end(&perfetto->buffer, g_stpcpy(put_literal(at, ",\n"), text));
+}
+
+static struct json_writer begin_item(const char *type, const char *name, uint32_t pid, uint32_t tid)
+{
+    struct json_writer json = json_writer_new(NULL, 0);
+    json_begin_object(&json, NULL);
+    json_put_text(&json, "ph", type);
+    json_put_text(&json, "name", name);
+    json_put_count(&json, "pid", pid);
+    json_put_count(&json, "tid", tid);
+    return json;
+}
+
+static void put_argument(struct json_writer *json, const char *key, struct cell value)
+{
+    json_begin_object(json, "args");
+    json_put(json, key, value);
+    json_end_object(json);
+}
+
+static void write_name(struct perfetto *perfetto, const char *of, uint32_t pid, uint32_t tid,
+                       const char *name)
+{
+    struct json_writer json = begin_item("M", of, pid, tid);
+    put_argument(&json, "name", cell_text(name));
+    write_item(perfetto, &json);
+}
+
+struct perfetto *perfetto_begin(const struct trace_selection *selection, FILE *out)
+{
+    const struct trace *trace = selection->trace;
+    struct perfetto *perfetto = g_new(struct perfetto, 1);
+    *perfetto = (struct perfetto){.selection = selection,
+                                  .buffer = {.out = out},
+                                  .next_id = FIRST_MADE_UP_ID,
+                                  .tracks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                                  (GDestroyNotify)g_array_unref),
+                                  .pids = g_new(uint32_t, trace->processes->len),
+                                  .files = g_new0(struct piece, trace->files->len)};
+    fprintf(out,
+            "{\"schema\": 1, \"complete\": %s, \"displayTimeUnit\": \"ns\", \"traceEvents\": [\n"
+            "{\"ph\": \"M\", \"name\": \"process_name\", \"pid\": 0, \"tid\": 0, "
+            "\"args\": {\"name\": \"readscope\"}}",
+            selection->complete ? "true" : "false");
+    return perfetto;
+}
+
+void perfetto_end(struct perfetto *perfetto)
+{
+    line_buffer_finish(&perfetto->buffer);
+    fputs("\n]}\n", perfetto->buffer.out);
+    g_hash_table_unref(perfetto->tracks);
+    g_free(perfetto->pids);
+    pieces_free(perfetto->files, perfetto->selection->trace->files->len);
+    g_free(perfetto);
+}
+
+uint32_t perfetto_add_group(struct perfetto *perfetto, const char *name)
+{
+    write_name(perfetto, "process_name", perfetto->next_id, 0, name);
+    return perfetto->next_id++;
+}
+
+static struct track_row *free_row(struct perfetto *perfetto, uint32_t group, const char *track,
+                                  int64_t start_ns)
+{
+    g_autofree char *key = g_strdup_printf("%u %s", group, track);
+    GArray *rows = g_hash_table_lookup(perfetto->tracks, key);
+    if (!rows) {
+        rows = g_array_new(FALSE, FALSE, sizeof(struct track_row));
+        g_hash_table_insert(perfetto->tracks, g_steal_pointer(&key), rows);
+    }
+    for (unsigned i = 0; i < rows->len; i++)
+        if (g_array_index(rows, struct track_row, i).end_ns <= start_ns || i + 1 == MOST_ROWS)
+            return &g_array_index(rows, struct track_row, i);
+    struct track_row row = {.tid = perfetto->next_id++};
+    write_name(perfetto, "thread_name", group, row.tid, track);
+    g_array_append_val(rows, row);
+    return &g_array_index(rows, struct track_row, rows->len - 1);
+}
+
+void perfetto_add_span(struct perfetto *perfetto, uint32_t group, const char *track,
+                       const char *name, int64_t start_ns, int64_t end_ns)
+{
+    struct track_row *row = free_row(perfetto, group, track, start_ns);
+    row->end_ns = end_ns;
+    struct json_writer json = begin_item("X", name, group, row->tid);
+    json_put_text(&json, "cat", track);
+    json_put_real(&json, "ts", (double)start_ns / 1e3);
+    json_put_real(&json, "dur", ((double)end_ns - (double)start_ns) / 1e3);
+    write_item(perfetto, &json);
+}
+
+void perfetto_add_counter(struct perfetto *perfetto, uint32_t group, const char *name,
+                          int64_t time_ns, double value)
+{
+    struct json_writer json = begin_item("C", name, group, 0);
+    json_put_real(&json, "ts", (double)time_ns / 1e3);
+    put_argument(&json, "value", cell_real(value));
+    write_item(perfetto, &json);
+}
+
+static void add_processes(struct perfetto *perfetto)
+{
+    const struct trace_selection *selection = perfetto->selection;
+    const struct trace *trace = selection->trace;
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < trace->processes->len; i++) {
+        const struct trace_process *process = trace_process(trace, i);
+        bool is_first = g_hash_table_add(taken, GUINT_TO_POINTER(process->pid));
+        perfetto->pids[i] = is_first ? process->pid : perfetto->next_id++;
+        if (selection->processes[i])
+            write_name(perfetto, "process_name", perfetto->pids[i], 0, process->name);
+    }
+    for (unsigned i = 0; i < trace->stretches->len; i++) {
+        const struct trace_stretch *stretch = trace_stretch(trace, i);
+        if (selection->processes[stretch->process] && selection->phases[stretch->phase])
+            perfetto_add_span(perfetto, perfetto->pids[stretch->process], "phase",
+                              trace_phase(trace, stretch->phase)->name, (int64_t)stretch->start_ns,
+                              (int64_t)stretch->end_ns);
+    }
+}
+
+static char *put_microseconds(char *at, uint64_t time_ns)
+{
+    at = digits_put(at, time_ns / 1000);
+    char *end = digits_put(at, 1000 + time_ns % 1000);
+    *at = '.';
+    return end;
+}
+
+/* An instant, since a trace has no durations. A run of loads stays one item, with its stride. */
+static void write_event(struct perfetto *perfetto, const struct trace_event *event)
+{
+    struct piece *file = &perfetto->files[event->file];
+    if (!file->bytes) {
+        GString *text = g_string_new(",\"args\":{\"path\":");
+        escape_json(text, trace_file(perfetto->selection->trace, event->file)->path);
+        *file = piece_from(g_string_append(text, ",\"offset\":"));
+    }
+    char *at = put_literal(line_buffer_begin(&perfetto->buffer, file->size),
+                           ",\n{\"ph\":\"i\",\"s\":\"t\",\"name\":");
+    at = event->kind == EVENT_READ ? put_literal(at, "\"read\",\"cat\":\"read\",\"ts\":")
+                                   : put_literal(at, "\"load\",\"cat\":\"load\",\"ts\":");
+    at = put_microseconds(at, event->time_ns);
+    at = digits_put(put_literal(at, ",\"pid\":"), perfetto->pids[event->process]);
+    at = digits_put(put_literal(at, ",\"tid\":"), event->tid);
+    at = digits_put(put_piece(at, *file), event->offset);
+    at = digits_put(put_literal(at, ",\"length\":"), event->length);
+    if (event->count > 1) {
+        at = digits_put(put_literal(at, ",\"count\":"), event->count);
+        at = event->stride < 0 ? put_literal(at, ",\"stride\":-") : put_literal(at, ",\"stride\":");
+        at = digits_put(at, event_step(event));
+    }
+    if (event->estimated)
+        at = put_literal(at, ",\"estimated\":true");
+    line_buffer_end(&perfetto->buffer, put_literal(at, "}}"));
+}
+
+bool perfetto_add_events(struct perfetto *perfetto, GError **error)
+{
+    add_processes(perfetto);
+    struct event_query query = {.order = EVENTS_BY_TIME, .progress = "Writing events"};
+    g_autoptr(EventReader) reader = event_reader_new(perfetto->selection, &query);
+    const struct trace_event *events;
+    for (size_t count; !perfetto->buffer.failed && (count = event_reader_next(reader, &events));)
+        for (size_t i = 0; i < count; i++)
+            write_event(perfetto, &events[i]);
+    return event_reader_finish(reader, error);
+}

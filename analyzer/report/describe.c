@@ -1,0 +1,214 @@
+/* A report's heading, rows and summary lines. */
+#include "analyzer/base/units.h"
+#include "analyzer/output/json_writer.h"
+#include "analyzer/report/sections.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_HEADING = 78,
+    ROWS_ON_A_SCREEN = 20,
+};
+
+static char *exit_json(struct trace_exit exit)
+{
+    if (!exit.known)
+        return NULL;
+    struct json_writer json = json_writer_new(NULL, 0);
+    json_begin_object(&json, NULL);
+    if (exit.ending == TRACE_END_STOPPED)
+        json_put_bool(&json, "stopped", true);
+    else
+        json_put_integer(&json, exit.ending == TRACE_END_SIGNAL ? "signal" : "status", exit.value);
+    g_autofree char *description = trace_exit_describe(exit);
+    json_put_text(&json, "description", description);
+    json_end_object(&json);
+    return json_writer_finish(&json);
+}
+
+static void describe_members(const struct report *report, struct document *document)
+{
+    const struct trace *trace = report->trace;
+    g_autoptr(GString) by = g_string_new(NULL);
+    for (unsigned i = 0; i < report->key_count; i++)
+        g_string_append_printf(by, "%s%s", i ? "," : "", report_key_name(report->keys[i]));
+    struct json_writer json = json_writer_new(NULL, 0);
+    json_put_texts(&json, NULL, report->selection->warnings);
+    g_autofree char *warnings = json_writer_finish(&json);
+    g_autofree char *exit = exit_json(trace->exit);
+
+    document_add_member(document, "by", cell_text(by->str));
+    document_add_member(document, "complete", cell_bool(report->selection->complete));
+    document_add_member(document, "approximate", cell_bool(trace->approximate));
+    document_add_member(document, "warnings", cell_json(warnings));
+    document_add_member(document, "command_line", cell_text(trace->command));
+    document_add_member(document, "exit", cell_json(exit));
+    document_add_member(document, "duration_ns", cell_nanoseconds(trace->duration_ns));
+    if (report->rows_left_out)
+        document_add_member(document, "rows_left_out", cell_count(report->rows_left_out));
+}
+
+static void describe_heading(const struct report *report, struct document *document)
+{
+    const struct trace *trace = report->trace;
+    const char *title = *trace->command ? trace->command : trace->path;
+    size_t length = MIN(strcspn(title, "\n"), LONGEST_HEADING);
+    while (length && (title[length] & 0xc0) == 0x80)
+        length--;
+    document_add_heading(document, "%.*s%s", (int)length, title, title[length] ? "…" : "");
+
+    g_autofree char *ending = trace_exit_describe(trace->exit);
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_append_printf(line, "%s · %s process%s", human_duration(trace->duration_ns / 1e9).text,
+                           human_count(trace->processes->len).text,
+                           trace->processes->len == 1 ? "" : "es");
+    if (trace->hosts->len > 1)
+        g_string_append_printf(line, " on %u hosts", trace->hosts->len);
+    g_string_append_printf(line, " · %s file%s read", human_count(report->files->len).text,
+                           plural(report->files->len));
+    if (ending)
+        g_string_append_printf(line, " · %s", ending);
+    document_add_note(document, trace_exit_failed(trace->exit) ? STYLE_WARNING : STYLE_DIM, "%s",
+                      line->str);
+    if (!report->selection->complete)
+        document_add_note(document, STYLE_BAD, "This report is incomplete; the warnings say why.");
+    if (trace->approximate)
+        document_add_note(document, STYLE_WARNING,
+                          "Loads are approximate: each is a page's first touch in a phase.");
+}
+
+static void add_columns(const struct report *report, struct table *table)
+{
+    static const struct column COUNTS[] = {
+        {"reads", "reads", 0},
+        {"distinct_reads", "distinct", 0},
+        {"read_bytes", "bytes", 0},
+        {"loads", "loads", 0},
+        {"load_bytes", "loaded", COLUMN_HIDE_IF_EMPTY},
+        {"unique_bytes", "unique", 0},
+        {"ranges", "ranges", COLUMN_OPTIONAL},
+        {"reread_factor", "re-read", 0},
+        {"metadata_bytes", "metadata", 0},
+        {"raw_bytes", "raw", 0},
+        {"unattributed_bytes", "unattributed", COLUMN_HIDE_IF_EMPTY},
+    };
+    bool has_several = report->key_count > 1;
+    table_add_column(table, "name", has_several ? NULL : report_key_name(report->keys[0]), 0);
+    for (unsigned i = 0; has_several && i < report->key_count; i++) {
+        g_autofree char *key = g_strconcat("keys.", report_key_name(report->keys[i]), NULL);
+        table_add_column(table, key, report_key_name(report->keys[i]), 0);
+    }
+    if (report_is_by(report, KEY_PHASE))
+        table_add_column(table, "time_ns", "time", 0);
+    size_t count = G_N_ELEMENTS(COUNTS) - (report->total.has_layout ? 0 : LAYOUT_KIND_COUNT);
+    for (size_t i = 0; i < count; i++)
+        table_add_column(table, COUNTS[i].key, COUNTS[i].title, COUNTS[i].flags);
+    if (report_is_by(report, KEY_PROCESS)) {
+        table_add_column(table, "host", NULL, 0);
+        table_add_column(table, "pid", NULL, 0);
+        table_add_column(table, "rank", NULL, 0);
+    }
+}
+
+static struct cell reread_cell(const struct report_counts *counts)
+{
+    if (!counts->unique_bytes)
+        return cell_null();
+    double factor = (double)report_bytes(counts) / (double)counts->unique_bytes;
+    return cell_styled(cell_ratio(factor), factor >= 2 ? STYLE_WARNING : STYLE_PLAIN);
+}
+
+/* Returns the cell after the last that it filled. */
+static struct cell *put_counts(const struct report *report, const struct report_counts *counts,
+                               struct cell *cell)
+{
+    *cell++ = cell_count(counts->reads);
+    *cell++ = cell_count(counts->distinct_reads);
+    *cell++ = cell_bytes(counts->read_bytes);
+    *cell++ = cell_count(counts->loads);
+    *cell++ = cell_bytes(counts->load_bytes);
+    *cell++ = cell_bytes(counts->unique_bytes);
+    *cell++ = cell_count(counts->ranges);
+    *cell++ = reread_cell(counts);
+    if (!report->total.has_layout)
+        return cell;
+    bool known = counts->has_layout || (!counts->reads && !counts->loads);
+    *cell++ = known ? cell_bytes(counts->kind_bytes[LAYOUT_METADATA]) : cell_none();
+    *cell++ = known ? cell_bytes(counts->kind_bytes[LAYOUT_RAW]) : cell_none();
+    *cell++ = known ? cell_bytes(counts->kind_bytes[LAYOUT_UNATTRIBUTED]) : cell_none();
+    return cell;
+}
+
+static struct cell key_cell(enum report_key key, const char *text)
+{
+    return key == KEY_FILE || key == KEY_OBJECT ? cell_path(text) : cell_text(text);
+}
+
+/* Returns how many cells it filled. */
+static size_t fill_row(const struct report *report, const struct report_row *row,
+                       struct cell *cells)
+{
+    const struct trace *trace = report->trace;
+    struct cell *cell = cells;
+    *cell++ = key_cell(report->keys[0], row->name);
+    for (unsigned i = 0; report->key_count > 1 && i < report->key_count; i++)
+        *cell++ = row->keys[i] ? key_cell(report->keys[i], row->keys[i]) : cell_none();
+    if (report_is_by(report, KEY_PHASE))
+        *cell++ = cell_nanoseconds(report->phase_ns[MIN(row->phase, trace->phases->len)]);
+    cell = put_counts(report, &row->counts, cell);
+    if (report_is_by(report, KEY_PROCESS) && row->process != TRACE_NONE) {
+        const struct trace_process *process = trace_process(trace, row->process);
+        *cell++ = cell_text(trace_host(trace, process->host)->name);
+        *cell++ = cell_id(process->pid);
+        *cell++ = process->rank < 0 ? cell_null() : cell_id(process->rank);
+    }
+    return cell - cells;
+}
+
+static struct table *describe_rows(const struct report *report, struct document *document)
+{
+    struct table *table = document_add_table(document, "rows", NULL);
+    add_columns(report, table);
+    g_autofree struct cell *cells = g_new(struct cell, table->columns->len);
+    for (unsigned i = 0; i < report->rows->len; i++)
+        table_add_cells(table, cells, fill_row(report, report_row(report, i), cells));
+
+    struct report_row total = {
+        .name = "total", .phase = TRACE_NONE, .process = TRACE_NONE, .counts = report->total};
+    table_set_total_cells(table, cells, fill_row(report, &total, cells));
+    table->human_limit = ROWS_ON_A_SCREEN;
+    table->rows_left_out = report->rows_left_out;
+    return table;
+}
+
+static void describe_runtime(const struct report *report, struct document *document)
+{
+    struct json_writer json = json_writer_new(NULL, 0);
+    json_begin_object(&json, NULL);
+    json_put_count(&json, "files", report->runtime.files);
+    json_put_count(&json, "reads", report->runtime.reads);
+    json_put_count(&json, "loads", report->runtime.loads);
+    json_put_count(&json, "bytes", report->runtime.bytes);
+    json_end_object(&json);
+    g_autofree char *text = json_writer_finish(&json);
+    document_add_member(document, "runtime", cell_json(text));
+
+    if (report->runtime.files)
+        document_add_note(document, STYLE_DIM,
+                          "Not counted: %s read%s, %s, from %s runtime file%s (--all adds them)",
+                          human_count(report->runtime.reads).text, plural(report->runtime.reads),
+                          human_size(report->runtime.bytes).text,
+                          human_count(report->runtime.files).text, plural(report->runtime.files));
+}
+
+struct table *report_describe(const struct report *report, struct document *document)
+{
+    describe_members(report, document);
+    describe_heading(report, document);
+    struct table *rows = describe_rows(report, document);
+    describe_files(report, document);
+    describe_buffers(report, document);
+    describe_read_sizes(report, document);
+    describe_runtime(report, document);
+    return rows;
+}

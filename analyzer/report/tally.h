@@ -1,0 +1,33 @@
+/* Adds events to a report's rows and files. For this folder only. */
+#pragma once
+
+#include "analyzer/coverage/accesses.h"
+#include "analyzer/report/rows.h"
+
+/* Small, since a trace with many files visits these at random. */
+struct plain_counts {
+    uint64_t count[2], bytes[2]; /* by enum event_kind */
+};
+
+struct file_tally {
+    struct accesses accesses;
+    struct plain_counts counts;
+    struct named_layout layout;
+    struct coverage_strip *strip;
+    uint64_t kind_bytes[LAYOUT_KIND_COUNT];
+};
+
+struct tally {
+    struct report *report;
+    struct row_finder finder;
+    struct file_tally *files; /* one for each of the trace's */
+};
+
+void tally_events(struct tally *tally, const struct trace_event *events, size_t count);
+
+static inline void counts_add(struct report_counts *counts, enum event_kind kind, uint64_t count,
+                              uint64_t bytes)
+{
+    *(kind == EVENT_READ ? &counts->reads : &counts->loads) += count;
+    *(kind == EVENT_READ ? &counts->read_bytes : &counts->load_bytes) += bytes;
+}
