@@ -1,4 +1,5 @@
 #include "analyzer/cli/trace_options.h"
+#include "analyzer/layout/extents.h"
 #include "analyzer/report/describe.h"
 #include "analyzer/report/sources.h"
 
@@ -18,6 +19,11 @@ static int run_report(const struct arguments *arguments, GError **error)
     if (!trace)
         return EXIT_BAD_INPUT;
     struct report_request request = read_request(arguments);
+    const char *extents_path = option_text(arguments, "extents", NULL);
+    g_autoptr(Layout) extents = extents_path ? layout_read_extents(extents_path, error) : NULL;
+    if (extents_path && !extents)
+        return EXIT_BAD_INPUT;
+    request.extents = extents;
     g_autoptr(Report) report = report_build(trace, &request, error);
     if (!report)
         return EXIT_BAD_INPUT;
@@ -49,7 +55,12 @@ const struct command report_command = {
          .type = OPTION_COUNT,
          .help = "Only the N rows with most bytes; 0 for all (default: all, but 20 in text and "
                  "Markdown)"},
-        EVENT_FILTER_OPTIONS, PATH_FILTER_OPTIONS, ALL_FILES_OPTION, FORMAT_OPTION),
+        EVENT_FILTER_OPTIONS, PATH_FILTER_OPTIONS, ALL_FILES_OPTION,
+        {.name = "extents",
+         .value = "FILE",
+         .type = OPTION_PATH,
+         .help = "Lines of 'offset size' that hold raw data; all other bytes count as metadata"},
+        FORMAT_OPTION),
     .examples = CLI_EXAMPLES(
         {"readscope report app.trace", "Each phase, the top files and the sizes of reads"},
         {"readscope report app.trace --by object --phase list", "Which HDF5 objects listing read"},

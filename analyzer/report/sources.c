@@ -1,5 +1,7 @@
 #include "analyzer/report/sources.h"
 
+#include "analyzer/hdf5/recorded.h"
+
 #include <inttypes.h>
 
 struct trace *report_load_trace(const char *path, GError **error)
@@ -10,8 +12,7 @@ struct trace *report_load_trace(const char *path, GError **error)
 struct layout *report_find_layout(const struct trace *trace, const struct trace_file *file,
                                   char **warning)
 {
-    (void)trace, (void)file, (void)warning;
-    return NULL;
+    return hdf5_recorded_layout(trace, file, warning);
 }
 
 struct stack_namer {
