@@ -1,13 +1,7 @@
 /* Threads, children, signals and sudden ends. */
 /* Run with: fast ptrace */
-#include "case.h"
+#include "reading.h"
 #include <spawn.h>
-
-static void pread_at(int fd, long offset, long length)
-{
-    char buffer[256];
-    expect("read", offset, pread(fd, buffer, length, offset));
-}
 
 static void child_pread(void)
 {
