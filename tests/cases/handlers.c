@@ -44,7 +44,8 @@ static void describe(int number, siginfo_t *info, void *context)
     load_first_word();
 }
 
-static void install(int number, void (*handler)(int, siginfo_t *, void *), int flags, bool block_all)
+static void install(int number, void (*handler)(int, siginfo_t *, void *), int flags,
+                    bool block_all)
 {
     struct sigaction action = {.sa_sigaction = handler, .sa_flags = flags | SA_SIGINFO};
     if (block_all)
@@ -69,7 +70,8 @@ static void actions_read_back_as_set(void)
     show_action(SIGBUS);
     install(SIGUSR1, describe, SA_RESTART | SA_NODEFER, true);
     show_action(SIGUSR1);
-    show(sigaction(SIGKILL, &(struct sigaction){.sa_sigaction = describe}, NULL) == -1 && errno == EINVAL);
+    show(sigaction(SIGKILL, &(struct sigaction){.sa_sigaction = describe}, NULL) == -1 &&
+         errno == EINVAL);
     show_action(SIGKILL);
     show(syscall(SYS_rt_sigaction, SIGUSR1, 8L, NULL, 8) == -1 && errno == EFAULT);
     show(syscall(SYS_rt_sigprocmask, SIG_BLOCK, 8L, NULL, 8) == -1 && errno == EFAULT);
@@ -236,7 +238,9 @@ static void check_order(int number, siginfo_t *info, void *context)
 
 static void queued_signals_all_arrive_in_order(void)
 {
-    enum { COUNT = 2000 };
+    enum {
+        COUNT = 2000
+    };
     char byte;
     int fd = open(self_path, O_RDONLY);
     install(SIGRTMIN, check_order, SA_RESTART, false);

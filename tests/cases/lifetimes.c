@@ -43,7 +43,8 @@ static void through_the_shell(void)
 
 static void exec_with_its_own_preload(void)
 {
-    exec_child("child_environment", (char *[]){"A=1", "LD_PRELOAD=libm.so.6 libdl.so.2", "B=2", NULL});
+    exec_child("child_environment",
+               (char *[]){"A=1", "LD_PRELOAD=libm.so.6 libdl.so.2", "B=2", NULL});
 }
 
 static void exec_with_an_empty_preload(void)
@@ -53,7 +54,8 @@ static void exec_with_an_empty_preload(void)
 
 static void exec_with_no_environment(void)
 {
-    syscall(SYS_execve, self_path, (const char *[]){self_path, "child_environment", data_path, NULL}, NULL);
+    syscall(SYS_execve, self_path,
+            (const char *[]){self_path, "child_environment", data_path, NULL}, NULL);
     _exit(EXIT_BROKEN);
 }
 
