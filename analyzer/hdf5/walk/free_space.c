@@ -65,20 +65,22 @@ void free_space_walk_file(struct walk *walk, struct bytes message, struct layout
 {
     unsigned version = take_number(&message, 1);
     unsigned strategy = take_number(&message, 1);
-    unsigned managers = 0;
-    if (version == 0) {
-        skip(&message, walk->length_size);
-        managers = strategy == OLD_STRATEGY_PERSIST ? OLD_MANAGER_COUNT : 0;
-    } else if (version == 1) {
-        managers = take_number(&message, 1) ? MANAGER_COUNT : 0;
-        skip(&message, walk->length_size);
-        uint64_t page_size = take_length(walk, &message);
-        if (strategy == STRATEGY_PAGE)
-            layout_set_page_size(walk->map->layout, page_size);
-        skip(&message, 2 + walk->offset_size);
+    bool persists = version == 0 ? strategy == OLD_STRATEGY_PERSIST : take_number(&message, 1);
+    skip(&message, walk->length_size); /* the smallest section worth tracking */
+    uint64_t page_size = version == 0 ? 0 : take_length(walk, &message);
+    skip(&message, version == 0 ? 0 : 2 + walk->offset_size);
+    unsigned managers = !persists ? 0 : version == 0 ? OLD_MANAGER_COUNT : MANAGER_COUNT;
+    struct bytes addresses = take_bytes(&message, managers * walk->offset_size);
+
+    /* Previews of HDF5 1.10 wrote other fields under version 0, which only the length betrays. */
+    if (version > 1 || message.overrun || (version == 0 && message.left >= 8)) {
+        walk_note(walk, "its file space message is not understood, so free space is unattributed");
+        return;
     }
-    for (; managers > 0; managers--)
-        free_space_walk_manager(walk, take_address(walk, &message), sections);
+    if (version == 1 && strategy == STRATEGY_PAGE)
+        layout_set_page_size(walk->map->layout, page_size);
+    while (addresses.left > 0)
+        free_space_walk_manager(walk, take_address(walk, &addresses), sections);
 }
 
 void free_space_fill_gaps(struct walk *walk, struct layout *sections)
