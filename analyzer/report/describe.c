@@ -207,6 +207,7 @@ struct table *report_describe(const struct report *report, struct document *docu
     describe_heading(report, document);
     struct table *rows = describe_rows(report, document);
     describe_files(report, document);
+    describe_chunks(report, document);
     describe_buffers(report, document);
     describe_read_sizes(report, document);
     describe_runtime(report, document);

@@ -47,10 +47,21 @@ static int compare_files(const void *a, const void *b, void *data)
                               trace_file(trace, second->file)->path);
 }
 
+static int compare_chunk_uses(const void *a, const void *b, void *data)
+{
+    const struct trace *trace = data;
+    const struct chunk_use *first = a, *second = b;
+    int by_bytes = COMPARE(second->bytes, first->bytes);
+    return by_bytes ? by_bytes
+                    : strcmp(trace_file(trace, first->file)->path,
+                             trace_file(trace, second->file)->path);
+}
+
 void report_order(struct report *report, size_t top)
 {
     void *trace = (void *)report->trace;
     g_array_sort_with_data(report->files, compare_files, trace);
+    g_array_sort_with_data(report->chunk_uses, compare_chunk_uses, trace);
     g_array_sort(report->rows, compare_by_size);
     if (top && top < report->rows->len) {
         report->rows_left_out = report->rows->len - top;

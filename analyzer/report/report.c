@@ -3,6 +3,7 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/base/units.h"
 #include "analyzer/coverage/coverage.h"
+#include "analyzer/hdf5/recorded.h"
 #include "analyzer/report/tally.h"
 
 enum {
@@ -30,6 +31,7 @@ static struct report *report_new(const struct trace *trace, const struct report_
         report->keys[report->key_count++] = KEY_PHASE;
     report->rows = g_array_new(FALSE, FALSE, sizeof(struct report_row));
     report->files = g_array_new(FALSE, FALSE, sizeof(struct report_file));
+    report->chunk_uses = g_array_new(FALSE, FALSE, sizeof(struct chunk_use));
     report->phase_ns = trace_phase_times(report->selection);
     report->strings = g_string_chunk_new(64 << 10);
     report->layouts = g_ptr_array_new_with_free_func((GDestroyNotify)layout_free);
@@ -44,6 +46,7 @@ void report_free(struct report *report)
     trace_selection_free(report->selection);
     g_array_unref(report->rows);
     g_array_unref(report->files);
+    g_array_unref(report->chunk_uses);
     g_free(report->phase_ns);
     g_string_chunk_free(report->strings);
     g_ptr_array_unref(report->layouts);
@@ -94,10 +97,16 @@ static void find_layouts(struct tally *tally, const GArray *files)
     for (unsigned i = 0; i < files->len; i++) {
         uint32_t file = g_array_index(files, uint32_t, i);
         g_autofree char *warning = NULL;
-        struct layout *layout =
-            report_find_layout(report->trace, trace_file(report->trace, file), &warning);
-        if (layout)
+        const struct trace_file *recorded = trace_file(report->trace, file);
+        struct layout *layout = report_find_layout(report->trace, recorded, &warning);
+        if (layout) {
             g_ptr_array_add(report->layouts, layout);
+            tally->files[file].chunks = chunk_tally_new(layout);
+        }
+        const char *change = needed && !layout && !warning ? recorded_file_change(recorded) : NULL;
+        if (change)
+            warning =
+                g_strdup_printf("%s %s, so its bytes are not attributed", recorded->path, change);
         tally->files[file].layout.layout = layout;
         if (warning && ++warnings <= MOST_LAYOUT_WARNINGS)
             trace_selection_warn(report->selection, needed, "%s", warning);
@@ -216,6 +225,8 @@ static void finish_files(struct tally *tally)
         finish_file(report, i, &tally->files[i], rows);
         accesses_clear(&tally->files[i].accesses);
         g_free(tally->files[i].layout.names);
+        if (tally->files[i].chunks)
+            chunk_tally_finish(tally->files[i].chunks, i, report->chunk_uses);
     }
     progress_end();
     for (unsigned i = 0; i < report->rows->len; i++)

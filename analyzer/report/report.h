@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/layout/layout.h"
+#include "analyzer/report/chunks.h"
 #include "analyzer/trace/selection.h"
 
 enum report_key {
@@ -81,6 +82,7 @@ typedef struct report {
 
     GArray *rows;         /* phases and processes in order of time, the rest by bytes */
     GArray *files;        /* those with events, by bytes */
+    GArray *chunk_uses;   /* struct chunk_use, by bytes */
     size_t rows_left_out; /* by `top` */
     struct report_counts total;
     uint64_t *phase_ns; /* see trace_phase_times */

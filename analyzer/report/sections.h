@@ -4,5 +4,6 @@
 #include "analyzer/report/describe.h"
 
 void describe_files(const struct report *report, struct document *document);
+void describe_chunks(const struct report *report, struct document *document);
 void describe_buffers(const struct report *report, struct document *document);
 void describe_read_sizes(const struct report *report, struct document *document);

@@ -54,6 +54,8 @@ static inline uint32_t count_part(struct tally *tally, const struct trace_event 
         counts->has_layout = true;
         counts->kind_bytes[piece->kind] += bytes;
         file->kind_bytes[piece->kind] += bytes;
+        if (file->chunks)
+            chunk_tally_add(file->chunks, event, piece, part.length, part.step, part.count);
     }
     return row;
 }

@@ -13,6 +13,7 @@ struct file_tally {
     struct accesses accesses;
     struct plain_counts counts;
     struct named_layout layout;
+    struct chunk_tally *chunks; /* for a file with a layout of its own; or NULL */
     struct coverage_strip *strip;
     uint64_t kind_bytes[LAYOUT_KIND_COUNT];
 };
