@@ -20,11 +20,6 @@ const char *slice_find(struct slice slice, const char *wanted)
     return NULL;
 }
 
-static bool is_digit(char character)
-{
-    return (unsigned)(character - '0') < 10;
-}
-
 /* Removes a leading sign, and tells whether it was a minus. */
 static bool take_sign(struct slice *slice)
 {

@@ -14,6 +14,11 @@ struct slice {
 #define SLICE_INITIALIZER(literal) {literal, sizeof(literal) - 1}
 // clang-format on
 
+static inline bool is_digit(char character)
+{
+    return (unsigned)(character - '0') < 10;
+}
+
 static inline struct slice slice_between(const char *start, const char *end)
 {
     return (struct slice){start, end - start};
@@ -26,7 +31,8 @@ static inline const char *slice_end(struct slice slice)
 
 static inline bool slice_equal(struct slice a, struct slice b)
 {
-    return a.length == b.length && (a.length == 0 || memcmp(a.text, b.text, a.length) == 0);
+    return a.length == b.length &&
+           (a.length == 0 || (a.text[0] == b.text[0] && memcmp(a.text, b.text, a.length) == 0));
 }
 
 static inline bool slice_is(struct slice slice, const char *text)

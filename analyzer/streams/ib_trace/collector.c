@@ -13,18 +13,29 @@ const char *ib_terminated(struct ib_collector *collector, struct slice text)
     return g_string_append_len(collector->scratch, text.text, text.length)->str;
 }
 
+static void *recall(const struct ib_recent *recent, struct slice name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(recent->names); i++)
+        if (slice_equal(name, recent->names[i]))
+            return recent->values[i];
+    return NULL;
+}
+
+static void *remember(struct ib_recent *recent, const char *name, void *value)
+{
+    size_t i = recent->oldest++ % G_N_ELEMENTS(recent->names);
+    recent->names[i] = (struct slice){name, strlen(name)};
+    return recent->values[i] = value;
+}
+
 static struct ib_request *find_request(struct ib_log *log, struct slice id)
 {
-    if (id.length == 0)
-        return NULL;
-    /* One request plays its actions while the next is computed, so two cover nearly all lines. */
     struct ib_collector *collector = log->collector;
-    for (size_t i = 0; i < G_N_ELEMENTS(collector->recent); i++)
-        if (collector->recent[i] && slice_is(id, collector->recent[i]->id))
-            return collector->recent[i];
-
+    struct ib_request *request = id.length > 0 ? recall(&collector->recent_requests, id) : NULL;
+    if (request || id.length == 0)
+        return request;
     const char *text = ib_terminated(collector, id);
-    struct ib_request *request = g_hash_table_lookup(collector->requests_by_id, text);
+    request = g_hash_table_lookup(collector->requests_by_id, text);
     if (!request) {
         char *kept_id = g_string_chunk_insert(collector->strings, text);
         request = g_new0(struct ib_request, 1);
@@ -32,22 +43,24 @@ static struct ib_request *find_request(struct ib_log *log, struct slice id)
         g_hash_table_insert(collector->requests_by_id, kept_id, request);
         g_ptr_array_add(log->requests, request);
     }
-    collector->recent[1] = collector->recent[0];
-    return collector->recent[0] = request;
+    return remember(&collector->recent_requests, request->id, request);
 }
 
 static struct ib_observation *find_observation(struct ib_log *log, struct slice key)
 {
     struct ib_collector *collector = log->collector;
+    struct ib_observation *observation = recall(&collector->recent_observations, key);
+    if (observation)
+        return observation;
     const char *text = ib_terminated(collector, key);
-    struct ib_observation *observation = g_hash_table_lookup(collector->observations_by_key, text);
+    observation = g_hash_table_lookup(collector->observations_by_key, text);
     if (!observation) {
         char *kept_key = g_string_chunk_insert(collector->strings, text);
         observation = ib_observation_new(kept_key);
         g_hash_table_insert(collector->observations_by_key, kept_key, observation);
         g_ptr_array_add(log->observations, observation);
     }
-    return observation;
+    return remember(&collector->recent_observations, observation->key, observation);
 }
 
 /* NaN where the field is absent or of no use. */

@@ -3,12 +3,19 @@
 
 #include "analyzer/streams/ib_trace/log.h"
 
+/* A few names cover nearly all lines, and comparing with those is quicker than hashing. */
+struct ib_recent {
+    struct slice names[4];
+    void *values[4];
+    unsigned oldest;
+};
+
 struct ib_collector {
     GStringChunk *strings;
     GHashTable *requests_by_id;
     GHashTable *observations_by_key;
     GHashTable *open_spans; /* span id -> its halves that have no partner yet */
-    struct ib_request *recent[2];
+    struct ib_recent recent_requests, recent_observations;
     GString *json_storage, *scratch;
 
     int64_t reference_unix_ns;

@@ -80,9 +80,6 @@ static bool is_level(struct slice word)
 /* True after "[12.5] [other]: ", which opens another ROS logger's message. */
 static bool is_in_foreign_ros_message(struct slice before)
 {
-    if (before.length > 3 && slice_ends_with(before, "] [") &&
-        g_ascii_isdigit(slice_end(before)[-4]) && !slice_find(before, ": "))
-        return false; /* the usual case, without parsing the stamp twice */
     int64_t ignored;
     const char *at = ib_find_seconds_stamp(before, &ignored);
     if (!at || !slice_starts_with(slice_between(at, slice_end(before)), " ["))
@@ -170,14 +167,21 @@ static const char *find_message(struct slice after_logger)
     return skip_header_tokens(at, end);
 }
 
-static bool split_log(const char *logger, struct ib_line *line)
+/* True for "[12.5] [", where a ROS logger's name follows. */
+static bool ends_in_ros_stamp(struct slice before)
+{
+    return before.length > 3 && slice_ends_with(before, "] [") &&
+           g_ascii_isdigit(slice_end(before)[-4]);
+}
+
+static bool split_log(const char *logger, bool surely_logger, struct ib_line *line)
 {
     const char *start = line->whole.text, *end = slice_end(line->whole);
     const char *logger_end = logger + strlen(IB_LOGGER_PREFIX);
     while (logger_end < end && is_name_character(*logger_end))
         logger_end++;
     struct slice after = slice_between(logger_end, end);
-    if (is_mention(slice_between(start, logger), after))
+    if (!surely_logger && is_mention(slice_between(start, logger), after))
         return false;
     line->message = slice_between(find_message(after), end);
     line->header = slice_between(start, line->message.text);
@@ -203,12 +207,12 @@ static bool split_bare(struct ib_line *line)
            slice_find(slice_between(tag_end, slice_end(rest)), " _ts_ns=");
 }
 
-/* The underscore is the prefix's rarest character in a header. */
+/* The 'b' is the prefix's rarest character in a header. */
 static const char *find_logger(struct slice text)
 {
-    const size_t before = strlen("ib");
+    const size_t before = strlen("i");
     const char *end = slice_end(text);
-    for (const char *at = text.text; (at = memchr(at, '_', end - at)); at++)
+    for (const char *at = text.text; (at = memchr(at, 'b', end - at)); at++)
         if ((size_t)(at - text.text) >= before &&
             slice_starts_with(slice_between(at - before, end), IB_LOGGER_PREFIX))
             return at - before;
@@ -229,6 +233,8 @@ bool ib_line_split(char *text, size_t length, struct ib_line *line)
     const char *logger = find_logger(line->whole);
     if (!logger)
         return split_bare(line);
+    if (ends_in_ros_stamp(slice_between(text, logger)))
+        return split_log(logger, true, line);
     const char *payload = find_babeltrace_payload(slice_between(text, logger));
-    return payload ? split_babeltrace(text, payload, line) : split_log(logger, line);
+    return payload ? split_babeltrace(text, payload, line) : split_log(logger, false, line);
 }

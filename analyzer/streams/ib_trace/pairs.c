@@ -35,13 +35,10 @@ static bool is(char character, int class)
 
 enum ib_field ib_field_named(struct slice name)
 {
-    /* Unrolled, the lengths are constants and the comparisons need no calls. */
-#pragma GCC unroll 16
-    for (enum ib_field field = 0; field < IB_FIELD_COUNT; field++)
-        if (name.length == field_names[field].length &&
-            memcmp(name.text, field_names[field].text, field_names[field].length) == 0)
-            return field;
-    return IB_FIELD_COUNT;
+    enum ib_field field = 0;
+    while (field < IB_FIELD_COUNT && !slice_equal(name, field_names[field]))
+        field++;
+    return field;
 }
 
 const char *ib_event_tag_end(struct slice text)
@@ -59,26 +56,83 @@ struct closers {
     bool no_quote, no_bracket;
 };
 
-static const char *value_end(const char *start, const char *end, struct closers *closers)
+/* The end of a value in quotes or brackets, or NULL for another. */
+static const char *enclosed_value_end(const char *start, const char *end, struct closers *closers)
 {
-    if (start < end && (*start == '"' || *start == '[')) {
-        bool *absent = *start == '"' ? &closers->no_quote : &closers->no_bracket;
-        const char *closer =
-            *absent ? NULL : memchr(start + 1, *start == '"' ? '"' : ']', end - start - 1);
-        if (closer)
-            return closer + 1;
-        *absent = true;
+    if (start == end || (*start != '"' && *start != '['))
+        return NULL;
+    bool *absent = *start == '"' ? &closers->no_quote : &closers->no_bracket;
+    const char *closer =
+        *absent ? NULL : memchr(start + 1, *start == '"' ? '"' : ']', end - start - 1);
+    *absent = !closer;
+    return closer ? closer + 1 : NULL;
+}
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* Keys and values are too short for memchr to pay, so these look at eight bytes at a time. */
+static uint64_t load_word(const char *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return GUINT64_FROM_LE(word);
+}
+
+/* The place of the first byte that is less than `bound`, or 8. */
+static unsigned first_byte_below(uint64_t word, uint8_t bound)
+{
+    uint64_t marks = (word - EACH_BYTE(bound)) & ~word & EACH_BYTE(0x80);
+    return marks ? __builtin_ctzll(marks) / 8 : 8;
+}
+
+static const char *find_equals(const char *at, const char *end)
+{
+    for (; end - at >= 8; at += 8) {
+        unsigned place = first_byte_below(load_word(at) ^ EACH_BYTE('='), 1);
+        if (place < 8)
+            return at + place;
     }
-    while (start < end && !is(*start, ENDS_VALUE))
-        start++;
-    return start;
+    while (at < end && *at != '=')
+        at++;
+    return at;
+}
+
+static const char *plain_value_end(const char *at, const char *end)
+{
+    for (; end - at >= 8; at += 8) {
+        uint64_t word = load_word(at);
+        unsigned low = first_byte_below(word, ',' + 1);
+        unsigned brace = first_byte_below(word ^ EACH_BYTE('}'), 1);
+        if (low < 8 || brace < 8) {
+            at += MIN(low, brace);
+            break;
+        }
+    }
+    while (at < end && !is(*at, ENDS_VALUE))
+        at++;
+    return at;
+}
+
+/* The field whose name is the last word of `text`. */
+static enum ib_field field_before(struct slice text)
+{
+    /* Unrolled, the lengths are constants and the comparisons need no calls. */
+#pragma GCC unroll 16
+    for (enum ib_field field = 0; field < IB_FIELD_COUNT; field++) {
+        size_t length = field_names[field].length;
+        if (text.length >= length &&
+            memcmp(slice_end(text) - length, field_names[field].text, length) == 0 &&
+            (text.length == length || !is(slice_end(text)[-1 - (ptrdiff_t)length], WORD)))
+            return field;
+    }
+    return IB_FIELD_COUNT;
 }
 
 static struct slice unquoted(const char *start, const char *end)
 {
-    while (start < end && (*start == '"' || *start == ','))
+    while (start < end && *start == '"')
         start++;
-    while (start < end && (end[-1] == '"' || end[-1] == ','))
+    while (start < end && end[-1] == '"')
         end--;
     return slice_between(start, end);
 }
@@ -94,15 +148,12 @@ enum ib_problem ib_event_from_pairs(struct slice message, struct ib_event *event
         event->fields[field].length = 0;
 
     struct closers closers = {0};
-    while (at < end) {
-        const char *key = at;
-        while (at < end && is(*at, WORD))
-            at++;
-        if (at == end || *at++ != '=' || at - 1 == key)
-            continue;
-        const char *value = at;
-        at = value_end(value, end, &closers);
-        enum ib_field field = ib_field_named(slice_between(key, value - 1));
+    for (const char *equals; (equals = find_equals(at, end)) < end;) {
+        enum ib_field field = field_before(slice_between(at, equals));
+        const char *value = equals + 1;
+        at = enclosed_value_end(value, end, &closers);
+        if (!at)
+            at = plain_value_end(value, end);
         if (field != IB_FIELD_COUNT && at > value)
             event->fields[field] = unquoted(value, at);
     }

@@ -10,7 +10,6 @@
 enum {
     FIRST_YEAR = 1970,
     LAST_YEAR = 2100,
-    MOST_SECONDS_DIGITS = 10,
 };
 
 struct scanner {
@@ -19,7 +18,7 @@ struct scanner {
 
 static bool at_digit(const struct scanner *scanner)
 {
-    return scanner->at < scanner->end && (unsigned)(*scanner->at - '0') < 10;
+    return scanner->at < scanner->end && is_digit(*scanner->at);
 }
 
 static bool take(struct scanner *scanner, char wanted)
@@ -31,12 +30,14 @@ static bool take(struct scanner *scanner, char wanted)
 }
 
 /* Takes up to `most` digits, and returns how many there were. */
-static int take_digits(struct scanner *scanner, int most, int64_t *value)
+static inline int take_digits(struct scanner *scanner, int most, int64_t *value)
 {
-    int count = 0;
+    const char *digits = scanner->at;
+    int count = 0, room = (int)MIN(most, scanner->end - digits);
     int64_t sum = 0;
-    for (; count < most && at_digit(scanner); count++)
-        sum = sum * 10 + (*scanner->at++ - '0');
+    for (; count < room && is_digit(digits[count]); count++)
+        sum = sum * 10 + (digits[count] - '0');
+    scanner->at += count;
     *value = sum;
     return count;
 }
@@ -51,11 +52,16 @@ static bool take_fraction(struct scanner *scanner, int64_t *ns)
 
 const char *ib_find_seconds_stamp(struct slice text, int64_t *ns)
 {
-    struct scanner scanner = {text.text, slice_end(text)};
-    while ((scanner.at = memchr(scanner.at, '[', scanner.end - scanner.at))) {
-        scanner.at++;
-        int64_t seconds, fraction;
-        if (take_digits(&scanner, MOST_SECONDS_DIGITS, &seconds) > 0 && take(&scanner, '.') &&
+    /* Points are rarer than brackets in a header. */
+    const char *end = slice_end(text);
+    for (const char *point = text.text; (point = memchr(point, '.', end - point)); point++) {
+        const char *first = point;
+        int64_t seconds = 0, fraction;
+        for (int64_t unit = 1; unit <= SECOND && first > text.text && is_digit(first[-1]);
+             unit *= 10)
+            seconds += (*--first - '0') * unit;
+        struct scanner scanner = {point + 1, end};
+        if (first < point && first > text.text && first[-1] == '[' &&
             take_fraction(&scanner, &fraction) && take(&scanner, ']') &&
             seconds < SLICE_INTEGER_LIMIT / SECOND) {
             *ns = seconds * SECOND + fraction;
@@ -161,8 +167,8 @@ struct ib_stamp ib_stamp_of(struct ib_clock *clock, struct slice header, struct 
     struct scanner scanner = {header.text, slice_end(header)};
     bool bracketed = take(&scanner, '[');
     struct scanner after_bracket = scanner;
-    if (bracketed && take_time_of_day(&scanner, &ns) && scanner.at[-3] != ':' &&
-        take(&scanner, ']'))
+    if (bracketed && at_digit(&scanner) && take_time_of_day(&scanner, &ns) &&
+        scanner.at[-3] != ':' && take(&scanner, ']'))
         return continue_zoneless(clock, add_date(clock, ns, line));
     if (ib_find_seconds_stamp(header, &ns))
         return (struct ib_stamp){ns, .known = true};
