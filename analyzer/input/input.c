@@ -88,6 +88,12 @@ static bool peek(struct input *input, GError **error)
     return true;
 }
 
+const char *input_first_bytes(const struct input *input, size_t *size)
+{
+    *size = input->peeked_end - input->peeked_start;
+    return (const char *)input->peeked + input->peeked_start;
+}
+
 bool input_starts_with(const struct input *input, const char *bytes, size_t size)
 {
     return input->peeked_end - input->peeked_start >= size &&

@@ -22,7 +22,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Input, input_close)
 /* What messages call it: the path, or "standard input". */
 const char *input_name(const struct input *input);
 
-/* For telling formats apart before the first read. It sees 16 bytes, or none of UTF-16. */
+/* For telling formats apart before the first read. They see up to 16 bytes, or none of UTF-16. */
+const char *input_first_bytes(const struct input *input, size_t *size);
 bool input_starts_with(const struct input *input, const char *bytes, size_t size);
 
 /* Returns how many bytes it stored, 0 at the end, or -1 with an error. */

@@ -1,0 +1,113 @@
+#include "analyzer/base/output_file.h"
+#include "analyzer/base/units.h"
+#include "analyzer/cli/shared_options.h"
+#include "analyzer/streams/kernels/launch_files.h"
+#include "analyzer/streams/kernels/summary.h"
+
+struct request {
+    const char *file, *name, *output;
+};
+
+static struct kernel_trace *read_trace(const struct request *request, FILE *spool, GError **error)
+{
+    g_autoptr(Input) input = input_open(request->file, error);
+    const char *wanted = strcmp(request->name, "all") == 0 ? NULL : request->name;
+    return input ? kernel_trace_read(input, wanted, spool, error) : NULL;
+}
+
+static int nothing_matched(const struct request *request, const struct kernel_trace *trace,
+                           GError **error)
+{
+    if (trace->names->len == 0 || strcmp(request->name, "all") == 0)
+        error_set(error, ERROR_INPUT, "%s: there is no kernel launch in it", request->file);
+    else
+        error_set(error, ERROR_INPUT,
+                  "%s: no launch of a kernel with '%s' in its name; 'all' lists its %u kernel%s",
+                  request->file, request->name, trace->names->len, plural(trace->names->len));
+    return EXIT_BREACH;
+}
+
+static int write_files(const struct request *request, FILE *spool, size_t group_size,
+                       GError **error)
+{
+    const char *const inputs[] = {strcmp(request->file, "-") ? request->file : "/dev/stdin", NULL};
+    g_autofree char *csv_path = g_strconcat(request->output, ".csv", NULL);
+    g_autofree char *json_path = g_strconcat(request->output, ".json", NULL);
+    g_autoptr(OutputFile) json = output_file_open(json_path, inputs, error);
+    g_autoptr(OutputFile) csv = json ? output_file_open(csv_path, inputs, error) : NULL;
+    g_autoptr(KernelTrace) trace = csv ? read_trace(request, spool, error) : NULL;
+    if (!trace)
+        return EXIT_BAD_INPUT;
+    if (launch_count(trace) == 0)
+        return nothing_matched(request, trace, error);
+    if (!launch_files_write(trace, spool, group_size, csv->stream, json->stream, error) ||
+        !output_file_commit(json, error) || !output_file_commit(csv, error))
+        return EXIT_BAD_INPUT;
+    print_notice("wrote %zu launch%s to %s and %s", launch_count(trace),
+                 launch_count(trace) == 1 ? "" : "es", csv_path, json_path);
+    return EXIT_DONE;
+}
+
+static int write_table(const struct request *request, const struct arguments *arguments,
+                       GError **error)
+{
+    g_autoptr(KernelTrace) trace = read_trace(request, NULL, error);
+    if (!trace)
+        return EXIT_BAD_INPUT;
+    if (trace->runs->len == 0)
+        return nothing_matched(request, trace, error);
+    g_autoptr(Document) document = document_new();
+    document_add_member(document, "command", cell_text("kernels"));
+    document_add_member(document, "by", cell_text("kernel"));
+    document_add_member(document, "profiler",
+                        cell_text(trace->format == KERNELS_ROCPROF ? "rocprof" : "pytorch"));
+    kernels_add_summary(document, trace)->human_limit = option_integer(arguments, "top", 0);
+    document_write(document, option_format(arguments), stdout);
+    return EXIT_DONE;
+}
+
+static int run(const struct arguments *arguments, GError **error)
+{
+    char **operands = arguments->operands;
+    struct request request = {operands[0], operands[1], operands[2]};
+    if (!request.output && option_given(arguments, "group")) {
+        error_set(error, ERROR_USAGE, "--group shapes OUTPUT.csv, so it needs OUTPUT");
+        return EXIT_BAD_INPUT;
+    }
+    if (!request.output)
+        return write_table(&request, arguments, error);
+    FILE *spool = launch_spool_open(error);
+    if (!spool)
+        return EXIT_BAD_INPUT;
+    int status = write_files(&request, spool, option_integer(arguments, "group", 0), error);
+    fclose(spool);
+    return status;
+}
+
+const struct command kernels_command = {
+    .name = "kernels",
+    .summary = "Summarise or extract the kernel launches in a rocprof or PyTorch trace",
+    .usage = "FILE (NAME | all) [OUTPUT] [OPTIONS]",
+    .description =
+        "FILE is the JSON of rocprof v1 --hip-trace or of the PyTorch profiler, plain or gzipped; "
+        "'-' is standard input. NAME is any part of a kernel's name.\n\n"
+        "Without OUTPUT, it shows each kernel's launches, launch time, GPU time, and the skew "
+        "between processes. With OUTPUT, it writes the launches in order of start to OUTPUT.csv "
+        "and OUTPUT.json, as rocprof_log_parser.py does.",
+    .options = CLI_OPTIONS(
+        FORMAT_OPTION,
+        {.name = "top",
+         .value = "N",
+         .type = OPTION_COUNT,
+         .help = "In text and Markdown, only the N kernels with most GPU time"},
+        {.name = "group",
+         .value = "N",
+         .type = OPTION_COUNT,
+         .help = "Leave a blank line after every N rows of OUTPUT.csv, such as one for each rank"}),
+    .examples = CLI_EXAMPLES(
+        {"readscope kernels results.json all", "A table of every kernel"},
+        {"readscope kernels trace.json.gz ncclDevKernel nccl", "Write nccl.csv and nccl.json"}),
+    .min_operands = 2,
+    .max_operands = 3,
+    .run = run,
+};

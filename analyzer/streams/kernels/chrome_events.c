@@ -1,0 +1,160 @@
+#include "analyzer/streams/kernels/chrome_events.h"
+
+#include "analyzer/base/error.h"
+#include "analyzer/streams/kernels/tokens.h"
+
+enum {
+    EVENT_SIZE_LIMIT = 64 << 20
+};
+
+static const struct slice field_keys[CHROME_FIELD_COUNT] = {
+    [CHROME_NAME] = SLICE_INITIALIZER("name"),
+    [CHROME_CATEGORY] = SLICE_INITIALIZER("cat"),
+    [CHROME_PID] = SLICE_INITIALIZER("pid"),
+    [CHROME_TS] = SLICE_INITIALIZER("ts"),
+    [CHROME_DUR] = SLICE_INITIALIZER("dur"),
+    [CHROME_ARG_BEGIN_NS] = SLICE_INITIALIZER("BeginNs"),
+    [CHROME_ARG_END_NS] = SLICE_INITIALIZER("EndNs"),
+    [CHROME_ARG_PID] = SLICE_INITIALIZER("pid"),
+    [CHROME_ARG_ARGS] = SLICE_INITIALIZER("args"),
+    [CHROME_ARG_KERNEL] = SLICE_INITIALIZER("kernel"),
+    [CHROME_ARG_CORRELATION] = SLICE_INITIALIZER("correlation"),
+};
+
+static const struct {
+    const char *key, *format;
+} foreign_keys[] = {
+    {"rocprofiler-sdk-tool", "rocprofv3's JSON"},
+    {"resourceSpans", "an OpenTelemetry trace"},
+    {"profiles", "a speedscope profile"},
+    {"nodes", "a PyTorch execution trace or a V8 profile"},
+    {"schema", "one of readscope's own results or a PyTorch execution trace"},
+};
+
+enum top_member {
+    TOP_OTHER,
+    TOP_EVENTS,
+    TOP_BASE_TIME,
+};
+
+struct reader {
+    chrome_event_handler *handler;
+    void *context;
+    struct chrome_header *header;
+    bool keep_tokens;
+
+    enum top_member top_member;
+    unsigned event_depth; /* of each event's braces; 0 outside the list */
+    bool in_event, in_arguments;
+    enum chrome_field wanted; /* the next value; CHROME_FIELD_COUNT for none */
+    GString *tokens;          /* the whole event, or only the wanted values */
+    struct {
+        uint32_t start, length;
+    } values[CHROME_FIELD_COUNT];
+};
+
+const char *chrome_field_name(enum chrome_field field)
+{
+    return field_keys[field].text;
+}
+
+static enum chrome_field field_named(struct slice key, enum chrome_field field,
+                                     enum chrome_field end)
+{
+    for (; field < end; field++)
+        if (slice_equal(key, field_keys[field]))
+            return field;
+    return CHROME_FIELD_COUNT;
+}
+
+static bool finish_event(struct reader *reader, GError **error)
+{
+    struct chrome_event event;
+    for (enum chrome_field field = 0; field < CHROME_FIELD_COUNT; field++)
+        event.fields[field] = (struct slice){reader->tokens->str + reader->values[field].start,
+                                             reader->values[field].length};
+    event.tokens = (struct slice){reader->tokens->str, reader->tokens->len};
+    reader->in_event = reader->in_arguments = false;
+    reader->tokens->len = 0;
+    memset(reader->values, 0, sizeof reader->values);
+    return reader->handler(reader->context, &event, error);
+}
+
+static bool take_event_token(struct reader *reader, const struct json_event *token, GError **error)
+{
+    struct slice text = {token->text, token->length};
+    enum chrome_field wanted = reader->wanted;
+    reader->wanted = CHROME_FIELD_COUNT;
+    if (reader->keep_tokens || wanted != CHROME_FIELD_COUNT) {
+        tokens_append(reader->tokens, token->token, text);
+        if (reader->tokens->len > EVENT_SIZE_LIMIT)
+            return fail(error, "an event is larger than the limit of %d MiB",
+                        EVENT_SIZE_LIMIT >> 20);
+    }
+    unsigned depth = token->depth - reader->event_depth;
+    if (wanted != CHROME_FIELD_COUNT) {
+        reader->values[wanted].start = reader->tokens->len - text.length;
+        reader->values[wanted].length = text.length;
+    } else if (token->token == JSON_KEY && depth == 1) {
+        reader->in_arguments = slice_is(text, "args");
+        reader->wanted = field_named(text, 0, CHROME_FIRST_ARGUMENT);
+    } else if (token->token == JSON_KEY && depth == 2 && reader->in_arguments) {
+        reader->wanted = field_named(text, CHROME_FIRST_ARGUMENT, CHROME_FIELD_COUNT);
+    } else if (token->token == JSON_OBJECT_END && depth == 0) {
+        return finish_event(reader, error);
+    }
+    return true;
+}
+
+static void take_top_key(struct reader *reader, struct slice key)
+{
+    reader->top_member = slice_is(key, "traceEvents")           ? TOP_EVENTS
+                         : slice_is(key, "baseTimeNanoseconds") ? TOP_BASE_TIME
+                                                                : TOP_OTHER;
+    reader->header->has_kineto_keys |= slice_is(key, "schemaVersion") ||
+                                       slice_is(key, "deviceProperties") ||
+                                       reader->top_member == TOP_BASE_TIME;
+    for (size_t i = 0; i < G_N_ELEMENTS(foreign_keys); i++)
+        if (!reader->header->other_format && slice_is(key, foreign_keys[i].key))
+            reader->header->other_format = foreign_keys[i].format;
+}
+
+static bool take_token(void *context, const struct json_event *token, GError **error)
+{
+    struct reader *reader = context;
+    if (reader->event_depth && token->depth == reader->event_depth &&
+        token->token == JSON_OBJECT_START)
+        reader->in_event = true;
+    if (reader->in_event)
+        return take_event_token(reader, token, error);
+
+    struct slice text = {token->text, token->length};
+    if (token->token == JSON_ARRAY_START &&
+        (token->depth == 0 || (token->depth == 1 && reader->top_member == TOP_EVENTS))) {
+        reader->event_depth = token->depth + 1;
+        reader->header->has_events = true;
+    } else if (token->depth < reader->event_depth) {
+        reader->event_depth = 0;
+    } else if (token->depth == 1 && token->token == JSON_KEY) {
+        take_top_key(reader, text);
+    } else if (token->depth == 1 && reader->top_member == TOP_BASE_TIME &&
+               (!slice_to_scaled(text, 0, &reader->header->base_time_ns) ||
+                reader->header->base_time_ns < 0)) {
+        return fail(error, "baseTimeNanoseconds is not a time");
+    }
+    return true;
+}
+
+bool chrome_events_read(struct input *input, bool keep_tokens, chrome_event_handler *handler,
+                        void *context, struct chrome_header *header, GError **error)
+{
+    g_autoptr(GString) tokens = g_string_new(NULL);
+    *header = (struct chrome_header){0};
+    struct reader reader = {.handler = handler,
+                            .context = context,
+                            .header = header,
+                            .keep_tokens = keep_tokens,
+                            .wanted = CHROME_FIELD_COUNT,
+                            .tokens = tokens};
+    return json_stream(input, take_token, &reader, error);
+}
