@@ -8,8 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-#define METRIC_BYTES "bytes" /* of reads and loads together */
-
 enum {
     SUGGESTION_LIMIT = 50
 };
@@ -55,14 +53,18 @@ GArray *budgets_parse(const char *const *texts, GError **error)
 
 static bool has_figure(const struct node *node, const char *metric)
 {
+    if (strcmp(metric, METRIC_REREAD) == 0)
+        return node_has(node, "unique_bytes");
     return node_has(node, strcmp(metric, METRIC_BYTES) == 0 ? "read_bytes" : metric);
 }
 
 static double figure_of(const struct node *node, const char *metric)
 {
-    if (strcmp(metric, METRIC_BYTES) == 0)
-        return node_value(node, "read_bytes") + node_value(node, "load_bytes");
-    return node_value(node, metric);
+    double bytes = node_value(node, "read_bytes") + node_value(node, "load_bytes");
+
+    if (strcmp(metric, METRIC_REREAD) == 0)
+        return bytes / MAX(node_value(node, "unique_bytes"), 1);
+    return strcmp(metric, METRIC_BYTES) == 0 ? bytes : node_value(node, metric);
 }
 
 static bool fail_unknown_row(const struct budget *budget, const struct snapshot *snapshot,

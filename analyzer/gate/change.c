@@ -120,10 +120,8 @@ char *change_amount(const struct change *change)
 static void add_key_column(struct table *table, const char *key)
 {
     g_autofree char *member = g_strconcat("keys.", key, NULL);
-    g_autofree char *title = g_strdup(key);
 
-    title[0] = g_ascii_toupper(title[0]);
-    table_add_column(table, member, title, COLUMN_HIDE_IF_EMPTY);
+    table_add_column(table, member, key, COLUMN_HIDE_IF_EMPTY);
 }
 
 static void add_change_row(struct table *table, const struct change *change, unsigned keys)
@@ -152,12 +150,12 @@ void changes_fill_table(struct table *table, const GArray *changes, const char *
 
     for (; keys[count]; count++)
         add_key_column(table, keys[count]);
-    table_add_column(table, "metric", "Metric", 0);
+    table_add_column(table, "metric", "metric", 0);
     table_add_column(table, "before", NULL, 0);
     table_add_column(table, "after", NULL, 0);
-    table_add_column(table, NULL, "Before", 0);
-    table_add_column(table, NULL, "After", 0);
-    table_add_column(table, NULL, "Change", 0);
+    table_add_column(table, NULL, "before", 0);
+    table_add_column(table, NULL, "after", 0);
+    table_add_column(table, NULL, "change", 0);
     for (guint i = 0; i < changes->len; i++)
         add_change_row(table, &g_array_index(changes, struct change, i), count);
 }

@@ -1,6 +1,7 @@
 #include "analyzer/gate/diff.h"
 
 #include "analyzer/base/error.h"
+#include "analyzer/gate/metric.h"
 
 #include <string.h>
 
@@ -88,7 +89,7 @@ static GPtrArray *shared_metrics(const struct snapshot *before, const struct sna
     for (guint i = 0; i < after->metrics->len; i++) {
         char *metric = after->metrics->pdata[i];
 
-        if (snapshot_has_metric(before, metric) && (with_time || strcmp(metric, "seconds") != 0))
+        if (snapshot_has_metric(before, metric) && (with_time || strcmp(metric, METRIC_TIME) != 0))
             g_ptr_array_add(metrics, metric);
     }
     return metrics;

@@ -1,6 +1,7 @@
 #include "analyzer/gate/json_figures.h"
 
 #include "analyzer/base/error.h"
+#include "analyzer/gate/metric.h"
 
 #include <math.h>
 
@@ -24,7 +25,7 @@ bool json_add_figures(struct snapshot *snapshot, struct node *node, yajl_val obj
         const char *metric = object->u.object.keys[i];
         yajl_val value = object->u.object.values[i];
 
-        if (!YAJL_IS_NUMBER(value))
+        if (!YAJL_IS_NUMBER(value) || g_str_equal(metric, METRIC_REREAD))
             continue;
         if (!YAJL_IS_DOUBLE(value) || fabs(value->u.number.d) > FIGURE_LIMIT)
             return fail(error, "%s: the %s of %s is out of range", snapshot->source, metric,

@@ -6,8 +6,6 @@
 #include "analyzer/report/sources.h"
 #include "analyzer/simulate/replay.h"
 
-#include <string.h>
-
 struct survey {
     struct snapshot *snapshot;
     const struct trace *trace;
@@ -43,18 +41,14 @@ static void add_counts(struct snapshot *snapshot, struct node *node,
 /* Counts by the snapshot's first `depth` keys. */
 static struct report *count_by(const struct survey *survey, unsigned depth, GError **error)
 {
-    struct report_request request = {.key_count = depth, .filter.paths = survey->how->paths};
+    struct report_request request = {.filter.paths = survey->how->paths};
 
-    for (unsigned i = 0; i < depth; i++) {
-        const char *key = survey->snapshot->keys[i];
-
-        while (request.keys[i] < KEY_COUNT && strcmp(report_key_name(request.keys[i]), key) != 0)
-            request.keys[i]++;
-        if (request.keys[i] == KEY_COUNT) {
-            error_set(error, ERROR_INPUT, "%s: a trace has no rows by %s", survey->trace->path,
-                      key);
-            return NULL;
-        }
+    for (unsigned i = 0; i < depth; i++)
+        report_request_add_key(&request, survey->snapshot->keys[i]);
+    if (request.key_count != depth) {
+        error_set(error, ERROR_INPUT, "%s: a trace has no rows by %s", survey->trace->path,
+                  survey->snapshot->keys[0]);
+        return NULL;
     }
     return report_build(survey->trace, &request, error);
 }
@@ -94,7 +88,7 @@ static void add_phases(const struct survey *survey, const struct report *report)
     struct snapshot *snapshot = survey->snapshot;
     guint count = survey->trace->phases->len;
 
-    snapshot_add(snapshot, &snapshot->total, "seconds", (double)report->phase_ns[count] / 1e9);
+    snapshot_add(snapshot, &snapshot->total, METRIC_TIME, (double)report->phase_ns[count]);
     for (guint i = 0; i < count && snapshot_depth_of(snapshot, "phase") == 1; i++) {
         const struct trace_phase *phase = trace_phase(survey->trace, i);
 
@@ -107,7 +101,7 @@ static void add_phases(const struct survey *survey, const struct report *report)
             if (metric_is_tally(snapshot->metrics->pdata[j]))
                 snapshot_add(snapshot, node, snapshot->metrics->pdata[j], 0);
         if (!phase->is_inferred)
-            snapshot_add(snapshot, node, "seconds", (double)report->phase_ns[i] / 1e9);
+            snapshot_add(snapshot, node, METRIC_TIME, (double)report->phase_ns[i]);
     }
 }
 

@@ -10,7 +10,6 @@ enum unit {
     UNIT_PLAIN,
     UNIT_COUNT,
     UNIT_BYTES,
-    UNIT_SECONDS,
     UNIT_MILLISECONDS,
     UNIT_NANOSECONDS,
 };
@@ -36,13 +35,13 @@ static const struct metric METRICS[] = {
     {"unique_bytes", UNIT_BYTES, ADDS_OVER_PLACES},
     {"distinct_reads", UNIT_COUNT, ADDS_OVER_PLACES},
     {"ranges", UNIT_COUNT, ADDS_OVER_FILES},
-    {"bytes", UNIT_BYTES, ADDS_ALWAYS},
+    {METRIC_BYTES, UNIT_BYTES, ADDS_ALWAYS},
     {"metadata_bytes", UNIT_BYTES, ADDS_ALWAYS},
     {"raw_bytes", UNIT_BYTES, ADDS_ALWAYS},
     {"unattributed_bytes", UNIT_BYTES, ADDS_ALWAYS},
     {"requests", UNIT_COUNT, ADDS_ALWAYS},
     {"fetched_bytes", UNIT_BYTES, ADDS_ALWAYS},
-    {"seconds", UNIT_SECONDS, ADDS_NEVER},
+    {METRIC_TIME, UNIT_NANOSECONDS, ADDS_NEVER},
     {"launches", UNIT_COUNT, ADDS_ALWAYS},
     {"launch_ns", UNIT_NANOSECONDS, ADDS_ALWAYS},
     {"gpu_ns", UNIT_NANOSECONDS, ADDS_ALWAYS},
@@ -100,13 +99,15 @@ struct cell metric_cell(const char *metric, double value)
         return cell_bytes((uint64_t)value);
     if (unit == UNIT_NANOSECONDS && is_whole)
         return cell_nanoseconds((uint64_t)value);
-    return unit == UNIT_SECONDS ? cell_seconds(value) : cell_real(value);
+    return cell_real(value);
 }
 
 struct cell metric_human_cell(const char *metric, double value)
 {
-    if (find(metric).unit == UNIT_MILLISECONDS && !isnan(value))
-        return cell_seconds(value / 1e3);
+    enum unit unit = find(metric).unit;
+
+    if ((unit == UNIT_MILLISECONDS || unit == UNIT_NANOSECONDS) && !isnan(value))
+        return cell_seconds(value / (unit == UNIT_MILLISECONDS ? 1e3 : 1e9));
     return metric_cell(metric, value);
 }
 
@@ -131,10 +132,10 @@ bool metric_parse_value(const char *metric, const char *text, double *value, GEr
         *value = (double)bytes;
         return true;
     }
-    if (unit < UNIT_SECONDS)
+    if (unit != UNIT_MILLISECONDS && unit != UNIT_NANOSECONDS)
         return parse_number(text, value, error);
     if (!parse_duration(text, value, error))
         return false;
-    *value *= unit == UNIT_NANOSECONDS ? 1e9 : unit == UNIT_MILLISECONDS ? 1e3 : 1;
+    *value *= unit == UNIT_NANOSECONDS ? 1e9 : 1e3;
     return true;
 }

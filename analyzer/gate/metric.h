@@ -3,6 +3,12 @@
 
 #include "analyzer/output/cell.h"
 
+#define METRIC_TIME "time_ns"
+
+/* These follow from other figures, so snapshots leave them out. */
+#define METRIC_BYTES "bytes" /* of reads and loads together */
+#define METRIC_REREAD "reread_factor"
+
 /* A tally is 0 where there is no row; a measurement, such as a percentile, is unknown there. */
 bool metric_is_tally(const char *metric);
 

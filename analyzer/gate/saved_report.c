@@ -73,13 +73,11 @@ static bool read_rows(struct snapshot *snapshot, yajl_val rows, const char *cons
 static char *failure_of(yajl_val exit)
 {
     yajl_val status = json_member(exit, "status", yajl_t_number);
-    yajl_val signal = json_member(exit, "signal", yajl_t_number);
+    const char *description = json_member_string(exit, "description");
 
-    if (signal)
-        return g_strdup_printf("was killed by signal %.20s", signal->u.number.r);
-    if (status && status->u.number.d != 0)
-        return g_strdup_printf("exited with status %.20s", status->u.number.r);
-    return NULL;
+    if (!json_member(exit, "signal", yajl_t_number) && (!status || status->u.number.d == 0))
+        return NULL;
+    return g_strdup(description ? description : "did not exit with status 0");
 }
 
 static void read_standing(struct snapshot *snapshot, yajl_val root)

@@ -78,14 +78,14 @@ static void add_budgets(struct document *document, const struct verdict *verdict
 {
     struct table *table = document_add_table(document, "budgets", "Budgets");
 
-    table_add_column(table, "name", "Budget", 0);
+    table_add_column(table, "name", "budget", 0);
     table_add_column(table, "limit", NULL, 0);
     table_add_column(table, "value", NULL, 0);
     table_add_column(table, "passed", NULL, 0);
-    table_add_column(table, NULL, "Limit", 0);
-    table_add_column(table, NULL, "Measured", 0);
-    table_add_column(table, NULL, "Result", 0);
-    table_add_column(table, "largest", "Most of it in", COLUMN_HIDE_IF_EMPTY);
+    table_add_column(table, NULL, "limit", 0);
+    table_add_column(table, NULL, "measured", 0);
+    table_add_column(table, NULL, "result", 0);
+    table_add_column(table, "largest", "most of it in", COLUMN_HIDE_IF_EMPTY);
     for (guint i = 0; i < verdict->spendings->len; i++)
         add_budget_row(table, &g_array_index(verdict->spendings, struct spending, i),
                        verdict->run->keys);

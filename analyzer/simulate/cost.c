@@ -10,11 +10,11 @@ const struct pricing DEFAULT_PRICING = {
 };
 
 static const struct column COLUMNS[COST_COLUMN_COUNT] = {
-    {.key = "requests", .title = "Requests"},
-    {.key = "fetched_bytes", .title = "Fetched"},
-    {.key = "amplification", .title = "Amplification"},
-    {.key = "seconds", .title = "Time"},
-    {.key = "dollars", .title = "Price"},
+    {.key = "requests", .title = "requests"},
+    {.key = "fetched_bytes", .title = "fetched"},
+    {.key = "amplification", .title = "amplification"},
+    {.key = "seconds", .title = "time"},
+    {.key = "dollars", .title = "price"},
 };
 
 double cost_seconds(const struct pricing *pricing, struct traffic traffic)

@@ -35,9 +35,9 @@ static struct table *add_phases(struct document *document, const struct simulati
     struct table *table = document_add_table(document, "rows", NULL);
     struct cell cells[COLUMN_COUNT];
 
-    table_add_column(table, "name", "Phase", 0);
-    table_add_column(table, "accesses", "Accesses", COLUMN_OPTIONAL);
-    table_add_column(table, "wanted_bytes", "Wanted", 0);
+    table_add_column(table, "name", "phase", 0);
+    table_add_column(table, "accesses", "accesses", COLUMN_OPTIONAL);
+    table_add_column(table, "wanted_bytes", "wanted", 0);
     cost_add_columns(table);
     for (uint32_t i = 0; i < simulation_account_count(simulation); i++) {
         const struct account *account = simulation_account(simulation, i);

@@ -35,8 +35,7 @@ void remote_files_free(struct remote_files *files)
     g_free(files);
 }
 
-uint32_t remote_files_open(struct remote_files *files, struct simulation *simulation,
-                           uint32_t opening)
+void remote_files_open(struct remote_files *files, struct simulation *simulation, uint32_t opening)
 {
     const struct trace *trace = files->selection->trace;
     const struct trace_opening *opened = trace_opening(trace, opening);
@@ -59,7 +58,7 @@ uint32_t remote_files_open(struct remote_files *files, struct simulation *simula
         .layout = known->layout,
     };
     files->any_paged |= files->openings[opening].page_size != 0;
-    return simulation_open(simulation, &files->openings[opening]);
+    simulation_open(simulation, &files->openings[opening]);
 }
 
 /* The sieve serves only contiguous datasets, and fills up wherever in one a smaller read starts. */

@@ -13,9 +13,8 @@ struct remote_files;
 struct remote_files *remote_files_new(struct trace_selection *selection);
 void remote_files_free(struct remote_files *files);
 
-/* Gives one of the trace's openings a new cache in the simulation, and returns its number. */
-uint32_t remote_files_open(struct remote_files *files, struct simulation *simulation,
-                           uint32_t opening);
+/* Gives one of the trace's openings a new cache in the simulation. */
+void remote_files_open(struct remote_files *files, struct simulation *simulation, uint32_t opening);
 
 /* Takes note of a read of SIEVE_SIZE from a file that is open. */
 void remote_files_check_sieve(struct remote_files *files, uint32_t file, uint64_t offset);

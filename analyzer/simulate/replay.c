@@ -1,91 +1,42 @@
 #include "analyzer/simulate/replay.h"
 
 #include "analyzer/base/error.h"
+#include "analyzer/base/id_map.h"
 #include "analyzer/simulate/remote_files.h"
 #include "analyzer/trace/events.h"
-
-/* The last answer of a look-up by a pair of indexes, kept beside the second of them. */
-struct memo {
-    uint32_t first, answer;
-    bool valid;
-};
-
-struct pair_index {
-    GHashTable *answers; /* the pair -> answer + 1; only for pairs that lost their memo */
-    struct memo *memos;
-};
 
 struct replay {
     const struct trace *trace;
     struct simulation *simulation;
     struct remote_files *files;
-    struct pair_index caches;   /* (process, opening) -> the simulation's opening */
-    struct pair_index accounts; /* (phase, file) -> account */
-    uint32_t *phase_accounts;   /* in place of that, or NULL */
+    /* Both maps number their keys as the simulation numbers what they stand for. */
+    struct id_map caches;     /* by process and opening */
+    struct id_map accounts;   /* by phase and file */
+    uint32_t *phase_accounts; /* in place of that, or NULL */
 };
 
-static struct pair_index pair_index_new(size_t seconds)
+static bool is_new_pair(struct id_map *map, uint32_t first, uint32_t second, uint32_t *number)
 {
-    return (struct pair_index){g_hash_table_new(NULL, NULL), g_new0(struct memo, seconds)};
-}
+    uint32_t known = map->count;
 
-static void pair_index_clear(struct pair_index *index)
-{
-    g_hash_table_unref(index->answers);
-    g_free(index->memos);
-}
-
-/* GLib hashes a pointer by its low half, so both indexes go into that. Nothing is lost. */
-static void *pair_key(uint32_t first, uint32_t second)
-{
-    return (void *)((uint64_t)first << 32 | (uint32_t)(second + first * 0x9e3779b1u));
-}
-
-/* Returns where the pair's answer is kept, which holds TRACE_NONE until the caller sets it. */
-static uint32_t *pair_index_find(struct pair_index *index, uint32_t first, uint32_t second)
-{
-    struct memo *memo = &index->memos[second];
-
-    if (memo->valid && memo->first == first)
-        return &memo->answer;
-    if (memo->valid)
-        g_hash_table_insert(index->answers, pair_key(memo->first, second),
-                            GUINT_TO_POINTER(memo->answer + 1));
-
-    void *found = g_hash_table_lookup(index->answers, pair_key(first, second));
-    *memo = (struct memo){first, GPOINTER_TO_UINT(found) - 1, true};
-    return &memo->answer;
-}
-
-static uint32_t account_of(struct replay *replay, const struct trace_event *event)
-{
-    if (replay->phase_accounts)
-        return replay->phase_accounts[event->phase];
-
-    uint32_t *account = pair_index_find(&replay->accounts, event->phase, event->file);
-    if (*account == TRACE_NONE)
-        *account = simulation_add_account(replay->simulation,
-                                          trace_phase(replay->trace, event->phase)->name,
-                                          trace_file(replay->trace, event->file)->path);
-    return *account;
+    *number = id_map_number(map, (uint64_t)first << 32 | second);
+    return *number == known;
 }
 
 static void replay_event(struct replay *replay, const struct trace_event *event)
 {
-    uint32_t *cache = pair_index_find(&replay->caches, event->process, event->opening);
+    struct access access = {event->offset, event->length, event->stride, .count = event->count};
 
-    if (*cache == TRACE_NONE)
-        *cache = remote_files_open(replay->files, replay->simulation, event->opening);
+    if (is_new_pair(&replay->caches, event->process, event->opening, &access.opening))
+        remote_files_open(replay->files, replay->simulation, event->opening);
+    if (replay->phase_accounts)
+        access.account = replay->phase_accounts[event->phase];
+    else if (is_new_pair(&replay->accounts, event->phase, event->file, &access.account))
+        simulation_add_account(replay->simulation, trace_phase(replay->trace, event->phase)->name,
+                               trace_file(replay->trace, event->file)->path);
     if (event->length == SIEVE_SIZE && event->kind == EVENT_READ)
         remote_files_check_sieve(replay->files, event->file, event->offset);
-    simulation_read(replay->simulation, &(struct access){
-                                            .offset = event->offset,
-                                            .length = event->length,
-                                            .stride = event->stride,
-                                            .count = event->count,
-                                            .opening = *cache,
-                                            .account = account_of(replay, event),
-                                        });
+    simulation_read(replay->simulation, &access);
 }
 
 static int compare_beginnings(const void *left, const void *right, void *trace)
@@ -137,8 +88,6 @@ bool replay_trace(struct simulation *simulation, struct trace_selection *selecti
         .trace = trace,
         .simulation = simulation,
         .files = remote_files_new(selection),
-        .caches = pair_index_new(trace->openings->len),
-        .accounts = pair_index_new(trace->files->len),
         .phase_accounts =
             accounts == ACCOUNT_BY_PHASE ? add_phase_accounts(simulation, trace) : NULL,
     };
@@ -152,8 +101,8 @@ bool replay_trace(struct simulation *simulation, struct trace_selection *selecti
     simulation_close_all(simulation);
     remote_files_warn(replay.files, simulation_model(simulation, 0));
     remote_files_free(replay.files);
-    pair_index_clear(&replay.caches);
-    pair_index_clear(&replay.accounts);
+    id_map_clear(&replay.caches);
+    id_map_clear(&replay.accounts);
     g_free(replay.phase_accounts);
     return event_reader_finish(reader, error);
 }

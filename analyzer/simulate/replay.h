@@ -9,6 +9,6 @@ enum replay_accounts {
     ACCOUNT_BY_PHASE_AND_FILE,
 };
 
-/* Adds to the selection's warnings whatever makes the result doubtful. */
+/* Takes a new simulation. Adds to the selection's warnings whatever makes the result doubtful. */
 bool replay_trace(struct simulation *simulation, struct trace_selection *selection,
                   enum replay_accounts accounts, GError **error);

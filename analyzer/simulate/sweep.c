@@ -13,10 +13,10 @@ enum {
     COLUMN_COUNT = LEADING_COLUMNS + COST_COLUMN_COUNT,
 };
 
-/* Among equals the earlier wins: the simplest cache, then the smallest block. */
+/* Among equals the earlier wins: a cache that forgets less, then a smaller block. */
 static const struct cache_type *const CACHES[] = {
-    &cache_none,      &cache_all,   &cache_blocks, &cache_mmap,
-    &cache_readahead, &cache_bytes, &cache_first,
+    &cache_none,  &cache_mmap,  &cache_blocks, &cache_readahead,
+    &cache_bytes, &cache_first, &cache_all,
 };
 
 static const uint64_t BLOCKS[] = {
@@ -30,9 +30,13 @@ struct simulation *sweep_new(const struct model *current)
     size_t count = 1;
 
     models[CURRENT] = current ? *current : *model_preset("fsspec-http");
-    for (size_t i = 0; i < G_N_ELEMENTS(CACHES); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(CACHES); i++) {
+        /* fsspec 2022.11 raises AttributeError when it opens an HTTP file with this cache. */
+        if (CACHES[i] == &cache_all && models[CURRENT].old_fsspec)
+            continue;
         for (size_t j = 0; j < (CACHES[i]->has_block ? G_N_ELEMENTS(BLOCKS) : 1); j++)
             models[count++] = model_of_fsspec(CACHES[i], BLOCKS[j], models[CURRENT].old_fsspec);
+    }
     return simulation_new(models, count);
 }
 
@@ -115,10 +119,10 @@ struct table *sweep_add_ranking(struct document *document, const struct simulati
     struct cell cells[COLUMN_COUNT];
 
     table->human_limit = SHOWN_SETTINGS;
-    table_add_column(table, "rank", "Rank", 0);
-    table_add_column(table, "cache", "Cache", 0);
-    table_add_column(table, "block", "Block", 0);
-    table_add_column(table, "client", "Default of", COLUMN_OPTIONAL);
+    table_add_column(table, "rank", "rank", 0);
+    table_add_column(table, "cache", "cache", 0);
+    table_add_column(table, "block", "block", 0);
+    table_add_column(table, "client", "default of", COLUMN_OPTIONAL);
     cost_add_columns(table);
     for (guint i = 0; i < settings->len; i++) {
         cells[0] = cell_count(i + 1);
