@@ -2,6 +2,7 @@
 #include "analyzer/cli/trace_options.h"
 #include "analyzer/dump/perfetto.h"
 #include "analyzer/report/sources.h"
+#include "analyzer/symbols/folded.h"
 
 static bool write_perfetto(const struct trace_selection *selection, GError **error)
 {
@@ -17,34 +18,51 @@ static int run_dump(const struct arguments *arguments, GError **error)
     if (!trace)
         return EXIT_BAD_INPUT;
     struct trace_filter filter = option_trace_filter(arguments);
-    filter.paths.all |= !option_given(arguments, "no-runtime");
+    const char *format = option_text(arguments, "format", "jsonl");
+    bool is_folded = g_str_equal(format, "folded");
+    filter.paths.all |= !is_folded && !option_given(arguments, "no-runtime");
     g_autoptr(TraceSelection) selection = trace_select(trace, &filter);
 
-    const char *format = option_text(arguments, "format", "jsonl");
-    bool written = g_str_equal(format, "perfetto")
-                       ? write_perfetto(selection, error)
-                       : dump_lines(selection, g_str_equal(format, "csv") ? DUMP_CSV : DUMP_JSONL,
-                                    option_given(arguments, "sites"), stdout, error);
+    bool with_sites = option_given(arguments, "sites") ||
+                      (trace->has_stacks && !option_given(arguments, "no-sites"));
+    bool written;
+    if (is_folded)
+        written = folded_stacks_write(selection, option_choice(arguments, "weight", FOLDED_BYTES),
+                                      stdout, error);
+    else if (g_str_equal(format, "perfetto"))
+        written = write_perfetto(selection, error);
+    else
+        written = dump_lines(selection, g_str_equal(format, "csv") ? DUMP_CSV : DUMP_JSONL,
+                             with_sites, stdout, error);
     return written ? finish_selection(selection) : EXIT_BAD_INPUT;
 }
 
 const struct command dump_command = {
     .name = "dump",
     .summary = "Write every read and load of a trace, in order of time",
-    .usage = "TRACE [--format jsonl|csv|perfetto] [OPTIONS]",
+    .usage = "TRACE [--format jsonl|csv|perfetto|folded] [OPTIONS]",
     .options = CLI_OPTIONS(
         {.name = "format",
-         .choices = "jsonl|csv|perfetto",
-         .help = "A JSON object or a CSV record for each event, or a timeline for "
-                 "ui.perfetto.dev (default: jsonl)"},
+         .choices = "jsonl|csv|perfetto|folded",
+         .help = "A JSON object or a CSV record for each event, a timeline for "
+                 "ui.perfetto.dev, or stacks for a flame graph (default: jsonl)"},
         EVENT_FILTER_OPTIONS, PATH_FILTER_OPTIONS,
-        {.name = "all", .help = "Write the runtime files' events too (the default)"},
+        {.name = "all",
+         .help = "Write the runtime files' events too (the default, except for folded)"},
         {.name = "no-runtime", .help = "Leave out runtime files, as a report does"},
-        {.name = "sites", .help = "Add each event's call site and HDF5 call to jsonl and csv"}),
+        {.name = "sites",
+         .help = "Add each event's call site and HDF5 call to jsonl and csv. After record --stacks "
+                 "this is the default, and jsonl has whole stacks"},
+        {.name = "no-sites", .help = "Leave them out even then"},
+        {.name = "weight",
+         .choices = "bytes|count",
+         .help = "What folded stacks add up (default: bytes)"}),
     .examples = CLI_EXAMPLES(
         {"readscope dump app.trace --include '*.h5' --phase open", "What opening a file read"},
         {"readscope dump app.trace --format csv > events.csv", "For SQLite, DuckDB or pandas"},
-        {"readscope dump app.trace --format perfetto > timeline.json", "For ui.perfetto.dev"}),
+        {"readscope dump app.trace --format perfetto > timeline.json", "For ui.perfetto.dev"},
+        {"readscope dump app.trace --format folded | flamegraph.pl > reads.svg",
+         "A flame graph of a trace recorded with --stacks"}),
     .min_operands = 1,
     .max_operands = 1,
     .run = run_dump,

@@ -76,7 +76,12 @@ static struct piece stack_piece(const struct dumper *dumper, uint32_t index)
     g_autofree char *site = stack_namer_name(dumper->namer, KEY_SITE, index);
     g_autofree char *api = stack_namer_name(dumper->namer, KEY_API, index);
     GString *text = add_field(dumper, g_string_new(NULL), "site", cell_text(site));
-    return piece_from(add_field(dumper, text, "api", cell_text(api)));
+    add_field(dumper, text, "api", cell_text(api));
+    if (dumper->trace->has_stacks && !dumper->is_csv) {
+        g_autofree char *frames = stack_namer_json(dumper->namer, index);
+        add_field(dumper, text, "stack", cell_json(frames));
+    }
+    return piece_from(text);
 }
 
 static inline struct piece cached(const struct dumper *dumper, struct piece *pieces, uint32_t index,

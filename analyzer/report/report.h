@@ -22,10 +22,11 @@ struct report_request {
     enum report_key keys[KEY_COUNT];
     unsigned key_count; /* 0 means by phase */
     struct trace_filter filter;
-    const struct layout *extents; /* for every file, in place of its own layout; or NULL */
-    bool skip_layouts;            /* look at no file's structure */
-    size_t top;                   /* keep only this many rows, those with most bytes; 0 for all */
-    unsigned strip_cells;         /* give the busiest files coverage strips this long; or 0 */
+    const struct layout *extents;  /* for every file, in place of its own layout; or NULL */
+    const char *const *site_names; /* by stack, in place of their sites' own; or NULL */
+    bool skip_layouts;             /* look at no file's structure */
+    size_t top;                    /* keep only this many rows, those with most bytes; 0 for all */
+    unsigned strip_cells;          /* give the busiest files coverage strips this long; or 0 */
 };
 
 /* Adds the key with this name, unless the request has it or there is none. */

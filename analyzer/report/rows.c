@@ -30,9 +30,11 @@ void report_request_add_key(struct report_request *request, const char *name)
             request->keys[request->key_count++] = key;
 }
 
-void row_finder_start(struct row_finder *finder, struct report *report)
+void row_finder_start(struct row_finder *finder, struct report *report,
+                      const char *const *site_names)
 {
     *finder = (struct row_finder){.report = report,
+                                  .site_names = site_names,
                                   .names = g_ptr_array_new(),
                                   .name_numbers = g_hash_table_new(g_str_hash, g_str_equal)};
     for (unsigned i = 0; i < report->key_count; i++) {
@@ -83,7 +85,9 @@ static uint32_t stack_value(struct row_finder *finder, enum report_key key, uint
 {
     uint32_t *number = &finder->stack_names[key][stack];
     if (!*number) {
-        g_autofree char *name = stack_namer_name(finder->namer, key, stack);
+        g_autofree char *name = key == KEY_SITE && finder->site_names
+                                    ? g_strdup(finder->site_names[stack])
+                                    : stack_namer_name(finder->namer, key, stack);
         *number = intern(finder, name ? name : KEYS[key].absent);
     }
     return *number;

@@ -18,10 +18,12 @@ struct row_finder {
     GPtrArray *names; /* of objects, structures, calls and sites */
     GHashTable *name_numbers;
     struct stack_namer *namer;
+    const char *const *site_names;
     uint32_t *stack_names[KEY_COUNT]; /* plus 1, and 0 until needed */
 };
 
-void row_finder_start(struct row_finder *finder, struct report *report);
+void row_finder_start(struct row_finder *finder, struct report *report,
+                      const char *const *site_names);
 void row_finder_finish(struct row_finder *finder);
 
 /* `piece` is NULL in a file with no layout. */

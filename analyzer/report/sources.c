@@ -1,12 +1,12 @@
 #include "analyzer/report/sources.h"
 
 #include "analyzer/hdf5/recorded.h"
-
-#include <inttypes.h>
+#include "analyzer/symbols/hdf5_calls.h"
+#include "analyzer/symbols/stack_json.h"
 
 struct trace *report_load_trace(const char *path, GError **error)
 {
-    return trace_open(path, NULL, error);
+    return trace_open(path, hdf5_calls_infer_phases, error);
 }
 
 struct layout *report_find_layout(const struct trace *trace, const struct trace_file *file,
@@ -17,23 +17,33 @@ struct layout *report_find_layout(const struct trace *trace, const struct trace_
 
 struct stack_namer {
     const struct trace *trace;
+    struct symbolizer *symbolizer;
+    struct hdf5_calls *calls;
 };
 
 struct stack_namer *stack_namer_new(const struct trace *trace)
 {
-    return g_memdup2(&(struct stack_namer){trace}, sizeof(struct stack_namer));
+    struct stack_namer namer = {trace, symbolizer_new(trace), hdf5_calls_new(trace)};
+    return g_memdup2(&namer, sizeof namer);
 }
 
-char *stack_namer_name(struct stack_namer *namer, enum report_key key, uint32_t index)
+char *stack_namer_name(struct stack_namer *namer, enum report_key key, uint32_t stack)
 {
-    const struct trace_stack *stack = trace_stack(namer->trace, index);
-    if (key != KEY_SITE || !stack->depth)
-        return NULL;
-    return g_strdup_printf("0x%" PRIx64, stack->addresses[stack->depth - 1]);
+    if (key == KEY_API)
+        return g_strdup(hdf5_call_of(namer->calls, stack));
+    const struct code_place *site = symbolizer_site(namer->symbolizer, stack);
+    return site ? g_strdup(site->name) : NULL;
+}
+
+char *stack_namer_json(struct stack_namer *namer, uint32_t stack)
+{
+    return stack_json(namer->symbolizer, namer->trace, stack);
 }
 
 void stack_namer_finish(struct stack_namer *namer, struct trace_selection *selection)
 {
-    (void)selection;
+    symbolizer_warn(namer->symbolizer, selection);
+    symbolizer_free(namer->symbolizer);
+    hdf5_calls_free(namer->calls);
     g_free(namer);
 }

@@ -20,5 +20,8 @@ struct stack_namer *stack_namer_new(const struct trace *trace);
 /* A new string; or NULL if the stack has no such name. */
 char *stack_namer_name(struct stack_namer *namer, enum report_key key, uint32_t stack);
 
+/* The whole stack as a JSON array, in a new string. */
+char *stack_namer_json(struct stack_namer *namer, uint32_t stack);
+
 /* Adds its warnings to the selection, and frees it. */
 void stack_namer_finish(struct stack_namer *namer, struct trace_selection *selection);

@@ -72,8 +72,9 @@ void symbolizer_free(struct symbolizer *symbolizer)
 
 static struct library *library_of(struct symbolizer *symbolizer, const struct trace_module *module)
 {
-    struct library *library =
-        module ? g_hash_table_lookup(symbolizer->libraries, module) : symbolizer->elsewhere;
+    if (!module)
+        return symbolizer->elsewhere;
+    struct library *library = g_hash_table_lookup(symbolizer->libraries, module);
     if (library)
         return library;
     g_autoptr(GError) error = NULL;
@@ -173,8 +174,9 @@ const struct code_place *symbolizer_site(struct symbolizer *symbolizer, uint32_t
 void symbolizer_warn(const struct symbolizer *symbolizer, struct trace_selection *selection)
 {
     for (guint i = 0; i < symbolizer->problems->len; i++)
-        trace_selection_warn(selection, true,
-                             "%s, so its code is shown as offsets; restore that build or record "
-                             "again",
-                             (const char *)symbolizer->problems->pdata[i]);
+        trace_selection_warn(
+            selection, true,
+            "incomplete: %s, so its code is shown as offsets; restore that build or record "
+            "again",
+            (const char *)symbolizer->problems->pdata[i]);
 }
