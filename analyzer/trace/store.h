@@ -133,6 +133,9 @@ void processes_gather(struct trace *trace);
 uint32_t process_of(const struct trace *trace, uint32_t image, uint32_t pid, uint64_t time_ns);
 void processes_finish(struct trace *trace);
 
+/* scripts.c: makes the sources that interpreters read runtime files. */
+void scripts_mark(struct trace *trace);
+
 /* survey.c: reads every event once, to check it and to count. */
 void events_survey(struct trace *trace);
 

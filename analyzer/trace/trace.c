@@ -118,6 +118,7 @@ struct trace *trace_open(const char *path, trace_phase_inference *infer, GError 
     if (!trace)
         return NULL;
     processes_gather(trace);
+    scripts_mark(trace);
     buffers_resolve(trace);
     marks_assign(trace);
     if (infer)

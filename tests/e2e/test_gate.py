@@ -245,3 +245,13 @@ def test_diff_of_traces_and_saved_reports():
                                status=2).stderr
     save("top.json", "report", after, "--top", "1")
     assert "--top" in readscope("check", "top.json", "--max", "total.reads=99", status=2).stderr
+
+
+def test_the_programs_own_source_is_not_gated(data):
+    Path("helper.py").write_text("def read(): open('data.bin', 'rb').read(1)\n")
+    Path("job.py").write_text("import helper; helper.read()\n")
+    check(record(sys.executable, "job.py"), "--update")
+    Path("job.py").write_text("import helper; helper.read()  # now with a comment\n")
+    check(record(sys.executable, "job.py"))
+    assert "job.py" in readscope("report", "out.trace", "--by", "file", "--all").stdout
+    assert breaches(record("cat", "job.py"), "--max", "total.reads=0")

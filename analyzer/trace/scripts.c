@@ -1,0 +1,50 @@
+/*
+ * A script and the modules beside it are the program, not its data. Counting them would make an
+ * edited comment a change in reads, and a first run differ from one that finds compiled modules.
+ */
+#include "analyzer/trace/store.h"
+
+#include <string.h>
+
+static const struct {
+    const char *program; /* with any version after it, as in python3.11 */
+    const char *suffixes[4];
+} INTERPRETERS[] = {
+    {"python", {".py"}},      {"pypy", {".py"}},   {"sh", {".sh"}},
+    {"bash", {".sh"}},        {"dash", {".sh"}},   {"zsh", {".sh", ".zsh"}},
+    {"perl", {".pl", ".pm"}}, {"ruby", {".rb"}},   {"node", {".js", ".cjs", ".mjs"}},
+    {"julia", {".jl"}},       {"R", {".R", ".r"}},
+};
+
+/* NULL unless the program is an interpreter. */
+static const char *const *source_suffixes(const char *program)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(INTERPRETERS); i++) {
+        size_t length = strlen(INTERPRETERS[i].program);
+
+        if (strncmp(program, INTERPRETERS[i].program, length) == 0 &&
+            !program[length + strspn(program + length, "0123456789.")])
+            return INTERPRETERS[i].suffixes;
+    }
+    return NULL;
+}
+
+void scripts_mark(struct trace *trace)
+{
+    for (unsigned i = 0; i < trace->store->images->len; i++) {
+        const struct image *image = store_image(trace->store, i);
+        const char *const *suffixes = source_suffixes(image->program);
+
+        for (unsigned j = 0; suffixes && j < image->definitions->len; j++) {
+            struct definition definition = g_array_index(image->definitions, struct definition, j);
+
+            if (definition.kind != DEFINES_OPENING)
+                continue;
+
+            struct trace_file *file =
+                trace_file(trace, trace_opening(trace, definition.index)->file);
+            for (const char *const *suffix = suffixes; *suffix; suffix++)
+                file->is_runtime |= g_str_has_suffix(file->path, *suffix);
+        }
+    }
+}
