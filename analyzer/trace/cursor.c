@@ -246,6 +246,37 @@ static bool take_load_range(struct cursor *cursor, const struct sized_record *re
     return range.length && finish_load(cursor, event, range.file, range.stack);
 }
 
+/* Returns how many events it made, and stays on the list until it has made all. */
+static size_t take_load_list(struct cursor *cursor, struct trace_event *events, size_t room)
+{
+    struct sized_record record;
+    struct trace_load_list list;
+    if (!peek_sized(cursor, &record) || record.size < sizeof list)
+        return stop_at_damage(cursor);
+    memcpy(&list, record.bytes, sizeof list);
+    if (!list.offset_size || list.offset_size > sizeof(uint64_t) ||
+        list.count > (record.size - sizeof list) / list.offset_size)
+        return stop_at_damage(cursor);
+    if (!cursor->listed)
+        cursor->last.time_ns += list.elapsed_ns;
+
+    size_t made = 0;
+    for (; made < room && cursor->listed < list.count; made++, cursor->listed++) {
+        const uint8_t *entry = record.bytes + sizeof list + cursor->listed * list.offset_size;
+        uint64_t offset; /* the window has room to spare after any record */
+        memcpy(&offset, entry, sizeof offset);
+        offset &= UINT64_MAX >> 8 * (sizeof offset - list.offset_size);
+        events[made] = (struct trace_event){.offset = offset, .length = list.width, .count = 1};
+        if (!finish_load(cursor, &events[made], list.file, list.stack))
+            return made;
+    }
+    if (cursor->listed >= list.count) {
+        cursor->listed = 0;
+        cursor->at = record.bytes + record.size;
+    }
+    return made;
+}
+
 static bool take_sized(struct cursor *cursor, struct trace_event *event)
 {
     struct sized_record record;
@@ -268,6 +299,8 @@ size_t cursor_take_events(struct cursor *cursor, struct trace_event *events, siz
             count += take_read(cursor, &events[count]);
         else if (tag == TRACE_TAG_LOAD_RUN)
             count += take_load_run(cursor, &events[count]);
+        else if (tag == TRACE_TAG_LOAD_LIST)
+            count += take_load_list(cursor, &events[count], room - count);
         else
             count += take_sized(cursor, &events[count]);
     }

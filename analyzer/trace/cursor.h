@@ -18,6 +18,7 @@ struct cursor {
     const uint8_t *at, *end;
     uint32_t fetched; /* of the chunk's bytes */
     bool damaged;     /* at the record under `at` */
+    uint32_t listed;  /* loads already taken from the list under `at` */
 
     struct trace_read last;
     struct trace_context context;

@@ -111,6 +111,7 @@ enum trace_tag {
     TRACE_TAG_RETRACTED = 0x10, /* took the place of a record that turned out untrue */
     TRACE_TAG_CONTEXT = 0x11,
     TRACE_TAG_LOAD_RANGE = 0x12,
+    TRACE_TAG_LOAD_LIST = 0x13, /* text: the offsets, and room for more */
 
     TRACE_TAG_FIRST_NOTE = 0x20,
     TRACE_TAG_FILE = 0x20,        /* text: the path */
@@ -174,6 +175,16 @@ struct TRACE_PACKED trace_load_range {
     uint32_t stack;
     uint64_t offset;
     uint64_t length;
+};
+
+/* Loads that keep no stride. The writer adds offsets, and then raises `count`, in place. */
+struct TRACE_PACKED trace_load_list {
+    uint32_t elapsed_ns;
+    uint32_t file;
+    uint32_t stack;
+    uint32_t count; /* may be 0 */
+    uint16_t width;
+    uint8_t offset_size; /* from 1 to 8 bytes */
 };
 
 /* Defines one opening of a file. Files, phases and stacks draw their ids from one count, from 1. */

@@ -58,7 +58,7 @@ static uint8_t *put_sized(struct trace_stream *stream, enum trace_tag tag, const
     record[0] = tag;
     memcpy(record + 1, &size, sizeof size);
     memcpy(at, fields, fields_size);
-    if (text_size)
+    if (text)
         memcpy(at + fields_size, text, text_size);
     trace_stream_commit(stream, at + size);
     return record;
@@ -113,6 +113,17 @@ void trace_write_load_range(struct trace_stream *stream, uint64_t time_ns,
         return;
     range.elapsed_ns = elapsed_ns;
     put_sized(stream, TRACE_TAG_LOAD_RANGE, &range, sizeof range, NULL, 0);
+}
+
+struct trace_load_list *trace_write_load_list(struct trace_stream *stream, uint64_t time_ns,
+                                              struct trace_load_list list, size_t room)
+{
+    uint32_t elapsed_ns;
+    if (!reserve_timed(stream, TRACE_SIZED_PREFIX + sizeof list + room, time_ns, &elapsed_ns))
+        return NULL;
+    list.elapsed_ns = elapsed_ns;
+    uint8_t *record = put_sized(stream, TRACE_TAG_LOAD_LIST, &list, sizeof list, NULL, room);
+    return (struct trace_load_list *)(record + TRACE_SIZED_PREFIX);
 }
 
 uint8_t *trace_write_note(struct trace_stream *stream, enum trace_tag tag, const void *note,

@@ -110,6 +110,10 @@ struct trace_load_run *trace_write_load_run(struct trace_stream *stream, uint64_
 void trace_write_load_range(struct trace_stream *stream, uint64_t time_ns,
                             struct trace_load_range range);
 
+/* Like trace_write_load_run, with `room` bytes after it for offsets. */
+struct trace_load_list *trace_write_load_list(struct trace_stream *stream, uint64_t time_ns,
+                                              struct trace_load_list list, size_t room);
+
 /* Returns the record's tag in the file, valid until chunk_count changes; or NULL if it was lost. */
 uint8_t *trace_write_note(struct trace_stream *stream, enum trace_tag tag, const void *note,
                           size_t note_size, const void *text, size_t text_size);

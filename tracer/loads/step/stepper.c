@@ -45,9 +45,9 @@ static void record_load(void *context, struct file_bytes bytes)
     struct stepper *stepper = read->stepper;
     const struct detour *detour = &stepper->detour;
     struct file_load load = {bytes.file, recorder_stack(stepper->recorder, &detour->start),
-                             bytes.offset, bytes.length};
-    size_t run = (detour->instruction.address + read->operand) % STEPPER_OPEN_RUNS;
-    recorder_add(stepper->recorder, &stepper->runs[run], &load);
+                             bytes.offset, bytes.length, bytes.offset};
+    size_t fold = (detour->instruction.address + read->operand) % STEPPER_FOLDS;
+    fold_add(&stepper->folds[fold], stepper->recorder, &load);
     if (detour->instruction.lanes.rule == LANES_UNKNOWN && !stepper->noted_unknown_load) {
         stepper->noted_unknown_load = true;
         recorder_note_gap(stepper->recorder, TRACE_GAP_UNKNOWN_LOAD, "xrstor or a tile load");

@@ -5,11 +5,11 @@
 #pragma once
 
 #include "tracer/loads/detour/detour.h"
-#include "tracer/loads/step/recorder.h"
+#include "tracer/loads/step/folding.h"
 
 enum {
     STEPPER_SLOT_SIZE = 32,
-    STEPPER_OPEN_RUNS = 256,
+    STEPPER_FOLDS = 256,
 };
 
 struct stepper {
@@ -20,7 +20,7 @@ struct stepper {
     uint64_t guards_generation;
     bool running; /* the thread is in the slot, or on its way */
     bool noted_unknown_load;
-    struct open_run runs[STEPPER_OPEN_RUNS];
+    struct fold folds[STEPPER_FOLDS];
     _Alignas(DETOUR_BOUNCE_ALIGNMENT) uint8_t bounce[DETOUR_BOUNCE_SIZE];
 };
 

@@ -29,16 +29,14 @@ struct window {
 
 /* An instruction that has met a guard, and so is translated with a check. */
 struct site {
-    /* A load at `next`, if that is in `counted`, only raises the count of the run. */
-    uint64_t next;
-    int64_t stride;
-    void *count;
-    struct window counted;
-    struct window passed; /* redirected, if need be, but not recorded */
+    struct window counted; /* where accesses are loads of `file` */
+    struct window passed;  /* where they are redirected, if need be, but not recorded */
+    uint64_t next;         /* a load here continues the fold's run; 0 if none can */
+    const uint8_t *limit;  /* others join the fold's list while its end is below this */
+    int64_t to_offset;     /* from an address in `counted` to the offset in the file */
 
-    struct open_run run;
+    struct fold fold;
     uint32_t file, stack;
-    uint64_t offset; /* in the file, of the start of `counted` */
     bool stack_was_judged, stack_is_fixed;
     bool has_windows;
     struct site *next_with_windows;

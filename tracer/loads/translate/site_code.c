@@ -1,13 +1,18 @@
 /*
  * The code for an instruction that has met a guard. With `spare` holding its address:
  *
- *   hot    if the machine is stale                       goto ask
- *          if spare is not site.next, or not in counted  goto other
- *          raise the run's count, and site.next; add counted's displacement to spare
+ *   hot    if the machine is stale           goto ask
+ *          if spare is outside `counted`     goto other
+ *          if spare is not `next`            goto list
+ *          advance `next`
+ *   count  raise the record's count; add the displacement to spare
  *   access restore RAX and the flags; run the instruction on [spare]; restore spare
  *
- *   other  if spare is in passed, add its displacement and goto access
- *   ask    call out; C leaves the real address in the machine; load it into spare; goto access
+ *   list   if the list has no room           goto ask
+ *          add the offset to it              goto count
+ *   other  if spare is outside `passed`      goto ask
+ *          add the displacement to spare     goto access
+ *   ask    call out; take the real address that C leaves in the machine; goto access
  */
 #include "tracer/loads/decode/redirect.h"
 #include "tracer/loads/translate/blocks.h"
@@ -17,7 +22,8 @@ struct check {
     struct translator *translator;
     struct site *site;
     enum gpr spare;
-    uint8_t *to_other[2], *to_ask[2]; /* jumps that wait for their targets */
+    const uint8_t *count, *access;           /* labels */
+    uint8_t *to_list, *to_other, *to_ask[3]; /* jumps that wait for theirs */
 };
 
 static uint8_t *emit_jump_if_outside(struct code *code, enum gpr spare, const struct window *window)
@@ -52,15 +58,16 @@ static void emit_count(struct check *check)
     emit_distance(hot, &machine->stale, 1);
     EMIT(hot, 0);
     check->to_ask[0] = emit_jump(hot, IF_NOT_EQUAL, hot->at);
+    check->to_other = emit_jump_if_outside(hot, check->spare, &site->counted);
     emit_with_word(hot, OP_COMPARE, check->spare, &site->next);
-    check->to_other[0] = emit_jump(hot, IF_NOT_EQUAL, hot->at);
-    check->to_other[1] = emit_jump_if_outside(hot, check->spare, &site->counted);
-
-    emit_with_word(hot, OP_LOAD, GPR_RAX, &site->count);
-    EMIT(hot, 0xff, 0x00); /* inc dword [rax] */
-    emit_with_word(hot, OP_LOAD, GPR_RAX, &site->stride);
+    check->to_list = emit_jump(hot, IF_NOT_EQUAL, hot->at);
+    emit_with_word(hot, OP_LOAD, GPR_RAX, &site->fold.stride);
     emit_with_register(hot, OP_ADD, GPR_RAX, check->spare);
     emit_with_word(hot, OP_STORE, GPR_RAX, &site->next);
+
+    check->count = hot->at;
+    emit_with_word(hot, OP_LOAD, GPR_RAX, &site->fold.count);
+    EMIT(hot, 0xff, 0x00); /* inc dword [rax] */
     emit_with_word(hot, OP_ADD, check->spare, &site->counted.displacement);
     emit_set_flag(hot, &machine->accessed);
 }
@@ -80,19 +87,35 @@ static void emit_access(struct builder *builder, enum gpr spare)
     emit_give_back(translator, spare);
 }
 
-static void emit_other(struct check *check, const uint8_t *access)
+static void emit_list(struct check *check)
+{
+    static const struct memory_operand at_rax = {.base = GPR_RAX, .index = GPR_NONE};
+    struct code *cold = &check->translator->cold;
+    struct site *site = check->site;
+    retarget(check->to_list, cold->at);
+    emit_with_word(cold, OP_LOAD, GPR_RAX, &site->fold.end);
+    emit_with_word(cold, OP_COMPARE, GPR_RAX, &site->limit);
+    check->to_ask[1] = emit_jump(cold, IF_NOT_BELOW, cold->at);
+    emit_with_word(cold, OP_ADD, check->spare, &site->to_offset);
+    emit_with_operand(cold, OP_STORE, check->spare, &at_rax);
+    emit_with_word(cold, OP_SUBTRACT, check->spare, &site->to_offset);
+    emit_with_word(cold, OP_ADD, GPR_RAX, &site->fold.offset_size);
+    emit_with_word(cold, OP_STORE, GPR_RAX, &site->fold.end);
+    emit_jump(cold, ALWAYS, check->count);
+}
+
+static void emit_other(struct check *check)
 {
     struct code *cold = &check->translator->cold;
     const struct window *passed = &check->site->passed;
-    retarget(check->to_other[0], cold->at);
-    retarget(check->to_other[1], cold->at);
-    check->to_ask[1] = emit_jump_if_outside(cold, check->spare, passed);
+    retarget(check->to_other, cold->at);
+    check->to_ask[2] = emit_jump_if_outside(cold, check->spare, passed);
     emit_with_word(cold, OP_LOAD, GPR_RAX, &passed->displacement);
     emit_with_register(cold, OP_ADD, check->spare, GPR_RAX);
     EMIT(cold, 0x48, 0x85, 0xc0); /* test rax, rax */
-    emit_jump(cold, IF_EQUAL, access);
+    emit_jump(cold, IF_EQUAL, check->access);
     emit_set_flag(cold, &check->translator->machine.accessed);
-    emit_jump(cold, ALWAYS, access);
+    emit_jump(cold, ALWAYS, check->access);
 }
 
 /* Without AVX512BW there is no `kmovq`, but then no mask has more than 16 bits either. */
@@ -105,13 +128,13 @@ static void emit_take_mask(struct code *cold, const struct lanes *lanes, uint64_
     emit_with_word(cold, OP_STORE, GPR_RAX, mask);
 }
 
-static void emit_ask(const struct check *check, struct request request, const uint8_t *access)
+static void emit_ask(const struct check *check, struct request request)
 {
     struct translator *translator = check->translator;
     struct machine *machine = &translator->machine;
     struct code *cold = &translator->cold;
-    retarget(check->to_ask[0], cold->at);
-    retarget(check->to_ask[1], cold->at);
+    for (size_t i = 0; i < sizeof check->to_ask / sizeof *check->to_ask; i++)
+        retarget(check->to_ask[i], cold->at);
     if (site_has_opmask(check->site))
         emit_take_mask(cold, &check->site->instruction.lanes, &machine->site_mask);
     emit_with_word(cold, OP_STORE, check->spare, &machine->site_address);
@@ -119,7 +142,7 @@ static void emit_ask(const struct check *check, struct request request, const ui
     struct request *made = emit_request(translator, request, runtime_call_out_saved);
     made->place = cold->at;
     emit_with_word(cold, OP_LOAD, check->spare, &machine->site_address);
-    emit_jump(cold, ALWAYS, access);
+    emit_jump(cold, ALWAYS, check->access);
 }
 
 /* All that it may access lies within one operand at an address that `lea` can work out. */
@@ -147,10 +170,11 @@ bool translate_site(struct builder *builder, struct site *site)
                           .spare = redirect_spare_register(&site->instruction)};
     emit_take_address(&check);
     emit_count(&check);
-    const uint8_t *access = translator->hot.at;
+    check.access = translator->hot.at;
     emit_access(builder, check.spare);
-    emit_other(&check, access);
+    emit_list(&check);
+    emit_other(&check);
     request.kind = REQUEST_SITE;
-    emit_ask(&check, request, access);
+    emit_ask(&check, request);
     return true;
 }

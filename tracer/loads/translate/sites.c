@@ -13,6 +13,12 @@ void sites_forget(struct translator *translator)
     translator->windows_era = translator->recorder->era;
 }
 
+static void stop_counting_inline(struct site *site)
+{
+    site->next = 0;
+    site->limit = NULL;
+}
+
 static bool window_holds(const struct window *window, uint64_t address)
 {
     return address - window->start < window->room;
@@ -42,9 +48,9 @@ static struct window *open_window(struct tables *tables, struct site *site, uint
     struct window *window = &site->passed;
     if (guarded && span.file && operand->reads) {
         window = &site->counted;
-        site->next = 0;
+        stop_counting_inline(site);
         site->file = span.file;
-        site->offset = span.offset;
+        site->to_offset = span.offset - span.start;
     }
     set_window(tables, site, window,
                (struct window){span.start, span.end - span.start - operand->size + 1,
@@ -83,20 +89,20 @@ static bool record(struct translator *translator, struct site *site, uint64_t ad
     struct window window = site->counted;
     bool masked = site->instruction.lanes.rule != LANES_ALL;
     struct file_load load = {.file = site->file,
-                             .offset = site->offset + (address - window.start),
+                             .offset = address + site->to_offset,
                              .size = site->instruction.operands[0].size};
+    load.highest_offset = window.start + window.room + load.size + site->to_offset;
     if (masked && !narrow_to_mask(site, translator->machine.site_mask, &load))
         return false;
     load.stack = stack_of(translator, site);
-    struct trace_load_run *run = recorder_add(translator->recorder, &site->run, &load);
+    fold_add(&site->fold, translator->recorder, &load);
 
     sites_follow_era(translator);
     set_window(translator->tables, site, &site->counted, window);
-    site->next = 0;
-    if (run && site->stack_is_fixed && !masked) {
-        site->count = (uint8_t *)run + offsetof(struct trace_load_run, count);
-        site->stride = run->stride;
-        site->next = address + run->stride;
+    stop_counting_inline(site);
+    if (site->stack_is_fixed && !masked) {
+        site->next = site->fold.run ? address + site->fold.stride : 0;
+        site->limit = site->fold.limit;
     }
     return true;
 }
@@ -117,7 +123,7 @@ bool site_settle(struct translator *translator, struct site *site)
 
 void site_take_back(struct site *site, uint64_t address)
 {
-    if (window_holds(&site->counted, address) && site->run.record)
-        site->run.record->count--;
-    site->next = 0;
+    if (window_holds(&site->counted, address))
+        fold_take_back(&site->fold);
+    stop_counting_inline(site);
 }
