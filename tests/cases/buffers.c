@@ -12,9 +12,9 @@ enum {
 
 static char *fill(char *buffer, long offset, long length)
 {
-    int fd = open_data(O_RDONLY);
+    static int fd;
+    fd = fd ? fd : open_data(O_RDONLY);
     MUST(buffer && pread(fd, buffer, length, offset) == length);
-    close(fd);
     expect("read", offset, length);
     return buffer;
 }
