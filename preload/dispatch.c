@@ -27,6 +27,9 @@ static long pass_through(struct call *call)
         hook_frame_go_native(call->frame);
         return SYS_rt_sigreturn;
     }
+    if (session.load_mode != TRACE_LOADS_OFF && (call->program.number == SYS_process_vm_readv ||
+                                                 call->program.number == SYS_process_vm_writev))
+        return guards_finish_remote_copy(&call->program, call_perform(call));
     return call_perform(call);
 }
 

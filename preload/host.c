@@ -1,6 +1,7 @@
 /* What the load tracer asks of the shim; see tracer/loads/host.h. */
 #include "preload/host.h"
 
+#include "preload/files/accounting.h"
 #include "preload/machine.h"
 #include "preload/session.h"
 #include "preload/stacks.h"
@@ -101,6 +102,11 @@ static bool copy(char *ours, uintptr_t theirs, size_t size, bool inwards)
         size -= part;
     }
     return true;
+}
+
+long host_read(int fd, void *buffer, size_t size)
+{
+    return accounting_own_read(fd, buffer, size);
 }
 
 bool host_copy_in(void *to, uintptr_t from, size_t size)

@@ -1,5 +1,6 @@
 /* Calls whose pointers depend on a command, or have a shape of their own. */
 #include "common/call_memory/shapes.h"
+#include "common/raw_memory.h"
 
 #include <fcntl.h>
 #include <linux/aio_abi.h>
@@ -194,6 +195,11 @@ void walk_mask_pack(const struct walker *walker)
     if (walk_argument(walker, 5, sizeof pack, BUFFER_READ) &&
         walk_fetch(walker, pack, walker->walk->arguments[5], sizeof pack))
         walk_buffer(walker, (struct origin){1, 0}, pack[0], sizeof(uint64_t), BUFFER_READ);
+}
+
+void walk_mincore(const struct walker *walker)
+{
+    walk_argument(walker, 2, page_up(walker->walk->arguments[1]) / RAW_PAGE_SIZE, BUFFER_WRITTEN);
 }
 
 void walk_msgsnd(const struct walker *walker)

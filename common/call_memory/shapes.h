@@ -82,6 +82,7 @@ void walk_futex_waitv(const struct walker *walker);
 void walk_setsockopt(const struct walker *walker);
 void walk_seccomp(const struct walker *walker);
 void walk_mask_pack(const struct walker *walker);
+void walk_mincore(const struct walker *walker);
 void walk_msgsnd(const struct walker *walker);
 void walk_msgrcv(const struct walker *walker);
 void walk_vmsplice(const struct walker *walker);

@@ -264,6 +264,7 @@ const struct call_shapes call_shapes[FIRST_UNKNOWN_CALL] = {
     [SYS_syslog] = USES(INT_ARRAY(1, 2, 1, OUT | BUFFER_COUNTED)),
 
     /* Memory */
+    [SYS_mincore] = {.walk_rest = walk_mincore},
     [SYS_get_mempolicy] = USES(FIXED(0, 4, OUT), BITS(1, 2, OUT)),
     [SYS_set_mempolicy] = USES(BITS(1, 2, IN)),
     [SYS_mbind] = USES(BITS(3, 4, IN)),

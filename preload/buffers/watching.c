@@ -9,6 +9,7 @@
 #include "tracer/loads/guards/lookup.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/uio.h>
 
 enum {
@@ -48,6 +49,7 @@ void watching_after_read(const struct call *call, int fd, const struct trace_rea
 struct watch {
     struct thread *thread;
     uint64_t address, length, offset;
+    uint32_t file;
 };
 
 /* Leaves the path in the thread's scratch space. */
@@ -80,28 +82,32 @@ static bool find_file(const struct watch *watch, struct stat *status, char path[
     return file_is_traced(status);
 }
 
-static void start_watch(void *argument)
+/* On the work stack, for its room. Leaves the resolved path in the thread's scratch space. */
+static void define_file(void *argument)
 {
-    const struct watch *watch = argument;
+    struct watch *watch = argument;
     struct trace_stream *stream = thread_stream(watch->thread);
     struct stat status = {0};
     char path[PATH_MAX];
-    if (!stream)
+    if (!stream || !find_file(watch, &status, path))
         return;
-    if (!find_file(watch, &status, path)) {
-        gap_unwatched(watch->thread->path, "readscope_watch needs a regular file");
-        return;
-    }
     uint64_t size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : UINT64_MAX;
     uint64_t held = size > watch->offset ? size - watch->offset : 0;
+    watch->length = watch->length < held ? watch->length : held;
+    watch->file = file_define(stream, &status, path);
+    memcpy(watch->thread->path, path, strlen(path) + 1);
+}
+
+static const char *start_watch(struct watch *watch)
+{
+    host_on_work_stack(define_file, watch);
+    if (!watch->file)
+        return "readscope_watch needs a regular file";
     imports_hook_allocator();
-    const char *problem = guards_buffer_filled(
-        (struct guard){.start = watch->address,
-                       .end = watch->address + (watch->length < held ? watch->length : held),
-                       .offset = watch->offset,
-                       .file = file_define(stream, &status, path)});
-    if (problem)
-        gap_unwatched(path, problem);
+    return guards_buffer_filled((struct guard){.start = watch->address,
+                                               .end = watch->address + watch->length,
+                                               .offset = watch->offset,
+                                               .file = watch->file});
 }
 
 void watching_requested(struct thread *thread, uintptr_t request)
@@ -114,7 +120,8 @@ void watching_requested(struct thread *thread, uintptr_t request)
         return;
     }
     guards_stored(watch.address, watch.length);
-    if (thread->path[0])
-        host_on_work_stack(start_watch, &watch);
+    const char *problem = thread->path[0] ? start_watch(&watch) : NULL;
+    if (problem)
+        gap_unwatched(thread->path, problem);
     guards_release_idle_pages();
 }

@@ -21,6 +21,7 @@ static void remember(struct thread *thread, stack_t given)
 {
     struct signal_state *state = &thread->signals;
     state->alternate = given.ss_flags & SS_DISABLE ? (stack_t){0} : given;
+    guards_alternate_stack((uintptr_t)state->alternate.ss_sp, state->alternate.ss_size);
     if (given.ss_flags & SS_DISABLE || given.ss_size >= smallest_usable)
         return;
     state->program_alternate = given;

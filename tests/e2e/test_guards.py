@@ -82,6 +82,9 @@ def test_page_mode_changes_nothing(program, case, tmp_path):
     ("beside_a_blocked_call", "another thread's system call"),
     ("watching_a_folder", "regular file"),
     ("a_small_constant", "only whole pages"),
+    ("on_a_coroutines_stack", "on a stack"),
+    ("beside_a_signal_stack", "signal stack"),
+    ("copied_by_another_process", "process_vm_readv"),
     ("the_owner_of_a_robust_mutex_dies", "data.bin"),
     ("more_mappings_than_half_the_limit", "vm.max_map_count"),
     ("little_address_space", "address-space limit"),
@@ -94,6 +97,29 @@ def test_the_program_goes_on_and_the_report_says_what_is_missing(case, warning, 
     summary = report(trace)
     assert not summary["complete"]
     assert any(warning in line for line in summary["warnings"]), summary["warnings"]
+
+
+def test_page_mode_lets_another_process_copy(tmp_path):
+    record_unchanged(PROGRAMS / "unguardable", "copied_by_another_process", ["--loads", "page"],
+                     tmp_path)
+
+
+LIFTED = """
+import mmap, sys, time
+file = open(sys.argv[1], "r+b")
+content = file.read()
+view = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+view[0] = view[10]
+time.sleep(1.5)
+print(view[0] == view[10], view[1000:] == content[1000:])
+"""
+
+
+def test_guards_are_lifted_when_the_recording_ends(data):
+    done = readscope("record", "-o", "out.trace", "--duration", "1", "--buffers", "1M", "--",
+                     sys.executable, "-S", "-c", LIFTED, data)
+    assert done.stdout == "True True\n"
+    assert ranges(loads("out.trace", data)) in ([(10, 11)], [])
 
 
 PARSER = """

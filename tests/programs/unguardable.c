@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <ucontext.h>
 
 enum {
     BUFFER_SIZE = 20000
@@ -37,6 +38,48 @@ static void in_thread_local_storage(void)
     static __thread char buffer[BUFFER_SIZE];
     MUST(read(open_data(O_RDONLY), buffer, sizeof buffer) == sizeof buffer);
     show(load8(buffer + sizeof buffer - 8));
+}
+
+static void read_on_this_stack(void)
+{
+    read_into_the_stack(NULL);
+}
+
+static void on_a_coroutines_stack(void)
+{
+    static ucontext_t caller, coroutine;
+    getcontext(&coroutine);
+    coroutine.uc_stack = (stack_t){malloc(100000), 0, 100000};
+    coroutine.uc_link = &caller;
+    makecontext(&coroutine, read_on_this_stack, 0);
+    swapcontext(&caller, &coroutine);
+}
+
+static void beside_a_signal_stack(void)
+{
+    char *block = aligned_alloc(PAGE, 32 * PAGE), *buffer = block + 16 * PAGE + 3000;
+    MUST(sigaltstack(&(stack_t){block, 0, buffer - block}, NULL) == 0);
+    MUST(sigaction(SIGSEGV, &(struct sigaction){.sa_handler = _exit, .sa_flags = SA_ONSTACK},
+                   NULL) == 0);
+    MUST(read(open_data(O_RDONLY), buffer, BUFFER_SIZE) == BUFFER_SIZE);
+    show(load8(buffer) + load8(buffer + 2 * PAGE));
+}
+
+static void copied_by_another_process(void)
+{
+    static uint64_t copy[3 * PAGE / 8];
+    char *map = map_data(PROT_READ | PROT_WRITE, MAP_PRIVATE);
+    *(volatile uint64_t *)map = 5;
+    pid_t child = fork();
+    if (child == 0)
+        _exit(pause());
+    struct iovec local = {copy, sizeof copy}, remote[] = {{copy, 8}, {map, 2 * PAGE}, {NULL, 8}};
+    usleep(50000);
+    long copied = process_vm_readv(child, &local, 1, remote, 3, 0);
+    kill(child, SIGKILL);
+    if (copied < 0)
+        _exit(EXIT_SKIP);
+    show(copied + copy[1] + copy[1000]);
 }
 
 static int ends[2];
@@ -141,7 +184,8 @@ static void gathered_by_io_uring(void)
 }
 
 CASES(CASE(on_the_main_stack), CASE(on_a_threads_stack), CASE(in_thread_local_storage),
-      CASE(beside_a_blocked_call), CASE(watching_a_folder), CASE(a_small_constant), CASE(the_owner_of_a_robust_mutex_dies),
-      CASE(more_mappings_than_half_the_limit), CASE(little_address_space),
-      CASE(no_room_for_a_second_mapping), CASE(a_pointer_inside_an_ioctl),
-      CASE(gathered_by_io_uring))
+      CASE(beside_a_blocked_call), CASE(on_a_coroutines_stack), CASE(beside_a_signal_stack),
+      CASE(copied_by_another_process), CASE(watching_a_folder), CASE(a_small_constant),
+      CASE(the_owner_of_a_robust_mutex_dies), CASE(more_mappings_than_half_the_limit),
+      CASE(little_address_space), CASE(no_room_for_a_second_mapping),
+      CASE(a_pointer_inside_an_ioctl), CASE(gathered_by_io_uring))

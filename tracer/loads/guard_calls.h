@@ -75,6 +75,12 @@ void guards_ring_entry(struct ring_patches *patches, uintptr_t place, uint32_t o
 void guards_ring_entered(const struct ring_patches *patches, const struct program_call *call,
                          long submitted);
 
+/* Takes the result of process_vm_readv or _writev, which the other side's guards may have cut. */
+long guards_finish_remote_copy(const struct program_call *call, long result);
+
+/* The thread's alternate signal stack is now this range, which may be empty. */
+void guards_alternate_stack(uintptr_t start, size_t size);
+
 /* A thread is about to start, with its stack from `stack` up to its thread-local storage. */
 void guards_thread_starting(uintptr_t stack, uintptr_t storage);
 

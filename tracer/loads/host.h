@@ -27,6 +27,9 @@ bool host_load_has_one_stack(const mcontext_t *state);
 /* Runs on the thread's large private stack, and restores the vector registers afterwards. */
 void host_on_work_stack(void (*work)(void *), void *argument);
 
+/* A read of the tracer's own, which is not to be taken for one that escaped the hooks. */
+long host_read(int fd, void *buffer, size_t size);
+
 /* Copy to and from the program's memory, guarded or not; false where it would fault. */
 bool host_copy_in(void *to, uintptr_t from, size_t size);
 bool host_copy_out(uintptr_t to, const void *from, size_t size);

@@ -46,25 +46,33 @@ static bool guard_pages(uintptr_t start, uintptr_t end, int protection)
     return guard.end == end;
 }
 
+/* Next to a program's constants are its unwind tables, which the shim reads during a fault. */
+static const char *edge_problem(const struct own_mapping *mapping, uintptr_t edge)
+{
+    if (edge % RAW_PAGE_SIZE == 0)
+        return NULL;
+    if (mapping->has_file && !(mapping->protection & PROT_WRITE))
+        return "it is a constant, of which only whole pages are watched";
+    if (thread_memory_overlaps(page_down(edge), page_up(edge)))
+        return "it shares a page with thread-local storage or a signal stack";
+    return NULL;
+}
+
 static const char *guard_within(const struct own_mapping *mapping, uintptr_t first, uintptr_t last)
 {
-    uintptr_t start = page_down(first), end = page_up(last);
-    if (mapping->is_main_stack || thread_memory_is_stack(start, mapping->end))
+    const char *at_first = edge_problem(mapping, first), *at_last = edge_problem(mapping, last);
+    uintptr_t start = at_first ? page_up(first) : page_down(first);
+    uintptr_t end = at_last ? page_down(last) : page_up(last);
+    if (thread_memory_is_stack(first, mapping))
         return "it is on a stack";
     if (thread_memory_overlaps(start, end))
-        return "it shares a page with thread-local storage";
+        return "it is in thread-local storage or a signal stack";
     if (!(mapping->protection & PROT_READ) || (mapping->protection & PROT_EXEC))
         return "its memory is executable or cannot be read";
 
     guards_will_change();
-    const char *problem = NULL;
-    /* Next to a program's constants are its unwind tables, which the shim reads during a fault. */
-    if (mapping->has_file && !(mapping->protection & PROT_WRITE) && (first != start || last != end)) {
-        problem = "it is a constant, of which only whole pages are watched";
-        start = page_up(first);
-        end = page_down(last);
-    }
-    if (pins_overlap(start, end))
+    const char *problem = at_first ? at_first : at_last;
+    if (start < end && pins_overlap(start, end))
         problem = "another thread's system call was using one of its pages";
     for (uintptr_t to = end; pins_first_free(&start, &to); start = to, to = end)
         if (!guard_pages(start, to, mapping->protection))

@@ -67,3 +67,10 @@ void gap_unsized_read(void)
     write_gap(TRACE_GAP_OTHER, "a system call such as ioctl was given traced memory, and how much "
                                "of it the kernel read is not known");
 }
+
+void gap_remote_copy(void)
+{
+    write_gap(TRACE_GAP_OTHER,
+              "one process copied another's traced memory with process_vm_readv or "
+              "process_vm_writev, as MPI does, and those loads are missing");
+}

@@ -9,3 +9,4 @@ void gap_unwatched(const char *path, const char *reason);
 
 void gap_near_limit(const char *limit);
 void gap_unsized_read(void);
+void gap_remote_copy(void);

@@ -1,11 +1,11 @@
 /* Gives way to the program when guards bring it near the kernel's limits. */
+#include "common/raw_syscall.h"
 #include "common/text.h"
 #include "tracer/loads/guards/gaps.h"
 #include "tracer/loads/guards/mappings.h"
 #include "tracer/loads/guards/placement.h"
 #include "tracer/loads/guards/state.h"
-
-#include "common/raw_syscall.h"
+#include "tracer/loads/host.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -24,7 +24,7 @@ static uint64_t mapping_limit(void)
     char digits[24] = "";
     long fd = raw_syscall(SYS_openat, AT_FDCWD, "/proc/sys/vm/max_map_count", O_RDONLY | O_CLOEXEC);
     if (fd >= 0) {
-        raw_syscall(SYS_read, fd, digits, sizeof digits - 1);
+        host_read(fd, digits, sizeof digits - 1);
         raw_syscall(SYS_close, fd);
     }
     if (!text_parse_number(digits, &limit))

@@ -2,6 +2,7 @@
 
 #include "common/raw_memory.h"
 #include "common/text.h"
+#include "tracer/loads/host.h"
 
 #include <fcntl.h>
 
@@ -19,9 +20,8 @@ static const char *parse_hex(const char *digits, uintptr_t *number)
 
 static bool line_holds(const char *line, uintptr_t address, struct own_mapping *mapping)
 {
-    uintptr_t start;
-    const char *rights = parse_hex(parse_hex(line, &start), &mapping->end);
-    if (address < start || address >= mapping->end)
+    const char *rights = parse_hex(parse_hex(line, &mapping->start), &mapping->end);
+    if (address < mapping->start || address >= mapping->end)
         return false;
     mapping->protection = (rights[0] == 'r' ? PROT_READ : 0) | (rights[1] == 'w' ? PROT_WRITE : 0) |
                           (rights[2] == 'x' ? PROT_EXEC : 0);
@@ -35,7 +35,7 @@ static bool search(long fd, uintptr_t address, struct own_mapping *mapping)
     static char block[RAW_PAGE_SIZE];
     char line[KEPT_OF_LINE] = "";
     size_t length = 0;
-    for (long got; (got = raw_syscall(SYS_read, fd, block, sizeof block)) > 0;) {
+    for (long got; (got = host_read(fd, block, sizeof block)) > 0;) {
         for (long i = 0; i < got; i++) {
             if (block[i] != '\n') {
                 if (length < sizeof line - 1)

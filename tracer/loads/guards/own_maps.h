@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 struct own_mapping {
-    uintptr_t end;
+    uintptr_t start, end;
     int protection;
     bool is_main_stack;
     bool has_file;

@@ -8,10 +8,11 @@ enum {
     THREAD_DESCRIPTOR_SIZE =
         2304, /* glibc's struct pthread, which holds rseq and the robust list */
     ABOVE_A_STACK = 1,
+    USUAL_COROUTINE_STACK = 1 << 20,
     LARGEST_STACK = 1 << 30,
 };
 
-static struct guard_table storage;
+static struct guard_table storage, signal_stacks;
 static __thread bool noted;
 
 void thread_memory_note(void)
@@ -37,22 +38,41 @@ void guards_thread_starting(uintptr_t stack, uintptr_t storage_address)
 
 void thread_memory_forget(uintptr_t start, uintptr_t end)
 {
-    if (!__atomic_load_n(&storage.count, __ATOMIC_RELAXED))
+    /* Read without the lock, since most unmapped memory is neither; a stale entry costs a gap. */
+    if (start % RAW_PAGE_SIZE || !thread_memory_overlaps(start, end))
         return;
     guards_lock();
-    if (start % RAW_PAGE_SIZE == 0)
-        guard_table_remove(&storage, start, end);
+    guard_table_remove(&storage, start, end);
+    guard_table_remove(&signal_stacks, start, end);
     guards_unlock();
 }
 
-bool thread_memory_is_stack(uintptr_t address, uintptr_t mapping_end)
+void guards_alternate_stack(uintptr_t start, size_t size)
+{
+    static __thread struct guard current;
+    guards_lift_range(start, size);
+    guards_lock();
+    guard_table_remove(&signal_stacks, current.start, current.end);
+    current = (struct guard){.start = start, .end = start + size};
+    guard_table_put(&signal_stacks, current);
+    guards_unlock();
+}
+
+bool thread_memory_is_stack(uintptr_t address, const struct own_mapping *mapping)
 {
     struct guard next;
-    return guard_table_piece(&storage, address, mapping_end, &next) && next.flags == ABOVE_A_STACK;
+    if (mapping->is_main_stack ||
+        (guard_table_piece(&storage, address, mapping->end, &next) && next.flags == ABOVE_A_STACK))
+        return true;
+    /* A coroutine's stack has no known bounds, but its variables lie a little above this frame. */
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    return frame >= mapping->start && address - frame < USUAL_COROUTINE_STACK &&
+           !guard_table_piece(&storage, frame, address, &next);
 }
 
 bool thread_memory_overlaps(uintptr_t start, uintptr_t end)
 {
     struct guard next;
-    return guard_table_piece(&storage, start, end, &next);
+    return guard_table_piece(&storage, start, end, &next) ||
+           guard_table_piece(&signal_stacks, start, end, &next);
 }
