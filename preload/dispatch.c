@@ -1,6 +1,7 @@
 /* Every hooked system call arrives here, and goes to the code for its role. */
 #include "preload/files/accounting.h"
 #include "preload/files/descriptor_calls.h"
+#include "preload/files/descriptors.h"
 #include "preload/files/offsets.h"
 #include "preload/files/queue_calls.h"
 #include "preload/files/reads.h"
@@ -12,11 +13,13 @@
 #include "preload/session.h"
 #include "preload/signals/masks.h"
 
-/* The process may be about to lose the right to lengthen its trace file. */
+/* The process may be about to lose the right to lengthen its trace file, or sight of /proc. */
 static long confine(struct call *call)
 {
     if (session.recording && !call->thread->is_guest)
         trace_writer_extend_ahead(&session.writer);
+    if (call->program.number == SYS_chroot || call->program.number == SYS_pivot_root)
+        descriptors_name_all(call->thread);
     return call_perform(call);
 }
 

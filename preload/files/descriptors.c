@@ -153,6 +153,16 @@ struct opening *descriptors_find_named(struct thread *thread, int fd, struct ope
     return opening && opening->file ? opening : NULL;
 }
 
+void descriptors_name_all(struct thread *thread)
+{
+    enum {
+        USUALLY_INHERITED = 64
+    };
+    struct opening spare;
+    for (unsigned fd = 0; has_slot(thread, fd) && (fd < used_slots || fd < USUALLY_INHERITED); fd++)
+        descriptors_find_named(thread, fd, &spare);
+}
+
 bool descriptors_unchanged(const struct thread *thread, int fd, const struct opening *opening)
 {
     return !has_slot(thread, fd) ||

@@ -33,6 +33,9 @@ struct opening *descriptors_find(struct thread *thread, int fd, struct opening *
 /* The same, with its file noted in the trace. */
 struct opening *descriptors_find_named(struct thread *thread, int fd, struct opening *spare);
 
+/* Names the files that are open, while /proc is still there to ask. */
+void descriptors_name_all(struct thread *thread);
+
 /* Whether `fd` still is this opening. */
 bool descriptors_unchanged(const struct thread *thread, int fd, const struct opening *opening);
 
