@@ -1,6 +1,7 @@
 #include "analyzer/base/globs.h"
 
 #include <fnmatch.h>
+#include <glib.h>
 #include <string.h>
 
 bool glob_matches(const char *glob, const char *path)
@@ -26,4 +27,15 @@ enum path_verdict path_filter_judge(const struct path_filter *filter, const char
     if (filter->include && *filter->include)
         return globs_match(filter->include, path) ? PATH_KEPT : PATH_DROPPED;
     return is_runtime && !filter->all ? PATH_RUNTIME : PATH_KEPT;
+}
+
+char *glob_quoted(const char *path)
+{
+    GString *quoted = g_string_new(NULL);
+    for (; *path; path++) {
+        if (strchr("*?[\\", *path))
+            g_string_append_c(quoted, '\\');
+        g_string_append_c(quoted, *path);
+    }
+    return g_string_free(quoted, FALSE);
 }

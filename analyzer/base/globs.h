@@ -9,6 +9,9 @@ bool glob_matches(const char *glob, const char *path);
 /* `globs` ends with NULL, or is NULL. */
 bool globs_match(const char *const *globs, const char *path);
 
+/* A new glob that matches just this path. */
+char *glob_quoted(const char *path);
+
 /* Zeroed, it keeps every file but the runtime's. The lists are borrowed. */
 struct path_filter {
     const char *const *include;

@@ -1,47 +1,21 @@
 #include "analyzer/record/shim.h"
 
+#include "analyzer/record/installed.h"
 #include "common/settings.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* The loader splits LD_PRELOAD at spaces and colons, and expands what follows a dollar sign. */
 #define NOT_FOR_PRELOAD " :$"
 
-static char *glob_quoted(const char *path)
-{
-    GString *quoted = g_string_new(NULL);
-    for (; *path; path++) {
-        if (strchr("*?[\\", *path))
-            g_string_append_c(quoted, '\\');
-        g_string_append_c(quoted, *path);
-    }
-    return g_string_free(quoted, FALSE);
-}
-
-/* Beside the program in a build folder, or under the same prefix once installed. */
 static char *find_shim(GError **error)
 {
-    static const char *const PLACES[] = {".", "../lib*/readscope", "../lib/*/readscope"};
-    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
-    if (!self)
-        return NULL;
-    g_autofree char *folder = g_path_get_dirname(self), *quoted = glob_quoted(folder);
-    char *shim = NULL;
-    for (size_t i = 0; !shim && i < G_N_ELEMENTS(PLACES); i++) {
-        g_autofree char *pattern = g_build_filename(quoted, PLACES[i], SHIM_LIBRARY_NAME, NULL);
-        glob_t found = {0};
-        if (glob(pattern, 0, NULL, &found) == 0)
-            shim = g_canonicalize_filename(found.gl_pathv[0], NULL);
-        globfree(&found);
-    }
+    g_autoptr(GError) cause = NULL;
+    char *shim = installed_file_find(SHIM_LIBRARY_NAME, &cause);
     if (!shim)
-        error_set(error, ERROR_INPUT,
-                  SHIM_LIBRARY_NAME ": not found in %s or in ../lib/readscope beside it; install "
-                                    "it, or use --engine ptrace",
-                  folder);
+        error_set(error, ERROR_INPUT, "%s; install it, or use --engine ptrace", cause->message);
     return shim;
 }
 

@@ -213,3 +213,10 @@ struct table *report_describe(const struct report *report, struct document *docu
     describe_runtime(report, document);
     return rows;
 }
+
+void report_describe_counts(const struct report *report, struct document *document)
+{
+    describe_members(report, document);
+    describe_rows(report, document);
+    describe_chunks(report, document);
+}

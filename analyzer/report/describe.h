@@ -13,3 +13,6 @@ enum {
  * rows, which are in the report's order, for columns of one's own; further sections go after.
  */
 struct table *report_describe(const struct report *report, struct document *document);
+
+/* Adds only the JSON members, the rows and the chunks, to go under a heading of one's own. */
+void report_describe_counts(const struct report *report, struct document *document);

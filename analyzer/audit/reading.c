@@ -1,0 +1,57 @@
+#include "analyzer/audit/reading.h"
+
+#include "analyzer/hdf5/reader/protocol.h"
+#include "analyzer/record/installed.h"
+#include "analyzer/record/record.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <signal.h>
+#include <string.h>
+
+static char *decimal(uint64_t number)
+{
+    return g_strdup_printf("%" PRIu64, number);
+}
+
+static bool explain_failure(const struct audit *audit, struct record_result result,
+                            const char *error_file, GError **error)
+{
+    if (result.signal == SIGALRM)
+        return fail(error, "%s: libhdf5 did not finish in time; --timeout gives it longer",
+                    audit->path);
+    if (result.signal)
+        return fail(error, "%s: libhdf5 was stopped by a signal: %s", audit->path,
+                    strsignal(result.signal));
+    g_autofree char *reason = NULL;
+    if (g_file_get_contents(error_file, &reason, NULL, NULL))
+        return fail(error, "%s: %s", audit->path, reason);
+    return fail(error, "%s: " READER_PROGRAM_NAME " exited with status %d", audit->path,
+                result.exit_code);
+}
+
+bool audit_record_reading(const struct audit *audit, double seconds, const char *trace,
+                          const struct scratch_folder *scratch, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_auto(GStrv) command = g_new0(char *, READER_ARGUMENT_COUNT + 1);
+    command[0] = installed_file_find(READER_PROGRAM_NAME, &cause);
+    if (!command[0])
+        return fail(error, "%s; it is built where libhdf5's headers are installed", cause->message);
+
+    const struct access_pattern *access = &audit->access;
+    command[READER_FILE] = g_strdup(audit->path);
+    command[READER_DATASET] = g_strdup(audit->dataset_path ? audit->dataset_path : "");
+    command[READER_ROWS] = decimal(access->rows);
+    command[READER_CHUNK_CACHE] = decimal(access->chunk_cache);
+    command[READER_PAGE_BUFFER] = decimal(access->page_buffer);
+    command[READER_SECONDS] = decimal(ceil(MIN(seconds, INT32_MAX)));
+    command[READER_ERROR_FILE] = g_build_filename(scratch->path, "error", NULL);
+
+    struct record_options options = {.output = trace, .loads = RECORD_LOADS_OFF};
+    struct record_result result = record_program(&options, command, &cause);
+    if (cause)
+        return fail(error, "%s", cause->message);
+    return result.exit_code == 0 ||
+           explain_failure(audit, result, command[READER_ERROR_FILE], error);
+}

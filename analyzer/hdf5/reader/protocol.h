@@ -1,0 +1,16 @@
+/* How `hdf5 audit` runs the program that reads through libhdf5. */
+#pragma once
+
+#define READER_PROGRAM_NAME "readscope-hdf5-reader"
+
+/* Its arguments, in order. Numbers are decimal, and 0 asks for the default. */
+enum reader_argument {
+    READER_FILE = 1,
+    READER_DATASET, /* empty to read none */
+    READER_ROWS,
+    READER_CHUNK_CACHE,
+    READER_PAGE_BUFFER,
+    READER_SECONDS, /* after which it dies of SIGALRM */
+    READER_ERROR_FILE,
+    READER_ARGUMENT_COUNT,
+};

@@ -1,0 +1,15 @@
+/* A private folder for a trace that is reported and not kept. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct scratch_folder {
+    char *path;
+    char *trace; /* a place in it for the trace */
+} ScratchFolder;
+
+struct scratch_folder *scratch_folder_new(GError **error);
+
+/* Removes it, with all that is in it. */
+void scratch_folder_free(struct scratch_folder *folder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScratchFolder, scratch_folder_free)
