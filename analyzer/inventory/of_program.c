@@ -121,30 +121,28 @@ static struct table *add_uses(struct document *document, const struct scan *scan
     return table;
 }
 
-static const char *engine_name(enum engine engine)
-{
-    return engine == ENGINE_PTRACE ? "ptrace" : "preload";
-}
-
-/* `record` decides from the headers alone, so the scan can know better. */
 static void add_verdict(struct document *document, const struct scan *scan,
                         const struct program *program)
 {
-    uint64_t raw = count_uses((const struct use *)scan->uses->data, scan->uses->len).raw_reading;
-    bool bypasses_libc = raw && !program->escapes_shim && !path_is_libc(program->executable);
-    g_autofree char *reason =
-        bypasses_libc ? g_strdup_printf("has %s raw system call%s that may read or map a file",
-                                        human_count(raw).text, plural(raw))
-                      : g_strdup(program->reason);
-    enum engine needed = bypasses_libc ? ENGINE_PTRACE : program->engine;
-    document_add_member(document, "engine", cell_text(engine_name(needed)));
+    const struct elf_file *file = scan->binary->file;
+    /* Having no loader makes a program static, but is usual for a library. */
+    bool is_library = program->gap == TRACE_GAP_STATIC_PROGRAM && elf_file_is_library(file);
+    bool needs_ptrace = !is_library && program->engine == ENGINE_PTRACE;
+    const char *engine = needs_ptrace ? "ptrace" : "preload";
+    const char *reason = is_library ? "is a shared library" : program->reason;
+    document_add_member(document, "engine", cell_text(engine));
     document_add_member(document, "engine_reason", cell_text(reason));
-    document_add_member(document, "auto_engine", cell_text(engine_name(program->engine)));
-    document_add_note(
-        document, STYLE_PLAIN, "Engine: %s, because it %s.%s", engine_name(needed), reason,
-        bypasses_libc ? " Record it with --engine ptrace, which auto does not pick." : "");
-    if (scan->binary->file->header.e_machine != EM_X86_64)
+    document_add_note(document, STYLE_PLAIN, "Engine: %s, because it %s.", engine, reason);
+
+    uint64_t raw = count_uses((const struct use *)scan->uses->data, scan->uses->len).raw_reading;
+    if (file->header.e_machine != EM_X86_64)
         document_add_note(document, STYLE_PLAIN, "Only x86-64 programs can be recorded.");
+    else if (raw && !needs_ptrace && !path_is_libc(file->path))
+        document_add_note(document, STYLE_WARNING,
+                          "It has %s raw system call%s that may read or map a file. Those are "
+                          "hooked as it loads; if a report warns that it missed one, record with "
+                          "--engine ptrace.",
+                          human_count(raw).text, plural(raw));
 }
 
 /* What the scan could not see, since silence would read as "it does not read". */

@@ -43,6 +43,15 @@ static struct debug_info *debug_info_of(struct binary *binary)
     return binary->debug_info;
 }
 
+/* DWARF has only the bare name of a C++ function with internal linkage, and only the inner name
+ * of a function with aliases, such as _IO_fread. */
+static bool says_more(const char *symbol, const char *debug_name)
+{
+    if (g_str_has_prefix(symbol, "_Z"))
+        return !strpbrk(debug_name, "(:");
+    return strspn(symbol, "_") < strspn(debug_name, "_");
+}
+
 GArray *binary_frames(struct binary *binary, uint64_t address)
 {
     GArray *frames = g_array_new(FALSE, TRUE, sizeof(struct source_frame));
@@ -50,11 +59,9 @@ GArray *binary_frames(struct binary *binary, uint64_t address)
         debug_info_frames(binary->debug_info, address, frames);
     g_array_set_size(frames, MAX(frames->len, 1));
 
-    /* gcc gives a C++ function with internal linkage only its bare name in DWARF. */
     struct source_frame *outermost = &g_array_index(frames, struct source_frame, frames->len - 1);
     const struct symbol *symbol = symbol_table_at(binary->functions, address);
-    bool is_bare = outermost->function && !strpbrk(outermost->function, "(:");
-    if (symbol && (!outermost->function || (is_bare && g_str_has_prefix(symbol->name, "_Z"))))
+    if (symbol && (!outermost->function || says_more(symbol->name, outermost->function)))
         outermost->function = symbol_display_name(symbol->name);
     return frames;
 }

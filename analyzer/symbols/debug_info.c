@@ -157,6 +157,16 @@ static struct source_frame place_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)
     return frame;
 }
 
+/* gcc splits a function in two and may join it again, which shows as a call from its own head. */
+static bool is_rejoined_part(Dwarf_Die *inlined, Dwarf_Die *caller)
+{
+    Dwarf_Word call_line;
+    int head_line;
+    return number_attribute(inlined, DW_AT_call_line, &call_line) &&
+           !dwarf_decl_line(inlined, &head_line) && call_line == (Dwarf_Word)head_line &&
+           function_name(inlined) == function_name(caller);
+}
+
 /* Fills `chain` with the function and what is inlined into it at `address`; returns how many. */
 static int find_inlined(Dwarf_Die *function, uint64_t address, Dwarf_Die *chain)
 {
@@ -167,7 +177,8 @@ static int find_inlined(Dwarf_Die *function, uint64_t address, Dwarf_Die *chain)
         while (dwarf_haspc(&scope, address) != 1)
             if (dwarf_siblingof(&scope, &scope))
                 return count;
-        if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
+        if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine &&
+            !is_rejoined_part(&scope, &chain[count - 1]))
             chain[count++] = scope;
     }
     return count;

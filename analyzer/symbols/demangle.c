@@ -42,5 +42,9 @@ char *demangle(const char *symbol)
         return NULL;
     struct output output = {.text = g_string_new(NULL)};
     bool done = write_demangled(&output, symbol);
+    /* A copy that the compiler specialised is the same function to the reader. */
+    const char *clone = strstr(output.text->str, " [clone ");
+    if (clone)
+        g_string_truncate(output.text, clone - output.text->str);
     return g_string_free(output.text, !done);
 }

@@ -18,7 +18,7 @@
     .cfi_same_value %\register
 .endm
 
-/* Leaves the struct hook_frame in rbx, and the stack aligned for a call. */
+/* Leaves the struct hook_frame in rbp, which stacks follow, and the stack aligned for a call. */
 .macro BUILD_FRAME
     .cfi_startproc
     .cfi_def_cfa %rsp, 0
@@ -37,14 +37,14 @@
     .irp register, r11, r9, r8, r10, rdx, rsi, rdi, rax, rbx, rbp, r12, r13, r14, r15
     SAVE \register
     .endr
-    mov %rsp, %rbx
-    .cfi_def_cfa_register %rbx
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
     and $-16, %rsp
     cld
 .endm
 
 .macro LEAVE_FRAME
-    mov %rbx, %rsp
+    mov %rbp, %rsp
     .cfi_def_cfa_register %rsp
     .irp register, r15, r14, r13, r12, rbp, rbx, rax, rdi, rsi, rdx, r10, r8, r9, r11
     RESTORE \register
@@ -71,7 +71,7 @@
     .type hook_entry, @function
 hook_entry:
     BUILD_FRAME
-    mov %rbx, %rdi
+    mov %rbp, %rdi
     mov thread_guests@gottpoff(%rip), %rax
     cmpq $0, %fs:(%rax)
     jne 2f
@@ -93,7 +93,7 @@ hook_entry_holding:
     .type hook_after_native, @function
 hook_after_native:
     BUILD_FRAME
-    mov %rbx, %rdi
+    mov %rbp, %rdi
     call dispatch_after_native
     LEAVE_FRAME
     .size hook_after_native, . - hook_after_native

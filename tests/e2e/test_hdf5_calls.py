@@ -38,7 +38,10 @@ def sample():
 
 
 def hdf5_flags(*options):
-    return run(need("pkg-config"), *options, "hdf5").stdout.split()
+    found = run(need("pkg-config"), *options, "hdf5-serial", status=None)
+    if found.returncode:
+        pytest.skip("pkg-config does not know hdf5-serial")
+    return found.stdout.split()
 
 
 def library_folder():
@@ -58,7 +61,7 @@ def check_calls(trace):
     calls = rows(trace, "--by", "api")
     assert calls["H5Dread"]["reads"] == 2
     assert calls["H5Fopen"]["reads"] == phases["open"]["reads"]
-    assert set(calls) == {"H5Fopen", "H5Lvisit", "H5Dread"}
+    assert set(calls) == {"H5Fopen", "H5Lvisit", "H5Oopen", "H5Dread"}
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -70,8 +73,8 @@ def test_an_unchanged_program_gets_phases(reader, sample, engine, flags):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_libhdf5_linked_statically(sample, engine):
     program = compile_program("hdf5_reader.c", "./reader", *hdf5_flags("--cflags"),
-                              library_folder() / "libhdf5.a", "-lz", "-lm", "-ldl",
-                              "-Wl,--unresolved-symbols=ignore-all,-z,lazy", "-no-pie")
+                              library_folder() / "libhdf5.a", "-lsz", "-lz", "-lm", "-ldl",
+                              "-lcurl", "-lcrypto")
     check_calls(record(program, sample, flags=["--engine", engine]))
 
 

@@ -49,18 +49,19 @@ def test_a_library_function_by_function(build):
         **EXPECTED, "raw_getpid": (0, 0, 0, 1, "syscall(172)" if is_arm else "syscall(39)")}
     [mapping] = [use for use in result["sites"] if use["kind"] == "map"]
     assert mapping["line"] == line_of("inventoried.c", "return mmap")
-    assert (result["engine"], result["auto_engine"]) == ("ptrace", "preload")
+    assert result["engine"] == "preload"
 
 
-def test_a_raw_call_that_reads_nothing_needs_no_ptrace():
-    assert readscope_json("inventory", build_library())["engine"] == "preload"
+def test_ptrace_is_suggested_only_for_raw_calls_that_may_read():
+    assert "ptrace" in readscope("inventory", build_library("-DRAW_READ")).stdout
+    assert "ptrace" not in readscope("inventory", build_library()).stdout
 
 
 @pytest.mark.parametrize("flags, engine", [([], "preload"), (["-no-pie"], "preload"),
-                                           (["-static"], "ptrace")], ids=str)
+                                           (["-static-pie"], "ptrace")], ids=str)
 def test_programs_and_their_engines(flags, engine):
     result = readscope_json("inventory", compile_program("callers.c", "./callers", *flags))
-    assert result["engine"] == result["auto_engine"] == engine
+    assert result["engine"] == engine
     found = summary(result)
     assert found["read_buffered"] == (1, 0, 0, 0, "fread")
     assert found["main"][1] == 1

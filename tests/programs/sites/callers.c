@@ -14,6 +14,7 @@
 static int fd;
 static volatile long sink;
 static char buffer[4096];
+static volatile size_t copy_size = 64; /* unknown to the compiler, which must call memcpy */
 
 static FRAME void read_header(void)
 {
@@ -46,15 +47,15 @@ static FRAME void sum_words(const volatile long *words)
         sink += words[i]; /* site: load */
 }
 
-static FRAME void copy_even(const char *from, size_t size)
+static FRAME void copy_even(const char *from)
 {
-    memcpy(buffer, from, size); /* site: even */
+    memcpy(buffer, from, copy_size); /* site: even */
     sink++;
 }
 
-static FRAME void copy_odd(const char *from, size_t size)
+static FRAME void copy_odd(const char *from)
 {
-    memcpy(buffer, from, size); /* site: odd */
+    memcpy(buffer, from, copy_size); /* site: odd */
     sink--;
 }
 
@@ -117,8 +118,8 @@ int main(int count, char **arguments)
     read_records();
     sum_words((const long *)map);
     for (int i = 0; i < 40; i += 2) { /* one stride throughout, from two callers in turn */
-        copy_even(map + 4096 + 64 * i, 64);
-        copy_odd(map + 4096 + 64 * (i + 1), 64);
+        copy_even(map + 4096 + 64 * i);
+        copy_odd(map + 4096 + 64 * (i + 1));
     }
     recurse(30, 17);
     realigned(count);
