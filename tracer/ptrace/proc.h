@@ -2,6 +2,8 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* The whole of /proc/PID/NAME, with a zero byte after it; or NULL. `size` may be NULL. */
@@ -12,3 +14,15 @@ long proc_status_number(pid_t pid, const char *key);
 
 /* The zero-ended strings of "cmdline" or "environ". */
 char **proc_read_strings(pid_t pid, const char *name);
+
+struct proc_mapping {
+    uintptr_t start, end;
+    uint64_t offset;
+    uint64_t inode;
+    int protection;
+    bool is_shared;
+    char *path; /* or a name such as [vdso], or empty */
+};
+
+/* An array of struct proc_mapping, in order of address. */
+GArray *proc_read_mappings(pid_t pid);

@@ -1,10 +1,217 @@
 #include "tracer/ptrace/tracer.h"
 
+#include "common/clock.h"
+#include "common/descriptors.h"
+#include "tracer/ptrace/proc.h"
+#include "tracer/ptrace/process/family.h"
+#include "tracer/ptrace/process/gather.h"
+#include "tracer/ptrace/process/tracee.h"
+#include "tracer/ptrace/stops.h"
+
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/time.h>
 #include <unistd.h>
+
+enum {
+    WAKE_AGAIN_MICROSECONDS = 10000
+};
+
+struct tracer {
+    const struct engine_settings *settings;
+    pid_t target;
+    int channel; /* -1 once the farewell is sent */
+    struct ptrace_outcome outcome;
+    bool leaving;
+};
+
+static volatile sig_atomic_t signalled, asked_to_leave, orphaned;
+
+/* The signal may come just before the tracer waits, so a timer keeps waking it. */
+static void on_signal(int signal)
+{
+    const struct timeval soon = {.tv_usec = WAKE_AGAIN_MICROSECONDS};
+    signalled = true;
+    if (signal == TRACER_SIGNAL_ORPHANED)
+        orphaned = true;
+    else if (signal != SIGALRM)
+        asked_to_leave = true;
+    raw_syscall(SYS_setitimer, ITIMER_REAL, &((struct itimerval){soon, soon}), NULL);
+}
+
+static void wake_at(uint64_t deadline_ns)
+{
+    uint64_t now = clock_monotonic_ns();
+    uint64_t microseconds = deadline_ns > now ? (deadline_ns - now) / 1000 + 1 : 1;
+    const struct itimerval timer = {.it_value = {microseconds / 1000000, microseconds % 1000000}};
+    setitimer(ITIMER_REAL, &timer, NULL);
+}
+
+static void catch_signals(const struct engine_settings *settings)
+{
+    static const int ENDING[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, TRACER_SIGNAL_DETACH};
+    const struct sigaction caught = {.sa_handler = on_signal};
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    for (size_t i = 0; i < G_N_ELEMENTS(ENDING); i++) {
+        /* Whatever was sent to record's process group before setsid is not for the tracer. */
+        signal(ENDING[i], SIG_IGN);
+        sigaction(ENDING[i], settings->attaches ? &caught : &(struct sigaction){0}, NULL);
+        sigaddset(&wanted, ENDING[i]);
+    }
+    sigaction(SIGALRM, &caught, NULL);
+    sigaction(TRACER_SIGNAL_ORPHANED, &caught, NULL);
+    sigaddset(&wanted, SIGALRM);
+    sigaddset(&wanted, TRACER_SIGNAL_ORPHANED);
+    sigprocmask(SIG_UNBLOCK, &wanted, NULL);
+    prctl(PR_SET_PDEATHSIG, TRACER_SIGNAL_ORPHANED);
+}
+
+/* Holds nothing of the user's: no terminal, pipe or working directory. Returns the channel. */
+static int step_aside(int channel)
+{
+    setsid();
+    prctl(PR_SET_NAME, "readscope-trace");
+    channel = fcntl(channel, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    descriptors_close_all_but(channel);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        open("/dev/null", O_RDWR);
+    return chdir("/") == 0 ? channel : -1;
+}
+
+static bool seize(const struct engine_settings *settings, pid_t tid)
+{
+    long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+                   PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC;
+    /* With the filter but no tracer, the program's calls would fail with ENOSYS. */
+    if (!settings->attaches)
+        options |= PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL;
+    return ptrace(PTRACE_SEIZE, tid, 0, options) == 0;
+}
+
+/* Returns whether it found any that was new. Those started by a seized thread report themselves. */
+static bool seize_threads(struct task *leader)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", leader->tid);
+    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
+    bool found = false;
+    for (const char *name; threads && (name = g_dir_read_name(threads));) {
+        pid_t tid = strtol(name, NULL, 10);
+        if (!task_find(tid) && seize(leader->space->settings, tid)) {
+            family_add_thread(leader, tid);
+            found = true;
+        }
+    }
+    return found;
+}
+
+/* Returns 0 or an errno. */
+static int seize_target(struct tracer *tracer)
+{
+    pid_t pid = proc_status_number(tracer->target, "Tgid");
+    tracer->target = pid ? pid : tracer->target;
+    int cause = seize(tracer->settings, tracer->target) ? 0 : errno;
+    struct task *leader = family_found(tracer->settings, tracer->target);
+    while (tracer->settings->attaches && seize_threads(leader)) {
+    }
+    if (!cause || task_count() == 1)
+        return cause;
+    /* The leader has exited, and left its threads to run on. */
+    task_free(leader);
+    return 0;
+}
+
+static void begin_attached(void)
+{
+    g_autoptr(GList) tasks = task_list();
+    struct task *task = tasks->data;
+    family_introduce(task);
+    gather_start(task->space, GATHERING_TO_ATTACH);
+}
+
+static void leave(struct tracer *tracer)
+{
+    tracer->leaving = true;
+    g_autoptr(GList) tasks = task_list();
+    for (GList *link = tasks; link; link = link->next) {
+        struct space *space = ((struct task *)link->data)->space;
+        if (space->gathering != GATHERING_TO_DETACH)
+            gather_start(space, GATHERING_TO_DETACH);
+    }
+}
+
+static void say_farewell(struct tracer *tracer, bool stays)
+{
+    if (tracer->channel < 0)
+        return;
+    tracer->outcome.lost_processes = spaces_were_lost();
+    const struct tracer_farewell farewell = {tracer->outcome, stays};
+    send(tracer->channel, &farewell, sizeof farewell, MSG_NOSIGNAL);
+    close(tracer->channel);
+    tracer->channel = -1;
+}
+
+static bool has_work(void)
+{
+    return task_count() || stops_await_parent();
+}
+
+static void heed_signals(struct tracer *tracer)
+{
+    const struct engine_settings *settings = tracer->settings;
+    alarm(0);
+    signalled = false;
+    /* To the user, `record` is the tracer for as long as its command runs. */
+    if (orphaned && !settings->attaches && !tracer->outcome.command_ended && !tracer->leaving)
+        _exit(EXIT_FAILURE);
+    bool is_due = settings->deadline_ns && clock_monotonic_ns() >= settings->deadline_ns;
+    if (is_due || asked_to_leave || (orphaned && settings->attaches))
+        leave(tracer);
+    if (settings->deadline_ns && !tracer->leaving)
+        wake_at(settings->deadline_ns);
+}
+
+static void take_report(struct tracer *tracer, struct report_of_task report)
+{
+    stops_handle(tracer->settings, report);
+    if (report.tid != tracer->target || WIFSTOPPED(report.status) || tracer->outcome.command_ended)
+        return;
+    tracer->outcome.command_ended = true;
+    tracer->outcome.wait_status = report.status;
+    if (!tracer->settings->attaches && has_work())
+        say_farewell(tracer, true);
+}
+
+static void follow(struct tracer *tracer)
+{
+    while (has_work()) {
+        struct report_of_task report;
+        if (signalled)
+            heed_signals(tracer);
+        else if (waiting_next(&report))
+            take_report(tracer, report);
+        else if (errno != EINTR)
+            return;
+        gather_advance();
+    }
+}
 
 _Noreturn void tracer_main(const struct engine_settings *settings, pid_t target, int channel)
 {
-    int cause = settings && target ? ENOSYS : EINVAL;
-    _exit(write(channel, &cause, sizeof cause) < 0);
+    struct tracer tracer = {.settings = settings, .target = target, .channel = step_aside(channel)};
+    catch_signals(settings);
+    int cause = seize_target(&tracer);
+    char word;
+    send(tracer.channel, &cause, sizeof cause, MSG_NOSIGNAL);
+    if (cause || recv(tracer.channel, &word, 1, 0) != 1)
+        _exit(EXIT_FAILURE);
+
+    if (settings->attaches)
+        begin_attached();
+    heed_signals(&tracer);
+    follow(&tracer);
+    say_farewell(&tracer, false);
+    _exit(EXIT_SUCCESS);
 }

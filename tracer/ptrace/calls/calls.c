@@ -1,0 +1,116 @@
+#include "tracer/ptrace/calls/calls.h"
+
+#include "tracer/ptrace/calls/compat.h"
+#include "tracer/ptrace/calls/descriptors.h"
+#include "tracer/ptrace/calls/mapping.h"
+#include "tracer/ptrace/calls/phases.h"
+#include "tracer/ptrace/calls/queued.h"
+#include "tracer/ptrace/calls/reads.h"
+#include "tracer/ptrace/calls/turns.h"
+#include "tracer/ptrace/loads/mappings.h"
+#include "tracer/ptrace/loads/pointers.h"
+#include "tracer/ptrace/loads/trap_signals.h"
+#include "tracer/ptrace/process/open_files.h"
+#include "tracer/ptrace/process/tracee.h"
+
+#include <errno.h>
+
+/* `syscall` leaves its return address in rcx, which saves looking at the instruction. */
+static bool is_native(const struct task *task)
+{
+    const struct user_regs_struct *registers = &task->registers;
+    char code[CALL_INSTRUCTION_SIZE] = {0};
+    if (registers->cs != CODE_SEGMENT_64_BIT || registers->rcx == registers->rip)
+        return registers->cs == CODE_SEGMENT_64_BIT;
+    tracee_read(task, code, tracee_call_address(task), sizeof code);
+    return memcmp(code, "\xcd\x80", sizeof code) != 0;
+}
+
+void calls_decode(const struct task *task, struct call *call)
+{
+    *call = (struct call){.number = (int)task->registers.orig_rax};
+    if (is_native(task))
+        tracee_get_arguments(&task->registers, call->arguments);
+    else
+        compat_decode(&task->registers, call);
+}
+
+static void dispatch(struct task *task)
+{
+    switch (syscall_lookup(task->call.number)->role) {
+    case SYSCALL_READ:
+        reads_enter(task);
+        break;
+    case SYSCALL_MOVE:
+        if (task->call.number == SYS_lseek)
+            reads_enter_seek(task);
+        break;
+    case SYSCALL_CLOSE:
+    case SYSCALL_CLOSE_RANGE:
+    case SYSCALL_DUPLICATE:
+    case SYSCALL_FCNTL:
+    case SYSCALL_UNSHARE:
+        descriptors_enter(task);
+        break;
+    case SYSCALL_MARKER:
+        phases_enter_marker(task);
+        break;
+    case SYSCALL_MEMORY:
+        if (task->call.number == SYS_mmap)
+            mapping_enter(task);
+        else if (task->space->guarded)
+            mappings_enter(task);
+        break;
+    case SYSCALL_SIGNAL:
+        if (task->space->guarded)
+            trap_signals_enter(task);
+        break;
+    case SYSCALL_QUEUE:
+        queued_enter(task);
+        break;
+    case SYSCALL_EXIT:
+        task->exiting = true;
+        break;
+    default:
+        break;
+    }
+}
+
+void calls_enter(struct task *task)
+{
+    task->at_call_entry = true;
+    calls_decode(task, &task->call);
+    if (task->space->writer.header)
+        dispatch(task);
+    if (!task->at_call_entry)
+        return;
+    if (task->space->guarded && !task->call.is_32_bit)
+        pointers_redirect(task);
+    task->in_call |= task->call.on_exit != NULL;
+}
+
+static void forget_call(struct task *task)
+{
+    if (task->call.uses_position)
+        turns_leave(task);
+    g_clear_pointer(&task->call.opening, opening_release);
+    task->call.on_exit = NULL;
+    task->in_call = false;
+}
+
+void calls_exit(struct task *task)
+{
+    long result = task->call.is_32_bit ? (int32_t)task->registers.rax : (long)task->registers.rax;
+    if (task->call.redirected)
+        result = pointers_restore(task, result);
+    if (task->call.on_exit)
+        task->call.on_exit(task, result);
+    forget_call(task);
+}
+
+void calls_abandon(struct task *task)
+{
+    if (task->call.redirected)
+        pointers_restore(task, -ESRCH);
+    forget_call(task);
+}

@@ -1,0 +1,78 @@
+#include "tracer/ptrace/calls/reads.h"
+
+#include "common/clock.h"
+#include "tracer/ptrace/calls/compat.h"
+#include "tracer/ptrace/calls/turns.h"
+#include "tracer/ptrace/loads/guarded.h"
+#include "tracer/ptrace/process/modules.h"
+#include "tracer/ptrace/process/open_files.h"
+#include "tracer/ptrace/process/tracee.h"
+
+void reads_record(struct task *task, struct trace_read read, bool runtime_file)
+{
+    read.stack = modules_stack(task, tracee_call_address(task), false, runtime_file);
+    read.time_ns = clock_monotonic_ns();
+    trace_write_read(task_stream(task), read);
+}
+
+/* Writes do not take turns, nor do processes outside the tree; either shows as a larger step. */
+static bool position_is_sure(const struct task *task, long length)
+{
+    const struct call *call = &task->call;
+    if (call->contended)
+        return false;
+    /* The kernel's own files move their positions as they please. */
+    if (g_str_has_prefix(call->opening->path, "/proc/") ||
+        g_str_has_prefix(call->opening->path, "/sys/"))
+        return true;
+    uint64_t after;
+    int fd = call->arguments[syscall_lookup(call->number)->fd_arg];
+    return descriptor_number(task->tid, fd, "pos", &after) && after == call->offset + length;
+}
+
+static void after_read(struct task *task, long result)
+{
+    const struct call *call = &task->call;
+    if (result < 0)
+        return;
+    const struct trace_read read = {
+        .offset = call->offset,
+        .length = result,
+        .file = opening_id(call->opening, task),
+        .call = syscall_lookup(call->number)->call,
+        .estimated = call->uses_position && !position_is_sure(task, result),
+    };
+    reads_record(task, read, call->opening->is_runtime);
+}
+
+void reads_enter(struct task *task)
+{
+    struct call *call = &task->call;
+    const struct syscall_info *info = syscall_lookup(call->number);
+    struct opening *opening = open_files_find(task, call->arguments[info->fd_arg]);
+    if (!opening)
+        return;
+    call->opening = opening_keep(opening);
+    call->on_exit = after_read;
+
+    long given = call->arguments[info->offset_arg];
+    if (info->offset == OFFSET_VALUE || (info->offset == OFFSET_VALUE_OR_CURRENT && given != -1))
+        call->offset = given;
+    else if (info->offset == OFFSET_POINTER_OR_CURRENT && given)
+        guarded_copy_in(task, &call->offset, given,
+                        call->is_32_bit ? compat_offset_size(task->registers.orig_rax)
+                                        : sizeof call->offset);
+    else
+        turns_join(task);
+}
+
+/* Two seeks during another task's read could leave the position looking undisturbed. */
+void reads_enter_seek(struct task *task)
+{
+    struct opening *opening =
+        task_count() > 1 ? open_files_find(task, task->call.arguments[0]) : NULL;
+    if (opening) {
+        task->call.opening = opening_keep(opening);
+        turns_join(task);
+    }
+}

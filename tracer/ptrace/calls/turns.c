@@ -1,0 +1,82 @@
+#include "tracer/ptrace/calls/turns.h"
+
+#include "tracer/ptrace/process/open_files.h"
+#include "tracer/ptrace/process/resume.h"
+
+#include <linux/kcmp.h>
+
+static GQueue running = G_QUEUE_INIT, waiting = G_QUEUE_INIT;
+
+enum sharing {
+    SHARES_NOT,
+    SHARES_PERHAPS,
+    SHARES_SURELY,
+};
+
+static int descriptor_of(const struct task *task)
+{
+    return task->call.arguments[syscall_lookup(task->call.number)->fd_arg];
+}
+
+static enum sharing compare(const struct task *one, const struct task *other)
+{
+    const struct opening *a = one->call.opening, *b = other->call.opening;
+    if (a == b)
+        return SHARES_SURELY;
+    if (a->status.st_ino != b->status.st_ino || a->status.st_dev != b->status.st_dev)
+        return SHARES_NOT;
+    long order = raw_syscall(SYS_kcmp, one->tid, other->tid, KCMP_FILE, descriptor_of(one),
+                             descriptor_of(other));
+    return order == 0 ? SHARES_SURELY : order > 0 ? SHARES_NOT : SHARES_PERHAPS;
+}
+
+/* A copy to a pipe or socket may wait for the very task that would be waiting for it. */
+static bool ends_by_itself(const struct task *task, enum sharing sharing)
+{
+    const struct call *call = &task->call;
+    bool may_be_endless = sharing == SHARES_PERHAPS && call->opening->is_runtime;
+    return !may_be_endless &&
+           (!syscall_lookup(call->number)->copies || call->number == SYS_copy_file_range);
+}
+
+static bool take_turn(struct task *task)
+{
+    for (GList *link = running.head; link; link = link->next) {
+        enum sharing sharing = compare(task, link->data);
+        if (sharing != SHARES_NOT && ends_by_itself(link->data, sharing))
+            return false;
+    }
+    for (GList *link = running.head; link; link = link->next) {
+        struct task *other = link->data;
+        if (compare(task, other) != SHARES_NOT)
+            task->call.contended = other->call.contended = true;
+    }
+    g_queue_push_tail(&running, task);
+    if (task->call.number != SYS_lseek &&
+        !descriptor_number(task->tid, descriptor_of(task), "pos", &task->call.offset))
+        task->call.contended = true;
+    return true;
+}
+
+void turns_join(struct task *task)
+{
+    task->call.uses_position = task->in_call = true;
+    task->waits_turn = !take_turn(task);
+    if (task->waits_turn)
+        g_queue_push_tail(&waiting, task);
+}
+
+void turns_leave(struct task *task)
+{
+    g_queue_remove(task->waits_turn ? &waiting : &running, task);
+    task->call.uses_position = task->waits_turn = false;
+    for (GList *link = waiting.head, *next; link; link = next) {
+        struct task *waiter = link->data;
+        next = link->next;
+        if (take_turn(waiter)) {
+            g_queue_delete_link(&waiting, link);
+            waiter->waits_turn = false;
+            resume(waiter, 0);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+/*
+ * The guarded mappings of one address space. The program keeps its mapping, with no access; the
+ * bytes are in a second one, to which the tracer points each instruction and system call.
+ */
+#pragma once
+
+#include "tracer/loads/guards/table.h"
+#include "tracer/ptrace/process/task.h"
+
+/* What a guard's `source` points at. */
+struct mapped_file {
+    struct opening *opening;
+    uint64_t size;
+    /* The program's own mapping shows the same bytes as the second, so pages of it may be opened. */
+    bool mirrors;
+};
+
+struct guarded {
+    struct guard_table table;
+    GHashTable *files; /* the set of struct mapped_file that guards may still point at */
+    uint64_t lifts;    /* how often memory has been given back its access */
+    struct scratch *scratch;
+    struct pages *pages;
+};
+
+#define FOR_EACH_GUARD(piece, task, from, to)                                                      \
+    for (struct guard piece = {.end = (from)};                                                     \
+         guard_table_piece(&(task)->space->guarded->table, (piece).end, to, &(piece));)
+
+static inline size_t guard_length(const struct guard *guard)
+{
+    return guard->end - guard->start;
+}
+
+static inline uintptr_t guard_real_start(const struct guard *guard)
+{
+    return guard->start + guard->displacement;
+}
+
+/* Prepares the task's space for its first guard. False if the process has no room. */
+bool guarded_start(struct task *task);
+struct guarded *guarded_copy(const struct guarded *parent);
+void guarded_free(struct guarded *guarded);
+
+/* A file for a guard that is about to be put in the table. */
+struct mapped_file *guarded_add_file(struct guarded *guarded, struct opening *opening,
+                                     uint64_t size, bool mirrors);
+
+bool guarded_overlaps(const struct task *task, uintptr_t start, size_t size);
+
+/* The program has unmapped or replaced this range. */
+void guarded_discard(struct task *task, uintptr_t start, uintptr_t end);
+
+/* Puts the bytes back where the program expects them. With `admit`, the trace tells of the loss. */
+void guarded_lift(struct task *task, uintptr_t start, uintptr_t end, bool admit);
+
+/* Leaves nothing of the tracer's in the process. No task of it may be in a system call. */
+void guarded_dismantle(struct task *task);
+
+/* Memory as the program sees it, guarded or not. guarded_read returns how much it could read. */
+size_t guarded_read(const struct task *task, void *to, uintptr_t from, size_t size);
+bool guarded_copy_in(const struct task *task, void *to, uintptr_t from, size_t size);
+bool guarded_copy_out(const struct task *task, uintptr_t to, const void *from, size_t size);

@@ -1,0 +1,10 @@
+/* System calls that are given guarded memory. */
+#pragma once
+
+#include "tracer/ptrace/process/task.h"
+
+/* At the entry: points the call at the real bytes. Sets call.redirected if there were any. */
+void pointers_redirect(struct task *task);
+
+/* At the exit: records what the kernel read, and returns the result that the program sees. */
+long pointers_restore(struct task *task, long result);

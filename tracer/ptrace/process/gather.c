@@ -1,0 +1,123 @@
+#include "tracer/ptrace/process/gather.h"
+
+#include "tracer/ptrace/loads/guarded.h"
+#include "tracer/ptrace/loads/mappings.h"
+#include "tracer/ptrace/process/family.h"
+#include "tracer/ptrace/process/resume.h"
+#include "tracer/ptrace/process/tracee.h"
+
+enum {
+    PEEKED_SIGNALS = 32
+};
+
+static bool any_gathering;
+
+void gather_start(struct space *space, enum gathering purpose)
+{
+    any_gathering = true;
+    space->gathering = purpose;
+    for (GList *link = space->tasks.head; link; link = link->next) {
+        struct task *task = link->data;
+        if (!task->parked)
+            tracee_interrupt(task);
+    }
+}
+
+/* A trap is reported before a fault that came first, which may be a guard's. */
+static bool has_fault_pending(const struct task *task)
+{
+    siginfo_t pending[PEEKED_SIGNALS];
+    struct __ptrace_peeksiginfo_args which = {.nr = PEEKED_SIGNALS};
+    long count = ptrace(PTRACE_PEEKSIGINFO, task->tid, &which, pending);
+    for (long i = 0; i < count; i++)
+        if (pending[i].si_signo == SIGSEGV && pending[i].si_code == SEGV_ACCERR)
+            return true;
+    return false;
+}
+
+bool gather_park(struct task *task)
+{
+    /* A vfork child runs on, because its parent cannot stop until it has gone. */
+    if (!task->space->gathering || task->is_vfork_child)
+        return false;
+    if (has_fault_pending(task))
+        tracee_run(task, PTRACE_SYSCALL, 0);
+    else
+        task->parked = true;
+    return true;
+}
+
+/* Any parked task, once none is still on its way. A leader that has exited never arrives. */
+static struct task *first_of_gathered(const struct space *space)
+{
+    struct task *first = NULL;
+    for (GList *link = space->tasks.head; link; link = link->next) {
+        struct task *task = link->data;
+        if (!task->parked && !(task->exiting && task->tid == task->process->pid))
+            return NULL;
+        if (task->parked && !first)
+            first = task;
+    }
+    return first;
+}
+
+/* The kernel keeps a timed futex's address for the restart, but the word is about to move. */
+static void restart_futexes_afresh(const struct space *space)
+{
+    for (GList *link = space->tasks.head; link; link = link->next) {
+        struct task *task = link->data;
+        if (task->parked && task->registers.orig_rax == SYS_futex &&
+            (long)task->registers.rax == -RESTART_FROM_BLOCK)
+            tracee_set_result(task, -RESTART_UNLESS_HANDLED);
+    }
+}
+
+static void attach(struct task *driver)
+{
+    struct space *space = driver->space;
+    space->gathering = GATHERING_NONE;
+    mappings_guard_existing(driver);
+    if (space->guarded)
+        restart_futexes_afresh(space);
+    for (GList *link = space->tasks.head; link; link = link->next) {
+        struct task *task = link->data;
+        /* From a new trap, an interrupted call restarts and a stopped process stays stopped. */
+        task->must_trap = true;
+        task->parked = false;
+        resume(task, 0);
+    }
+}
+
+static void detach(struct task *driver)
+{
+    struct space *space = space_keep(driver->space);
+    if (space->guarded) {
+        restart_futexes_afresh(space);
+        guarded_dismantle(driver);
+    }
+    for (struct task *task; (task = g_queue_peek_tail(&space->tasks));) {
+        tracee_run(task, PTRACE_DETACH, 0);
+        family_end(task, TRACE_END_STOPPED, 0);
+    }
+    space_release(space);
+}
+
+void gather_advance(void)
+{
+    if (!any_gathering)
+        return;
+    any_gathering = false;
+    g_autoptr(GList) tasks = task_list();
+    g_autoptr(GPtrArray) drivers = g_ptr_array_new();
+    for (GList *link = tasks; link; link = link->next) {
+        struct task *task = link->data;
+        any_gathering |= task->space->gathering;
+        if (task->space->gathering && g_queue_peek_head(&task->space->tasks) == task &&
+            (task = first_of_gathered(task->space)))
+            g_ptr_array_add(drivers, task);
+    }
+    for (guint i = 0; i < drivers->len; i++) {
+        struct task *driver = drivers->pdata[i];
+        (driver->space->gathering == GATHERING_TO_ATTACH ? attach : detach)(driver);
+    }
+}

@@ -1,0 +1,176 @@
+#include "tracer/ptrace/process/open_files.h"
+
+#include "common/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    PROC_PATH_SIZE = 64,
+    KEPT_INFO_FILES = 64,
+};
+
+struct open_files {
+    GHashTable *by_descriptor;
+};
+
+struct opening *opening_new(const struct stat *status, const char *path)
+{
+    struct opening *opening = g_rc_box_new0(struct opening);
+    opening->status = *status;
+    opening->path = g_strdup(path);
+    opening->is_runtime = path && path_is_runtime(path);
+    return opening;
+}
+
+struct opening *opening_keep(struct opening *opening)
+{
+    return g_rc_box_acquire(opening);
+}
+
+static void clear_opening(void *opening)
+{
+    g_free(((struct opening *)opening)->path);
+}
+
+void opening_release(struct opening *opening)
+{
+    g_rc_box_release_full(opening, clear_opening);
+}
+
+uint32_t opening_id(struct opening *opening, struct task *task)
+{
+    if (opening->id_space != task->space->serial) {
+        opening->id = file_define(task_stream(task), &opening->status, opening->path);
+        opening->id_space = task->space->serial;
+    }
+    return opening->id;
+}
+
+struct open_files *open_files_new(void)
+{
+    struct open_files *files = g_rc_box_new(struct open_files);
+    files->by_descriptor = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)opening_release);
+    return files;
+}
+
+struct open_files *open_files_keep(struct open_files *files)
+{
+    return g_rc_box_acquire(files);
+}
+
+static void clear_files(void *files)
+{
+    g_hash_table_unref(((struct open_files *)files)->by_descriptor);
+}
+
+void open_files_release(struct open_files *files)
+{
+    g_rc_box_release_full(files, clear_files);
+}
+
+bool descriptor_status(pid_t tid, int fd, struct stat *status)
+{
+    char path[PROC_PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", tid, fd);
+    return stat(path, status) == 0;
+}
+
+static struct opening *look_up(struct task *task, int fd)
+{
+    struct opening *opening = g_hash_table_lookup(task->files->by_descriptor, GINT_TO_POINTER(fd));
+    if (opening)
+        return opening;
+    struct stat status;
+    if (!descriptor_status(task->tid, fd, &status)) {
+        if (errno == EACCES || errno == EPERM)
+            task_admit_gap(task, TRACE_GAP_OTHER,
+                           "a process hid its descriptors from the tracer, so its reads are "
+                           "missing; record as root");
+        return NULL;
+    }
+    char path[PATH_MAX];
+    bool is_traced = file_is_traced(&status);
+    if (is_traced)
+        file_resolve_path(task->tid, fd, &status, path);
+    opening = opening_new(&status, is_traced && *path == '/' ? path : NULL);
+    g_hash_table_insert(task->files->by_descriptor, GINT_TO_POINTER(fd), opening);
+    return opening;
+}
+
+struct opening *open_files_find(struct task *task, int fd)
+{
+    struct opening *opening = look_up(task, fd);
+    return opening && opening->path ? opening : NULL;
+}
+
+static gboolean is_within(void *fd, G_GNUC_UNUSED void *opening, void *bounds)
+{
+    const unsigned *range = bounds;
+    return GPOINTER_TO_UINT(fd) >= range[0] && GPOINTER_TO_UINT(fd) <= range[1];
+}
+
+void open_files_forget(struct open_files *files, unsigned first, unsigned last)
+{
+    if (first == last)
+        g_hash_table_remove(files->by_descriptor, GUINT_TO_POINTER(first));
+    else
+        g_hash_table_foreach_remove(files->by_descriptor, is_within, (unsigned[]){first, last});
+}
+
+void open_files_duplicate(struct task *task, int from, int to)
+{
+    struct opening *opening = look_up(task, from);
+    if (opening)
+        g_hash_table_insert(task->files->by_descriptor, GINT_TO_POINTER(to), opening_keep(opening));
+    open_files_check(task, to); /* another thread may have been quicker */
+}
+
+void open_files_check(struct task *task, int fd)
+{
+    struct opening *opening = g_hash_table_lookup(task->files->by_descriptor, GINT_TO_POINTER(fd));
+    struct stat now;
+    if (opening && (!descriptor_status(task->tid, fd, &now) ||
+                    now.st_ino != opening->status.st_ino || now.st_dev != opening->status.st_dev))
+        open_files_forget(task->files, fd, fd);
+}
+
+/*
+ * Reading such a file again gives the current values, in a third of the time that opening it takes.
+ * A duplicate of the descriptor would be quicker still, but would keep the program's locks held.
+ */
+static ssize_t read_info(pid_t tid, int fd, char *text, size_t size)
+{
+    static struct {
+        pid_t tid;
+        int fd, info;
+    } kept[KEPT_INFO_FILES];
+    size_t slot = ((size_t)tid * 7 + fd) % KEPT_INFO_FILES;
+    ssize_t count = -1;
+    if (kept[slot].tid == tid && kept[slot].fd == fd &&
+        (count = pread(kept[slot].info, text, size, 0)) > 0)
+        return count;
+
+    char path[PROC_PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/fdinfo/%d", tid, fd);
+    int info = open(path, O_RDONLY | O_CLOEXEC);
+    if (info < 0)
+        return count;
+    if (kept[slot].tid)
+        close(kept[slot].info);
+    kept[slot].tid = tid;
+    kept[slot].fd = fd;
+    kept[slot].info = info;
+    return pread(info, text, size, 0);
+}
+
+bool descriptor_number(pid_t tid, int fd, const char *key, uint64_t *number)
+{
+    char text[64] = {0};
+    const char *line = read_info(tid, fd, text, sizeof text - 1) > 0 ? strstr(text, key) : NULL;
+    if (line)
+        *number = strtoull(line + strlen(key) + 1, NULL, 0);
+    return line != NULL;
+}

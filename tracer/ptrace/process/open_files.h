@@ -1,0 +1,43 @@
+/*
+ * What each descriptor of a task holds. An entry is made on first use and dropped when the
+ * descriptor is closed, so it does not matter how the descriptor came, and opening needs no stop.
+ */
+#pragma once
+
+#include "tracer/ptrace/process/task.h"
+
+#include <sys/stat.h>
+
+/* One opening of a file, shared by duplicates. Counted references. */
+struct opening {
+    struct stat status;
+    char *path; /* NULL unless its reads are recorded */
+    bool is_runtime;
+    uint32_t id;
+    uint64_t id_space; /* the serial of the space whose trace file defines `id` */
+};
+
+struct open_files *open_files_new(void);
+struct open_files *open_files_keep(struct open_files *files);
+void open_files_release(struct open_files *files);
+
+/* NULL unless the descriptor holds a file whose reads are recorded. Not a new reference. */
+struct opening *open_files_find(struct task *task, int fd);
+
+void open_files_forget(struct open_files *files, unsigned first, unsigned last);
+void open_files_duplicate(struct task *task, int from, int to);
+
+/* Drops the entry if the descriptor no longer holds that file. */
+void open_files_check(struct task *task, int fd);
+
+bool descriptor_status(pid_t tid, int fd, struct stat *status);
+
+/* A number from the descriptor's /proc/PID/fdinfo: "pos", or "flags". */
+bool descriptor_number(pid_t tid, int fd, const char *key, uint64_t *number);
+
+struct opening *opening_new(const struct stat *status, const char *path);
+struct opening *opening_keep(struct opening *opening);
+void opening_release(struct opening *opening);
+
+/* Its id in the task's trace file, which must be open. */
+uint32_t opening_id(struct opening *opening, struct task *task);

@@ -1,0 +1,89 @@
+#include "tracer/ptrace/process/space.h"
+
+#include "tracer/ptrace/loads/guarded.h"
+#include "tracer/ptrace/process/modules.h"
+
+static uint64_t last_serial;
+static bool any_lost;
+
+/* The first trace file stays open, to tell of later ones that cannot be created. */
+static struct space *first_recorded;
+
+struct space *space_new(const struct engine_settings *settings, pid_t pid,
+                        const struct space *parent)
+{
+    struct space *space = g_rc_box_new0(struct space);
+    space->settings = settings;
+    space->serial = ++last_serial;
+    space->pid = pid;
+    space->spare_streams = g_ptr_array_new_with_free_func(g_free);
+    space->gaps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    space->modules = parent ? modules_copy(parent->modules) : modules_new(settings->stacks);
+    if (parent) {
+        queues_copy(&space->queues, &parent->queues);
+        space->guarded = parent->guarded ? guarded_copy(parent->guarded) : NULL;
+        space->call_instruction = parent->call_instruction;
+    }
+    return space;
+}
+
+struct space *space_keep(struct space *space)
+{
+    return g_rc_box_acquire(space);
+}
+
+static void clear_space(void *data)
+{
+    struct space *space = data;
+    for (guint i = 0; i < space->spare_streams->len; i++)
+        trace_stream_close(space->spare_streams->pdata[i]);
+    g_ptr_array_unref(space->spare_streams);
+    trace_writer_close(&space->writer);
+    g_hash_table_unref(space->gaps);
+    modules_free(space->modules);
+    queues_free(&space->queues);
+    guarded_free(space->guarded);
+}
+
+void space_release(struct space *space)
+{
+    g_rc_box_release_full(space, clear_space);
+}
+
+void space_start_recording(struct space *space, pid_t parent_pid, int32_t rank)
+{
+    const struct engine_settings *settings = space->settings;
+    const struct trace_identity identity = {
+        .pid = space->pid,
+        .parent_pid = parent_pid,
+        .rank = rank,
+        .role = TRACE_ROLE_PTRACE,
+        .load_mode =
+            settings->load_mode == TRACE_LOADS_FAST ? TRACE_LOADS_STEP : settings->load_mode,
+        .has_stacks = settings->stacks,
+    };
+    if (trace_writer_open(&space->writer, settings->folder, &identity) == 0) {
+        if (!first_recorded)
+            first_recorded = space_keep(space);
+        return;
+    }
+    any_lost = true;
+    if (first_recorded)
+        first_recorded->writer.header->gaps |= 1 << TRACE_GAP_CHILD_UNTRACED;
+}
+
+struct trace_stream *space_take_stream(struct space *space)
+{
+    if (!space->writer.header)
+        return NULL;
+    if (space->spare_streams->len)
+        return g_ptr_array_steal_index(space->spare_streams, space->spare_streams->len - 1);
+    struct trace_stream *stream = g_new0(struct trace_stream, 1);
+    stream->writer = &space->writer;
+    return stream;
+}
+
+bool spaces_were_lost(void)
+{
+    return any_lost;
+}

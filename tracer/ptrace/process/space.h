@@ -1,0 +1,45 @@
+/* One address space: a program image, with the trace file that all its tasks write to. */
+#pragma once
+
+#include "common/queues.h"
+#include "common/trace/writer.h"
+#include "tracer/ptrace/engine.h"
+
+struct task;
+
+/* What happens once every task of a space is parked. */
+enum gathering {
+    GATHERING_NONE,
+    GATHERING_TO_ATTACH,
+    GATHERING_TO_DETACH,
+};
+
+struct space {
+    const struct engine_settings *settings;
+    uint64_t serial; /* tells apart the trace files in which an id was given */
+    pid_t pid;
+    GQueue tasks;
+    enum gathering gathering;
+
+    struct trace_writer writer; /* not open until the command's exec, or if the disk refused */
+    GPtrArray *spare_streams;   /* of threads that have ended */
+    GHashTable *gaps;
+
+    struct modules *modules;
+    struct queues queues;
+    struct guarded *guarded; /* NULL until a mapping is guarded */
+    uintptr_t call_instruction;
+};
+
+/* For a forked child, `parent` is the space that it is a copy of; otherwise NULL. */
+struct space *space_new(const struct engine_settings *settings, pid_t pid,
+                        const struct space *parent);
+struct space *space_keep(struct space *space);
+void space_release(struct space *space);
+
+/* Creates the trace file. */
+void space_start_recording(struct space *space, pid_t parent_pid, int32_t rank);
+struct trace_stream *space_take_stream(struct space *space);
+
+/* Whether any space went without a trace file. */
+bool spaces_were_lost(void);

@@ -1,0 +1,84 @@
+#include "tracer/ptrace/process/task.h"
+
+#include "tracer/ptrace/process/open_files.h"
+
+static GHashTable *tasks; /* by tid */
+
+struct process *process_new(pid_t pid, const struct process *parent)
+{
+    struct process *process = g_rc_box_new0(struct process);
+    if (parent)
+        *process = *parent;
+    process->pid = pid;
+    process->phase_name = g_strdup(process->phase_name);
+    return process;
+}
+
+struct process *process_keep(struct process *process)
+{
+    return g_rc_box_acquire(process);
+}
+
+static void clear_process(void *process)
+{
+    g_free(((struct process *)process)->phase_name);
+}
+
+struct task *task_new(pid_t tid, struct process *process, struct space *space,
+                      struct open_files *files)
+{
+    struct task *task = g_new0(struct task, 1);
+    task->tid = tid;
+    task->process = process;
+    task->space = space;
+    task->files = files;
+    task->call.number = -1;
+    g_queue_push_tail(&space->tasks, task);
+    if (!tasks)
+        tasks = g_hash_table_new(NULL, NULL);
+    g_hash_table_insert(tasks, GINT_TO_POINTER(tid), task);
+    return task;
+}
+
+void task_free(struct task *task)
+{
+    g_hash_table_remove(tasks, GINT_TO_POINTER(task->tid));
+    g_queue_remove(&task->space->tasks, task);
+    if (task->stream)
+        g_ptr_array_add(task->space->spare_streams, task->stream);
+    space_release(task->space);
+    open_files_release(task->files);
+    g_rc_box_release_full(task->process, clear_process);
+    g_free(task->loads);
+    g_free(task);
+}
+
+struct task *task_find(pid_t tid)
+{
+    return tasks ? g_hash_table_lookup(tasks, GINT_TO_POINTER(tid)) : NULL;
+}
+
+guint task_count(void)
+{
+    return tasks ? g_hash_table_size(tasks) : 0;
+}
+
+GList *task_list(void)
+{
+    return tasks ? g_hash_table_get_values(tasks) : NULL;
+}
+
+struct trace_stream *task_stream(struct task *task)
+{
+    if (!task->stream && !(task->stream = space_take_stream(task->space)))
+        return NULL;
+    trace_stream_set_context(task->stream, task->process->pid, task->tid, task->process->phase);
+    return task->stream;
+}
+
+void task_admit_gap(struct task *task, enum trace_gap gap, const char *detail)
+{
+    struct trace_stream *stream = task_stream(task);
+    if (stream && g_hash_table_add(task->space->gaps, g_strdup_printf("%d %s", gap, detail)))
+        trace_write_gap(stream, gap, detail);
+}

@@ -1,0 +1,90 @@
+/* The traced threads and processes, and what the tracer keeps for each. */
+#pragma once
+
+#include "common/queues.h"
+#include "common/syscalls.h"
+#include "tracer/loads/step/recorder.h"
+#include "tracer/ptrace/process/space.h"
+
+#include <sys/user.h>
+
+/* As rt_sigaction takes it. */
+struct kernel_sigaction {
+    uint64_t handler, flags, restorer, mask;
+};
+
+/* The signals by which loads are traced. */
+enum trap_signal {
+    TRAP_SIGNAL_SEGV,
+    TRAP_SIGNAL_TRAP,
+    TRAP_SIGNAL_COUNT,
+};
+
+struct process {
+    pid_t pid;
+    char *phase_name; /* NULL for the default */
+    uint32_t phase;
+    struct kernel_sigaction trap_actions[TRAP_SIGNAL_COUNT]; /* known while the space is guarded */
+};
+
+/* A system call, from its entry to its exit. */
+struct call {
+    long number; /* x86-64's, whichever way it was made; -1 if it means nothing here */
+    long arguments[6];
+    bool is_32_bit;
+    void (*on_exit)(struct task *task, long result);
+
+    struct opening *opening;
+    uint64_t offset;
+    bool uses_position; /* of the open file, which others may share */
+    bool contended;
+    struct queue_call queue;
+    struct kernel_sigaction action;
+    struct redirected_call *redirected;
+};
+
+struct task {
+    pid_t tid;
+    struct process *process;
+    struct space *space;
+    struct open_files *files;
+    struct trace_stream *stream; /* taken from the space on first use */
+
+    struct user_regs_struct registers; /* as of this stop */
+    bool registers_changed;
+    bool at_call_entry;
+    bool in_call; /* its next system-call stop is an exit */
+    bool lost;    /* it died, or was replaced by an exec, while the tracer was driving it */
+    bool exiting;
+    bool is_vfork_child;
+    bool interrupted; /* by the tracer, which must not make a call fail */
+    bool must_trap;   /* it was run from a stop that it has to be put back in */
+    bool parked;      /* stopped outside any call, until its whole space is */
+    bool waits_turn;  /* held at a call's entry */
+    struct call call;
+
+    uint64_t signal_mask;  /* as of its last stop, while the space is guarded */
+    uint64_t guards_lifts; /* the space's count, as of its last fault */
+    struct task_loads *loads;
+};
+
+/* These take over the references that they are given. */
+struct task *task_new(pid_t tid, struct process *process, struct space *space,
+                      struct open_files *files);
+void task_free(struct task *task);
+
+struct task *task_find(pid_t tid);
+guint task_count(void);
+
+/* A new list of every task. */
+GList *task_list(void);
+
+/* The task's stream, in its process's phase; NULL if its space has no trace file. */
+struct trace_stream *task_stream(struct task *task);
+
+/* Notes each gap once in a trace file. */
+void task_admit_gap(struct task *task, enum trace_gap gap, const char *detail);
+
+/* A child has its parent's phase and signal actions. `parent` may be NULL. */
+struct process *process_new(pid_t pid, const struct process *parent);
+struct process *process_keep(struct process *process);

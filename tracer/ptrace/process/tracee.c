@@ -1,0 +1,79 @@
+#include "tracer/ptrace/process/tracee.h"
+
+#include <sys/uio.h>
+
+bool tracee_fetch_registers(struct task *task)
+{
+    task->registers_changed = false;
+    task->lost |= ptrace(PTRACE_GETREGS, task->tid, 0, &task->registers) != 0;
+    return !task->lost;
+}
+
+bool tracee_run(struct task *task, enum __ptrace_request how, int signal)
+{
+    if (task->registers_changed && !task->lost)
+        ptrace(PTRACE_SETREGS, task->tid, 0, &task->registers);
+    task->registers_changed = false;
+    task->lost = task->lost || ptrace(how, task->tid, 0, (long)signal) != 0;
+    return !task->lost;
+}
+
+void tracee_interrupt(struct task *task)
+{
+    task->interrupted = true;
+    ptrace(PTRACE_INTERRUPT, task->tid, 0, 0);
+}
+
+void tracee_get_arguments(const struct user_regs_struct *registers, long arguments[6])
+{
+    arguments[0] = registers->rdi;
+    arguments[1] = registers->rsi;
+    arguments[2] = registers->rdx;
+    arguments[3] = registers->r10;
+    arguments[4] = registers->r8;
+    arguments[5] = registers->r9;
+}
+
+void tracee_set_arguments(struct task *task, const long arguments[6])
+{
+    task->registers.rdi = arguments[0];
+    task->registers.rsi = arguments[1];
+    task->registers.rdx = arguments[2];
+    task->registers.r10 = arguments[3];
+    task->registers.r8 = arguments[4];
+    task->registers.r9 = arguments[5];
+    task->registers_changed = true;
+}
+
+void tracee_set_result(struct task *task, long result)
+{
+    task->registers.rax = result;
+    task->registers_changed = true;
+}
+
+uint64_t tracee_get_mask(const struct task *task)
+{
+    uint64_t mask = 0;
+    ptrace(PTRACE_GETSIGMASK, task->tid, sizeof mask, &mask);
+    return mask;
+}
+
+void tracee_set_mask(const struct task *task, uint64_t mask)
+{
+    if (!task->lost)
+        ptrace(PTRACE_SETSIGMASK, task->tid, sizeof mask, &mask);
+}
+
+size_t tracee_read(const struct task *task, void *to, uintptr_t from, size_t size)
+{
+    const struct iovec here = {to, size}, there = {(void *)from, size};
+    ssize_t count = task->lost ? 0 : process_vm_readv(task->tid, &here, 1, &there, 1, 0);
+    return MAX(count, 0);
+}
+
+size_t tracee_write(const struct task *task, uintptr_t to, const void *from, size_t size)
+{
+    const struct iovec here = {(void *)from, size}, there = {(void *)to, size};
+    ssize_t count = task->lost ? 0 : process_vm_writev(task->tid, &here, 1, &there, 1, 0);
+    return MAX(count, 0);
+}

@@ -1,0 +1,68 @@
+#include "tracer/ptrace/process/waiting.h"
+
+#include "tracer/ptrace/process/tracee.h"
+
+#include <errno.h>
+
+static GQueue deferred = G_QUEUE_INIT;
+
+static int has_other_tid(const void *report, const void *tid)
+{
+    return ((const struct report_of_task *)report)->tid != *(const pid_t *)tid;
+}
+
+void waiting_defer(struct report_of_task report)
+{
+    /* An exec gives the leader's id to another thread, so the leader's last stop is void. */
+    GList *stale = stop_event(report.status) == PTRACE_EVENT_EXEC
+                       ? g_queue_find_custom(&deferred, &report.tid, has_other_tid)
+                       : NULL;
+    if (stale) {
+        g_free(stale->data);
+        g_queue_delete_link(&deferred, stale);
+    }
+    g_queue_push_tail(&deferred, g_memdup2(&report, sizeof report));
+}
+
+static bool collect(struct report_of_task *report, int options)
+{
+    report->tid = waitpid(-1, &report->status, __WALL | options);
+    return report->tid > 0;
+}
+
+bool waiting_next(struct report_of_task *report)
+{
+    if (g_queue_is_empty(&deferred)) {
+        if (!collect(report, 0))
+            return false;
+        if (task_count() <= 2)
+            return true;
+        /* The kernel always offers tasks in one order, so busy ones could starve the rest. */
+        do
+            waiting_defer(*report);
+        while (collect(report, WNOHANG));
+    }
+    g_autofree struct report_of_task *first = g_queue_pop_head(&deferred);
+    *report = *first;
+    return true;
+}
+
+/* Waiting for the one task alone could hang: a dying leader is reported after all its threads. */
+bool waiting_for(struct task *task, int *status)
+{
+    while (!task->lost) {
+        struct report_of_task report;
+        if (!collect(&report, 0)) {
+            task->lost = errno != EINTR;
+            continue;
+        }
+        if (report.tid == task->tid && WIFSTOPPED(report.status) &&
+            stop_event(report.status) != PTRACE_EVENT_EXEC) {
+            *status = report.status;
+            return true;
+        }
+        waiting_defer(report);
+        task->lost = report.tid == task->tid;
+    }
+    return false;
+}
