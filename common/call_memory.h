@@ -43,6 +43,10 @@ struct call_walk {
 /* Visits all that the call may use, each buffer before those that it points to. */
 void call_memory_before(const struct call_walk *walk);
 
+/* The same for an io_uring request, which supplies the walk's number and arguments. */
+struct io_uring_sqe;
+void call_memory_of_ring_entry(const struct io_uring_sqe *entry, struct call_walk walk);
+
 /* Visits what the call did use: each buffer that it read is one load, unless BUFFER_NO_LOAD. */
 void call_memory_after(const struct call_walk *walk, long result);
 

@@ -1,3 +1,5 @@
+#include "analyzer/commands/report.h"
+
 #include "analyzer/cli/trace_options.h"
 #include "analyzer/layout/extents.h"
 #include "analyzer/report/describe.h"
@@ -13,9 +15,10 @@ static struct report_request read_request(const struct arguments *arguments)
     return request;
 }
 
-static int run_report(const struct arguments *arguments, GError **error)
+int report_as_asked(const struct arguments *arguments, const char *trace_path, FILE *out,
+                    GError **error)
 {
-    g_autoptr(Trace) trace = report_load_trace(arguments->operands[0], error);
+    g_autoptr(Trace) trace = report_load_trace(trace_path, error);
     if (!trace)
         return EXIT_BAD_INPUT;
     struct report_request request = read_request(arguments);
@@ -32,8 +35,13 @@ static int run_report(const struct arguments *arguments, GError **error)
     struct table *rows = report_describe(report, document);
     if (option_given(arguments, "top"))
         rows->human_limit = 0;
-    document_write(document, option_format(arguments), stdout);
+    document_write(document, option_format(arguments), out);
     return finish_selection(report->selection);
+}
+
+static int run_report(const struct arguments *arguments, GError **error)
+{
+    return report_as_asked(arguments, arguments->operands[0], stdout, error);
 }
 
 const struct command report_command = {
@@ -44,23 +52,10 @@ const struct command report_command = {
         "A read is one request to the kernel; a load is one access to a mapped file. 'distinct' "
         "counts different reads, 'unique' is the union of all bytes, and 're-read' is how often "
         "each of those was fetched.",
-    .options = CLI_OPTIONS(
-        {.name = "by",
-         .value = "KEY,...",
-         .choices = REPORT_KEY_CHOICES,
-         .comma_list = true,
-         .help = "What a row stands for (default: phase)"},
-        {.name = "top",
-         .value = "N",
-         .type = OPTION_COUNT,
-         .help = "Only the N rows with most bytes; 0 for all (default: all, but 20 in text and "
-                 "Markdown)"},
-        EVENT_FILTER_OPTIONS, PATH_FILTER_OPTIONS, ALL_FILES_OPTION,
-        {.name = "extents",
-         .value = "FILE",
-         .type = OPTION_PATH,
-         .help = "Lines of 'offset size' that hold raw data; all other bytes count as metadata"},
-        FORMAT_OPTION),
+    .options =
+        CLI_OPTIONS(REPORT_ROW_OPTIONS, EVENT_FILTER_OPTIONS, PATH_FILTER_OPTIONS, ALL_FILES_OPTION,
+
+                    FORMAT_OPTION),
     .examples = CLI_EXAMPLES(
         {"readscope report app.trace", "Each phase, the top files and the sizes of reads"},
         {"readscope report app.trace --by object --phase list", "Which HDF5 objects listing read"},

@@ -5,17 +5,25 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    MANIFEST_LIMIT = 512
+    MANIFEST_LIMIT = 512,
+    LONGEST_MAGIC = 32,
 };
 
-/* Every file of a trace has one of these endings, and starts with OWN_MAGIC. */
-static const char *const OWN_SUFFIXES[] = {TRACE_FILE_SUFFIX, ".sites", ".map", ".symbols"};
-static const char OWN_MAGIC[] = "RSCOPE";
+/* A trace's own files, by name and by how they start. A kill may have cut that start short. */
+static const struct {
+    const char *glob, *magic;
+} OWN_FILES[] = {
+    {"*-*-[0-9]*" TRACE_FILE_SUFFIX, TRACE_FILE_MAGIC},
+    {"[0-9][0-9][0-9][0-9][0-9][0-9]*" TRACE_SITES_SUFFIX, ""},
+    {"*.map", "RSCOPMAP"},
+    {"*.symbols", "readscope symbols "},
+};
 
 char *folder_locate(const char *output, GError **error)
 {
@@ -52,15 +60,14 @@ static ssize_t read_start(int folder, const char *name, char *buffer, size_t siz
 
 static bool is_own_file(int folder, const char *name)
 {
-    bool named_so = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(OWN_SUFFIXES); i++)
-        named_so |= g_str_has_suffix(name, OWN_SUFFIXES[i]);
-    char start[sizeof OWN_MAGIC - 1];
-    ssize_t count = named_so ? read_start(folder, name, start, sizeof start) : -1;
-    /* A kill may have left an events file empty. */
-    if (count < (ssize_t)sizeof start && !g_str_has_suffix(name, TRACE_FILE_SUFFIX))
-        return false;
-    return count >= 0 && memcmp(start, OWN_MAGIC, count) == 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(OWN_FILES); i++) {
+        if (fnmatch(OWN_FILES[i].glob, name, 0) != 0)
+            continue;
+        char start[LONGEST_MAGIC];
+        ssize_t count = read_start(folder, name, start, strlen(OWN_FILES[i].magic));
+        return count >= 0 && memcmp(start, OWN_FILES[i].magic, count) == 0;
+    }
+    return false;
 }
 
 static GPtrArray *list_names(DIR *folder)
@@ -71,7 +78,17 @@ static GPtrArray *list_names(DIR *folder)
     return names;
 }
 
-/* Returns 0 or an errno. */
+/* This and the next three return 0 or an errno. */
+static int remove_own_files(int folder, const GPtrArray *names)
+{
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        if (is_own_file(folder, name) && unlinkat(folder, name, 0) != 0 && errno != ENOENT)
+            return errno;
+    }
+    return 0;
+}
+
 static int replace_manifest(int folder, const char *manifest)
 {
     g_autofree char *random = g_uuid_string_random();
@@ -104,12 +121,8 @@ static int join_or_replace(DIR *folder, const char *id)
         return 0;
     if (!g_str_has_prefix(found, TRACE_MANIFEST_PREFIX))
         return ENOTEMPTY;
-    for (guint i = 0; i < names->len; i++) {
-        const char *name = names->pdata[i];
-        if (is_own_file(fd, name) && unlinkat(fd, name, 0) != 0 && errno != ENOENT)
-            return errno;
-    }
-    return replace_manifest(fd, wanted);
+    int cause = remove_own_files(fd, names);
+    return cause ? cause : replace_manifest(fd, wanted);
 }
 
 static int claim(const char *folder, const char *id)
@@ -142,4 +155,16 @@ bool folder_claim(const char *folder, const char *id, GError **error)
                     "with -o",
                     folder);
     return fail(error, "%s: cannot write a trace there: %s", folder, g_strerror(cause));
+}
+
+void folder_remove(const char *folder)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return;
+    g_autoptr(GPtrArray) names = list_names(listing);
+    remove_own_files(dirfd(listing), names);
+    unlinkat(dirfd(listing), TRACE_MANIFEST_NAME, 0);
+    closedir(listing);
+    rmdir(folder);
 }

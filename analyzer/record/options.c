@@ -2,14 +2,15 @@
 
 static bool check_target(const struct arguments *arguments, GError **error)
 {
-    if (!option_given(arguments, "pid"))
+    if (!option_given(arguments, "attach"))
         return arguments->operand_count ||
                fail_usage(error, "no command to record; give one after --, or a process with -p");
-    uint64_t pid = option_integer(arguments, "pid", 0);
+    uint64_t pid = option_integer(arguments, "attach", 0);
     if (arguments->operand_count)
         return fail_usage(error, "give either a command or -p, not both");
     if (pid == 0 || pid > INT32_MAX)
-        return fail_usage(error, "-p: %s is not a process id", option_text(arguments, "pid", ""));
+        return fail_usage(error, "-p: %s is not a process id",
+                          option_text(arguments, "attach", ""));
     if (option_choice(arguments, "engine", ENGINE_AUTO) == ENGINE_PRELOAD)
         return fail_usage(error, "-p needs the ptrace engine: a library cannot be preloaded into a "
                                  "running process");
@@ -38,7 +39,7 @@ struct record_result record_as_asked(const struct arguments *arguments, const ch
     struct record_options options = {.output = output};
     if (!check_target(arguments, error) || !read_options(arguments, &options, error))
         return (struct record_result){.exit_code = EXIT_BAD_INPUT};
-    if (option_given(arguments, "pid"))
-        return record_process(&options, option_integer(arguments, "pid", 0), error);
+    if (option_given(arguments, "attach"))
+        return record_process(&options, option_integer(arguments, "attach", 0), error);
     return record_program(&options, arguments->operands, error);
 }

@@ -6,7 +6,7 @@
 
 // clang-format off
 #define RECORD_OPTIONS                                                                             \
-    {.name = "pid", .letter = 'p', .value = "PID", .type = OPTION_COUNT,                           \
+    {.name = "attach", .letter = 'p', .value = "PID", .type = OPTION_COUNT,                           \
      .help = "Attach to a running process, until Ctrl-C or --duration"},                           \
     {.name = "engine", .choices = "auto|preload|ptrace",                                           \
      .help = "How to watch (default: auto, which picks what sees this program's reads)"},          \

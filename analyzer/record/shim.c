@@ -77,10 +77,6 @@ static char **add_preload(char **environment, const char *library)
 char **shim_environment(const struct engine_settings *settings, const struct program *program,
                         GError **error)
 {
-    static const char *const LOAD_MODES[] = {[TRACE_LOADS_OFF] = "off",
-                                             [TRACE_LOADS_STEP] = "step",
-                                             [TRACE_LOADS_FAST] = "fast",
-                                             [TRACE_LOADS_PAGE] = "page"};
     g_autofree char *shim = loadable_shim(error);
     if (!shim)
         return NULL;
@@ -90,7 +86,8 @@ char **shim_environment(const struct engine_settings *settings, const struct pro
     environment = add_preload(environment, shim);
     environment = set_number(environment, ENV_PRELOAD_ADDED, program->sanitizer_runtime ? 2 : 0);
     environment = g_environ_setenv(environment, ENV_OUTPUT, settings->folder, TRUE);
-    environment = g_environ_setenv(environment, ENV_LOADS, LOAD_MODES[settings->load_mode], TRUE);
+    environment =
+        g_environ_setenv(environment, ENV_LOADS, load_mode_name(settings->load_mode), TRUE);
     environment = set_number(environment, ENV_BUFFERS, settings->buffer_threshold);
     environment = set_number(environment, ENV_STACKS, settings->stacks);
     return set_number(environment, ENV_DEADLINE, settings->deadline_ns);

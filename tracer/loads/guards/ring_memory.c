@@ -9,12 +9,6 @@
 #include "tracer/loads/host.h"
 
 #include <linux/io_uring.h>
-#include <sys/syscall.h>
-
-enum {
-    OP_SEND_ZERO_COPY = 47,
-    OP_SENDMSG_ZERO_COPY = 48
-};
 
 static void give_up(void *context, const struct call_buffer *buffer)
 {
@@ -28,33 +22,6 @@ static bool copy_in(void *context, void *to, uintptr_t from, size_t size)
 {
     (void)context;
     return host_copy_in(to, from, size);
-}
-
-/* The system call whose second and third arguments are like the entry's address and length. */
-static long similar_call(uint8_t opcode)
-{
-    switch (opcode) {
-    case IORING_OP_READ:
-    case IORING_OP_READ_FIXED:
-    case IORING_OP_RECV:
-        return SYS_read;
-    case IORING_OP_WRITE:
-    case IORING_OP_WRITE_FIXED:
-    case IORING_OP_SEND:
-    case OP_SEND_ZERO_COPY:
-        return SYS_write;
-    case IORING_OP_READV:
-        return SYS_readv;
-    case IORING_OP_WRITEV:
-        return SYS_writev;
-    case IORING_OP_RECVMSG:
-        return SYS_recvmsg;
-    case IORING_OP_SENDMSG:
-    case OP_SENDMSG_ZERO_COPY:
-        return SYS_sendmsg;
-    default:
-        return -1;
-    }
 }
 
 static bool redirect_entry(struct ring_patches *patches, uintptr_t place,
@@ -80,15 +47,7 @@ void guards_ring_entry(struct ring_patches *patches, uintptr_t place, uint32_t o
     if (!guards_in_use || !host_copy_in(&entry, place, sizeof entry) ||
         redirect_entry(patches, place, &entry, ordinal))
         return;
-    long arguments[6] = {entry.fd, entry.addr, entry.len};
-    struct call_walk walk = {similar_call(entry.opcode), arguments, .copy_in = copy_in,
-                             .visit = give_up};
-    /* Of another request it is known only that these two fields may be pointers. */
-    if (walk.number < 0) {
-        arguments[0] = 0;
-        arguments[2] = entry.addr2;
-    }
-    call_memory_before(&walk);
+    call_memory_of_ring_entry(&entry, (struct call_walk){.copy_in = copy_in, .visit = give_up});
 }
 
 void guards_ring_entered(const struct ring_patches *patches, const struct program_call *call,

@@ -68,8 +68,10 @@ static void dispatch(struct task *task)
     case SYSCALL_QUEUE:
         queued_enter(task);
         break;
+    case SYSCALL_EXEC:
     case SYSCALL_EXIT:
-        task->exiting = true;
+        if (task->call.number != SYS_exit)
+            queued_flush(task);
         break;
     default:
         break;
@@ -80,6 +82,7 @@ void calls_enter(struct task *task)
 {
     task->at_call_entry = true;
     calls_decode(task, &task->call);
+    task->exiting = task->call.number == SYS_exit;
     if (task->space->writer.header)
         dispatch(task);
     if (!task->at_call_entry)
@@ -112,5 +115,7 @@ void calls_abandon(struct task *task)
 {
     if (task->call.redirected)
         pointers_restore(task, -ESRCH);
+    if (task->space->tasks.length == 1)
+        queued_flush(task);
     forget_call(task);
 }

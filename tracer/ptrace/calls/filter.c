@@ -39,7 +39,7 @@ static bool is_of_interest(long number)
     case SYSCALL_QUEUE:
         return true;
     default:
-        return number == SYS_lseek || number == SYS_mmap;
+        return number == SYS_lseek || number == SYS_mmap || number == SYS_exit_group;
     }
 }
 

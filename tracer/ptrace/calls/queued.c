@@ -2,7 +2,10 @@
 
 #include "tracer/ptrace/calls/reads.h"
 #include "tracer/ptrace/loads/guarded.h"
+#include "tracer/ptrace/loads/pointers.h"
 #include "tracer/ptrace/process/open_files.h"
+
+#include <linux/io_uring.h>
 
 static bool copy_in(void *task, void *to, uintptr_t from, size_t size)
 {
@@ -16,7 +19,9 @@ static uint32_t describe(void *context, int fd, uint64_t *size, uint64_t *positi
     struct stat status;
     if (!opening || !descriptor_status(task->tid, fd, &status))
         return 0;
-    *size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : UINT64_MAX;
+    *size = S_ISREG(status.st_mode) && (status.st_size || !opening->is_runtime)
+                ? (uint64_t)status.st_size
+                : UINT64_MAX;
     if (!descriptor_number(task->tid, fd, "pos", position))
         *position = 0;
     return opening_id(opening, task);
@@ -37,6 +42,11 @@ static void closed(void *task, int fd)
     open_files_forget(((struct task *)task)->files, fd, fd);
 }
 
+static void submitting(void *task, uintptr_t entry, G_GNUC_UNUSED uint32_t ordinal)
+{
+    pointers_lift_ring_entry(task, entry);
+}
+
 static struct queue_host host_for(struct task *task)
 {
     return (struct queue_host){.context = task,
@@ -44,13 +54,28 @@ static struct queue_host host_for(struct task *task)
                                .describe = describe,
                                .record = record,
                                .gap = gap,
-                               .closed = closed};
+                               .closed = closed,
+                               .submitting = submitting};
+}
+
+/* A kernel thread takes such a ring's requests unseen, and any of them could point into a guard. */
+static void give_way_to_polling(struct task *task)
+{
+    struct io_uring_params parameters;
+    if (!guarded_copy_in(task, &parameters, task->call.arguments[1], sizeof parameters) ||
+        !(parameters.flags & IORING_SETUP_SQPOLL))
+        return;
+    task->space->refuses_guards = true;
+    if (task->space->guarded)
+        guarded_lift(task, 0, UINTPTR_MAX, true);
 }
 
 static void after_call(struct task *task, long result)
 {
     const struct queue_host host = host_for(task);
     queues_after(&task->space->queues, &host, &task->call.queue, result);
+    if (task->call.number == SYS_io_uring_setup && result >= 0)
+        give_way_to_polling(task);
 }
 
 void queued_enter(struct task *task)
@@ -65,4 +90,11 @@ void queued_enter(struct task *task)
     memcpy(call->queue.arguments, call->arguments, sizeof call->arguments);
     queues_before(&task->space->queues, &host, &call->queue);
     call->on_exit = after_call;
+}
+
+void queued_flush(struct task *task)
+{
+    const struct queue_host host = host_for(task);
+    if (task->space->writer.header && task->process->pid == task->space->pid)
+        queues_flush(&task->space->queues, &host);
 }

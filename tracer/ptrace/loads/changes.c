@@ -38,7 +38,8 @@ static void call_in_parts(struct task *task, uintptr_t start, uintptr_t end)
 {
     inject_skip_call(task);
     long result = 0;
-    FOR_EACH_GUARD(piece, task, start, end) {
+    FOR_EACH_GUARD(piece, task, start, end)
+    {
         if ((result = call_on_part(task, start, piece.start, 0)) ||
             (result = call_on_part(task, piece.start, piece.end, piece.displacement)))
             break;
@@ -105,8 +106,8 @@ void mappings_enter(struct task *task)
 {
     const struct call *call = &task->call;
     /* Only these take an address within a page; the kernel refuses that for the others. */
-    bool rounds = call->number == SYS_mlock || call->number == SYS_mlock2 ||
-                  call->number == SYS_munlock;
+    bool rounds =
+        call->number == SYS_mlock || call->number == SYS_mlock2 || call->number == SYS_munlock;
     uintptr_t start = page_down(call->arguments[0]);
     uintptr_t end = page_up(call->arguments[0] + call->arguments[1]);
     if ((start != (uintptr_t)call->arguments[0] && !rounds) || call->number == SYS_brk ||

@@ -45,8 +45,8 @@ static void lift_page(struct task *task, uintptr_t address)
 static bool open_page(struct task *task, const struct guard *guard,
                       const struct instruction *instruction, uintptr_t address)
 {
-    bool may_be_refused = stores(instruction) && !(guard->flags & GUARD_SHARED &&
-                                                   guard->protection & PROT_WRITE);
+    bool may_be_refused =
+        stores(instruction) && !(guard->flags & GUARD_SHARED && guard->protection & PROT_WRITE);
     if (may_be_refused || !pages_open(task, guard, address))
         return false;
     recording_load(task, (struct load_origin){.instruction = instruction->address}, address,

@@ -121,7 +121,8 @@ void guarded_discard(struct task *task, uintptr_t start, uintptr_t end)
 {
     if (!task->space->guarded)
         return;
-    FOR_EACH_GUARD(piece, task, start, end) {
+    FOR_EACH_GUARD(piece, task, start, end)
+    {
         inject_call(task, SYS_munmap, guard_real_start(&piece), guard_length(&piece));
         pages_forget(task, piece.start, piece.end);
     }
@@ -147,7 +148,8 @@ static void move_back(struct task *task, uintptr_t real, uintptr_t start, size_t
 void guarded_lift(struct task *task, uintptr_t start, uintptr_t end, bool admit)
 {
     struct guarded *guarded = task->space->guarded;
-    FOR_EACH_GUARD(piece, task, start, end) {
+    FOR_EACH_GUARD(piece, task, start, end)
+    {
         const struct mapped_file *file = piece.source;
         if (admit)
             task_admit_gap(task, TRACE_GAP_UNGUARDED_MAPPING, file->opening->path);

@@ -11,7 +11,8 @@
 struct mapped_file {
     struct opening *opening;
     uint64_t size;
-    /* The program's own mapping shows the same bytes as the second, so pages of it may be opened. */
+    /* The program's own mapping shows the same bytes as the second, so pages of it may be opened.
+     */
     bool mirrors;
 };
 

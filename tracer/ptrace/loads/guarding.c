@@ -15,7 +15,8 @@ enum {
 
 static bool has_room(struct task *task)
 {
-    return guarded_start(task) && task->space->guarded->table.count < MOST_GUARDS &&
+    return !task->space->refuses_guards && guarded_start(task) &&
+           task->space->guarded->table.count < MOST_GUARDS &&
            guard_table_reserve(&task->space->guarded->table, 2);
 }
 
@@ -40,7 +41,8 @@ static long map_again(struct task *task, uintptr_t start, size_t size)
     long flags = arguments[3] & ~(MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT);
     if (flags & MAP_LOCKED)
         inject_call(task, SYS_munlock, start, size);
-    long real = inject_call(task, SYS_mmap, 0, size, arguments[2], flags, arguments[4], arguments[5]);
+    long real =
+        inject_call(task, SYS_mmap, 0, size, arguments[2], flags, arguments[4], arguments[5]);
     long closed = raw_failed(real) ? real : inject_call(task, SYS_mprotect, start, size, PROT_NONE);
     if (closed != 0 && !raw_failed(real))
         inject_call(task, SYS_munmap, real, size);

@@ -61,7 +61,8 @@ bool pages_open(struct task *task, const struct guard *guard, uintptr_t address)
 
 void pages_note_store(struct task *task, uintptr_t start, uintptr_t end)
 {
-    FOR_EACH_GUARD(piece, task, start, end) {
+    FOR_EACH_GUARD(piece, task, start, end)
+    {
         struct mapped_file *file = piece.source;
         if (file->mirrors && !(piece.flags & GUARD_SHARED) && piece.protection & PROT_WRITE) {
             file->mirrors = false;
@@ -74,7 +75,7 @@ void pages_close(struct task *task, uintptr_t start, uintptr_t end)
 {
     if (is_by_page(task))
         FOR_EACH_GUARD(piece, task, start, end)
-            inject_call(task, SYS_mprotect, piece.start, guard_length(&piece), PROT_NONE);
+    inject_call(task, SYS_mprotect, piece.start, guard_length(&piece), PROT_NONE);
 }
 
 static gboolean is_within(void *page, G_GNUC_UNUSED void *phase, void *guard)
@@ -87,7 +88,8 @@ void pages_forget(struct task *task, uintptr_t start, uintptr_t end)
 {
     GHashTable *touched = task->space->guarded->pages->touched;
     if ((end - start) / RAW_PAGE_SIZE > g_hash_table_size(touched)) {
-        g_hash_table_foreach_remove(touched, is_within, &(struct guard){.start = start, .end = end});
+        g_hash_table_foreach_remove(touched, is_within,
+                                    &(struct guard){.start = start, .end = end});
         return;
     }
     for (uintptr_t page = start; page < end; page += RAW_PAGE_SIZE)

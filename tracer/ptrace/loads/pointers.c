@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/io_uring.h>
 
 enum {
     COPY_BLOCK_SIZE = 64 << 10
@@ -127,6 +128,14 @@ void pointers_redirect(struct task *task)
     }
     tracee_set_arguments(task, redirected->redirect.arguments);
     call->redirected = redirected;
+}
+
+void pointers_lift_ring_entry(struct task *task, uintptr_t place)
+{
+    struct io_uring_sqe entry;
+    if (task->space->guarded && guarded_copy_in(task, &entry, place, sizeof entry))
+        call_memory_of_ring_entry(
+            &entry, (struct call_walk){.context = task, .copy_in = copy_in, .visit = lift});
 }
 
 long pointers_restore(struct task *task, long result)

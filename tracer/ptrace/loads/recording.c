@@ -2,18 +2,19 @@
 
 #include "common/clock.h"
 #include "common/raw_memory.h"
+#include "tracer/loads/step/folding.h"
 #include "tracer/ptrace/loads/guarded.h"
 #include "tracer/ptrace/loads/pages.h"
 #include "tracer/ptrace/process/modules.h"
 #include "tracer/ptrace/process/open_files.h"
 
 enum {
-    OPEN_RUNS = 64
+    OPEN_FOLDS = 64
 };
 
 struct task_loads {
     struct recorder recorder;
-    struct open_run runs[OPEN_RUNS];
+    struct fold folds[OPEN_FOLDS];
 };
 
 static bool is_same_file(const char *path, const struct opening *opening, struct stat *status)
@@ -50,10 +51,11 @@ static void record_bytes(struct task *task, struct load_origin origin, struct ma
         .stack = modules_stack(task, origin.instruction, !origin.is_call, false),
         .offset = offset,
         .size = end - offset,
+        .highest_offset = MAX(file->size, end),
     };
     recorder_follow(&loads->recorder, task_stream(task), clock_monotonic_ns());
-    recorder_add(&loads->recorder, &loads->runs[(origin.instruction + origin.operand) % OPEN_RUNS],
-                 &load);
+    fold_add(&loads->folds[(origin.instruction + origin.operand) % OPEN_FOLDS], &loads->recorder,
+             &load);
 }
 
 void recording_load(struct task *task, struct load_origin origin, uintptr_t start, uintptr_t end)
@@ -61,10 +63,12 @@ void recording_load(struct task *task, struct load_origin origin, uintptr_t star
     if (!task_stream(task))
         return;
     bool by_page = task->space->settings->load_mode == TRACE_LOADS_PAGE;
-    FOR_EACH_GUARD(piece, task, by_page ? page_down(start) : start, by_page ? page_up(end) : end) {
+    FOR_EACH_GUARD(piece, task, by_page ? page_down(start) : start, by_page ? page_up(end) : end)
+    {
         size_t step = by_page ? RAW_PAGE_SIZE : guard_length(&piece);
         for (size_t at = 0; at < guard_length(&piece); at += step)
             if (!by_page || pages_touch(task, piece.start + at))
-                record_bytes(task, origin, piece.source, piece.offset + at, piece.offset + at + step);
+                record_bytes(task, origin, piece.source, piece.offset + at,
+                             piece.offset + at + step);
     }
 }

@@ -63,7 +63,8 @@ void family_add_child(struct task *parent, pid_t tid)
     uint64_t flags = clone_flags(parent);
     struct space *space = parent->space;
     struct task *child = task_new(
-        tid, flags & CLONE_THREAD ? process_keep(parent->process) : process_new(tid, parent->process),
+        tid,
+        flags & CLONE_THREAD ? process_keep(parent->process) : process_new(tid, parent->process),
         flags & CLONE_VM ? space_keep(space) : space_new(space->settings, tid, space),
         flags & CLONE_FILES ? open_files_keep(parent->files) : open_files_new());
     child->is_vfork_child = flags & CLONE_VFORK;
@@ -83,9 +84,9 @@ static void admit_withheld_privilege(struct task *task)
         status.st_uid == geteuid())
         return;
     g_autofree char *program = g_file_read_link(link, NULL);
-    g_autofree char *sentence = g_strdup_printf(
-        "%s is setuid, and ran without its privileges under ptrace; record as root",
-        program ? program : "a program");
+    g_autofree char *sentence =
+        g_strdup_printf("%s is setuid, and ran without its privileges under ptrace; record as root",
+                        program ? program : "a program");
     task_admit_gap(task, TRACE_GAP_OTHER, sentence);
 }
 

@@ -80,7 +80,8 @@ static void identify_module(struct trace_module_note *note, const struct elf_ima
 static void drop_overlapping(struct modules *modules, uintptr_t start, uintptr_t end)
 {
     for (guint i = modules->loaded->len; i-- > 0;) {
-        const struct trace_module_note *old = &g_array_index(modules->loaded, struct module, i).note;
+        const struct trace_module_note *old =
+            &g_array_index(modules->loaded, struct module, i).note;
         if (old->start >= end || old->end <= start)
             continue;
         remote_stacks_code_unmapped(modules->stacks, old->start, old->end - old->start);
@@ -125,7 +126,8 @@ uint32_t modules_stack(struct task *task, uintptr_t address, bool is_load, bool 
     struct modules *modules = task->space->modules;
     struct trace_stream *stream = task_stream(task);
     for (; modules->noted < modules->loaded->len; modules->noted++) {
-        const struct module *module = &g_array_index(modules->loaded, struct module, modules->noted);
+        const struct module *module =
+            &g_array_index(modules->loaded, struct module, modules->noted);
         trace_write_note(stream, TRACE_TAG_MODULE, &module->note, sizeof module->note, module->path,
                          strlen(module->path));
     }

@@ -28,7 +28,8 @@ struct space {
     struct modules *modules;
     struct queues queues;
     struct guarded *guarded; /* NULL until a mapping is guarded */
-    uintptr_t call_instruction;
+    bool refuses_guards;
+    uintptr_t call_instruction; /* a `syscall` for injected calls to use */
 };
 
 /* For a forked child, `parent` is the space that it is a copy of; otherwise NULL. */

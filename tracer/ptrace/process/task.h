@@ -3,7 +3,6 @@
 
 #include "common/queues.h"
 #include "common/syscalls.h"
-#include "tracer/loads/step/recorder.h"
 #include "tracer/ptrace/process/space.h"
 
 #include <sys/user.h>

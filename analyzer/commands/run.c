@@ -1,0 +1,48 @@
+#include "analyzer/commands/report.h"
+#include "analyzer/record/folder.h"
+#include "analyzer/record/options.h"
+
+static int run(const struct arguments *arguments, GError **error)
+{
+    /* With --job, other commands have to find the trace. */
+    const char *output = option_text(arguments, "output",
+                                     option_given(arguments, "job") ? DEFAULT_TRACE_NAME : NULL);
+    g_autofree char *temporary = output ? NULL : g_dir_make_tmp("readscope-XXXXXX", error);
+    if (!output && !(output = temporary))
+        return EXIT_RECORD_FAILED;
+
+    struct record_result result = record_as_asked(arguments, output, error);
+    if (result.recorded) {
+        g_autoptr(GError) failure = NULL;
+        report_as_asked(arguments, output, stderr, &failure);
+        if (failure)
+            print_error("%s", failure->message);
+        if (failure && result.exit_code == EXIT_DONE)
+            result.exit_code = EXIT_RECORD_FAILED;
+    }
+    if (temporary)
+        folder_remove(temporary);
+    return record_end_alike(result);
+}
+
+const struct command run_command = {
+    .name = "run",
+    .summary = "Run a program, and then report what it read",
+    .usage = "[OPTIONS] -- COMMAND...\n[OPTIONS] -p PID",
+    .description = "This is record followed by report. The report goes to standard error, so the "
+                   "program's output stays its own, and run ends as the program did.",
+    .options = CLI_OPTIONS({.name = "output",
+                            .letter = 'o',
+                            .value = "TRACE",
+                            .type = OPTION_PATH,
+                            .help = "Keep the trace here (default: it is removed afterwards)"},
+                           RECORD_OPTIONS, REPORT_ROW_OPTIONS, PATH_FILTER_OPTIONS,
+                           ALL_FILES_OPTION, FORMAT_OPTION),
+    .examples = CLI_EXAMPLES(
+        {"readscope run -- python3 reader.py data.h5", "What each phase read"},
+        {"readscope run --by site --include '*.db' -- ./app", "Which code read the databases"},
+        {"readscope run -o app.trace -- ./app", "Keep the trace as well"}),
+    .max_operands = OPERANDS_UNLIMITED,
+    .operands_are_command = true,
+    .run = run,
+};
