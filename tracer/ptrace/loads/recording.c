@@ -2,20 +2,10 @@
 
 #include "common/clock.h"
 #include "common/raw_memory.h"
-#include "tracer/loads/step/folding.h"
 #include "tracer/ptrace/loads/guarded.h"
 #include "tracer/ptrace/loads/pages.h"
 #include "tracer/ptrace/process/modules.h"
 #include "tracer/ptrace/process/open_files.h"
-
-enum {
-    OPEN_FOLDS = 64
-};
-
-struct task_loads {
-    struct recorder recorder;
-    struct fold folds[OPEN_FOLDS];
-};
 
 static bool is_same_file(const char *path, const struct opening *opening, struct stat *status)
 {
@@ -43,19 +33,13 @@ static void record_bytes(struct task *task, struct load_origin origin, struct ma
     end = file_end(file, end);
     if (offset >= end)
         return;
-    if (!task->loads)
-        task->loads = g_new0(struct task_loads, 1);
-    struct task_loads *loads = task->loads;
-    const struct file_load load = {
+    const struct trace_load_range load = {
         .file = opening_id(file->opening, task),
         .stack = modules_stack(task, origin.instruction, !origin.is_call, false),
         .offset = offset,
-        .size = end - offset,
-        .highest_offset = MAX(file->size, end),
+        .length = end - offset,
     };
-    recorder_follow(&loads->recorder, task_stream(task), clock_monotonic_ns());
-    fold_add(&loads->folds[(origin.instruction + origin.operand) % OPEN_FOLDS], &loads->recorder,
-             &load);
+    trace_write_load_range(task_stream(task), clock_monotonic_ns(), load);
 }
 
 void recording_load(struct task *task, struct load_origin origin, uintptr_t start, uintptr_t end)
