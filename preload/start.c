@@ -2,6 +2,7 @@
 #include "common/files.h"
 #include "common/settings.h"
 #include "common/text.h"
+#include "preload/buffers/imports.h"
 #include "preload/files/accounting.h"
 #include "preload/files/descriptors.h"
 #include "preload/host.h"
@@ -68,6 +69,8 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     if (phase && *phase)
         phases_start(thread, phase, false);
     modules_start(thread);
+    if (session.buffer_threshold)
+        imports_hook();
     accounting_start(thread);
     if (--thread->gate->holding == 0)
         host_release_signal(NULL);

@@ -1,26 +1,21 @@
-/* The hooks run as the program's own code, so they hold its signals while they take locks. */
-#include "preload/buffers/allocator.h"
-
+/* Sees a watched buffer being freed or reallocated. */
+#include "preload/buffers/stand_ins.h"
 #include "tracer/loads/guard_calls.h"
-#include "tracer/loads/host.h"
 
-uintptr_t allocator_originals[ALLOCATOR_FUNCTION_COUNT];
-
-static void hold_signals(void)
-{
-    host_signal_gate.holding++;
-}
-
-static void release_signals(void)
-{
-    if (--host_signal_gate.holding == 0 && host_signal_gate.kept)
-        host_release_signal(NULL);
-}
+enum allocator_function {
+    FREE,
+    REALLOC,
+    DELETE,
+    DELETE_ARRAY,
+    SIZED_DELETE,
+    SIZED_DELETE_ARRAY,
+    USABLE_SIZE
+};
 
 /* The size of this block if a buffer lies in it, otherwise 0. */
 static size_t watched_size(void *block)
 {
-    size_t (*usable_size)(void *) = (size_t(*)(void *))allocator_originals[ALLOCATOR_USABLE_SIZE];
+    size_t (*usable_size)(void *) = (size_t(*)(void *))allocator_stand_ins[USABLE_SIZE].original;
     if (!block || !guards_may_have_buffer_from((uintptr_t)block))
         return 0;
     /* Without its size, only a buffer that starts the block is known to be in it. */
@@ -40,39 +35,39 @@ static void release(enum allocator_function function, void *block, size_t stated
         guards_buffer_released((uintptr_t)block, size);
         release_signals();
     }
-    ((void (*)(void *, size_t))allocator_originals[function])(block, stated_size);
+    ((void (*)(void *, size_t))allocator_stand_ins[function].original)(block, stated_size);
 }
 
-static void hook_free(void *block)
+static void on_free(void *block)
 {
-    release(ALLOCATOR_FREE, block, 0);
+    release(FREE, block, 0);
 }
 
-static void hook_delete(void *block)
+static void on_delete(void *block)
 {
-    release(ALLOCATOR_DELETE, block, 0);
+    release(DELETE, block, 0);
 }
 
-static void hook_delete_array(void *block)
+static void on_delete_array(void *block)
 {
-    release(ALLOCATOR_DELETE_ARRAY, block, 0);
+    release(DELETE_ARRAY, block, 0);
 }
 
-static void hook_sized_delete(void *block, size_t size)
+static void on_sized_delete(void *block, size_t size)
 {
-    release(ALLOCATOR_SIZED_DELETE, block, size);
+    release(SIZED_DELETE, block, size);
 }
 
-static void hook_sized_delete_array(void *block, size_t size)
+static void on_sized_delete_array(void *block, size_t size)
 {
-    release(ALLOCATOR_SIZED_DELETE_ARRAY, block, size);
+    release(SIZED_DELETE_ARRAY, block, size);
 }
 
 /* The allocator's copy is no use of the file, and the new block holds the file as the old did. */
-static void *hook_realloc(void *block, size_t new_size)
+static void *on_realloc(void *block, size_t new_size)
 {
     void *(*original)(void *, size_t) =
-        (void *(*)(void *, size_t))allocator_originals[ALLOCATOR_REALLOC];
+        (void *(*)(void *, size_t))allocator_stand_ins[REALLOC].original;
     size_t size = watched_size(block);
     if (!size)
         return original(block, new_size);
@@ -89,21 +84,13 @@ static void *hook_realloc(void *block, size_t new_size)
     return moved;
 }
 
-const char *const allocator_names[ALLOCATOR_FUNCTION_COUNT] = {
-    [ALLOCATOR_FREE] = "free",
-    [ALLOCATOR_REALLOC] = "realloc",
-    [ALLOCATOR_DELETE] = "_ZdlPv",
-    [ALLOCATOR_DELETE_ARRAY] = "_ZdaPv",
-    [ALLOCATOR_SIZED_DELETE] = "_ZdlPvm",
-    [ALLOCATOR_SIZED_DELETE_ARRAY] = "_ZdaPvm",
-    [ALLOCATOR_USABLE_SIZE] = "malloc_usable_size",
-};
-
-void (*const allocator_hooks[ALLOCATOR_HOOKED_COUNT])(void) = {
-    [ALLOCATOR_FREE] = (void (*)(void))hook_free,
-    [ALLOCATOR_REALLOC] = (void (*)(void))hook_realloc,
-    [ALLOCATOR_DELETE] = (void (*)(void))hook_delete,
-    [ALLOCATOR_DELETE_ARRAY] = (void (*)(void))hook_delete_array,
-    [ALLOCATOR_SIZED_DELETE] = (void (*)(void))hook_sized_delete,
-    [ALLOCATOR_SIZED_DELETE_ARRAY] = (void (*)(void))hook_sized_delete_array,
+struct stand_in allocator_stand_ins[] = {
+    [FREE] = STAND_IN("free", on_free),
+    [REALLOC] = STAND_IN("realloc", on_realloc),
+    [DELETE] = STAND_IN("_ZdlPv", on_delete),
+    [DELETE_ARRAY] = STAND_IN("_ZdaPv", on_delete_array),
+    [SIZED_DELETE] = STAND_IN("_ZdlPvm", on_sized_delete),
+    [SIZED_DELETE_ARRAY] = STAND_IN("_ZdaPvm", on_sized_delete_array),
+    [USABLE_SIZE] = STAND_IN("malloc_usable_size", NULL),
+    {0},
 };

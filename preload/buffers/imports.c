@@ -3,7 +3,7 @@
 #include "common/elf/dynamic.h"
 #include "common/lock.h"
 #include "common/raw_memory.h"
-#include "preload/buffers/allocator.h"
+#include "preload/buffers/stand_ins.h"
 #include "tracer/loads/guard_calls.h"
 #include "tracer/loads/guards/probe.h"
 
@@ -58,13 +58,21 @@ static const struct module *first_to_export(const char *name)
     return NULL;
 }
 
-/* A function that another library provides knows nothing of this allocator's blocks. */
-static void find_originals(void)
+/* With `provider`, a function that the loader would take from another library is left alone. */
+static void find_originals(struct stand_in *stand_ins, const struct module *provider)
 {
-    const struct module *allocator = first_to_export(allocator_names[ALLOCATOR_FREE]);
-    for (int i = 0; allocator && i < ALLOCATOR_FUNCTION_COUNT; i++)
-        if (first_to_export(allocator_names[i]) == allocator)
-            allocator_originals[i] = elf_exported_function(&allocator->image, allocator_names[i]);
+    for (struct stand_in *stand_in = stand_ins; stand_in->name; stand_in++) {
+        const struct module *module = first_to_export(stand_in->name);
+        if (module && (!provider || module == provider))
+            stand_in->original = elf_exported_function(&module->image, stand_in->name);
+    }
+}
+
+static const struct stand_in *stand_in_named(const struct stand_in *stand_in, const char *name)
+{
+    while (stand_in->name && strcmp(stand_in->name, name) != 0)
+        stand_in++;
+    return stand_in->replacement && stand_in->original ? stand_in : NULL;
 }
 
 static uintptr_t *real_slot(uintptr_t slot)
@@ -100,10 +108,8 @@ static bool store_hook(const struct module *module, uintptr_t slot, uintptr_t ho
 static void hook_import(void *context, const char *name, uintptr_t slot, bool lazy)
 {
     struct module *module = context;
-    int function = 0;
-    while (function < ALLOCATOR_HOOKED_COUNT && strcmp(name, allocator_names[function]) != 0)
-        function++;
-    if (function == ALLOCATOR_HOOKED_COUNT || !allocator_originals[function])
+    const struct stand_in *stand_in = stand_in_named(allocator_stand_ins, name);
+    if (!stand_in && !(stand_in = stand_in_named(stdio_stand_ins, name)))
         return;
 
     uintptr_t target = __atomic_load_n(real_slot(slot), __ATOMIC_RELAXED);
@@ -111,17 +117,19 @@ static void hook_import(void *context, const char *name, uintptr_t slot, bool la
     bool unbound = target < span.end - span.start || (lazy && range_holds(span, target));
     /* A library that was opened later may bind to an allocator of its own, so that is waited for.
      */
-    if (target == allocator_originals[function] || (unbound && lazy && module->at_start))
-        module->hooked &= store_hook(module, slot, (uintptr_t)allocator_hooks[function]);
+    if (target == stand_in->original || (unbound && lazy && module->at_start))
+        module->hooked &= store_hook(module, slot, (uintptr_t)stand_in->replacement);
     else if (unbound)
         module->hooked = false;
 }
 
-void imports_hook_allocator(void)
+void imports_hook(void)
 {
     lock_acquire(&lock);
-    if (!allocator_originals[ALLOCATOR_FREE])
-        find_originals();
+    if (!allocator_stand_ins->original) {
+        find_originals(allocator_stand_ins, first_to_export(allocator_stand_ins->name));
+        find_originals(stdio_stand_ins, NULL);
+    }
     for (struct module *module = modules; module < modules + module_count; module++) {
         if (!module->hooked) {
             module->hooked = true;

@@ -1,4 +1,4 @@
-/* Points every loaded library's imports of the allocator at the hooks of allocator.h. */
+/* Points every loaded library's imports at the functions of stand_ins.h. */
 #pragma once
 
 #include "common/elf/image.h"
@@ -10,6 +10,6 @@ void imports_module_loaded(const struct elf_image *image, bool at_start);
 void imports_module_unloading(uintptr_t start, size_t size);
 
 /* Hooks what is not hooked yet. */
-void imports_hook_allocator(void);
+void imports_hook(void);
 
 void imports_after_fork_in_child(void);

@@ -16,9 +16,15 @@ enum {
     LONGEST_NUMBERS = 3 * sizeof "18446744073709551615"
 };
 
+static __thread struct guard first_fill, last_fill;
+
 static void watch_filled(struct thread *thread, int fd, struct guard buffer)
 {
     const char *problem = guards_buffer_filled(buffer);
+    if (!problem) {
+        first_fill = first_fill.file ? first_fill : buffer;
+        last_fill = buffer;
+    }
     struct stat status = {0};
     if (problem && raw_syscall(SYS_fstat, fd, &status) == 0) {
         file_resolve_path(0, fd, &status, thread->path);
@@ -32,7 +38,7 @@ void watching_after_read(const struct call *call, int fd, const struct trace_rea
     struct iovec part = {(void *)target, read->length};
     if (session.load_mode == TRACE_LOADS_OFF)
         return;
-    imports_hook_allocator();
+    imports_hook();
     for (uint64_t done = 0, i = 0; done < read->length; i++) {
         if (!call->info->size_arg && !host_copy_in(&part, target + i * sizeof part, sizeof part))
             return;
@@ -44,6 +50,27 @@ void watching_after_read(const struct call *call, int fd, const struct trace_rea
                                     .file = read->file});
         done += filled;
     }
+}
+
+void watching_forget_fills(void)
+{
+    first_fill.file = 0;
+}
+
+void watching_widen_fills(uintptr_t start, uintptr_t end)
+{
+    struct guard head = first_fill, tail = last_fill;
+    if (!head.file || head.start < start || tail.end > end || head.offset < head.start - start)
+        return;
+    head.offset -= head.start - start;
+    head.end = head.start;
+    head.start = start;
+    tail.offset += tail.end - tail.start;
+    tail.start = tail.end;
+    tail.end = end;
+    const char *at_head = guards_buffer_filled(head), *at_tail = guards_buffer_filled(tail);
+    if (at_head || at_tail)
+        gap_unwatched(NULL, at_head ? at_head : at_tail);
 }
 
 struct watch {
@@ -103,7 +130,7 @@ static const char *start_watch(struct watch *watch)
     host_on_work_stack(define_file, watch);
     if (!watch->file)
         return "readscope_watch needs a regular file";
-    imports_hook_allocator();
+    imports_hook();
     return guards_buffer_filled((struct guard){.start = watch->address,
                                                .end = watch->address + watch->length,
                                                .offset = watch->offset,

@@ -140,13 +140,20 @@ static void filled_by_readv(void)
     load_from(parts[1].iov_base, 7 + SMALL);
 }
 
+/* stdio copies both ends from its own buffer. */
 static void filled_by_fread(void)
 {
-    char *buffer = malloc(16 * PAGE);
-    MUST(fread(buffer, PAGE, 16, fopen(data_path, "r")) == 16);
-    expect("read", 0, 16 * PAGE);
-    load_from(buffer + 40000, 40000);
-    expect_loads(1);
+    char *buffer = malloc(DATA_SIZE);
+    FILE *file = fopen(data_path, "r");
+    MUST(setvbuf(file, malloc(PAGE), _IOFBF, PAGE) == 0 && fgetc(file) != EOF);
+    MUST(fread(buffer, 1, DATA_SIZE - 1, file) == DATA_SIZE - 1);
+    expect("read", 0, PAGE);
+    expect("read", PAGE, 255 * PAGE);
+    expect("read", 256 * PAGE, DATA_SIZE - 256 * PAGE);
+    load_from(buffer, 1);
+    load_from(buffer + 40000, 40001);
+    load_from(buffer + DATA_SIZE - 9, DATA_SIZE - 8);
+    expect_loads(3);
 }
 
 static void freed(void)

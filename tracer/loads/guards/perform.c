@@ -184,6 +184,18 @@ static bool lift_for_opaque_call(const struct program_call *call)
     return true;
 }
 
+/* The commonest calls skip the walk. Without buffers, no guard can appear under a call. */
+static bool is_plain_transfer(const struct program_call *call)
+{
+    long number = call->number;
+    uintptr_t start = call->arguments[1];
+    struct guard piece;
+    return (number == SYS_pread64 || number == SYS_read || number == SYS_write ||
+            number == SYS_pwrite64) &&
+           !buffers_in_use && start + call->arguments[2] >= start &&
+           !guards_piece(start, start + call->arguments[2], &piece);
+}
+
 long guards_perform(const struct program_call *call)
 {
     if (buffers_in_use) {
@@ -194,6 +206,8 @@ long guards_perform(const struct program_call *call)
         return sizes_follow(call, call->perform(call, call->arguments));
     if (!guards_by_page)
         robust_lift_held();
+    if (is_plain_transfer(call))
+        return call->perform(call, call->arguments);
 
     for (int attempts = 1;; attempts++) {
         uint64_t version = guards_read_begin();
