@@ -4,7 +4,8 @@
 #include <sys/mman.h>
 
 enum {
-    FIRST_COMPACTION = 1 << 24, /* 256 MiB of accesses */
+    HELD_BEFORE_COMPACTING = 1 << 24, /* 256 MiB, over all files */
+    FEWEST_TO_COMPACT = 1024,
     LONGEST_RUN_TO_EXPAND = 3,
     HUGE_PAGE = 2 << 20,
 };
@@ -22,10 +23,10 @@ static void resize(struct accesses *accesses, size_t capacity)
                 MADV_HUGEPAGE);
 }
 
-void accesses_expect(struct accesses *accesses, size_t count)
+void accesses_expect(struct accesses *accesses, uint64_t count, uint64_t total)
 {
-    if (MIN(count, FIRST_COMPACTION) > accesses->capacity)
-        resize(accesses, MIN(count, FIRST_COMPACTION));
+    accesses->compact_at = (size_t)((double)count / (double)total * HELD_BEFORE_COMPACTING);
+    resize(accesses, MIN(count, MAX(accesses->compact_at, FEWEST_TO_COMPACT)));
 }
 
 void accesses_clear(struct accesses *accesses)
@@ -61,11 +62,11 @@ static void compact(struct accesses *accesses)
 
 void accesses_make_room(struct accesses *accesses)
 {
-    if (accesses->count >= MAX(accesses->compact_at, FIRST_COMPACTION)) {
+    if (accesses->count >= MAX(accesses->compact_at, FEWEST_TO_COMPACT)) {
         compact(accesses);
         /* Where sorting gained little, it will not pay again soon. */
         bool gained = accesses->count < accesses->capacity / 4 * 3;
-        accesses->compact_at = accesses->count * (gained ? 2 : 8);
+        accesses->compact_at = gained ? accesses->capacity : accesses->count * 8;
     }
     if (accesses->count >= accesses->capacity / 2)
         resize(accesses, accesses->capacity + accesses->capacity / 2 + 4);

@@ -48,8 +48,9 @@ static inline uint32_t access_row(const struct access *access)
     return access->tag >> ACCESS_KIND_BITS;
 }
 
-/* Sets memory aside for about this many, to spare growing in steps. */
-void accesses_expect(struct accesses *accesses, size_t count);
+/* Sets memory aside for about `count`. Of all files' `total`, that is also the file's share of the
+ * memory that may fill before repeats are dropped. */
+void accesses_expect(struct accesses *accesses, uint64_t count, uint64_t total);
 void accesses_clear(struct accesses *accesses);
 
 /* Drops repeats, or else grows. */

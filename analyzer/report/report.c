@@ -127,7 +127,7 @@ static void prepare_files(struct tally *tally, const struct report_request *requ
     for (unsigned i = 0; i < files->len; i++) {
         uint32_t index = g_array_index(files, uint32_t, i);
         const struct trace_file *file = trace_file(report->trace, index);
-        accesses_expect(&tally->files[index].accesses, file->event_count);
+        accesses_expect(&tally->files[index].accesses, file->event_count, report->trace->event_count);
         tally->files[index].layout.layout = request->extents;
         if (request->strip_cells && i < MOST_STRIPS)
             tally->files[index].strip = add_strip(report, file, request->strip_cells);
