@@ -9,8 +9,9 @@
 enum column_flag {
     COLUMN_HIDE_IF_EMPTY = 1, /* from people, when every cell is empty or zero */
     COLUMN_OPTIONAL = 2,      /* dropped, from the right, where a terminal is too narrow */
-    COLUMN_NOT_IN_CSV = 4,
-    COLUMN_KEEP_WHOLE = 8, /* never shortened to fit */
+    COLUMN_SECONDARY = 4,     /* dropped likewise, once optional and empty columns are gone */
+    COLUMN_KEEP_WHOLE = 8,    /* never shortened to fit */
+    COLUMN_NOT_IN_CSV = 16,
 };
 
 struct column {

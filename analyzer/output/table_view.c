@@ -11,7 +11,7 @@ static void measure_row(const struct table *table, const struct cell *cells,
         cell_append_human(g_string_truncate(scratch, 0), cells[i], escape_terminal);
         size_t width = terminal_text_width(scratch->str);
         view[i].width = MAX(view[i].width, width);
-        view[i].shown |= !cell_is_empty(cells[i]);
+        view[i].has_values |= !cell_is_empty(cells[i]);
         view[i].is_text |= cell_holds_text(cells[i]) || cells[i].type == CELL_BAR;
     }
 }
@@ -36,7 +36,7 @@ struct column_view *table_view(const struct table *table)
             continue;
         escape_terminal(g_string_truncate(scratch, 0), column->title);
         view[i].width = MAX(view[i].width, terminal_text_width(scratch->str));
-        view[i].shown |= !(column->flags & COLUMN_HIDE_IF_EMPTY);
+        view[i].shown = view[i].has_values || !(column->flags & COLUMN_HIDE_IF_EMPTY);
     }
     return view;
 }

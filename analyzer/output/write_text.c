@@ -7,9 +7,11 @@
 
 enum {
     GAP = 2,
-    COMFORTABLE_TEXT = 32, /* text is cut to this before optional columns go, */
-    SHORTEST_TEXT = 12,    /* and to this after */
-    WIDEST_PADDING = 120,  /* one giant name does not push every other row out */
+    /* To fit a terminal, text is cut to each of these in turn, with columns dropped between. */
+    COMFORTABLE_TEXT = 32,
+    TIGHT_TEXT = 24,
+    SHORTEST_TEXT = 12,
+    WIDEST_PADDING = 120, /* one giant name does not push every other row out */
 };
 
 struct page {
@@ -61,12 +63,21 @@ static void narrow_text(const struct table *table, struct column_view *view, siz
     }
 }
 
+static void drop_columns(const struct table *table, struct column_view *view, size_t room,
+                         enum column_flag flag)
+{
+    for (unsigned i = table->columns->len; i-- > 0 && total_width(table, view) > room;)
+        if (table_column(table, i)->flags & flag ||
+            (flag == COLUMN_OPTIONAL && !view[i].has_values))
+            view[i].shown = false;
+}
+
 static void fit(const struct table *table, struct column_view *view, size_t room)
 {
     narrow_text(table, view, room, COMFORTABLE_TEXT);
-    for (unsigned i = table->columns->len; i-- > 0 && total_width(table, view) > room;)
-        if (table_column(table, i)->flags & COLUMN_OPTIONAL)
-            view[i].shown = false;
+    drop_columns(table, view, room, COLUMN_OPTIONAL);
+    narrow_text(table, view, room, TIGHT_TEXT);
+    drop_columns(table, view, room, COLUMN_SECONDARY);
     narrow_text(table, view, room, SHORTEST_TEXT);
 }
 

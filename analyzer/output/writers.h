@@ -11,6 +11,7 @@ void write_csv(const struct document *document, FILE *out);
 /* How a column looks to people. */
 struct column_view {
     bool shown;
+    bool has_values;
     bool is_text; /* set to the left, and may be shortened */
     size_t width;
 };

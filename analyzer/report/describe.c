@@ -77,20 +77,31 @@ static void describe_heading(const struct report *report, struct document *docum
                           "Loads are approximate: each is a page's first touch in a phase.");
 }
 
+/* Bytes of files that have no layout at all are no news to people. */
+static bool has_unexplained_layout(const struct report *report)
+{
+    for (unsigned i = 0; i < report->files->len; i++) {
+        const struct report_counts *counts = &report_file(report, i)->counts;
+        if (counts->has_layout && counts->kind_bytes[LAYOUT_UNATTRIBUTED])
+            return true;
+    }
+    return false;
+}
+
 static void add_columns(const struct report *report, struct table *table)
 {
     static const struct column COUNTS[] = {
         {"reads", "reads", 0},
-        {"distinct_reads", "distinct", 0},
+        {"distinct_reads", "distinct", COLUMN_SECONDARY},
         {"read_bytes", "bytes", 0},
         {"loads", "loads", 0},
-        {"load_bytes", "loaded", COLUMN_HIDE_IF_EMPTY},
+        {"load_bytes", "loaded", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL},
         {"unique_bytes", "unique", 0},
         {"ranges", "ranges", COLUMN_OPTIONAL},
-        {"reread_factor", "re-read", 0},
-        {"metadata_bytes", "metadata", 0},
-        {"raw_bytes", "raw", 0},
-        {"unattributed_bytes", "unattributed", COLUMN_HIDE_IF_EMPTY},
+        {"reread_factor", "re-read", COLUMN_SECONDARY},
+        {"metadata_bytes", "metadata", COLUMN_SECONDARY},
+        {"raw_bytes", "raw", COLUMN_SECONDARY},
+        {"unattributed_bytes", "unattributed", COLUMN_OPTIONAL},
     };
     bool has_several = report->key_count > 1;
     table_add_column(table, "name", has_several ? NULL : report_key_name(report->keys[0]), 0);
@@ -101,8 +112,10 @@ static void add_columns(const struct report *report, struct table *table)
     if (report_is_by(report, KEY_PHASE))
         table_add_column(table, "time_ns", "time", 0);
     size_t count = G_N_ELEMENTS(COUNTS) - (report->total.has_layout ? 0 : LAYOUT_KIND_COUNT);
-    for (size_t i = 0; i < count; i++)
-        table_add_column(table, COUNTS[i].key, COUNTS[i].title, COUNTS[i].flags);
+    for (size_t i = 0; i < count; i++) {
+        bool shown = i + 1 < G_N_ELEMENTS(COUNTS) || has_unexplained_layout(report);
+        table_add_column(table, COUNTS[i].key, shown ? COUNTS[i].title : NULL, COUNTS[i].flags);
+    }
     if (report_is_by(report, KEY_PROCESS)) {
         table_add_column(table, "host", NULL, 0);
         table_add_column(table, "pid", NULL, 0);

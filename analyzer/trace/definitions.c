@@ -51,9 +51,8 @@ uint32_t store_add_opening(const struct trace *trace, const char *path,
 
 uint32_t store_add_phase(const struct trace *trace, const char *name)
 {
-    /* The total's name is reserved. */
     if (g_str_equal(name, "total"))
-        name = "total (phase)";
+        name = RENAMED_TOTAL;
     uint32_t index = trace_find_phase(trace, name);
     if (index != TRACE_NONE || trace->store->sealed)
         return index;

@@ -89,6 +89,7 @@ struct trace_store {
 #define store_chunk(store, i) (&g_array_index((store)->chunks, struct chunk, i))
 
 #define UNKNOWN_NAME "(unknown)"
+#define RENAMED_TOTAL "total (phase)" /* since "total" is reserved */
 
 static inline uint64_t image_time(const struct image *image, uint64_t monotonic_ns)
 {

@@ -196,6 +196,10 @@ void warnings_gather(struct trace_selection *selection, const struct path_filter
     warn_gaps(selection, paths);
     warn_estimates(selection);
     warn_unexplained(selection);
+    if (trace_find_phase(selection->trace, RENAMED_TOTAL) != TRACE_NONE)
+        trace_selection_warn(
+            selection, false,
+            "the phase name 'total' is reserved, so that phase is shown as '" RENAMED_TOTAL "'");
     const GPtrArray *cautions = selection->trace->store->cautions;
     for (unsigned i = 0; i < cautions->len; i++)
         trace_selection_warn(selection, false, "%s", (const char *)cautions->pdata[i]);

@@ -78,7 +78,7 @@ def test_h5py_reads_each_chunk_once():
         file.create_dataset("values", data=numpy.arange(1000, dtype="i8"), chunks=(100,))
     read = rows(record(sys.executable, "-c", H5PY_READER, "chunks.h5", "values"))["read 0"]
     assert (read["raw_bytes"], read["unattributed_bytes"]) == (8000, 0)
-    assert read["reads"] == read["distinct_reads"] == 11  # and one node of the chunk index
+    assert read["reads"] == read["distinct_reads"] == 10
 
 
 @pytest.mark.parametrize("loads", ["fast", "step"])
