@@ -3,11 +3,15 @@
 #include "analyzer/dump/perfetto.h"
 #include "analyzer/report/sources.h"
 #include "analyzer/symbols/folded.h"
+#include "analyzer/timeline/options.h"
+#include "analyzer/timeline/perfetto.h"
 
-static bool write_perfetto(const struct trace_selection *selection, GError **error)
+static bool write_perfetto(const struct trace_selection *selection, const struct timeline *timeline,
+                           GError **error)
 {
     struct perfetto *perfetto = perfetto_begin(selection, stdout);
     bool written = perfetto_add_events(perfetto, error);
+    timeline_write_perfetto(timeline, perfetto);
     perfetto_end(perfetto);
     return written;
 }
@@ -15,13 +19,16 @@ static bool write_perfetto(const struct trace_selection *selection, GError **err
 static int run_dump(const struct arguments *arguments, GError **error)
 {
     g_autoptr(Trace) trace = report_load_trace(arguments->operands[0], error);
-    if (!trace)
+    g_autoptr(Timeline) timeline = trace ? timeline_as_asked(trace, arguments, error) : NULL;
+    if (!timeline)
         return EXIT_BAD_INPUT;
     struct trace_filter filter = option_trace_filter(arguments);
     const char *format = option_text(arguments, "format", "jsonl");
     bool is_folded = g_str_equal(format, "folded");
     filter.paths.all |= !is_folded && !option_given(arguments, "no-runtime");
+    timeline_filter_stages(timeline, &filter);
     g_autoptr(TraceSelection) selection = trace_select(trace, &filter);
+    timeline_add_warnings(timeline, selection);
 
     bool with_sites = option_given(arguments, "sites") ||
                       (trace->has_stacks && !option_given(arguments, "no-sites"));
@@ -30,7 +37,7 @@ static int run_dump(const struct arguments *arguments, GError **error)
         written = folded_stacks_write(selection, option_choice(arguments, "weight", FOLDED_BYTES),
                                       stdout, error);
     else if (g_str_equal(format, "perfetto"))
-        written = write_perfetto(selection, error);
+        written = write_perfetto(selection, timeline, error);
     else
         written = dump_lines(selection, g_str_equal(format, "csv") ? DUMP_CSV : DUMP_JSONL,
                              with_sites, stdout, error);
@@ -56,7 +63,8 @@ const struct command dump_command = {
         {.name = "no-sites", .help = "Leave them out even then"},
         {.name = "weight",
          .choices = "bytes|count",
-         .help = "What folded stacks add up (default: bytes)"}),
+         .help = "What folded stacks add up (default: bytes)"},
+        TIMELINE_OPTIONS),
     .examples = CLI_EXAMPLES(
         {"readscope dump app.trace --include '*.h5' --phase open", "What opening a file read"},
         {"readscope dump app.trace --format csv > events.csv", "For SQLite, DuckDB or pandas"},

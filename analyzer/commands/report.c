@@ -4,6 +4,7 @@
 #include "analyzer/layout/extents.h"
 #include "analyzer/report/describe.h"
 #include "analyzer/report/sources.h"
+#include "analyzer/timeline/describe.h"
 
 static struct report_request read_request(const struct arguments *arguments)
 {
@@ -15,27 +16,41 @@ static struct report_request read_request(const struct arguments *arguments)
     return request;
 }
 
+static bool write_report(const struct report *report, const struct timeline *timeline,
+                         const struct trace_filter *filter, const struct arguments *arguments,
+                         FILE *out, GError **error)
+{
+    g_autoptr(Document) document = document_new();
+    timeline_add_warnings(timeline, report->selection);
+    struct table *rows = report_describe(report, document);
+    if (option_given(arguments, "top"))
+        rows->human_limit = 0;
+    if (!timeline_describe(timeline, report, filter, document, rows, error))
+        return false;
+    enum output_format format = option_format(arguments);
+    if (format == FORMAT_JSON || format == FORMAT_CSV)
+        timeline_append_stage_rows(report, document, rows);
+    document_write(document, format, out);
+    return true;
+}
+
 int report_as_asked(const struct arguments *arguments, const char *trace_path, FILE *out,
                     GError **error)
 {
     g_autoptr(Trace) trace = report_load_trace(trace_path, error);
-    if (!trace)
+    g_autoptr(Timeline) timeline = trace ? timeline_as_asked(trace, arguments, error) : NULL;
+    if (!timeline)
         return EXIT_BAD_INPUT;
     struct report_request request = read_request(arguments);
+    timeline_filter_stages(timeline, &request.filter);
     const char *extents_path = option_text(arguments, "extents", NULL);
     g_autoptr(Layout) extents = extents_path ? layout_read_extents(extents_path, error) : NULL;
     if (extents_path && !extents)
         return EXIT_BAD_INPUT;
     request.extents = extents;
     g_autoptr(Report) report = report_build(trace, &request, error);
-    if (!report)
+    if (!report || !write_report(report, timeline, &request.filter, arguments, out, error))
         return EXIT_BAD_INPUT;
-
-    g_autoptr(Document) document = document_new();
-    struct table *rows = report_describe(report, document);
-    if (option_given(arguments, "top"))
-        rows->human_limit = 0;
-    document_write(document, option_format(arguments), out);
     return finish_selection(report->selection);
 }
 
@@ -52,10 +67,8 @@ const struct command report_command = {
         "A read is one request to the kernel; a load is one access to a mapped file. 'distinct' "
         "counts different reads, 'unique' is the union of all bytes, and 're-read' is how often "
         "each of those was fetched.",
-    .options =
-        CLI_OPTIONS(REPORT_ROW_OPTIONS, EVENT_FILTER_OPTIONS, PATH_FILTER_OPTIONS, ALL_FILES_OPTION,
-
-                    FORMAT_OPTION),
+    .options = CLI_OPTIONS(REPORT_ROW_OPTIONS, EVENT_FILTER_OPTIONS, PATH_FILTER_OPTIONS,
+                           ALL_FILES_OPTION, TIMELINE_OPTIONS, FORMAT_OPTION),
     .examples = CLI_EXAMPLES(
         {"readscope report app.trace", "Each phase, the top files and the sizes of reads"},
         {"readscope report app.trace --by object --phase list", "Which HDF5 objects listing read"},

@@ -3,6 +3,7 @@
 
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/report/report.h"
+#include "analyzer/timeline/options.h"
 
 #include <stdio.h>
 

@@ -37,7 +37,7 @@ const struct command run_command = {
                             .type = OPTION_PATH,
                             .help = "Keep the trace here (default: it is removed afterwards)"},
                            RECORD_OPTIONS, REPORT_ROW_OPTIONS, PATH_FILTER_OPTIONS,
-                           ALL_FILES_OPTION, FORMAT_OPTION),
+                           ALL_FILES_OPTION, TIMELINE_OPTIONS, FORMAT_OPTION),
     .examples = CLI_EXAMPLES(
         {"readscope run -- python3 reader.py data.h5", "What each phase read"},
         {"readscope run --by site --include '*.db' -- ./app", "Which code read the databases"},

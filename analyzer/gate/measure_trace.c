@@ -5,6 +5,10 @@
 #include "analyzer/gate/metric.h"
 #include "analyzer/report/sources.h"
 #include "analyzer/simulate/replay.h"
+#include "analyzer/timeline/power.h"
+#include "analyzer/timeline/windows.h"
+
+#include <math.h>
 
 struct survey {
     struct snapshot *snapshot;
@@ -105,6 +109,29 @@ static void add_phases(const struct survey *survey, const struct report *report)
     }
 }
 
+static void add_joules(struct snapshot *snapshot, struct node *node, double joules)
+{
+    if (!isnan(joules))
+        snapshot_add(snapshot, node, "energy_joules", joules);
+}
+
+static void add_energy(const struct survey *survey, const struct trace_selection *selection)
+{
+    if (survey->trace->samples->len == 0)
+        return;
+    struct snapshot *snapshot = survey->snapshot;
+    g_autoptr(Timeline) timeline = timeline_new(survey->trace);
+    g_autoptr(PhaseWindows) windows = phase_windows_new(selection);
+    add_joules(snapshot, &snapshot->total, timeline_joules(timeline, windows->total));
+    for (guint i = 0; i < windows->of_phase->len && snapshot_depth_of(snapshot, "phase") == 1;
+         i++) {
+        const char *name = trace_phase(survey->trace, i)->name;
+        if (node_child(&snapshot->total, name))
+            add_joules(snapshot, snapshot_child(snapshot, &snapshot->total, name),
+                       timeline_joules(timeline, windows->of_phase->pdata[i]));
+    }
+}
+
 static struct node *node_of_account(const struct survey *survey, const struct account *account)
 {
     struct snapshot *snapshot = survey->snapshot;
@@ -183,6 +210,7 @@ static bool survey_trace(struct survey *survey, GError **error)
         return false;
     snapshot_roll_up(snapshot);
     add_phases(survey, report);
+    add_energy(survey, report->selection);
     add_standing(snapshot, report->selection);
     return true;
 }

@@ -54,6 +54,8 @@ static bool read_rows(struct snapshot *snapshot, yajl_val rows, const char *cons
         yajl_val row = rows->u.array.values[i];
         struct node *node = &snapshot->total;
 
+        if (json_member(row, "stage", yajl_t_true))
+            continue; /* it overlaps the phases, and is read from "stages" */
         for (unsigned depth = depth_of_row(snapshot, row); node->depth < depth;) {
             const char *name = key_of(snapshot, row, snapshot->keys[node->depth]);
 

@@ -53,6 +53,8 @@ void journal_close(struct journal *journal, enum trace_ending ending, int value)
 {
     if (is_sampling(journal, clock_monotonic_ns()))
         journal->sampler.sample(journal->sampler.context, &journal->stream);
+    if (journal->sampler.finish)
+        journal->sampler.finish(journal->sampler.context, &journal->stream);
     const struct trace_end_note note = {clock_monotonic_ns(), ending, value};
     trace_write_note(&journal->stream, TRACE_TAG_END, &note, sizeof note, NULL, 0);
     if (journal->writer.header->lost_events)

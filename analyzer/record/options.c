@@ -1,5 +1,11 @@
 #include "analyzer/record/options.h"
 
+#include "analyzer/timeline/sampler.h"
+
+#define DEFAULT_SAMPLE_SECONDS 0.01
+#define SHORTEST_SAMPLE_SECONDS 0.001
+#define LONGEST_SAMPLE_SECONDS 3600.0
+
 static bool check_target(const struct arguments *arguments, GError **error)
 {
     if (!option_given(arguments, "attach"))
@@ -33,11 +39,26 @@ static bool read_options(const struct arguments *arguments, struct record_option
     return true;
 }
 
+static bool read_sampler(const struct arguments *arguments, struct spyre_sampler *spyre,
+                         struct record_sampler *sampler, GError **error)
+{
+    if (!option_given(arguments, "spyre"))
+        return !option_given(arguments, "spyre-interval") ||
+               fail_usage(error, "--spyre-interval needs --spyre");
+    double interval = option_real(arguments, "spyre-interval", DEFAULT_SAMPLE_SECONDS);
+    if (interval < SHORTEST_SAMPLE_SECONDS || interval > LONGEST_SAMPLE_SECONDS)
+        return fail_usage(error, "--spyre-interval: must be from 1ms to 1h");
+    *sampler = (struct record_sampler){spyre_sampler_sample, spyre_sampler_finish, spyre, interval};
+    return true;
+}
+
 struct record_result record_as_asked(const struct arguments *arguments, const char *output,
                                      GError **error)
 {
     struct record_options options = {.output = output};
-    if (!check_target(arguments, error) || !read_options(arguments, &options, error))
+    g_autoptr(SpyreSampler) spyre = spyre_sampler_new(option_list(arguments, "spyre"));
+    if (!check_target(arguments, error) || !read_options(arguments, &options, error) ||
+        !read_sampler(arguments, spyre, &options.sampler, error))
         return (struct record_result){.exit_code = EXIT_BAD_INPUT};
     if (option_given(arguments, "attach"))
         return record_process(&options, option_integer(arguments, "attach", 0), error);

@@ -6,7 +6,7 @@
 
 // clang-format off
 #define RECORD_OPTIONS                                                                             \
-    {.name = "attach", .letter = 'p', .value = "PID", .type = OPTION_COUNT,                           \
+    {.name = "attach", .letter = 'p', .value = "PID", .type = OPTION_COUNT,                        \
      .help = "Attach to a running process, until Ctrl-C or --duration"},                           \
     {.name = "engine", .choices = "auto|preload|ptrace",                                           \
      .help = "How to watch (default: auto, which picks what sees this program's reads)"},          \
@@ -18,7 +18,11 @@
     {.name = "stacks", .help = "Record whole call stacks"},                                        \
     {.name = "duration", .value = "SECONDS", .type = OPTION_DURATION,                              \
      .help = "Stop recording after this long and let the program run on"},                         \
-    {.name = "job", .value = "ID", .help = "Share one trace with other record commands"}
+    {.name = "job", .value = "ID", .help = "Share one trace with other record commands"},     \
+    {.name = "spyre", .value = "PATH", .type = OPTION_PATH, .repeats = true,                       \
+     .help = "Sample these Spyre metric files during the run; PATH may hold %BUSID"},              \
+    {.name = "spyre-interval", .value = "SECONDS", .type = OPTION_DURATION,                        \
+     .help = "The time between samples (default: 10ms)"}
 // clang-format on
 
 /* Records the command or the process that the arguments name into `output`. */

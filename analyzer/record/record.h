@@ -19,6 +19,7 @@ enum record_loads {
  * so its own reads are not counted. */
 struct record_sampler {
     void (*sample)(void *context, struct trace_stream *stream);
+    void (*finish)(void *context, struct trace_stream *stream); /* after the last sample */
     void *context;
     double interval_seconds;
 };

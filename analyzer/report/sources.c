@@ -1,6 +1,7 @@
 #include "analyzer/report/sources.h"
 
 #include "analyzer/hdf5/recorded.h"
+#include "analyzer/streams/spyre/file_layout.h"
 #include "analyzer/symbols/hdf5_calls.h"
 #include "analyzer/symbols/stack_json.h"
 
@@ -12,7 +13,10 @@ struct trace *report_load_trace(const char *path, GError **error)
 struct layout *report_find_layout(const struct trace *trace, const struct trace_file *file,
                                   char **warning)
 {
-    return hdf5_recorded_layout(trace, file, warning);
+    struct layout *layout = hdf5_recorded_layout(trace, file, warning);
+    if (layout || *warning)
+        return layout;
+    return spyre_layout_of_recorded(file->path, file->size, warning);
 }
 
 struct stack_namer {

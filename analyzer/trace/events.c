@@ -117,6 +117,9 @@ static size_t take_selected(struct event_reader *reader, struct cursor *cursor,
             if (selection->files[events[i].file] > last_verdict ||
                 !selection->phases[events[i].phase] || !selection->processes[events[i].process])
                 continue;
+            if (G_UNLIKELY(selection->windows) &&
+                trace_find_window(selection->windows, events[i].time_ns) == TRACE_NONE)
+                continue;
             if (kept != i)
                 events[kept] = events[i];
             kept++;

@@ -75,8 +75,7 @@ static bool takes_part(const struct trace_process *process)
     return process->has_markers || process->reads_data;
 }
 
-/* By start, and not merged. */
-static GArray *timed_stretches(const struct trace_selection *selection, uint32_t phase)
+GArray *trace_timed_stretches(const struct trace_selection *selection)
 {
     const struct trace *trace = selection->trace;
     bool all_wait = true;
@@ -86,27 +85,12 @@ static GArray *timed_stretches(const struct trace_selection *selection, uint32_t
     GArray *stretches = g_array_new(FALSE, FALSE, sizeof(struct trace_stretch));
     for (unsigned i = 0; i < trace->stretches->len; i++) {
         const struct trace_stretch *stretch = trace_stretch(trace, i);
-        if ((phase == TRACE_NONE ? selection->phases[stretch->phase] : stretch->phase == phase) &&
-            selection->processes[stretch->process] &&
+        if (selection->phases[stretch->phase] && selection->processes[stretch->process] &&
             (all_wait || takes_part(trace_process(trace, stretch->process))))
             g_array_append_val(stretches, *stretch);
     }
     g_array_sort(stretches, compare_stretches);
     return stretches;
-}
-
-GArray *trace_phase_stretches(const struct trace_selection *selection, uint32_t phase)
-{
-    GArray *stretches = timed_stretches(selection, phase);
-    struct trace_stretch *all = (void *)stretches->data;
-    unsigned kept = 0;
-    for (unsigned i = 0; i < stretches->len; i++) {
-        if (kept && all[i].start_ns <= all[kept - 1].end_ns)
-            all[kept - 1].end_ns = MAX(all[kept - 1].end_ns, all[i].end_ns);
-        else
-            all[kept++] = all[i];
-    }
-    return g_array_set_size(stretches, kept);
 }
 
 static void add_uncovered(uint64_t *sum_ns, uint64_t *covered_ns,
@@ -123,7 +107,7 @@ uint64_t *trace_phase_times(const struct trace_selection *selection)
     unsigned all = selection->trace->phases->len;
     uint64_t *times = g_new0(uint64_t, all + 1);
     g_autofree uint64_t *covered = g_new0(uint64_t, all + 1);
-    g_autoptr(GArray) stretches = timed_stretches(selection, TRACE_NONE);
+    g_autoptr(GArray) stretches = trace_timed_stretches(selection);
     for (unsigned i = 0; i < stretches->len; i++) {
         const struct trace_stretch *stretch = &g_array_index(stretches, struct trace_stretch, i);
         add_uncovered(&times[stretch->phase], &covered[stretch->phase], stretch);

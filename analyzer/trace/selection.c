@@ -75,6 +75,20 @@ static void select_processes(struct trace_selection *selection, const char *cons
     }
 }
 
+uint32_t trace_find_window(const GArray *windows, uint64_t time_ns)
+{
+    const struct trace_window *all = (const void *)windows->data;
+    uint32_t low = 0, high = windows->len;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (all[middle].end_ns <= time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < windows->len && all[low].start_ns <= time_ns ? low : TRACE_NONE;
+}
+
 struct trace_selection *trace_select(const struct trace *trace, const struct trace_filter *filter)
 {
     static const struct trace_filter DEFAULT = {0};
@@ -85,6 +99,7 @@ struct trace_selection *trace_select(const struct trace *trace, const struct tra
     select_files(selection, &filter->paths);
     select_phases(selection, filter->phases);
     select_processes(selection, filter->pids);
+    selection->windows = filter->windows ? g_array_ref(filter->windows) : NULL;
     warnings_gather(selection, &filter->paths);
     return selection;
 }
@@ -96,6 +111,7 @@ void trace_selection_free(struct trace_selection *selection)
     g_free(selection->files);
     g_free(selection->phases);
     g_free(selection->processes);
+    g_clear_pointer(&selection->windows, g_array_unref);
     g_free(selection->mismatch);
     g_ptr_array_unref(selection->warnings);
     g_free(selection);

@@ -4,11 +4,20 @@
 #include "analyzer/base/globs.h"
 #include "analyzer/trace/trace.h"
 
+/* From start_ns up to, and without, end_ns. */
+struct trace_window {
+    uint64_t start_ns, end_ns;
+};
+
+/* The index of the window that holds a time, among sorted, disjoint ones; or TRACE_NONE. */
+uint32_t trace_find_window(const GArray *windows, uint64_t time_ns);
+
 /* Zeroed, it takes every event but the runtime's. Lists end with NULL, or are NULL for all. */
 struct trace_filter {
     struct path_filter paths;
     const char *const *phases;
     const char *const *pids; /* in decimal */
+    GArray *windows; /* only events in these sorted, disjoint struct trace_window; or NULL */
 };
 
 typedef struct trace_selection {
@@ -16,6 +25,7 @@ typedef struct trace_selection {
     uint8_t *files; /* an enum path_verdict for each */
     bool *phases;
     bool *processes;
+    GArray *windows; /* or NULL */
 
     char *mismatch; /* says which filter names nothing in the trace; or NULL */
     bool complete;
@@ -33,11 +43,10 @@ void trace_selection_warn(struct trace_selection *selection, bool incomplete, co
 void trace_selection_print_warnings(const struct trace_selection *selection);
 
 /*
- * The stretches that time a phase, or all the chosen phases for TRACE_NONE, merged over processes:
- * sorted, disjoint struct trace_stretch. Processes that only wait, with no marker and no data read,
- * do not count unless all are such.
+ * The struct trace_stretch that time the chosen phases, by start. Processes that only wait, with no
+ * marker and no data read, do not count unless all are such.
  */
-GArray *trace_phase_stretches(const struct trace_selection *selection, uint32_t phase);
+GArray *trace_timed_stretches(const struct trace_selection *selection);
 
-/* Their summed length for each phase, in a new array; then one more for all together. */
+/* The time that they cover in each phase, in a new array; then one more for all together. */
 uint64_t *trace_phase_times(const struct trace_selection *selection);

@@ -1,0 +1,148 @@
+#include "analyzer/timeline/timeline.h"
+
+#include "analyzer/base/compare.h"
+#include "analyzer/streams/spyre/types.h"
+#include "analyzer/timeline/power.h"
+
+#include <math.h>
+
+static void free_track(void *pointer)
+{
+    struct timeline_track *track = pointer;
+    g_free(track->name);
+    g_array_unref(track->spans);
+    g_free(track);
+}
+
+static void free_counter(void *counter)
+{
+    g_array_unref(((struct timeline_counter *)counter)->points);
+    g_free(counter);
+}
+
+static void free_device(void *pointer)
+{
+    struct timeline_device *device = pointer;
+    g_free(device->name);
+    g_ptr_array_unref(device->counters);
+    g_array_unref(device->readings);
+    g_free(device);
+}
+
+/* Ranks that share a host sample the same devices, and must not count their energy twice. */
+static struct timeline_device *device_of(struct timeline *timeline, GHashTable *by_name,
+                                         const struct trace_sample *sample)
+{
+    const struct trace *trace = timeline->trace;
+    g_autofree char *qualified =
+        trace->hosts->len > 1
+            ? g_strconcat(sample->source, " on ", trace_host(trace, sample->host)->name, NULL)
+            : NULL;
+    const char *name = qualified ? qualified : sample->source;
+    struct timeline_device *device = g_hash_table_lookup(by_name, name);
+    if (!device) {
+        device = g_new(struct timeline_device, 1);
+        device->name = g_strdup(name);
+        device->counters = g_ptr_array_new_with_free_func(free_counter);
+        device->readings = g_array_new(false, false, sizeof(struct power_reading));
+        g_ptr_array_add(timeline->devices, device);
+        g_hash_table_insert(by_name, device->name, device);
+    }
+    return device;
+}
+
+static void add_point(struct timeline_counter *counter, const struct trace_sample *sample)
+{
+    struct timeline_point point = {(int64_t)sample->time_ns, sample->value};
+    g_array_append_val(counter->points, point);
+}
+
+static struct timeline_counter *counter_of(struct timeline_device *device, const char *metric,
+                                           const char *unit)
+{
+    for (size_t i = 0; i < device->counters->len; i++)
+        if (((struct timeline_counter *)device->counters->pdata[i])->metric == metric)
+            return device->counters->pdata[i];
+    struct timeline_counter counter = {metric, unit,
+                                       g_array_new(false, false, sizeof(struct timeline_point))};
+    g_ptr_array_add(device->counters, g_memdup2(&counter, sizeof counter));
+    return device->counters->pdata[device->counters->len - 1];
+}
+
+static int compare_devices(const void *a, const void *b)
+{
+    return strcmp((*(struct timeline_device *const *)a)->name,
+                  (*(struct timeline_device *const *)b)->name);
+}
+
+static void add_devices(struct timeline *timeline)
+{
+    g_autoptr(SpyreTypes) types = spyre_types_builtin();
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < timeline->trace->samples->len; i++) {
+        const struct trace_sample *sample = trace_sample(timeline->trace, i);
+        const struct spyre_metric_type *type = spyre_metric_named(types, sample->metric);
+        if (!type || isinf(sample->value))
+            continue;
+        struct timeline_device *device = device_of(timeline, by_name, sample);
+        power_add_sample(device->readings, sample);
+        if (!isnan(sample->value))
+            add_point(counter_of(device, sample->metric, type->unit), sample);
+        for (size_t j = 0; isnan(sample->value) && j < device->counters->len; j++)
+            add_point(device->counters->pdata[j], sample);
+    }
+    g_ptr_array_sort(timeline->devices, compare_devices);
+}
+
+struct timeline *timeline_new(const struct trace *trace)
+{
+    struct timeline *timeline = g_new(struct timeline, 1);
+    *timeline = (struct timeline){.trace = trace,
+                                  .tracks = g_ptr_array_new_with_free_func(free_track),
+                                  .devices = g_ptr_array_new_with_free_func(free_device),
+                                  .warnings = g_ptr_array_new_with_free_func(g_free)};
+    add_devices(timeline);
+    return timeline;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    g_ptr_array_unref(timeline->tracks);
+    g_ptr_array_unref(timeline->devices);
+    g_ptr_array_unref(timeline->warnings);
+    g_clear_pointer(&timeline->stages, ib_log_free);
+    g_clear_pointer(&timeline->kernels, kernel_trace_free);
+    g_clear_pointer(&timeline->chosen_windows, g_array_unref);
+    g_free(timeline->chosen_phases);
+    g_free(timeline);
+}
+
+struct timeline_track *timeline_add_track(struct timeline *timeline, const char *group,
+                                          const char *name)
+{
+    struct timeline_track *track = g_new(struct timeline_track, 1);
+    *track = (struct timeline_track){group, g_strdup(name),
+                                     g_array_new(false, false, sizeof(struct timeline_span))};
+    g_ptr_array_add(timeline->tracks, track);
+    return track;
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    return COMPARE(((const struct timeline_span *)a)->start_ns,
+                   ((const struct timeline_span *)b)->start_ns);
+}
+
+void timeline_sort_track(struct timeline_track *track)
+{
+    g_array_sort(track->spans, compare_starts);
+}
+
+void timeline_add_warnings(const struct timeline *timeline, struct trace_selection *selection)
+{
+    for (size_t i = 0; i < timeline->warnings->len; i++)
+        trace_selection_warn(selection, false, "%s", (const char *)timeline->warnings->pdata[i]);
+    if (timeline->stages &&
+        (timeline->stages->discarded_events > 0 || timeline->stages->discarded_packets > 0))
+        selection->complete = false;
+}

@@ -1,0 +1,112 @@
+#include "analyzer/timeline/windows.h"
+
+#include "analyzer/base/compare.h"
+
+#define window_at(windows, i) (&g_array_index(windows, struct trace_window, i))
+
+static GArray *windows_new(void)
+{
+    return g_array_new(false, false, sizeof(struct trace_window));
+}
+
+static void free_windows(void *windows)
+{
+    g_array_unref(windows);
+}
+
+/* Windows must come in order of start. */
+static void merge_into(GArray *windows, struct trace_window window)
+{
+    struct trace_window *last = windows->len > 0 ? window_at(windows, windows->len - 1) : NULL;
+    if (last && window.start_ns <= last->end_ns)
+        last->end_ns = MAX(last->end_ns, window.end_ns);
+    else
+        g_array_append_val(windows, window);
+}
+
+GArray *windows_within(const GArray *windows, const GArray *limits)
+{
+    GArray *common = windows_new();
+    if (!limits)
+        return g_array_append_vals(common, windows->data, windows->len);
+    for (size_t i = 0, j = 0; i < windows->len && j < limits->len;) {
+        const struct trace_window *a = window_at(windows, i), *b = window_at(limits, j);
+        struct trace_window both = {MAX(a->start_ns, b->start_ns), MIN(a->end_ns, b->end_ns)};
+        if (both.start_ns < both.end_ns)
+            g_array_append_val(common, both);
+        *(a->end_ns < b->end_ns ? &i : &j) += 1;
+    }
+    return common;
+}
+
+struct phase_windows *phase_windows_new(const struct trace_selection *selection)
+{
+    struct phase_windows *windows = g_new(struct phase_windows, 1);
+    windows->of_phase = g_ptr_array_new_with_free_func(free_windows);
+    windows->total = windows_new();
+    windows->owners = g_array_new(false, false, sizeof(uint32_t));
+    for (size_t i = 0; i < selection->trace->phases->len; i++)
+        g_ptr_array_add(windows->of_phase, windows_new());
+
+    g_autoptr(GArray) stretches = trace_timed_stretches(selection);
+    uint64_t covered_ns = 0;
+    for (size_t i = 0; i < stretches->len; i++) {
+        const struct trace_stretch *stretch = &g_array_index(stretches, struct trace_stretch, i);
+        merge_into(windows->of_phase->pdata[stretch->phase],
+                   (struct trace_window){stretch->start_ns, stretch->end_ns});
+        struct trace_window fresh = {MAX(stretch->start_ns, covered_ns), stretch->end_ns};
+        if (fresh.start_ns < fresh.end_ns) {
+            g_array_append_val(windows->total, fresh);
+            g_array_append_val(windows->owners, stretch->phase);
+            covered_ns = fresh.end_ns;
+        }
+    }
+    return windows;
+}
+
+void phase_windows_free(struct phase_windows *windows)
+{
+    g_ptr_array_unref(windows->of_phase);
+    g_array_unref(windows->total);
+    g_array_unref(windows->owners);
+    g_free(windows);
+}
+
+uint32_t phase_windows_find(const struct phase_windows *windows, uint64_t time_ns)
+{
+    uint32_t index = trace_find_window(windows->total, time_ns);
+    return index == TRACE_NONE ? TRACE_NONE : g_array_index(windows->owners, uint32_t, index);
+}
+
+struct trace_window timeline_window_of(const struct timeline *timeline,
+                                       const struct ib_stage_time *time)
+{
+    return (struct trace_window){MAX(time->start_ns, 0),
+                                 MIN((uint64_t)time->end_ns, timeline->trace->duration_ns + 1)};
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    return COMPARE(((const struct trace_window *)a)->start_ns,
+                   ((const struct trace_window *)b)->start_ns);
+}
+
+GArray *timeline_stage_windows(const struct timeline *timeline, unsigned stages)
+{
+    g_autoptr(GArray) each = windows_new();
+    for (size_t stage = 0; stage < IB_STAGE_COUNT; stage++) {
+        for (size_t i = 0; (stages >> stage & 1) && i < timeline->stages->requests->len; i++) {
+            struct ib_stage_time time;
+            if (!timeline_stage_time(timeline, timeline->stages->requests->pdata[i],
+                                     &ib_stages[stage], &time))
+                continue;
+            struct trace_window window = timeline_window_of(timeline, &time);
+            g_array_append_val(each, window);
+        }
+    }
+    g_array_sort(each, compare_starts);
+    GArray *merged = windows_new();
+    for (size_t i = 0; i < each->len; i++)
+        merge_into(merged, *window_at(each, i));
+    return merged;
+}
