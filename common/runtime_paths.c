@@ -50,16 +50,16 @@ static const char *const PARTS[] = {
 };
 
 static const char *const SUFFIXES[] = {
-    ".so", ".py", ".pyc", "/pyvenv.cfg", "/lib/modules", ".jsa",
+    ".so", ".pyc", "/pyvenv.cfg", "/lib/modules", ".jsa",
     /* LMDB's table of readers, whose robust mutexes cannot be guarded. */
     "/lock.mdb", ".mdb-lock"};
 
 /* Code and its settings count as runtime only where an installer put them: a model saved as .pth
- * or a JavaScript tree being searched is data, and so is a package's sample data. */
+ * or a source tree being searched is data, and so is a package's sample data. */
 static const char *const INSTALLED_PARTS[] = {"/lib/python", "/site-packages/", "/dist-packages/",
                                               "/node_modules/"};
-static const char *const INSTALLED_SUFFIXES[] = {".pth", ".zip",  ".js",          ".cjs",
-                                                 ".mjs", ".node", "/package.json"};
+static const char *const INSTALLED_SUFFIXES[] = {".py",  ".pth", ".zip",  ".js",
+                                                 ".cjs", ".mjs", ".node", "/package.json"};
 
 /* Data formats are never runtime files, wherever a package keeps its samples. */
 static const char *const DATA_SUFFIXES[] = {".h5", ".hdf5", ".he5", ".nc", ".nc4", ".nwb", ".npy"};
