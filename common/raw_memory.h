@@ -8,7 +8,8 @@
 #include <sys/mman.h>
 
 enum {
-    RAW_PAGE_SIZE = 4096
+    RAW_PAGE_SIZE = 4096,
+    RAW_POPULATE_WRITE = 23, /* MADV_POPULATE_WRITE, since Linux 5.14 */
 };
 
 static inline uintptr_t page_down(uintptr_t address)

@@ -64,16 +64,13 @@ static bool hook_module(const struct module *module, uint64_t identity)
         (size <= SMALL_CODE && !hook_plan_may_have_sites(&module->image)))
         return true;
 
-    struct hook_plan *plan = raw_allocate(sizeof *plan);
-    if (!plan)
-        return false;
-    if (!plan_cache_load(session.folder, identity, &module->image, plan)) {
-        hook_plan_make(&module->image, plan);
-        plan_cache_store(session.folder, identity, plan);
-    }
-    bool hooked = (!plan->count || stubs_install(&module->image, plan)) && !plan->unhooked;
-    raw_free(plan, sizeof *plan);
-    return hooked;
+    static struct hook_plan plan; /* the loader takes in one module at a time */
+    if (plan_cache_load(session.folder, identity, &module->image, &plan) &&
+        stubs_install(&module->image, &plan))
+        return true;
+    hook_plan_make(&module->image, &plan);
+    plan_cache_store(session.folder, identity, &plan);
+    return stubs_install(&module->image, &plan) && !plan.unhooked;
 }
 
 static struct trace_module_note describe(const struct module *module)
@@ -126,9 +123,16 @@ static const char *locate(const char *name, struct stat *status, char path[PATH_
         raw_syscall(SYS_stat, name, status);
         return name;
     }
-    const char *place = name;
-    if (!name[0]) /* a program started as an argument of the loader is not /proc/self/exe */
-        place = getauxval(AT_BASE) ? "/proc/self/exe" : (const char *)getauxval(AT_EXECFN);
+    /* A program started as an argument of the loader is not /proc/self/exe. */
+    if (!name[0] && getauxval(AT_BASE)) {
+        long length = raw_syscall(SYS_readlink, "/proc/self/exe", path, PATH_MAX - 1);
+        if (length > 0) {
+            path[length] = '\0';
+            raw_syscall(SYS_stat, "/proc/self/exe", status);
+            return path;
+        }
+    }
+    const char *place = name[0] ? name : (const char *)getauxval(AT_EXECFN);
     long fd = raw_syscall(SYS_openat, AT_FDCWD, place, O_PATH | O_CLOEXEC);
     if (fd < 0)
         return name;

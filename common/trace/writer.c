@@ -10,10 +10,7 @@
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
-enum {
-    FIRST_CHUNK_SIZE = RAW_PAGE_SIZE - sizeof(struct trace_file_header),
-    POPULATE_WRITE = 23, /* MADV_POPULATE_WRITE, Linux 5.14 */
-};
+enum { FIRST_CHUNK_SIZE = RAW_PAGE_SIZE - sizeof(struct trace_file_header) };
 static const uint64_t SIZE_SET_AHEAD = 16ULL << 30;
 
 uint64_t trace_file_size_limit(void)
@@ -162,7 +159,7 @@ void trace_writer_extend_ahead(struct trace_writer *writer)
 static bool reserve_disk(const struct trace_writer *writer, void *chunk, uint64_t offset,
                          size_t size)
 {
-    long result = raw_syscall(SYS_madvise, chunk, size, POPULATE_WRITE);
+    long result = raw_syscall(SYS_madvise, chunk, size, RAW_POPULATE_WRITE);
     if (result != -EINVAL)
         return result == 0;
     long fd = raw_syscall(SYS_openat, AT_FDCWD, writer->path, O_WRONLY | O_CLOEXEC);

@@ -37,7 +37,7 @@ static bool site_fits(const struct elf_image *image, uintptr_t module_start,
         struct address_range code = elf_segment_range(image, &image->segments[i]);
         if (segment_is_code(&image->segments[i]) && range_holds(code, first) &&
             range_holds(code, last))
-            return site->checksum == hook_site_checksum(module_start, site);
+            return true;
     }
     return false;
 }

@@ -141,8 +141,36 @@ static void patch_sites(uintptr_t module_start, const struct hook_plan *plan, co
     }
 }
 
+/* Copying the pages is most of the shim's start-up. It costs less in batches than fault by fault.
+ */
+static void copy_pages_ahead(uintptr_t module_start, const struct hook_plan *plan)
+{
+    for (uint32_t i = 0; i < plan->count;) {
+        uintptr_t first = page_down(plan->sites[i].offset), end = first + RAW_PAGE_SIZE;
+        for (; i < plan->count && plan->sites[i].offset < end + RAW_PAGE_SIZE; i++)
+            end = page_down(plan->sites[i].offset) + RAW_PAGE_SIZE;
+        raw_syscall(SYS_madvise, module_start + first, end - first, RAW_POPULATE_WRITE);
+    }
+}
+
+static bool build_stubs(uint8_t *stubs, uintptr_t module_start, const struct hook_plan *plan)
+{
+    struct area_header *header = (struct area_header *)stubs;
+    *header = (struct area_header){hook_entry, hook_after_native};
+    for (uint32_t i = 0; i < plan->count; i++) {
+        const struct hook_site *site = &plan->sites[i];
+        if (site->checksum != hook_site_checksum(module_start, site))
+            return false;
+        build_stub(stubs + (i + 1) * STUB_SIZE, header,
+                   (const uint8_t *)module_start + site->offset, site);
+    }
+    return true;
+}
+
 bool stubs_install(const struct elf_image *image, const struct hook_plan *plan)
 {
+    if (!plan->count)
+        return true;
     struct address_range module = elf_image_span(image);
     size_t used = (plan->count + 1) * STUB_SIZE, size = page_up(used);
     struct area *area = free_area();
@@ -150,15 +178,13 @@ bool stubs_install(const struct elf_image *image, const struct hook_plan *plan)
     if (!stubs)
         return false;
 
-    struct area_header *header = (struct area_header *)stubs;
-    *header = (struct area_header){hook_entry, hook_after_native};
-    for (uint32_t i = 0; i < plan->count; i++)
-        build_stub(stubs + (i + 1) * STUB_SIZE, header,
-                   (const uint8_t *)module.start + plan->sites[i].offset, &plan->sites[i]);
-
-    bool allowed = raw_syscall(SYS_mprotect, stubs, size, PROT_READ | PROT_EXEC) == 0 &&
-                   protect_code(image, true);
-    if (allowed) {
+    bool ready = protect_code(image, true);
+    if (ready) {
+        copy_pages_ahead(module.start, plan);
+        ready = build_stubs(stubs, module.start, plan) &&
+                raw_syscall(SYS_mprotect, stubs, size, PROT_READ | PROT_EXEC) == 0;
+    }
+    if (ready) {
         area->module = module;
         area->stubs.start = (uintptr_t)stubs;
         __atomic_store_n(&area->stubs.end, (uintptr_t)stubs + used, __ATOMIC_RELEASE);
@@ -167,7 +193,7 @@ bool stubs_install(const struct elf_image *image, const struct hook_plan *plan)
         raw_free(stubs, size);
     }
     protect_code(image, false);
-    return allowed;
+    return ready;
 }
 
 void stubs_forget(uintptr_t start, size_t size)

@@ -3,7 +3,8 @@
 
 #include "preload/hooks/plan.h"
 
-/* No other thread may be running the module's code. False if it was left unpatched. */
+/* No other thread may be running the module's code. False, with nothing patched, if the system
+ * forbids it or the plan is for other code. */
 bool stubs_install(const struct elf_image *image, const struct hook_plan *plan);
 
 /* Frees the stubs of modules that lay in this range. */
