@@ -36,8 +36,7 @@ uint64_t host_time_ns(void)
 
 bool host_load_has_one_stack(const mcontext_t *state)
 {
-    uint32_t return_offset;
-    return stacks_load_kind(state, &return_offset) == LOAD_STACK_FIXED;
+    return stacks_load_has_one_stack(state);
 }
 
 uint32_t host_stack_of_load(const mcontext_t *state)

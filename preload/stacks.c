@@ -10,6 +10,7 @@
 
 enum {
     FARTHEST_WIDENING = 64 * RAW_PAGE_SIZE,
+    LOADS_BETWEEN_SEARCHES = 256,
     NO_SUCH_MASK_OPERATION = -1,
 };
 
@@ -17,6 +18,12 @@ static bool widen_window(struct stack_window *window, uintptr_t address);
 
 static struct call_tree tree;
 static __thread struct stack_window own_stack = {.move = widen_window};
+
+/* Where this thread's stack stood at its last load, if that was in no HDF5 call. */
+static __thread struct {
+    uintptr_t stack_pointer;
+    uint32_t loads_left;
+} outside_hdf5;
 
 /* The kernel reads the mask before it refuses the operation, so this changes nothing. */
 static bool pages_are_readable(uintptr_t start, uintptr_t end)
@@ -72,11 +79,22 @@ uint32_t stacks_of_call(struct trace_stream *stream, const struct call_origin *o
                               call_tree_walk(&tree, &own_stack, state, !origin->runtime_file));
 }
 
+static bool ends_at_caller(const struct call_node *last)
+{
+    return !last->callee || last->callee->hides_caller;
+}
+
+/* A copy loop would otherwise search the same deep stack for libhdf5 at each of its loads. */
 static struct call_node *walk_from_load(const mcontext_t *state)
 {
     const greg_t *registers = state->gregs;
     struct frame_state first = {registers[REG_RIP], registers[REG_RSP], registers[REG_RBP]};
-    return call_tree_walk(&tree, &own_stack, first, true);
+    if (first.stack_pointer == outside_hdf5.stack_pointer && --outside_hdf5.loads_left)
+        return call_tree_walk(&tree, &own_stack, first, false);
+    struct call_node *last = call_tree_walk(&tree, &own_stack, first, true);
+    outside_hdf5.stack_pointer = last && ends_at_caller(last) ? first.stack_pointer : 0;
+    outside_hdf5.loads_left = LOADS_BETWEEN_SEARCHES;
+    return last;
 }
 
 uint32_t stacks_of_load(struct trace_stream *stream, const mcontext_t *state)
@@ -84,18 +102,10 @@ uint32_t stacks_of_load(struct trace_stream *stream, const mcontext_t *state)
     return call_tree_stack_id(&tree, stream, walk_from_load(state));
 }
 
-enum load_stack_kind stacks_load_kind(const mcontext_t *state, uint32_t *return_offset)
+bool stacks_load_has_one_stack(const mcontext_t *state)
 {
     const struct call_node *last = tree.whole_stacks ? NULL : walk_from_load(state);
-    if (!last || last->hides_caller || last->depth > 2)
-        return LOAD_STACK_VARIES;
-    const struct call_node *load = last->callee;
-    if (!load)
-        return LOAD_STACK_FIXED;
-    if (!load->hides_caller || load->rule.base != FRAME_FROM_RSP)
-        return LOAD_STACK_VARIES;
-    *return_offset = load->rule.size - sizeof(uintptr_t);
-    return LOAD_STACK_BY_CALLER;
+    return last && !last->callee && !last->hides_caller;
 }
 
 void stacks_before_fork(void)

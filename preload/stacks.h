@@ -25,13 +25,8 @@ void stacks_code_unmapped(uintptr_t start, size_t size);
 uint32_t stacks_of_call(struct trace_stream *stream, const struct call_origin *origin);
 uint32_t stacks_of_load(struct trace_stream *stream, const mcontext_t *state);
 
-/* What decides the stack of a load, for whoever wants to keep its id. */
-enum load_stack_kind {
-    LOAD_STACK_FIXED,     /* the instruction alone */
-    LOAD_STACK_BY_CALLER, /* the instruction and the return address at rsp + *return_offset */
-    LOAD_STACK_VARIES,    /* more: ask stacks_of_load each time */
-};
-enum load_stack_kind stacks_load_kind(const mcontext_t *state, uint32_t *return_offset);
+/* Whether the instruction alone decides the stack, so that its id may be kept. Not so in memcpy. */
+bool stacks_load_has_one_stack(const mcontext_t *state);
 
 void stacks_before_fork(void);
 void stacks_after_fork(bool in_child);

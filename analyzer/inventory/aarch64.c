@@ -79,7 +79,7 @@ static void interpret(struct decoder *decoder, struct effect *effect)
     const cs_arm64 *detail = &instruction->detail->arm64;
     unsigned id = instruction->id;
     bool is_call = id == ARM64_INS_BL || id == ARM64_INS_BLR;
-    effect->is_transfer = is_call || cs_insn_group(decoder->handle, instruction, CS_GRP_JUMP);
+    effect->is_transfer = is_call || decoder_at_jump(decoder);
     effect->is_landing_pad = is_branch_target(instruction->bytes);
     effect->target = target_of(decoder, effect->is_transfer);
     effect->is_system_call = id == ARM64_INS_SVC;

@@ -19,24 +19,28 @@ struct decoder *decoder_new(const struct elf_file *file, GError **error)
         error_set(error, ERROR_INPUT, "%s: its code is neither x86-64 nor AArch64", file->path);
         return NULL;
     }
-    if (cs_open(architecture->capstone_architecture, architecture->capstone_mode, &handle)) {
+    const struct capstone *capstone = capstone_load(error);
+    if (!capstone)
+        return NULL;
+    if (capstone->open(architecture->capstone_architecture, architecture->capstone_mode, &handle)) {
         error_set(error, ERROR_INPUT, "%s: this capstone was built without %s", file->path,
                   architecture->name);
         return NULL;
     }
-    cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+    capstone->option(handle, CS_OPT_DETAIL, CS_OPT_ON);
     struct decoder *decoder = g_new(struct decoder, 1);
     *decoder = (struct decoder){.architecture = architecture,
+                                .capstone = capstone,
                                 .handle = handle,
-                                .instruction = cs_malloc(handle),
+                                .instruction = capstone->malloc(handle),
                                 .has_fixed_addresses = file->header.e_type == ET_EXEC};
     return decoder;
 }
 
 void decoder_free(struct decoder *decoder)
 {
-    cs_free(decoder->instruction, 1);
-    cs_close(&decoder->handle);
+    decoder->capstone->free(decoder->instruction, 1);
+    decoder->capstone->close(&decoder->handle);
     g_free(decoder);
 }
 
@@ -50,8 +54,8 @@ void decoder_start(struct decoder *decoder, const uint8_t *code, size_t size, ui
 
 static bool decode(struct decoder *decoder)
 {
-    if (cs_disasm_iter(decoder->handle, &decoder->code, &decoder->size, &decoder->address,
-                       decoder->instruction))
+    if (decoder->capstone->disasm_iter(decoder->handle, &decoder->code, &decoder->size,
+                                       &decoder->address, decoder->instruction))
         return true;
     size_t size = decoder->architecture->undecoded_size(decoder->code, decoder->size);
     size = MIN(size, decoder->size);
@@ -101,6 +105,11 @@ uint64_t instruction_around(const struct elf_file *file, uint64_t from, uint64_t
     return from;
 }
 
+bool decoder_at_jump(const struct decoder *decoder)
+{
+    return decoder->capstone->insn_group(decoder->handle, decoder->instruction, CS_GRP_JUMP);
+}
+
 bool decoder_value(const struct decoder *decoder, int index, uint64_t *value)
 {
     if (index < 0 || !(decoder->known >> index & 1))
@@ -121,8 +130,9 @@ void decoder_forget_written(struct decoder *decoder, int (*index_of)(unsigned re
 {
     cs_regs read, written;
     uint8_t read_count, written_count;
-    if (!decoder->known || cs_regs_access(decoder->handle, decoder->instruction, read, &read_count,
-                                          written, &written_count)) {
+    if (!decoder->known ||
+        decoder->capstone->regs_access(decoder->handle, decoder->instruction, read, &read_count,
+                                       written, &written_count)) {
         decoder->known = 0;
         return;
     }

@@ -1,9 +1,8 @@
 /* Walks machine code with capstone, and follows the constants that registers are given. */
 #pragma once
 
+#include "analyzer/inventory/capstone_library.h"
 #include "analyzer/symbols/elf_file.h"
-
-#include <capstone.h>
 
 enum {
     DECODER_REGISTERS = 32
@@ -24,6 +23,7 @@ struct effect {
 
 typedef struct decoder {
     const struct architecture *architecture;
+    const struct capstone *capstone;
     csh handle;
     cs_insn *instruction;
     bool has_fixed_addresses; /* not position-independent, so an immediate may be an address */
@@ -63,6 +63,7 @@ char *disassemble(const struct elf_file *file, uint64_t address);
 uint64_t instruction_around(const struct elf_file *file, uint64_t from, uint64_t address);
 
 /* For the architectures. A register's index is negative if it is not a general one. */
+bool decoder_at_jump(const struct decoder *decoder);
 bool decoder_value(const struct decoder *decoder, int index, uint64_t *value);
 void decoder_set_value(struct decoder *decoder, int index, uint64_t value);
 void decoder_forget_written(struct decoder *decoder, int (*index_of)(unsigned reg));

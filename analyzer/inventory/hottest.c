@@ -1,5 +1,6 @@
 #include "analyzer/inventory/hottest.h"
 
+#include "analyzer/base/error.h"
 #include "analyzer/inventory/decoder.h"
 
 #include <inttypes.h>
@@ -74,6 +75,9 @@ void hottest_describe(struct touches *touches, const struct trace *trace, size_t
     table_add_column(table, NULL, "address", COLUMN_OPTIONAL);
     table_add_column(table, "library", NULL, 0);
     table_add_column(table, "address", NULL, 0);
+    g_autoptr(GError) error = NULL;
+    if (!capstone_load(&error))
+        print_warning("%s", error->message);
     g_autoptr(GPtrArray) ranked = rank_instructions(touches, trace);
     for (guint i = 0; i < ranked->len && (!top || i < top); i++)
         add_instruction(table, touches, ranked->pdata[i]);

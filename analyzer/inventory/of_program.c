@@ -35,7 +35,7 @@ static char *source_text(struct source_frame source)
     if (!source.file)
         return g_strdup("");
     g_autofree char *name = g_path_get_basename(source.file);
-    return g_strdup_printf("%s:%u", name, source.line);
+    return source.line ? g_strdup_printf("%s:%u", name, source.line) : g_steal_pointer(&name);
 }
 
 static char *owner_name(const struct use *use)
@@ -82,7 +82,7 @@ static struct table *add_functions(struct document *document, const struct scan 
         g_autofree char *place = source_text(source);
         table_add_row(table, cell_text(name), COUNT_CELLS(counts), cell_text(callees),
                       cell_text(place), cell_path(source.file),
-                      source.file ? cell_id(source.line) : cell_null());
+                      source.line ? cell_id(source.line) : cell_null());
     }
     struct use_counts total = count_uses(uses, scan->uses->len);
     table_set_total(table, cell_text("total"), COUNT_CELLS(total));
@@ -116,7 +116,7 @@ static struct table *add_uses(struct document *document, const struct scan *scan
         table_add_row(table, cell_text(address), cell_text(name), cell_text(use->callee),
                       cell_text(use_kind_name(use->kind)), cell_text(place),
                       cell_text(routes[use->route]), cell_id(use->address), cell_path(source.file),
-                      source.file ? cell_id(source.line) : cell_null());
+                      source.line ? cell_id(source.line) : cell_null());
     }
     return table;
 }

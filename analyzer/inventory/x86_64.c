@@ -76,8 +76,7 @@ static void interpret(struct decoder *decoder, struct effect *effect)
     const cs_insn *instruction = decoder->instruction;
     const cs_x86_op *first = &instruction->detail->x86.operands[0];
     unsigned id = instruction->id;
-    effect->is_transfer =
-        id == X86_INS_CALL || cs_insn_group(decoder->handle, instruction, CS_GRP_JUMP);
+    effect->is_transfer = id == X86_INS_CALL || decoder_at_jump(decoder);
     effect->is_landing_pad = id == X86_INS_ENDBR64;
     effect->target = target_of(decoder, effect->is_transfer);
     /* int 0x80 has the 32-bit numbers, so its call counts as unknown. */

@@ -1,12 +1,12 @@
 #include "analyzer/symbols/hdf5_calls.h"
 
 #include "analyzer/base/error.h"
-#include "analyzer/base/output_file.h"
 #include "analyzer/symbols/hdf5_api.h"
 #include "analyzer/symbols/recorded_module.h"
 #include "common/libc_files.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 struct hdf5_calls {
     const struct trace *trace;
@@ -128,7 +128,10 @@ bool hdf5_calls_store(const char *trace_path, GError **error)
         if (!((GArray *)api)->len || g_file_test(path, G_FILE_TEST_EXISTS))
             continue;
         g_autoptr(GString) text = hdf5_api_write(api);
-        if (!output_file_write(path, NULL, text->str, text->len, error))
+        if (!g_file_set_contents_full(path, text->str, text->len,
+                                      G_FILE_SET_CONTENTS_CONSISTENT |
+                                          G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                      S_IRUSR | S_IWUSR, error))
             return false;
     }
     return true;

@@ -115,6 +115,21 @@ def test_stored_symbols_that_are_damaged_are_not_believed(reader, sample):
     check_calls(trace)
 
 
+def test_stored_symbols_are_private_and_go_with_their_trace(reader, sample):
+    [stored] = record(reader, sample).glob("*.symbols")
+    assert stored.stat().st_mode & 0o077 == 0
+    record("true")
+    assert not stored.exists()
+
+
+def test_loads_through_a_file_object_over_a_mapping(sample):
+    script = ("import h5py, mmap, os, sys; fd = os.open(sys.argv[1], os.O_RDONLY);"
+              "h5py.File(mmap.mmap(fd, 0, prot=mmap.PROT_READ), 'r')['direct'][...]")
+    phases = rows(record(sys.executable, "-c", script, sample), "--include", sample)
+    assert list(phases) == ["open", "list", "read"]
+    assert phases["read"]["unique_bytes"] == DIRECT_BYTES
+
+
 def test_dump_names_the_call(reader, sample):
     lines = readscope("dump", record(reader, sample), "--sites", "--phase", "read").stdout
     assert len(re.findall(r'"api": ?"H5Dread"', lines)) == 2
