@@ -143,6 +143,6 @@ void block_give_up(struct translator *translator, struct block *block)
     emit_request(translator,
                  (struct request){.kind = REQUEST_LINK, .address = block->address, .place = place},
                  runtime_call_out);
-    translator->tables->targets[block->address % TARGET_COUNT].code = NULL;
+    cache_target(translator, block->address)->code = NULL;
     block->code = NULL;
 }

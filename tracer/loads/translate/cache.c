@@ -64,11 +64,6 @@ void cache_make_room(struct translator *translator)
         cache_flush(translator);
 }
 
-bool cache_holds(const struct translator *translator, uint64_t code)
-{
-    return code - (uintptr_t)translator->code < CODE_SIZE;
-}
-
 static size_t first_slot(uint64_t address, size_t slots)
 {
     return (address * 0x9e3779b97f4a7c15 >> 40) % slots;

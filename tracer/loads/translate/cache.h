@@ -78,7 +78,7 @@ struct origin {
 struct tables {
     uint32_t block_count, site_count, request_count, origin_count;
     struct site *sites_with_windows;
-    struct indirect_target targets[TARGET_COUNT];
+    struct indirect_target targets[1 << TARGET_BITS];
     uint16_t block_slots[2 * MOST_BLOCKS], site_slots[2 * MOST_SITES]; /* an index plus one */
     struct site sites[MOST_SITES];
     struct block blocks[MOST_BLOCKS];
@@ -115,7 +115,10 @@ static inline uint8_t *cache_routine(const struct translator *translator, const 
     return translator->code + (routine - runtime_start);
 }
 
-bool cache_holds(const struct translator *translator, uint64_t code);
+static inline struct indirect_target *cache_target(struct translator *translator, uint64_t address)
+{
+    return &translator->tables->targets[(uint32_t)(address * TARGET_FACTOR) >> (32 - TARGET_BITS)];
+}
 
 /* These add an empty entry if there is none. */
 struct block *cache_block(struct translator *translator, uint64_t address);

@@ -75,7 +75,7 @@ static const void *jump(struct translator *translator)
         return leave(translator);
     const uint8_t *code = translation(translator);
     uint64_t address = translator->machine.program.instruction_pointer;
-    translator->tables->targets[address % TARGET_COUNT] = (struct indirect_target){address, code};
+    *cache_target(translator, address) = (struct indirect_target){address, code};
     return code ? go_on(translator, code) : leave(translator);
 }
 

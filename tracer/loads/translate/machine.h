@@ -20,8 +20,9 @@
 #define MACHINE_KEPT 304
 #define MACHINE_TARGETS 312
 
-/* The table of indirect targets has an entry for each value of an address's low bits. */
-#define TARGET_COUNT 8192
+/* An address's place in the table of indirect targets is the top bits of a 32-bit product. */
+#define TARGET_BITS 14
+#define TARGET_FACTOR 0x61c88647
 
 /* Requests that the routines make themselves; the others are made by stubs. */
 #define REQUEST_INDIRECT 0

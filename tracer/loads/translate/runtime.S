@@ -56,8 +56,8 @@ ROUTINE runtime_dispatch
     jle 1f
     cmpb $0, AT(MACHINE_STALE)
     jne 1f
-    mov %ecx, %eax
-    and $(TARGET_COUNT - 1), %eax
+    imul $TARGET_FACTOR, %ecx, %eax
+    shr $(32 - TARGET_BITS), %eax
     shl $4, %eax
     add AT(MACHINE_TARGETS), %rax
     cmp (%rax), %rcx
