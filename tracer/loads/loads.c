@@ -12,6 +12,10 @@ enum {
     PAGE_FAULT_WAS_FETCH = 0x10
 };
 
+static const char CANNOT_STEP[] = "later loads are missing: stepping needs executable memory";
+static const char CANNOT_REDIRECT[] =
+    "later loads are missing: an instruction that uses a mapping could not be redirected";
+
 static bool translating;
 
 static void forget_guards(void)
@@ -46,11 +50,11 @@ static void carry_out(struct load_thread *thread, struct host_signal_gate *gate,
                       ucontext_t *context)
 {
     if (!thread)
-        give_up("loads are no longer traced: no executable memory could be had for stepping");
+        give_up(CANNOT_STEP);
     else if (thread->translator && translator_enter(thread->translator, gate, context))
         return;
     else if (!single_step_begin(&thread->step, context))
-        give_up("loads are no longer traced: an instruction could not be redirected");
+        give_up(CANNOT_REDIRECT);
 }
 
 static bool handle_native_fault(struct load_thread **thread, struct host_signal_gate *gate,
@@ -73,15 +77,25 @@ static bool is_stepping(const struct load_thread *thread)
     return thread && thread->step.stepper.running;
 }
 
+static bool handle_signal_from_slot(struct load_thread *thread, siginfo_t *info,
+                                    ucontext_t *context)
+{
+    bool escaped_its_detour = met_guard(info, context);
+    if (thread->step.stepper.after_copy)
+        translator_has_left(thread->translator);
+    if (single_step_signal(&thread->step, info, context))
+        return true;
+    if (escaped_its_detour)
+        give_up(CANNOT_REDIRECT);
+    return escaped_its_detour;
+}
+
 bool loads_handle_fault(struct load_thread **thread, struct host_signal_gate *gate, siginfo_t *info,
                         ucontext_t *context)
 {
     struct translator *translator = *thread ? (*thread)->translator : NULL;
-    if (is_stepping(*thread)) {
-        if (translator && (*thread)->step.stepper.after_copy)
-            translator_has_left(translator);
-        return single_step_signal(&(*thread)->step, info, context);
-    }
+    if (is_stepping(*thread))
+        return handle_signal_from_slot(*thread, info, context);
     if (translator && info->si_signo == SIGTRAP)
         return translator_finish_leaving(translator, context);
     if (translator && translator_is_inside(translator)) {

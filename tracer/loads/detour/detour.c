@@ -47,25 +47,20 @@ static uint64_t rounds_within_stretches(struct detour *detour, const struct cpu_
     return rounds;
 }
 
+/*
+ * The whole operand decides, since some instructions fault even on lanes that are masked off. The
+ * later rounds of a `rep` lie in the same stretch as the first.
+ */
 static void choose_route(struct detour *detour, size_t operand, uint64_t address)
 {
     struct detour_route *route = &detour->routes[operand];
-    bool first = true;
-    for (size_t i = 0; i < detour->pending.count; i++) {
-        const struct access *access = &detour->pending.items[i];
-        if (access->operand != operand)
-            continue;
-        uint64_t end = access->address + access->size;
-        struct stretch stretch = detour_stretch(detour, access->address, access->address, end);
-        route->bounced |=
-            stretch.end < end || (!first && stretch.displacement != route->displacement);
-        route->displacement = stretch.displacement;
-        first = false;
-    }
-    route->bounced &= detour->instruction.lanes.rule != LANES_UNKNOWN;
-    if (route->bounced)
-        route->displacement = detour->memory.bounce + operand * DETOUR_BOUNCE_PER_OPERAND +
-                              address % DETOUR_BOUNCE_ALIGNMENT - address;
+    uint64_t end = address + detour->instruction.operands[operand].size;
+    struct stretch stretch = detour_stretch(detour, address, address, end);
+    uint64_t bounce = detour->memory.bounce + operand * DETOUR_BOUNCE_PER_OPERAND +
+                      address % DETOUR_BOUNCE_ALIGNMENT;
+    route->bounced = stretch.end < end && detour->instruction.lanes.rule != LANES_UNKNOWN;
+    route->displacement = route->bounced ? (int64_t)(bounce - address) : stretch.displacement;
+    detour->met_guard |= route->bounced;
 }
 
 static bool fill_bounce(struct detour *detour, struct obstacle *why)
@@ -216,5 +211,7 @@ uint64_t detour_abandon(struct detour *detour, struct cpu_state *state, uint64_t
         if (address - access->address < access->size)
             return address;
     }
-    return fault_address;
+    uint64_t masked_off = fault_address - detour->routes[0].displacement;
+    uint64_t start = operand_address(&detour->instruction, 0, &detour->start);
+    return masked_off - start < detour->instruction.operands[0].size ? masked_off : fault_address;
 }

@@ -63,8 +63,9 @@ static bool after_fault(struct single_step *step, siginfo_t *info, ucontext_t *c
         info->si_addr = (void *)state->instruction_pointer;
         return false;
     }
-    if (info->si_addr)
-        context->uc_mcontext.gregs[REG_CR2] = address;
+    if (info->si_code == SI_KERNEL) /* a protection fault, which names no address */
+        return false;
+    context->uc_mcontext.gregs[REG_CR2] = address;
     info->si_addr = (void *)address;
     return guards_moved;
 }

@@ -1,0 +1,1 @@
+"""Seeded programs of random instructions, to be run with and without tracing."""

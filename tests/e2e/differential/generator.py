@@ -1,0 +1,172 @@
+"""Writes sequences of instructions as assembly, for harness.c to run turn after turn."""
+import random
+from pathlib import Path
+
+from . import forms
+
+TURNS = 24
+STEPS_PER_SEQUENCE = 12
+PAGE = 4096
+
+# As harness.c lays it out: ordinary, writable file, writable file, ordinary, read-only file, file
+# past its end, and nothing.
+ARENA, ARENA_PAGES, SAFE_PAGES = 0x10000000, 14, 10
+EDGES = [ARENA + page * PAGE for page in (1, 3, 5, 9, 10, 12, 13)]
+MARGIN = 512
+
+OLD = ["rax", "rcx", "rdx", "rbx", "rbp", "rsi", "rdi"]
+REGISTERS = OLD + [f"r{number}" for number in range(8, 16)]
+
+
+def cpu_features():
+    line = next(text for text in Path("/proc/cpuinfo").read_text().splitlines() if "flags" in text)
+    return {"", *line.split()}
+
+
+def register_widths(name):
+    if name not in OLD:
+        return dict(q=name, d=name + "d", w=name + "w", b=name + "b")
+    return dict(q=name, d="e" + name[1:], w=name[1:], b=name[1:].rstrip("x") + "l")
+
+
+class Generator:
+    def __init__(self, seed):
+        self.chance = random.Random(seed)
+        self.features = cpu_features()
+        self.code, self.data = [], []
+
+    def pick(self, candidates):
+        usable = [form for form in candidates if form.needs in self.features]
+        return self.chance.choice(usable or forms.GENERAL[:1])
+
+    def fill(self, text):
+        chance, names = self.chance, {}
+        for suffix in "", "2":
+            vector = chance.randrange(16)
+            drawn = dict(register_widths(chance.choice(REGISTERS)), x=f"xmm{vector}",
+                         y=f"ymm{vector}", z=f"zmm{vector}", e=f"zmm{chance.randrange(32)}",
+                         k=f"k{chance.randint(1, 7)}", h=chance.choice("abcd") + "h",
+                         i=chance.randrange(256), n=chance.randint(-2000, 2000))
+            names.update({name + suffix: value for name, value in drawn.items()})
+        return text.format(**names)
+
+    def addresses(self, alignment=1, may_fault=True):
+        """One for each turn: along a stride, at random, or across an edge."""
+        chance = self.chance
+        pages = ARENA_PAGES if may_fault and chance.random() < 0.2 else SAFE_PAGES
+        low, high = ARENA + MARGIN, ARENA + pages * PAGE - MARGIN
+        edge = chance.choice([edge for edge in EDGES if edge < high])
+        stride = chance.choice([0, 1, 8, -8, 64, -3, 200])
+        start = chance.choice([chance.randrange(low, high), edge - stride * (TURNS // 2) - 2])
+        pattern = chance.choice([lambda turn: start + stride * turn] * 2 +
+                                [lambda turn: chance.randrange(low, high),
+                                 lambda turn: edge + chance.randint(-70, 8)])
+        return [min(max(pattern(turn), low), high) // alignment * alignment for turn in range(TURNS)]
+
+    def table(self, values, directive=".quad"):
+        label = f".Ltable{len(self.data)}"
+        self.data.append(f"{label}: {directive} {', '.join(map(str, values))}")
+        return label
+
+    def load_by_turn(self, register, values):
+        self.code += [f"mov {register}, [turn]",
+                      f"mov {register}, [{self.table(values)} + {register} * 8]"]
+
+    def operand(self, form):
+        """Sets up registers, and returns an operand in one of the addressing modes."""
+        chance, targets = self.chance, self.addresses(form.alignment)
+        free = [name for name in (OLD if form.old_registers else REGISTERS)
+                if name not in form.reserved]
+        base, index = chance.sample(free, 2)
+        scale, steps = chance.choice([1, 2, 4, 8]), chance.randint(-300, 300)
+        offset = chance.choice([0, 64, -128, 5, chance.randint(-70000, 70000)])
+        mode = chance.choice(["base", "base", "indexed", "indexed", "index", "short", "segment",
+                              "absolute", "relative"])
+        if mode == "absolute":
+            return f"ds:[{targets[0]}]"
+        if mode == "relative":
+            return f"[rip + arena + {targets[0] - ARENA}]"
+        if mode == "index":
+            self.load_by_turn(index, [target // scale - 16 for target in targets])
+            return f"[{index} * {scale} + {16 * scale}]"
+        if mode == "indexed":
+            self.code.append(f"mov {index}, {steps}")
+            self.load_by_turn(base, [target - offset - steps * scale for target in targets])
+            return f"[{base} + {index} * {scale} + {offset}]"
+        beyond = {"short": 7 << 32, "segment": -ARENA}.get(mode, 0)
+        self.load_by_turn(base, [target - offset + beyond for target in targets])
+        if mode == "short":
+            return f"[{register_widths(base)['d']} + {offset}]"
+        return f"{'gs:' if mode == 'segment' else ''}[{base} + {offset}]"
+
+    def set_masks(self, text):
+        chance = self.chance
+        for number in range(1, 8):
+            if f"{{k{number}}}" in text:
+                self.load_by_turn("rax", [chance.choice([-1, 0, chance.getrandbits(64),
+                                                         (1 << chance.randrange(20)) - 1 << 2])
+                                          for _ in range(TURNS)])
+                self.code.append(f"kmovq k{number}, rax")
+
+    def with_operand(self):
+        form = self.pick(self.chance.choice(forms.WITH_OPERAND))
+        text = self.fill(form.text)
+        self.set_masks(text)
+        self.code.append(text.replace("M", self.operand(form)))
+
+    def indexed(self):
+        form = self.pick(forms.INDEXED)
+        if not form.needs:
+            return
+        size, width, text = self.fill(form.text).split(" ", 2)
+        self.set_masks(text)
+        base, scale = self.chance.choice(REGISTERS), self.chance.choice([1, 4, 8])
+        middle = ARENA + 5 * PAGE
+        indexes = [(target - middle) // scale for target in self.addresses(may_fault=False)[:16]]
+        table = self.table(indexes, ".long" if size == "4" else ".quad")
+        signs = self.table([self.chance.getrandbits(64) for _ in range(4)])
+        self.load_by_turn(base, [middle - 16 + turn for turn in range(TURNS)])
+        self.code += [f"vmovups {width}1, [{table}]", f"vmovups ymm2, [{signs}]",
+                      text.replace("V", f"[{base} + {width}1 * {scale} + 16]")]
+
+    def string(self):
+        chance, text = self.chance, self.chance.choice(forms.STRINGS)
+        # Processors differ in how far a repeated instruction has got when it faults.
+        for register in "rsi", "rdi":
+            self.load_by_turn(register, self.addresses(may_fault="rep" not in text))
+        self.load_by_turn("rcx", [chance.choice([0, 1, chance.randrange(60)]) for _ in range(TURNS)])
+        self.code.append(f"std; {text}; cld" if chance.random() < 0.25 else text)
+
+    def implied(self):
+        target = self.addresses()[0]
+        register, text = self.chance.choice([
+            ("rbx", "xlatb"), ("rdi", "maskmovdqu {x}, {x2}"), ("rsi", f"movabs eax, [{target}]"),
+            ("rsi", f"movabs [{target}], rax"), ("rsi", f"movabs al, [{target}]"),
+            ("rsi", "lea rax, [rip + 1f]; mov [rsi], rax; jmp [rsi]; ud2; 1:"),
+            ("rsi", "lea rax, [rip + 1f]; mov [rsi], rax; call [rsi]; jmp 2f; 1: ret; 2:")])
+        self.load_by_turn(register, self.addresses(may_fault=register != "rdi"))
+        self.code.append(self.fill(text))
+
+    def without_memory(self):
+        self.code.append(self.fill(self.chance.choice(forms.WITHOUT_MEMORY)))
+
+    def sequence(self, name):
+        self.code.append(f"{name}:")
+        for number in range(STEPS_PER_SEQUENCE):
+            after = f"{name}_after_{number}"
+            self.code.append(f"mov qword ptr [resume], offset {after}; mov [stack_pointer], rsp")
+            self.chance.choices([self.with_operand, self.indexed, self.string, self.implied,
+                                 self.without_memory], [12, 1, 2, 1, 3])[0]()
+            self.code.append(f"{after}: call note_registers")
+        self.code.append("ret")
+
+
+def generate(seed, count):
+    generator = Generator(seed)
+    names = [f"sequence_{number}" for number in range(count)]
+    for name in names:
+        generator.sequence(name)
+    return "\n".join([
+        ".intel_syntax noprefix", f".set arena, {ARENA}", ".text", *generator.code, ".data",
+        *generator.data, ".globl sequences, turns", f"sequences: .quad {', '.join(names)}, 0",
+        f"turns: .quad {TURNS}", '.section .note.GNU-stack, "", @progbits', ""])
