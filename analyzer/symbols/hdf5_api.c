@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-#define FIRST_LINE "RSCOPE symbols 1"
+#define FIRST_LINE "readscope symbols 1"
 
 enum {
     MOST_FUNCTIONS = 1 << 16,

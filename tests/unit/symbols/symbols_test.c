@@ -50,7 +50,7 @@ Test(hdf5_api, public_calls_and_their_phases)
 
 Test(hdf5_api, a_stored_table_that_was_cut_anywhere_is_refused)
 {
-    static const char text[] = "RSCOPE symbols 1\n1000 40 H5Fopen\n2000 1a0 H5Dread\nend";
+    static const char text[] = "readscope symbols 1\n1000 40 H5Fopen\n2000 1a0 H5Dread\nend";
     for (size_t size = 0; size < sizeof text; size++) {
         g_autoptr(GError) error = NULL;
         g_autoptr(Input) input = input_from_memory("stored", text, size, NULL);
