@@ -4,6 +4,7 @@
 #include "preload/readscope.h"
 #include <malloc.h>
 #include <semaphore.h>
+#include <sys/shm.h>
 
 enum {
     IN_THE_HEAP = 20000, /* malloc takes this much from brk, and maps a whole file's worth */
@@ -214,6 +215,19 @@ static void mapped_by_the_program(void)
     expect_loads(1);
 }
 
+static void in_shared_memory_that_is_detached(void)
+{
+    int segment = shmget(IPC_PRIVATE, 8 * PAGE, 0600);
+    char *buffer = shmat(segment, NULL, 0);
+    if (shmctl(segment, IPC_RMID, NULL) != 0)
+        _exit(EXIT_SKIP);
+    load_from(fill(buffer, 0, 8 * PAGE), 0);
+    MUST(shmdt(buffer) == 0);
+    MUST(mmap(buffer, PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == buffer);
+    show(write(1, buffer + 8, 8));
+    expect_loads(1);
+}
+
 static void a_static_buffer(void)
 {
     static char buffer[IN_THE_HEAP];
@@ -312,5 +326,5 @@ CASES(CASE(a_whole_file), CASE(a_small_read_is_not_watched), CASE(neighbours_on_
       CASE(overwritten_by_the_kernel), CASE(refilled), CASE(filled_piece_by_piece),
       CASE(filled_by_readv), CASE(filled_by_fread), CASE(freed), CASE(the_heap_shrinks_and_grows),
       CASE(copied_by_realloc), CASE(remapped_by_realloc), CASE(mapped_by_the_program),
-      CASE(a_static_buffer), CASE(written_out_again), CASE(inherited),
+      CASE(in_shared_memory_that_is_detached), CASE(a_static_buffer), CASE(written_out_again), CASE(inherited),
       CASE(a_thread_waits_next_door), CASE(a_thread_works_next_door))

@@ -115,7 +115,7 @@ static void a_small_constant(void)
     show(load8(EMBEDDED));
 }
 
-static void the_owner_of_a_robust_mutex_dies(void)
+static void outlive_the_owner(void (*die)(void))
 {
     pthread_mutex_t *mutex = (pthread_mutex_t *)map_data(PROT_READ | PROT_WRITE, MAP_SHARED);
     pthread_mutexattr_t attributes;
@@ -126,10 +126,41 @@ static void the_owner_of_a_robust_mutex_dies(void)
     pid_t child = fork();
     if (child == 0) {
         pthread_mutex_lock(mutex);
-        raise(SIGKILL);
+        die();
     }
     MUST(waitpid(child, NULL, 0) == child);
     MUST(pthread_mutex_trylock(mutex) == EOWNERDEAD);
+}
+
+static void be_killed(void)
+{
+    raise(SIGKILL);
+}
+
+static void leave(void)
+{
+    _exit(0);
+}
+
+static void crash(void)
+{
+    char *volatile nowhere = NULL;
+    load8(nowhere);
+}
+
+static void a_robust_mutexs_owner_is_killed(void)
+{
+    outlive_the_owner(be_killed);
+}
+
+static void a_robust_mutexs_owner_exits(void)
+{
+    outlive_the_owner(leave);
+}
+
+static void a_robust_mutexs_owner_crashes(void)
+{
+    outlive_the_owner(crash);
 }
 
 static void more_mappings_than_half_the_limit(void)
@@ -186,6 +217,6 @@ static void gathered_by_io_uring(void)
 CASES(CASE(on_the_main_stack), CASE(on_a_threads_stack), CASE(in_thread_local_storage),
       CASE(beside_a_blocked_call), CASE(on_a_coroutines_stack), CASE(beside_a_signal_stack),
       CASE(copied_by_another_process), CASE(watching_a_folder), CASE(a_small_constant),
-      CASE(the_owner_of_a_robust_mutex_dies), CASE(more_mappings_than_half_the_limit),
+      CASE(a_robust_mutexs_owner_is_killed), CASE(a_robust_mutexs_owner_exits), CASE(a_robust_mutexs_owner_crashes), CASE(more_mappings_than_half_the_limit),
       CASE(little_address_space), CASE(no_room_for_a_second_mapping),
       CASE(a_pointer_inside_an_ioctl), CASE(gathered_by_io_uring))

@@ -135,5 +135,7 @@ bool guards_absorb_fault(const siginfo_t *info, const ucontext_t *context)
     /* The guard may have gone between the fault and now. A fault that comes again is real. */
     bool may_be_stale = generation != retried_generation;
     retried_generation = generation;
+    if (!may_be_stale && !guards_by_page)
+        robust_lift_held(); /* the thread may be about to die */
     return may_be_stale;
 }

@@ -10,6 +10,7 @@
 #include "tracer/loads/guards/placement.h"
 #include "tracer/loads/guards/state.h"
 #include "tracer/loads/guards/thread_memory.h"
+#include "tracer/loads/guards/buffers.h"
 
 #include <sys/shm.h>
 
@@ -21,12 +22,24 @@ static long map_with(const long arguments[6], uintptr_t address, int flags)
                        arguments[5]);
 }
 
+/* This range is new, so a guard in it is left from shmdt or from a call that was not seen. */
+static long claim_fresh(long start, size_t size)
+{
+    struct guard stale;
+    if (!raw_failed(start) && guards_piece(start, start + page_up(size), &stale)) {
+        guards_lock();
+        guards_discard(start, start + page_up(size));
+        guards_unlock();
+    }
+    return start;
+}
+
 static long map_replacing(const long arguments[6], int flags)
 {
     uintptr_t start = arguments[0], end = start + page_up(arguments[1]);
     struct guard replaced;
     if (!(flags & MAP_FIXED) || !guards_piece(start, end, &replaced))
-        return map_with(arguments, start, flags);
+        return claim_fresh(map_with(arguments, start, flags), arguments[1]);
     guards_lock();
     guards_will_change();
     long result = map_with(arguments, start, flags);
@@ -111,7 +124,7 @@ long mappings_unmap(const long arguments[6])
 
 long mappings_set_break(const long arguments[6])
 {
-    if (!guards_in_use)
+    if (!buffers_in_use)
         return raw_syscall(SYS_brk, arguments[0]);
     guards_lock();
     long before = raw_syscall(SYS_brk, 0), after = raw_syscall(SYS_brk, arguments[0]);
@@ -124,11 +137,8 @@ long mappings_set_break(const long arguments[6])
 long mappings_attach(const long arguments[6])
 {
     struct shmid_ds segment = {0};
-    guards_lock();
     long start = raw_syscall(SYS_shmat, arguments[0], arguments[1], arguments[2]);
-    if (!raw_failed(start) && (arguments[2] & SHM_REMAP) &&
-        raw_syscall(SYS_shmctl, arguments[0], IPC_STAT, &segment) == 0)
-        guards_discard(start, start + page_up(segment.shm_segsz));
-    guards_unlock();
-    return start;
+    if (guards_in_use)
+        raw_syscall(SYS_shmctl, arguments[0], IPC_STAT, &segment);
+    return claim_fresh(start, segment.shm_segsz);
 }

@@ -202,10 +202,10 @@ long guards_perform(const struct program_call *call)
         thread_memory_note();
         guards_release_idle_pages();
     }
+    if (guards_in_use && !guards_by_page)
+        robust_lift_held();
     if (!guards_in_use || !call_uses_memory(call->number))
         return sizes_follow(call, call->perform(call, call->arguments));
-    if (!guards_by_page)
-        robust_lift_held();
     if (is_plain_transfer(call))
         return call->perform(call, call->arguments);
 
