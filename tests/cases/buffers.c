@@ -6,6 +6,8 @@
 #include <semaphore.h>
 #include <sys/shm.h>
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): each case is a process, and most need no free
+
 enum {
     IN_THE_HEAP = 20000, /* malloc takes this much from brk, and maps a whole file's worth */
     SMALL = 1000
@@ -54,7 +56,7 @@ static void a_small_read_is_not_watched(void)
 static void neighbours_on_the_same_pages(void)
 {
     char *before = malloc(100), *buffer = malloc(IN_THE_HEAP), *after = malloc(2 * PAGE);
-    strcpy(before, "before\n");
+    memcpy(before, "before\n", sizeof "before\n");
     fill(buffer, 300, IN_THE_HEAP);
     memset(after, 'x', 2 * PAGE);
     __atomic_fetch_add(before, 1, __ATOMIC_SEQ_CST);
@@ -73,7 +75,7 @@ static void neighbours_on_the_same_pages(void)
 
 static void clipped_to_what_was_read(void)
 {
-    char *buffer = fill((char *)calloc(1, 2 * IN_THE_HEAP) + 100, 0, IN_THE_HEAP);
+    char *block = calloc(1, 2 * IN_THE_HEAP), *buffer = fill(block + 100, 0, IN_THE_HEAP);
     show(load8(buffer - 5) + load8(buffer + IN_THE_HEAP - 2));
     expect("load", 0, 3);
     expect("load", IN_THE_HEAP - 2, 2);
@@ -321,10 +323,12 @@ static void a_thread_works_next_door(void)
     expect_loads(100);
 }
 
+// NOLINTEND(clang-analyzer-unix.Malloc)
+
 CASES(CASE(a_whole_file), CASE(a_small_read_is_not_watched), CASE(neighbours_on_the_same_pages),
       CASE(clipped_to_what_was_read), CASE(overwritten_bytes), CASE(changed_in_place_once),
       CASE(overwritten_by_the_kernel), CASE(refilled), CASE(filled_piece_by_piece),
       CASE(filled_by_readv), CASE(filled_by_fread), CASE(freed), CASE(the_heap_shrinks_and_grows),
       CASE(copied_by_realloc), CASE(remapped_by_realloc), CASE(mapped_by_the_program),
-      CASE(in_shared_memory_that_is_detached), CASE(a_static_buffer), CASE(written_out_again), CASE(inherited),
-      CASE(a_thread_waits_next_door), CASE(a_thread_works_next_door))
+      CASE(in_shared_memory_that_is_detached), CASE(a_static_buffer), CASE(written_out_again),
+      CASE(inherited), CASE(a_thread_waits_next_door), CASE(a_thread_works_next_door))

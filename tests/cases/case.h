@@ -79,6 +79,7 @@ static inline char *map_data(int protection, int flags)
 
 static inline uint64_t load8(const char *address)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.*): cases load from null and from unset memory on purpose
     return *(const volatile uint64_t *)address;
 }
 

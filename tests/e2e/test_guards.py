@@ -69,7 +69,8 @@ def test_page_mode_with_a_refilled_buffer(data):
 
 
 @pytest.mark.parametrize("program, case", [
-    (program, case) for program in ["mappings", "kernel_buffers", "memory_calls", "buffers"]
+    (program, case) for program in
+    ["mappings", "kernel_buffers", "memory_calls", "shuffled_memory", "buffers"]
     for case in run(CASES / program).stdout.split()])
 def test_page_mode_changes_nothing(program, case, tmp_path):
     record_unchanged(CASES / program, case, ["--loads", "page", "--buffers", "16k"], tmp_path)
@@ -140,6 +141,31 @@ def test_python_reads_a_file_whole_and_uses_three_bytes(mode, data):
     assert ranges(loads(trace, data)) == [(10, 11), (500_000, 500_001), (len(DATA) - 1, len(DATA))]
     assert report(trace)["complete"]
     assert "used 3" in readscope("report", trace).stdout
+
+
+PLUGIN = """
+import _ctypes, ctypes, os, sys
+libc = ctypes.CDLL(None)
+libc.malloc.restype = ctypes.c_void_p
+fd = os.open(sys.argv[1], os.O_RDONLY)
+for _ in range(2):
+    plugin = ctypes.CDLL("./plugin.so")
+    block = ctypes.c_void_p(libc.malloc(30000))
+    libc.read(fd, block, 30000)
+    ctypes.string_at(block.value + 9000, 1)
+    plugin.discard(block)
+    ctypes.string_at(block.value + 20000, 1)
+    _ctypes.dlclose(plugin._handle)
+"""
+
+
+def test_a_library_that_is_loaded_late_frees_a_buffer(data):
+    if not shutil.which("cc"):
+        pytest.skip("cc is not installed")
+    run("cc", "-xc", "-shared", "-fPIC", "-Wl,-z,now", "-o", "plugin.so", "-",
+        input="void free(void *); void discard(void *block) { free(block); }")
+    trace = record(sys.executable, "-c", PLUGIN, data, flags=["--buffers", "16k"])
+    assert ranges(loads(trace, data)) == [(9000, 9001), (39000, 39001)]
 
 
 def test_buffers_are_left_alone_unless_asked_for(data):

@@ -13,7 +13,7 @@ static size_t seen_count;
 static bool copy_in(void *context, void *to, uintptr_t from, size_t size)
 {
     (void)context;
-    return from >= 4096 && memcpy(to, (const void *)from, size);
+    return from >= 1 << 20 && memcpy(to, (const void *)from, size);
 }
 
 static void visit(void *context, const struct call_buffer *buffer)

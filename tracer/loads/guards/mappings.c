@@ -5,12 +5,12 @@
 #include "tracer/loads/guards/mappings.h"
 
 #include "common/raw_memory.h"
+#include "tracer/loads/guards/buffers.h"
 #include "tracer/loads/guards/gaps.h"
 #include "tracer/loads/guards/mapped_files.h"
 #include "tracer/loads/guards/placement.h"
 #include "tracer/loads/guards/state.h"
 #include "tracer/loads/guards/thread_memory.h"
-#include "tracer/loads/guards/buffers.h"
 
 #include <sys/shm.h>
 

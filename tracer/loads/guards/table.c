@@ -27,8 +27,9 @@ static struct view view_of(const struct guard_table *table)
 {
     struct guard_array *array = __atomic_load_n(&table->array, __ATOMIC_ACQUIRE);
     size_t count = __atomic_load_n(&table->count, __ATOMIC_RELAXED);
+    static struct guard nothing;
     if (!array)
-        return (struct view){0};
+        return (struct view){&nothing, 0};
     return (struct view){array->guards, count < array->capacity ? count : array->capacity};
 }
 
@@ -125,8 +126,10 @@ static size_t append_lower(struct guard *guards, size_t count, struct guard guar
 static bool replace(struct guard_table *table, uintptr_t start, uintptr_t end,
                     const struct guard *inside)
 {
-    if (start >= end)
+    if (start >= end || (!inside && !table->count))
         return true;
+    if (!table->array && !guard_table_reserve(table, 1))
+        return false;
     struct view view = view_of(table);
     size_t first = count_ending_after(view, end);
     size_t last = start ? count_ending_after(view, start - 1) : view.count;
@@ -145,8 +148,6 @@ static bool replace(struct guard_table *table, uintptr_t start, uintptr_t end,
     size_t replaced = last - first;
     if (count > replaced && !guard_table_reserve(table, count - replaced))
         return false;
-    if (!table->array)
-        return true;
     struct guard *guards = table->array->guards;
     if (count != replaced)
         memmove(guards + first + count, guards + last, (view.count - last) * sizeof *guards);
