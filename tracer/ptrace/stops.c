@@ -7,6 +7,7 @@
 #include "tracer/ptrace/proc.h"
 #include "tracer/ptrace/process/family.h"
 #include "tracer/ptrace/process/gather.h"
+#include "tracer/ptrace/process/restarts.h"
 #include "tracer/ptrace/process/resume.h"
 #include "tracer/ptrace/process/tracee.h"
 
@@ -53,20 +54,10 @@ static void adopt_orphans(const struct engine_settings *settings)
     }
 }
 
-/* Calls such as epoll_wait fail, rather than restart, when the tracer interrupts them. */
-static void hide_interruption(struct task *task)
-{
-    long number = task->registers.orig_rax;
-    if (task->interrupted && (long)task->registers.rax == -EINTR && number >= 0 &&
-        number != SYS_close && number != SYS_connect)
-        tracee_set_result(task, -RESTART_UNLESS_HANDLED);
-    task->interrupted = false;
-}
-
 static void on_call_stop(struct task *task)
 {
     if (task->in_call) {
-        hide_interruption(task);
+        restarts_after_tracer(task);
         calls_exit(task);
     } else {
         calls_enter(task);
@@ -110,7 +101,7 @@ static void on_new_child(struct task *parent)
 
 static void on_trap(struct task *task, int signal)
 {
-    hide_interruption(task);
+    restarts_after_tracer(task);
     if (gather_park(task))
         return;
     if (signal == SIGTRAP)
@@ -121,6 +112,7 @@ static void on_trap(struct task *task, int signal)
 
 static void on_signal(struct task *task, int signal)
 {
+    restarts_after_signal(task, signal);
     if (task->space->guarded) {
         if (signal == SIGSEGV)
             signal = faults_handle(task);

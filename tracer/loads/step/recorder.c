@@ -2,36 +2,10 @@
 
 #include "tracer/loads/host.h"
 
-/* Reports place a record by the time of its first load. */
-enum {
-    LONGEST_ERA_NS = 1000000
-};
-
-void recorder_end_era(struct recorder *recorder)
-{
-    recorder->era++;
-    recorder->era_start_ns = recorder->now_ns;
-}
-
-void recorder_follow_stream(struct recorder *recorder)
-{
-    if (recorder->stream && recorder->stream->chunk_count != recorder->chunk_count) {
-        recorder->chunk_count = recorder->stream->chunk_count;
-        recorder_end_era(recorder);
-    }
-}
-
 void recorder_refresh(struct recorder *recorder)
 {
-    recorder->now_ns = host_time_ns();
-    struct trace_stream *stream = host_stream();
-    uint32_t phase = stream ? stream->phase : 0;
-    if (stream != recorder->stream || phase != recorder->phase ||
-        recorder->now_ns > recorder->era_start_ns + LONGEST_ERA_NS)
-        recorder_end_era(recorder);
-    recorder->stream = stream;
-    recorder->phase = phase;
-    recorder_follow_stream(recorder);
+    uint64_t now_ns = host_time_ns();
+    recorder_advance(recorder, host_stream(), now_ns);
 }
 
 static void set_frame(mcontext_t *frame, const struct cpu_state *state)

@@ -16,6 +16,7 @@ struct recorder {
 
 /* Reads the clock and the phase. Needed whenever other code may have used the stream. */
 void recorder_refresh(struct recorder *recorder);
+void recorder_advance(struct recorder *recorder, struct trace_stream *stream, uint64_t now_ns);
 void recorder_end_era(struct recorder *recorder);
 
 /* The stack id of a load by the instruction at the state's instruction pointer. */

@@ -46,7 +46,8 @@ void descriptors_enter(struct task *task)
     switch (call->number) {
     case SYS_close:
         open_files_forget(task->files, fd, fd);
-        queues_closed(&task->space->queues, fd);
+        if (!task->is_vfork_child)
+            queues_closed(&task->space->queues, fd);
         call->on_exit = task->space->tasks.length > 1 ? after_close : NULL;
         break;
     case SYS_close_range:

@@ -1,4 +1,4 @@
-/* Carries out the calls that unmap, move or reprotect guarded memory, or advise on it. */
+/* Carries out the calls that unmap or reprotect guarded memory, or advise on it. */
 #include "common/raw_memory.h"
 #include "tracer/ptrace/loads/guarded.h"
 #include "tracer/ptrace/loads/mappings.h"
@@ -49,59 +49,6 @@ static void call_in_parts(struct task *task, uintptr_t start, uintptr_t end)
     tracee_set_result(task, result ? result : call_on_part(task, start, end, 0));
 }
 
-/* Both mappings go through the same change. The second grows first, since that is easily undone. */
-static void remap_guard(struct task *task, struct guard guard)
-{
-    const long *arguments = task->call.arguments;
-    size_t old_size = page_up(arguments[1]), new_size = page_up(arguments[2]);
-    struct guard_table *table = &task->space->guarded->table;
-    pages_close(task, guard.start, guard.end);
-    inject_skip_call(task);
-
-    long real = guard_real_start(&guard);
-    if (new_size > old_size)
-        real = inject_call(task, SYS_mremap, real, old_size, new_size, MREMAP_MAYMOVE);
-    long result = raw_failed(real) ? real : inject_call6(task, SYS_mremap, arguments);
-    tracee_set_result(task, result);
-    if (raw_failed(real))
-        return;
-    size_t size = raw_failed(result) ? old_size : new_size;
-    if (size < MAX(old_size, new_size))
-        inject_call(task, SYS_munmap, real + size, MAX(old_size, new_size) - size);
-
-    guard_table_remove(table, guard.start, guard.start + old_size);
-    if (!raw_failed(result) && (uintptr_t)result != guard.start) {
-        pages_forget(task, guard.start, guard.start + old_size);
-        guarded_discard(task, result, result + size);
-        guard.start = result;
-    }
-    guard.end = guard.start + size;
-    guard.displacement = real - guard.start;
-    guard_table_put(table, guard);
-}
-
-static void remap(struct task *task)
-{
-    const long *arguments = task->call.arguments;
-    uintptr_t start = arguments[0];
-    size_t old_size = page_up(arguments[1]), new_size = page_up(arguments[2]);
-    uintptr_t end = start + MAX(old_size, RAW_PAGE_SIZE); /* a size of 0 maps the pages again */
-    bool shrinks_in_place = new_size <= old_size && !(arguments[3] & ~MREMAP_MAYMOVE);
-    struct guard guard;
-    if (!shrinks_in_place && guard_table_piece(&task->space->guarded->table, start, end, &guard)) {
-        if (guard.start == start && guard.end == end && !(arguments[3] & MREMAP_DONTUNMAP)) {
-            remap_guard(task, guard);
-            return;
-        }
-        guarded_lift(task, start, end, true);
-    }
-    uintptr_t dropped = shrinks_in_place ? start + new_size : (uintptr_t)arguments[4];
-    size_t dropped_size = shrinks_in_place ? old_size - new_size : new_size;
-    if ((shrinks_in_place || arguments[3] & MREMAP_FIXED) &&
-        guarded_overlaps(task, dropped, dropped_size) && !raw_failed(inject_finish_call(task)))
-        guarded_discard(task, dropped, dropped + dropped_size);
-}
-
 void mappings_enter(struct task *task)
 {
     const struct call *call = &task->call;
@@ -114,7 +61,7 @@ void mappings_enter(struct task *task)
         call->number == SYS_shmat)
         return;
     if (call->number == SYS_mremap) {
-        remap(task);
+        mappings_remap(task);
         return;
     }
     if (end <= start || !guarded_overlaps(task, start, end - start))

@@ -9,22 +9,12 @@
 #include "tracer/ptrace/process/tracee.h"
 
 enum {
-    UNUSED_FILES_KEPT = 64
+    FEW_GUARDS = 64
 };
-
-static void clear_file(void *file)
-{
-    opening_release(((struct mapped_file *)file)->opening);
-}
-
-static void release_file(void *file)
-{
-    g_rc_box_release_full(file, clear_file);
-}
 
 static GHashTable *new_file_set(void)
 {
-    return g_hash_table_new_full(NULL, NULL, release_file, NULL);
+    return g_hash_table_new_full(NULL, NULL, (GDestroyNotify)mapped_file_release, NULL);
 }
 
 static struct guarded *guarded_new(struct scratch *scratch)
@@ -55,28 +45,28 @@ bool guarded_start(struct task *task)
     return true;
 }
 
+/* With many guards this waits until it is worth the search. */
 static void drop_unused_files(struct guarded *guarded)
 {
+    size_t count = guarded->table.count;
+    if (count > FEW_GUARDS && g_hash_table_size(guarded->files) <= 2 * count)
+        return;
     GHashTable *used = new_file_set();
     for (struct guard guard = {0}; guard_table_next(&guarded->table, guard.end, &guard);)
         if (!g_hash_table_contains(used, guard.source))
-            g_hash_table_add(used, g_rc_box_acquire(guard.source));
+            g_hash_table_add(used, mapped_file_keep(guard.source));
     g_hash_table_unref(guarded->files);
     guarded->files = used;
 }
 
-struct mapped_file *guarded_add_file(struct guarded *guarded, struct opening *opening,
-                                     uint64_t size, bool mirrors)
+void guarded_add_file(struct guarded *guarded, struct mapped_file *file)
 {
-    if (g_hash_table_size(guarded->files) > 2 * guarded->table.count + UNUSED_FILES_KEPT)
-        drop_unused_files(guarded);
-    struct mapped_file *file = g_rc_box_new(struct mapped_file);
-    *file = (struct mapped_file){opening_keep(opening), size, mirrors};
-    g_hash_table_add(guarded->files, file);
-    return file;
+    if (g_hash_table_contains(guarded->files, file))
+        mapped_file_release(file);
+    else
+        g_hash_table_add(guarded->files, file);
 }
 
-/* The child has a trace file of its own, so it needs its own openings. */
 struct guarded *guarded_copy(const struct guarded *parent)
 {
     struct guarded *child = guarded_new(scratch_copy(parent->scratch));
@@ -89,9 +79,8 @@ struct guarded *guarded_copy(const struct guarded *parent)
             continue;
         }
         if (!(guard.source = g_hash_table_lookup(copies, file))) {
-            struct opening *opening = opening_new(&file->opening->status, file->opening->path);
-            guard.source = guarded_add_file(child, opening, file->size, file->mirrors);
-            opening_release(opening);
+            guard.source = mapped_file_copy(file);
+            guarded_add_file(child, guard.source);
             g_hash_table_insert(copies, (void *)file, guard.source);
         }
         guard_table_put(&child->table, guard);
@@ -119,7 +108,7 @@ bool guarded_overlaps(const struct task *task, uintptr_t start, size_t size)
 
 void guarded_discard(struct task *task, uintptr_t start, uintptr_t end)
 {
-    if (!task->space->guarded)
+    if (!guarded_overlaps(task, start, end - start))
         return;
     FOR_EACH_GUARD(piece, task, start, end)
     {
@@ -127,6 +116,7 @@ void guarded_discard(struct task *task, uintptr_t start, uintptr_t end)
         pages_forget(task, piece.start, piece.end);
     }
     guard_table_remove(&task->space->guarded->table, start, end);
+    drop_unused_files(task->space->guarded);
 }
 
 /* Before Linux 6.17, one mremap cannot span mappings that madvise or mlock has split. */
@@ -157,6 +147,7 @@ void guarded_lift(struct task *task, uintptr_t start, uintptr_t end, bool admit)
         guarded->lifts++;
     }
     guard_table_remove(&guarded->table, start, end);
+    drop_unused_files(guarded);
 }
 
 void guarded_dismantle(struct task *task)

@@ -5,16 +5,7 @@
 #pragma once
 
 #include "tracer/loads/guards/table.h"
-#include "tracer/ptrace/process/task.h"
-
-/* What a guard's `source` points at. */
-struct mapped_file {
-    struct opening *opening;
-    uint64_t size;
-    /* The program's own mapping shows the same bytes as the second, so pages of it may be opened.
-     */
-    bool mirrors;
-};
+#include "tracer/ptrace/loads/mapped_file.h"
 
 struct guarded {
     struct guard_table table;
@@ -43,9 +34,8 @@ bool guarded_start(struct task *task);
 struct guarded *guarded_copy(const struct guarded *parent);
 void guarded_free(struct guarded *guarded);
 
-/* A file for a guard that is about to be put in the table. */
-struct mapped_file *guarded_add_file(struct guarded *guarded, struct opening *opening,
-                                     uint64_t size, bool mirrors);
+/* Takes over the reference to a file, whose guard is about to be put in the table. */
+void guarded_add_file(struct guarded *guarded, struct mapped_file *file);
 
 bool guarded_overlaps(const struct task *task, uintptr_t start, size_t size);
 

@@ -24,6 +24,7 @@ static void add_guard(struct task *task, const struct proc_mapping *mapping, uin
                       struct mapped_file *file)
 {
     int protection = mapping->protection & (PROT_READ | PROT_WRITE);
+    guarded_add_file(task->space->guarded, file);
     guard_table_put(&task->space->guarded->table,
                     (struct guard){.start = mapping->start,
                                    .end = mapping->end,
@@ -57,12 +58,10 @@ void mappings_guard_new(struct task *task, struct opening *opening, uintptr_t st
                                          .offset = arguments[5],
                                          .protection = arguments[2],
                                          .is_shared = (arguments[3] & MAP_TYPE) != MAP_PRIVATE};
-    struct stat status = opening->status;
-    descriptor_status(task->tid, arguments[4], &status);
+    g_autofree char *route = g_strdup_printf("/proc/%d/fd/%d", task->tid, (int)arguments[4]);
     long real = has_room(task) ? map_again(task, start, mapping.end - start) : -1;
     if (!raw_failed(real))
-        add_guard(task, &mapping, real,
-                  guarded_add_file(task->space->guarded, opening, status.st_size, true));
+        add_guard(task, &mapping, real, mapped_file_new(opening, route, true));
     else if (!task->lost)
         task_admit_gap(task, TRACE_GAP_UNGUARDED_MAPPING, opening->path);
 }
@@ -87,30 +86,30 @@ static long move_aside(struct task *task, const struct proc_mapping *mapping)
 }
 
 /* A deleted file can be reached only through map_files, and only by root. */
-static bool status_of(const struct task *task, const struct proc_mapping *mapping,
-                      struct stat *status)
+static char *find_route(const struct task *task, const struct proc_mapping *mapping,
+                        struct stat *status)
 {
+    if (stat(mapping->path, status) == 0 && status->st_ino == mapping->inode)
+        return g_strdup(mapping->path);
     g_autofree char *link =
         g_strdup_printf("/proc/%d/map_files/%lx-%lx", task->tid, mapping->start, mapping->end);
-    return stat(link, status) == 0 ||
-           (stat(mapping->path, status) == 0 && status->st_ino == mapping->inode);
+    return stat(link, status) == 0 ? g_steal_pointer(&link) : NULL;
 }
 
 static void guard_existing(struct task *task, const struct proc_mapping *mapping)
 {
     struct stat status;
-    bool is_known = status_of(task, mapping, &status);
-    if (is_known && !file_is_traced(&status))
+    g_autofree char *route = find_route(task, mapping, &status);
+    if (route && !file_is_traced(&status))
         return;
-    bool can_guard = is_known && task->registers.cs == CODE_SEGMENT_64_BIT && has_room(task);
+    bool can_guard = route && task->registers.cs == CODE_SEGMENT_64_BIT && has_room(task);
     long real = can_guard ? move_aside(task, mapping) : -1;
     if (raw_failed(real)) {
         task_admit_gap(task, TRACE_GAP_UNGUARDED_MAPPING, mapping->path);
         return;
     }
     struct opening *opening = opening_new(&status, mapping->path);
-    add_guard(task, mapping, real,
-              guarded_add_file(task->space->guarded, opening, status.st_size, mapping->is_shared));
+    add_guard(task, mapping, real, mapped_file_new(opening, route, mapping->is_shared));
     opening_release(opening);
 }
 

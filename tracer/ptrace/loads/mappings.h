@@ -11,3 +11,4 @@ void mappings_guard_existing(struct task *task);
 
 /* At the entry of a call of the role SYSCALL_MEMORY, other than mmap. */
 void mappings_enter(struct task *task);
+void mappings_remap(struct task *task);

@@ -2,44 +2,40 @@
 
 #include "common/clock.h"
 #include "common/raw_memory.h"
+#include "tracer/loads/step/folding.h"
 #include "tracer/ptrace/loads/guarded.h"
 #include "tracer/ptrace/loads/pages.h"
 #include "tracer/ptrace/process/modules.h"
 #include "tracer/ptrace/process/open_files.h"
 
-static bool is_same_file(const char *path, const struct opening *opening, struct stat *status)
-{
-    return stat(path, status) == 0 && status->st_ino == opening->status.st_ino &&
-           status->st_dev == opening->status.st_dev;
-}
+enum {
+    OPEN_FOLDS = 64
+};
 
-/* Where the file ends, as far as a completed access of bytes up to `end` is concerned. */
-static uint64_t file_end(struct mapped_file *file, uint64_t end)
-{
-    struct stat status;
-    if (end <= file->size || !S_ISREG(file->opening->status.st_mode))
-        return end;
-    if (is_same_file(file->opening->path, file->opening, &status))
-        file->size = status.st_size;
-    /* A page wholly past the end would have faulted, so a file that cannot be asked has grown. */
-    if (end > page_up(file->size))
-        file->size = end;
-    return MIN(end, file->size);
-}
+struct task_loads {
+    struct recorder recorder;
+    struct fold folds[OPEN_FOLDS];
+};
 
 static void record_bytes(struct task *task, struct load_origin origin, struct mapped_file *file,
                          uint64_t offset, uint64_t end)
 {
-    end = file_end(file, end);
+    end = mapped_file_clip(file, end);
     if (offset >= end)
         return;
-    const struct trace_load_range load = {
+    if (!task->loads)
+        task->loads = g_new0(struct task_loads, 1);
+    struct task_loads *loads = task->loads;
+    const struct file_load load = {
         .file = opening_id(file->opening, task),
         .stack = modules_stack(task, origin.instruction, !origin.is_call, false),
         .offset = offset,
-        .length = end - offset,
+        .size = end - offset,
+        .highest_offset = MAX(file->size, end),
     };
-    trace_write_load_range(task_stream(task), clock_monotonic_ns(), load);
+    recorder_advance(&loads->recorder, task_stream(task), clock_monotonic_ns());
+    fold_add(&loads->folds[(origin.instruction + origin.operand) % OPEN_FOLDS], &loads->recorder,
+             &load);
 }
 
 void recording_load(struct task *task, struct load_origin origin, uintptr_t start, uintptr_t end)

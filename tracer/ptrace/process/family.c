@@ -70,8 +70,7 @@ void family_add_child(struct task *parent, pid_t tid)
     child->is_vfork_child = flags & CLONE_VFORK;
     if (child->space == space)
         return;
-    if (space->gathering == GATHERING_TO_DETACH)
-        child->space->gathering = GATHERING_TO_DETACH;
+    child->space->gathering = space->gathering;
     start_trace_file(child, parent->process->pid,
                      space->writer.header ? space->writer.header->rank : -1);
 }

@@ -6,10 +6,6 @@
 #include "tracer/ptrace/process/resume.h"
 #include "tracer/ptrace/process/tracee.h"
 
-enum {
-    PEEKED_SIGNALS = 32
-};
-
 static bool any_gathering;
 
 void gather_start(struct space *space, enum gathering purpose)
@@ -23,24 +19,12 @@ void gather_start(struct space *space, enum gathering purpose)
     }
 }
 
-/* A trap is reported before a fault that came first, which may be a guard's. */
-static bool has_fault_pending(const struct task *task)
-{
-    siginfo_t pending[PEEKED_SIGNALS];
-    struct __ptrace_peeksiginfo_args which = {.nr = PEEKED_SIGNALS};
-    long count = ptrace(PTRACE_PEEKSIGINFO, task->tid, &which, pending);
-    for (long i = 0; i < count; i++)
-        if (pending[i].si_signo == SIGSEGV && pending[i].si_code == SEGV_ACCERR)
-            return true;
-    return false;
-}
-
 bool gather_park(struct task *task)
 {
     /* A vfork child runs on, because its parent cannot stop until it has gone. */
     if (!task->space->gathering || task->is_vfork_child)
         return false;
-    if (has_fault_pending(task))
+    if (tracee_has_fault_pending(task))
         tracee_run(task, PTRACE_SYSCALL, 0);
     else
         task->parked = true;

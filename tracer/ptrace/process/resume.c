@@ -15,11 +15,19 @@ bool resume_stops_at_every_call(const struct task *task)
     return !has_filter || task->space->guarded;
 }
 
+/* A fault that is yet to be reported has unblocked SIGSEGV already, which the program did not. */
+static void learn_mask(struct task *task)
+{
+    uint64_t mask = tracee_get_mask(task);
+    if (!(task->signal_mask & ~mask & signal_bit(SIGSEGV)) || !tracee_has_fault_pending(task))
+        task->signal_mask = mask;
+}
+
 void resume(struct task *task, int signal)
 {
     bool guarded = task->space->guarded;
     if (guarded && !task->at_call_entry)
-        task->signal_mask = tracee_get_mask(task);
+        learn_mask(task);
     /* A signal's handler has a mask of its own, which a trap on entering it lets the tracer see. */
     if (guarded && signal)
         ptrace(PTRACE_INTERRUPT, task->tid, 0, 0);

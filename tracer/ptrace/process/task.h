@@ -57,10 +57,13 @@ struct task {
     bool exiting;
     bool is_vfork_child;
     bool interrupted; /* by the tracer, which must not make a call fail */
-    bool must_trap;   /* it was run from a stop that it has to be put back in */
-    bool parked;      /* stopped outside any call, until its whole space is */
-    bool waits_turn;  /* held at a call's entry */
+
+    bool must_trap;  /* it was run from a stop that it has to be put back in */
+    bool parked;     /* stopped outside any call, until its whole space is */
+    bool waits_turn; /* held at a call's entry */
     struct call call;
+
+    uint64_t wait_restarted_ns;
 
     uint64_t signal_mask;  /* as of its last stop, while the space is guarded */
     uint64_t guards_lifts; /* the space's count, as of its last fault */

@@ -2,6 +2,10 @@
 
 #include <sys/uio.h>
 
+enum {
+    PEEKED_SIGNALS = 32
+};
+
 bool tracee_fetch_registers(struct task *task)
 {
     task->registers_changed = false;
@@ -62,6 +66,17 @@ void tracee_set_mask(const struct task *task, uint64_t mask)
 {
     if (!task->lost)
         ptrace(PTRACE_SETSIGMASK, task->tid, sizeof mask, &mask);
+}
+
+bool tracee_has_fault_pending(const struct task *task)
+{
+    siginfo_t pending[PEEKED_SIGNALS];
+    struct __ptrace_peeksiginfo_args which = {.nr = PEEKED_SIGNALS};
+    long count = ptrace(PTRACE_PEEKSIGINFO, task->tid, &which, pending);
+    for (long i = 0; i < count; i++)
+        if (pending[i].si_signo == SIGSEGV && pending[i].si_code == SEGV_ACCERR)
+            return true;
+    return false;
 }
 
 size_t tracee_read(const struct task *task, void *to, uintptr_t from, size_t size)

@@ -45,6 +45,9 @@ static inline uintptr_t tracee_call_address(const struct task *task)
 uint64_t tracee_get_mask(const struct task *task);
 void tracee_set_mask(const struct task *task, uint64_t mask);
 
+/* A trap is reported before a fault that came first, which may be a guard's. */
+bool tracee_has_fault_pending(const struct task *task);
+
 /* These keep to the memory's protection, and know nothing of guards. They return a byte count. */
 size_t tracee_read(const struct task *task, void *to, uintptr_t from, size_t size);
 size_t tracee_write(const struct task *task, uintptr_t to, const void *from, size_t size);
