@@ -53,7 +53,7 @@ bool text_ends_with(const char *string, const char *suffix)
 bool text_contains(const char *string, const char *part)
 {
     for (; *string; string++)
-        if (text_after(string, part))
+        if (*string == *part && text_after(string, part))
             return true;
     return false;
 }

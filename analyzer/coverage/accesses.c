@@ -1,26 +1,17 @@
 #include "analyzer/coverage/accesses.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     HELD_BEFORE_COMPACTING = 1 << 24, /* 256 MiB, over all files */
     FEWEST_TO_COMPACT = 1024,
     LONGEST_RUN_TO_EXPAND = 3,
-    HUGE_PAGE = 2 << 20,
 };
 
 static void resize(struct accesses *accesses, size_t capacity)
 {
     accesses->items = g_renew(struct access, accesses->items, capacity);
     accesses->capacity = capacity;
-
-    /* Faulting in and sorting a large array both run faster on huge pages. */
-    size_t size = capacity * sizeof(struct access);
-    size_t skipped = -(uintptr_t)accesses->items % HUGE_PAGE;
-    if (size > 4 * (size_t)HUGE_PAGE)
-        madvise((char *)accesses->items + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE,
-                MADV_HUGEPAGE);
 }
 
 void accesses_expect(struct accesses *accesses, uint64_t count, uint64_t total)

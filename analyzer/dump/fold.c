@@ -151,7 +151,10 @@ void fold_events(struct event_reader *reader, bool keep_stacks_apart, line_funct
     struct folder folder = {keep_stacks_apart, false, emit_line, context, queue};
     const struct trace_event *events;
     for (size_t count; !folder.stopped && (count = event_reader_next(reader, &events));) {
-        g_array_append_vals(queue, events, count);
+        size_t done = 0;
+        for (; !queue->len && done < count && !may_join(&events[done]); done++)
+            emit_alone(&folder, &events[done]);
+        g_array_append_vals(queue, events + done, count - done);
         drain(&folder, false);
     }
     drain(&folder, true);

@@ -157,7 +157,7 @@ static void add_processes(struct perfetto *perfetto)
 static char *put_microseconds(char *at, uint64_t time_ns)
 {
     at = digits_put(at, time_ns / 1000);
-    char *end = digits_put(at, 1000 + time_ns % 1000);
+    char *end = digits_put(at, 1000 + time_ns % 1000); /* the point replaces the leading 1 */
     *at = '.';
     return end;
 }

@@ -38,10 +38,14 @@ static int open_regular(const char *path)
 }
 
 /* What is gone cannot show its signature, and most files that vanish are of no interest. */
-static bool has_hdf5_name(const char *path)
+bool has_hdf5_name(const char *path)
 {
-    return g_regex_match_simple("\\.(h5\\w*|hdf5?|he5|hd5|nc4?|cdf|nwb|mat|nxs|loom|m?cool|fast5)$",
-                                path, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    static GRegex *names;
+    if (!names)
+        names = g_regex_new("^(h5\\w*|hdf5?|he5|hd5|nc4?|cdf|nwb|mat|nxs|loom|m?cool|fast5)$",
+                            G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    const char *dot = strrchr(path, '.');
+    return dot && g_regex_match(names, dot + 1, 0, NULL);
 }
 
 static char *summarise_warnings(const struct hdf5_map *map)

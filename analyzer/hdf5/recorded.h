@@ -15,6 +15,9 @@ struct layout *hdf5_recorded_layout(const struct trace *trace, const struct trac
 /* "has vanished since it was recorded" and the like; NULL for a file that is as it was. */
 const char *recorded_file_change(const struct trace_file *file);
 
+/* Whether the name ends as those of HDF5 files usually do. */
+bool has_hdf5_name(const char *path);
+
 struct saved_maps {
     unsigned saved;
     unsigned missed; /* HDF5 files that could not be mapped; each got a warning */

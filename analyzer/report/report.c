@@ -1,17 +1,14 @@
 /* Builds a report: prepares each file, tallies the events, then sweeps each file for coverage. */
 #include "analyzer/base/compare.h"
 #include "analyzer/base/progress.h"
-#include "analyzer/base/units.h"
 #include "analyzer/coverage/coverage.h"
-#include "analyzer/hdf5/recorded.h"
 #include "analyzer/report/tally.h"
 
 enum {
-    MOST_STRIPS = 256,
-    MOST_LAYOUT_WARNINGS = 5,
+    MOST_STRIPS = 256
 };
 
-static bool has_key(const struct report *report, enum report_key key)
+bool report_has_key(const struct report *report, enum report_key key)
 {
     for (unsigned i = 0; i < report->key_count; i++)
         if (report->keys[i] == key)
@@ -25,7 +22,7 @@ static struct report *report_new(const struct trace *trace, const struct report_
     report->trace = trace;
     report->selection = trace_select(trace, &request->filter);
     for (unsigned i = 0; i < request->key_count; i++)
-        if (!has_key(report, request->keys[i]))
+        if (!report_has_key(report, request->keys[i]))
             report->keys[report->key_count++] = request->keys[i];
     if (!report->key_count)
         report->keys[report->key_count++] = KEY_PHASE;
@@ -88,38 +85,6 @@ static struct coverage_strip *add_strip(struct report *report, const struct trac
     return strip;
 }
 
-/* A file that cannot be mapped leaves the report incomplete only when its rows need the map. */
-static void find_layouts(struct tally *tally, const GArray *files)
-{
-    struct report *report = tally->report;
-    bool needed = has_key(report, KEY_OBJECT) || has_key(report, KEY_STRUCTURE);
-    unsigned warnings = 0;
-    for (unsigned i = 0; i < files->len; i++) {
-        uint32_t file = g_array_index(files, uint32_t, i);
-        g_autofree char *warning = NULL;
-        const struct trace_file *recorded = trace_file(report->trace, file);
-        struct layout *layout = report_find_layout(report->trace, recorded, &warning);
-        if (layout) {
-            g_ptr_array_add(report->layouts, layout);
-            tally->files[file].chunks = chunk_tally_new(layout);
-        }
-        const char *change = needed && !layout && !warning ? recorded_file_change(recorded) : NULL;
-        if (change)
-            warning =
-                g_strdup_printf("%s %s, so its bytes are not attributed", recorded->path, change);
-        tally->files[file].layout.layout = layout;
-        if (warning && ++warnings <= MOST_LAYOUT_WARNINGS)
-            trace_selection_warn(report->selection, needed, "%s", warning);
-    }
-    if (warnings > MOST_LAYOUT_WARNINGS)
-        trace_selection_warn(report->selection, needed, "%s more files could not be mapped",
-                             human_count(warnings - MOST_LAYOUT_WARNINGS).text);
-    if (needed && files->len && !report->layouts->len && !warnings)
-        trace_selection_warn(report->selection, false,
-                             "no file here has a known layout; objects and structures are named "
-                             "in HDF5, netCDF-4 and Spyre files, or by --extents");
-}
-
 static void prepare_files(struct tally *tally, const struct report_request *request)
 {
     struct report *report = tally->report;
@@ -127,13 +92,14 @@ static void prepare_files(struct tally *tally, const struct report_request *requ
     for (unsigned i = 0; i < files->len; i++) {
         uint32_t index = g_array_index(files, uint32_t, i);
         const struct trace_file *file = trace_file(report->trace, index);
-        accesses_expect(&tally->files[index].accesses, file->event_count, report->trace->event_count);
+        accesses_expect(&tally->files[index].accesses, file->event_count,
+                        report->trace->event_count);
         tally->files[index].layout.layout = request->extents;
         if (request->strip_cells && i < MOST_STRIPS)
             tally->files[index].strip = add_strip(report, file, request->strip_cells);
     }
     if (!request->extents && !request->skip_layouts)
-        find_layouts(tally, files);
+        tally_find_layouts(tally, files);
 }
 
 /* A phase that a marker named has its row even if it read nothing. */

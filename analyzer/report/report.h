@@ -107,6 +107,8 @@ struct report *report_build(const struct trace *trace, const struct report_reque
 void report_free(struct report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 
+bool report_has_key(const struct report *report, enum report_key key);
+
 static inline bool report_is_by(const struct report *report, enum report_key key)
 {
     return report->key_count == 1 && report->keys[0] == key;

@@ -24,6 +24,8 @@ struct tally {
     struct file_tally *files; /* one for each of the trace's */
 };
 
+/* `files` holds their indexes, busiest first. */
+void tally_find_layouts(struct tally *tally, const GArray *files);
 void tally_events(struct tally *tally, const struct trace_event *events, size_t count);
 
 static inline void counts_add(struct report_counts *counts, enum event_kind kind, uint64_t count,

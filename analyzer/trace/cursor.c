@@ -209,6 +209,35 @@ static inline bool take_read(struct cursor *cursor, struct trace_event *event)
     return true;
 }
 
+/*
+ * The usual case, in a loop that keeps its state in registers: further reads that differ from
+ * events[-1] only in time and range. Returns how many it made.
+ */
+static size_t take_like_reads(struct cursor *cursor, struct trace_event *events, size_t room)
+{
+    const struct trace_event model = events[-1];
+    const uint8_t *at = cursor->at, *end = cursor->end;
+    const struct image *image = cursor->image;
+    struct trace_read last = cursor->last;
+    size_t count = 0;
+    for (; count < room && end - at >= TRACE_READ_WINDOW && trace_read_is_like_last(at); count++) {
+        struct trace_read read = last;
+        const uint8_t *next = trace_read_decode(at, &read);
+        if (read.offset + read.length < read.offset)
+            break;
+        events[count] = model;
+        events[count].time_ns = image_time(image, read.time_ns);
+        events[count].offset = read.offset;
+        events[count].length = read.length;
+        events[count].estimated = read.estimated;
+        last = read;
+        at = next;
+    }
+    cursor->at = at;
+    cursor->last = last;
+    return count;
+}
+
 static bool finish_load(struct cursor *cursor, struct trace_event *event, uint32_t file_id,
                         uint32_t stack_id)
 {
@@ -296,7 +325,9 @@ size_t cursor_take_events(struct cursor *cursor, struct trace_event *events, siz
     while (count < room && has_record(cursor)) {
         uint8_t tag = *cursor->at;
         if (tag & TRACE_TAG_READ)
-            count += take_read(cursor, &events[count]);
+            count += take_read(cursor, &events[count])
+                         ? 1 + take_like_reads(cursor, &events[count + 1], room - count - 1)
+                         : 0;
         else if (tag == TRACE_TAG_LOAD_RUN)
             count += take_load_run(cursor, &events[count]);
         else if (tag == TRACE_TAG_LOAD_LIST)

@@ -91,13 +91,22 @@ static inline uint8_t *trace_read_encode(uint8_t *record, struct trace_read *las
 
 static inline uint64_t trace_take(const uint8_t **at, unsigned size, uint64_t absent)
 {
+    /* Without a branch, since sizes vary at random. */
     uint64_t value = *(const trace_unaligned_u64 *)*at;
     *at += size;
-    return size ? value & UINT64_MAX >> (64 - 8 * size) : absent;
+    uint64_t mask = (1ULL << 4 * size << 4 * size) - 1;
+    return (value & mask) | (absent & -(uint64_t)(size == 0));
+}
+
+/* Whether the record is a read with the last one's file, stack and call. */
+static inline bool trace_read_is_like_last(const uint8_t *record)
+{
+    return record[0] & TRACE_TAG_READ && !(record[1] & 0x1f);
 }
 
 /* Turns `read` from the last read into this one, and returns the record's end. */
-static inline const uint8_t *trace_read_decode(const uint8_t *record, struct trace_read *read)
+__attribute__((always_inline)) static inline const uint8_t *
+trace_read_decode(const uint8_t *record, struct trace_read *read)
 {
     unsigned first = record[0], second = record[1];
     const uint8_t *at = record + 2;
@@ -106,6 +115,8 @@ static inline const uint8_t *trace_read_decode(const uint8_t *record, struct tra
     uint64_t zigzag = trace_take(&at, trace_wide_size(first & 7), 0);
     read->offset += read->length + (zigzag >> 1 ^ -(zigzag & 1));
     read->length = trace_take(&at, trace_wide_size(second >> 5), read->length);
+    if (trace_read_is_like_last(record))
+        return at;
     read->file = trace_take(&at, trace_id_size(second >> 3 & 3), read->file);
     read->stack = trace_take(&at, trace_id_size(second >> 1 & 3), read->stack);
     read->call = trace_take(&at, second & 1, read->call);

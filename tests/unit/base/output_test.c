@@ -40,6 +40,17 @@ Test(digits, agree_with_printf_around_every_power_of_ten)
     }
 }
 
+Test(digits, every_group_of_four_in_every_place)
+{
+    unsigned faults = 0;
+    for (uint64_t group = 0; group < 10000; group++) {
+        char text[DIGITS_MAX + 1];
+        *digits_put(text, group * 1000100010001) = '\0';
+        faults += g_ascii_strtoull(text, NULL, 10) != group * 1000100010001;
+    }
+    cr_assert_eq(faults, 0);
+}
+
 static void assert_written(enum output_format format, const char *wanted)
 {
     g_autoptr(Document) document = document_new();
@@ -71,11 +82,12 @@ Test(document, in_each_format)
     assert_written(FORMAT_MARKDOWN, "### Files\n\n| file | size |\n| --- | ---: |\n"
                                     "| 数据 | 2.00 KiB |\n| b | - |\n| total | 2.00 KiB |\n");
     assert_written(FORMAT_CSV, "file,bytes,late\n数据,2048,\nb,,true\ntotal,2048,\n");
-    assert_written(FORMAT_JSON,
-                   "{\n  \"schema\": 1,\n  \"rows\": [\n"
-                   "    {\"keys\": {\"file\": \"数据\"}, \"bytes\": 2048},\n"
-                   "    {\"keys\": {\"file\": \"b\"}, \"bytes\": null, \"late\": true}\n  ],\n"
-                   "  \"total\": {\n    \"keys\": {\"file\": \"total\"},\n    \"bytes\": 2048\n  }\n}\n");
+    assert_written(
+        FORMAT_JSON,
+        "{\n  \"schema\": 1,\n  \"rows\": [\n"
+        "    {\"keys\": {\"file\": \"数据\"}, \"bytes\": 2048},\n"
+        "    {\"keys\": {\"file\": \"b\"}, \"bytes\": null, \"late\": true}\n  ],\n"
+        "  \"total\": {\n    \"keys\": {\"file\": \"total\"},\n    \"bytes\": 2048\n  }\n}\n");
 }
 
 static bool holds(const char *path, const char *wanted)
