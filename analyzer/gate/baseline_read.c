@@ -18,7 +18,7 @@ static bool check_version(const char *name, yajl_val root, GError **error)
     if (!version)
         return fail(error, "%s: is not a baseline; check --baseline FILE --update writes one",
                     name);
-    if (!YAJL_IS_INTEGER(version) || version->u.number.i != BASELINE_VERSION)
+    if (version->u.number.d != BASELINE_VERSION)
         return fail(error,
                     "%s: is a baseline of version %.20s, and this readscope reads version %d", name,
                     version->u.number.r, BASELINE_VERSION);

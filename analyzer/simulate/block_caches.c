@@ -1,4 +1,5 @@
 /* Caches that fetch aligned blocks. */
+#include "analyzer/simulate/block_set.h"
 #include "analyzer/simulate/cache.h"
 #include "analyzer/simulate/lru.h"
 
@@ -82,63 +83,25 @@ static void read_ros3_blocks(struct cache *cache, struct link *link, uint64_t st
     cache_set_quiet(cache, last * block, (last + 1) * block);
 }
 
-/* The mmap cache's contents map the first block of each run that it holds to the one beyond. */
-_Static_assert(sizeof(void *) == sizeof(uint64_t), "block numbers are kept as pointers");
-
-static int compare_blocks(const void *a, const void *b)
-{
-    return (uintptr_t)a < (uintptr_t)b ? -1 : a != b;
-}
-
-static uint64_t run_first(GTreeNode *run)
-{
-    return (uintptr_t)g_tree_node_key(run);
-}
-
-static uint64_t run_beyond(GTreeNode *run)
-{
-    return (uintptr_t)g_tree_node_value(run);
-}
-
-static void fetch_missing(struct link *link, uint64_t first, uint64_t beyond)
-{
-    if (link->model->old_fsspec)
-        fetch_each(link, first, beyond);
-    else
-        link_fetch(link, first * link->model->block, beyond * link->model->block);
-}
-
+/* A read that ends on a boundary also fetches the block after it. */
 static void read_mmap(struct cache *cache, struct link *link, uint64_t start, uint64_t end)
 {
-    if (!cache->contents)
-        cache->contents = g_tree_new(compare_blocks);
-
-    GTree *runs = cache->contents;
     uint64_t block = link->model->block;
     uint64_t first = start / block;
-    uint64_t wanted = end / block + 1;
-    GTreeNode *next = g_tree_upper_bound(runs, (void *)first);
-    GTreeNode *previous = next ? g_tree_node_previous(next) : g_tree_node_last(runs);
-    uint64_t held = first; /* [first, held) is in the cache */
+    uint64_t beyond = MIN(end, link->file->size - 1) / block + 1;
 
-    if (previous && run_beyond(previous) >= first) {
-        first = run_first(previous);
-        held = run_beyond(previous);
+    if (!cache->contents)
+        cache->contents = block_set_new();
+    cache_set_quiet(cache, first * block, beyond * block - 1);
+    for (uint64_t count; (count = block_set_add_next_run(cache->contents, &first, beyond));
+         first += count) {
+        if (link->model->old_fsspec)
+            fetch_each(link, first, first + count);
+        else
+            link_fetch(link, first * block, (first + count) * block);
     }
-    if (held < wanted) {
-        while (next && run_first(next) <= wanted) {
-            fetch_missing(link, held, run_first(next));
-            held = run_beyond(next);
-            g_tree_remove(runs, g_tree_node_key(next));
-            next = g_tree_upper_bound(runs, (void *)first);
-        }
-        if (held < wanted)
-            fetch_missing(link, held, wanted);
-        held = MAX(held, wanted);
-        g_tree_insert(runs, (void *)first, (void *)held);
-    }
-    /* A read that ends on a boundary also fetches the block after it. */
-    cache_set_quiet(cache, first * block, held * block - 1);
+    if (block_set_count(cache->contents) * block >= link->file->size)
+        cache_set_quiet(cache, 0, UINT64_MAX);
 }
 
 const struct cache_type cache_blocks = {
@@ -152,7 +115,8 @@ const struct cache_type cache_mmap = {
     .name = "mmap",
     .has_block = true,
     .read = read_mmap,
-    .free_contents = (GDestroyNotify)g_tree_unref,
+    .free_contents = (GDestroyNotify)block_set_free,
+    .file_block_limit = 1 << 30,
 };
 
 const struct cache_type cache_ros3_blocks = {

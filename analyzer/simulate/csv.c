@@ -125,6 +125,49 @@ static const char *take_groups(const char **text, char separator, uint64_t *coun
     return NULL;
 }
 
+/*
+ * `text` follows the digits in `*count`. NumPy writes every digit, and R writes 1e+05 only when
+ * that is exact; but a spreadsheet saves 1.05E+07 as it shows it.
+ */
+static const char *take_exponent(const char *text, uint64_t *count)
+{
+    const char *fraction = text + (*text == '.' || *text == ',');
+    size_t places = strspn(fraction, "0123456789");
+    const char *mark = fraction + places;
+    uint64_t exponent = 0;
+
+    if (g_ascii_tolower(*mark) != 'e')
+        return not_whole;
+    text = mark + 1 + (mark[1] == '+');
+    if (!take_digits(&text, 10, &exponent) || *text)
+        return not_whole;
+    if (exponent > places && *mark == 'E')
+        return "was rounded by a spreadsheet; format the column as whole numbers";
+    if (exponent > 18)
+        return too_large;
+    for (size_t i = 0; i < MAX(exponent, places); i++) {
+        char digit[2] = {i < places ? fraction[i] : '0', '\0'};
+
+        if (i < exponent)
+            take_digits(&(const char *){digit}, 10, count);
+        else if (digit[0] != '0')
+            return not_whole;
+    }
+    return NULL;
+}
+
+/* `text` follows the first `digits` digits, which are in `*count`. */
+static const char *take_rest(const char *text, size_t digits, char separator, uint64_t *count)
+{
+    if (strpbrk(text, "eE"))
+        return take_exponent(text, count);
+
+    const char *fault = digits <= 3 && *count ? take_groups(&text, separator, count) : NULL;
+    if (*text == '.' || *text == ',')
+        text += 1 + strspn(text + 1, "0");
+    return *text ? not_whole : fault;
+}
+
 const char *csv_parse_count(const char *field, char separator, uint64_t *count)
 {
     const char *text = field + (*field == '+');
@@ -136,17 +179,9 @@ const char *csv_parse_count(const char *field, char separator, uint64_t *count)
     size_t digits = take_digits(&text, is_hex ? 16 : 10, count);
     if (digits == 0)
         return !*field ? "is empty" : *field == '-' ? "is negative" : not_whole;
-    if (*text && !is_hex) {
-        const char *fault = digits <= 3 && *count ? take_groups(&text, separator, count) : NULL;
 
-        if (fault)
-            return fault;
-        if (strcasestr(text, "e+"))
-            return "was rounded by a spreadsheet; format the column as whole numbers";
-        if (*text == '.' || *text == ',')
-            text += 1 + strspn(text + 1, "0");
-    }
-    if (*text)
-        return not_whole;
-    return *count > INT64_MAX ? too_large : NULL;
+    const char *fault = !*text   ? NULL
+                        : is_hex ? not_whole
+                                 : take_rest(text, digits, separator, count);
+    return !fault && *count > INT64_MAX ? too_large : fault;
 }

@@ -15,7 +15,8 @@ void csv_split(char *text, char separator, GPtrArray *fields);
 bool csv_ends_in_quotes(const char *text, char separator, bool starts_in_quotes);
 
 /*
- * Reads a whole number: plain, hexadecimal, with a fraction of zeros, or with grouped thousands
- * where the separator leaves no doubt about those. Returns NULL, or what is wrong with it.
+ * Reads a whole number: plain, hexadecimal, with a fraction of zeros or an exact exponent, or with
+ * grouped thousands where the separator leaves no doubt about those. Returns NULL, or what is wrong
+ * with it.
  */
 const char *csv_parse_count(const char *field, char separator, uint64_t *count);

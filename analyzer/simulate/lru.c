@@ -13,12 +13,12 @@ struct lru {
     struct entry *entries;
     uint32_t *chains;
     uint32_t count, capacity;
-    unsigned room_bits; /* there is room for 2^room_bits entries, in twice as many chains */
+    unsigned room_bits; /* there is room for 2^room_bits entries, in four times as many chains */
 };
 
 static uint32_t *chain_of(const struct lru *lru, uint64_t block)
 {
-    return &lru->chains[block * UINT64_C(0x9e3779b97f4a7c15) >> (63 - lru->room_bits)];
+    return &lru->chains[block * UINT64_C(0x9e3779b97f4a7c15) >> (62 - lru->room_bits)];
 }
 
 static void enter_chain(struct lru *lru, uint32_t index)
@@ -61,7 +61,7 @@ static void make_room(struct lru *lru, unsigned bits)
     lru->room_bits = bits;
     lru->entries = g_renew(struct entry, lru->entries, room + 1);
     g_free(lru->chains);
-    lru->chains = g_new0(uint32_t, 2 * room);
+    lru->chains = g_new0(uint32_t, 4 * room);
     for (uint32_t index = 1; index <= lru->count; index++)
         enter_chain(lru, index);
 }

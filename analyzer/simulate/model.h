@@ -30,6 +30,7 @@ struct cache_type {
     const char *name;
     enum cache_family family;
     bool has_block;
+    uint64_t file_block_limit; /* bounds the memory of a cache that forgets nothing; or 0 */
     /* Serves [start, end), which is not empty and lies within the file. */
     void (*read)(struct cache *cache, struct link *link, uint64_t start, uint64_t end);
     /* Optional: makes the requests that were held back until all reads were known. */

@@ -37,9 +37,16 @@ static bool is_blank(const char *line)
     return !line[strspn(line, " \t,;|\"")];
 }
 
+/* A spreadsheet's #N/A, #DIV/0! or #### in the first column is a bad row, not a comment. */
 static bool is_comment(const char *line)
 {
-    return line[strspn(line, " \t")] == '#';
+    line += strspn(line, " \t");
+    if (*line != '#')
+        return false;
+
+    size_t length = strspn(line, "#ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!?");
+    return length < 4 || g_ascii_isdigit(line[1]) || !line[length] ||
+           !strchr(",;|\t", line[length]);
 }
 
 static bool next_line(struct line_reader *lines, GError **error)
@@ -219,6 +226,9 @@ static bool replay_rows(struct table_reader *reader, GError **error)
 bool replay_ranges(struct simulation *simulation, struct input *input, uint64_t file_size,
                    GPtrArray *warnings, GError **error)
 {
+    if (!simulation_admits(simulation, "--size", file_size, error))
+        return false;
+
     struct table_reader reader = {
         .lines = line_reader_for(input),
         .fields = g_ptr_array_new(),

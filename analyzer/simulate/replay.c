@@ -1,6 +1,5 @@
 #include "analyzer/simulate/replay.h"
 
-#include "analyzer/base/error.h"
 #include "analyzer/base/id_map.h"
 #include "analyzer/simulate/remote_files.h"
 #include "analyzer/trace/events.h"
@@ -63,15 +62,19 @@ static uint32_t *add_phase_accounts(struct simulation *simulation, const struct 
     return accounts;
 }
 
-static bool check_sizes(const struct trace *trace, GError **error)
+static bool check_sizes(const struct simulation *simulation,
+                        const struct trace_selection *selection, GError **error)
 {
+    const struct trace *trace = selection->trace;
+
     for (guint i = 0; i < trace->openings->len; i++) {
         const struct trace_opening *opening = trace_opening(trace, i);
         const struct trace_file *file = trace_file(trace, opening->file);
 
-        if (MAX(opening->size, file->furthest_end) > MODEL_SIZE_LIMIT)
-            return fail(error, "%s: is damaged: no file is as large as it says %s is", trace->path,
-                        file->path);
+        if (selection->files[opening->file] == PATH_KEPT &&
+            !simulation_admits(simulation, file->path, MAX(opening->size, file->furthest_end),
+                               error))
+            return false;
     }
     return true;
 }
@@ -81,7 +84,7 @@ bool replay_trace(struct simulation *simulation, struct trace_selection *selecti
 {
     const struct trace *trace = selection->trace;
 
-    if (!check_sizes(trace, error))
+    if (!check_sizes(simulation, selection, error))
         return false;
 
     struct replay replay = {

@@ -1,5 +1,7 @@
 #include "analyzer/simulate/simulation.h"
 
+#include "analyzer/base/error.h"
+#include "analyzer/base/units.h"
 #include "analyzer/simulate/page_buffer.h"
 
 /* Each model takes a batch of reads in turn, which keeps its code and branches predictable. */
@@ -87,6 +89,24 @@ void simulation_listen(struct simulation *simulation, request_listener *listener
 {
     simulation->listener = listener;
     simulation->listener_context = context;
+}
+
+bool simulation_admits(const struct simulation *simulation, const char *name, uint64_t size,
+                       GError **error)
+{
+    if (size > MODEL_SIZE_LIMIT)
+        return fail(error, "%s: no file can have %s", name, human_size(size).text);
+    for (size_t i = 0; i < simulation->client_count; i++) {
+        const struct model *model = &simulation->clients[i].model;
+        uint64_t limit = model->cache->file_block_limit;
+
+        if (limit && size / model->block > limit)
+            return fail(error,
+                        "%s: the %s cache is limited to %s blocks, and %s is more than that of %s",
+                        name, model->cache->name, human_count(limit).text, human_size(size).text,
+                        human_size(model->block).text);
+    }
+    return true;
 }
 
 uint32_t simulation_add_account(struct simulation *simulation, const char *phase, const char *path)

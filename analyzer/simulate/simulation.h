@@ -30,6 +30,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Simulation, simulation_free)
 /* Tells `listener` of each request. Meant for a simulation of one model. */
 void simulation_listen(struct simulation *simulation, request_listener *listener, void *context);
 
+/* Fails if a file of this size is beyond one of the models. */
+bool simulation_admits(const struct simulation *simulation, const char *name, uint64_t size,
+                       GError **error);
+
 /* Each returns the number of what it adds, from 0. The file must last until it is closed. */
 uint32_t simulation_add_account(struct simulation *simulation, const char *phase, const char *path);
 uint32_t simulation_open(struct simulation *simulation, const struct remote_file *file);

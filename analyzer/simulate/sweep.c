@@ -187,5 +187,8 @@ void sweep_add_recommendation(struct document *document, const struct simulation
     add_recommendation_member(document, best, pricing, simulation_wanted(sweep).bytes, python);
     add_setting_note(document, STYLE_PLAIN, "With", &current, pricing);
     add_setting_note(document, STYLE_GOOD, "Best is", best, pricing);
+    if (best->traffic.bytes >= simulation_download(sweep).bytes)
+        document_add_note(document, STYLE_PLAIN,
+                          "That is no less than the whole file, so downloading it does as well.");
     document_add_code(document, python);
 }

@@ -123,7 +123,15 @@ Test(caches, a_read_of_countless_blocks_takes_no_time)
     g_array_append_val(accesses, access);
     cr_expect_eq(replay("--cache blockcache --block 2", &file, accesses, NULL).requests,
                  file.size / 2);
-    cr_expect_eq(replay("--cache mmap --block 2", &file, accesses, NULL).requests, 1);
+}
+
+Test(caches, mmap_refuses_more_blocks_than_it_can_remember)
+{
+    struct model model = model_of_fsspec(&cache_mmap, 1024, false);
+    g_autoptr(Simulation) simulation = simulation_new(&model, 1);
+
+    cr_expect(simulation_admits(simulation, "f", UINT64_C(1) << 40, NULL));
+    cr_expect_not(simulation_admits(simulation, "f", UINT64_C(1) << 41, NULL));
 }
 
 static const char *const SMALL_MODELS[] = {

@@ -36,6 +36,7 @@ Test(ranges, every_spelling_gives_the_same)
         "# offset,length\n0,8\n0x100000,0x400\n",
         "id,\"Offset "
         "(bytes)\",Size,note\n1,0,8,\"two\n\"\"lines\"\"\"\n2,\"1,048,576\",\"1,024\",\n",
+        "0.000000000000000000e+00 8e0\n1.048576000000000000e+06 1.024E+03\n",
         "read|0|8\nread|1048576|1024\n",
         "offset, length,\n0.0, 8.0,\noffset, length,\n1048576.0, 1024.0,\n",
         "offset;length\n0;8\n1\u00a0048\u00a0576;1 024\n",
@@ -55,6 +56,8 @@ Test(ranges, faults_are_named_with_their_line)
         {"offset,length\n", "r.csv", "no ranges"},
         {"offset,length\n0,8\n\nx,8\n", "4", "offset 'x' is not a whole number"},
         {"offset,length\n0,-8\n", "2", "negative"},
+        {"0,8\n#DIV/0!,8\n", "2", "not a whole number"},
+        {"0,1.25e+01\n", "1", "not a whole number"},
         {"-1,8\n", "1", "negative"},
         {"offset,length\n5\n", "2", "length '' is empty"},
         {"offset,length\n0,8.5\n", "2", "not a whole number"},
