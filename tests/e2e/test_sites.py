@@ -66,6 +66,15 @@ def test_whole_stacks(callers, data, engine):
                                            "--include", data).stdout
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+def test_stacks_that_mislead_do_no_harm(data, engine):
+    program = compile_program("odd_stacks.c", "./odd_stacks")
+    trace = record(program, data, flags=["--stacks", "--engine", engine])
+    [(name, row)] = sites(trace).items()
+    assert name.startswith("read_byte ") and row["reads"] == 7
+    assert max(len(event["stack"]) for event in events(trace, data)) == 512
+
+
 def test_stacks_take_no_descriptor(callers, data):
     traced = readscope("record", "--stacks", "--", callers, data)
     assert traced.stdout == run(callers, data).stdout
