@@ -4,6 +4,12 @@
  */
 #include "analyzer/coverage/coverage.h"
 
+#include "analyzer/base/progress.h"
+
+enum {
+    PROGRESS_STEP = 1 << 16
+};
+
 struct active_run {
     uint64_t offset; /* of its next load */
     uint64_t length;
@@ -219,6 +225,8 @@ void coverage_sweep(struct accesses *accesses, struct sweep *sweep)
 
     for (size_t i = 0; i < accesses->count; i++) {
         const struct access *access = &accesses->items[i];
+        if (i % PROGRESS_STEP == 0)
+            progress_update(sweep->progress + i);
         while (walk.next_cell + 1 < sweep->cell_count &&
                access->offset >= (walk.next_cell + 1) * sweep->cell_size)
             close_cell(&walk);

@@ -24,6 +24,8 @@ struct sweep {
     struct coverage file;
     struct coverage loads; /* of the file's loads alone */
 
+    uint64_t progress; /* what the files before this one count for */
+
     /* Optional: gets the unique bytes in each of the file's cells. */
     uint64_t *cells;
     uint64_t cell_size;

@@ -123,6 +123,22 @@ static bool write_line(void *context, const struct trace_event *event, struct li
     return !dumper->buffer.failed;
 }
 
+/* The instructions of one memcpy have one site and the same callers. */
+static bool share_a_site(void *context, uint32_t first, uint32_t second)
+{
+    struct dumper *dumper = context;
+    const struct trace_stack *a = trace_stack(dumper->trace, first);
+    const struct trace_stack *b = trace_stack(dumper->trace, second);
+    if (a->depth != b->depth)
+        return false;
+    for (uint32_t i = 1; i < a->depth; i++)
+        if (a->addresses[i] != b->addresses[i])
+            return false;
+    g_autofree char *a_site = stack_namer_name(dumper->namer, KEY_SITE, first);
+    g_autofree char *b_site = stack_namer_name(dumper->namer, KEY_SITE, second);
+    return g_strcmp0(a_site, b_site) == 0;
+}
+
 bool dump_lines(struct trace_selection *selection, enum dump_format format, bool with_sites,
                 FILE *out, GError **error)
 {
@@ -141,7 +157,7 @@ bool dump_lines(struct trace_selection *selection, enum dump_format format, bool
 
     struct event_query query = {.order = EVENTS_BY_TIME, .progress = "Writing events"};
     g_autoptr(EventReader) reader = event_reader_new(selection, &query);
-    fold_events(reader, with_sites, write_line, &dumper);
+    fold_events(reader, (struct line_sink){&dumper, write_line, with_sites ? share_a_site : NULL});
     line_buffer_finish(&dumper.buffer);
 
     if (dumper.namer)

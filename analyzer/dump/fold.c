@@ -11,9 +11,8 @@ enum {
 };
 
 struct folder {
-    bool keep_stacks_apart, stopped;
-    line_function *emit;
-    void *context;
+    struct line_sink sink;
+    bool stopped;
     GArray *queue; /* events not yet emitted; a count of 0 means done */
 };
 
@@ -24,7 +23,7 @@ struct strand {
 
 static inline void emit(struct folder *folder, const struct trace_event *event, struct line line)
 {
-    folder->stopped = folder->stopped || !folder->emit(folder->context, event, line);
+    folder->stopped = folder->stopped || !folder->sink.emit(folder->sink.context, event, line);
 }
 
 static void emit_each(struct folder *folder, const struct trace_event *event, struct strand strand,
@@ -57,8 +56,9 @@ static bool are_partners(const struct folder *folder, const struct trace_event *
     uint64_t first = event_lowest_offset(a), second = event_lowest_offset(b);
     return a->stride == b->stride && may_join(b) && a->file == b->file && a->tid == b->tid &&
            a->process == b->process && a->phase == b->phase &&
-           (!folder->keep_stacks_apart || a->stack == b->stack) &&
-           MAX(first, second) - MIN(first, second) <= MOST_STEPS_APART * event_step(a);
+           MAX(first, second) - MIN(first, second) <= MOST_STEPS_APART * event_step(a) &&
+           (a->stack == b->stack || !folder->sink.stacks_are_alike ||
+            folder->sink.stacks_are_alike(folder->sink.context, a->stack, b->stack));
 }
 
 static int compare_strands(const void *a, const void *b)
@@ -144,11 +144,10 @@ static void drain(struct folder *folder, bool is_end)
     g_array_remove_range(folder->queue, 0, event - first);
 }
 
-void fold_events(struct event_reader *reader, bool keep_stacks_apart, line_function *emit_line,
-                 void *context)
+void fold_events(struct event_reader *reader, struct line_sink sink)
 {
     g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(struct trace_event));
-    struct folder folder = {keep_stacks_apart, false, emit_line, context, queue};
+    struct folder folder = {.sink = sink, .queue = queue};
     const struct trace_event *events;
     for (size_t count; !folder.stopped && (count = event_reader_next(reader, &events));) {
         size_t done = 0;

@@ -11,9 +11,12 @@ struct line {
     uint64_t count, bytes;
 };
 
-/* Returns false to stop. */
-typedef bool line_function(void *context, const struct trace_event *event, struct line line);
+struct line_sink {
+    void *context;
+    /* Returns false to stop. */
+    bool (*emit)(void *context, const struct trace_event *event, struct line line);
+    /* Whether loads with these two stacks may share a line; NULL if any may. */
+    bool (*stacks_are_alike)(void *context, uint32_t first, uint32_t second);
+};
 
-/* With `keep_stacks_apart`, all the loads of a line have its event's stack. */
-void fold_events(struct event_reader *reader, bool keep_stacks_apart, line_function *emit_line,
-                 void *context);
+void fold_events(struct event_reader *reader, struct line_sink sink);

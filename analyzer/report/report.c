@@ -149,7 +149,7 @@ static void add_to_total(struct report_counts *total, const struct report_counts
 }
 
 static void finish_file(struct report *report, uint32_t index, struct file_tally *tally,
-                        struct coverage *rows)
+                        struct sweep sweep)
 {
     struct report_file file = {
         .file = index, .layout = tally->layout.layout, .strip = tally->strip};
@@ -165,7 +165,6 @@ static void finish_file(struct report *report, uint32_t index, struct file_tally
         return;
     }
 
-    struct sweep sweep = {.rows = rows};
     if (file.strip) {
         sweep.cells = file.strip->unique_bytes;
         sweep.cell_size = file.strip->cell_size;
@@ -185,10 +184,14 @@ static void finish_files(struct tally *tally)
 {
     struct report *report = tally->report;
     g_autofree struct coverage *rows = g_new0(struct coverage, report->rows->len + 1);
-    progress_start("Merging ranges", report->trace->files->len);
+    uint64_t done = 0, total = 0;
+    for (uint32_t i = 0; i < report->trace->files->len; i++)
+        total += tally->files[i].accesses.count;
+    progress_start("Merging ranges", total);
     for (uint32_t i = 0; i < report->trace->files->len; i++) {
-        progress_update(i);
-        finish_file(report, i, &tally->files[i], rows);
+        progress_update(done);
+        finish_file(report, i, &tally->files[i], (struct sweep){.rows = rows, .progress = done});
+        done += tally->files[i].accesses.count;
         accesses_clear(&tally->files[i].accesses);
         g_free(tally->files[i].layout.names);
         if (tally->files[i].chunks)

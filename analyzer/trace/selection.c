@@ -5,6 +5,8 @@
 #include "analyzer/base/units.h"
 #include "analyzer/trace/store.h"
 
+#include <string.h>
+
 static bool is_given(const char *const *list)
 {
     return list && *list;
@@ -34,7 +36,11 @@ static void select_files(struct trace_selection *selection, const struct path_fi
     }
     if (is_given(filter->include) && !any) {
         g_autofree char *globs = g_strjoinv("' or '", (char **)filter->include);
-        note_mismatch(selection, "no file matches '%s'; --by file --all lists them", globs);
+        bool is_relative = strchr(*filter->include, '/') && !strchr("/*", **filter->include);
+        note_mismatch(selection, "no file matches '%s'; %s", globs,
+                      is_relative
+                          ? "a glob with a / matches the whole path, so start it with / or */"
+                          : "'readscope report --by file --all' lists them");
     }
 }
 
@@ -71,7 +77,9 @@ static void select_processes(struct trace_selection *selection, const char *cons
             if (trace_process(trace, i)->pid == pid)
                 found = selection->processes[i] = true;
         if (!found)
-            note_mismatch(selection, "no process has pid %s; --by process lists them", *pids);
+            note_mismatch(selection,
+                          "no process has pid %s; 'readscope report --by process' lists them",
+                          *pids);
     }
 }
 

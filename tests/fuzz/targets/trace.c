@@ -11,7 +11,10 @@
 
 enum {
     MOST_FILES = 4,
-    MOST_LOADS = 20000, /* past this, dump's output alone would starve the fuzzer */
+    /* A record can stand for billions of loads, and the work that they need would starve a fuzzer.
+     */
+    MOST_TO_DUMP = 20000,
+    MOST_TO_REPORT = 1000000,
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -36,7 +39,8 @@ static void write_files(const uint8_t *data, size_t size)
         g_remove(path);
         if (!size)
             continue;
-        const uint8_t *next = memmem(data + 1, size - 1, TRACE_FILE_MAGIC, strlen(TRACE_FILE_MAGIC));
+        const uint8_t *next =
+            memmem(data + 1, size - 1, TRACE_FILE_MAGIC, strlen(TRACE_FILE_MAGIC));
         size_t length = next ? (size_t)(next - data) : size;
         g_file_set_contents_full(path, (const char *)data, (gssize)length, G_FILE_SET_CONTENTS_NONE,
                                  0600, NULL);
@@ -97,8 +101,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (count_accesses(selection, EVENTS_BY_PROCESS) != accesses)
         abort();
 
-    check_report(trace, size, accesses);
-    if (accesses <= MOST_LOADS)
+    if (accesses <= MOST_TO_REPORT || trace->event_count == 1)
+        check_report(trace, size, accesses);
+    if (accesses <= MOST_TO_DUMP)
         dump_lines(selection, size % 2 ? DUMP_CSV : DUMP_JSONL, false, sink, NULL);
     struct perfetto *perfetto = perfetto_begin(selection, sink);
     perfetto_add_events(perfetto, NULL);

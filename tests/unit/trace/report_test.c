@@ -39,7 +39,8 @@ static void write_random_trace(GRand *random)
 {
     folder_empty();
     struct recording *process = START(.pid = 1);
-    uint32_t files[FILES] = {note_file(process, "/a", FILE_SIZE), note_file(process, "/b", FILE_SIZE)};
+    uint32_t files[FILES] = {note_file(process, "/a", FILE_SIZE),
+                             note_file(process, "/b", FILE_SIZE)};
     for (uint32_t left = 1 + below(random, below(random, 2) ? 6 : 80); left > 0; left--) {
         if (below(random, 3) == 0)
             note_phase(process, NAMES[below(random, 3)], true);
@@ -117,7 +118,8 @@ static bool counts_agree(const struct report_counts *a, const struct report_coun
     return a->reads == b->reads && a->distinct_reads == b->distinct_reads &&
            a->read_bytes == b->read_bytes && a->loads == b->loads &&
            a->load_bytes == b->load_bytes && a->unique_bytes == b->unique_bytes &&
-           a->ranges == b->ranges && memcmp(a->kind_bytes, b->kind_bytes, sizeof a->kind_bytes) == 0;
+           a->ranges == b->ranges &&
+           memcmp(a->kind_bytes, b->kind_bytes, sizeof a->kind_bytes) == 0;
 }
 
 static bool strip_agrees(const struct coverage_strip *strip, const uint32_t *touches)
@@ -177,7 +179,7 @@ static struct truth *count_lines(const struct trace_selection *selection)
     struct truth *seen = g_new0(struct truth, 1);
     g_autoptr(EventReader) reader =
         event_reader_new(selection, &(struct event_query){.order = EVENTS_BY_TIME});
-    fold_events(reader, false, count_line, seen);
+    fold_events(reader, (struct line_sink){.context = seen, .emit = count_line});
     return seen;
 }
 
@@ -214,7 +216,8 @@ Test(report, billions_of_strided_loads_stay_folded, .timeout = 30)
     recording_close(process);
 
     g_autoptr(Trace) trace = open_folder();
-    g_autoptr(Report) report = report_build(trace, &(struct report_request){.strip_cells = 9}, NULL);
+    g_autoptr(Report) report =
+        report_build(trace, &(struct report_request){.strip_cells = 9}, NULL);
     cr_assert_eq(report->total.unique_bytes, (128 + 8) * count);
     cr_assert_eq(report->total.ranges, 1 + count);
 
@@ -231,7 +234,8 @@ Test(report, ranges_past_4_gib_count_in_full)
     uint32_t file = note_file(process, "/a", 0);
     note_read(process, file, 1, length);
     note_read(process, file, 1, length);
-    trace_write_load_range(&process->stream, 5, (struct trace_load_range){0, file, 0, length, length});
+    trace_write_load_range(&process->stream, 5,
+                           (struct trace_load_range){0, file, 0, length, length});
     recording_close(process);
 
     g_autoptr(Trace) trace = open_folder();
