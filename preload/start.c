@@ -58,12 +58,13 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 
     thread->gate->holding++;
     note_command(thread, count, arguments);
+    /* Loading libunwind may start a sanitizer, whose handlers must be there to be taken over. */
+    stacks_start(session.whole_stacks);
     host_start();
     descriptors_start();
     alternate_stack_start();
     actions_start(thread);
     masks_start(thread);
-    stacks_start(session.whole_stacks);
     guards_start(session.load_mode, session.buffer_threshold);
     loads_start(session.load_mode);
     if (phase && *phase)

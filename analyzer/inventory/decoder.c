@@ -28,13 +28,12 @@ struct decoder *decoder_new(const struct elf_file *file, GError **error)
         return NULL;
     }
     capstone->option(handle, CS_OPT_DETAIL, CS_OPT_ON);
-    struct decoder *decoder = g_new(struct decoder, 1);
-    *decoder = (struct decoder){.architecture = architecture,
-                                .capstone = capstone,
-                                .handle = handle,
-                                .instruction = capstone->malloc(handle),
-                                .has_fixed_addresses = file->header.e_type == ET_EXEC};
-    return decoder;
+    struct decoder decoder = {.architecture = architecture,
+                              .capstone = capstone,
+                              .handle = handle,
+                              .instruction = capstone->malloc(handle),
+                              .has_fixed_addresses = file->header.e_type == ET_EXEC};
+    return g_memdup2(&decoder, sizeof decoder);
 }
 
 void decoder_free(struct decoder *decoder)

@@ -159,10 +159,12 @@ struct scan *scan_file(const char *path, GError **error)
     struct elf_file *file = elf_file_open(path, error);
     if (!file)
         return NULL;
-    g_autoptr(Scan) scan = g_new0(struct scan, 1);
+    struct scan *scan = g_new0(struct scan, 1);
     scan->binary = binary_new(file);
     scan->uses = g_array_new(FALSE, FALSE, sizeof(struct use));
-    return scan_code(scan, error) ? g_steal_pointer(&scan) : NULL;
+    if (!scan_code(scan, error))
+        g_clear_pointer(&scan, scan_free);
+    return scan;
 }
 
 void scan_free(struct scan *scan)

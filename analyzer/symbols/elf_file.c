@@ -42,16 +42,17 @@ static bool read_identity(struct elf_file *file, int fd, GError **error)
 
 struct elf_file *elf_file_open(const char *path, GError **error)
 {
-    g_autoptr(ElfFile) file = g_new0(struct elf_file, 1);
-    file->path = g_strdup(path);
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0) {
         error_set_errno(error, path);
         return NULL;
     }
-    bool is_elf = read_identity(file, fd, error);
+    struct elf_file *file = g_new0(struct elf_file, 1);
+    file->path = g_strdup(path);
+    if (!read_identity(file, fd, error))
+        g_clear_pointer(&file, elf_file_free);
     close(fd);
-    return is_elf ? g_steal_pointer(&file) : NULL;
+    return file;
 }
 
 void elf_file_free(struct elf_file *file)

@@ -71,7 +71,8 @@ bool folded_stacks_write(struct trace_selection *selection, enum folded_weight w
                          GError **error)
 {
     const struct trace *trace = selection->trace;
-    g_autofree struct stack_weight *stacks = g_new0(struct stack_weight, trace->stacks->len);
+    g_autoptr(GArray) weights = g_array_new(FALSE, TRUE, sizeof(struct stack_weight));
+    struct stack_weight *stacks = (void *)g_array_set_size(weights, trace->stacks->len)->data;
     if (!weigh_stacks(selection, weight, stacks, error))
         return false;
 

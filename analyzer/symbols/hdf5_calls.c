@@ -16,14 +16,13 @@ struct hdf5_calls {
 
 struct hdf5_calls *hdf5_calls_new(const struct trace *trace)
 {
-    struct hdf5_calls *calls = g_new(struct hdf5_calls, 1);
-    *calls = (struct hdf5_calls){
+    struct hdf5_calls calls = {
         .trace = trace,
         .apis = g_hash_table_new_full(recorded_module_hash, recorded_module_equal, NULL,
                                       (GDestroyNotify)g_array_unref),
         .problems = g_ptr_array_new_with_free_func(g_free),
     };
-    return calls;
+    return g_memdup2(&calls, sizeof calls);
 }
 
 void hdf5_calls_free(struct hdf5_calls *calls)

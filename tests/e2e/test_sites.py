@@ -75,6 +75,11 @@ def test_stacks_that_mislead_do_no_harm(data, engine):
     assert max(len(event["stack"]) for event in events(trace, data)) == 512
 
 
+def test_a_sanitized_program_keeps_its_sites(data):
+    program = compile_program("callers.c", "./callers", "-fsanitize=address")
+    check_callers(sites(record(program, data, flags=["--stacks"])))
+
+
 def test_stacks_take_no_descriptor(callers, data):
     traced = readscope("record", "--stacks", "--", callers, data)
     assert traced.stdout == run(callers, data).stdout
