@@ -146,6 +146,9 @@ static bool write_result(struct audit *audit, const struct trace *trace, enum ou
     g_autoptr(Simulation) sweep = sweep_new(NULL);
     if (!causes || !replay_trace(sweep, causes->selection, ACCOUNT_BY_PHASE, error))
         return false;
+    if (phases->selection->mismatch)
+        return fail(error, "%s: libhdf5's reads were not recorded: %s", audit->path,
+                    phases->selection->mismatch);
     observe(audit, causes);
 
     g_autoptr(Document) document = document_new();
