@@ -1,0 +1,31 @@
+/* A rocprof or PyTorch trace; the same bytes also serve as a launch's argument text. */
+#include "analyzer/streams/kernels/launch_files.h"
+#include "analyzer/streams/kernels/names.h"
+#include "analyzer/streams/kernels/summary.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct slice arguments = {(const char *)data, size};
+    struct slice name = kernel_name_trimmed(kernel_name_in_arguments(arguments));
+    g_assert(name.text >= arguments.text && slice_end(name) <= slice_end(arguments));
+
+    static FILE *spool, *nowhere;
+    if (!spool) {
+        spool = launch_spool_open(NULL);
+        nowhere = fopen("/dev/null", "w");
+    }
+    rewind(spool);
+    g_autoptr(Input) input = input_from_memory("trace", data, size, NULL);
+    g_autoptr(KernelTrace) trace =
+        input ? kernel_trace_read(input, size % 4 ? NULL : "a", spool, NULL) : NULL;
+    if (!trace)
+        return 0;
+    g_autoptr(Document) document = document_new();
+    kernels_add_summary(document, trace);
+    document_write(document, FORMAT_TEXT, nowhere);
+    bool written = launch_files_write(trace, spool, 2, nowhere, nowhere, NULL);
+    g_assert(written);
+    return 0;
+}
