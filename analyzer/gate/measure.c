@@ -9,8 +9,8 @@ static bool recognise(yajl_val root, enum snapshot_kind *kind)
 {
     const char *command = json_member_string(root, "command");
 
-    if (command && snapshot_kind_named(command, kind))
-        return true;
+    if (command)
+        return snapshot_kind_named(command, kind);
     if (json_member(root, "observations", yajl_t_object))
         *kind = SNAPSHOT_IB_TRACE;
     else if (json_member(root, "by", yajl_t_string))

@@ -176,7 +176,10 @@ static void add_standing(struct snapshot *snapshot, const struct trace_selection
         g_ptr_array_add(snapshot->warnings, g_strdup(selection->warnings->pdata[i]));
     snapshot->incomplete = !selection->complete;
     snapshot->mismatch = g_strdup(selection->mismatch);
-    snapshot->failure = trace_exit_failed(trace->exit) ? trace_exit_describe(trace->exit) : NULL;
+    if (!trace->exit.known)
+        snapshot->failure = g_strdup(FAILURE_NO_EXIT);
+    else if (trace_exit_failed(trace->exit))
+        snapshot->failure = trace_exit_describe(trace->exit);
     snapshot->loads = trace->approximate ? "page" : trace->traces_loads ? "exact" : "off";
 }
 

@@ -77,6 +77,8 @@ static char *failure_of(yajl_val exit)
     yajl_val status = json_member(exit, "status", yajl_t_number);
     const char *description = json_member_string(exit, "description");
 
+    if (YAJL_IS_NULL(exit))
+        return g_strdup(FAILURE_NO_EXIT);
     if (!json_member(exit, "signal", yajl_t_number) && (!status || status->u.number.d == 0))
         return NULL;
     return g_strdup(description ? description : "did not exit with status 0");
@@ -87,7 +89,7 @@ static void read_standing(struct snapshot *snapshot, yajl_val root)
     yajl_val left_out = json_member(root, "rows_left_out", yajl_t_number);
 
     snapshot->incomplete = !json_member(root, "complete", yajl_t_true);
-    snapshot->failure = failure_of(json_member(root, "exit", yajl_t_object));
+    snapshot->failure = failure_of(json_member(root, "exit", yajl_t_any));
     if (json_member(root, "approximate", yajl_t_true))
         snapshot->loads = "page";
     if (left_out && left_out->u.number.d > 0) {

@@ -92,8 +92,9 @@ bool read_saved_spyre(struct snapshot *snapshot, yajl_val root, const char *cons
     for (size_t i = 0; files && i < files->u.array.len; i++) {
         const char *path = json_member_string(files->u.array.values[i], "path");
 
-        if (!path)
-            return fail(error, "%s: item %zu of \"files\" has no path", snapshot->source, i + 1);
+        if (!path || !json_member(files->u.array.values[i], "metrics", yajl_t_object))
+            return fail(error, "%s: item %zu of \"files\" lacks its path or its metrics",
+                        snapshot->source, i + 1);
         g_ptr_array_add(paths, (char *)path);
     }
 

@@ -22,6 +22,9 @@ enum snapshot_kind {
 extern const char *const SNAPSHOT_KIND_NAMES[];
 bool snapshot_kind_named(const char *name, enum snapshot_kind *kind);
 
+/* Under a bare LD_PRELOAD, nobody is there to record a death by signal. */
+#define FAILURE_NO_EXIT "was killed or is still running"
+
 struct figure {
     const char *metric;
     double value;

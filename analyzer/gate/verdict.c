@@ -44,18 +44,17 @@ double tolerance_for(const GArray *tolerances, const char *metric)
 
 static bool check_trustworthy(const struct snapshot *run, GError **error)
 {
-    if (run->incomplete) {
-        g_autoptr(GString) causes = g_string_new(NULL);
+    if (!run->incomplete && !run->failure)
+        return true;
 
-        for (guint i = 0; i < run->warnings->len; i++)
-            g_string_append_printf(causes, "%s%s", i ? "; " : ": ",
-                                   (const char *)run->warnings->pdata[i]);
-        return fail(error, "%s: is incomplete, so it cannot pass%s", run->source, causes->str);
-    }
+    g_autoptr(GString) causes = g_string_new(NULL);
     if (run->failure)
-        return fail(error, "%s: the traced command failed, so it cannot pass: it %s", run->source,
-                    run->failure);
-    return true;
+        g_string_append_printf(causes, "the traced command failed: it %s", run->failure);
+    if (run->incomplete)
+        g_string_append(causes, run->failure ? "; the trace is incomplete" : "it is incomplete");
+    for (guint i = 0; run->incomplete && i < run->warnings->len; i++)
+        g_string_append_printf(causes, "; %s", (const char *)run->warnings->pdata[i]);
+    return fail(error, "%s: cannot pass: %s", run->source, causes->str);
 }
 
 struct verdict *verdict_new(const struct snapshot *run, GError **error)

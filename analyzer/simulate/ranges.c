@@ -243,6 +243,8 @@ bool replay_ranges(struct simulation *simulation, struct input *input, uint64_t 
     progress_start("Replaying ranges", 0);
 
     bool replayed = replay_rows(&reader, error);
+    if (!replayed)
+        simulation_listen(simulation, NULL, NULL);
     simulation_close_all(simulation);
     progress_end();
     if (reader.clipped_rows)

@@ -26,6 +26,9 @@ static void replay_event(struct replay *replay, const struct trace_event *event)
 {
     struct access access = {event->offset, event->length, event->stride, .count = event->count};
 
+    if (replay->trace->buffers->len && event->kind == EVENT_READ &&
+        remote_files_fills_buffer(replay->files, event))
+        return;
     if (is_new_pair(&replay->caches, event->process, event->opening, &access.opening))
         remote_files_open(replay->files, replay->simulation, event->opening);
     if (replay->phase_accounts)

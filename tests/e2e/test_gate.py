@@ -11,7 +11,7 @@ import h5py
 import numpy
 import pytest
 
-from support import readscope, readscope_json, record
+from support import SHIM, readscope, readscope_json, record, run
 
 READER = """import os, h5py
 os.access("/dev/null/readscope/open", os.F_OK)
@@ -111,7 +111,7 @@ def test_a_new_file_is_growth_and_what_vanished_fails():
 def test_temporary_names_fold_and_the_baseline_remembers_how():
     check(record_reads(("tmp1.x", 3), ("tmp2.x", 3)), "--update", "--fold", "tmp*.x")
     assert "tmp1" not in Path("base.json").read_text()
-    check(record_reads(("tmp8.x", 2), ("tmp9.x", 4)))
+    check(record_reads(("tmp8.x", 2), ("tmp9.x", 4), then="rm tmp*.x"))
     assert ({"phase": "main", "file": "tmp*.x"}, "reads", 6, 7) in breaches(
         record_reads(("tmp5.x", 7)), "--baseline", "base.json")
 
@@ -172,7 +172,10 @@ def test_it_never_passes_by_accident():
         os.truncate(events, events.stat().st_size - 1)
     failed = record_reads(("a", 5), then="exit 3", trace="failed.trace", status=3)
     killed = record_reads(("a", 5), then="kill -9 $$", trace="killed.trace", status=None)
-    for trace, cause in [(cut, "incomplete"), (failed, "status 3"), (killed, "killed")]:
+    run("sh", "-c", "cat a; kill -9 $$", status=None,
+        env={**os.environ, "LD_PRELOAD": str(SHIM), "READSCOPE_OUTPUT": "bare.trace"})
+    for trace, cause in [(cut, "incomplete"), (failed, "status 3"), (killed, "killed"),
+                         ("bare.trace", "killed")]:
         saved = save("saved.json", "report", trace, "--by", "phase,file,object")
         for source in (trace, saved):
             for flags in ([], ["--update"]):

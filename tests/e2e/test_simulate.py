@@ -194,6 +194,16 @@ for offset in range(0, 40960, 1024):
         (16384 * n, 16384) for n in range(3)]
 
 
+def test_loads_from_a_traced_buffer_stand_for_the_read_that_filled_it(data):
+    trace = record_python("""import os
+buffer = bytearray(1 << 20)
+os.preadv(os.open("data.bin", os.O_RDONLY), [buffer], 0)
+buffer[70000], buffer[900000]
+os._exit(0)""", flags=["--buffers", "512k"])
+    assert requests(trace, "--cache", "none") == [(70000, 1), (900000, 1)]
+    assert "in place of the 1 read" in readscope("simulate", trace).stderr
+
+
 def test_the_sieve_buffer_is_pointed_out():
     with h5py.File("a.h5", "w") as file:
         file["plain"] = numpy.zeros((2000, 50))
