@@ -3,6 +3,9 @@ pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 # One Criterion program for each folder of tests/unit.
 file(GLOB suites LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit CONFIGURE_DEPENDS
      unit/*)
+if(NOT READSCOPE_CAN_RECORD)
+    list(REMOVE_ITEM suites decode guards)
+endif()
 add_custom_target(unit_tests)
 foreach(suite ${suites})
     readscope_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/unit/${suite})

@@ -9,6 +9,12 @@ static unsigned register_number(const struct zydis_instruction *decoded, size_t 
 /* In the other classes, such as permutations, the mask picks results and all of memory is read. */
 static bool mask_applies_to_memory(const ZydisDecodedInstruction *info)
 {
+    /* Zydis 4.0 has these in the wrong class. */
+    if (info->mnemonic == ZYDIS_MNEMONIC_VCVTNE2PS2BF16 ||
+        info->mnemonic == ZYDIS_MNEMONIC_VDBPSADBW ||
+        info->mnemonic == ZYDIS_MNEMONIC_VGF2P8AFFINEQB ||
+        info->mnemonic == ZYDIS_MNEMONIC_VGF2P8AFFINEINVQB)
+        return false;
     switch (info->meta.exception_class) {
     case ZYDIS_EXCEPTION_CLASS_E1:
     case ZYDIS_EXCEPTION_CLASS_E2:

@@ -73,6 +73,10 @@ static void correct(struct memory_operand *memory, const ZydisDecodedInstruction
     /* `pop` works out where to store after it has moved the stack pointer. */
     if (!implied && info->mnemonic == ZYDIS_MNEMONIC_POP && memory->base == GPR_RSP)
         memory->displacement += memory->size;
+    /* `xsave` reads its header only to keep the bits that it does not write. */
+    if (info->meta.category == ZYDIS_CATEGORY_XSAVE ||
+        info->meta.category == ZYDIS_CATEGORY_XSAVEOPT)
+        memory->reads = !memory->writes;
     if (only_flushes(info->mnemonic)) {
         memory->size = 1;
         memory->reads = false;
