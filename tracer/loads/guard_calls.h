@@ -23,7 +23,7 @@ struct guard_file {
 
 void guards_start(enum trace_load_mode mode, uint64_t buffer_threshold);
 
-/* Set once any memory is guarded. Until then only the two calls below it are needed. */
+/* Set once memory is guarded, or may be at any moment. Until then guards_perform is not needed. */
 extern bool guards_in_use;
 
 /* Carries out a call of the role SYSCALL_MEMORY. `file` is for mmap. */
