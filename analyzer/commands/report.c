@@ -49,6 +49,9 @@ int report_as_asked(const struct arguments *arguments, const char *trace_path, F
         return EXIT_BAD_INPUT;
     request.extents = extents;
     g_autoptr(Report) report = report_build(trace, &request, error);
+    if (report && extents && !layout_block_count(extents))
+        trace_selection_warn(report->selection, false,
+                             "%s lists no extents, so every byte counts as metadata", extents_path);
     if (!report || !write_report(report, timeline, &request.filter, arguments, out, error))
         return EXIT_BAD_INPUT;
     return finish_selection(report->selection);

@@ -11,7 +11,7 @@ static void clear_part(void *data)
 
 struct document *document_new(void)
 {
-    struct document *document = g_new(struct document, 1);
+    struct document *document = g_new0(struct document, 1);
     document->parts = g_array_new(FALSE, FALSE, sizeof(struct part));
     g_array_set_clear_func(document->parts, clear_part);
     return document;
@@ -26,7 +26,7 @@ void document_free(struct document *document)
 
 static void add_part(struct document *document, struct part part)
 {
-    g_array_append_val(document->parts, part);
+    g_array_insert_val(document->parts, document->parts->len - document->footnote_count, part);
 }
 
 struct table *document_add_table(struct document *document, const char *key, const char *title)
@@ -62,6 +62,17 @@ void document_add_note(struct document *document, enum style style, const char *
     char *text = g_strdup_vprintf(format, values);
     va_end(values);
     add_part(document, (struct part){.kind = PART_NOTE, .text = text, .style = style});
+}
+
+void document_add_footnote(struct document *document, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    struct part part = {
+        .kind = PART_NOTE, .text = g_strdup_vprintf(format, values), .style = STYLE_DIM};
+    va_end(values);
+    g_array_append_val(document->parts, part);
+    document->footnote_count++;
 }
 
 void document_add_code(struct document *document, const char *code)

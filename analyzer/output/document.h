@@ -34,6 +34,7 @@ struct part {
 
 typedef struct document {
     GArray *parts; /* struct part */
+    unsigned footnote_count;
 } Document;
 
 struct document *document_new(void);
@@ -47,6 +48,9 @@ struct table *document_find_table(const struct document *document, const char *k
 G_GNUC_PRINTF(2, 3) void document_add_heading(struct document *document, const char *format, ...);
 G_GNUC_PRINTF(3, 4)
 void document_add_note(struct document *document, enum style style, const char *format, ...);
+
+/* A dim note that stays below whatever is added after it. */
+G_GNUC_PRINTF(2, 3) void document_add_footnote(struct document *document, const char *format, ...);
 
 /* For people: lines to paste. */
 void document_add_code(struct document *document, const char *code);

@@ -28,6 +28,7 @@ struct table {
     const char *title;     /* may be NULL */
     const char *total_key; /* the total row's JSON member, beside the table's; "total" at first */
     const char *legend;    /* a line under the table; may be NULL, and is not copied */
+    bool hides_lone_total; /* from people, when it would only repeat the one row */
     bool data_only;        /* not for people */
     size_t human_limit;    /* people see this many rows, and how many more there are; 0 for all */
     size_t rows_left_out;  /* never added, and counted among those that people do not see */
@@ -75,6 +76,11 @@ void table_get_row(const struct table *table, size_t row, struct cell *cells);
 /* A row's cells as people see them: a total whose name is in a column for data alone gets it in
  * the first column that they see. */
 void table_get_human_row(const struct table *table, size_t row, struct cell *cells);
+
+static inline bool table_shows_total(const struct table *table)
+{
+    return table->total && !(table->hides_lone_total && table->row_count == 1);
+}
 
 /* How many rows people see. */
 static inline size_t table_human_rows(const struct table *table)

@@ -26,7 +26,7 @@ struct column_view *table_view(const struct table *table)
         table_get_row(table, row, cells);
         measure_row(table, cells, view, scratch);
     }
-    if (table->total) {
+    if (table_shows_total(table)) {
         table_get_human_row(table, TABLE_TOTAL_ROW, cells);
         measure_row(table, cells, view, scratch);
     }

@@ -44,7 +44,7 @@ static void write_table(FILE *out, const struct table *table)
         table_get_row(table, row, cells);
         write_row(out, table, view, cells);
     }
-    if (table->total) {
+    if (table_shows_total(table)) {
         table_get_human_row(table, TABLE_TOTAL_ROW, cells);
         write_row(out, table, view, cells);
     }

@@ -39,6 +39,26 @@ static void write_line(struct page *page, const char *text, enum style style)
     end_line(page);
 }
 
+/* On a terminal, it breaks between words, and further lines keep the first one's indent. */
+static void write_paragraph(struct page *page, const char *text, enum style style)
+{
+    g_autofree char *safe = escaped(escape_terminal, text);
+    size_t indent = strspn(safe, " ");
+    g_auto(GStrv) words = g_strsplit(safe + indent, " ", -1);
+    g_autoptr(GString) line = g_string_new_len(safe, (gssize)indent);
+    for (char **word = words; *word; word++) {
+        if (page->columns && line->len > indent &&
+            terminal_text_width(line->str) + terminal_text_width(*word) >= page->columns) {
+            write_line(page, line->str, style);
+            g_string_truncate(line, indent);
+        } else if (word > words) {
+            g_string_append_c(line, ' ');
+        }
+        g_string_append(line, *word);
+    }
+    write_line(page, line->str, style);
+}
+
 static size_t total_width(const struct table *table, const struct column_view *view)
 {
     size_t width = 0;
@@ -74,10 +94,15 @@ static void drop_columns(const struct table *table, struct column_view *view, si
 
 static void fit(const struct table *table, struct column_view *view, size_t room)
 {
+    g_autofree struct column_view *natural = g_memdup2(view, table->columns->len * sizeof *view);
     narrow_text(table, view, room, COMFORTABLE_TEXT);
     drop_columns(table, view, room, COLUMN_OPTIONAL);
     narrow_text(table, view, room, TIGHT_TEXT);
     drop_columns(table, view, room, COLUMN_SECONDARY);
+
+    /* The last column to go may have left room to spare. */
+    for (unsigned i = 0; i < table->columns->len; i++)
+        view[i].width = natural[i].width;
     narrow_text(table, view, room, SHORTEST_TEXT);
 }
 
@@ -152,7 +177,7 @@ static void write_table(struct page *page, const struct table *table)
         g_autofree char *more = g_strdup_printf("… and %s more", human_count(hidden).text);
         write_line(page, more, STYLE_DIM);
     }
-    if (table->total) {
+    if (table_shows_total(table)) {
         table_get_human_row(table, TABLE_TOTAL_ROW, cells);
         write_row(page, table, view, cells, STYLE_BOLD);
     }
@@ -190,7 +215,7 @@ void write_text(const struct document *document, FILE *out)
         else if (part->kind == PART_CODE)
             write_code(&page, part->text);
         else
-            write_line(&page, part->text, part->style);
+            write_paragraph(&page, part->text, part->style);
         last = part;
     }
 }

@@ -40,6 +40,7 @@ static void describe_members(const struct report *report, struct document *docum
     document_add_member(document, "by", cell_text(by->str));
     document_add_member(document, "complete", cell_bool(report->selection->complete));
     document_add_member(document, "approximate", cell_bool(trace->approximate));
+    document_add_member(document, "loads_traced", cell_bool(trace->traces_loads));
     document_add_member(document, "warnings", cell_json(warnings));
     document_add_member(document, "command_line", cell_text(trace->command));
     document_add_member(document, "exit", cell_json(exit));
@@ -66,6 +67,8 @@ static void describe_heading(const struct report *report, struct document *docum
         g_string_append_printf(line, " on %u hosts", trace->hosts->len);
     g_string_append_printf(line, " · %s file%s read", human_count(report->files->len).text,
                            plural(report->files->len));
+    if (trace->processes->len && !trace->traces_loads)
+        g_string_append(line, " · loads not traced");
     if (ending)
         g_string_append_printf(line, " · %s", ending);
     document_add_note(document, trace_exit_failed(trace->exit) ? STYLE_WARNING : STYLE_DIM, "%s",
@@ -207,11 +210,11 @@ static void describe_runtime(const struct report *report, struct document *docum
     document_add_member(document, "runtime", cell_json(text));
 
     if (report->runtime.files)
-        document_add_note(document, STYLE_DIM,
-                          "Not counted: %s read%s, %s, from %s runtime file%s (--all adds them)",
-                          human_count(report->runtime.reads).text, plural(report->runtime.reads),
-                          human_size(report->runtime.bytes).text,
-                          human_count(report->runtime.files).text, plural(report->runtime.files));
+        document_add_footnote(
+            document, "Not counted: %s read%s, %s, from %s runtime file%s (--all adds them)",
+            human_count(report->runtime.reads).text, plural(report->runtime.reads),
+            human_size(report->runtime.bytes).text, human_count(report->runtime.files).text,
+            plural(report->runtime.files));
 }
 
 struct table *report_describe(const struct report *report, struct document *document)

@@ -35,6 +35,7 @@ void describe_chunks(const struct report *report, struct document *document)
     };
     struct table *table = document_add_table(document, "chunks", "Chunks");
     table->total_key = "chunks_total";
+    table->hides_lone_total = true;
     table->human_limit = DATASETS_ON_A_SCREEN;
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
         table_add_column(table, columns[i].key, columns[i].title, columns[i].flags);

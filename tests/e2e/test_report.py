@@ -15,9 +15,10 @@ from pathlib import Path
 
 import pytest
 
-from support import READSCOPE, ROOT, events, readscope, record, report, rows
+from support import READSCOPE, ROOT, events, readscope, record, report, rows, run
 
 SAMPLE = ROOT / "tests" / "data" / "trace-format-1"
+MANUAL = (ROOT / "docs" / "reports.md").read_text()
 COUNTS = ["reads", "distinct_reads", "read_bytes", "loads", "load_bytes", "unique_bytes", "ranges"]
 
 
@@ -202,3 +203,17 @@ def test_odd_names_stay_text(tmp_path):
                 table = list(csv.reader(io.StringIO(output)))
                 assert len({len(row) for row in table}) == 1
                 assert not any(field.startswith("=") for row in table for field in row)
+
+
+def test_the_manual_shows_real_output():
+    shown = re.search(r"```text\n(.*?)```", MANUAL, re.S)[1]
+    assert readscope("report", SAMPLE).stdout == shown
+    assert re.search(r"```json\n(.*?)```", MANUAL, re.S)[1] in readscope("dump", SAMPLE).stdout
+
+
+@pytest.mark.skipif(not shutil.which("sqlite3"), reason="sqlite3 is absent")
+def test_the_manuals_sqlite_query():
+    Path("app.trace").symlink_to(SAMPLE)
+    script = re.search(r"## Querying a dump.*?```sh\n(.*?)```", MANUAL, re.S)[1]
+    done = run("sh", "-ec", script, env={"PATH": f"{READSCOPE.parent}:{os.environ['PATH']}"})
+    assert done.stdout == "/data/sample.bin|0|512|2\n"
