@@ -27,10 +27,6 @@ static const struct {
 
 char *folder_locate(const char *output, GError **error)
 {
-    if (!*output) {
-        error_set(error, ERROR_USAGE, "the trace's name is empty");
-        return NULL;
-    }
     g_autofree char *trimmed = g_strdup(output);
     for (size_t length = strlen(trimmed); length > 1 && trimmed[length - 1] == '/'; length--)
         trimmed[length - 1] = '\0';

@@ -1,5 +1,7 @@
 #include "analyzer/record/options.h"
 
+#include "analyzer/record/run_id.h"
+
 #include "analyzer/timeline/sampler.h"
 
 #define DEFAULT_SAMPLE_SECONDS 0.01
@@ -32,6 +34,12 @@ static bool read_options(const struct arguments *arguments, struct record_option
     options->stacks = option_given(arguments, "stacks");
     options->duration_seconds = option_real(arguments, "duration", 0);
     options->job = option_text(arguments, "job", NULL);
+    if (option_given(arguments, "buffers") && options->loads == RECORD_LOADS_OFF)
+        return fail_usage(error, "--buffers traces loads, so it cannot go with --loads off");
+    if (options->job && !run_id_check(options->job, error))
+        return false;
+    if (g_strcmp0(options->output, "") == 0)
+        return fail_usage(error, "-o: the trace's name is empty");
     if (option_given(arguments, "buffers") && !options->buffer_threshold)
         options->buffer_threshold = 1; /* every read that filled anything */
     if (option_given(arguments, "duration") && options->duration_seconds <= 0)

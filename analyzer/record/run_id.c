@@ -89,12 +89,14 @@ static char *parallel_job_id(char *const *environment, uint64_t ranks, GError **
     return g_compute_checksum_for_string(G_CHECKSUM_SHA1, key->str, key->len);
 }
 
+bool run_id_check(const char *job, GError **error)
+{
+    return (*job && strlen(job) <= LONGEST_JOB_ID && !strpbrk(job, "\r\n")) ||
+           fail_usage(error, "--job: an id is one line of 1 to %d bytes", LONGEST_JOB_ID);
+}
+
 char *run_id_choose(const char *job, char *const *environment, GError **error)
 {
-    if (job && (!*job || strlen(job) > LONGEST_JOB_ID || strpbrk(job, "\r\n"))) {
-        error_set(error, ERROR_USAGE, "--job: an id is one line of 1 to %d bytes", LONGEST_JOB_ID);
-        return NULL;
-    }
     if (job)
         return g_strdup(job);
     uint64_t ranks = count_ranks(environment);

@@ -3,5 +3,7 @@
 
 #include "analyzer/base/error.h"
 
+bool run_id_check(const char *job, GError **error);
+
 /* `job` if it is given; else the MPI or Slurm job, when that has several ranks; else random. */
 char *run_id_choose(const char *job, char *const *environment, GError **error);

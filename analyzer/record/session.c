@@ -22,8 +22,6 @@ bool session_prepare(struct session *session, const struct record_options *optio
                                                       [RECORD_LOADS_PAGE] = TRACE_LOADS_PAGE,
                                                       [RECORD_LOADS_OFF] = TRACE_LOADS_OFF};
     *session = (struct session){.options = options};
-    if (options->buffer_threshold && options->loads == RECORD_LOADS_OFF)
-        return fail_usage(error, "--buffers traces loads, so it cannot go with --loads off");
     session->id = run_id_choose(options->job, environ, error);
     if (session->id)
         session->folder =

@@ -26,10 +26,16 @@ void phases_enter_marker(struct task *task)
 {
     uintptr_t address = task->call.arguments[syscall_lookup(task->call.number)->path_arg];
     char path[PATH_MAX];
-    size_t prefix_size = strlen(TRACE_PHASE_MARKER);
-    if (!guarded_copy_in(task, path, address, prefix_size) ||
-        memcmp(path, TRACE_PHASE_MARKER, prefix_size) != 0)
+    path[guarded_read(task, path, address,
+                      MAX(sizeof TRACE_PHASE_MARKER, sizeof TRACE_WATCH_MARKER))] = '\0';
+    if (g_str_has_prefix(path, TRACE_WATCH_MARKER) &&
+        task->space->settings->load_mode != TRACE_LOADS_OFF)
+        task_admit_gap(task, TRACE_GAP_OTHER,
+                       "the ptrace engine does not serve readscope_watch, so loads from watched "
+                       "memory are missing; that needs --engine preload");
+    if (!g_str_has_prefix(path, TRACE_PHASE_MARKER))
         return;
+    size_t prefix_size = strlen(TRACE_PHASE_MARKER);
     size_t size = guarded_read(task, path, address, sizeof path);
     if (!memchr(path, '\0', size) || !path[prefix_size])
         return;
