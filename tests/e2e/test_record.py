@@ -12,6 +12,7 @@ from processes import ENGINES, is_stopped, started, wait_until
 from support import (CASES, DATA, PROGRAMS, READSCOPE, SHIM, reads, readscope, record, report, rows,
                      run)
 
+NO_PID = str(2**31 - 1)
 both_engines = pytest.mark.parametrize("engine", ENGINES)
 
 
@@ -58,9 +59,9 @@ def test_a_script_with_no_first_line_runs_in_a_shell():
     assert readscope("record", script("bare", "echo $1"), "--help").stdout == "--help\n"
 
 
-@pytest.mark.parametrize("words", [[], ["-p", "1", "true"], ["-p", "0"], ["--job", "a\nb", "true"],
+@pytest.mark.parametrize("words", [[], ["-p", NO_PID, "true"], ["-p", "0"], ["--job", "a\nb", "true"],
                                    ["--duration", "0", "true"], ["-o", "", "true"],
-                                   ["--engine", "preload", "-p", "1"],
+                                   ["--engine", "preload", "-p", NO_PID],
                                    ["--loads", "off", "--buffers", "1k", "true"]], ids=" ".join)
 def test_bad_usage(words):
     assert "--help" in readscope("record", *words, status=2).stderr

@@ -67,6 +67,7 @@ int main(int argc, char **argv)
 {
     pthread_t thread;
     struct sigaction action;
+    self_path = argv[0];
     data_path = argv[1];
     map = map_data(PROT_READ | PROT_WRITE, MAP_PRIVATE);
     *(volatile uint64_t *)(map + STORED_AT) = STORED;
