@@ -39,9 +39,9 @@ def running_puppet(data, *words, wrapper=()):
         yield puppet
 
 
-def ends_well(puppet):
+def check_ending(puppet):
     puppet.stdin.close()
-    return (puppet.wait(), puppet.stderr.read()) == (0, "")
+    assert (puppet.stderr.read(), puppet.wait()) == ("", 0)
 
 
 def mappings_of(pid, data):
@@ -125,7 +125,7 @@ def test_attaching_and_leaving_the_process_as_it_was(ending, data):
         wait_until(lambda: status_of(puppet.pid, "TracerPid") == "0")
         assert Path(f"/proc/{puppet.pid}/maps").read_text() == before
         assert obeys(puppet, "read", 24) and ask(puppet, "load", 800) == 0x1234
-        assert ends_well(puppet)
+        check_ending(puppet)
     assert reads("t", data) == [(16, 8)]
     assert loaded("t", data) == [(800, 808), (9000, 9008), (20000, 20008)]
     assert report("t")["complete"] == (ending == "interrupt")
@@ -142,7 +142,7 @@ def test_attaching_again_and_again_to_a_busy_process(loads, data):
         for _ in range(8):
             readscope("record", "-o", "t", "-p", puppet.pid, "--loads", loads, "--duration", "30ms")
             assert status_of(puppet.pid, "TracerPid") == "0"
-        assert ends_well(puppet)
+        check_ending(puppet)
     assert report("t")["complete"]
 
 
@@ -176,7 +176,8 @@ def test_after_the_duration_the_command_runs_alone(data):
         wait_until(lambda: status_of(pid, "TracerPid") == "0")
         assert [line.split()[1] for line in mappings_of(pid, data)] in (["rw-p", "r--s"],
                                                                         ["r--s", "rw-p"])
-        assert obeys(recorder, "read", 8) and ends_well(recorder)
+        assert obeys(recorder, "read", 8)
+        check_ending(recorder)
     assert reads("t", data) == [] and report("t")["complete"]
 
 

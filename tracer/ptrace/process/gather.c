@@ -3,6 +3,7 @@
 #include "tracer/ptrace/loads/guarded.h"
 #include "tracer/ptrace/loads/mappings.h"
 #include "tracer/ptrace/process/family.h"
+#include "tracer/ptrace/process/restarts.h"
 #include "tracer/ptrace/process/resume.h"
 #include "tracer/ptrace/process/tracee.h"
 
@@ -45,15 +46,11 @@ static struct task *first_of_gathered(const struct space *space)
     return first;
 }
 
-/* The kernel keeps a timed futex's address for the restart, but the word is about to move. */
 static void restart_futexes_afresh(const struct space *space)
 {
-    for (GList *link = space->tasks.head; link; link = link->next) {
-        struct task *task = link->data;
-        if (task->parked && task->registers.orig_rax == SYS_futex &&
-            (long)task->registers.rax == -RESTART_FROM_BLOCK)
-            tracee_set_result(task, -RESTART_UNLESS_HANDLED);
-    }
+    for (GList *link = space->tasks.head; link; link = link->next)
+        if (((struct task *)link->data)->parked)
+            restarts_futex_afresh(link->data);
 }
 
 static void attach(struct task *driver)
@@ -61,8 +58,7 @@ static void attach(struct task *driver)
     struct space *space = driver->space;
     space->gathering = GATHERING_NONE;
     mappings_guard_existing(driver);
-    if (space->guarded)
-        restart_futexes_afresh(space);
+    restart_futexes_afresh(space);
     for (GList *link = space->tasks.head; link; link = link->next) {
         struct task *task = link->data;
         /* From a new trap, an interrupted call restarts and a stopped process stays stopped. */

@@ -5,6 +5,7 @@
 #include "tracer/ptrace/process/tracee.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 
 static const uint64_t FOR_EVER = UINT64_MAX;
 
@@ -65,4 +66,19 @@ void restarts_after_signal(struct task *task, int signal)
         return;
     task->wait_restarted_ns = now;
     tracee_set_result(task, -RESTART_UNLESS_HANDLED);
+}
+
+void restarts_futex_afresh(struct task *task)
+{
+    struct user_regs_struct *registers = &task->registers;
+    /* After one restart the call's number is gone, but its arguments are still there. */
+    int command = registers->rsi & FUTEX_CMD_MASK;
+    bool is_futex = registers->orig_rax == SYS_futex ||
+                    (registers->orig_rax == SYS_restart_syscall && registers->r10 &&
+                     (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET));
+    if (is_futex && (long)registers->rax == -RESTART_FROM_BLOCK &&
+        guarded_overlaps(task, registers->rdi, sizeof(uint32_t))) {
+        registers->orig_rax = SYS_futex;
+        tracee_set_result(task, -RESTART_UNLESS_HANDLED);
+    }
 }
