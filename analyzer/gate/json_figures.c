@@ -10,13 +10,14 @@ const char **json_strings(yajl_val array)
     if (!YAJL_IS_ARRAY(array) || array->u.array.len > SNAPSHOT_METRIC_LIMIT)
         return NULL;
 
-    g_autofree const char **strings = g_new0(const char *, array->u.array.len + 1);
-    for (size_t i = 0; i < array->u.array.len; i++) {
-        strings[i] = YAJL_GET_STRING(array->u.array.values[i]);
-        if (!strings[i])
+    for (size_t i = 0; i < array->u.array.len; i++)
+        if (!YAJL_IS_STRING(array->u.array.values[i]))
             return NULL;
-    }
-    return g_steal_pointer(&strings);
+
+    const char **strings = g_new0(const char *, array->u.array.len + 1);
+    for (size_t i = 0; i < array->u.array.len; i++)
+        strings[i] = array->u.array.values[i]->u.string;
+    return strings;
 }
 
 bool json_add_figures(struct snapshot *snapshot, struct node *node, yajl_val object, GError **error)

@@ -99,7 +99,7 @@ bool read_saved_spyre(struct snapshot *snapshot, yajl_val root, const char *cons
     }
 
     g_autoptr(GHashTable) names = portable_names(paths, folds);
-    for (guint i = 0; i < paths->len; i++) {
+    for (guint i = 0; files && i < paths->len; i++) {
         const char *name = g_hash_table_lookup(names, paths->pdata[i]);
 
         if (!json_add_figures(snapshot, snapshot_child(snapshot, &snapshot->total, name),

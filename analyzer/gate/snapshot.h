@@ -88,7 +88,7 @@ const struct node *node_child(const struct node *node, const char *name);
 /* In the order of their names. */
 GTreeNode *node_first_child(const struct node *node);
 #define FOR_EACH_CHILD(each, node)                                                                 \
-    for (GTreeNode *each = node_first_child(node); (each); (each) = g_tree_node_next(each))
+    for (GTreeNode * (each) = node_first_child(node); (each); (each) = g_tree_node_next(each))
 
 /* The name of the node's ancestor at this depth, or its own; NULL below it. */
 const char *node_key(const struct node *node, unsigned depth);

@@ -18,13 +18,12 @@ static const char *const NAMES[RANGE_COLUMN_COUNT][8] = {
 /* Compares by letters alone, and allows a unit of bytes: "Offset (bytes)" is "offset". */
 static bool has_name(const char *field, const char *name)
 {
-    char letters[24];
+    char letters[24] = {0};
     size_t count = 0;
 
     for (; *field && count + 1 < sizeof letters; field++)
         if (g_ascii_isalnum(*field))
             letters[count++] = g_ascii_tolower(*field);
-    letters[count] = '\0';
     if (!g_str_has_prefix(letters, name))
         return false;
 

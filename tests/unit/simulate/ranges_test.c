@@ -34,8 +34,8 @@ Test(ranges, every_spelling_gives_the_same)
         "length\tnote\toffset\n8\t\t0\n1024\ta, b\t1048576\n",
         "# from the log\n   0    8\n1048576 1024 \n",
         "# offset,length\n0,8\n0x100000,0x400\n",
-        "id,\"Offset "
-        "(bytes)\",Size,note\n1,0,8,\"two\n\"\"lines\"\"\"\n2,\"1,048,576\",\"1,024\",\n",
+        "id,\"Offset (bytes)\",Size\n1,0,8\n2,\"1,048,576\",\"1,024\"\n",
+        "note,offset,length\n\"two,\n\"\"lines\"\"\",0,8\n,1048576,1024\n",
         "0.000000000000000000e+00 8e0\n1.048576000000000000e+06 1.024E+03\n",
         "read|0|8\nread|1048576|1024\n",
         "offset, length,\n0.0, 8.0,\noffset, length,\n1048576.0, 1024.0,\n",
