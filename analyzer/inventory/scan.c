@@ -4,6 +4,7 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/inventory/code_map.h"
 #include "analyzer/inventory/decoder.h"
+#include "analyzer/symbols/intern.h"
 
 #include <inttypes.h>
 
@@ -90,7 +91,7 @@ static void name_system_call(struct use *use, const struct decoder *decoder,
     g_autofree char *name = use->kind == USE_NONE
                                 ? g_strdup_printf("syscall(%" PRIu64 ")", effect->number)
                                 : g_strdup_printf("syscall(%s)", known);
-    use->callee = g_intern_string(name);
+    use->callee = intern_name(name);
 }
 
 static void find_uses(struct scanner *scanner, const struct code_piece *piece)

@@ -1,6 +1,7 @@
 #include "analyzer/symbols/binary.h"
 
 #include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/intern.h"
 
 struct binary *binary_new(struct elf_file *file)
 {
@@ -29,7 +30,7 @@ void binary_free(struct binary *binary)
 const char *symbol_display_name(const char *symbol)
 {
     g_autofree char *name = demangle(symbol);
-    return g_intern_string(name ? name : symbol);
+    return intern_name(name ? name : symbol);
 }
 
 static struct debug_info *debug_info_of(struct binary *binary)

@@ -3,6 +3,7 @@
 #include "analyzer/symbols/debug_info.h"
 
 #include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/intern.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -127,7 +128,7 @@ static const char *function_name(Dwarf_Die *entry)
     if (!symbol)
         symbol = text_attribute(entry, DW_AT_MIPS_linkage_name);
     g_autofree char *name = symbol ? demangle(symbol) : NULL;
-    return g_intern_string(name ? name : text_attribute(entry, DW_AT_name));
+    return intern_name(name ? name : text_attribute(entry, DW_AT_name));
 }
 
 /* Whole where the compiler's folder is known, and without . and .. in any case. */
@@ -138,9 +139,9 @@ static const char *source_path(Dwarf_Die *unit, const char *file)
     const char *folder = text_attribute(unit, DW_AT_comp_dir);
     bool has_folder = folder && g_path_is_absolute(folder);
     if (!has_folder && !g_path_is_absolute(file))
-        return g_intern_string(file);
+        return intern_name(file);
     g_autofree char *path = g_canonicalize_filename(file, has_folder ? folder : "/");
-    return g_intern_string(path);
+    return intern_name(path);
 }
 
 static struct source_frame place_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)

@@ -2,6 +2,7 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/input/lines.h"
+#include "analyzer/symbols/intern.h"
 
 #include <inttypes.h>
 
@@ -60,7 +61,7 @@ GArray *hdf5_api_of_file(const struct elf_file *file)
                (g_ascii_isalnum(symbol.name[length]) || symbol.name[length] == '_'))
             length++;
         g_autofree char *name = g_strndup(symbol.name, length);
-        symbol.name = g_intern_string(name);
+        symbol.name = intern_name(name);
         g_array_append_val(api, symbol);
     }
     symbol_table_seal(api);
@@ -86,7 +87,7 @@ static bool parse_symbol(const char *line, struct symbol *symbol)
         !g_ascii_string_to_unsigned(words[0], 16, 0, UINT64_MAX, &symbol->start, NULL) ||
         !g_ascii_string_to_unsigned(words[1], 16, 1, UINT64_MAX, &symbol->size, NULL))
         return false;
-    symbol->name = g_intern_string(words[2]);
+    symbol->name = intern_name(words[2]);
     return true;
 }
 

@@ -130,7 +130,7 @@ static bool image_defines_hdf5(const char *file, size_t size)
 
 bool file_defines_hdf5(const char *path)
 {
-    long fd = raw_syscall(SYS_open, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (raw_failed(fd))
         return false;
     struct stat status = {0};
