@@ -1,6 +1,5 @@
 #include "analyzer/cli/trace_options.h"
 #include "analyzer/output/digits.h"
-#include "analyzer/output/json_writer.h"
 #include "analyzer/report/sources.h"
 #include "analyzer/simulate/forecast.h"
 #include "analyzer/simulate/model_options.h"
@@ -120,13 +119,9 @@ static void write_result(const struct simulation *simulation, const struct argum
 {
     g_autoptr(Document) document = document_new();
     struct pricing pricing = option_pricing(arguments);
-    struct json_writer json = json_writer_new(NULL, 0);
 
-    json_put_texts(&json, NULL, provenance->warnings);
-
-    g_autofree char *warnings = json_writer_finish(&json);
     document_add_member(document, "complete", cell_bool(provenance->complete));
-    document_add_member(document, "warnings", cell_json(warnings));
+    document_add_texts(document, "warnings", provenance->warnings);
     if (option_given(arguments, "sweep")) {
         struct table *table = sweep_add_ranking(document, simulation, &pricing, "rows");
 

@@ -122,32 +122,40 @@ static void judge(const struct walk *walk, struct node_pair pair, uint8_t *found
         found_above[i] |= found[i];
 }
 
-static void collect_names(GTree *names, const struct node *node, unsigned depth)
+static void collect_nodes(GPtrArray *nodes, const struct node *node, unsigned depth)
 {
-    /* A trace always has the default phase, but a saved report only if it read something. */
-    if (node->depth == 1 && !node->children && strcmp(node->name, TRACE_DEFAULT_PHASE) == 0 &&
-        node_has(node, "reads") && node_value(node, "reads") + node_value(node, "loads") == 0)
+    if (node->depth == depth) {
+        g_ptr_array_add(nodes, (void *)node);
         return;
-    if (node->depth == depth)
-        g_tree_insert(names, (char *)node->name, NULL);
-    else
-        FOR_EACH_CHILD(each, node)
-            collect_names(names, g_tree_node_value(each), depth);
+    }
+    FOR_EACH_CHILD(each, node)
+        collect_nodes(nodes, g_tree_node_value(each), depth);
+}
+
+/* A trace always has the default phase, but a saved report only if it read something. */
+static bool is_idle_default_phase(const struct node *node)
+{
+    return node->depth == 1 && strcmp(node->name, TRACE_DEFAULT_PHASE) == 0 &&
+           node_has(node, "reads") && node_value(node, "reads") + node_value(node, "loads") == 0;
 }
 
 /* A name has vanished only if it is nowhere at its depth: a file may move to another phase. */
 static void find_vanished(struct verdict *verdict, unsigned depth)
 {
-    g_autoptr(GTree) expected = g_tree_new((GCompareFunc)strcmp);
-    g_autoptr(GTree) present = g_tree_new((GCompareFunc)strcmp);
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    g_autoptr(GHashTable) accounted_for = g_hash_table_new(g_str_hash, g_str_equal);
 
-    collect_names(expected, &verdict->baseline->total, depth);
-    collect_names(present, &verdict->run->total, depth);
-    for (GTreeNode *each = g_tree_node_first(expected); each; each = g_tree_node_next(each)) {
+    collect_nodes(nodes, &verdict->run->total, depth);
+
+    guint present = nodes->len;
+    collect_nodes(nodes, &verdict->baseline->total, depth);
+    for (guint i = 0; i < nodes->len; i++) {
+        const struct node *node = nodes->pdata[i];
         struct change change = {.metric = METRIC_PRESENT, .before = 1, .after = 0};
 
-        change.keys[depth - 1] = g_tree_node_key(each);
-        if (!g_tree_lookup_node(present, change.keys[depth - 1]))
+        change.keys[depth - 1] = node->name;
+        if (g_hash_table_add(accounted_for, (char *)node->name) && i >= present &&
+            !is_idle_default_phase(node))
             g_array_append_val(verdict->breaches, change);
     }
 }

@@ -2,7 +2,6 @@
 
 #include "analyzer/base/units.h"
 #include "analyzer/gate/metric.h"
-#include "analyzer/output/json_writer.h"
 
 enum {
     SHOWN_BREACHES = 40,
@@ -19,12 +18,7 @@ static void add_heading(struct document *document, const struct verdict *verdict
     else
         document_add_heading(document, "readscope check passed");
     document_add_member(document, "passed", cell_bool(count == 0));
-
-    struct json_writer json = json_writer_new(NULL, 0);
-    json_put_texts(&json, NULL, verdict->warnings);
-
-    g_autofree char *warnings = json_writer_finish(&json);
-    document_add_member(document, "warnings", cell_json(warnings));
+    document_add_texts(document, "warnings", verdict->warnings);
 }
 
 /* Scripts get one list of all breaches; people get budgets in a table of their own. */

@@ -1,4 +1,5 @@
 #include "analyzer/base/progress.h"
+#include "analyzer/output/json_writer.h"
 #include "analyzer/output/writers.h"
 
 static void clear_part(void *data)
@@ -87,6 +88,14 @@ void document_add_member(struct document *document, const char *key, struct cell
     add_part(document, (struct part){.kind = PART_MEMBER,
                                      .text = g_strdup(key),
                                      .json = g_string_free(json, FALSE)});
+}
+
+void document_add_texts(struct document *document, const char *key, const GPtrArray *texts)
+{
+    struct json_writer json = json_writer_new(NULL, 0);
+    json_put_texts(&json, NULL, texts);
+    g_autofree char *array = json_writer_finish(&json);
+    document_add_member(document, key, cell_json(array));
 }
 
 bool part_is_for_people(const struct part *part)

@@ -57,5 +57,6 @@ void document_add_code(struct document *document, const char *code);
 
 /* For JSON. Build a nested value with a json_writer, and pass it as cell_json. */
 void document_add_member(struct document *document, const char *key, struct cell value);
+void document_add_texts(struct document *document, const char *key, const GPtrArray *texts);
 
 void document_write(const struct document *document, enum output_format format, FILE *out);
