@@ -28,7 +28,8 @@ def counts(row):
 
 def test_by_phase():
     result = report(SAMPLE)
-    assert [result[key] for key in ["schema", "by", "complete", "warnings"]] == [1, "phase", True, []]
+    assert (result["schema"], result["by"]) == (1, "phase")
+    assert result["complete"] and not result["warnings"]
     assert [(row["name"], row["time_ns"], counts(row)) for row in result["rows"]] == [
         ("open", 3000, [4, 3, 1032, 0, 0, 512, 1]),
         ("read", 4000, [1, 1, 4096, 167, 7312, 11344, 24])]
@@ -129,7 +130,7 @@ def test_dump_lines():
                         "count": 1, "bytes": 8, "call": "read"}
     assert lines[0]["runtime"] and lines == sorted(lines, key=lambda line: line["time_ns"])
     loads = [line for line in lines if line["kind"] == "load"]
-    assert (sum(line["count"] for line in loads), sum(line["bytes"] for line in loads)) == (167, 7312)
+    assert [sum(line[key] for line in loads) for key in ["count", "bytes"]] == [167, 7312]
 
     table = csv.DictReader(io.StringIO(readscope("dump", SAMPLE, "--format", "csv").stdout))
     shared = ["kind", "time_ns", "host", "pid", "tid", "phase", "path", "offset", "length", "bytes"]

@@ -9,15 +9,16 @@ Test(units, sizes)
     static const struct {
         const char *text;
         uint64_t bytes;
-    } GOOD[] = {{"4096", 4096},      {"64k", 65536},     {"64KiB", 65536},
-                {"5MB", 5000000},    {"5 mib", 5 << 20}, {"1.5G", 3 << 29},
-                {"2kB", 2000},       {" 7 B ", 7},       {"18446744073709551615", UINT64_MAX},
+    } GOOD[] = {{"4096", 4096},   {"64k", 65536},     {"64KiB", 65536},
+                {"5MB", 5000000}, {"5 mib", 5 << 20}, {"1.5G", 3 << 29},
+                {"2kB", 2000},    {" 7 B ", 7},       {"18446744073709551615", UINT64_MAX},
                 {"0", 0}};
-    static const char *const BAD[] = {"",    "k",   "-1",  "1.5",    "5 MBs",
+    static const char *const BAD[] = {"",     "k",   "-1",   "1.5",    "5 MBs",
                                       "0x10", "nan", "1,5k", "99999P", "18446744073709551616"};
     uint64_t bytes;
     for (size_t i = 0; i < G_N_ELEMENTS(GOOD); i++)
-        cr_assert(parse_size(GOOD[i].text, &bytes, NULL) && bytes == GOOD[i].bytes, "%s", GOOD[i].text);
+        cr_assert(parse_size(GOOD[i].text, &bytes, NULL) && bytes == GOOD[i].bytes, "%s",
+                  GOOD[i].text);
     for (size_t i = 0; i < G_N_ELEMENTS(BAD); i++)
         cr_assert_not(parse_size(BAD[i], &bytes, NULL), "%s", BAD[i]);
 }

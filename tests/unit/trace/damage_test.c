@@ -27,7 +27,8 @@ static char *write_mixed(uint64_t *ends)
         else if (i % 3 == 1)
             note_loads(process, file, i, 8, 16, 5);
         else
-            trace_write_load_range(stream, process->now_ns, (struct trace_load_range){0, file, 0, i, 9});
+            trace_write_load_range(stream, process->now_ns,
+                                   (struct trace_load_range){0, file, 0, i, 9});
         ends[i] = process->writer.header->file_size - stream->chunk->size + stream->chunk->used;
     }
     cr_assert_gt(stream->chunk_count, 1);
@@ -99,7 +100,8 @@ Test(damage, a_missing_parent_is_named)
 
     g_autoptr(Trace) trace = open_folder();
     g_autoptr(Report) report = report_build(trace, &(struct report_request){0}, NULL);
-    cr_assert(!report->selection->complete && warns_of(report->selection, "forked from, is missing"));
+    cr_assert(!report->selection->complete &&
+              warns_of(report->selection, "forked from, is missing"));
     cr_assert_eq(report->total.read_bytes, 9);
 }
 

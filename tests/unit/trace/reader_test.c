@@ -41,10 +41,9 @@ Test(reader, a_forked_child_inherits_files_phase_and_modules)
     struct recording *parent = START(.pid = 1, .program = "app");
     uint32_t file = note_file(parent, "/data/a", 100), phase = note_phase(parent, "work", true);
     note_module(parent, "/lib/first.so", 0x1000, 0x2000);
-    struct recording *child = START(.pid = 2, .start_ns = 10,
-                                    .identity = {.forked_from = &parent->writer,
-                                                 .start_phase = phase,
-                                                 .parent_pid = 1});
+    struct recording *child =
+        START(.pid = 2, .start_ns = 10,
+              .identity = {.forked_from = &parent->writer, .start_phase = phase, .parent_pid = 1});
     parent->now_ns = 20;
     note_module(parent, "/lib/later.so", 0x1000, 0x2000);
     note_file(parent, "/data/parent's", 1);
@@ -62,7 +61,8 @@ Test(reader, a_forked_child_inherits_files_phase_and_modules)
     cr_assert_str_eq(trace_file(trace, event_at(events, 1)->file)->path, "/data/a");
     cr_assert_str_eq(trace_phase(trace, event_at(events, 1)->phase)->name, "work");
     cr_assert_str_eq(trace_process(trace, event_at(events, 1)->process)->name, "app (pid 2)");
-    cr_assert_str_eq(trace_find_module(trace, trace_stack(trace, 1), 0x1800)->path, "/lib/first.so");
+    cr_assert_str_eq(trace_find_module(trace, trace_stack(trace, 1), 0x1800)->path,
+                     "/lib/first.so");
     cr_assert_null(trace_find_module(trace, trace_stack(trace, 1), 0x2000));
     cr_assert(selection->complete);
 }
@@ -139,8 +139,8 @@ Test(reader, merging_keeps_time_and_each_threads_order)
         for (unsigned i = 0; i < events->len; i++) {
             const struct trace_event *event = event_at(events, i), *last = i ? event - 1 : event;
             bool is_next_process = order == EVENTS_BY_PROCESS && event->process != last->process;
-            faults += is_next_process ? event->process < last->process
-                                      : event->time_ns < last->time_ns;
+            faults +=
+                is_next_process ? event->process < last->process : event->time_ns < last->time_ns;
             faults += event->offset != seen[event->tid]++;
         }
         cr_assert_eq(faults, 0);
@@ -207,7 +207,8 @@ Test(reader, only_doubts_about_chosen_files_make_it_incomplete)
 {
     struct recording *process = START(.pid = 1);
     struct trace_unexplained_note unexplained = {4096};
-    trace_write_note(&process->stream, TRACE_TAG_UNEXPLAINED, &unexplained, sizeof unexplained, "", 0);
+    trace_write_note(&process->stream, TRACE_TAG_UNEXPLAINED, &unexplained, sizeof unexplained, "",
+                     0);
     trace_write_gap(&process->stream, TRACE_GAP_UNGUARDED_MAPPING, "/data/a");
     trace_write_read(&process->stream, (struct trace_read){.file = note_file(process, "/data/a", 9),
                                                            .estimated = true});
