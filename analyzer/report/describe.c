@@ -52,8 +52,8 @@ static void describe_members(const struct report *report, struct document *docum
 static void describe_heading(const struct report *report, struct document *document)
 {
     const struct trace *trace = report->trace;
-    const char *title = *trace->command ? trace->command : trace->path;
-    size_t length = MIN(strcspn(title, "\n"), LONGEST_HEADING);
+    g_autofree char *title = g_strdup(*trace->command ? trace->command : trace->path);
+    size_t length = MIN(strlen(g_strdelimit(title, "\n\t", ' ')), LONGEST_HEADING);
     while (length && (title[length] & 0xc0) == 0x80)
         length--;
     document_add_heading(document, "%.*s%s", (int)length, title, title[length] ? "…" : "");
