@@ -1,12 +1,15 @@
 /* What the load tracer asks of the shim; see tracer/loads/host.h. */
 #include "preload/host.h"
 
+#include "common/raw_memory.h"
 #include "preload/files/accounting.h"
 #include "preload/machine.h"
 #include "preload/session.h"
 #include "preload/stacks.h"
 #include "tracer/loads/guard_calls.h"
+#include "tracer/loads/guards/probe.h"
 
+#include <string.h>
 #include <sys/platform/x86.h>
 #include <sys/uio.h>
 
@@ -76,6 +79,16 @@ void host_on_work_stack(void (*work)(void *), void *argument)
     }
 }
 
+/* Another thread could unmap the memory in between, so this is only the second choice. */
+static bool probe_and_copy(void *ours, uintptr_t theirs, size_t size, bool inwards)
+{
+    for (uintptr_t at = theirs; at < theirs + size; at = page_up(at + 1))
+        if (!(inwards ? probe_readable(at) : probe_writable(at)))
+            return false;
+    memcpy(inwards ? ours : (void *)theirs, inwards ? (void *)theirs : ours, size);
+    return true;
+}
+
 /* On the work stack a fault may be blocked, and so fatal: there the kernel does the copying. */
 static bool copy_real(void *ours, uintptr_t theirs, size_t size, bool inwards)
 {
@@ -84,9 +97,11 @@ static bool copy_real(void *ours, uintptr_t theirs, size_t size, bool inwards)
         return inwards ? copy_or_fail(ours, (void *)theirs, size)
                        : copy_or_fail((void *)theirs, ours, size);
     struct iovec local = {ours, size}, remote = {(void *)theirs, size};
-    return raw_syscall(inwards ? SYS_process_vm_readv : SYS_process_vm_writev,
-                       thread ? thread->tid : raw_syscall(SYS_gettid), &local, 1, &remote, 1,
-                       0) == (long)size;
+    long copied =
+        raw_syscall(inwards ? SYS_process_vm_readv : SYS_process_vm_writev,
+                    thread ? thread->tid : raw_syscall(SYS_gettid), &local, 1, &remote, 1, 0);
+    bool forbidden = copied == -EPERM || copied == -ENOSYS; /* as in some containers */
+    return forbidden ? probe_and_copy(ours, theirs, size, inwards) : copied == (long)size;
 }
 
 static bool copy(char *ours, uintptr_t theirs, size_t size, bool inwards)

@@ -9,8 +9,6 @@
 #include <errno.h>
 #include <string.h>
 
-uint32_t host_phase;
-
 void phases_start(struct thread *thread, const char *name, bool is_marker)
 {
     struct process_view *process = thread->process;
@@ -24,8 +22,6 @@ void phases_start(struct thread *thread, const char *name, bool is_marker)
     struct text kept = text_in(process->phase_name, sizeof process->phase_name);
     text_add(&kept, name);
     __atomic_store_n(&process->phase, note.id, __ATOMIC_SEQ_CST);
-    if (process == &main_process)
-        __atomic_store_n(&host_phase, note.id, __ATOMIC_SEQ_CST);
     lock_release(&process->phase_lock);
     loads_phase_changed();
     guards_phase_changed();

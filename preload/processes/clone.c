@@ -56,7 +56,6 @@ static void become_child(struct thread *thread)
 {
     uint32_t parent_pid = main_process.pid;
     main_process.pid = raw_syscall(SYS_getpid);
-    host_phase = main_process.phase;
     thread->is_guest = false;
     thread->signals.stashed = 0;
     accounting_in_child();

@@ -3,7 +3,11 @@
 #include "case.h"
 #include <execinfo.h>
 #include <immintrin.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <setjmp.h>
+#include <stddef.h>
+#include <sys/prctl.h>
 #include <ucontext.h>
 
 enum {
@@ -217,6 +221,29 @@ static void a_stack_in_the_mapping(void)
     expect_loads(3 * TURNS);
 }
 
+/* Some containers refuse these calls, which the tracer would use to fetch a branch's target. */
+static void a_call_through_the_mapping_in_a_sandbox(void)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 1, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
+        _exit(EXIT_SKIP);
+    map = map_data(PROT_READ | PROT_WRITE, MAP_PRIVATE);
+    __asm__ volatile("lea -128(%%rsp), %%rsp\n lea 1f(%%rip), %%rax\n mov %%rax, (%0)\n"
+                     "call *(%0)\n 1: lea 136(%%rsp), %%rsp"
+                     :
+                     : "r"(map)
+                     : "rax", "memory");
+    finish(1);
+}
+
 static void a_repeat_runs_off_the_end(void)
 {
     static char copy[4 * PAGE];
@@ -232,4 +259,4 @@ static void a_repeat_runs_off_the_end(void)
 CASES(CASE(flags_cross_loads_calls_and_loops), CASE(vector_state), CASE(red_zone),
       CASE(return_addresses), CASE(long_jumps), CASE(faults_amid_loads),
       CASE(a_program_that_steps_itself), CASE(on_an_alternate_stack), CASE(a_stack_in_the_mapping),
-      CASE(a_repeat_runs_off_the_end))
+      CASE(a_call_through_the_mapping_in_a_sandbox), CASE(a_repeat_runs_off_the_end))

@@ -15,9 +15,6 @@
 struct trace_stream *host_stream(void);
 uint64_t host_time_ns(void);
 
-/* The id of the current phase, which any thread may change. */
-extern uint32_t host_phase;
-
 /* The stack id for a load by the program in this state, of which RIP, RSP and RBP matter. */
 uint32_t host_stack_of_load(const mcontext_t *state);
 

@@ -4,8 +4,7 @@
 #include "common/trace/writer.h"
 #include "tracer/loads/decode/accesses.h"
 
-/* Records begun in one era may grow until the next: a new phase, a new chunk, or a millisecond on.
- */
+/* A record may grow until its era ends: with the phase or the chunk, or after a millisecond. */
 struct recorder {
     struct trace_stream *stream; /* NULL once recording has stopped */
     uint64_t now_ns;

@@ -34,19 +34,22 @@ void stepper_init(struct stepper *stepper, struct recorder *recorder, uint8_t *s
         (struct detour_memory){NULL, stretch_at, copy_in, copy_out, (uintptr_t)stepper->bounce};
 }
 
-struct operand_read {
+struct recording {
     struct stepper *stepper;
     size_t operand;
+    uint32_t stack; /* 0 until there is a load */
 };
 
 static void record_load(void *context, struct file_bytes bytes)
 {
-    const struct operand_read *read = context;
-    struct stepper *stepper = read->stepper;
+    struct recording *recording = context;
+    struct stepper *stepper = recording->stepper;
     const struct detour *detour = &stepper->detour;
-    struct file_load load = {bytes.file, recorder_stack(stepper->recorder, &detour->start),
-                             bytes.offset, bytes.length, bytes.offset};
-    size_t fold = (detour->instruction.address + read->operand) % STEPPER_FOLDS;
+    if (!recording->stack)
+        recording->stack = recorder_stack(stepper->recorder, &detour->start);
+    struct file_load load = {bytes.file, recording->stack, bytes.offset, bytes.length,
+                             bytes.offset};
+    size_t fold = (detour->instruction.address + recording->operand) % STEPPER_FOLDS;
     fold_add(&stepper->folds[fold], stepper->recorder, &load);
     if (detour->instruction.lanes.rule == LANES_UNKNOWN && !stepper->noted_unknown_load) {
         stepper->noted_unknown_load = true;
@@ -72,10 +75,13 @@ static void finish(struct stepper *stepper)
     if (!stepper->detour.met_guard)
         return;
     recorder_refresh(stepper->recorder);
-    for (const struct access *access = done->items; access < done->items + done->count; access++)
+    struct recording recording = {.stepper = stepper};
+    for (const struct access *access = done->items; access < done->items + done->count; access++) {
+        recording.operand = access->operand;
         if (access->reads)
             spans_of_files(access->address, access->address + access->size, record_load,
-                           &(struct operand_read){stepper, access->operand});
+                           &recording);
+    }
     for (size_t i = 0; i < done->count; i++)
         if (done->items[i].writes)
             report_store(&done->items[i]);

@@ -38,17 +38,47 @@ static bool suits_translation(const ucontext_t *context)
     return !(registers[REG_EFL] & odd_flags) && above_alternate > context->uc_stack.ss_size;
 }
 
+static bool can_be_a_site(const struct instruction *instruction)
+{
+    return instruction->flow != FLOW_IN_PLACE && instruction->operand_count;
+}
+
 static bool make_site(struct translator *translator, uint64_t address)
 {
     struct instruction instruction;
     size_t size = code_map_size_at(address);
     if (instruction_decode(&instruction, address, (const void *)address, size) != DECODE_DONE ||
-        instruction.flow == FLOW_IN_PLACE || !instruction.operand_count)
+        !can_be_a_site(&instruction))
         return false;
     if (translator->tables->site_count == MOST_SITES)
         cache_flush(translator);
     cache_add_site(translator, &instruction);
     block_give_up(translator, cache_block(translator, address));
+    return true;
+}
+
+static void run_translation(struct translator *translator, uint64_t address, ucontext_t *context)
+{
+    struct block *block = cache_block(translator, address);
+    if (!block->code)
+        block_translate(translator, block);
+    sites_follow_era(translator);
+    context->uc_mcontext.gregs[REG_RIP] = (uintptr_t)block->code;
+    translator->machine.inside = true;
+}
+
+/* Code that may change is stepped afresh each time, but comes back by a jump instead of a trap. */
+static bool run_alone(struct translator *translator, uint64_t address, ucontext_t *context)
+{
+    struct instruction instruction;
+    struct cpu_state state;
+    if (!fetch_instruction(&instruction, address) || !can_be_a_site(&instruction))
+        return false;
+    context_get(context, &state);
+    stepper_begin(translator->stepper, &instruction, &state,
+                  cache_routine(translator, runtime_after_copy));
+    context_set(context, &state);
+    translator->machine.inside = translator->stepper->running;
     return true;
 }
 
@@ -63,19 +93,12 @@ bool translator_enter(struct translator *translator, struct host_signal_gate *ga
     }
     catch_up(translator);
     cache_make_room(translator);
-    if (!translator->recorder->stream ||
-        (!cache_find_site(translator, address) && !make_site(translator, address)))
-        return false;
-    struct block *block = cache_block(translator, address);
-    if (!block->code)
-        block_translate(translator, block);
-    sites_follow_era(translator);
-
     translator->gate = gate;
     machine->kept = &gate->kept;
     machine->fuel = pace_enter(&translator->pace, translator->recorder->now_ns);
-    machine->inside = true;
-    context->uc_mcontext.gregs[REG_RIP] = (uintptr_t)block->code;
+    if (!cache_find_site(translator, address) && !make_site(translator, address))
+        return run_alone(translator, address, context);
+    run_translation(translator, address, context);
     return true;
 }
 
