@@ -1,6 +1,7 @@
 """`record` and `run`: how they end, what they do to folders, and that the command cannot tell."""
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -9,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from processes import ENGINES, is_stopped, started, wait_until
-from support import (CASES, DATA, PROGRAMS, READSCOPE, SHIM, reads, readscope, record, report, rows,
-                     run)
+from support import (BUILD, CASES, DATA, PROGRAMS, READSCOPE, ROOT, SHIM, reads, readscope, record,
+                     report, rows, run)
 
 NO_PID = str(2**31 - 1)
 both_engines = pytest.mark.parametrize("engine", ENGINES)
@@ -223,3 +224,11 @@ def test_run_reports_on_standard_error_and_leaves_nothing(data, tmp_path):
     assert [(row["name"], row["read_bytes"]) for row in json.loads(done.stderr)["rows"]] == [
         (str(data), 30)]
     assert list(tmp_path.iterdir()) == [data]
+
+
+def test_the_walk_through():
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/recording.md").read_text(), re.DOTALL)
+    done = run("sh", "-ec", "".join(blocks), env={"PATH": f"{BUILD}:{os.environ['PATH']}"})
+    assert "sample.bin" in done.stderr
+    assert {name: row["unique_bytes"] for name, row in rows("sample.trace").items()
+            if row["reads"]} == {"header": 100, "whole": 100000}

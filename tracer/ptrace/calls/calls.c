@@ -4,6 +4,7 @@
 #include "tracer/ptrace/calls/descriptors.h"
 #include "tracer/ptrace/calls/mapping.h"
 #include "tracer/ptrace/calls/phases.h"
+#include "tracer/ptrace/calls/positions.h"
 #include "tracer/ptrace/calls/queued.h"
 #include "tracer/ptrace/calls/reads.h"
 #include "tracer/ptrace/calls/turns.h"
@@ -37,7 +38,10 @@ void calls_decode(const struct task *task, struct call *call)
 
 static void dispatch(struct task *task)
 {
-    switch (syscall_lookup(task->call.number)->role) {
+    enum syscall_role role = syscall_lookup(task->call.number)->role;
+    if (role != SYSCALL_READ)
+        positions_forget();
+    switch (role) {
     case SYSCALL_READ:
         reads_enter(task);
         break;

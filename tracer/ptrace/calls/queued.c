@@ -22,7 +22,7 @@ static uint32_t describe(void *context, int fd, uint64_t *size, uint64_t *positi
     *size = S_ISREG(status.st_mode) && (status.st_size || !opening->is_runtime)
                 ? (uint64_t)status.st_size
                 : UINT64_MAX;
-    if (!descriptor_number(task->tid, fd, "pos", position))
+    if (!descriptor_state(task->tid, fd, position, NULL))
         *position = 0;
     return opening_id(opening, task);
 }

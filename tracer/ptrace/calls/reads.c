@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "tracer/ptrace/calls/compat.h"
+#include "tracer/ptrace/calls/positions.h"
 #include "tracer/ptrace/calls/turns.h"
 #include "tracer/ptrace/loads/guarded.h"
 #include "tracer/ptrace/process/modules.h"
@@ -15,21 +16,6 @@ void reads_record(struct task *task, struct trace_read read, bool runtime_file)
     trace_write_read(task_stream(task), read);
 }
 
-/* Writes do not take turns, nor do processes outside the tree; either shows as a larger step. */
-static bool position_is_sure(const struct task *task, long length)
-{
-    const struct call *call = &task->call;
-    if (call->contended)
-        return false;
-    /* The kernel's own files move their positions as they please. */
-    if (g_str_has_prefix(call->opening->path, "/proc/") ||
-        g_str_has_prefix(call->opening->path, "/sys/"))
-        return true;
-    uint64_t after;
-    int fd = call->arguments[syscall_lookup(call->number)->fd_arg];
-    return descriptor_number(task->tid, fd, "pos", &after) && after == call->offset + length;
-}
-
 static void after_read(struct task *task, long result)
 {
     const struct call *call = &task->call;
@@ -40,7 +26,7 @@ static void after_read(struct task *task, long result)
         .length = result,
         .file = opening_id(call->opening, task),
         .call = syscall_lookup(call->number)->call,
-        .estimated = call->uses_position && !position_is_sure(task, result),
+        .estimated = call->uses_position && !positions_after(task, result),
     };
     reads_record(task, read, call->opening->is_runtime);
 }
@@ -49,7 +35,7 @@ void reads_enter(struct task *task)
 {
     struct call *call = &task->call;
     const struct syscall_info *info = syscall_lookup(call->number);
-    struct opening *opening = open_files_find(task, call->arguments[info->fd_arg]);
+    struct opening *opening = open_files_find(task, call_descriptor(call));
     if (!opening)
         return;
     call->opening = opening_keep(opening);

@@ -1,5 +1,6 @@
 #include "tracer/ptrace/calls/turns.h"
 
+#include "tracer/ptrace/calls/positions.h"
 #include "tracer/ptrace/process/open_files.h"
 #include "tracer/ptrace/process/resume.h"
 
@@ -13,11 +14,6 @@ enum sharing {
     SHARES_SURELY,
 };
 
-static int descriptor_of(const struct task *task)
-{
-    return task->call.arguments[syscall_lookup(task->call.number)->fd_arg];
-}
-
 static enum sharing compare(const struct task *one, const struct task *other)
 {
     const struct opening *a = one->call.opening, *b = other->call.opening;
@@ -25,8 +21,8 @@ static enum sharing compare(const struct task *one, const struct task *other)
         return SHARES_SURELY;
     if (a->status.st_ino != b->status.st_ino || a->status.st_dev != b->status.st_dev)
         return SHARES_NOT;
-    long order = raw_syscall(SYS_kcmp, one->tid, other->tid, KCMP_FILE, descriptor_of(one),
-                             descriptor_of(other));
+    long order = raw_syscall(SYS_kcmp, one->tid, other->tid, KCMP_FILE, call_descriptor(&one->call),
+                             call_descriptor(&other->call));
     return order == 0 ? SHARES_SURELY : order > 0 ? SHARES_NOT : SHARES_PERHAPS;
 }
 
@@ -52,9 +48,10 @@ static bool take_turn(struct task *task)
             task->call.contended = other->call.contended = true;
     }
     g_queue_push_tail(&running, task);
-    if (task->call.number != SYS_lseek &&
-        !descriptor_number(task->tid, descriptor_of(task), "pos", &task->call.offset))
-        task->call.contended = true;
+    if (task->call.number == SYS_lseek)
+        positions_forget();
+    else
+        positions_before(task);
     return true;
 }
 

@@ -57,9 +57,10 @@ static bool open_page(struct task *task, const struct guard *guard,
 static int carry_out(struct task *task, const struct guard *guard, uintptr_t address)
 {
     struct instruction instruction;
-    if (address - task->registers.rip < INSTRUCTION_MAX_LENGTH && !fetch(task, &instruction))
+    bool is_decoded = fetch(task, &instruction);
+    if (!is_decoded && address - task->registers.rip < INSTRUCTION_MAX_LENGTH)
         return SIGSEGV; /* it jumped into data */
-    if (!fetch(task, &instruction) || !instruction.operand_count) {
+    if (!is_decoded || !instruction.operand_count) {
         task_admit_gap(task, TRACE_GAP_UNKNOWN_LOAD, "an instruction that could not be decoded");
         lift_page(task, address);
         return 0;

@@ -66,9 +66,8 @@ static bool is_own_process(void *task, long pid)
 
 static bool is_read_only(void *task, int fd)
 {
-    uint64_t flags;
-    return descriptor_number(((struct task *)task)->tid, fd, "flags", &flags) &&
-           (flags & O_ACCMODE) == O_RDONLY;
+    int mode;
+    return descriptor_state(((struct task *)task)->tid, fd, NULL, &mode) && mode == O_RDONLY;
 }
 
 static void record_use(struct task *task, const struct call_buffer *buffer)

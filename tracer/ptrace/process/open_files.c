@@ -166,11 +166,18 @@ static ssize_t read_info(pid_t tid, int fd, char *text, size_t size)
     return pread(info, text, size, 0);
 }
 
-bool descriptor_number(pid_t tid, int fd, const char *key, uint64_t *number)
+bool descriptor_state(pid_t tid, int fd, uint64_t *position, int *access_mode)
 {
-    char text[64] = {0};
-    const char *line = read_info(tid, fd, text, sizeof text - 1) > 0 ? strstr(text, key) : NULL;
-    if (line)
-        *number = strtoull(line + strlen(key) + 1, NULL, 0);
-    return line != NULL;
+    static const char POSITION[] = "pos:", FLAGS[] = "\nflags:";
+    char text[64] = {0}, *rest;
+    if (read_info(tid, fd, text, sizeof text - 1) <= 0 || !g_str_has_prefix(text, POSITION))
+        return false;
+    uint64_t number = strtoull(text + strlen(POSITION), &rest, 10);
+    if (!g_str_has_prefix(rest, FLAGS))
+        return false;
+    if (position)
+        *position = number;
+    if (access_mode)
+        *access_mode = strtol(rest + strlen(FLAGS), NULL, 8) & O_ACCMODE;
+    return true;
 }

@@ -32,8 +32,8 @@ void open_files_check(struct task *task, int fd);
 
 bool descriptor_status(pid_t tid, int fd, struct stat *status);
 
-/* A number from the descriptor's /proc/PID/fdinfo: "pos", or "flags". */
-bool descriptor_number(pid_t tid, int fd, const char *key, uint64_t *number);
+/* Its position, and O_RDONLY, O_WRONLY or O_RDWR. Either pointer may be NULL. */
+bool descriptor_state(pid_t tid, int fd, uint64_t *position, int *access_mode);
 
 struct opening *opening_new(const struct stat *status, const char *path);
 struct opening *opening_keep(struct opening *opening);

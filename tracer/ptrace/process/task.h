@@ -42,6 +42,11 @@ struct call {
     struct redirected_call *redirected;
 };
 
+static inline int call_descriptor(const struct call *call)
+{
+    return call->arguments[syscall_lookup(call->number)->fd_arg];
+}
+
 struct task {
     pid_t tid;
     struct process *process;
