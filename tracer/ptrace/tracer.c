@@ -1,7 +1,7 @@
 #include "tracer/ptrace/tracer.h"
 
-#include "common/clock.h"
 #include "common/descriptors.h"
+#include "tracer/ptrace/now.h"
 #include "tracer/ptrace/proc.h"
 #include "tracer/ptrace/process/family.h"
 #include "tracer/ptrace/process/gather.h"
@@ -43,7 +43,7 @@ static void on_signal(int signal)
 
 static void wake_at(uint64_t deadline_ns)
 {
-    uint64_t now = clock_monotonic_ns();
+    uint64_t now = now_ns();
     uint64_t microseconds = deadline_ns > now ? (deadline_ns - now) / 1000 + 1 : 1;
     const struct itimerval timer = {.it_value = {microseconds / 1000000, microseconds % 1000000}};
     setitimer(ITIMER_REAL, &timer, NULL);
@@ -166,7 +166,7 @@ static void heed_signals(struct tracer *tracer)
     /* To the user, `record` is the tracer for as long as its command runs. */
     if (orphaned && !settings->attaches && !tracer->outcome.command_ended && !tracer->leaving)
         _exit(EXIT_FAILURE);
-    bool is_due = settings->deadline_ns && clock_monotonic_ns() >= settings->deadline_ns;
+    bool is_due = settings->deadline_ns && now_ns() >= settings->deadline_ns;
     if (is_due || asked_to_leave || (orphaned && settings->attaches))
         leave(tracer);
     if (settings->deadline_ns && !tracer->leaving)

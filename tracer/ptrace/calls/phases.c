@@ -1,8 +1,8 @@
 #include "tracer/ptrace/calls/phases.h"
 
-#include "common/clock.h"
 #include "tracer/ptrace/loads/guarded.h"
 #include "tracer/ptrace/loads/pages.h"
+#include "tracer/ptrace/now.h"
 
 static void start_phase(struct task *task, bool is_marker)
 {
@@ -10,8 +10,7 @@ static void start_phase(struct task *task, bool is_marker)
     const char *name = process->phase_name;
     process->phase = 0;
     struct trace_stream *stream = task_stream(task);
-    const struct trace_phase_note note = {trace_writer_new_id(stream->writer), clock_monotonic_ns(),
-                                          is_marker};
+    const struct trace_phase_note note = {trace_writer_new_id(stream->writer), now_ns(), is_marker};
     if (trace_write_note(stream, TRACE_TAG_PHASE, &note, sizeof note, name, strlen(name)))
         process->phase = note.id;
 }

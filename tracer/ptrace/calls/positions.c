@@ -1,13 +1,13 @@
 #include "tracer/ptrace/calls/positions.h"
 
-#include "common/clock.h"
+#include "tracer/ptrace/now.h"
 #include "tracer/ptrace/process/open_files.h"
 
 #include <fcntl.h>
 
 enum {
     /* A process outside the tree that moves the position this soon is a concurrent reader. */
-    FRESH_NS = 200000
+    FRESH_NS = 1000000
 };
 
 /* Where the latest read ended. In a loop of reads, this saves asking again before the next. */
@@ -26,8 +26,7 @@ void positions_before(struct task *task)
 {
     struct call *call = &task->call;
     int fd = call_descriptor(call);
-    if (latest.tid == task->tid && latest.fd == fd &&
-        clock_monotonic_ns() - latest.time_ns < FRESH_NS)
+    if (latest.tid == task->tid && latest.fd == fd && now_ns() - latest.time_ns < FRESH_NS)
         call->offset = latest.position;
     else if (!descriptor_state(task->tid, fd, &call->offset, NULL))
         call->contended = true;
@@ -48,6 +47,6 @@ bool positions_after(struct task *task, uint64_t length)
     /* A write would move the position without a stop. */
     latest.tid = access_mode == O_RDONLY ? task->tid : 0;
     latest.fd = fd;
-    latest.time_ns = clock_monotonic_ns();
+    latest.time_ns = now_ns();
     return latest.position == call->offset + length;
 }

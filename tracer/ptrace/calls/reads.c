@@ -1,10 +1,10 @@
 #include "tracer/ptrace/calls/reads.h"
 
-#include "common/clock.h"
 #include "tracer/ptrace/calls/compat.h"
 #include "tracer/ptrace/calls/positions.h"
 #include "tracer/ptrace/calls/turns.h"
 #include "tracer/ptrace/loads/guarded.h"
+#include "tracer/ptrace/now.h"
 #include "tracer/ptrace/process/modules.h"
 #include "tracer/ptrace/process/open_files.h"
 #include "tracer/ptrace/process/tracee.h"
@@ -12,7 +12,7 @@
 void reads_record(struct task *task, struct trace_read read, bool runtime_file)
 {
     read.stack = modules_stack(task, tracee_call_address(task), false, runtime_file);
-    read.time_ns = clock_monotonic_ns();
+    read.time_ns = now_ns();
     trace_write_read(task_stream(task), read);
 }
 

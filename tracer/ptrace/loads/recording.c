@@ -1,10 +1,10 @@
 #include "tracer/ptrace/loads/recording.h"
 
-#include "common/clock.h"
 #include "common/raw_memory.h"
 #include "tracer/loads/step/folding.h"
 #include "tracer/ptrace/loads/guarded.h"
 #include "tracer/ptrace/loads/pages.h"
+#include "tracer/ptrace/now.h"
 #include "tracer/ptrace/process/modules.h"
 #include "tracer/ptrace/process/open_files.h"
 
@@ -33,7 +33,7 @@ static void record_bytes(struct task *task, struct load_origin origin, struct ma
         .size = end - offset,
         .highest_offset = MAX(file->size, end),
     };
-    recorder_advance(&loads->recorder, task_stream(task), clock_monotonic_ns());
+    recorder_advance(&loads->recorder, task_stream(task), now_ns());
     fold_add(&loads->folds[(origin.instruction + origin.operand) % OPEN_FOLDS], &loads->recorder,
              &load);
 }

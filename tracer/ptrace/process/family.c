@@ -1,10 +1,10 @@
 #include "tracer/ptrace/process/family.h"
 
-#include "common/clock.h"
 #include "common/files.h"
 #include "tracer/ptrace/calls/calls.h"
 #include "tracer/ptrace/calls/phases.h"
 #include "tracer/ptrace/loads/guarded.h"
+#include "tracer/ptrace/now.h"
 #include "tracer/ptrace/proc.h"
 #include "tracer/ptrace/process/modules.h"
 #include "tracer/ptrace/process/open_files.h"
@@ -32,7 +32,7 @@ static void start_trace_file(struct task *task, pid_t parent_pid, int32_t rank)
         return;
     gsize size = 0;
     g_autofree char *command = proc_read(task->tid, "cmdline", &size);
-    const struct trace_command_note note = {clock_monotonic_ns()};
+    const struct trace_command_note note = {now_ns()};
     trace_write_note(stream, TRACE_TAG_COMMAND, &note, sizeof note, command, command ? size : 0);
     phases_carry_over(task);
 }
@@ -114,7 +114,7 @@ void family_end(struct task *task, enum trace_ending ending, int value)
     task->lost = true;
     calls_abandon(task);
     struct trace_stream *stream = task->tid == task->space->pid ? task_stream(task) : NULL;
-    const struct trace_end_note note = {clock_monotonic_ns(), ending, value};
+    const struct trace_end_note note = {now_ns(), ending, value};
     if (stream)
         trace_write_note(stream, TRACE_TAG_END, &note, sizeof note, NULL, 0);
     task_free(task);

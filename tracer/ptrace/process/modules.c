@@ -1,8 +1,8 @@
 #include "tracer/ptrace/process/modules.h"
 
-#include "common/clock.h"
 #include "common/raw_memory.h"
 #include "tracer/ptrace/module_copy.h"
+#include "tracer/ptrace/now.h"
 #include "tracer/ptrace/proc.h"
 #include "tracer/ptrace/stacks.h"
 
@@ -95,7 +95,7 @@ void modules_add(struct task *task, const char *path, uintptr_t start, uintptr_t
 {
     struct modules *modules = task->space->modules;
     struct module module = {
-        .note = {.time_ns = clock_monotonic_ns(), .start = start, .end = end},
+        .note = {.time_ns = now_ns(), .start = start, .end = end},
         .path = g_intern_string(path),
     };
     struct module_copy *copy = module_copy_open(path);

@@ -1,7 +1,7 @@
 #include "tracer/ptrace/process/restarts.h"
 
-#include "common/clock.h"
 #include "tracer/ptrace/loads/guarded.h"
+#include "tracer/ptrace/now.h"
 #include "tracer/ptrace/process/tracee.h"
 
 #include <errno.h>
@@ -61,7 +61,7 @@ void restarts_after_signal(struct task *task, int signal)
         signal == SIGTTOU || signal == SIGCONT)
         return;
     /* A restart waits the whole time again, so a stream of signals must not be hidden for ever. */
-    uint64_t timeout = timeout_of_wait(task), now = clock_monotonic_ns();
+    uint64_t timeout = timeout_of_wait(task), now = now_ns();
     if (timeout != FOR_EVER && (!timeout || now - task->wait_restarted_ns < timeout))
         return;
     task->wait_restarted_ns = now;
