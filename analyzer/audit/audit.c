@@ -83,7 +83,7 @@ static void observe(struct audit *audit, const struct report *causes)
     }
     for (guint i = 0; i < causes->chunk_uses->len; i++) {
         const struct chunk_use *use = &g_array_index(causes->chunk_uses, struct chunk_use, i);
-        /* With a page buffer, a repeat may be a page that is fetched for a neighbour's sake. */
+        /* One read of everything cannot miss the cache, though whole pages may repeat bytes. */
         if (audit->access.rows && audit->dataset &&
             strcmp(use->object, layout_name(audit->map->layout, audit->dataset->name)) == 0) {
             audit->observed.chunks_read_again += use->read_again;
@@ -149,6 +149,9 @@ static bool write_result(struct audit *audit, const struct trace *trace, enum ou
     if (phases->selection->mismatch)
         return fail(error, "%s: libhdf5's reads were not recorded: %s", audit->path,
                     phases->selection->mismatch);
+    if (audit->read_failure)
+        trace_selection_warn(phases->selection, true, "%s: %s; name another dataset to read",
+                             audit->path, audit->read_failure);
     observe(audit, causes);
 
     g_autoptr(Document) document = document_new();
@@ -184,6 +187,9 @@ bool audit_run(const struct audit_request *request, GError **error)
     if (!audit_record_reading(&audit, request->seconds, output, scratch, error))
         return false;
     g_autoptr(Trace) trace = report_load_trace(output, error);
-    return trace && (!request->output || hdf5_save_maps(trace, &(struct saved_maps){0}, error)) &&
-           write_result(&audit, trace, request->format, error);
+    bool is_written =
+        trace && (!request->output || hdf5_save_maps(trace, &(struct saved_maps){0}, error)) &&
+        write_result(&audit, trace, request->format, error);
+    g_free(audit.read_failure);
+    return is_written;
 }

@@ -14,23 +14,19 @@ static char *decimal(uint64_t number)
     return g_strdup_printf("%" PRIu64, number);
 }
 
-static bool explain_failure(const struct audit *audit, struct record_result result,
-                            const char *error_file, GError **error)
+static char *explain_failure(struct record_result result, const char *error_file)
 {
     if (result.signal == SIGALRM)
-        return fail(error, "%s: libhdf5 did not finish in time; --timeout gives it longer",
-                    audit->path);
+        return g_strdup("libhdf5 did not finish in time; --timeout gives it longer");
     if (result.signal)
-        return fail(error, "%s: libhdf5 was stopped by a signal: %s", audit->path,
-                    strsignal(result.signal));
-    g_autofree char *reason = NULL;
+        return g_strdup_printf("libhdf5 was stopped by a signal: %s", strsignal(result.signal));
+    char *reason = NULL;
     if (g_file_get_contents(error_file, &reason, NULL, NULL))
-        return fail(error, "%s: %s", audit->path, reason);
-    return fail(error, "%s: " READER_PROGRAM_NAME " exited with status %d", audit->path,
-                result.exit_code);
+        return reason;
+    return g_strdup_printf(READER_PROGRAM_NAME " exited with status %d", result.exit_code);
 }
 
-bool audit_record_reading(const struct audit *audit, double seconds, const char *trace,
+bool audit_record_reading(struct audit *audit, double seconds, const char *trace,
                           const struct scratch_folder *scratch, GError **error)
 {
     g_autoptr(GError) cause = NULL;
@@ -52,6 +48,11 @@ bool audit_record_reading(const struct audit *audit, double seconds, const char 
     struct record_result result = record_program(&options, command, &cause);
     if (cause)
         return fail(error, "%s", cause->message);
-    return result.exit_code == 0 ||
-           explain_failure(audit, result, command[READER_ERROR_FILE], error);
+    if (result.exit_code == 0)
+        return true;
+    g_autofree char *reason = explain_failure(result, command[READER_ERROR_FILE]);
+    if (result.exit_code != READER_FAILED_TO_READ || audit->only_this_dataset)
+        return fail(error, "%s: %s", audit->path, reason);
+    audit->read_failure = g_steal_pointer(&reason);
+    return true;
 }

@@ -110,6 +110,14 @@ def test_what_libhdf5_cannot_read_is_explained(tmp_path):
         assert re.search(reason, done.stderr) and not done.stdout
 
 
+def test_an_unreadable_dataset_that_was_not_asked_for_leaves_the_other_phases():
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("vast", (1 << 33, 1 << 28), "i2")
+    result = audit("a.h5")
+    assert not result["complete"] and "as large as /vast" in result["warnings"][0]
+    assert audit_counts(result) == file_object_counts("a.h5", None)
+
+
 def test_a_read_that_never_ends_times_out(tmp_path):
     path = hdf5_samples.write("data_elsewhere", tmp_path)
     os.mkfifo("values.bin")

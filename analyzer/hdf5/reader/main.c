@@ -14,11 +14,11 @@
 #include <unistd.h>
 
 enum {
-    EXIT_FAILED = 2,
     CHUNK_CACHE_SLOTS = 100003,
 };
 
 static char **arguments;
+static enum reader_status failure_status = READER_FAILED;
 
 static unsigned long long number(enum reader_argument index)
 {
@@ -48,7 +48,7 @@ static void require(bool condition, const char *action, const char *object)
         H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, print_innermost, out);
         fclose(out);
     }
-    _exit(EXIT_FAILED);
+    _exit(failure_status);
 }
 
 static hid_t open_file(void)
@@ -118,7 +118,7 @@ static void read_dataset(hid_t file, const char *name)
     require(supply_filters(dataset), "find a filter for ", name);
     size_t size;
     void *sink = __builtin_mul_overflow(elements, H5Tget_size(type), &size) ? NULL : sink_new(size);
-    require(sink != NULL, "be given enough address space for ", name);
+    require(sink != NULL, "read at once anything as large as ", name);
     if (number(READER_ROWS) && H5Sget_simple_extent_ndims(space) > 0)
         read_by_rows(dataset, type, space, number(READER_ROWS), sink);
     else
@@ -129,7 +129,7 @@ int main(int argc, char **argv)
 {
     if (argc != READER_ARGUMENT_COUNT) {
         fputs(READER_PROGRAM_NAME " is run by `readscope hdf5 audit`\n", stderr);
-        return EXIT_FAILED;
+        return READER_FAILED;
     }
     arguments = argv;
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
@@ -145,6 +145,7 @@ int main(int argc, char **argv)
             "list its objects", "");
 
     start_phase(TRACE_PHASE_MARKER "read");
+    failure_status = READER_FAILED_TO_READ;
     if (*argv[READER_DATASET])
         read_dataset(file, argv[READER_DATASET]);
     _exit(EXIT_SUCCESS); /* closing would only take time */

@@ -3,6 +3,11 @@
 
 #define READER_PROGRAM_NAME "readscope-hdf5-reader"
 
+enum reader_status {
+    READER_FAILED = 2,
+    READER_FAILED_TO_READ = 3, /* the file was opened and listed */
+};
+
 /* Its arguments, in order. Numbers are decimal, and 0 asks for the default. */
 enum reader_argument {
     READER_FILE = 1,
