@@ -161,8 +161,8 @@ def test_the_suggested_page_buffer_saves_reads(granule):
 
 
 def test_thresholds_are_options(granule):
-    assert set(findings(granule, "--min-chunk", "400", "--max-regions", "999", "--max-heaps", "999")) \
-        == {"no-paging"}
+    lenient = ["--min-chunk", "400", "--max-regions", "999", "--max-heaps", "999"]
+    assert set(findings(granule, *lenient)) == {"no-paging"}
     large = findings(granule, "beam 0/h", "--max-chunk", "200")["large-chunks"]
     assert (large["chunk_bytes"], large["threshold"]) == (400, 200) and "CHUNK=50" in large["fix"]
     assert findings(granule, "--max-page", "8k")["no-paging"]["page_size"] == 8192
@@ -170,7 +170,8 @@ def test_thresholds_are_options(granule):
 
 def test_a_chunk_cache_that_is_too_small():
     with h5py.File("a.h5", "w") as file:
-        file.create_dataset("x", data=np.zeros((4, 200_000)), chunks=(4, 20_000), compression="gzip")
+        file.create_dataset("x", data=np.zeros((4, 200_000)), chunks=(4, 20_000),
+                            compression="gzip")
     assert findings("a.h5")["chunk-cache"]["chunks_read_again"] == 0
     measured = findings("a.h5", "--rows", "1")["chunk-cache"]
     assert measured["chunks_read_again"] == 10 and "rdcc_nbytes" in measured["fix"]

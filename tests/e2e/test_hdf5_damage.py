@@ -109,7 +109,8 @@ def test_random_damage_never_crashes_or_overlaps(name, tmp_path):
     for _ in range(15):
         path.write_bytes(contents)
         for row in chance.sample(metadata, 4):
-            patch(path, row["offset"] + chance.randrange(8, 64) % row["length"], chance.randbytes(2))
+            offset = row["offset"] + chance.randrange(8, 64) % row["length"]
+            patch(path, offset, chance.randbytes(2))
         done = readscope("hdf5", "map", path, "--ignore-checksums", "--format", "json", status=None)
         assert done.returncode == 0 or (done.returncode == 2 and "offset" in done.stderr)
         rows = json.loads(done.stdout)["rows"]
@@ -129,4 +130,5 @@ def test_what_is_not_hdf5_is_told_so(command, tmp_path):
                          ("zipped", "gzip"), ("folder", "directory"), ("pipe", "pipe")]:
         done = readscope("hdf5", *command, name, *dataset, status=2)
         assert re.search(f"{name}: not an HDF5 file: .*{reason}", done.stderr) and not done.stdout
-    assert "absent: No such file" in readscope("hdf5", *command, "absent", *dataset, status=2).stderr
+    done = readscope("hdf5", *command, "absent", *dataset, status=2)
+    assert "absent: No such file" in done.stderr

@@ -29,7 +29,7 @@ def test_public_file(name, shared):
     path = shared / "data" / "hdf5" / name
     result = check_map(path)
     unaccounted = re.search(r"Unaccounted space: (\d+)", run("h5stat", "-S", path).stdout)
-    if unaccounted:  # h5stat gives up on files whose totals it overcounts
+    if unaccounted:  # h5stat gives no figure where it counts more than the file has
         assert result["unattributed_bytes"] <= int(unaccounted[1])
 
 
@@ -53,7 +53,8 @@ def test_global_heaps_name_who_refers_to_them(tmp_path):
     users = {b"a": "/zipped", b"b": "/lzf", b"c": "/compact", b"d": "/records", b"e": "/records",
              b"f": "/records", b"g": "/", b"h": "/default"}
     for letter, user in users.items():
-        holding = [heap for heap in heaps if letter * 90 in contents[heap["offset"]:][:heap["length"]]]
+        holding = [heap for heap in heaps
+                   if letter * 90 in contents[heap["offset"]:][:heap["length"]]]
         assert any(user in heap["referrers"] for heap in holding), user
     assert {name for heap in heaps for name in heap["referrers"]} == \
         {*users.values(), "/filled", "/ragged"}
@@ -124,7 +125,7 @@ def test_text_sums_up_and_csv_lists(tmp_path):
     text = readscope("hdf5", "map", path, "--top", "3").stdout
     assert "pages of 4.00 KiB" in text and "By structure" in text and len(text.splitlines()) < 35
     assert re.search(r"^/both .* 150 ", text, re.M)
-    listed = list(csv.DictReader(io.StringIO(readscope("hdf5", "map", path, "--format", "csv").stdout)))
+    listed = csv.DictReader(io.StringIO(readscope("hdf5", "map", path, "--format", "csv").stdout))
     assert [(int(row["offset"]), row["structure"]) for row in listed] == \
         [(row["offset"], row["structure"]) for row in blocks(path)]
 
@@ -133,7 +134,8 @@ def test_names_stay_text():
     with h5py.File("a.h5", "w") as file:
         file['\x1b[31m"|,\n'] = grid(3)
         file[b"caf\xe9"] = grid(3)
-    assert {row["object"] for row in blocks("a.h5") if row["raw"]} == {'/\x1b[31m"|,\n', "/caf\\xe9"}
+    assert {row["object"] for row in blocks("a.h5") if row["raw"]} == \
+        {'/\x1b[31m"|,\n', "/caf\\xe9"}
     assert "\x1b" not in readscope("hdf5", "map", "a.h5", "--blocks").stdout
 
 

@@ -59,7 +59,7 @@ def test_a_read_of_the_whole_file_equals_the_map(granule):
 def test_loads_are_named_too(granule):
     (start, _), (chunk, _) = extents(granule, "plain")[0], extents(granule, "beam/h")[7]
     trace = python("import mmap, sys\n"
-                   "with open(sys.argv[1]) as f: m = mmap.mmap(f.fileno(), 0, prot=mmap.PROT_READ)\n"
+                   "f = open(sys.argv[1]); m = mmap.mmap(f.fileno(), 0, prot=mmap.PROT_READ)\n"
                    f"m[512], m[{start}], m[{start + 9}], m[{chunk}:{chunk + 400}]", granule)
     by_object = rows(trace, "--by", "object")
     assert (by_object["/plain"]["loads"], by_object["/plain"]["raw_bytes"]) == (2, 2)
