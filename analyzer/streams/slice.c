@@ -66,6 +66,8 @@ static bool take_exponent(struct slice *slice, int64_t *places)
 
 bool slice_to_scaled(struct slice slice, int places, int64_t *value)
 {
+    if (places == 0 && slice_to_integer(slice, value))
+        return true;
     bool negative = take_sign(&slice);
     int64_t wanted = places; /* digits still to take */
     if (slice.length == 0 || !take_exponent(&slice, &wanted))

@@ -85,3 +85,5 @@ def test_a_recorded_trace_its_text_and_a_cut(trace):
     stream = max(trace.rglob("lttng_python_channel_?"), key=lambda path: path.stat().st_size)
     os.truncate(stream, 0)
     assert "cut short" in readscope("ib-trace", trace, status=2).stderr
+    os.truncate(next(trace.rglob("metadata")), 1000)
+    assert "metadata is cut short" in readscope("ib-trace", trace, status=2).stderr

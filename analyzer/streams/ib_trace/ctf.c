@@ -1,4 +1,4 @@
-/* libbabeltrace2 aborts on some damaged traces, so it runs in a child and reports over a pipe. */
+/* libbabeltrace2 aborts or spins on some damaged traces, so it runs in a child, behind a pipe. */
 #include "analyzer/streams/ib_trace/collector.h"
 
 #include "analyzer/base/error.h"
@@ -8,6 +8,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,6 +21,7 @@ enum {
 
 G_NORETURN static void be_decoder(const GPtrArray *traces, int descriptor)
 {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* The library keeps every stream open, and LTTng writes one for each CPU and channel. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
@@ -75,7 +78,8 @@ static bool read_records(struct ib_log *log, FILE *in, const char *folder, GErro
             return true;
         }
     }
-    return fail(error, "%s: the CTF trace is damaged: libbabeltrace2 crashed on it", folder);
+    return fail(error, "%s: the CTF trace is damaged: libbabeltrace2 crashed or got stuck on it",
+                folder);
 }
 
 bool ib_log_read_ctf(struct ib_log *log, const char *folder, GError **error)

@@ -4,15 +4,28 @@
 #include "analyzer/streams/ib_trace/event.h"
 
 #include <babeltrace2/babeltrace.h>
+#include <sys/time.h>
 
 #define NO_MEMBER UINT64_MAX
+
+enum {
+    WATCHDOG_CPU_SECONDS = 10,
+    BATCHES_PER_WATCHDOG = 1024,
+};
 
 struct decoder {
     FILE *out;
     int64_t foreign_events;
+    uint64_t batches;
     const bt_event_class *event_class; /* the last one seen, and where its strings are */
     uint64_t message_member, logger_member;
 };
+
+/* SIGPROF ends the process if the library spins on a damaged trace. */
+static void restart_watchdog(void)
+{
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = WATCHDOG_CPU_SECONDS}, NULL);
+}
 
 static void write_record(FILE *out, enum ctf_record_kind kind, int64_t number, const char *text)
 {
@@ -94,8 +107,11 @@ static void decode_message(struct decoder *decoder, const bt_message *message)
 }
 
 static bt_graph_simple_sink_component_consume_func_status consume(bt_message_iterator *iterator,
-                                                                  void *decoder)
+                                                                  void *context)
 {
+    struct decoder *decoder = context;
+    if (decoder->batches++ % BATCHES_PER_WATCHDOG == 0)
+        restart_watchdog();
     bt_message_array_const messages;
     uint64_t count;
     switch (bt_message_iterator_next(iterator, &messages, &count)) {
@@ -177,6 +193,7 @@ static const char *take_cause(void)
 void ctf_decode(const GPtrArray *traces, FILE *out)
 {
     struct decoder decoder = {.out = out};
+    restart_watchdog();
     const bt_plugin *ctf = find_plugin("ctf"), *utilities = ctf ? find_plugin("utils") : NULL;
     if (!utilities) {
         write_record(out, CTF_ERROR, 0, "libbabeltrace2's ctf and utils plugins are not installed");

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define INDEX_MAGIC 0xc1f1dcc1U
+#define METADATA_MAGIC 0x75d11d57U
 
 enum {
     DEEPEST_FOLDER = 16
@@ -22,6 +23,37 @@ struct index_header {
 struct index_entry {
     uint64_t offset, packet_bits;
 };
+
+/* Starts each packet of a metadata file that is not plain text, in the trace's byte order. */
+struct metadata_header {
+    uint32_t magic;
+    uint8_t uuid[16];
+    uint32_t checksum, content_bits, packet_bits;
+};
+
+/* libbabeltrace2 2.0 never returns from a metadata packet that passes the end of its file. */
+static bool check_metadata_is_whole(const char *path, GError **error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_errno(error, path);
+    off_t size = lseek(descriptor, 0, SEEK_END), offset = 0;
+    bool whole = size > 0;
+    struct metadata_header header;
+    while (whole && pread(descriptor, &header, sizeof header, offset) == sizeof header) {
+        bool is_swapped = header.magic == GUINT32_SWAP_LE_BE(METADATA_MAGIC);
+        if (header.magic != METADATA_MAGIC && !is_swapped)
+            break;
+        off_t content =
+            (is_swapped ? GUINT32_SWAP_LE_BE(header.content_bits) : header.content_bits) / 8;
+        off_t packet =
+            (is_swapped ? GUINT32_SWAP_LE_BE(header.packet_bits) : header.packet_bits) / 8;
+        whole = content > (off_t)sizeof header && content <= packet && content <= size - offset;
+        offset += packet;
+    }
+    close(descriptor);
+    return whole || fail(error, "%s: the CTF metadata is cut short or damaged", path);
+}
 
 /* Where the index says that its stream ends, or 0 if it says nothing. */
 static uint64_t indexed_size(const char *path)
@@ -75,8 +107,7 @@ static bool search(const char *folder, int depth, GPtrArray *traces, GError **er
     g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
     if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
         g_ptr_array_add(traces, g_strdup(folder));
-        return access(metadata, R_OK) == 0 ? check_streams_are_whole(folder, error)
-                                           : fail_errno(error, metadata);
+        return check_metadata_is_whole(metadata, error) && check_streams_are_whole(folder, error);
     }
     DIR *entries = opendir(folder);
     if (!entries)

@@ -80,7 +80,7 @@ static bool get_rocprof_span(const struct chrome_event *event, int64_t *start_ns
     if (!get_number(event, CHROME_ARG_BEGIN_NS, 0, start_ns, error) ||
         !get_number(event, CHROME_DUR, MICROSECOND_PLACES, ns, error))
         return false;
-    if (slice_to_integer(event->fields[CHROME_ARG_END_NS], &end_ns) && end_ns >= *start_ns)
+    if (slice_to_scaled(event->fields[CHROME_ARG_END_NS], 0, &end_ns) && end_ns >= *start_ns)
         *ns = end_ns - *start_ns;
     return true;
 }
@@ -92,8 +92,9 @@ static bool take_rocprof_event(struct reader *reader, const struct chrome_event 
     bool is_call = is_hip_launch(name);
     int64_t lane = 0, ignored;
     /* "<barrier packet>" and its like share the GPU lanes. */
-    if (!is_call && (!slice_to_integer(event->fields[CHROME_PID], &lane) || lane < FIRST_GPU_LANE ||
-                     slice_starts_with(name, "<") || event->fields[CHROME_ARG_ARGS].length > 0))
+    if (!is_call &&
+        (!slice_to_scaled(event->fields[CHROME_PID], 0, &lane) || lane < FIRST_GPU_LANE ||
+         slice_starts_with(name, "<") || event->fields[CHROME_ARG_ARGS].length > 0))
         return true;
     struct kernel_run run = {.pid = KERNEL_NO_PID};
     run.kernel = intern_kernel(
@@ -128,9 +129,9 @@ static bool take_kineto_execution(struct reader *reader, const struct chrome_eve
                              .pairing_key = UINT64_MAX,
                              .kernel = intern_kernel(reader, event->fields[CHROME_NAME])};
     int64_t number;
-    if (slice_to_integer(event->fields[CHROME_ARG_CORRELATION], &number) && number >= 0)
+    if (slice_to_scaled(event->fields[CHROME_ARG_CORRELATION], 0, &number) && number >= 0)
         run.pairing_key = number;
-    if (slice_to_integer(event->fields[CHROME_PID], &number))
+    if (slice_to_scaled(event->fields[CHROME_PID], 0, &number))
         run.device = (int32_t)CLAMP(number, 0, INT32_MAX);
     if (!get_number(event, CHROME_TS, MICROSECOND_PLACES, &run.gpu_start_ns, error) ||
         !get_number(event, CHROME_DUR, MICROSECOND_PLACES, &run.gpu_ns, error))
@@ -148,7 +149,7 @@ static bool take_kineto_call(struct reader *reader, const struct chrome_event *e
                                                 slice_find(name, "LaunchKernel") ||
                                                 slice_find(name, "LaunchCooperativeKernel")};
     int64_t correlation;
-    if (!slice_to_integer(event->fields[CHROME_ARG_CORRELATION], &correlation) || correlation < 0)
+    if (!slice_to_scaled(event->fields[CHROME_ARG_CORRELATION], 0, &correlation) || correlation < 0)
         correlation = INT64_MAX; /* which no execution has */
     run.pairing_key = correlation;
     run.kernel = run.surely_launches ? intern_kernel(reader, kernel) : 0;
