@@ -19,5 +19,5 @@ void spyre_sampler_free(struct spyre_sampler *sampler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SpyreSampler, spyre_sampler_free)
 
 /* The callbacks of a struct record_sampler. Finishing notes each path that never gave a reading. */
-void spyre_sampler_sample(void *sampler, struct trace_stream *stream);
-void spyre_sampler_finish(void *sampler, struct trace_stream *stream);
+void spyre_sampler_sample(void *context, struct trace_stream *stream);
+void spyre_sampler_finish(void *context, struct trace_stream *stream);

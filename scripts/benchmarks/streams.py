@@ -21,12 +21,14 @@ def generate(script: Path, arguments: list[str], output: Path) -> Path:
     return output
 
 
+def median(usages: list[Usage]) -> Usage:
+    return sorted(usages, key=lambda usage: usage.cpu_seconds)[len(usages) // 2]
+
+
 def race(ours: Command, theirs: Command) -> tuple[Usage, Usage]:
     """The median of each by CPU time, over rounds in which they take turns."""
     rounds = [(execute(ours), execute(theirs)) for _ in range(ROUNDS)]
-    first, second = (sorted(usages, key=lambda usage: usage.cpu_seconds)[ROUNDS // 2]
-                     for usages in zip(*rounds))
-    return first, second
+    return median([first for first, _ in rounds]), median([second for _, second in rounds])
 
 
 def race_ib_trace(bench: Bench, shared: Path, flag: str, path: Path) -> tuple[Usage, Usage]:
@@ -68,7 +70,7 @@ def measure(bench: Bench) -> None:
                    bench.scratch / "robot.log")
     ctf = ctf_from_log(log, bench.scratch / "ctf")
     # Each has its least speed-up, and whether a tenth of the memory is asked for.
-    races = [("ib-trace, a million lines", race_ib_trace(bench, shared, "--log-file", log), 30, True),
+    races = [("ib-trace, 1M lines", race_ib_trace(bench, shared, "--log-file", log), 30, True),
              ("ib-trace, CTF", race_ib_trace(bench, shared, "--trace-dir", ctf), 15, False),
              ("kernels, one from 200 MB", race_kernels(bench, shared), 3, True)]
 

@@ -65,7 +65,8 @@ def test_the_host_is_measured_only_on_request_and_where_the_file_is_silent():
 
 
 def test_newer_types():
-    Path("types").write_text(spyre_types(("cache", 0xa0, "GiB", "last"), ("busy", 0xa1, "float", "avg"),
+    Path("types").write_text(spyre_types(("cache", 0xa0, "GiB", "last"),
+                                         ("busy", 0xa1, "float", "avg"),
                                          ("odd", 0xa2, "fdec9", "sum")))
     content = spyre_file((0x77, {0xa0: [1, 2], 0xa1: [1, 2], 0xa2: [1]}))
     assert metrics(content, "--types", "types") == {"cache": 2 << 30, "busy": 1.5}

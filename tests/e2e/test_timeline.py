@@ -166,7 +166,8 @@ def test_the_manuals_inference_loop():
 
     found = report("loop.trace", "--ib-trace", "loop.log")
     stages, serve = by("name", found["stages"]), by("phase", found["power"])["serve"]
-    for name, reads, size, watts in ("preprocess_ms", 10, 4096, 40), ("inference_ms", 48, 16384, 100):
+    for name, reads, size, watts in [("preprocess_ms", 10, 4096, 40),
+                                     ("inference_ms", 48, 16384, 100)]:
         stage = stages[name]
         assert (stage["count"], stage["reads"], stage["read_bytes"]) == (10, reads, reads * size)
         assert stage["energy_joules"] / stage["time_ns"] * 1e9 == pytest.approx(watts, rel=0.2)

@@ -31,7 +31,7 @@ enum json_token tokens_take(struct slice *tokens, struct slice *text)
 static const char *append_escape(GString *out, struct slice text)
 {
     static const char specials[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
-    const char *special = memchr(specials, text.text[0], strlen(specials));
+    const char *special = memchr(specials, text.text[0], sizeof specials - 1);
     if (special) {
         g_string_append_c(out, '\\');
         g_string_append_c(out, letters[special - specials]);

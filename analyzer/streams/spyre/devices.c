@@ -82,7 +82,7 @@ static char *bus_id_in(const char *path, char **parts)
     size_t marks = g_strv_length(parts) - 1, fixed = 0;
     for (char **part = parts; *part; part++)
         fixed += strlen(*part);
-    if (!g_str_has_prefix(path, parts[0]) || strlen(path) <= fixed)
+    if (!parts[0] || !g_str_has_prefix(path, parts[0]) || strlen(path) <= fixed)
         return NULL;
     g_autofree char *id = g_strndup(path + strlen(parts[0]), (strlen(path) - fixed) / marks);
     g_autofree char *expanded = g_strjoinv(id, parts);
