@@ -35,9 +35,9 @@ def make_inputs(folder: Path) -> tuple[Path, Path, Path]:
     vocabulary = [chance.randbytes(chance.randint(1, 5)).hex() for _ in range(5000)]
     with closing(sqlite3.connect(database)) as connection, connection:
         connection.execute("CREATE TABLE t(number, name)")
+        names = (" ".join(chance.choices(vocabulary, k=4)) for _ in range(500_000))
         connection.executemany("INSERT INTO t VALUES (?, ?)",
-                               ((chance.randrange(1 << 30), " ".join(chance.choices(vocabulary, k=4)))
-                                for _ in range(500_000)))
+                               ((chance.randrange(1 << 30), name) for name in names))
     stream.write_bytes(zlib.compress(" ".join(chance.choices(vocabulary, k=4_000_000)).encode()))
     return words, database, stream
 

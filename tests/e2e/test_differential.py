@@ -13,7 +13,7 @@ from support import READSCOPE, events, make_data, merged, report, run
 
 SOURCES = Path(__file__).parent / "differential"
 SEQUENCES = 60
-SETTINGS = [("map", "quiet"), ("map", "interrupted"), ("read", "quiet")]
+SETTINGS = ["plain", "signals", "buffers", "writable"]
 
 
 def loads_by_phase(trace, data):
@@ -30,16 +30,17 @@ def loads_by_phase(trace, data):
 def test_random_instructions(seed, tmp_path):
     source, program, data = tmp_path / "sequences.s", tmp_path / "harness", make_data(tmp_path)
     source.write_text(generate(seed, SEQUENCES))
-    run("cc", "-O1", "-no-pie", "-o", program, SOURCES / "harness.c", SOURCES / "registers.S", source)
-    filling, signals = SETTINGS[seed % len(SETTINGS)]
-    command = [program, data, filling, signals]
+    run("cc", "-O1", "-no-pie", "-o", program, SOURCES / "harness.c", SOURCES / "registers.S",
+        source)
+    setting = SETTINGS[seed % len(SETTINGS)]
+    command = [program, data, setting]
     untraced = run(*command).stdout.splitlines()
     assert len(untraced) == SEQUENCES
 
     loads = {}
     for mode in "step", "fast":
         trace = tmp_path / f"{mode}.trace"
-        buffers = ["--buffers", "4k"] if filling == "read" else []
+        buffers = ["--buffers", "4k"] if setting == "buffers" else []
         traced = run(READSCOPE, "record", "-o", trace, "--engine", "preload", "--loads", mode,
                      *buffers, "--", *command)
         assert traced.stdout.splitlines() == untraced, mode

@@ -61,7 +61,8 @@ class Generator:
         pattern = chance.choice([lambda turn: start + stride * turn] * 2 +
                                 [lambda turn: chance.randrange(low, high),
                                  lambda turn: edge + chance.randint(-70, 8)])
-        return [min(max(pattern(turn), low), high) // alignment * alignment for turn in range(TURNS)]
+        return [min(max(pattern(turn), low), high) // alignment * alignment
+                for turn in range(TURNS)]
 
     def table(self, values, directive=".quad"):
         label = f".Ltable{len(self.data)}"
@@ -134,7 +135,8 @@ class Generator:
         # Processors differ in how far a repeated instruction has got when it faults.
         for register in "rsi", "rdi":
             self.load_by_turn(register, self.addresses(may_fault="rep" not in text))
-        self.load_by_turn("rcx", [chance.choice([0, 1, chance.randrange(60)]) for _ in range(TURNS)])
+        self.load_by_turn("rcx", [chance.choice([0, 1, chance.randrange(60)])
+                                  for _ in range(TURNS)])
         self.code.append(f"std; {text}; cld" if chance.random() < 0.25 else text)
 
     def implied(self):

@@ -1,6 +1,6 @@
 /*
- * harness FILE map|read quiet|interrupted: runs each generated sequence in a phase of its own, and
- * prints digests of the registers after each instruction, of every fault, and of memory.
+ * harness FILE plain|buffers|signals|writable: runs each generated sequence in a phase of its own,
+ * and prints digests of the registers after each instruction, of every fault, and of memory.
  */
 #define _GNU_SOURCE
 #include <asm/prctl.h>
@@ -26,6 +26,7 @@ static char *const arena = (char *)0x10000000;
 
 extern void (*const sequences[])(void);
 extern const uint64_t turns;
+extern char __executable_start[], etext[];
 void run_sequence(void (*sequence)(void));
 
 /* Shared with the assembly. */
@@ -121,9 +122,9 @@ static void run(size_t number, int fd, bool by_reading)
 
 int main(int argc, char **argv)
 {
-    int fd = argc == 4 ? open(argv[1], O_RDONLY) : -1;
+    int fd = argc == 3 ? open(argv[1], O_RDONLY) : -1;
     if (fd < 0)
-        errx(2, "usage: harness FILE map|read quiet|interrupted");
+        errx(2, "usage: harness FILE plain|buffers|signals|writable");
     vector_size = __builtin_cpu_supports("avx512bw") ? 64 : __builtin_cpu_supports("avx") ? 32 : 16;
 
     struct sigaction action = {.sa_sigaction = skip_fault, .sa_flags = SA_SIGINFO};
@@ -131,9 +132,11 @@ int main(int argc, char **argv)
     sigaction(SIGBUS, &action, NULL);
     sigaction(SIGFPE, &action, NULL);
     signal(SIGALRM, ignore);
-    if (strcmp(argv[3], "interrupted") == 0)
+    if (strcmp(argv[2], "signals") == 0)
         setitimer(ITIMER_REAL, &(struct itimerval){{0, 150}, {0, 150}}, NULL);
+    if (strcmp(argv[2], "writable") == 0)
+        mprotect(__executable_start, etext - __executable_start, PROT_READ | PROT_WRITE | PROT_EXEC);
     for (size_t number = 0; sequences[number]; number++)
-        run(number, fd, strcmp(argv[2], "read") == 0);
+        run(number, fd, strcmp(argv[2], "buffers") == 0);
     return 0;
 }

@@ -14,7 +14,7 @@ struct cpu_state {
     uint64_t registers[GPR_COUNT];
     uint64_t flags;
     uint64_t instruction_pointer; /* for detours; an instruction knows its own address */
-    uint64_t fs_base, gs_base; /* needed only if an operand names the segment */
+    uint64_t fs_base, gs_base;    /* needed only if an operand names the segment */
     /* In the standard format of a signal frame and of NT_X86_XSTATE; see needs_vector_state. */
     void *xsave;
     size_t xsave_size;

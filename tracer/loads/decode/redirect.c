@@ -21,7 +21,7 @@ enum {
  */
 enum gpr redirect_spare_register(const struct instruction *instruction)
 {
-    static const int8_t candidates[] = {GPR_RBX, GPR_RSI, GPR_RDI, GPR_RCX, GPR_RDX};
+    static const uint8_t candidates[] = {GPR_RBX, GPR_RSI, GPR_RDI, GPR_RCX, GPR_RDX};
     const struct memory_operand *operand = &instruction->operands[0];
     enum gpr spare = GPR_NONE;
     for (size_t i = 0; i < sizeof candidates; i++) {

@@ -6,8 +6,7 @@
 
 bool is_imitated(const struct instruction *instruction)
 {
-    return instruction->lanes.rule == LANES_INDEXED ||
-           instruction->stack_form != STACK_FORM_NONE ||
+    return instruction->lanes.rule == LANES_INDEXED || instruction->stack_form != STACK_FORM_NONE ||
            (instruction->flow != FLOW_NEXT && instruction->flow != FLOW_IN_PLACE);
 }
 

@@ -6,19 +6,19 @@
 
 #define MACHINE_SIZE 4096
 
-#define MACHINE_REGISTERS 0
-#define MACHINE_INSTRUCTION_POINTER 136
-#define MACHINE_SAVED_FLAGS 256
-#define MACHINE_REQUEST 260
-#define MACHINE_FUEL 264
-#define MACHINE_STALE 268
-#define MACHINE_INSIDE 269
-#define MACHINE_RESUME 272
-#define MACHINE_NEXT 280
-#define MACHINE_SERVE 288
-#define MACHINE_STACK 296
-#define MACHINE_KEPT 304
-#define MACHINE_TARGETS 312
+#define MACHINE_SAVED_FLAGS 0
+#define MACHINE_REQUEST 4
+#define MACHINE_FUEL 8
+#define MACHINE_STALE 12
+#define MACHINE_INSIDE 13
+#define MACHINE_RESUME 16
+#define MACHINE_NEXT 24
+#define MACHINE_SERVE 32
+#define MACHINE_STACK 40
+#define MACHINE_KEPT 48
+#define MACHINE_TARGETS 56
+#define MACHINE_REGISTERS 64
+#define MACHINE_INSTRUCTION_POINTER 200
 
 /* An address's place in the table of indirect targets is the top bits of a 32-bit product. */
 #define TARGET_BITS 14
@@ -37,27 +37,28 @@ struct indirect_target {
 };
 
 struct machine {
-    /* All of it during a call-out. Otherwise, where a borrowed register's value waits. */
-    struct cpu_state program;
-    uint64_t site_address; /* what a site was about to access, and then where it should */
-    uint64_t site_mask;
-
-    _Alignas(256) uint16_t saved_flags; /* as `lahf` and `seto al` leave them in AX */
+    uint16_t saved_flags; /* as `lahf` and `seto al` leave them in AX */
     uint32_t request;
-    int32_t fuel;  /* backward and indirect branches until the next call-out */
-    bool stale;    /* set by any thread: what the sites and targets hold may be wrong */
-    bool inside;   /* the thread's state is not the program's own, so signals wait */
-    bool accessed; /* guarded memory, since the last refuelling */
-    const void *resume;
-    const void *next;
+    int32_t fuel;       /* backward and indirect branches until the next call-out */
+    bool stale;         /* set by any thread: what the sites and targets hold may be wrong */
+    bool inside;        /* the thread's state is not the program's own, so signals wait */
+    bool accessed;      /* guarded memory, since the last refuelling */
+    const void *resume; /* after a call-out */
+    const void *next;   /* for runtime_go_on and runtime_dispatch */
     const void *(*serve)(struct machine *);
     void *stack;
     volatile uint32_t *kept;
     struct indirect_target *targets;
+
+    /* All of it during a call-out. Otherwise, where a borrowed register's value waits. */
+    struct cpu_state program;
+    uint64_t site_address; /* what a site was about to access, and then where it should */
+    uint64_t site_mask;
 };
 
 #define MACHINE_PLACE(field, offset)                                                               \
-    _Static_assert(offsetof(struct machine, field) == (offset), "runtime.S expects " #field " here")
+    _Static_assert(offsetof(struct machine, field) == (offset), "runtime.S expects " #field " her" \
+                                                                "e")
 MACHINE_PLACE(program.registers, MACHINE_REGISTERS);
 MACHINE_PLACE(program.instruction_pointer, MACHINE_INSTRUCTION_POINTER);
 MACHINE_PLACE(saved_flags, MACHINE_SAVED_FLAGS);

@@ -2,10 +2,10 @@
 
 enum {
     SMALL_TANK = 16,
-    FULL_TANK = 1024,
+    FULL_TANK = 256,
     SLOW_TANK_NS = 200000, /* loads are stamped with the time of the last refuelling */
-    PATIENCE = 4096,       /* about what one or two faults cost */
-    FUEL_PER_TRANSLATION = 16,
+    PATIENCE = 1024,       /* costs about as much as a fault */
+    FUEL_PER_TRANSLATION = 8,
     MOST_BRIEF_STAYS = 255,
 };
 
@@ -21,7 +21,7 @@ uint32_t pace_enter(struct pace *pace, uint64_t now_ns)
     pace->patience = pace->brief_to_come ? SMALL_TANK : PATIENCE;
     pace->brief_to_come -= pace->brief_to_come != 0;
     pace->fruitful = pace->refuelled = false;
-    pace->idle = 0;
+    pace->idle = pace->translations = 0;
     pace->refuelled_ns = now_ns;
     return pace->tank = SMALL_TANK;
 }
@@ -33,7 +33,10 @@ uint32_t pace_refuel(struct pace *pace, bool accessed, uint64_t now_ns)
         pace->fruitful = true;
         pace->patience = PATIENCE;
     }
-    pace->idle = accessed ? 0 : pace->idle + pace->tank;
+    if (accessed)
+        pace->idle = pace->translations = 0;
+    else
+        pace->idle += pace->tank;
     if (pace->idle >= pace->patience)
         return 0;
 
@@ -48,7 +51,5 @@ uint32_t pace_refuel(struct pace *pace, bool accessed, uint64_t now_ns)
 
 bool pace_allows_translation(struct pace *pace, bool accessed)
 {
-    if (!accessed)
-        pace->idle += FUEL_PER_TRANSLATION;
-    return pace->idle <= pace->patience;
+    return accessed || ++pace->translations * FUEL_PER_TRANSLATION <= pace->patience;
 }

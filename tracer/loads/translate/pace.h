@@ -9,9 +9,10 @@
 
 /* Starts zeroed. */
 struct pace {
-    uint32_t tank;     /* the fuel last handed out */
-    uint32_t idle;     /* burnt since the last access */
-    uint32_t patience; /* how much of that ends the stay */
+    uint32_t tank;         /* the fuel last handed out */
+    uint32_t idle;         /* burnt since the last access */
+    uint32_t patience;     /* how much of that ends the stay */
+    uint32_t translations; /* made since the last access */
     bool refuelled;
     bool fruitful;                       /* the stay has seen more than its first few accesses */
     uint32_t brief_stays, brief_to_come; /* after a patient stay that was in vain */
