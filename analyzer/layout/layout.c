@@ -13,6 +13,12 @@ struct layout {
     uint32_t background_structure;
     uint64_t page_size;
     bool is_unsorted;
+
+    /* Narrows a search: for each stretch of 2^slot_shift bytes, the first block that ends past its
+     * start. One more entry holds the count of blocks. */
+    uint32_t *slots;
+    size_t slot_count;
+    unsigned slot_shift;
 };
 
 static uint64_t room_after(uint64_t offset, uint64_t length)
@@ -41,6 +47,7 @@ void layout_free(struct layout *layout)
     g_hash_table_unref(layout->name_numbers);
     g_ptr_array_unref(layout->names);
     g_byte_array_unref(layout->numbers);
+    g_free(layout->slots);
     g_free(layout);
 }
 
@@ -118,6 +125,28 @@ static int compare_blocks(const void *left, const void *right)
     return (a->numbers > b->numbers) - (a->numbers < b->numbers);
 }
 
+static uint64_t end_of(const struct layout_block *block)
+{
+    return block->offset + block->length;
+}
+
+static void build_slots(struct layout *layout)
+{
+    const struct layout_block *blocks = layout_blocks(layout);
+    uint32_t count = layout->blocks->len, block = 0;
+    uint64_t last_byte = end_of(&blocks[count - 1]) - 1;
+    for (layout->slot_shift = 0; last_byte >> layout->slot_shift > count;)
+        layout->slot_shift++;
+    layout->slot_count = (last_byte >> layout->slot_shift) + 1;
+    layout->slots = g_renew(uint32_t, layout->slots, layout->slot_count + 1);
+    for (uint64_t slot = 0; slot < layout->slot_count; slot++) {
+        while (end_of(&blocks[block]) <= slot << layout->slot_shift)
+            block++;
+        layout->slots[slot] = block;
+    }
+    layout->slots[layout->slot_count] = count;
+}
+
 void layout_seal(struct layout *layout, layout_overlap_fn on_overlap, void *context)
 {
     struct layout_block *blocks = (struct layout_block *)layout->blocks->data;
@@ -133,6 +162,7 @@ void layout_seal(struct layout *layout, layout_overlap_fn on_overlap, void *cont
             on_overlap(&blocks[last], &blocks[i], context);
     }
     g_array_set_size(layout->blocks, last + 1);
+    build_slots(layout);
 }
 
 size_t layout_block_count(const struct layout *layout)
@@ -164,13 +194,21 @@ void layout_numbers(const struct layout *layout, const struct layout_block *bloc
         g_array_index(numbers, uint64_t, i) = varint_take(&from);
 }
 
+size_t layout_block_near(const struct layout *layout, uint64_t offset)
+{
+    uint64_t slot = offset >> layout->slot_shift;
+    return slot < layout->slot_count ? layout->slots[slot] : layout->blocks->len;
+}
+
 struct layout_cursor layout_split(const struct layout *layout, uint64_t offset, uint64_t length)
 {
     const struct layout_block *blocks = layout_blocks(layout);
-    size_t low = 0, high = layout->blocks->len;
+    uint64_t slot = offset >> layout->slot_shift;
+    size_t low = layout_block_near(layout, offset);
+    size_t high = slot < layout->slot_count ? layout->slots[slot + 1] : low;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (blocks[middle].offset + blocks[middle].length <= offset)
+        if (end_of(&blocks[middle]) <= offset)
             low = middle + 1;
         else
             high = middle;

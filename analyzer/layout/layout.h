@@ -107,6 +107,9 @@ struct layout_cursor {
 struct layout_cursor layout_split(const struct layout *layout, uint64_t offset, uint64_t length);
 bool layout_next(struct layout_cursor *cursor, struct layout_piece *piece);
 
+/* Where a search for `offset` starts, up to the count of blocks; for fetching memory ahead. */
+size_t layout_block_near(const struct layout *layout, uint64_t offset);
+
 /* The piece from `offset` to the next boundary. */
 struct layout_piece layout_at(const struct layout *layout, uint64_t offset);
 

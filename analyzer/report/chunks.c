@@ -8,15 +8,14 @@ enum {
 
 struct touched_chunk {
     uint64_t bytes;
-    uint32_t object;
     bool was_loaded;
+    bool is_covered; /* by one access, so that its others need not be kept */
 };
 
 struct chunk_tally {
     const struct layout *layout;
-    uint32_t *places;       /* for each block, 1 more than its place in `chunks`, or 0 */
-    GArray *chunks;         /* each is a row of `accesses` */
-    uint64_t *object_bytes; /* by name */
+    struct touched_chunk *chunks; /* for each block, which is also its row in `accesses` */
+    uint64_t *object_bytes;       /* by name */
     struct accesses accesses;
 };
 
@@ -24,8 +23,7 @@ struct chunk_tally *chunk_tally_new(const struct layout *layout)
 {
     struct chunk_tally *tally = g_new0(struct chunk_tally, 1);
     tally->layout = layout;
-    tally->places = g_new0(uint32_t, layout_block_count(layout));
-    tally->chunks = g_array_new(FALSE, FALSE, sizeof(struct touched_chunk));
+    tally->chunks = g_new0(struct touched_chunk, layout_block_count(layout) + 1);
     tally->object_bytes = g_new0(uint64_t, layout_name_count(layout));
     return tally;
 }
@@ -48,15 +46,23 @@ void chunk_tally_add(struct chunk_tally *tally, const struct trace_event *event,
         layout_blocks(tally->layout)[piece->block].detail != LAYOUT_DETAIL_CHUNK ||
         is_read_ahead(tally, event, piece))
         return;
-    uint32_t *place = &tally->places[piece->block];
-    if (*place == 0) {
-        struct touched_chunk chunk = {.object = piece->object};
-        *place = g_array_append_val(tally->chunks, chunk)->len;
-    }
-    struct touched_chunk *chunk = &g_array_index(tally->chunks, struct touched_chunk, *place - 1);
+    struct touched_chunk *chunk = &tally->chunks[piece->block];
     chunk->bytes += length * count;
     chunk->was_loaded |= event->kind == EVENT_LOAD;
-    accesses_add_loads(&tally->accesses, piece->offset, length, step, count, *place - 1);
+    chunk->is_covered |= length == layout_blocks(tally->layout)[piece->block].length;
+    if (!chunk->is_covered)
+        accesses_add_loads(&tally->accesses, piece->offset, length, step, count, piece->block);
+}
+
+void chunk_tally_prefetch(const struct chunk_tally *tally, uint64_t offset)
+{
+    size_t block = layout_block_near(tally->layout, offset);
+    if (block + 2 >= layout_block_count(tally->layout))
+        return;
+    __builtin_prefetch(&layout_blocks(tally->layout)[block]);
+    __builtin_prefetch(&layout_blocks(tally->layout)[block + 2]);
+    __builtin_prefetch(&tally->chunks[block], 1);
+    __builtin_prefetch(&tally->chunks[block + 2], 1);
 }
 
 /* Loads overlap a little within one pass, as memcpy's do, so they must cover it twice. */
@@ -67,22 +73,25 @@ static bool was_read_again(const struct touched_chunk *chunk, uint64_t unique_by
 
 static void add_uses(struct chunk_tally *tally, uint32_t file, GArray *uses)
 {
-    g_autofree struct coverage *rows = g_new0(struct coverage, tally->chunks->len);
+    const struct layout_block *blocks = layout_blocks(tally->layout);
+    size_t count = layout_block_count(tally->layout);
+    g_autofree struct coverage *rows = g_new0(struct coverage, count + 1);
     coverage_sweep(&tally->accesses, &(struct sweep){.rows = rows});
 
     g_autofree struct chunk_use *by_name =
         g_new0(struct chunk_use, layout_name_count(tally->layout));
-    for (guint i = 0; i < tally->chunks->len; i++) {
-        const struct touched_chunk *chunk = &g_array_index(tally->chunks, struct touched_chunk, i);
-        struct chunk_use *use = &by_name[chunk->object];
+    for (size_t i = 0; i < count; i++) {
+        const struct touched_chunk *chunk = &tally->chunks[i];
+        struct chunk_use *use = &by_name[blocks[i].object];
+        use->stored += blocks[i].detail == LAYOUT_DETAIL_CHUNK;
+        if (!chunk->bytes)
+            continue;
+        uint64_t unique_bytes = chunk->is_covered ? blocks[i].length : rows[i].covered.bytes;
         use->touched++;
-        use->read_again += was_read_again(chunk, rows[i].covered.bytes);
-        use->unique_bytes += rows[i].covered.bytes;
-        use->repeated_bytes += chunk->bytes - rows[i].covered.bytes;
+        use->read_again += was_read_again(chunk, unique_bytes);
+        use->unique_bytes += unique_bytes;
+        use->repeated_bytes += chunk->bytes - unique_bytes;
     }
-    const struct layout_block *blocks = layout_blocks(tally->layout);
-    for (size_t i = 0, count = layout_block_count(tally->layout); i < count; i++)
-        by_name[blocks[i].object].stored += blocks[i].detail == LAYOUT_DETAIL_CHUNK;
     for (uint32_t name = 0; name < layout_name_count(tally->layout); name++) {
         by_name[name].file = file;
         by_name[name].object = layout_name(tally->layout, name);
@@ -94,11 +103,9 @@ static void add_uses(struct chunk_tally *tally, uint32_t file, GArray *uses)
 
 void chunk_tally_finish(struct chunk_tally *tally, uint32_t file, GArray *uses)
 {
-    if (tally->chunks->len > 0)
-        add_uses(tally, file, uses);
+    add_uses(tally, file, uses);
     accesses_clear(&tally->accesses);
-    g_array_unref(tally->chunks);
-    g_free(tally->places);
+    g_free(tally->chunks);
     g_free(tally->object_bytes);
     g_free(tally);
 }

@@ -21,5 +21,8 @@ void chunk_tally_add(struct chunk_tally *tally, const struct trace_event *event,
                      const struct layout_piece *piece, uint64_t length, uint32_t step,
                      uint32_t count);
 
+/* Starts fetching the memory that an access at `offset` will need. */
+void chunk_tally_prefetch(const struct chunk_tally *tally, uint64_t offset);
+
 /* Appends a struct chunk_use for each dataset with a touched chunk, and frees the tally. */
 void chunk_tally_finish(struct chunk_tally *tally, uint32_t file, GArray *uses);

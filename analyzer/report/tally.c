@@ -1,5 +1,9 @@
 #include "analyzer/report/tally.h"
 
+enum {
+    PREFETCH_DISTANCE = 8
+};
+
 /* What is left of an event, in rising order. */
 struct rest {
     uint64_t offset, length;
@@ -142,8 +146,19 @@ static void add_event(struct tally *tally, const struct trace_event *event)
         add_whole(tally, event, rest_of(event), NULL);
 }
 
+/* Scattered accesses miss the processor's cache in a large layout, unless it is told ahead. */
+static void prefetch_block(const struct tally *tally, const struct trace_event *event)
+{
+    const struct file_tally *file = &tally->files[event->file];
+    if (file->chunks)
+        chunk_tally_prefetch(file->chunks, event->offset);
+}
+
 void tally_events(struct tally *tally, const struct trace_event *events, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (i + PREFETCH_DISTANCE < count)
+            prefetch_block(tally, &events[i + PREFETCH_DISTANCE]);
         add_event(tally, &events[i]);
+    }
 }
