@@ -1,5 +1,7 @@
 #include "analyzer/streams/ib_trace/observations.h"
 
+#include "analyzer/base/compare.h"
+
 #include <math.h>
 
 /* Twins are logged back to back. Further apart, only a common request or value makes them so. */
@@ -31,7 +33,7 @@ static int compare_times(const void *a, const void *b)
 {
     int64_t first = (*(struct ib_sample *const *)a)->written_ns;
     int64_t second = (*(struct ib_sample *const *)b)->written_ns;
-    return (first > second) - (first < second);
+    return COMPARE(first, second);
 }
 
 static int64_t distance_ns(const struct ib_sample *a, const struct ib_sample *b)

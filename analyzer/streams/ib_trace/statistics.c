@@ -1,5 +1,7 @@
 #include "analyzer/streams/ib_trace/statistics.h"
 
+#include "analyzer/base/compare.h"
+
 #include <math.h>
 
 /* Flips bits so that doubles order as unsigned integers do. */
@@ -81,7 +83,7 @@ static int compare_longest_first(const void *a, const void *b)
 {
     int64_t first = ((const struct ranked *)a)->length_ns;
     int64_t second = ((const struct ranked *)b)->length_ns;
-    return (first < second) - (first > second);
+    return COMPARE(second, first);
 }
 
 static void rank(const struct ib_log *log, size_t first_stage, GArray *ranking)

@@ -1,5 +1,6 @@
 #include "analyzer/streams/kernels/kernel_trace.h"
 
+#include "analyzer/base/compare.h"
 #include "analyzer/base/error.h"
 #include "analyzer/streams/kernels/chrome_events.h"
 #include "analyzer/streams/kernels/formats.h"
@@ -210,7 +211,7 @@ static int compare_start_and_process(const void *a, const void *b)
         return kernel_run_start_ns(first) < kernel_run_start_ns(second) ? -1 : 1;
     if (first->pid != second->pid)
         return first->pid < second->pid ? -1 : 1;
-    return (first->call_place > second->call_place) - (first->call_place < second->call_place);
+    return COMPARE(first->call_place, second->call_place);
 }
 
 static void build_runs(struct reader *reader, int64_t base_time_ns)

@@ -1,5 +1,7 @@
 #include "analyzer/streams/kernels/pairing.h"
 
+#include "analyzer/base/compare.h"
+
 /* Runs with one pairing key. */
 struct group {
     struct kernel_run *next, *end;
@@ -11,7 +13,7 @@ static int compare_key_and_start(const void *a, const void *b)
     if (first->pairing_key != second->pairing_key)
         return first->pairing_key < second->pairing_key ? -1 : 1;
     int64_t first_ns = kernel_run_start_ns(first), second_ns = kernel_run_start_ns(second);
-    return (first_ns > second_ns) - (first_ns < second_ns);
+    return COMPARE(first_ns, second_ns);
 }
 
 static struct group take_group(GArray *sorted, size_t *index, uint64_t key)

@@ -1,5 +1,7 @@
 #include "analyzer/streams/kernels/summary.h"
 
+#include "analyzer/base/compare.h"
+
 enum {
     SHOWN_NAME_LENGTH = 96
 };
@@ -23,7 +25,7 @@ static int compare_kernel_and_process(const void *a, const void *b)
     const struct kernel_run *second = *(struct kernel_run *const *)b;
     if (first->kernel != second->kernel)
         return first->kernel < second->kernel ? -1 : 1;
-    return (first->pid > second->pid) - (first->pid < second->pid);
+    return COMPARE(first->pid, second->pid);
 }
 
 static void count_run(struct tally *tally, const struct kernel_run *run)
