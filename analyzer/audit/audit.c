@@ -5,7 +5,6 @@
 #include "analyzer/base/error.h"
 #include "analyzer/base/units.h"
 #include "analyzer/hdf5/recorded.h"
-#include "analyzer/hdf5/structures.h"
 #include "analyzer/report/describe.h"
 #include "analyzer/report/sources.h"
 #include "analyzer/simulate/replay.h"
@@ -73,14 +72,7 @@ static struct report *build_report(const struct audit *audit, const struct trace
 
 static void observe(struct audit *audit, const struct report *causes)
 {
-    audit->observed.reads = causes->total.reads;
-    for (guint i = 0; i < causes->rows->len; i++) {
-        const struct report_row *row = report_row(causes, i);
-        if (row->counts.kind_bytes[LAYOUT_METADATA] > 0)
-            audit->observed.metadata_reads += row->counts.reads;
-        if (strcmp(row->keys[2], HDF5_GLOBAL_HEAP) == 0)
-            audit->observed.heap_reads += row->counts.reads;
-    }
+    audit->observed = audit_count_reads(causes);
     for (guint i = 0; i < causes->chunk_uses->len; i++) {
         const struct chunk_use *use = &g_array_index(causes->chunk_uses, struct chunk_use, i);
         /* One read of everything cannot miss the cache, though whole pages may repeat bytes. */
@@ -139,10 +131,8 @@ static void describe_subject(const struct audit *audit, struct document *documen
 static bool write_result(struct audit *audit, const struct trace *trace, enum output_format format,
                          GError **error)
 {
-    struct report_request by_cause = {.keys = {KEY_PHASE, KEY_OBJECT, KEY_STRUCTURE},
-                                      .key_count = 3};
     g_autoptr(Report) phases = build_report(audit, trace, (struct report_request){0}, error);
-    g_autoptr(Report) causes = phases ? build_report(audit, trace, by_cause, error) : NULL;
+    g_autoptr(Report) causes = phases ? build_report(audit, trace, CAUSES_REQUEST, error) : NULL;
     g_autoptr(Simulation) sweep = sweep_new(NULL);
     if (!causes || !replay_trace(sweep, causes->selection, ACCOUNT_BY_PHASE, error))
         return false;

@@ -1,6 +1,7 @@
 #include "analyzer/audit/finding.h"
 
 #include "analyzer/base/units.h"
+#include "analyzer/hdf5/structures.h"
 #include "analyzer/output/json_writer.h"
 
 #include <string.h>
@@ -40,6 +41,19 @@ char *repack_command(const char *options, const char *source, const char *path, 
     g_autofree char *input = shell_word(source), *output = shell_word(copy);
     return g_strdup_printf("h5repack %s %s%s %s", options, *source == '-' ? "./" : "", input,
                            output);
+}
+
+struct observed audit_count_reads(const struct report *causes)
+{
+    struct observed observed = {.reads = causes->total.reads};
+    for (guint i = 0; i < causes->rows->len; i++) {
+        const struct report_row *row = report_row(causes, i);
+        if (row->counts.kind_bytes[LAYOUT_METADATA] > 0)
+            observed.metadata_reads += row->counts.reads;
+        if (strcmp(row->keys[2], HDF5_GLOBAL_HEAP) == 0)
+            observed.heap_reads += row->counts.reads;
+    }
+    return observed;
 }
 
 static void clear_finding(gpointer pointer)

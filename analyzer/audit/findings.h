@@ -3,6 +3,7 @@
 
 #include "analyzer/hdf5/map.h"
 #include "analyzer/output/document.h"
+#include "analyzer/report/report.h"
 
 /* Sources disagree about these, so each is an option. */
 struct thresholds {
@@ -32,6 +33,12 @@ struct observed {
     uint64_t reads, metadata_reads, heap_reads;
     uint64_t chunks_read_again, bytes_read_again; /* of the dataset that was read */
 };
+
+#define CAUSES_REQUEST                                                                             \
+    ((struct report_request){.keys = {KEY_PHASE, KEY_OBJECT, KEY_STRUCTURE}, .key_count = 3})
+
+/* From a report that was asked for so. Leaves out the chunks. */
+struct observed audit_count_reads(const struct report *causes);
 
 struct audit {
     const char *path;

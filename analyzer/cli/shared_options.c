@@ -9,6 +9,11 @@ enum output_format option_format(const struct arguments *arguments)
                                          : FORMAT_TEXT;
 }
 
+bool option_wants_html(const struct arguments *arguments)
+{
+    return g_str_equal(option_text(arguments, "format", "text"), "html");
+}
+
 struct path_filter option_path_filter(const struct arguments *arguments)
 {
     return (struct path_filter){.include = option_list(arguments, "include"),

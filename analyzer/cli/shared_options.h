@@ -32,5 +32,7 @@
 /* FORMAT_TEXT when --format is absent or names one of the command's own. */
 enum output_format option_format(const struct arguments *arguments);
 
+bool option_wants_html(const struct arguments *arguments);
+
 /* From --include, --exclude and --all. It borrows from `arguments`. */
 struct path_filter option_path_filter(const struct arguments *arguments);

@@ -2,6 +2,7 @@
 
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/gate/measure.h"
+#include "analyzer/page/diff_page.h"
 
 enum {
     SHOWN_CHANGES = 25
@@ -59,6 +60,10 @@ static int run(const struct arguments *arguments, GError **error)
 
     g_autoptr(Document) document = document_new();
     diff_add_to_document(document, diff, option_integer(arguments, "top", SHOWN_CHANGES));
+    if (option_wants_html(arguments))
+        return diff_page_write(diff, document, option_path_filter(arguments), stdout, error)
+                   ? EXIT_DONE
+                   : EXIT_BAD_INPUT;
     document_write(document, option_format(arguments), stdout);
     return EXIT_DONE;
 }
@@ -79,7 +84,7 @@ const struct command diff_command = {
         {.name = "top", .value = "N", .type = OPTION_COUNT,
          .help = "How many changes to show, or 0 for all (default: 25). JSON and CSV have all"},
         {.name = "time", .help = "Compare how long the phases took, too"},
-        FOLD_OPTION, PATH_FILTER_OPTIONS, ALL_FILES_OPTION, FORMAT_OPTION),
+        FOLD_OPTION, PATH_FILTER_OPTIONS, ALL_FILES_OPTION, FORMAT_OPTION_WITH("|html")),
     // clang-format on
     .examples = CLI_EXAMPLES(
         {"readscope diff before.trace after.trace", "What a change did"},

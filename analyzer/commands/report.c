@@ -2,15 +2,17 @@
 
 #include "analyzer/cli/trace_options.h"
 #include "analyzer/layout/extents.h"
+#include "analyzer/page/report_page.h"
 #include "analyzer/report/describe.h"
 #include "analyzer/report/sources.h"
 #include "analyzer/timeline/describe.h"
 
 static struct report_request read_request(const struct arguments *arguments)
 {
-    struct report_request request = {.filter = option_trace_filter(arguments),
-                                     .top = option_integer(arguments, "top", 0),
-                                     .strip_cells = REPORT_STRIP_CELLS};
+    struct report_request request = {
+        .filter = option_trace_filter(arguments),
+        .top = option_integer(arguments, "top", 0),
+        .strip_cells = option_wants_html(arguments) ? PAGE_STRIP_CELLS : REPORT_STRIP_CELLS};
     for (const char *const *name = option_list(arguments, "by"); *name; name++)
         report_request_add_key(&request, *name);
     return request;
@@ -27,6 +29,8 @@ static bool write_report(const struct report *report, const struct timeline *tim
         rows->human_limit = 0;
     if (!timeline_describe(timeline, report, filter, document, rows, error))
         return false;
+    if (option_wants_html(arguments))
+        return report_page_write(&(struct page_run){NULL, report, timeline}, document, out, error);
     enum output_format format = option_format(arguments);
     if (format == FORMAT_JSON || format == FORMAT_CSV)
         timeline_append_stage_rows(report, document, rows);
@@ -71,11 +75,13 @@ const struct command report_command = {
         "counts different reads, 'unique' is the union of all bytes, and 're-read' is how often "
         "each of those was fetched.",
     .options = CLI_OPTIONS(REPORT_ROW_OPTIONS, EVENT_FILTER_OPTIONS, PATH_FILTER_OPTIONS,
-                           ALL_FILES_OPTION, TIMELINE_OPTIONS, FORMAT_OPTION),
+                           ALL_FILES_OPTION, TIMELINE_OPTIONS, FORMAT_OPTION_WITH("|html")),
     .examples = CLI_EXAMPLES(
         {"readscope report app.trace", "Each phase, the top files and the sizes of reads"},
         {"readscope report app.trace --by object --phase list", "Which HDF5 objects listing read"},
-        {"readscope report app.trace --by phase,file --format json", "For a script"}),
+        {"readscope report app.trace --by phase,file --format json", "For a script"},
+        {"readscope report app.trace --format html > app.html",
+         "Offset against time, to zoom into"}),
     .min_operands = 1,
     .max_operands = 1,
     .run = run_report,

@@ -1,0 +1,96 @@
+#include "analyzer/output/write_html.h"
+
+#include "analyzer/base/escape.h"
+#include "analyzer/base/units.h"
+#include "analyzer/output/writers.h"
+
+static const char *const STYLE_NAMES[] = {
+    [STYLE_PLAIN] = "plain",   [STYLE_BOLD] = "bold", [STYLE_DIM] = "dim",
+    [STYLE_ACCENT] = "accent", [STYLE_GOOD] = "good", [STYLE_WARNING] = "warning",
+    [STYLE_BAD] = "bad",
+};
+
+void html_write_text(FILE *out, const char *before, const char *text, const char *after)
+{
+    g_autofree char *safe = escaped(escape_xml, text);
+    fprintf(out, "%s%s%s", before, safe, after);
+}
+
+static void write_cell(FILE *out, const char *tag, struct cell cell, bool is_text)
+{
+    g_autoptr(GString) content = g_string_new(NULL);
+    if (cell.type == CELL_BAR)
+        g_string_printf(content, "<span class=\"bar\"><span style=\"width:%d%%\"></span></span>",
+                        cell.real > 0 ? CLAMP((int)(MIN(cell.real, 1) * 100), 1, 100) : 0);
+    else
+        cell_append_human(content, cell, escape_xml);
+    fprintf(out, "<%s class=\"%s %s\">%s</%s>", tag, is_text ? "text" : "number",
+            STYLE_NAMES[cell.style], content->str, tag);
+}
+
+static void write_row(FILE *out, const char *tag, const struct table *table,
+                      const struct column_view *view, const struct cell *cells)
+{
+    fputs("<tr>", out);
+    for (unsigned i = 0; i < table->columns->len; i++)
+        if (view[i].shown)
+            write_cell(out, tag, cells[i], view[i].is_text);
+    fputs("</tr>\n", out);
+}
+
+static void write_table(FILE *out, const struct table *table)
+{
+    g_autofree struct column_view *view = table_view(table);
+    g_autofree struct cell *cells = g_new(struct cell, table->columns->len);
+    fputs("<section class=\"table\">", out);
+    if (table->title)
+        html_write_text(out, "<h3>", table->title, "</h3>");
+
+    fputs("<table>\n<thead>", out);
+    for (unsigned i = 0; i < table->columns->len; i++)
+        cells[i] = cell_text(table_column(table, i)->title);
+    write_row(out, "th", table, view, cells);
+    fputs("</thead><tbody>\n", out);
+    size_t shown = table_human_rows(table);
+    for (size_t row = 0; row < shown && !ferror(out); row++) {
+        table_get_row(table, row, cells);
+        write_row(out, "td", table, view, cells);
+    }
+    fputs("</tbody>", out);
+    if (table->total) {
+        fputs("<tfoot>", out);
+        table_get_human_row(table, TABLE_TOTAL_ROW, cells);
+        write_row(out, "td", table, view, cells);
+        fputs("</tfoot>", out);
+    }
+    fputs("</table>", out);
+
+    size_t hidden = table->row_count - shown + table->rows_left_out;
+    if (hidden)
+        fprintf(out, "<p class=\"dim\">… and %s more</p>", human_count(hidden).text);
+    if (table->legend)
+        html_write_text(out, "<p class=\"dim\">", table->legend, "</p>");
+    fputs("</section>\n", out);
+}
+
+void html_write_parts(FILE *out, const struct document *document, unsigned first, unsigned end,
+                      unsigned heading_level)
+{
+    for (unsigned i = first; i < MIN(end, document->parts->len); i++) {
+        const struct part *part = document_part(document, i);
+        if (!part_is_for_people(part))
+            continue;
+        if (part->kind == PART_TABLE) {
+            write_table(out, part->table);
+        } else if (part->kind == PART_CODE) {
+            html_write_text(out, "<pre><code>", part->text, "</code></pre>\n");
+        } else if (part->kind == PART_HEADING) {
+            fprintf(out, "<h%u>", heading_level);
+            html_write_text(out, "", part->text, "");
+            fprintf(out, "</h%u>\n", heading_level);
+        } else {
+            fprintf(out, "<p class=\"%s\">", STYLE_NAMES[part->style]);
+            html_write_text(out, "", part->text, "</p>\n");
+        }
+    }
+}

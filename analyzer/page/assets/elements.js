@@ -1,0 +1,58 @@
+// The page's elements. Names from a trace only ever become text, never markup.
+/* exported element, button, baseName, prepareCanvas, pointerIn, showTooltip, hideTooltip */
+
+function element(tag, className, ...children) {
+    const made = document.createElement(tag);
+    if (className) {
+        made.className = className;
+    }
+    made.append(...children);
+    return made;
+}
+
+function button(className, onClick, ...children) {
+    const made = element('button', className, ...children);
+    made.type = 'button';
+    made.addEventListener('click', onClick);
+    return made;
+}
+
+function baseName(path) {
+    return path.slice(path.lastIndexOf('/') + 1);
+}
+
+// Clears a canvas, and returns a context that draws in CSS pixels.
+function prepareCanvas(canvas) {
+    const scale = window.devicePixelRatio;
+    canvas.width = Math.round(canvas.clientWidth * scale);
+    canvas.height = Math.round(canvas.clientHeight * scale);
+    const context = canvas.getContext('2d');
+    context.scale(scale, scale);
+    context.font = `12px ${getComputedStyle(canvas).fontFamily}`;
+    context.textBaseline = 'middle';
+    return context;
+}
+
+function pointerIn(canvas, event) {
+    const box = canvas.getBoundingClientRect();
+    return {x: event.clientX - box.left, y: event.clientY - box.top};
+}
+
+// `facts` are pairs of a label and a value; those without a value are left out.
+function showTooltip(event, title, facts) {
+    const GAP = 14;
+    const tooltip = document.getElementById('tooltip');
+    const rows = facts.filter(([, value]) => value)
+        .flatMap(([label, value]) => [element('dt', '', label), element('dd', '', value)]);
+    tooltip.replaceChildren(element('strong', '', title), element('dl', '', ...rows));
+    tooltip.hidden = false;
+    const beside = (at, size, room) =>
+        `${Math.max(0, at + GAP + size > room ? at - GAP - size : at + GAP)}px`;
+    const page = document.documentElement;
+    tooltip.style.left = beside(event.clientX, tooltip.offsetWidth, page.clientWidth);
+    tooltip.style.top = beside(event.clientY, tooltip.offsetHeight, page.clientHeight);
+}
+
+function hideTooltip() {
+    document.getElementById('tooltip').hidden = true;
+}

@@ -1,0 +1,87 @@
+#include "analyzer/page/page.h"
+
+#include "analyzer/base/progress.h"
+#include "analyzer/output/write_html.h"
+#include "analyzer/output/writers.h"
+
+extern const char page_style[], page_script[];
+
+char *page_data(const struct page_run *runs, unsigned count, GError **error)
+{
+    g_autoptr(PageNames) names = page_names_new();
+    struct json_writer json = json_writer_new(NULL, 0);
+    bool written = true;
+    json_begin_object(&json, NULL);
+    json_begin_array(&json, "runs");
+    for (unsigned i = 0; written && i < count; i++)
+        written = run_data_write(&runs[i], count, names, &json, error);
+    json_end_array(&json);
+    page_names_write(names, &json);
+    json_end_object(&json);
+    g_autofree char *data = json_writer_finish(&json);
+    return written ? g_steal_pointer(&data) : NULL;
+}
+
+unsigned page_begin(FILE *out, const struct document *document)
+{
+    const char *title = "";
+    unsigned end = 0;
+    for (; end < document->parts->len && document_part(document, end)->kind != PART_TABLE; end++)
+        if (!*title && document_part(document, end)->kind == PART_HEADING)
+            title = document_part(document, end)->text;
+
+    progress_clear();
+    fputs(
+        "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
+        "script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
+        "<link rel=\"icon\" href=\"data:,\">\n",
+        out);
+    html_write_text(out, "<title>readscope: ", title, "</title>\n");
+    fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n<header>\n", page_style);
+    html_write_parts(out, document, 0, end, 1);
+    fputs("</header>\n<main>\n", out);
+    return end;
+}
+
+void page_warnings(FILE *out, const GPtrArray *warnings)
+{
+    for (guint i = 0; i < warnings->len; i++)
+        html_write_text(out, "<p class=\"notice\">Warning: ", warnings->pdata[i], "</p>\n");
+}
+
+void page_charts(FILE *out)
+{
+    fputs("<div id=\"charts\"><noscript>The charts need JavaScript.</noscript></div>\n", out);
+}
+
+void page_strips(FILE *out)
+{
+    fputs("<div id=\"strips\"></div>\n", out);
+}
+
+void page_card(FILE *out, const char *title, const struct document *document, unsigned first,
+               unsigned end)
+{
+    end = MIN(end, document->parts->len);
+    while (first < end && !part_is_for_people(document_part(document, first)))
+        first++;
+    if (first >= end)
+        return;
+    fputs("<section class=\"card\">\n", out);
+    if (title)
+        html_write_text(out, "<h2>", title, "</h2>\n");
+    html_write_parts(out, document, first, end, 3);
+    fputs("</section>\n", out);
+}
+
+void page_end(FILE *out, const char *data)
+{
+    fprintf(out,
+            "</main>\n<footer>readscope " READSCOPE_VERSION "</footer>\n"
+            "<div id=\"tooltip\" role=\"tooltip\" hidden></div>\n"
+            "<script id=\"data\" type=\"application/json\">%s</script>\n"
+            "<script>\n'use strict';\n%s</script>\n</body>\n</html>\n",
+            data, page_script);
+}
