@@ -16,6 +16,7 @@ PTRACE = ["--engine", "ptrace"]
 SOURCES = ROOT / "tests" / "programs" / "record"
 SYS_PTRACE, SYS_KCMP, SYS_SECCOMP = 101, 312, 317
 PAGE = 4096
+EXIT_SKIP = 77
 
 
 def loaded(trace, path, phase=None):
@@ -198,6 +199,19 @@ def test_page_mode_changes_nothing(case, data):
     assert readscope("record", "-o", "t", *PTRACE, "--loads", "page", CASES / "mappings", case,
                      data).stdout == plain
     assert loaded("t", data)[0][0] == 0
+
+
+@pytest.mark.parametrize("case", ["copied_by_another_process", "a_robust_mutexs_owner_is_killed",
+                                  "little_address_space", "no_room_for_a_second_mapping",
+                                  "a_pointer_inside_an_ioctl", "gathered_by_io_uring"])
+def test_where_a_guard_cannot_stay_the_program_goes_on_and_the_report_says_so(case, data):
+    plain = run(PROGRAMS / "unguardable", case, data, status=None)
+    if plain.returncode == EXIT_SKIP:
+        pytest.skip("this machine lacks what the case needs")
+    data.write_bytes(DATA)
+    assert readscope("record", "-o", "t", *PTRACE, PROGRAMS / "unguardable", case, data,
+                     status=plain.returncode).stdout == plain.stdout
+    assert not report("t")["complete"]
 
 
 def test_loads_off(data):

@@ -10,6 +10,7 @@
 #include "tracer/ptrace/calls/turns.h"
 #include "tracer/ptrace/loads/mappings.h"
 #include "tracer/ptrace/loads/pointers.h"
+#include "tracer/ptrace/loads/remote_copy.h"
 #include "tracer/ptrace/loads/trap_signals.h"
 #include "tracer/ptrace/process/open_files.h"
 #include "tracer/ptrace/process/tracee.h"
@@ -78,7 +79,8 @@ static void dispatch(struct task *task)
             queued_flush(task);
         break;
     default:
-        break;
+        if (task->call.number == SYS_process_vm_readv || task->call.number == SYS_process_vm_writev)
+            task->call.on_exit = remote_copy_finish;
     }
 }
 
@@ -89,8 +91,10 @@ void calls_enter(struct task *task)
     task->exiting = task->call.number == SYS_exit;
     if (task->space->writer.header)
         dispatch(task);
-    if (!task->at_call_entry)
+    if (!task->at_call_entry) {
+        mappings_retry_with_room(task);
         return;
+    }
     if (task->space->guarded && !task->call.is_32_bit)
         pointers_redirect(task);
     task->in_call |= task->call.on_exit != NULL;
@@ -112,6 +116,7 @@ void calls_exit(struct task *task)
         result = pointers_restore(task, result);
     if (task->call.on_exit)
         task->call.on_exit(task, result);
+    mappings_retry_with_room(task);
     forget_call(task);
 }
 

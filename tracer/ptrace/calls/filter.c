@@ -39,7 +39,8 @@ static bool is_of_interest(long number)
     case SYSCALL_QUEUE:
         return true;
     default:
-        return number == SYS_lseek || number == SYS_mmap || number == SYS_exit_group;
+        return number == SYS_lseek || number == SYS_mmap || number == SYS_exit_group ||
+               number == SYS_process_vm_readv || number == SYS_process_vm_writev;
     }
 }
 

@@ -62,12 +62,9 @@ static struct queue_host host_for(struct task *task)
 static void give_way_to_polling(struct task *task)
 {
     struct io_uring_params parameters;
-    if (!guarded_copy_in(task, &parameters, task->call.arguments[1], sizeof parameters) ||
-        !(parameters.flags & IORING_SETUP_SQPOLL))
-        return;
-    task->space->refuses_guards = true;
-    if (task->space->guarded)
-        guarded_lift(task, 0, UINTPTR_MAX, true);
+    if (guarded_copy_in(task, &parameters, task->call.arguments[1], sizeof parameters) &&
+        parameters.flags & IORING_SETUP_SQPOLL)
+        guarded_give_way(task);
 }
 
 static void after_call(struct task *task, long result)

@@ -150,6 +150,13 @@ void guarded_lift(struct task *task, uintptr_t start, uintptr_t end, bool admit)
     drop_unused_files(guarded);
 }
 
+void guarded_give_way(struct task *task)
+{
+    task->space->refuses_guards = true;
+    if (task->space->guarded)
+        guarded_lift(task, 0, UINTPTR_MAX, true);
+}
+
 void guarded_dismantle(struct task *task)
 {
     guarded_lift(task, 0, UINTPTR_MAX, false);

@@ -10,7 +10,7 @@
 struct guarded {
     struct guard_table table;
     GHashTable *files; /* the set of struct mapped_file that guards may still point at */
-    uint64_t lifts;    /* how often memory has been given back its access */
+    uint64_t lifts;    /* how often the real bytes have moved */
     struct scratch *scratch;
     struct pages *pages;
 };
@@ -44,6 +44,9 @@ void guarded_discard(struct task *task, uintptr_t start, uintptr_t end);
 
 /* Puts the bytes back where the program expects them. With `admit`, the trace tells of the loss. */
 void guarded_lift(struct task *task, uintptr_t start, uintptr_t end, bool admit);
+
+/* Lifts every guard, for good. */
+void guarded_give_way(struct task *task);
 
 /* Leaves nothing of the tracer's in the process. No task of it may be in a system call. */
 void guarded_dismantle(struct task *task);

@@ -8,6 +8,9 @@
 #include "tracer/ptrace/process/open_files.h"
 #include "tracer/ptrace/process/tracee.h"
 
+#include <errno.h>
+#include <sys/resource.h>
+
 enum {
     /* Each takes one more of the process's mappings, of which it has 65,530. */
     MOST_GUARDS = 16384
@@ -15,9 +18,26 @@ enum {
 
 static bool has_room(struct task *task)
 {
-    return !task->space->refuses_guards && guarded_start(task) &&
-           task->space->guarded->table.count < MOST_GUARDS &&
-           guard_table_reserve(&task->space->guarded->table, 2);
+    const struct space *space = task->space;
+    /* At the limit itself, the kernel would refuse to move the bytes back. */
+    if (space->guarded && space->guarded->table.count >= MOST_GUARDS)
+        guarded_give_way(task);
+    return !space->refuses_guards && guarded_start(task) &&
+           guard_table_reserve(&space->guarded->table, 2);
+}
+
+void mappings_retry_with_room(struct task *task)
+{
+    long number = task->call.number;
+    struct rlimit limit;
+    if ((number != SYS_mmap && number != SYS_mremap) || (long)task->registers.rax != -ENOMEM ||
+        !guarded_overlaps(task, 0, UINTPTR_MAX) ||
+        (number == SYS_mremap && !(task->call.arguments[3] & MREMAP_MAYMOVE)) ||
+        prlimit(task->process->pid, RLIMIT_AS, NULL, &limit) != 0 ||
+        limit.rlim_cur == RLIM_INFINITY)
+        return;
+    guarded_give_way(task);
+    tracee_repeat_call(task);
 }
 
 static void add_guard(struct task *task, const struct proc_mapping *mapping, uintptr_t real,

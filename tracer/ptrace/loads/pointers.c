@@ -20,6 +20,7 @@ enum {
 struct redirected_call {
     struct call_walk walk;
     struct redirect redirect;
+    uint64_t lifts; /* the space's count at the entry */
 };
 
 static bool copy_in(void *task, void *to, uintptr_t from, size_t size)
@@ -100,8 +101,7 @@ static void retry_unguarded(struct task *task, long result)
     if (result != -EFAULT || !guarded_overlaps(task, 0, UINTPTR_MAX))
         return;
     guarded_lift(task, 0, UINTPTR_MAX, true);
-    task->registers.rip = tracee_call_address(task);
-    tracee_set_result(task, task->call.number);
+    tracee_repeat_call(task);
 }
 
 void pointers_redirect(struct task *task)
@@ -126,6 +126,7 @@ void pointers_redirect(struct task *task)
         return;
     }
     tracee_set_arguments(task, redirected->redirect.arguments);
+    redirected->lifts = task->space->guarded->lifts;
     call->redirected = redirected;
 }
 
@@ -143,6 +144,11 @@ long pointers_restore(struct task *task, long result)
     tracee_set_arguments(task, task->call.arguments);
     result = redirect_end(&redirected->redirect, result);
     tracee_set_result(task, result);
+    /* Another thread has moved the bytes from under the call. */
+    if (result == -EFAULT && redirected->lifts != task->space->guarded->lifts) {
+        task->call.on_exit = NULL;
+        tracee_repeat_call(task);
+    }
     scratch_give_back(task);
     return result;
 }

@@ -20,6 +20,7 @@ static void place_guard(struct task *task, struct guard guard, uintptr_t start, 
 {
     struct guarded *guarded = task->space->guarded;
     struct mapped_file *file = mapped_file_keep(guard.source);
+    guarded->lifts++;
     guard_table_remove(&guarded->table, guard.start, guard.start + vacated);
     if (start != guard.start) {
         pages_forget(task, guard.start, guard.start + vacated);

@@ -55,6 +55,12 @@ void tracee_set_result(struct task *task, long result)
     task->registers_changed = true;
 }
 
+void tracee_repeat_call(struct task *task)
+{
+    task->registers.rip = tracee_call_address(task);
+    tracee_set_result(task, task->call.number);
+}
+
 uint64_t tracee_get_mask(const struct task *task)
 {
     uint64_t mask = 0;

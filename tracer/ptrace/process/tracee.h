@@ -36,6 +36,9 @@ void tracee_get_arguments(const struct user_regs_struct *registers, long argumen
 void tracee_set_arguments(struct task *task, const long arguments[6]);
 void tracee_set_result(struct task *task, long result);
 
+/* At a call's exit: has the task make it again. */
+void tracee_repeat_call(struct task *task);
+
 /* The address of the instruction that made the current system call. */
 static inline uintptr_t tracee_call_address(const struct task *task)
 {
