@@ -1,5 +1,3 @@
-if(READSCOPE_CAN_RECORD)
-    list(FILTER analyzer_sources EXCLUDE REGEX "/record/unsupported\\.c$")
-else()
+if(NOT READSCOPE_CAN_RECORD)
     list(FILTER analyzer_sources EXCLUDE REGEX "/record/(attach|child|launch|session)\\.c$")
 endif()

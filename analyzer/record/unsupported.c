@@ -3,6 +3,8 @@
 
 #include <sys/utsname.h>
 
+#if !READSCOPE_CAN_RECORD
+
 static struct record_result refuse(GError **error)
 {
     struct utsname system = {0};
@@ -25,3 +27,5 @@ struct record_result record_process(G_GNUC_UNUSED const struct record_options *o
 {
     return refuse(error);
 }
+
+#endif

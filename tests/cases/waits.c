@@ -51,7 +51,7 @@ static void another_thread_makes_the_first_mapping(void)
 static void stopped_and_continued_while_loading(void)
 {
     char *map = map_data(PROT_READ, MAP_PRIVATE);
-    int status;
+    int status = -1;
     pid_t child = fork();
     if (child == 0) {
         uint64_t sum = 0;

@@ -46,7 +46,8 @@ def check_ending(puppet):
 
 
 def mappings_of(pid, data):
-    return [line for line in Path(f"/proc/{pid}/maps").read_text().splitlines() if str(data) in line]
+    lines = Path(f"/proc/{pid}/maps").read_text().splitlines()
+    return [line for line in lines if str(data) in line]
 
 
 @contextmanager

@@ -60,7 +60,8 @@ def test_a_script_with_no_first_line_runs_in_a_shell():
     assert readscope("record", script("bare", "echo $1"), "--help").stdout == "--help\n"
 
 
-@pytest.mark.parametrize("words", [[], ["-p", NO_PID, "true"], ["-p", "0"], ["--job", "a\nb", "true"],
+@pytest.mark.parametrize("words", [[], ["-p", NO_PID, "true"], ["-p", "0"],
+                                   ["--job", "a\nb", "true"],
                                    ["--duration", "0", "true"], ["-o", "", "true"],
                                    ["--engine", "preload", "-p", NO_PID],
                                    ["--loads", "off", "--buffers", "1k", "true"]], ids=" ".join)
@@ -132,7 +133,8 @@ def disturb():
                                      ["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"]],
                          ids=["descriptors", "environment", "signals"])
 def test_the_command_inherits_what_record_did(engine, command):
-    options = {"preexec_fn": disturb, "env": {"PATH": os.environ["PATH"], "LD_PRELOAD": "libm.so.6"}}
+    options = {"preexec_fn": disturb,
+               "env": {"PATH": os.environ["PATH"], "LD_PRELOAD": "libm.so.6"}}
     assert (readscope("record", "--engine", engine, *command, **options).stdout ==
             run(*command, **options).stdout)
 
@@ -189,7 +191,8 @@ def test_the_program_runs_on_after_the_duration(engine, data):
     assert reads("t", data) == [(0, 7)] and report("t")["complete"]
 
 
-@pytest.mark.parametrize("first_line", [f"#!{CASES}/static calls", "#!/usr/bin/env -S static calls"])
+@pytest.mark.parametrize("first_line", [f"#!{CASES}/static calls",
+                                        "#!/usr/bin/env -S static calls"])
 def test_auto_looks_through_a_script(first_line):
     program = script("via", first_line + "\n" + "#" * 2000)
     trace = record(program, env={"PATH": f"{CASES}:{os.environ['PATH']}"})

@@ -71,7 +71,7 @@ int main(int argc, char **argv)
     data_path = argv[1];
     map = map_data(PROT_READ | PROT_WRITE, MAP_PRIVATE);
     *(volatile uint64_t *)(map + STORED_AT) = STORED;
-    signal(SIGSEGV, exit);
+    signal(SIGSEGV, _exit);
     pthread_create(&thread, NULL, wait_in_epoll, NULL);
     pthread_create(&thread, NULL, wait_on_mapped_word, map_data(PROT_READ, MAP_SHARED));
     if (argc > 2)
@@ -82,6 +82,6 @@ int main(int argc, char **argv)
     for (char line[64]; fgets(line, sizeof line, stdin);)
         obey(line, fd);
     MUST(failed_waits == 0);
-    MUST(sigaction(SIGSEGV, NULL, &action) == 0 && action.sa_handler == exit);
+    MUST(sigaction(SIGSEGV, NULL, &action) == 0 && action.sa_handler == _exit);
     return 0;
 }

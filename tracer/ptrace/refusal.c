@@ -42,6 +42,8 @@ char *refusal_explain(const struct engine_settings *settings, pid_t target, int 
         settings->attaches ? "" : ". A dynamically linked program can use --engine preload instead";
     if (cause == ESRCH)
         return g_strdup_printf("%s: no such process", what);
+    if (!proc_status_number(target, "VmSize"))
+        return g_strdup_printf("cannot trace %s: it has exited, or is a kernel thread", what);
     long tracer = proc_status_number(target, "TracerPid");
     if (tracer)
         return g_strdup_printf(
