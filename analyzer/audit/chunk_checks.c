@@ -58,7 +58,7 @@ static char *rechunking_fix(const struct audit *audit, const struct hdf5_dataset
 {
     const struct thresholds *limits = &audit->thresholds;
     uint64_t target = CLAMP(IDEAL_CHUNK, limits->min_chunk, limits->max_chunk);
-    uint64_t chunk[HDF5_MAX_RANK] = {0};
+    uint64_t chunk[HDF5_MAX_RANK] = {1};
     for (unsigned axis = 0; axis < dataset->rank; axis++)
         chunk[axis] = MAX(1, MIN(dataset->chunk_shape[axis], dataset->shape[axis]));
     while (bytes_of_chunk(dataset, chunk) > target && shrink(dataset, chunk))
@@ -81,8 +81,7 @@ static bool has_small_chunks(const struct audit *audit, const struct hdf5_datase
 
 static bool has_large_chunks(const struct audit *audit, const struct hdf5_dataset *dataset)
 {
-    return dataset->chunk_count > 0 && dataset->rank > 0 &&
-           dataset->chunk_bytes > audit->thresholds.max_chunk;
+    return dataset->chunk_count > 0 && dataset->chunk_bytes > audit->thresholds.max_chunk;
 }
 
 /* `others` is how many more datasets have badly sized chunks than are named. */
@@ -131,7 +130,7 @@ static void check_sizes(const struct audit *audit, GArray *findings)
     g_autoptr(GPtrArray) datasets = g_ptr_array_new();
     for (guint i = 0; i < audit->map->datasets->len; i++) {
         struct hdf5_dataset *dataset = g_ptr_array_index(audit->map->datasets, i);
-        if ((!audit->only_this_dataset || dataset == audit->dataset) &&
+        if (dataset->rank > 0 && (!audit->only_this_dataset || dataset == audit->dataset) &&
             (has_small_chunks(audit, dataset) || has_large_chunks(audit, dataset)))
             g_ptr_array_add(datasets, dataset);
     }

@@ -30,8 +30,12 @@ for chunk in map(dataset.get_chunk_info, range(dataset.get_num_chunks())):
     print(chunk.byte_offset, chunk.size)
 """
 
-INDEXES = {"B-tree v1": ("earliest", []), "extensible array": ("latest", [0]),
-           "B-tree v2": ("latest", [0, 1])}
+# The format's version, and the unlimited axes, that make libhdf5 choose each.
+INDEXES: dict[str, tuple[str, list[int]]] = {
+    "B-tree v1": ("earliest", []),
+    "extensible array": ("latest", [0]),
+    "B-tree v2": ("latest", [0, 1]),
+}
 
 
 def make(bench: Bench, index: str, chunks: int, chunk_bytes: int = 8) -> Path:
