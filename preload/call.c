@@ -2,7 +2,6 @@
 
 #include "preload/session.h"
 #include "preload/signals/gate.h"
-#include "preload/stacks.h"
 
 long call_perform_as_given(const struct program_call *program, const long arguments[6])
 {
@@ -19,9 +18,6 @@ uint32_t call_stack(const struct program_call *program)
 {
     const struct call *call = (const struct call *)program;
     struct trace_stream *stream = thread_stream(call->thread);
-    struct call_origin origin = {.instruction = hook_frame_instruction(call->frame),
-                                 .stack_pointer = hook_frame_stack_pointer(call->frame),
-                                 .frame_pointer = call->frame->rbp,
-                                 .runtime_file = call->runtime_file};
+    struct call_origin origin = call_origin_of(call->frame, call->runtime_file);
     return stream ? stacks_of_call(stream, &origin) : 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/syscalls.h"
+#include "preload/stacks.h"
 #include "preload/thread.h"
 #include "tracer/loads/guard_calls.h"
 
@@ -15,6 +16,14 @@ struct call {
     bool runtime_file;
     struct ring_patches *ring_patches; /* for the role SYSCALL_QUEUE */
 };
+
+static inline struct call_origin call_origin_of(const struct hook_frame *frame, bool runtime_file)
+{
+    return (struct call_origin){.instruction = hook_frame_instruction(frame),
+                                .stack_pointer = hook_frame_stack_pointer(frame),
+                                .frame_pointer = frame->rbp,
+                                .runtime_file = runtime_file};
+}
 
 /* The hooks of struct program_call. */
 long call_perform_as_given(const struct program_call *program, const long arguments[6]);

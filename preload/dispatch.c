@@ -4,6 +4,7 @@
 #include "preload/files/descriptors.h"
 #include "preload/files/offsets.h"
 #include "preload/files/queue_calls.h"
+#include "preload/files/quick_pread.h"
 #include "preload/files/reads.h"
 #include "preload/memory_calls.h"
 #include "preload/phases.h"
@@ -77,7 +78,7 @@ static void pass_unrecorded(struct thread *thread, struct hook_frame *frame)
         thread->bytes_counted += frame->number;
 }
 
-static inline void dispatch_for(struct thread *thread, struct hook_frame *frame)
+static __attribute__((noinline)) void dispatch_for(struct thread *thread, struct hook_frame *frame)
 {
     if (!thread || thread->gate->holding > 1) {
         pass_unrecorded(thread, frame);
@@ -105,7 +106,8 @@ static inline void dispatch_for(struct thread *thread, struct hook_frame *frame)
 
 void dispatch(struct hook_frame *frame)
 {
-    dispatch_for(thread_current(), frame);
+    if (!quick_pread(frame))
+        dispatch_for(thread_current(), frame);
 }
 
 /* Tasks that share thread-local storage cannot share its gate, so entry.S leaves the gate to this.

@@ -153,6 +153,15 @@ struct opening *descriptors_find_named(struct thread *thread, int fd, struct ope
     return opening && opening->file ? opening : NULL;
 }
 
+uint32_t descriptors_known_data_file(int fd)
+{
+    uintptr_t slot =
+        (unsigned)fd < usable_slots ? __atomic_load_n(&slots[fd], __ATOMIC_ACQUIRE) : UNSEEN;
+    const struct opening *opening = (const struct opening *)slot;
+    uint32_t file = is_opening(slot) ? __atomic_load_n(&opening->file, __ATOMIC_ACQUIRE) : 0;
+    return file && !opening->is_runtime ? file : 0;
+}
+
 void descriptors_name_all(struct thread *thread)
 {
     enum {

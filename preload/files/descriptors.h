@@ -33,6 +33,9 @@ struct opening *descriptors_find(struct thread *thread, int fd, struct opening *
 /* The same, with its file noted in the trace. */
 struct opening *descriptors_find_named(struct thread *thread, int fd, struct opening *spare);
 
+/* The id of a data file that has been named already, or 0. */
+uint32_t descriptors_known_data_file(int fd);
+
 /* Names the files that are open, while /proc is still there to ask. */
 void descriptors_name_all(struct thread *thread);
 

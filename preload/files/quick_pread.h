@@ -1,0 +1,39 @@
+/*
+ * A short cut past reads.c for the commonest read. The kernel leaves the processor's return
+ * predictor empty, so each function that was entered before the system call costs a misprediction.
+ */
+#pragma once
+
+#include "preload/call.h"
+#include "preload/files/accounting.h"
+#include "preload/files/descriptors.h"
+#include "preload/session.h"
+
+/* False, with nothing done, for any call that needs more. Not for guests. */
+static inline bool quick_pread(struct hook_frame *frame)
+{
+    const long *arguments = frame->arguments;
+    struct thread *thread = thread_self;
+    if (frame->number != SYS_pread64 || !thread || host_signal_gate.holding > 1 || guards_in_use ||
+        session.buffer_threshold || session.deadline_ns != UINT64_MAX)
+        return false;
+    struct trace_stream *stream = thread_stream(thread);
+    struct trace_read read = {.offset = arguments[3],
+                              .file = descriptors_known_data_file(arguments[0]),
+                              .call = TRACE_CALL_PREAD};
+    if (!stream || !read.file)
+        return false;
+
+    uint64_t most = accounting_expect(thread, &syscall_table[SYS_pread64], arguments);
+    frame->number =
+        raw_syscall(SYS_pread64, arguments[0], arguments[1], arguments[2], arguments[3]);
+    accounting_settle(thread, most, frame->number);
+    if (frame->number >= 0) {
+        struct call_origin origin = call_origin_of(frame, false);
+        read.length = frame->number;
+        read.time_ns = thread_time_ns(thread);
+        read.stack = stacks_of_call(stream, &origin);
+        trace_write_read(stream, read);
+    }
+    return true;
+}
