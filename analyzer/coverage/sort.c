@@ -5,7 +5,7 @@
 
 enum {
     INSERTION_SIZE = 24,
-    SCRATCH_SIZE = 1 << 16,
+    SCRATCH_SIZE = 1 << 17,
     IN_PLACE_BITS = 8,
     MOST_BITS = 16,
 };
@@ -66,7 +66,7 @@ static struct split choose_split(const struct access *items, size_t count, bool 
         most = MAX(most, key);
     }
     unsigned bits = count > SCRATCH_SIZE ? IN_PLACE_BITS : MIN(bit_length(count) + 1, MOST_BITS);
-    if (count > (size_t)SCRATCH_SIZE << (IN_PLACE_BITS - 2))
+    if (count > (size_t)SCRATCH_SIZE << (IN_PLACE_BITS - 3))
         bits += 2;
     unsigned shift = bit_length(most - least) > bits ? bit_length(most - least) - bits : 0;
     return (struct split){by_offset, least, shift, ((most - least) >> shift) + 1};

@@ -15,7 +15,7 @@ static int compare_accesses(const void *a, const void *b)
 
 Test(accesses, sorting_agrees_with_qsort)
 {
-    static const size_t COUNTS[] = {0, 1, 24, 25, 1000, 100000};
+    static const size_t COUNTS[] = {0, 1, 24, 25, 1000, 140000};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (size_t round = 0; round < 4 * G_N_ELEMENTS(COUNTS); round++) {
         size_t count = COUNTS[round / 4];
