@@ -197,3 +197,57 @@ def test_a_long_scan_leaves_a_small_trace(tmp_path):
     assert (total["unique_bytes"], total["ranges"]) == (size, 1)
     assert total["loads"] > size // 100
     assert sum(part.stat().st_size for part in trace.iterdir()) < total["loads"] // 20
+
+
+# The x87 unit remembers where its last instruction really ran.
+WHERE = """
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+__attribute__((noipa)) int runs_in_place(void) {
+    unsigned environment[7], own;
+    __asm__ volatile("1: fldz; fnstenv %0; fldenv %0; fstp %%st(0); lea 1b(%%rip), %1"
+                     : "=m"(environment), "=r"(own));
+    return environment[3] == own;
+}
+int main(int argc, char **argv) {
+    volatile char *map = mmap(0, 4096, PROT_READ, MAP_SHARED, open(argv[1], O_RDONLY), 0);
+    int while_loading = 0, afterwards = 0;
+    for (int i = 0; i < 1000; i++)
+        while_loading += map[i] && runs_in_place();
+    for (int i = 0; i < 100000; i++)
+        afterwards += runs_in_place();
+    printf("%d %d", while_loading, afterwards);
+}
+"""
+
+
+def test_code_is_translated_only_while_loads_keep_coming(data):
+    run("cc", "-O1", "-o", "where", "-xc", "-", input=WHERE)
+    if run("./where", data).stdout != "1000 100000":
+        pytest.skip("this processor does not say where an instruction ran")
+    traced = run(READSCOPE, "record", "--", "./where", data)
+    while_loading, afterwards = map(int, traced.stdout.split())
+    assert while_loading == 0
+    assert afterwards > 99000
+
+
+OUT_OF_REACH = """
+#include <fcntl.h>
+#include <sys/mman.h>
+int main(int argc, char **argv) {
+    volatile short *map = mmap(0, 4096, 3, MAP_PRIVATE, open(argv[1], O_RDONLY), 0);
+    map[0] = 0;
+    map[1] = map[8];
+    __asm__ volatile("mov %0, %%es" : : "m"(map[0]));
+    return map[1] != map[8];
+}
+"""
+
+
+@pytest.mark.parametrize("mode", ["fast", "step"])
+def test_an_instruction_that_cannot_be_redirected_runs_and_is_reported(mode, data):
+    run("cc", "-O1", "-o", "odd", "-xc", "-", input=OUT_OF_REACH)
+    result = report(record("./odd", data, flags=["--loads", mode]))
+    assert (result["complete"], result["total"]["loads"]) == (False, 1)
+    assert any("could not be redirected" in warning for warning in result["warnings"])
