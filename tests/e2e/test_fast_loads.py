@@ -123,7 +123,7 @@ def test_a_marker_applies_to_the_next_load_of_another_thread(data):
 
 PLUGIN = """
 long sum(volatile char *bytes) {
-    long total = 0;
+    long total = bytes[0];
     for (int i = 0; i < 100; i++)
         total += bytes[AT + i];
     return total;
@@ -149,7 +149,7 @@ def test_another_library_at_the_same_address(data):
     if len(set(done.stdout.split())) > 1:
         pytest.skip("the loader put the second library elsewhere")
     touched = [(load["offset"], load["length"]) for load in loads("readscope.trace", data)]
-    assert merged(touched) == [(1000, 1100), (2000, 2100)]
+    assert merged(touched) == [(0, 1), (1000, 1100), (2000, 2100)]
 
 
 CALLERS = """
