@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(readscope VERSION 1.0.0 LANGUAGES C ASM
         DESCRIPTION "Shows which bytes of which files a program reads, in which phase, and why")
 
@@ -13,6 +13,7 @@ endif()
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # for libraries from environment modules or conda
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -40,6 +41,9 @@ if(READSCOPE_CAN_RECORD)
     add_subdirectory(preload)
 endif()
 add_subdirectory(analyzer)
+add_subdirectory(packaging)
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 
 if(READSCOPE_TESTS)
     enable_testing()

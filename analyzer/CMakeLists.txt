@@ -9,6 +9,8 @@ foreach(file ${command_files})
     string(APPEND command_lines "COMMAND(${name})\n")
 endforeach()
 file(CONFIGURE OUTPUT generated/command_list.inc CONTENT "${command_lines}")
+set_source_files_properties(program.c PROPERTIES
+                            INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 add_library(readscope_analyzer STATIC)
 target_link_libraries(readscope_analyzer PUBLIC $<TARGET_NAME_IF_EXISTS:readscope_ptrace>
@@ -26,7 +28,6 @@ if(READSCOPE_SANITIZE OR READSCOPE_FUZZ)
 endif()
 
 add_executable(readscope main.c)
-target_include_directories(readscope PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(readscope PRIVATE readscope_analyzer)
 
 # A folder's extra.cmake may add targets and libraries, and take files out of analyzer_sources.

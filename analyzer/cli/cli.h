@@ -17,6 +17,10 @@ const struct cli_option *command_find_option(const struct command *command, cons
 /* `path` is how the command is reached: "readscope hdf5 map". */
 void command_write_help(const struct command *command, const char *path, FILE *out);
 
+/* An option as help shows it: "-o, --output TRACE", and what that does. */
+char *option_term(const struct cli_option *option);
+char *option_explanation(const struct cli_option *option);
+
 static inline bool option_takes_value(const struct cli_option *option)
 {
     return option->value || option->choices;

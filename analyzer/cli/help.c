@@ -42,15 +42,20 @@ static void append_entry(GString *out, const char *term, const char *text, size_
     append_wrapped(out, text, column);
 }
 
-static void append_option(GString *out, const struct cli_option *option)
+char *option_term(const struct cli_option *option)
 {
-    g_autoptr(GString) term = g_string_new(NULL);
-    g_autoptr(GString) text = g_string_new(option->help);
+    GString *term = g_string_new(NULL);
     if (option->letter)
         g_string_append_printf(term, "-%c, ", option->letter);
     g_string_append_printf(term, "--%s", option->name);
     if (option_takes_value(option))
         g_string_append_printf(term, " %s", option->value ? option->value : option->choices);
+    return g_string_free(term, FALSE);
+}
+
+char *option_explanation(const struct cli_option *option)
+{
+    GString *text = g_string_new(option->help);
     if (option->value && option->choices) {
         g_auto(GStrv) choices = g_strsplit(option->choices, "|", -1);
         g_autofree char *list = g_strjoinv(", ", choices);
@@ -58,7 +63,13 @@ static void append_option(GString *out, const struct cli_option *option)
     }
     if (option->repeats)
         g_string_append(text, " (may repeat)");
-    append_entry(out, term->str, text->str, OPTION_HELP_COLUMN);
+    return g_string_free(text, FALSE);
+}
+
+static void append_option(GString *out, const struct cli_option *option)
+{
+    g_autofree char *term = option_term(option), *text = option_explanation(option);
+    append_entry(out, term, text, OPTION_HELP_COLUMN);
 }
 
 static void append_heading(GString *out, const char *heading, bool colour)

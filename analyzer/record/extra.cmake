@@ -1,3 +1,9 @@
 if(NOT READSCOPE_CAN_RECORD)
     list(FILTER analyzer_sources EXCLUDE REGEX "/record/(attach|child|launch|session)\\.c$")
 endif()
+
+# Paths from the program's own folder keep an installed tree relocatable.
+file(RELATIVE_PATH library_place ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+file(RELATIVE_PATH helper_place ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR})
+set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/installed.c PROPERTIES COMPILE_DEFINITIONS
+    "LIBRARY_PLACE=\"${library_place}\";HELPER_PLACE=\"${helper_place}/readscope\"")

@@ -1,28 +1,20 @@
 #include "analyzer/record/installed.h"
 
 #include "analyzer/base/error.h"
-#include "analyzer/base/globs.h"
-
-#include <glob.h>
 
 char *installed_file_find(const char *name, GError **error)
 {
-    static const char *const PLACES[] = {".", "../lib*/readscope", "../lib/*/readscope"};
+    static const char *const PLACES[] = {".", LIBRARY_PLACE, HELPER_PLACE};
     g_autofree char *self = g_file_read_link("/proc/self/exe", error);
     if (!self)
         return NULL;
-    g_autofree char *folder = g_path_get_dirname(self), *quoted = glob_quoted(folder);
-    char *path = NULL;
-    for (size_t i = 0; !path && i < G_N_ELEMENTS(PLACES); i++) {
-        g_autofree char *pattern = g_build_filename(quoted, PLACES[i], name, NULL);
-        glob_t found = {0};
-        if (glob(pattern, 0, NULL, &found) == 0)
-            path = g_canonicalize_filename(found.gl_pathv[0], NULL);
-        globfree(&found);
+    g_autofree char *folder = g_path_get_dirname(self);
+    for (size_t i = 0; i < G_N_ELEMENTS(PLACES); i++) {
+        g_autofree char *path = g_build_filename(folder, PLACES[i], name, NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_canonicalize_filename(path, NULL);
     }
-    if (!path)
-        error_set(error, ERROR_INPUT,
-                  "%s: not found in %s, nor in ../lib/readscope or ../libexec/readscope beside it",
-                  name, folder);
-    return path;
+    error_set(error, ERROR_INPUT, "%s: not found in %s, nor in %s or %s from there", name, folder,
+              LIBRARY_PLACE, HELPER_PLACE);
+    return NULL;
 }

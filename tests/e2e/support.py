@@ -2,6 +2,7 @@
 import json
 import os
 import random
+import re
 import subprocess
 from pathlib import Path
 
@@ -39,6 +40,15 @@ def readscope(*arguments, **options):
 
 def readscope_json(*arguments, **options):
     return json.loads(readscope(*arguments, "--format", "json", **options).stdout)
+
+
+def commands(*path):
+    """Every command that runs, as a list of words."""
+    listing = re.search(r"^Commands:\n(.*?)\n\n", readscope(*path, "--help").stdout, re.M | re.S)
+    if not listing:
+        return [list(path)]
+    names = re.findall(r"^  (\S+)", listing[1], re.M)
+    return [found for name in names for found in commands(*path, name)]
 
 
 def record(*command, flags=(), trace="out.trace", **options):

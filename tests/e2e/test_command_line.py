@@ -6,18 +6,9 @@ import subprocess
 
 import pytest
 
-from support import READSCOPE, ROOT, readscope
+from support import READSCOPE, ROOT, commands, readscope
 
 SAMPLE = ROOT / "tests" / "data" / "trace-format-1"
-
-
-def commands(*path):
-    """Every command that runs, as a list of words."""
-    listing = re.search(r"^Commands:\n(.*?)\n\n", readscope(*path, "--help").stdout, re.M | re.S)
-    if not listing:
-        return [list(path)]
-    names = re.findall(r"^  (\S+)", listing[1], re.M)
-    return [found for name in names for found in commands(*path, name)]
 
 
 def test_every_command_has_help_with_examples():

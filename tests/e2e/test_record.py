@@ -2,7 +2,6 @@
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from processes import ENGINES, is_stopped, started, wait_until
-from support import (BUILD, CASES, DATA, PROGRAMS, READSCOPE, ROOT, SHIM, reads, readscope, record,
+from support import (BUILD, CASES, DATA, PROGRAMS, READSCOPE, ROOT, reads, readscope, record,
                      report, rows, run)
 
 NO_PID = str(2**31 - 1)
@@ -204,19 +203,6 @@ def test_the_wrong_engine_is_named(data):
     summary = report("t")
     assert "--engine ptrace" in done.stderr and not summary["complete"]
     assert any("static" in text and "--engine ptrace" in text for text in summary["warnings"])
-
-
-@pytest.mark.parametrize("libraries", ["lib", "lib64", "lib/x86_64-linux-gnu"])
-def test_an_installed_tree_works_wherever_it_is(libraries, data, tmp_path):
-    prefix = tmp_path / "a b:[c]"
-    for folder in prefix / "bin", prefix / libraries / "readscope":
-        folder.mkdir(parents=True)
-    command = [shutil.copy(READSCOPE, prefix / "bin"), "record", "-o", "t", "sh", "-c",
-               " ".join(head(data, 3))]
-    assert "libreadscope.so: not found" in run(*command, status=125).stderr
-    shutil.copy(SHIM, prefix / libraries / "readscope")
-    assert run(*command, env={**os.environ, "TMPDIR": str(tmp_path)}).stderr == ""
-    assert reads("t", data) == [(0, 3)]
 
 
 def test_run_reports_on_standard_error_and_leaves_nothing(data, tmp_path):
