@@ -183,6 +183,10 @@ def test_after_the_duration_the_command_runs_alone(data):
     assert reads("t", data) == [] and report("t")["complete"]
 
 
+def test_a_duration_that_ends_before_the_command_starts():
+    assert report(record("sleep", "0.1", flags=[*PTRACE, "--duration", "1us"]))["complete"]
+
+
 def test_page_mode(data):
     trace = record(PROGRAMS / "page_touches", "in_phases", data, flags=[*PTRACE, "--loads", "page"])
     assert loaded(trace, data, "main") == [(3 * PAGE, 4 * PAGE), (5 * PAGE, 7 * PAGE)]

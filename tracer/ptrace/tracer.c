@@ -44,7 +44,8 @@ static void on_signal(int signal)
 static void wake_at(uint64_t deadline_ns)
 {
     uint64_t now = now_ns();
-    uint64_t microseconds = deadline_ns > now ? (deadline_ns - now) / 1000 + 1 : 1;
+    uint64_t microseconds =
+        deadline_ns > now ? (deadline_ns - now) / 1000 + 1 : WAKE_AGAIN_MICROSECONDS;
     const struct itimerval timer = {.it_value = {microseconds / 1000000, microseconds % 1000000}};
     setitimer(ITIMER_REAL, &timer, NULL);
 }
@@ -158,6 +159,13 @@ static bool has_work(void)
     return task_count() || stops_await_parent();
 }
 
+/* However short the duration, the trace is to name the command. */
+static bool awaits_exec(const struct tracer *tracer)
+{
+    const struct task *command = task_find(tracer->target);
+    return command && !command->space->writer.header && !spaces_were_lost();
+}
+
 static void heed_signals(struct tracer *tracer)
 {
     const struct engine_settings *settings = tracer->settings;
@@ -166,7 +174,8 @@ static void heed_signals(struct tracer *tracer)
     /* To the user, `record` is the tracer for as long as its command runs. */
     if (orphaned && !settings->attaches && !tracer->outcome.command_ended && !tracer->leaving)
         _exit(EXIT_FAILURE);
-    bool is_due = settings->deadline_ns && now_ns() >= settings->deadline_ns;
+    bool is_due =
+        settings->deadline_ns && now_ns() >= settings->deadline_ns && !awaits_exec(tracer);
     if (is_due || asked_to_leave || (orphaned && settings->attaches))
         leave(tracer);
     if (settings->deadline_ns && !tracer->leaving)
