@@ -36,7 +36,7 @@ static void through_the_shell(void)
 {
     char command[3 * PAGE];
     snprintf(command, sizeof command, "'%s' child_read '%s'", self_path, data_path);
-    MUST(system(command) == 0); // NOLINT(cert-env33-c): the shell is what is tested
+    MUST(system(command) == 0);
     FILE *output = popen(command, "w");
     MUST(output && pclose(output) == 0);
 }

@@ -48,6 +48,7 @@ static void fork_shares_an_offset(void)
     expect("read", 110, read(fd, buffer, 10));
 }
 
+// NOLINTBEGIN(clang-analyzer-*fork): shells do just this
 static void vfork_redirects_and_execs(void)
 {
     int fd = open_data(O_RDONLY);
@@ -62,6 +63,7 @@ static void vfork_redirects_and_execs(void)
     wait_for(child);
     pread_at(fd, 1, 2);
 }
+// NOLINTEND(clang-analyzer-*fork)
 
 static void spawn_with_empty_environment(void)
 {
@@ -100,6 +102,7 @@ static void read_in_handler(int signal_number)
 {
     char byte;
     (void)signal_number;
+    // NOLINTNEXTLINE(bugprone-signal-handler): it is a plain system call
     if (handler_reads < 200 && pread(handler_fd, &byte, 1, 500000 + handler_reads) == 1)
         handler_reads++;
 }

@@ -8,7 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { READS = 20000 };
+enum {
+    READS = 20000
+};
 
 int main(int argc, char **argv)
 {

@@ -8,7 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 64 };
+enum {
+    READ_SIZE = 64
+};
 
 int main(int argc, char **argv)
 {

@@ -51,8 +51,12 @@ static uint64_t mix_all(uint64_t digest, const uint64_t *words, size_t count)
 static void skip_fault(int number, siginfo_t *info, void *context)
 {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-    uint64_t facts[] = {number, info->si_code, (uintptr_t)info->si_addr, registers[REG_RIP],
-                        registers[REG_EFL] & VISIBLE_FLAGS, registers[REG_RSP] - stack_pointer};
+    uint64_t facts[] = {number,
+                        info->si_code,
+                        (uintptr_t)info->si_addr,
+                        registers[REG_RIP],
+                        registers[REG_EFL] & VISIBLE_FLAGS,
+                        registers[REG_RSP] - stack_pointer};
     fault_digest = mix_all(fault_digest, facts, sizeof facts / sizeof *facts);
     fault_digest = mix_all(fault_digest, (uint64_t *)registers, REG_RSP);
     fault_count++;
@@ -135,7 +139,8 @@ int main(int argc, char **argv)
     if (strcmp(argv[2], "signals") == 0)
         setitimer(ITIMER_REAL, &(struct itimerval){{0, 150}, {0, 150}}, NULL);
     if (strcmp(argv[2], "writable") == 0)
-        mprotect(__executable_start, etext - __executable_start, PROT_READ | PROT_WRITE | PROT_EXEC);
+        mprotect(__executable_start, etext - __executable_start,
+                 PROT_READ | PROT_WRITE | PROT_EXEC);
     for (size_t number = 0; sequences[number]; number++)
         run(number, fd, strcmp(argv[2], "buffers") == 0);
     return 0;
