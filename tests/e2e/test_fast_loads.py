@@ -142,7 +142,7 @@ for name in sys.argv[2:]:
 
 def test_another_library_at_the_same_address(data):
     for at in 1000, 2000:
-        run("cc", "-shared", "-fPIC", "-O1", f"-DAT={at}", "-o", f"{at}.so", "-xc", "-",
+        run("cc", "-shared", "-fPIC", "-O0", f"-DAT={at}", "-o", f"{at}.so", "-xc", "-",
             input=PLUGIN)
     done = run(READSCOPE, "record", *FAST, "--",
                *python(PLUGIN_HOST, data, "./1000.so", "./2000.so"))
