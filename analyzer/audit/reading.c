@@ -46,6 +46,7 @@ bool audit_record_reading(struct audit *audit, double seconds, const char *trace
 
     struct record_options options = {.output = trace, .loads = RECORD_LOADS_OFF};
     struct record_result result = record_program(&options, command, &cause);
+    scratch_folder_guard(scratch);
     if (cause)
         return fail(error, "%s", cause->message);
     if (result.exit_code == 0)

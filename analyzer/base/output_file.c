@@ -99,14 +99,19 @@ static bool flush(FILE *stream)
     return fflush(stream) == 0 && !ferror(stream);
 }
 
+bool output_file_sync(struct output_file *file, GError **error)
+{
+    return (flush(file->stream) && (!file->target || fsync(fileno(file->stream)) == 0)) ||
+           fail_errno(error, file->path);
+}
+
 bool output_file_commit(struct output_file *file, GError **error)
 {
-    if (!flush(file->stream))
-        return fail_errno(error, file->path);
+    if (!output_file_sync(file, error))
+        return false;
     if (!file->target)
         return true;
-    if (fsync(fileno(file->stream)) != 0 || (!file->draft && !name_draft(file)) ||
-        rename(file->draft, file->target) != 0)
+    if ((!file->draft && !name_draft(file)) || rename(file->draft, file->target) != 0)
         return fail_errno(error, file->path);
     g_clear_pointer(&file->draft, g_free);
     return true;

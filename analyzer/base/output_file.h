@@ -15,6 +15,9 @@ typedef struct output_file {
 /* `inputs` ends with NULL, or is NULL. An input that is a folder guards the files in it. */
 struct output_file *output_file_open(const char *path, const char *const *inputs, GError **error);
 
+/* Stores what was written. For files that belong together, call it on all before any commit. */
+bool output_file_sync(struct output_file *file, GError **error);
+
 /* Puts the file in its place. Freeing it without this leaves what was there before. */
 bool output_file_commit(struct output_file *file, GError **error);
 void output_file_free(struct output_file *file);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <stdio.h>
 
 /* `total` is in any unit; with 0, the line shows `done` as a count. A later start takes over. */
 void progress_start(const char *label, uint64_t total);
@@ -12,3 +13,12 @@ void progress_end(void);
 
 /* Wipes the line before other output. The next update draws it again. */
 void progress_clear(void);
+
+/* From now on, the time so far shows whenever a second passes with no update. */
+void progress_show_time(void);
+
+/* Call it before writing results to `out`. Nothing is drawn over them, or over their pager. */
+void progress_give_way(FILE *out);
+
+/* Wipes the line for good. */
+void progress_stop(void);

@@ -4,7 +4,9 @@
 #include "analyzer/base/suggest.h"
 #include "analyzer/cli/cli.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool is_any(const char *word, const char *long_form, const char *short_form)
 {
@@ -32,6 +34,14 @@ static const struct command *find_subcommand(const struct command *parent, const
     return NULL;
 }
 
+static int run_parsed(const struct arguments *arguments, GError **error)
+{
+    /* A traced command has the terminal to itself. */
+    if (!arguments->command->operands_are_command)
+        progress_show_time();
+    return arguments->command->run(arguments, error);
+}
+
 static int run_leaf(const struct command *command, const char *path, char **words, GError **error)
 {
     struct arguments arguments;
@@ -41,7 +51,7 @@ static int run_leaf(const struct command *command, const char *path, char **word
     else if (option_given(&arguments, "help"))
         command_write_help(command, path, stdout);
     else
-        status = command->run(&arguments, error);
+        status = run_parsed(&arguments, error);
     arguments_clear(&arguments);
     return status;
 }
@@ -69,13 +79,26 @@ static int dispatch(const struct command *command, GString *path, char **words, 
     return wants_help ? EXIT_DONE : EXIT_BAD_INPUT;
 }
 
+/*
+ * If the caller closed standard error, the next file opened would take its number, and our
+ * messages. What holds the place can be neither read nor written, and a traced command does not
+ * inherit it.
+ */
+static void reserve_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_PATH | O_CLOEXEC) < 0)
+            return;
+}
+
 int cli_main(const struct command *program, int argc, char **argv)
 {
+    reserve_standard_descriptors();
     g_autoptr(GString) path = g_string_new(program->name);
     g_autoptr(GError) error = NULL;
     g_autoptr(GError) write_error = NULL;
     int status = dispatch(program, path, argv + (argc > 0), &error);
-    progress_end();
+    progress_stop();
 
     if (!output_finish_stdout(&write_error) && write_error) {
         print_error("%s", write_error->message);

@@ -1,4 +1,5 @@
 #include "analyzer/dump/dump.h"
+#include "analyzer/base/progress.h"
 #include "analyzer/cli/trace_options.h"
 #include "analyzer/dump/perfetto.h"
 #include "analyzer/report/sources.h"
@@ -9,6 +10,7 @@
 static bool write_perfetto(const struct trace_selection *selection, const struct timeline *timeline,
                            GError **error)
 {
+    progress_give_way(stdout);
     struct perfetto *perfetto = perfetto_begin(selection, stdout);
     bool written = perfetto_add_events(perfetto, error);
     timeline_write_perfetto(timeline, perfetto);

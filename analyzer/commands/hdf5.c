@@ -1,4 +1,5 @@
 #include "analyzer/audit/audit.h"
+#include "analyzer/base/progress.h"
 #include "analyzer/base/units.h"
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/hdf5/describe.h"
@@ -55,6 +56,7 @@ static int run_extents(const struct arguments *arguments, GError **error)
     const struct hdf5_dataset *dataset = map ? hdf5_find_dataset(map, file, name, error) : NULL;
     if (!dataset)
         return EXIT_BAD_INPUT;
+    progress_give_way(stdout);
     hdf5_write_extents(map, dataset, stdout);
     if (map->is_damaged)
         return EXIT_BAD_INPUT;

@@ -1,3 +1,4 @@
+#include "analyzer/base/progress.h"
 #include "analyzer/base/units.h"
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/streams/ib_trace/classic_report.h"
@@ -96,6 +97,7 @@ static int run(const struct arguments *arguments, GError **error)
         return EXIT_BAD_INPUT;
     ib_log_finish(log);
     g_autoptr(GPtrArray) warnings = ib_log_warnings(log);
+    progress_stop();
     print_counts(log, warnings);
     if (log->events == 0) {
         fputs("No ib_trace events found.\n", stderr);

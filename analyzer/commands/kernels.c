@@ -41,7 +41,8 @@ static int write_files(const struct request *request, FILE *spool, size_t group_
     if (launch_count(trace) == 0)
         return nothing_matched(request, trace, error);
     if (!launch_files_write(trace, spool, group_size, csv->stream, json->stream, error) ||
-        !output_file_commit(json, error) || !output_file_commit(csv, error))
+        !output_file_sync(csv, error) || !output_file_commit(json, error) ||
+        !output_file_commit(csv, error))
         return EXIT_BAD_INPUT;
     print_notice("wrote %zu launch%s to %s and %s", launch_count(trace),
                  launch_count(trace) == 1 ? "" : "es", csv_path, json_path);

@@ -1,27 +1,32 @@
+#include "analyzer/base/progress.h"
 #include "analyzer/commands/report.h"
-#include "analyzer/record/folder.h"
 #include "analyzer/record/options.h"
+#include "analyzer/record/scratch.h"
 
 static int run(const struct arguments *arguments, GError **error)
 {
     /* With --job, other commands have to find the trace. */
     const char *output = option_text(arguments, "output",
                                      option_given(arguments, "job") ? DEFAULT_TRACE_NAME : NULL);
-    g_autofree char *temporary = output ? NULL : g_dir_make_tmp("readscope-XXXXXX", error);
-    if (!output && !(output = temporary))
+    struct scratch_folder *scratch = output ? NULL : scratch_folder_new(error);
+    if (scratch)
+        output = scratch->trace;
+    if (!output)
         return EXIT_RECORD_FAILED;
 
     struct record_result result = record_as_asked(arguments, output, error);
     if (result.recorded) {
         g_autoptr(GError) failure = NULL;
+        scratch_folder_guard(scratch);
+        progress_show_time();
         report_as_asked(arguments, output, stderr, &failure);
+        progress_stop();
         if (failure)
             print_error("%s", failure->message);
         if (failure && result.exit_code == EXIT_DONE)
             result.exit_code = EXIT_RECORD_FAILED;
     }
-    if (temporary)
-        folder_remove(temporary);
+    scratch_folder_free(scratch);
     return record_end_alike(result);
 }
 

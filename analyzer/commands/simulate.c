@@ -1,3 +1,4 @@
+#include "analyzer/base/progress.h"
 #include "analyzer/cli/trace_options.h"
 #include "analyzer/output/digits.h"
 #include "analyzer/report/sources.h"
@@ -49,13 +50,19 @@ static struct pricing option_pricing(const struct arguments *arguments)
     };
 }
 
+static void print_requests_header(void)
+{
+    progress_give_way(stdout);
+    fputs(REQUESTS_HEADER, stdout);
+}
+
 static void print_request(void *has_header, uint64_t offset, uint64_t length)
 {
     char line[2 * DIGITS_MAX + 2];
     char *end = digits_put(line, offset);
 
     if (!*(bool *)has_header)
-        fputs(REQUESTS_HEADER, stdout);
+        print_requests_header();
     *(bool *)has_header = true;
     *end++ = ',';
     end = digits_put(end, length);
@@ -162,7 +169,7 @@ static int run(const struct arguments *arguments, GError **error)
     if (!lists_requests)
         write_result(simulation, arguments, &provenance);
     else if (!has_header)
-        fputs(REQUESTS_HEADER, stdout);
+        print_requests_header();
     return EXIT_DONE;
 }
 

@@ -2,8 +2,6 @@
 
 #include "analyzer/base/progress.h"
 
-#include <unistd.h>
-
 struct piece piece_from(GString *text)
 {
     struct piece piece = {g_malloc0(text->len + PIECE_STEP), text->len};
@@ -21,8 +19,7 @@ void pieces_free(struct piece *pieces, size_t count)
 
 void line_buffer_flush(struct line_buffer *buffer)
 {
-    if (isatty(fileno(buffer->out)))
-        progress_clear();
+    progress_give_way(buffer->out);
     if (buffer->size)
         fwrite(buffer->bytes, 1, buffer->size, buffer->out);
     buffer->failed = ferror(buffer->out);

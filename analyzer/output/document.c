@@ -113,6 +113,6 @@ void document_write(const struct document *document, enum output_format format, 
         [FORMAT_JSON] = write_json,
         [FORMAT_CSV] = write_csv,
     };
-    progress_clear();
+    progress_give_way(out);
     WRITERS[format](document, out);
 }

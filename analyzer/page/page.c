@@ -30,7 +30,7 @@ unsigned page_begin(FILE *out, const struct document *document)
         if (!*title && document_part(document, end)->kind == PART_HEADING)
             title = document_part(document, end)->text;
 
-    progress_clear();
+    progress_give_way(out);
     fputs(
         "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"

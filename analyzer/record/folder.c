@@ -152,15 +152,3 @@ bool folder_claim(const char *folder, const char *id, GError **error)
                     folder);
     return fail(error, "%s: cannot write a trace there: %s", folder, g_strerror(cause));
 }
-
-void folder_remove(const char *folder)
-{
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return;
-    g_autoptr(GPtrArray) names = list_names(listing);
-    remove_own_files(dirfd(listing), names);
-    unlinkat(dirfd(listing), TRACE_MANIFEST_NAME, 0);
-    closedir(listing);
-    rmdir(folder);
-}

@@ -8,6 +8,3 @@ char *folder_locate(const char *output, GError **error);
 
 /* Creates the trace, joins one that has this id, or replaces one that has another. */
 bool folder_claim(const char *folder, const char *id, GError **error);
-
-/* Removes a trace that this process made for its own use. */
-void folder_remove(const char *folder);

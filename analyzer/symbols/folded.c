@@ -1,6 +1,7 @@
 #include "analyzer/symbols/folded.h"
 
 #include "analyzer/base/escape.h"
+#include "analyzer/base/progress.h"
 #include "analyzer/symbols/symbolizer.h"
 #include "analyzer/trace/events.h"
 
@@ -86,6 +87,7 @@ bool folded_stacks_write(struct trace_selection *selection, enum folded_weight w
         stacks[stack].weight += earlier ? *earlier : 0;
         g_tree_insert(lines, line, &stacks[stack].weight);
     }
+    progress_give_way(out);
     g_tree_foreach(lines, write_line, out);
 
     symbolizer_warn(symbolizer, selection);

@@ -1,6 +1,7 @@
 #include "analyzer/streams/spyre/monitor.h"
 
 #include "analyzer/base/error.h"
+#include "analyzer/base/progress.h"
 #include "analyzer/streams/spyre/host.h"
 #include "analyzer/streams/spyre/readings.h"
 
@@ -60,6 +61,7 @@ int spyre_show(const struct spyre_view *view, GError **error)
     g_autoptr(GPtrArray) complaints = spyre_readings_complaints(readings, false);
     for (size_t i = 0; i < complaints->len; i++)
         print_warning("%s", (const char *)complaints->pdata[i]);
+    progress_stop();
     if (readings->readings->len > 0)
         write_readings(view, readings, false, stdout);
     for (size_t i = 0; i < readings->errors->len; i++)
@@ -164,6 +166,7 @@ static void sleep_until(int64_t monotonic_us)
 int spyre_watch(const struct spyre_view *view, double interval_seconds, uint64_t count,
                 GError **error)
 {
+    progress_stop();
     catch_stop_signals();
     g_autoptr(GHashTable) complained = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct watch watch = {.view = view, .complained = complained};
