@@ -68,7 +68,7 @@ void man_start(GString *out, const char *name, const char *summary)
     g_autofree char *capitals = g_ascii_strup(name, -1);
     append_between(out, ".TH ", capitals,
                    " 1 \"\" \"readscope " READSCOPE_VERSION "\" \"readscope manual\"\n"
-                   ".nh\n.ad l\n");
+                   ".nr HY 0\n.nh\n.ad l\n");
     append_between(out, ".SH NAME\n", name, " \\- ");
     g_string_append_c(out, g_ascii_tolower(summary[0]));
     append_between(out, "", summary + 1, "\n");

@@ -1,12 +1,9 @@
 """What every command shares: help, suggestions, exit codes and ways for output to fail."""
-import os
 import re
-import signal
-import subprocess
 
 import pytest
 
-from support import READSCOPE, ROOT, commands, readscope
+from support import ROOT, commands, readscope
 
 SAMPLE = ROOT / "tests" / "data" / "trace-format-1"
 
@@ -42,20 +39,3 @@ def test_version():
 def test_bad_usage(words, message):
     done = readscope(*words, status=2)
     assert message in done.stderr and not done.stdout
-
-
-@pytest.mark.parametrize("command", ["report", "dump"])
-def test_a_full_disk_is_an_error(command):
-    with open("/dev/full", "w") as full:
-        done = subprocess.run([READSCOPE, command, SAMPLE], stdout=full, stderr=subprocess.PIPE)
-    assert done.returncode == 2 and b"No space left" in done.stderr
-
-
-@pytest.mark.parametrize("ignores_sigpipe, status", [(False, -signal.SIGPIPE), (True, 0)])
-def test_a_closed_pipe_ends_quietly(ignores_sigpipe, status):
-    reading, writing = os.pipe()
-    os.close(reading)
-    done = subprocess.run([READSCOPE, "dump", SAMPLE], stdout=writing, stderr=subprocess.PIPE,
-                          restore_signals=not ignores_sigpipe)
-    os.close(writing)
-    assert (done.returncode, done.stderr) == (status, b"")

@@ -29,7 +29,7 @@ COMPLETIONS = {
     "record --stacks sha256s": "record --stacks sha256sum",
     "run --loads page -- sha256s": "run --loads page -- sha256sum",
     "record -- true --sta": "record -- true --sta",
-    "record true my": "record true my reads.json",
+    "record cat my": "record cat my reads.json",
 }
 
 
