@@ -31,8 +31,7 @@ def test_random_instructions(seed, tmp_path):
     source, program, data = tmp_path / "sequences.s", tmp_path / "harness", make_data(tmp_path)
     source.write_text(generate(seed, SEQUENCES))
     run("cc", "-O1", "-no-pie", "-D_GNU_SOURCE", "-o", program, SOURCES / "harness.c",
-        SOURCES / "registers.S",
-        source)
+        SOURCES / "registers.S", source)
     setting = SETTINGS[seed % len(SETTINGS)]
     command = [program, data, setting]
     untraced = run(*command).stdout.splitlines()

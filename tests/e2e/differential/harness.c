@@ -2,7 +2,6 @@
  * harness FILE plain|buffers|signals|writable: runs each generated sequence in a phase of its own,
  * and prints digests of the registers after each instruction, of every fault, and of memory.
  */
-
 #include <asm/prctl.h>
 #include <err.h>
 #include <fcntl.h>
