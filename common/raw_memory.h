@@ -22,15 +22,12 @@ static inline uintptr_t page_up(uintptr_t address)
     return page_down(address + RAW_PAGE_SIZE - 1);
 }
 
-/* Returns zeroed pages, or NULL. They cost memory only once touched. */
-static inline void *raw_allocate(size_t size)
-{
-    long address = raw_syscall(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
-                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return raw_failed(address) ? NULL : (void *)address;
-}
+/* From now on, memory is taken far from where the kernel puts the program's mappings. */
+void raw_memory_keep_apart(void);
 
-static inline void raw_free(void *address, size_t size)
-{
-    raw_syscall(SYS_munmap, address, size);
-}
+/* As mmap from the start of a file, at a place of our choosing. */
+long raw_map(size_t size, int protection, int flags, int fd);
+
+/* Returns zeroed pages, or NULL. They cost memory only once touched. */
+void *raw_allocate(size_t size);
+void raw_free(void *address, size_t size);

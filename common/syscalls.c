@@ -112,6 +112,8 @@ const struct syscall_info syscall_table[SYSCALL_LIMIT] = {
     [SYS_setfsuid] = {.role = SYSCALL_CONFINE},
     [SYS_chroot] = {.role = SYSCALL_CONFINE},
     [SYS_pivot_root] = {.role = SYSCALL_CONFINE},
+    [SYS_prctl] = {.role = SYSCALL_CONFINE},
+    [SYS_seccomp] = {.role = SYSCALL_CONFINE},
 };
 
 #endif

@@ -25,7 +25,7 @@ enum syscall_role {
     SYSCALL_EXEC,
     SYSCALL_EXIT,
     SYSCALL_QUEUE,   /* kernel AIO and io_uring */
-    SYSCALL_CONFINE, /* may take away the right to open the trace */
+    SYSCALL_CONFINE, /* may take away rights that tracing needs */
 };
 
 enum syscall_offset {

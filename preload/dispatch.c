@@ -1,7 +1,8 @@
 /* Every hooked system call arrives here, and goes to the code for its role. */
+#include "preload/confinement.h"
 #include "preload/files/accounting.h"
 #include "preload/files/descriptor_calls.h"
-#include "preload/files/descriptors.h"
+
 #include "preload/files/offsets.h"
 #include "preload/files/queue_calls.h"
 #include "preload/files/quick_pread.h"
@@ -13,16 +14,6 @@
 #include "preload/processes/exit.h"
 #include "preload/session.h"
 #include "preload/signals/masks.h"
-
-/* The process may be about to lose the right to lengthen its trace file, or sight of /proc. */
-static long confine(struct call *call)
-{
-    if (session.recording && !call->thread->is_guest)
-        trace_writer_extend_ahead(&session.writer);
-    if (call->program.number == SYS_chroot || call->program.number == SYS_pivot_root)
-        descriptors_name_all(call->thread);
-    return call_perform(call);
-}
 
 static long pass_through(struct call *call)
 {
@@ -60,7 +51,7 @@ static const struct {
     [SYSCALL_EXEC] = {exec_call, false},
     [SYSCALL_EXIT] = {exit_call, false},
     [SYSCALL_QUEUE] = {queue_call, true},
-    [SYSCALL_CONFINE] = {confine, false},
+    [SYSCALL_CONFINE] = {confinement_call, true},
 };
 
 /* For a library that the shim itself is using, or a thread for which there is no memory. */
@@ -106,7 +97,9 @@ static __attribute__((noinline)) void dispatch_for(struct thread *thread, struct
 
 void dispatch(struct hook_frame *frame)
 {
-    if (!quick_pread(frame))
+    if (confinement_bars_shim)
+        hook_frame_go_native(frame);
+    else if (!quick_pread(frame))
         dispatch_for(thread_current(), frame);
 }
 
@@ -127,5 +120,6 @@ void dispatch_with_guests(struct hook_frame *frame)
 
 void dispatch_after_native(struct hook_frame *frame)
 {
-    clone_after(frame->number);
+    if (!confinement_bars_shim || (thread_self && thread_self->cloning.kind != CLONE_KIND_NONE))
+        clone_after(frame->number);
 }

@@ -8,6 +8,7 @@
 #include "tracer/loads/loads.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 
 struct session session;
@@ -107,9 +108,23 @@ bool session_start(char **environment)
     return session.recording;
 }
 
+/* A thread with its own copy of the table makes room there. It borrows this stack, as in vfork. */
+__attribute__((noinline)) static void open_file_with_no_descriptor_left(uint32_t parent_pid,
+                                                                        volatile int *error)
+{
+    if (raw_syscall(SYS_clone, CLONE_VM | CLONE_VFORK | CLONE_THREAD | CLONE_SIGHAND) != 0)
+        return;
+    raw_syscall(SYS_close, 0);
+    *error = open_file(parent_pid, true);
+    raw_syscall(SYS_exit, 0);
+}
+
 void session_continue_in_child(uint32_t parent_pid)
 {
-    if (!session.recording || open_file(parent_pid, true) == 0)
+    volatile int error = session.recording ? open_file(parent_pid, true) : 0;
+    if (error == -EMFILE)
+        open_file_with_no_descriptor_left(parent_pid, &error);
+    if (!error)
         return;
     trace_writer_flag_gap(&session.writer, TRACE_GAP_CHILD_UNTRACED);
     session.recording = false;

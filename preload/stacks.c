@@ -14,6 +14,7 @@ enum {
     NO_SUCH_MASK_OPERATION = -1,
 };
 
+void __tsan_init(void) __attribute__((weak, visibility("default")));
 static bool widen_window(struct stack_window *window, uintptr_t address);
 
 static struct call_tree tree;
@@ -55,7 +56,8 @@ static bool widen_window(struct stack_window *window, uintptr_t address)
 void stacks_start(bool whole_stacks)
 {
     tree.whole_stacks = whole_stacks;
-    if (whole_stacks && odd_frames_start())
+    /* The loader would call malloc, and that of clang's ThreadSanitizer crashes this early. */
+    if (whole_stacks && !__tsan_init && odd_frames_start())
         tree.run_unwinder = host_on_work_stack;
 }
 

@@ -1,7 +1,9 @@
 /* Starts the shim. It is linked to run before every other constructor, libc's included. */
 #include "common/files.h"
+#include "common/raw_memory.h"
 #include "common/settings.h"
 #include "common/text.h"
+#include "preload/bindings.h"
 #include "preload/buffers/imports.h"
 #include "preload/files/accounting.h"
 #include "preload/files/descriptors.h"
@@ -17,12 +19,6 @@
 
 #include <link.h>
 #include <string.h>
-
-/* AddressSanitizer refuses to start unless it is the first library, which it cannot be here. */
-__attribute__((visibility("default"))) const char *__asan_default_options(void)
-{
-    return "verify_asan_link_order=0";
-}
 
 static bool find_own_path(void)
 {
@@ -49,6 +45,8 @@ static void note_command(struct thread *thread, int count, char **arguments)
 
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment)
 {
+    bindings_start();
+    raw_memory_keep_apart();
     const char *phase = environment_get(environment, ENV_PHASE);
     if (!find_own_path() || !session_start(environment))
         return;
@@ -61,7 +59,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     /* Loading libunwind may start a sanitizer, whose handlers must be there to be taken over. */
     stacks_start(session.whole_stacks);
     host_start();
-    descriptors_start();
+
     alternate_stack_start();
     actions_start(thread);
     masks_start(thread);

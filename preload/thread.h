@@ -43,6 +43,7 @@ struct thread {
 
     struct {
         enum clone_kind kind;
+        bool clears_handlers;
         struct thread *guest;
         signal_mask mask;
     } cloning;

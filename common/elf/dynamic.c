@@ -1,5 +1,7 @@
 #include "common/elf/dynamic.h"
 
+#include "common/raw_memory.h"
+
 #include <string.h>
 
 static uintptr_t value_of(const struct elf_image *image, Elf64_Sxword tag)
@@ -70,4 +72,13 @@ void elf_for_each_import(const struct elf_image *image, elf_import_visitor *visi
     visit_table(image, table_of(image, DT_RELA), value_of(image, DT_RELACOUNT),
                 value_of(image, DT_RELASZ), visit, context);
     visit_table(image, table_of(image, DT_JMPREL), 0, value_of(image, DT_PLTRELSZ), visit, context);
+}
+
+bool elf_ends_up_read_only(const struct elf_image *image, uintptr_t slot)
+{
+    const Elf64_Phdr *segment = elf_image_segment(image, PT_GNU_RELRO);
+    if (!segment)
+        return false;
+    struct address_range range = elf_segment_range(image, segment);
+    return range_holds((struct address_range){page_down(range.start), page_down(range.end)}, slot);
 }

@@ -10,3 +10,6 @@ uintptr_t elf_exported_function(const struct elf_image *image, const char *name)
  */
 typedef void elf_import_visitor(void *context, const char *name, uintptr_t slot, bool lazy);
 void elf_for_each_import(const struct elf_image *image, elf_import_visitor *visit, void *context);
+
+/* Whether the loader protects this word's page once it has filled it in. */
+bool elf_ends_up_read_only(const struct elf_image *image, uintptr_t slot);

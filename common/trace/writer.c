@@ -10,7 +10,9 @@
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
-enum { FIRST_CHUNK_SIZE = RAW_PAGE_SIZE - sizeof(struct trace_file_header) };
+enum {
+    FIRST_CHUNK_SIZE = RAW_PAGE_SIZE - sizeof(struct trace_file_header)
+};
 static const uint64_t SIZE_SET_AHEAD = 16ULL << 30;
 
 uint64_t trace_file_size_limit(void)
@@ -77,9 +79,10 @@ static long create_file(const char *path, const void *first_page)
     long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return fd;
+    raw_syscall(SYS_fchmod, fd, 0600); /* whatever the program's umask */
     long result = raw_syscall(SYS_write, fd, first_page, RAW_PAGE_SIZE);
     if (result == RAW_PAGE_SIZE)
-        result = raw_syscall(SYS_mmap, 0, RAW_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        result = raw_map(RAW_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd);
     else if (result >= 0)
         result = -ENOSPC;
     raw_syscall(SYS_close, fd);
@@ -173,7 +176,12 @@ static bool reserve_disk(const struct trace_writer *writer, void *chunk, uint64_
 /* mremap from a size of 0 maps the same file again, from that page on, with no descriptor. */
 static uint8_t *map_again(const uint8_t *page, size_t size)
 {
-    long mapping = raw_syscall(SYS_mremap, page, 0, size, MREMAP_MAYMOVE);
+    void *place = raw_allocate(size);
+    if (!place)
+        return NULL;
+    long mapping = raw_syscall(SYS_mremap, page, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, place);
+    if (raw_failed(mapping))
+        raw_free(place, size);
     return raw_failed(mapping) ? NULL : (uint8_t *)mapping;
 }
 

@@ -81,20 +81,11 @@ static uintptr_t *real_slot(uintptr_t slot)
     return (uintptr_t *)guards_real_address(slot, &size);
 }
 
-static bool ends_up_read_only(const struct elf_image *image, uintptr_t slot)
-{
-    const Elf64_Phdr *segment = elf_image_segment(image, PT_GNU_RELRO);
-    if (!segment)
-        return false;
-    struct address_range range = elf_segment_range(image, segment);
-    return range_holds((struct address_range){page_down(range.start), page_down(range.end)}, slot);
-}
-
 /* False if it has to be tried again later. */
 static bool store_hook(const struct module *module, uintptr_t slot, uintptr_t hook)
 {
     uintptr_t *place = real_slot(slot), page = page_down((uintptr_t)place);
-    bool read_only = ends_up_read_only(&module->image, slot);
+    bool read_only = elf_ends_up_read_only(&module->image, slot);
     /* Such a page is writable only while another thread's dlopen is still at work on it. */
     if (read_only == probe_writable((uintptr_t)place) ||
         (read_only && raw_syscall(SYS_mprotect, page, RAW_PAGE_SIZE, PROT_READ | PROT_WRITE) != 0))
@@ -109,7 +100,8 @@ static void hook_import(void *context, const char *name, uintptr_t slot, bool la
 {
     struct module *module = context;
     const struct stand_in *stand_in = stand_in_named(allocator_stand_ins, name);
-    if (!stand_in && !(stand_in = stand_in_named(stdio_stand_ins, name)))
+    if (!stand_in && !(stand_in = stand_in_named(stdio_stand_ins, name)) &&
+        !(stand_in = stand_in_named(coroutine_stand_ins, name)))
         return;
 
     uintptr_t target = __atomic_load_n(real_slot(slot), __ATOMIC_RELAXED);
@@ -129,6 +121,7 @@ void imports_hook(void)
     if (!allocator_stand_ins->original) {
         find_originals(allocator_stand_ins, first_to_export(allocator_stand_ins->name));
         find_originals(stdio_stand_ins, NULL);
+        find_originals(coroutine_stand_ins, NULL);
     }
     for (struct module *module = modules; module < modules + module_count; module++) {
         if (!module->hooked) {

@@ -17,6 +17,7 @@ struct stand_in {
 /* Each ends with a null name. The first entry is `free`, whose library must provide the others. */
 extern struct stand_in allocator_stand_ins[];
 extern struct stand_in stdio_stand_ins[];
+extern struct stand_in coroutine_stand_ins[];
 
 #define STAND_IN(name, function)                                                                   \
     {                                                                                              \

@@ -4,13 +4,15 @@
 #include "preload/session.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 
 #define PROCESS_COUNTS "/proc/self/io"
 #define THREAD_COUNTS "/proc/thread-self/io"
 
 /* By how much the kernel's count was ahead at the start. */
 static int64_t process_lead;
-static bool has_children, unavailable;
+static long faults_of_children;
+static bool unavailable;
 
 long accounting_own_read(int fd, void *buffer, size_t size)
 {
@@ -47,21 +49,31 @@ static int64_t current_thread_lead(const struct thread *thread)
     return count - thread->bytes_counted;
 }
 
+/* Grows with each child that is reaped, also one that was inherited over exec or adopted. */
+static long current_faults_of_children(void)
+{
+    struct rusage usage = {0};
+    raw_syscall(SYS_getrusage, RUSAGE_CHILDREN, &usage);
+    return usage.ru_minflt;
+}
+
 void accounting_start(struct thread *thread)
 {
+    if (unavailable)
+        return;
+    faults_of_children = current_faults_of_children();
     process_lead = current_process_lead();
     thread->kernel_lead = current_thread_lead(thread);
 }
 
 void accounting_in_child(void)
 {
-    process_lead = 0;
-    has_children = false;
+    process_lead = faults_of_children = 0;
 }
 
-void accounting_has_children(void)
+void accounting_stop(void)
 {
-    has_children = true;
+    unavailable = true;
 }
 
 void accounting_check(struct thread *thread)
@@ -69,11 +81,10 @@ void accounting_check(struct thread *thread)
     struct trace_stream *stream = thread_stream(thread);
     if (!stream || unavailable || thread->is_guest)
         return;
-    int64_t escaped;
-    if (has_children)
+    int64_t escaped = current_process_lead() - process_lead;
+    /* A child's count joins its parent's once it is reaped, and then only a thread's is of use. */
+    if (escaped > 0 && current_faults_of_children() != faults_of_children)
         escaped = current_thread_lead(thread) - thread->kernel_lead;
-    else
-        escaped = current_process_lead() - process_lead;
     struct trace_unexplained_note note = {escaped};
     if (escaped > 0 && !unavailable)
         trace_write_note(stream, TRACE_TAG_UNEXPLAINED, &note, sizeof note, NULL, 0);

@@ -10,9 +10,8 @@
 void accounting_start(struct thread *thread);
 void accounting_in_child(void);
 
-/* A child's count joins its parent's once it is reaped, so from now on only threads are compared.
- */
-void accounting_has_children(void);
+/* For a process that may no longer ask the kernel. */
+void accounting_stop(void);
 
 /* Writes a note if the kernel has counted more. */
 void accounting_check(struct thread *thread);

@@ -6,6 +6,7 @@
 
 enum {
     TABLE_SIZE = 1 << 20,
+    SLOTS_AT_A_TIME = 1 << 12,
     OPENINGS_AT_A_TIME = 256
 };
 
@@ -16,8 +17,9 @@ enum {
 };
 
 static struct lock table_lock;
-static uintptr_t *slots;
-static unsigned usable_slots; /* 0 once caching has stopped */
+static uintptr_t first_slots[SLOTS_AT_A_TIME];
+static uintptr_t *slot_groups[TABLE_SIZE / SLOTS_AT_A_TIME] = {first_slots};
+static unsigned usable_slots = TABLE_SIZE; /* 0 once caching has stopped */
 static unsigned used_slots;
 static uint64_t era = 1;
 static struct opening *free_openings;
@@ -32,10 +34,10 @@ static bool has_slot(const struct thread *thread, int fd)
     return (unsigned)fd < usable_slots && !thread->is_guest;
 }
 
-void descriptors_start(void)
+static uintptr_t slot_of(unsigned fd)
 {
-    slots = raw_allocate(TABLE_SIZE * sizeof *slots);
-    usable_slots = slots ? TABLE_SIZE : 0;
+    const uintptr_t *group = __atomic_load_n(&slot_groups[fd / SLOTS_AT_A_TIME], __ATOMIC_ACQUIRE);
+    return group ? __atomic_load_n(&group[fd % SLOTS_AT_A_TIME], __ATOMIC_ACQUIRE) : UNSEEN;
 }
 
 static struct opening *new_opening(void)
@@ -59,10 +61,14 @@ static struct opening *new_opening(void)
 
 static void set_slot(unsigned fd, uintptr_t slot)
 {
-    uintptr_t old = slots[fd];
+    uintptr_t old = slot_of(fd), **group = &slot_groups[fd / SLOTS_AT_A_TIME];
+    if (!*group)
+        __atomic_store_n(group, raw_allocate(sizeof first_slots), __ATOMIC_RELEASE);
+    if (!*group)
+        return;
     if (is_opening(slot))
         ((struct opening *)slot)->references++;
-    __atomic_store_n(&slots[fd], slot, __ATOMIC_RELEASE);
+    __atomic_store_n(&(*group)[fd % SLOTS_AT_A_TIME], slot, __ATOMIC_RELEASE);
     if (fd >= used_slots)
         used_slots = fd + 1;
     struct opening *released = (struct opening *)old;
@@ -75,18 +81,19 @@ static void set_slot(unsigned fd, uintptr_t slot)
 /* With the lock held. Leaves the slot as it is if the descriptor is not open or memory is out. */
 static uintptr_t classify(int fd)
 {
-    uintptr_t slot = slots[fd];
+    uintptr_t slot = slot_of(fd);
     struct stat status = {0};
     if (slot == IGNORED || is_opening(slot) || raw_syscall(SYS_fstat, fd, &status) != 0)
         return slot;
     struct opening *opening = file_is_traced(&status) ? new_opening() : NULL;
     if (opening) {
         opening->born_in_era = slot / 2;
+        opening->inode = status.st_ino;
         set_slot(fd, (uintptr_t)opening);
     } else if (!file_is_traced(&status)) {
         set_slot(fd, IGNORED);
     }
-    return slots[fd];
+    return slot_of(fd);
 }
 
 static struct opening *find_uncached(struct thread *thread, int fd, struct opening *spare,
@@ -112,7 +119,7 @@ static struct opening *find(struct thread *thread, int fd, struct opening *spare
 {
     if (!has_slot(thread, fd))
         return find_uncached(thread, fd, spare, named);
-    uintptr_t slot = __atomic_load_n(&slots[fd], __ATOMIC_ACQUIRE);
+    uintptr_t slot = slot_of(fd);
     if (slot != IGNORED && !is_opening(slot)) {
         lock_acquire(&table_lock);
         slot = classify(fd);
@@ -137,7 +144,7 @@ static void name(struct thread *thread, int fd, struct opening *opening)
     file_resolve_path(0, fd, &status, thread->path);
     bool is_runtime = path_is_runtime(thread->path);
     lock_acquire(&table_lock);
-    if (!opening->file && slots[fd] == (uintptr_t)opening) {
+    if (!opening->file && slot_of(fd) == (uintptr_t)opening) {
         opening->is_runtime = is_runtime;
         __atomic_store_n(&opening->file, file_define(stream, &status, thread->path),
                          __ATOMIC_RELEASE);
@@ -155,8 +162,7 @@ struct opening *descriptors_find_named(struct thread *thread, int fd, struct ope
 
 uint32_t descriptors_known_data_file(int fd)
 {
-    uintptr_t slot =
-        (unsigned)fd < usable_slots ? __atomic_load_n(&slots[fd], __ATOMIC_ACQUIRE) : UNSEEN;
+    uintptr_t slot = (unsigned)fd < usable_slots ? slot_of(fd) : UNSEEN;
     const struct opening *opening = (const struct opening *)slot;
     uint32_t file = is_opening(slot) ? __atomic_load_n(&opening->file, __ATOMIC_ACQUIRE) : 0;
     return file && !opening->is_runtime ? file : 0;
@@ -174,8 +180,7 @@ void descriptors_name_all(struct thread *thread)
 
 bool descriptors_unchanged(const struct thread *thread, int fd, const struct opening *opening)
 {
-    return !has_slot(thread, fd) ||
-           __atomic_load_n(&slots[fd], __ATOMIC_ACQUIRE) == (uintptr_t)opening;
+    return !has_slot(thread, fd) || slot_of(fd) == (uintptr_t)opening;
 }
 
 bool opening_is_private(const struct opening *opening)
@@ -204,7 +209,7 @@ void descriptors_forget(const struct thread *thread, unsigned first, unsigned la
         return;
     lock_acquire(&table_lock);
     for (unsigned fd = first; fd <= last && fd < used_slots; fd++)
-        if (slots[fd] != UNSEEN)
+        if (slot_of(fd) != UNSEEN)
             set_slot(fd, UNSEEN);
     lock_release(&table_lock);
 }
@@ -232,8 +237,8 @@ void descriptors_before_fork(void)
 void descriptors_after_fork(bool in_child)
 {
     for (unsigned fd = 0; in_child && fd < used_slots; fd++) {
-        struct opening *opening = (struct opening *)slots[fd];
-        if (is_opening(slots[fd]) && opening->offset_lock.state != LOCK_FREE)
+        struct opening *opening = (struct opening *)slot_of(fd);
+        if (is_opening(slot_of(fd)) && opening->offset_lock.state != LOCK_FREE)
             opening->offset_lock = (struct lock){0};
     }
     descriptors_may_be_shared();

@@ -8,6 +8,7 @@ struct opening {
     uint32_t file; /* the id of its note, or 0 until it is first read or mapped */
     bool is_runtime;
     bool never_private;
+    uint64_t inode;
     uint64_t born_in_era; /* see opening_is_private */
 
     /* Keeps this process's threads from moving the offset while one is finding it out. */
@@ -23,8 +24,6 @@ struct opening {
     uint32_t references;
     struct opening *next_free;
 };
-
-void descriptors_start(void);
 
 /* NULL for a descriptor whose reads are not recorded. `spare` serves one that the table cannot
  * hold. */

@@ -3,7 +3,8 @@
 #include <unistd.h>
 
 enum {
-    UNKNOWN = -1
+    UNKNOWN = -1,
+    LAST_USED_COUNT = 251
 };
 
 static int64_t position_of(int fd)
@@ -12,8 +13,18 @@ static int64_t position_of(int fd)
     return position < 0 ? UNKNOWN : position;
 }
 
+/* Two descriptors that were inherited or received may be one open file, so using either makes what
+ * was seen of the other stale. */
+static const struct opening **last_used_of_its_file(const struct opening *opening)
+{
+    static const struct opening *last_used[LAST_USED_COUNT];
+    return &last_used[opening->inode % LAST_USED_COUNT];
+}
+
 static void remember(struct opening *opening, const struct thread *thread, int64_t position)
 {
+    if (!opening_is_private(opening))
+        __atomic_store_n(last_used_of_its_file(opening), opening, __ATOMIC_RELAXED);
     opening->last_seen.position = position;
     opening->last_seen.thread = position == UNKNOWN ? NULL : thread;
     opening->last_seen.waits = thread->waits;
@@ -24,7 +35,8 @@ static void remember(struct opening *opening, const struct thread *thread, int64
 static int64_t position_before(const struct opening *opening, const struct thread *thread, int fd)
 {
     if (opening->last_seen.thread == thread && opening->last_seen.waits == thread->waits &&
-        !opening->contended)
+        !opening->contended &&
+        __atomic_load_n(last_used_of_its_file(opening), __ATOMIC_RELAXED) == opening)
         return opening->last_seen.position;
     return position_of(fd);
 }
@@ -34,6 +46,7 @@ void offsets_moving_unlocked(struct opening *opening)
     lock_acquire(&opening->offset_lock);
     opening->never_private = true;
     opening->last_seen.thread = NULL;
+    __atomic_store_n(last_used_of_its_file(opening), opening, __ATOMIC_RELAXED);
     lock_release(&opening->offset_lock);
 }
 

@@ -5,6 +5,7 @@
 #include "preload/files/descriptors.h"
 #include "preload/files/queue_calls.h"
 #include "preload/session.h"
+#include "preload/signals/actions.h"
 #include "preload/signals/gate.h"
 #include "preload/stacks.h"
 #include "tracer/loads/loads.h"
@@ -58,6 +59,7 @@ static void become_child(struct thread *thread)
     main_process.pid = raw_syscall(SYS_getpid);
     thread->is_guest = false;
     thread->signals.stashed = 0;
+    thread->signals.overtaken.si_signo = 0;
     accounting_in_child();
     imports_after_fork_in_child();
     session_continue_in_child(parent_pid);
@@ -83,6 +85,7 @@ static void prepare_guest(struct thread *thread, struct thread *guest, uint64_t 
 {
     guest->cloning.mask = thread->cloning.mask;
     guest->cloning.kind = CLONE_KIND_NONE;
+    guest->cloning.clears_handlers = thread->cloning.clears_handlers;
     if (!(flags & CLONE_THREAD)) {
         guest->own_process.phase_lock = (struct lock){0};
         lock_acquire(&thread->process->phase_lock);
@@ -121,8 +124,7 @@ long clone_before(struct call *call)
         return call->program.number;
 
     thread->cloning.mask = gate_block_all(thread, call->frame);
-    if (!(flags & CLONE_THREAD))
-        accounting_has_children();
+    thread->cloning.clears_handlers = flags & CLONE_CLEAR_SIGHAND;
     if (flags & CLONE_VM) {
         descriptors_may_be_shared();
         thread->cloning.kind = flags & CLONE_VFORK ? CLONE_KIND_VFORK : CLONE_KIND_SHARING;
@@ -150,6 +152,8 @@ static void finish_in_child(void)
     } else {
         return; /* a thread with storage of its own starts afresh */
     }
+    if (thread->cloning.clears_handlers)
+        actions_follow_clearing(thread->signals.actions);
     signals_set_kernel_mask(thread->cloning.mask);
 }
 

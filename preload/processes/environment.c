@@ -146,17 +146,36 @@ static bool variable_starts_with(const char *variable, const char *prefix)
            text_after(start, prefix);
 }
 
+bool environment_only_lists_libraries(uintptr_t given)
+{
+    const char *variable;
+    for (; given && host_copy_in(&variable, given, sizeof variable) && variable;
+         given += sizeof variable)
+        if (variable_starts_with(variable, "LD_TRACE_LOADED_OBJECTS="))
+            return true;
+    return false;
+}
+
+/* A program that runs itself again from /proc/self/environ passes this very trace on. */
+static bool names_another_trace(const char *variable, char *scratch)
+{
+    return variable_starts_with(variable, ENV_OUTPUT "=") &&
+           host_copy_string_in(scratch, (uintptr_t)variable + sizeof ENV_OUTPUT, PATH_MAX) &&
+           strcmp(scratch, session.folder) != 0;
+}
+
 enum environment_outcome environment_for_exec(struct thread *thread, uintptr_t given)
 {
     size_t count;
     if (!count_variables(given, &count))
         return ENVIRONMENT_UNREADABLE;
     size_t list_size = (count + OWN_VARIABLE_COUNT + 1) * sizeof(char *);
-    char **list = raw_allocate(list_size + TEXT_SIZE);
+    size_t size = list_size + TEXT_SIZE + PATH_MAX; /* the last part is scratch */
+    char **list = raw_allocate(size);
     if (!list)
         return ENVIRONMENT_NO_MEMORY;
     thread->exec_environment.memory = list;
-    thread->exec_environment.size = list_size + TEXT_SIZE;
+    thread->exec_environment.size = size;
 
     /* Ours come first: the shim reads the first of a name, and drops them all. */
     struct builder builder = {list, text_in((char *)list + list_size, TEXT_SIZE)};
@@ -166,7 +185,7 @@ enum environment_outcome environment_for_exec(struct thread *thread, uintptr_t g
         return ENVIRONMENT_UNREADABLE;
     bool has_output = false;
     for (size_t i = 0; i < count; i++) {
-        has_output |= variable_starts_with(copied[i], ENV_OUTPUT "=");
+        has_output |= names_another_trace(copied[i], (char *)list + list_size + TEXT_SIZE);
         if (variable_starts_with(copied[i], PRELOAD))
             preload = &copied[i]; /* the loader takes the last */
     }

@@ -1,6 +1,7 @@
 #include "preload/processes/exec.h"
 
 #include "common/raw_memory.h"
+#include "common/text.h"
 #include "preload/files/accounting.h"
 #include "preload/files/queue_calls.h"
 #include "preload/host.h"
@@ -11,6 +12,7 @@
 #include "preload/signals/masks.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Nothing can be written after an exec that works, so it is written before, and taken back. */
@@ -49,13 +51,25 @@ static bool can_follow(void)
            raw_syscall(SYS_getgid) == raw_syscall(SYS_getegid);
 }
 
+/* ldd asks each kind of loader whether it works and knows a program. None runs that. */
+static bool only_verifies(const struct call *call, uintptr_t arguments)
+{
+    uintptr_t first;
+    char text[sizeof "--version" + 1];
+    return text_after(path_base_name(call->thread->path), "ld-") &&
+           host_copy_in(&first, arguments + sizeof first, sizeof first) && first &&
+           host_copy_string_in(text, first, sizeof text) &&
+           (strcmp(text, "--verify") == 0 || strcmp(text, "--version") == 0);
+}
+
 /* Returns the note of a gap, if the next program's reads will not be seen. */
 static uint8_t *pass_on_shim(struct call *call, enum exec_target target)
 {
     struct thread *thread = call->thread;
     struct trace_stream *stream = thread_stream(thread);
     long *environment = &call->program.arguments[call->program.number == SYS_execveat ? 3 : 2];
-    if (!stream)
+    if (!stream || only_verifies(call, environment[-1]) ||
+        (target != TARGET_STATIC && environment_only_lists_libraries(*environment)))
         return NULL;
     if (target == TARGET_SETUID)
         return trace_write_gap(stream, TRACE_GAP_SETUID_PROGRAM, thread->path);

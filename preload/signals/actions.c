@@ -107,6 +107,28 @@ void actions_reset(struct signal_actions *actions, int number)
     exchange(actions, number, &action, &old);
 }
 
+void actions_follow_clearing(struct signal_actions *actions)
+{
+    for (int number = 1; number <= LAST_SIGNAL; number++) {
+        bool ignored = actions->of[number].handler == (void *)SIG_IGN;
+        struct kernel_action action = {.handler = (void *)(ignored ? SIG_IGN : SIG_DFL)}, old = {0};
+        if (SIGNAL_BIT(number) & ALWAYS_CAUGHT_SIGNALS)
+            exchange(actions, number, &action, &old);
+        else
+            store(actions, number, &action);
+    }
+}
+
+void actions_hand_back(const struct signal_actions *actions)
+{
+    for (int number = 1; number <= LAST_SIGNAL; number++) {
+        struct kernel_action action = actions_get(actions, number);
+        if (number != SIGTRAP &&
+            (has_handler(&action) || SIGNAL_BIT(number) & ALWAYS_CAUGHT_SIGNALS))
+            kernel_sigaction(number, &action, NULL);
+    }
+}
+
 void actions_stop_catching(int number)
 {
     kernel_sigaction(number, &(struct kernel_action){.handler = (void *)SIG_DFL}, NULL);

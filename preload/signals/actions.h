@@ -12,6 +12,12 @@ struct kernel_action actions_get(const struct signal_actions *actions, int numbe
 /* Carries out SA_RESETHAND, from a handler. */
 void actions_reset(struct signal_actions *actions, int number);
 
+/* In a child whose handlers the kernel has dropped, the shim's among them. */
+void actions_follow_clearing(struct signal_actions *actions);
+
+/* Has the kernel call the program's handlers itself. SIGTRAP stays, as some hooks need it. */
+void actions_hand_back(const struct signal_actions *actions);
+
 /* Hands the kernel the default action, for a signal that is about to end the process. */
 void actions_stop_catching(int number);
 

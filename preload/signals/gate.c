@@ -3,6 +3,11 @@
 #include "preload/machine.h"
 #include "preload/signals/context.h"
 
+enum {
+    FIRST_QUEUED_SIGNAL = 34, /* after the two that glibc keeps */
+    CAME_ROUND = 0x72656164   /* no error number */
+};
+
 __thread struct host_signal_gate host_signal_gate;
 
 static siginfo_t *stash_slot(struct thread *thread, int number)
@@ -42,6 +47,31 @@ void gate_send_stashed(struct thread *thread)
     }
 }
 
+static void send_to_the_back(struct thread *thread, const siginfo_t *info)
+{
+    siginfo_t again = *info;
+    if (info->si_signo >= FIRST_QUEUED_SIGNAL && !thread->signals.overtaken.si_signo) {
+        thread->signals.overtaken = *info;
+        again.si_errno = CAME_ROUND;
+    }
+    gate_send_to_self(thread, &again);
+}
+
+void gate_restore_order(struct thread *thread, siginfo_t *info)
+{
+    siginfo_t *earlier = &thread->signals.overtaken;
+    if (earlier->si_signo != info->si_signo)
+        return;
+    siginfo_t later = *info;
+    signal_mask pending = 0;
+    if (later.si_errno != CAME_ROUND)
+        raw_syscall(SYS_rt_sigpending, &pending, sizeof pending);
+    bool still_queued = pending & SIGNAL_BIT(later.si_signo); /* sigwait may have taken it */
+    if (still_queued || later.si_errno == CAME_ROUND)
+        *info = *earlier;
+    *earlier = still_queued ? later : (siginfo_t){0};
+}
+
 void gate_keep(struct thread *thread, const siginfo_t *info, ucontext_t *context)
 {
     signal_mask *mask = context_mask(context);
@@ -52,7 +82,7 @@ void gate_keep(struct thread *thread, const siginfo_t *info, ucontext_t *context
     if (SIGNAL_BIT(info->si_signo) & FAULT_SIGNALS)
         gate_stash(thread, info);
     else
-        gate_send_to_self(thread, info);
+        send_to_the_back(thread, info);
 }
 
 void host_release_signal(ucontext_t *handler_context)

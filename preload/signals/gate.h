@@ -6,6 +6,12 @@
 /* From a handler: has this signal come again once host_release_signal is called. */
 void gate_keep(struct thread *thread, const siginfo_t *info, ucontext_t *context);
 
+/*
+ * A kept real-time signal goes to the back of the thread's queue. Until it comes round again, each
+ * one that overtook it is exchanged for the one before.
+ */
+void gate_restore_order(struct thread *thread, siginfo_t *info);
+
 /* Holds a fault signal that was sent while the program has it blocked. */
 void gate_stash(struct thread *thread, const siginfo_t *info);
 const siginfo_t *gate_unstash(struct thread *thread, int number);

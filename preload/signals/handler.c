@@ -179,6 +179,7 @@ void handle_signal(int number, siginfo_t *info, void *context)
         gate_keep(arrival.thread, info, context);
         return;
     }
+    gate_restore_order(arrival.thread, info);
     deliver(arrival, raised);
     if (!arrival.thread->gate->holding)
         host_release_signal(context);

@@ -60,6 +60,8 @@ struct signal_state {
      */
     signal_mask stashed;
     siginfo_t stash[FAULT_SIGNAL_COUNT];
+
+    siginfo_t overtaken; /* see gate_restore_order; its number is 0 if there is none */
 };
 
 static inline signal_mask signals_set_kernel_mask(signal_mask mask)

@@ -166,7 +166,50 @@ static void thread_with_its_own_table(void)
     read_expecting(shared_fd, 10, 10);
 }
 
-CASES(CASE(opened_twice), CASE(received_over_a_socket), CASE(replaced_by_dup2),
-      CASE(moved_by_an_append), CASE(moved_by_a_copy_into_it), CASE(unlinked_while_open),
-      CASE(reopened_through_proc), CASE(failed_reads_are_not_reads), CASE(no_descriptor_left),
-      CASE(threads_share_an_offset), CASE(processes_take_turns), CASE(thread_with_its_own_table))
+static void child_reads_twins(void)
+{
+    char bytes[10];
+    for (int i = 0; i < 4; i++)
+        MUST(read(20 + i % 2, bytes, sizeof bytes) == sizeof bytes);
+    for (long i = 0; i < 4; i++)
+        expect("read", 10 * i, 10);
+}
+
+static void inherited_twice(void)
+{
+    int fd = open_data(O_RDONLY);
+    MUST(dup2(fd, 20) == 20 && dup2(fd, 21) == 21);
+    execl(self_path, self_path, "child_reads_twins", data_path, NULL);
+}
+
+static void with_high_numbers(void)
+{
+    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){5001, 5001}) != 0)
+        exit(EXIT_SKIP);
+    int fd = open_data(O_RDONLY);
+    MUST(dup2(fd, 5000) == 5000);
+    read_expecting(5000, 0, 10);
+    read_expecting(fd, 10, 10);
+}
+
+static void read_from_standard_input(void)
+{
+    read_expecting(0, 0, 10);
+    MUST(dup(0) == -1 && errno == EMFILE);
+}
+
+static void forked_with_no_descriptor_left(void)
+{
+    MUST(dup2(open_data(O_RDONLY), 0) == 0);
+    MUST(setrlimit(RLIMIT_NOFILE, &(struct rlimit){16, 16}) == 0);
+    while (dup(0) >= 0)
+        continue;
+    run_in_child(read_from_standard_input);
+}
+
+CASES(CASE(child_reads_twins), CASE(inherited_twice), CASE(with_high_numbers),
+      CASE(forked_with_no_descriptor_left), CASE(opened_twice), CASE(received_over_a_socket),
+      CASE(replaced_by_dup2), CASE(moved_by_an_append), CASE(moved_by_a_copy_into_it),
+      CASE(unlinked_while_open), CASE(reopened_through_proc), CASE(failed_reads_are_not_reads),
+      CASE(no_descriptor_left), CASE(threads_share_an_offset), CASE(processes_take_turns),
+      CASE(thread_with_its_own_table))

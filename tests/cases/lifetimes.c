@@ -204,7 +204,31 @@ static void root_gives_up_its_rights(void)
         pread_at(fd, i * 100, 1);
 }
 
-CASES(CASE(child_read), CASE(child_environment), CASE(child_signals), CASE(through_the_shell),
+static void exec_with_the_environment_from_proc(void)
+{
+    static char text[1 << 17], *variables[1 << 12];
+    long size = read(open("/proc/self/environ", O_RDONLY), text, sizeof text - 1);
+    for (long at = 0, count = 0; at < size; at += (long)strlen(text + at) + 1)
+        variables[count++] = text + at;
+    execle(self_path, self_path, "child_read", data_path, NULL, variables);
+}
+
+static void clone_clears_handlers(void)
+{
+    const uint64_t arguments[8] = {1ULL << 32, [4] = SIGCHLD}; /* CLONE_CLEAR_SIGHAND */
+    char *map = map_data(PROT_READ, MAP_PRIVATE);
+    signal(SIGSEGV, _exit);
+    long child = syscall(SYS_clone3, arguments, sizeof arguments);
+    if (child == 0)
+        _exit(load8(map) == load8(map + 8) || signal(SIGSEGV, SIG_DFL) != SIG_DFL);
+    if (child < 0)
+        exit(EXIT_SKIP);
+    wait_for((pid_t)child);
+    expect("load", 0, 16);
+}
+
+CASES(CASE(exec_with_the_environment_from_proc), CASE(clone_clears_handlers), CASE(child_read),
+      CASE(child_environment), CASE(child_signals), CASE(through_the_shell),
       CASE(exec_with_its_own_preload), CASE(exec_with_an_empty_preload),
       CASE(exec_with_no_environment), CASE(exec_by_descriptor), CASE(exec_that_fails),
       CASE(exec_from_a_second_thread), CASE(exec_keeps_masks_and_ignored_signals),

@@ -85,6 +85,7 @@ def test_page_mode_changes_nothing(program, case, tmp_path):
     ("a_small_constant", "only whole pages"),
     ("on_a_coroutines_stack", "on a stack"),
     ("beside_a_signal_stack", "signal stack"),
+    ("beside_a_coroutines_stack", "needs it unguarded"),
     ("copied_by_another_process", "process_vm_readv"),
     ("a_robust_mutexs_owner_is_killed", "data.bin"),
     ("a_robust_mutexs_owner_exits", "data.bin"),

@@ -124,6 +124,59 @@ def test_an_ordinary_pipeline_gets_no_warning(data):
     assert summary["complete"] and summary["warnings"] == []
 
 
+def test_a_child_from_before_an_exec_explains_its_own_bytes(data):
+    waiter = f"{sys.executable} -S -c 'import os; os.wait()'"
+    assert report(record("sh", "-c", f"(sleep 0.2; cat {data} >/dev/null) & exec {waiter}"))[
+        "warnings"] == []
+
+
+def test_descriptors_that_are_one_open_file_stay_exact():
+    Path("ten").write_bytes(bytes(40))
+    assert report(record(CASES / "descriptors", "inherited_twice", "ten"))["complete"]
+
+
+def test_ldd_lists_only_the_programs_libraries():
+    def names(done):
+        return [line.split()[0] for line in done.stdout.splitlines()]
+    traced = run(READSCOPE, "record", "-o", "t", "--", "ldd", "/bin/sh")
+    assert names(traced) == names(run("ldd", "/bin/sh"))
+    assert report("t")["warnings"] == []
+
+
+def test_the_programs_umask_does_not_lock_the_trace():
+    trace = record("sh", "-c", "umask 777; /bin/true; true")
+    assert {stat.S_IMODE(path.stat().st_mode) for path in trace.glob("*.events")} == {0o600}
+
+
+def test_keeping_the_same_user_reserves_nothing():
+    trace = python("import os; os.setuid(os.getuid())")
+    assert max(path.stat().st_size for path in trace.iterdir()) < 1 << 20
+
+
+@pytest.mark.parametrize("case, traced", [
+    ("strict", False), ("allows_little", False), ("forbids_opening", True)])
+def test_a_seccomp_filter_does_not_kill_the_program(data, case, traced):
+    if run(PROGRAMS / "sandboxed", case, data, status=None).returncode == 77:
+        pytest.skip("strict mode cannot be entered under a filter")
+    done = run(READSCOPE, "record", "-o", "t", "--", PROGRAMS / "sandboxed", case, data)
+    summary = report("t")
+    assert done.stdout == "same\n" and summary["complete"] == traced
+    assert (summary["total"]["reads"], summary["total"]["loads"]) == (traced, traced)
+    assert traced or "seccomp" in summary["warnings"][0]
+
+
+@pytest.mark.parametrize("sanitizer", ["address", "thread", "leak"])
+def test_a_sanitized_child_with_options_of_its_own(data, sanitizer):
+    Path("options.c").write_text('const char *__asan_default_options() { return "exitcode=3"; }')
+    built = run("gcc", f"-fsanitize={sanitizer}", "-pthread", "-o", "sanitized", "options.c",
+                ROOT / "tests" / "cases" / "mappings.c", status=None)
+    command = ["sh", "-c", f"./sanitized mapped_at_an_offset {data}; exit $?"]
+    if built.returncode or run(*command, status=None).returncode:
+        pytest.skip("this sanitizer does not work here")
+    summary = report(record(*command))
+    assert summary["total"]["loads"] > 0 and summary["warnings"] == []
+
+
 def test_a_static_child_makes_the_trace_incomplete(data):
     summary = report(record("sh", "-c", f"{CASES / 'static'} calls {data}; true"))
     assert not summary["complete"]

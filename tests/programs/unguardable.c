@@ -163,6 +163,26 @@ static void a_robust_mutexs_owner_crashes(void)
     outlive_the_owner(crash);
 }
 
+static void say_hello(void)
+{
+    show(1);
+}
+
+static void beside_a_coroutines_stack(void)
+{
+    static ucontext_t coroutine, back;
+    const size_t size = 64 << 10;
+    char *memory = aligned_alloc(PAGE, 2 * size + PAGE), *buffer = memory + size + PAGE / 2;
+    MUST(read(open_data(O_RDONLY), buffer, size) == (long)size);
+    getcontext(&coroutine);
+    coroutine.uc_stack = (stack_t){.ss_sp = memory, .ss_size = buffer - memory};
+    coroutine.uc_link = &back;
+    makecontext(&coroutine, say_hello, 0);
+    swapcontext(&back, &coroutine);
+    show(load8(buffer + size / 2));
+    free(memory);
+}
+
 static void more_mappings_than_half_the_limit(void)
 {
     long limit = 0;
@@ -214,10 +234,11 @@ static void gathered_by_io_uring(void)
                                            .len = 1}) == 5000);
 }
 
-CASES(CASE(on_the_main_stack), CASE(on_a_threads_stack), CASE(in_thread_local_storage),
-      CASE(beside_a_blocked_call), CASE(on_a_coroutines_stack), CASE(beside_a_signal_stack),
-      CASE(copied_by_another_process), CASE(watching_a_folder), CASE(a_small_constant),
-      CASE(a_robust_mutexs_owner_is_killed), CASE(a_robust_mutexs_owner_exits),
-      CASE(a_robust_mutexs_owner_crashes), CASE(more_mappings_than_half_the_limit),
-      CASE(little_address_space), CASE(no_room_for_a_second_mapping),
-      CASE(a_pointer_inside_an_ioctl), CASE(gathered_by_io_uring))
+CASES(CASE(beside_a_coroutines_stack), CASE(on_the_main_stack), CASE(on_a_threads_stack),
+      CASE(in_thread_local_storage), CASE(beside_a_blocked_call), CASE(on_a_coroutines_stack),
+      CASE(beside_a_signal_stack), CASE(copied_by_another_process), CASE(watching_a_folder),
+      CASE(a_small_constant), CASE(a_robust_mutexs_owner_is_killed),
+      CASE(a_robust_mutexs_owner_exits), CASE(a_robust_mutexs_owner_crashes),
+      CASE(more_mappings_than_half_the_limit), CASE(little_address_space),
+      CASE(no_room_for_a_second_mapping), CASE(a_pointer_inside_an_ioctl),
+      CASE(gathered_by_io_uring))

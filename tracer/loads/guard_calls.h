@@ -80,6 +80,7 @@ long guards_finish_remote_copy(const struct program_call *call, long result);
 
 /* The thread's alternate signal stack is now this range, which may be empty. */
 void guards_alternate_stack(uintptr_t start, size_t size);
+void guards_coroutine_stack(uintptr_t start, size_t size);
 
 /* A thread is about to start, with its stack from `stack` up to its thread-local storage. */
 void guards_thread_starting(uintptr_t stack, uintptr_t storage);

@@ -54,7 +54,7 @@ static const char *edge_problem(const struct own_mapping *mapping, uintptr_t edg
     if (mapping->has_file && !(mapping->protection & PROT_WRITE))
         return "it is a constant, of which only whole pages are watched";
     if (thread_memory_overlaps(page_down(edge), page_up(edge)))
-        return "it shares a page with thread-local storage or a signal stack";
+        return "it shares a page with thread-local storage, a signal stack or a coroutine's";
     return NULL;
 }
 
@@ -66,7 +66,7 @@ static const char *guard_within(const struct own_mapping *mapping, uintptr_t fir
     if (thread_memory_is_stack(first, mapping))
         return "it is on a stack";
     if (thread_memory_overlaps(start, end))
-        return "it is in thread-local storage or a signal stack";
+        return "it is in thread-local storage or on a stack";
     if (!(mapping->protection & PROT_READ) || (mapping->protection & PROT_EXEC))
         return "its memory is executable or cannot be read";
 

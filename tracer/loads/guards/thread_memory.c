@@ -58,6 +58,14 @@ void guards_alternate_stack(uintptr_t start, size_t size)
     guards_unlock();
 }
 
+void guards_coroutine_stack(uintptr_t start, size_t size)
+{
+    guards_lift_range(start, size);
+    guards_lock();
+    guard_table_put(&signal_stacks, (struct guard){.start = start, .end = start + size});
+    guards_unlock();
+}
+
 bool thread_memory_is_stack(uintptr_t address, const struct own_mapping *mapping)
 {
     struct guard next;
