@@ -35,6 +35,11 @@ add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wvla
                     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>
                     $<$<BOOL:${READSCOPE_WERROR}>:-Werror>)
 
+if(NOT READSCOPE_CAN_RECORD)
+    # Other processors fuse a multiplication and an addition, which changes a figure's last digit.
+    add_compile_options(-ffp-contract=off)
+endif()
+
 add_subdirectory(common)
 if(READSCOPE_CAN_RECORD)
     add_subdirectory(tracer)

@@ -29,6 +29,8 @@ static char *explain_failure(struct record_result result, const char *error_file
 bool audit_record_reading(struct audit *audit, double seconds, const char *trace,
                           const struct scratch_folder *scratch, GError **error)
 {
+    if (!record_is_supported(error))
+        return false;
     g_autoptr(GError) cause = NULL;
     g_auto(GStrv) command = g_new0(char *, READER_ARGUMENT_COUNT + 1);
     command[0] = installed_file_find(READER_PROGRAM_NAME, &cause);

@@ -1,5 +1,8 @@
 # Only this program links libhdf5, so readscope itself starts fast and runs without it.
 list(FILTER analyzer_sources EXCLUDE REGEX "/hdf5/reader/[^/]*$")
+if(NOT READSCOPE_CAN_RECORD)
+    return() # it is only ever run to be recorded
+endif()
 
 # Where both are installed, plain "hdf5" may be the MPI build.
 pkg_search_module(HDF5 IMPORTED_TARGET hdf5-serial hdf5)

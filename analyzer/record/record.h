@@ -41,6 +41,9 @@ struct record_result {
     int signal;    /* what killed the command, or 0 */
 };
 
+/* False, with an error that names the processor, where there is no engine for it. */
+bool record_is_supported(GError **error);
+
 /* `command` ends with NULL. Signals sent to this process meanwhile go on to the command. */
 struct record_result record_program(const struct record_options *options, char *const *command,
                                     GError **error);

@@ -72,8 +72,11 @@ struct ptrace_outcome session_finish_tracer(struct session *session)
     struct ptrace_outcome outcome = ptrace_engine_finish(&session->tracer);
     if (outcome.tracer_died)
         admit_gap(session, "the tracer was killed, so the trace ends early");
-    if (outcome.lost_processes)
+    if (outcome.lost_processes) {
+        print_warning("%s: a process ran untraced, because its file could not be written here",
+                      session->folder);
         trace_write_gap(&session->journal.stream, TRACE_GAP_CHILD_UNTRACED, "");
+    }
     return outcome;
 }
 

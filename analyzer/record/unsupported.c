@@ -3,16 +3,22 @@
 
 #include <sys/utsname.h>
 
+bool record_is_supported(GError **error)
+{
+    struct utsname system = {0};
+    uname(&system);
+    return READSCOPE_CAN_RECORD ||
+           fail(error,
+                "recording needs an x86-64 processor, and this one is %s; traces that were "
+                "recorded elsewhere can be read here",
+                system.machine);
+}
+
 #if !READSCOPE_CAN_RECORD
 
 static struct record_result refuse(GError **error)
 {
-    struct utsname system = {0};
-    uname(&system);
-    error_set(error, ERROR_INPUT,
-              "recording needs an x86-64 processor, and this one is %s; traces that were recorded "
-              "elsewhere can be read here",
-              system.machine);
+    record_is_supported(error);
     return (struct record_result){.exit_code = EXIT_RECORD_FAILED};
 }
 

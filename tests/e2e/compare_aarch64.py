@@ -1,4 +1,6 @@
 """The AArch64 build under qemu-user, beside the native one. Only scripts/test-ports runs this."""
+import re
+
 import pytest
 
 from jobs import JOBS, make_inputs, words_of
@@ -14,10 +16,16 @@ def emulated(*words, **options):
                BUILD / "aarch64/readscope", *words, **options)
 
 
+def answer(done, command):
+    """A reading of metrics says when it was taken, which is all that may differ."""
+    taken = r'(?<="time_ms":) ?\d+|^\d{13}(?=,)'
+    output = re.sub(taken, "", done.stdout, flags=re.M) if command == "spyre" else done.stdout
+    return done.returncode, output.splitlines(), done.stderr
+
+
 def assert_same(*words, status=None):
     ours, theirs = readscope(*words, status=status), emulated(*words, status=None)
-    assert (theirs.returncode, theirs.stdout, theirs.stderr) == (
-        ours.returncode, ours.stdout, ours.stderr), words
+    assert answer(theirs, words[0]) == answer(ours, words[0]), words
 
 
 @pytest.fixture(scope="module")

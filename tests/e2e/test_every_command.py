@@ -156,6 +156,16 @@ def test_a_traced_command_inherits_closed_descriptors(engine):
                      preexec_fn=lambda: os.closerange(0, 3)).returncode == 0
 
 
+@pytest.mark.parametrize("engine", ["preload", "ptrace"])
+def test_a_program_runs_on_a_full_disk_and_record_says_what_is_lost(engine):
+    Path("small").mkdir()
+    mount = ["unshare", "-rm", "sh", "-ec", 'mount -t tmpfs -o size=8k none small; "$@"', "sh"]
+    if run(*mount, "true", status=None).returncode:
+        pytest.skip("a small file system cannot be mounted here")
+    done = run(*mount, READSCOPE, "record", "--engine", engine, "-o", "small/t", "echo", "ran")
+    assert done.stdout == "ran\n" and "untraced" in done.stderr
+
+
 def test_maps_are_saved_whole_or_not_at_all(inputs):
     shutil.copytree(inputs / "a.trace", "t")
     before = contents()

@@ -17,6 +17,8 @@ from support import BUILD, READSCOPE, ROOT, make_data, reads, run
 IS_ROOT = os.geteuid() == 0
 SETTINGS = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.M))
 LIBDIR = SETTINGS["CMAKE_INSTALL_LIBDIR"]
+# Naming the one component spares install_manifest.txt, which may list a real install.
+INSTALL = ["cmake", "--install", BUILD, "--component", "Unspecified"]
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
 
@@ -97,6 +99,19 @@ def check_bare_preload(user):
     assert json.loads(summary.stdout)["total"]["unique_bytes"] == os.path.getsize("/bin/cat")
 
 
+def make_package(folder):
+    manifest = BUILD / "install_manifest.txt"
+    before = manifest.read_bytes() if manifest.exists() else None
+    try:
+        run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder, timeout=600)
+    finally:
+        manifest.unlink(missing_ok=True)
+        if before:
+            manifest.write_bytes(before)
+    package, = folder.glob("readscope_*.deb")
+    return package
+
+
 def owner(library):
     """The Debian package that holds a library of this name."""
     return run("dpkg-query", "--search", f"*/{library}").stdout.split(":")[0]
@@ -104,8 +119,7 @@ def owner(library):
 
 @pytest.mark.skipif(not Path("/var/lib/dpkg/status").exists(), reason="this is not Debian")
 def test_the_debian_package(outside):
-    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", outside, timeout=600)
-    package, = outside.glob("readscope_*.deb")
+    package = make_package(outside)
     depends = run("dpkg-deb", "--field", package, "Depends").stdout
     named = set(re.findall(r"(?:^|, )([\w.+-]+)", depends))
     for library in ("libunwind-x86_64.so.8", "libcapstone.so.[0-9]", "babeltrace-plugin-ctf.so",
@@ -130,7 +144,7 @@ def test_the_debian_package(outside):
 
 def test_an_install_in_usr_local_is_found_by_the_loader(outside):
     with private_system(outside / "system") as enter:
-        run(*enter, "cmake", "--install", BUILD, "--prefix", "/usr/local")
+        run(*enter, *INSTALL, "--prefix", "/usr/local")
         check_bare_preload(ordinary_user(outside / "home", enter))
 
 
@@ -153,7 +167,7 @@ def test_a_fresh_clone(outside):
 
 
 def install_and_move(place):
-    run("cmake", "--install", BUILD, "--prefix", place.parent / "first")
+    run(*INSTALL, "--prefix", place.parent / "first")
     return (place.parent / "first").rename(place)
 
 
