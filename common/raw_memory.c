@@ -6,12 +6,13 @@
  * the address space that every sanitizer leaves to the application.
  */
 static const uintptr_t DISTANCE_BELOW = 384ULL << 30, REGION_SIZE = 128ULL << 30;
+static const uintptr_t ONE_PAGE_TABLE = 2 << 20;
 
 static uintptr_t region, taken;
 
 void raw_memory_keep_apart(void)
 {
-    region = page_down((uintptr_t)&region) - DISTANCE_BELOW;
+    region = ((uintptr_t)&region & -ONE_PAGE_TABLE) - DISTANCE_BELOW;
 }
 
 long raw_map(size_t size, int protection, int flags, int fd)

@@ -128,7 +128,7 @@ static const char *locate(const char *name, struct stat *status, char path[PATH_
         long length = raw_syscall(SYS_readlink, "/proc/self/exe", path, PATH_MAX - 1);
         if (length > 0) {
             path[length] = '\0';
-            raw_syscall(SYS_stat, "/proc/self/exe", status);
+            raw_syscall(SYS_stat, path, status);
             return path;
         }
     }

@@ -9,6 +9,7 @@
 struct process_view main_process;
 __thread struct thread *thread_self;
 __thread struct thread *thread_guests;
+__thread struct thread *thread_sole_guest;
 
 static struct lock threads_lock;
 static struct thread *all_threads;
@@ -75,6 +76,8 @@ struct thread *thread_claim_guest(uint32_t tid)
 
 struct thread *thread_find_or_create(void)
 {
+    if (thread_sole_guest)
+        return thread_sole_guest;
     uint32_t tid = raw_syscall(SYS_gettid);
     struct thread *guest = find_guest(tid);
     if (guest || thread_self)

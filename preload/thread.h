@@ -72,6 +72,8 @@ struct thread {
 
 extern __thread struct thread *thread_self;
 extern __thread struct thread *thread_guests;
+/* A vfork child, while it is the only task that can run with this storage. It saves a gettid. */
+extern __thread struct thread *thread_sole_guest;
 
 /* NULL only if there is no memory for it. */
 struct thread *thread_find_or_create(void);

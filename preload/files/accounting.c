@@ -63,7 +63,8 @@ void accounting_start(struct thread *thread)
         return;
     faults_of_children = current_faults_of_children();
     process_lead = current_process_lead();
-    thread->kernel_lead = current_thread_lead(thread);
+    bool alone = !faults_of_children && !threads_are_several();
+    thread->kernel_lead = alone ? process_lead : current_thread_lead(thread);
 }
 
 void accounting_in_child(void)

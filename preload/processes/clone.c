@@ -115,6 +115,7 @@ long clone_before(struct call *call)
     struct thread *thread = call->thread;
     uint64_t flags = flags_of(call);
     hook_frame_go_native(call->frame);
+    thread_sole_guest = NULL;
     bool is_thread = flags & CLONE_VM && flags & CLONE_SETTLS;
     if (is_thread ? !(flags & CLONE_FILES) : flags & CLONE_FILES && !(flags & CLONE_UNTRACED))
         descriptors_stop_caching();
@@ -144,6 +145,8 @@ static void finish_in_child(void)
     struct thread *thread = thread_guests ? thread_claim_guest(tid) : NULL;
     if (thread) {
         thread->process->pid = raw_syscall(SYS_getpid);
+        if (thread->gate != &thread->own_gate && thread == thread_guests && !thread->next_guest)
+            thread_sole_guest = thread;
     } else if (thread_self && forking_thread &&
                (forking_thread == thread_self || forking_thread->is_guest)) {
         thread = forking_thread;
@@ -181,6 +184,7 @@ void clone_after(long result)
         finish_in_child();
         return;
     }
+    thread_sole_guest = NULL;
     struct thread *thread = thread_current();
     if (thread && thread->cloning.kind != CLONE_KIND_NONE)
         finish_in_parent(thread, result);

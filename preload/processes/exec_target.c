@@ -43,7 +43,7 @@ static bool gains_privileges(int fd, const struct stat *status)
     return gains && (raw_syscall(SYS_fstatfs, fd, &mount) != 0 || !(mount.f_flags & ST_NOSUID));
 }
 
-static enum exec_target inspect_elf(int fd, const Elf64_Ehdr *header, const char *path)
+static enum exec_target inspect_elf(int fd, const Elf64_Ehdr *header)
 {
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != EM_X86_64)
         return TARGET_FOREIGN;
@@ -51,10 +51,9 @@ static enum exec_target inspect_elf(int fd, const Elf64_Ehdr *header, const char
     for (size_t i = 0; i < header->e_phnum && segment.p_type != PT_INTERP; i++)
         if (!read_at(fd, header->e_phoff + i * sizeof segment, &segment, sizeof segment))
             return TARGET_DYNAMIC;
-    /* ldconfig, which Python's ctypes runs, is static but reads only runtime files. */
     if (segment.p_type != PT_INTERP)
-        return is_own_loader(path) || text_after(path_base_name(path), "ldconfig") ? TARGET_DYNAMIC
-                                                                                   : TARGET_STATIC;
+        return TARGET_STATIC;
+
     char loader[START_SIZE] = {0};
     if (segment.p_filesz >= sizeof loader ||
         !read_at(fd, segment.p_offset, loader, segment.p_filesz))
@@ -82,11 +81,16 @@ static bool inspect_file(int fd, char path[PATH_MAX], enum exec_target *target)
         copy_interpreter(start.text + 2, path);
         return false;
     }
-    file_resolve_path(0, fd, &status, path);
     if (gains_privileges(fd, &status))
         *target = TARGET_SETUID;
     else if (memcmp(start.text, ELFMAG, SELFMAG) == 0)
-        *target = inspect_elf(fd, &start.elf, path);
+        *target = inspect_elf(fd, &start.elf);
+    if (*target != TARGET_DYNAMIC)
+        file_resolve_path(0, fd, &status, path);
+    /* ldconfig, which Python's ctypes runs, is static but reads only runtime files. */
+    if (*target == TARGET_STATIC &&
+        (is_own_loader(path) || text_after(path_base_name(path), "ldconfig")))
+        *target = TARGET_DYNAMIC;
     return true;
 }
 
