@@ -9,6 +9,8 @@
 #include "tracer/loads/guard_calls.h"
 #include "tracer/loads/guards/probe.h"
 
+#include <linux/close_range.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/platform/x86.h>
 #include <sys/uio.h>
@@ -77,6 +79,34 @@ void host_on_work_stack(void (*work)(void *), void *argument)
     } else {
         switch_stacks(thread, work, argument, vector_saving);
     }
+}
+
+/* The new thread borrows this stack and this thread's storage while it waits, as in vfork. */
+__attribute__((noinline)) static void work_in_new_thread(void (*work)(void *), void *argument,
+                                                         volatile bool *done)
+{
+    if (raw_syscall(SYS_clone,
+                    CLONE_VM | CLONE_VFORK | CLONE_THREAD | CLONE_SIGHAND | CLONE_FILES) != 0)
+        return;
+    *done = raw_syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0;
+    if (*done)
+        work(argument);
+    raw_syscall(SYS_exit, 0);
+}
+
+bool host_with_own_descriptors(void (*work)(void *), void *argument)
+{
+    volatile bool done = false;
+    signal_mask mask = signals_set_kernel_mask(ALL_SIGNALS);
+    work_in_new_thread(work, argument, &done);
+    signals_set_kernel_mask(mask);
+    return done;
+}
+
+void host_with_unseen_descriptors(void (*work)(void *), void *argument)
+{
+    if (!threads_are_several() || !host_with_own_descriptors(work, argument))
+        work(argument);
 }
 
 /* Another thread could unmap the memory in between, so this is only the second choice. */

@@ -3,12 +3,14 @@
 #include "common/files.h"
 #include "common/settings.h"
 #include "common/text.h"
+#include "preload/host.h"
 #include "preload/processes/environment.h"
 #include "tracer/loads/guard_calls.h"
+#include "tracer/loads/host.h"
 #include "tracer/loads/loads.h"
 
 #include <errno.h>
-#include <sched.h>
+
 #include <string.h>
 
 struct session session;
@@ -108,23 +110,25 @@ bool session_start(char **environment)
     return session.recording;
 }
 
-/* A thread with its own copy of the table makes room there. It borrows this stack, as in vfork. */
-__attribute__((noinline)) static void open_file_with_no_descriptor_left(uint32_t parent_pid,
-                                                                        volatile int *error)
+struct child_file {
+    uint32_t parent_pid;
+    int error;
+};
+
+static void open_child_file(void *argument)
 {
-    if (raw_syscall(SYS_clone, CLONE_VM | CLONE_VFORK | CLONE_THREAD | CLONE_SIGHAND) != 0)
-        return;
-    raw_syscall(SYS_close, 0);
-    *error = open_file(parent_pid, true);
-    raw_syscall(SYS_exit, 0);
+    struct child_file *file = argument;
+    file->error = open_file(file->parent_pid, true);
 }
 
 void session_continue_in_child(uint32_t parent_pid)
 {
-    volatile int error = session.recording ? open_file(parent_pid, true) : 0;
-    if (error == -EMFILE)
-        open_file_with_no_descriptor_left(parent_pid, &error);
-    if (!error)
+    struct child_file file = {parent_pid, 0};
+    if (session.recording) /* the stack that forked may be a small one, as a crash handler's is */
+        host_on_work_stack(open_child_file, &file);
+    if (file.error == -EMFILE)
+        host_with_own_descriptors(open_child_file, &file);
+    if (!file.error)
         return;
     trace_writer_flag_gap(&session.writer, TRACE_GAP_CHILD_UNTRACED);
     session.recording = false;

@@ -237,8 +237,9 @@ void descriptors_before_fork(void)
 void descriptors_after_fork(bool in_child)
 {
     for (unsigned fd = 0; in_child && fd < used_slots; fd++) {
-        struct opening *opening = (struct opening *)slot_of(fd);
-        if (is_opening(slot_of(fd)) && opening->offset_lock.state != LOCK_FREE)
+        uintptr_t slot = slot_of(fd);
+        struct opening *opening = (struct opening *)slot;
+        if (is_opening(slot) && opening->offset_lock.state != LOCK_FREE)
             opening->offset_lock = (struct lock){0};
     }
     descriptors_may_be_shared();

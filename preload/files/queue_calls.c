@@ -34,7 +34,16 @@ static uint32_t describe(void *context, int fd, uint64_t *size, uint64_t *positi
 
 static void record(void *context, struct trace_read read)
 {
-    reads_record(context, read);
+    static bool told;
+    struct call *call = context;
+    reads_record(call, read);
+    if (told || !session.buffer_threshold || read.length < session.buffer_threshold ||
+        session.load_mode == TRACE_LOADS_OFF)
+        return;
+    told = true;
+    session_note_gap(call->thread, TRACE_GAP_OTHER,
+                     "loads from buffers that kernel AIO or io_uring filled are missing; name them "
+                     "with readscope_watch");
 }
 
 /* Details are constants, and one may come with every request. */

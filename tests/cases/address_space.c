@@ -1,6 +1,7 @@
 /* The tracer's own memory stays out of the program's way. */
 #include "reading.h"
 
+#include <sched.h>
 #include <sys/resource.h>
 
 /* Enough work to make the tracer allocate: a thread's state, chunks, a translation. */
@@ -76,5 +77,17 @@ static void the_smallest_thread_stack(void)
     MUST(pthread_join(thread, NULL) == 0);
 }
 
-CASES(CASE(a_hole_stays_free), CASE(unmapped_pages_stay_unmapped), CASE(all_memory_locked),
-      CASE(the_smallest_thread_stack))
+static int leave_at_once(void *unused)
+{
+    return unused != NULL;
+}
+
+static void a_child_on_a_stack_of_one_page(void)
+{
+    char *stack = map_blank(NULL, 2L * PAGE, 0);
+    MUST(mprotect(stack, PAGE, PROT_NONE) == 0);
+    wait_for(clone(leave_at_once, stack + 2L * PAGE, SIGCHLD, NULL));
+}
+
+CASES(CASE(a_child_on_a_stack_of_one_page), CASE(a_hole_stays_free),
+      CASE(unmapped_pages_stay_unmapped), CASE(all_memory_locked), CASE(the_smallest_thread_stack))

@@ -323,9 +323,31 @@ static void a_thread_works_next_door(void)
     expect_loads(100);
 }
 
+static volatile int filling = 1;
+
+static void *take_the_lowest_descriptor(void *unused)
+{
+    int lowest = dup(1);
+    while (filling)
+        MUST(close(lowest) == 0 && dup(1) == lowest);
+    return unused;
+}
+
+static void descriptor_numbers_stay_free_for_other_threads(void)
+{
+    pthread_t thread;
+    free(fill(malloc(IN_THE_HEAP), 0, IN_THE_HEAP));
+    MUST(pthread_create(&thread, NULL, take_the_lowest_descriptor, NULL) == 0);
+    for (int i = 0; i < 100; i++)
+        free(fill(malloc(DATA_SIZE), 0, DATA_SIZE));
+    filling = 0;
+    pthread_join(thread, NULL);
+}
+
 // NOLINTEND(clang-analyzer-unix.Malloc)
 
-CASES(CASE(a_whole_file), CASE(a_small_read_is_not_watched), CASE(neighbours_on_the_same_pages),
+CASES(CASE(descriptor_numbers_stay_free_for_other_threads), CASE(a_whole_file),
+      CASE(a_small_read_is_not_watched), CASE(neighbours_on_the_same_pages),
       CASE(clipped_to_what_was_read), CASE(overwritten_bytes), CASE(changed_in_place_once),
       CASE(overwritten_by_the_kernel), CASE(refilled), CASE(filled_piece_by_piece),
       CASE(filled_by_readv), CASE(filled_by_fread), CASE(freed), CASE(the_heap_shrinks_and_grows),

@@ -95,6 +95,7 @@ def test_page_mode_changes_nothing(program, case, tmp_path):
     ("no_room_for_a_second_mapping", "data.bin"),
     ("a_pointer_inside_an_ioctl", "data.bin"),
     ("gathered_by_io_uring", "data.bin"),
+    ("filled_by_io_uring", "readscope_watch"),
 ])
 def test_the_program_goes_on_and_the_report_says_what_is_missing(case, warning, tmp_path):
     trace = record_unchanged(PROGRAMS / "unguardable", case, ["--buffers", "16k"], tmp_path)

@@ -28,8 +28,9 @@ static void prepare(void)
 static void work(void)
 {
     uint64_t word;
-    MUST(read(data, &word, sizeof word) == sizeof word && word == load8(map));
-    MUST(write(1, "same\n", 5) == 5);
+    if (read(data, &word, sizeof word) != sizeof word || word != load8(map) ||
+        write(1, "same\n", 5) != 5)
+        _exit(EXIT_BROKEN);
 }
 
 static void strict(void)

@@ -234,10 +234,20 @@ static void gathered_by_io_uring(void)
                                            .len = 1}) == 5000);
 }
 
-CASES(CASE(beside_a_coroutines_stack), CASE(on_the_main_stack), CASE(on_a_threads_stack),
-      CASE(in_thread_local_storage), CASE(beside_a_blocked_call), CASE(on_a_coroutines_stack),
-      CASE(beside_a_signal_stack), CASE(copied_by_another_process), CASE(watching_a_folder),
-      CASE(a_small_constant), CASE(a_robust_mutexs_owner_is_killed),
+static void filled_by_io_uring(void)
+{
+    static char buffer[20000];
+    MUST(ring_submit((struct io_uring_sqe){.opcode = IORING_OP_READ,
+                                           .fd = open_data(O_RDONLY),
+                                           .addr = (uintptr_t)buffer,
+                                           .len = sizeof buffer}) == sizeof buffer);
+    show(load8(buffer));
+}
+
+CASES(CASE(filled_by_io_uring), CASE(beside_a_coroutines_stack), CASE(on_the_main_stack),
+      CASE(on_a_threads_stack), CASE(in_thread_local_storage), CASE(beside_a_blocked_call),
+      CASE(on_a_coroutines_stack), CASE(beside_a_signal_stack), CASE(copied_by_another_process),
+      CASE(watching_a_folder), CASE(a_small_constant), CASE(a_robust_mutexs_owner_is_killed),
       CASE(a_robust_mutexs_owner_exits), CASE(a_robust_mutexs_owner_crashes),
       CASE(more_mappings_than_half_the_limit), CASE(little_address_space),
       CASE(no_room_for_a_second_mapping), CASE(a_pointer_inside_an_ioctl),

@@ -24,6 +24,9 @@ bool host_load_has_one_stack(const mcontext_t *state);
 /* Runs on the thread's large private stack, and restores the vector registers afterwards. */
 void host_on_work_stack(void (*work)(void *), void *argument);
 
+/* Runs work that opens a file where no other thread can find a descriptor's number taken. */
+void host_with_unseen_descriptors(void (*work)(void *), void *argument);
+
 /* A read of the tracer's own, which is not to be taken for one that escaped the hooks. */
 long host_read(int fd, void *buffer, size_t size);
 

@@ -51,12 +51,25 @@ static bool search(long fd, uintptr_t address, struct own_mapping *mapping)
     return false;
 }
 
-bool own_maps_find(uintptr_t address, struct own_mapping *mapping)
+struct question {
+    uintptr_t address;
+    struct own_mapping *mapping;
+    bool found;
+};
+
+static void answer(void *argument)
 {
+    struct question *question = argument;
     long fd = raw_syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return false;
-    bool found = search(fd, address, mapping);
+        return;
+    question->found = search(fd, question->address, question->mapping);
     raw_syscall(SYS_close, fd);
-    return found;
+}
+
+bool own_maps_find(uintptr_t address, struct own_mapping *mapping)
+{
+    struct question question = {address, mapping, false};
+    host_with_unseen_descriptors(answer, &question);
+    return question.found;
 }
