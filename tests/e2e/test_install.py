@@ -129,7 +129,8 @@ def test_the_debian_package(outside):
 
     installed_before = shutil.which("readscope", path=SYSTEM_PATH)
     with private_system(outside / "system") as enter:
-        run(*enter, "dpkg", "--no-triggers", "--install", package)
+        # Slim images tell dpkg to leave manuals out.
+        run(*enter, "dpkg", "--no-triggers", "--path-include=*", "--install", package)
         user = ordinary_user(outside / "home", enter)
         do_the_main_job(user, Path("/usr"))
         check_bare_preload(user)
