@@ -12,6 +12,8 @@
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
 
+#define RAN_ON ", and ran on untraced; record with --engine ptrace"
+
 bool confinement_bars_shim;
 
 /* What recording takes. Where a call may fail, the trace says what that lost. */
@@ -57,11 +59,9 @@ static bool allows_accounting(uintptr_t filter)
 }
 
 /* Gives the program back its mappings and its signals. */
-static long stand_aside(struct call *call)
+static long stand_aside(struct call *call, const char *why)
 {
-    session_note_gap(call->thread, TRACE_GAP_OTHER,
-                     "a process forbade itself system calls that tracing needs, with seccomp, and "
-                     "ran on untraced; record with --engine ptrace");
+    session_note_gap(call->thread, TRACE_GAP_OTHER, why);
     session.recording = false;
     loads_phase_changed();
     guards_lift();
@@ -78,7 +78,8 @@ static long enter_sandbox(struct call *call, bool strict, uintptr_t filter)
     if (call->thread->is_guest || (!strict && !filter))
         return call_perform(call);
     if (strict || !allows_recording(filter))
-        return stand_aside(call);
+        return stand_aside(
+            call, "a process forbade itself system calls that tracing needs, with seccomp" RAN_ON);
     if (!allows_accounting(filter))
         accounting_stop();
     return call_perform(call);
@@ -115,6 +116,8 @@ long confinement_call(struct call *call)
     int operation = (int)arguments[0];
     switch (call->program.number) {
     case SYS_prctl:
+        if (operation == PR_SET_TSC && arguments[1] == PR_TSC_SIGSEGV && !call->thread->is_guest)
+            return stand_aside(call, "a process forbade itself the time-stamp counter" RAN_ON);
         if (operation != PR_SET_SECCOMP)
             return call_perform(call);
         return enter_sandbox(call, arguments[1] == SECCOMP_MODE_STRICT,

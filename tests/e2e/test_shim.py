@@ -154,15 +154,16 @@ def test_keeping_the_same_user_reserves_nothing():
 
 
 @pytest.mark.parametrize("case, traced", [
-    ("strict", False), ("allows_little", False), ("forbids_opening", True)])
-def test_a_seccomp_filter_does_not_kill_the_program(data, case, traced):
+    ("strict", False), ("allows_little", False), ("forbids_opening", True),
+    ("forbids_the_counter", False)])
+def test_a_sandbox_does_not_kill_the_program(data, case, traced):
     if run(PROGRAMS / "sandboxed", case, data, status=None).returncode == 77:
-        pytest.skip("strict mode cannot be entered under a filter")
+        pytest.skip("this sandbox cannot be entered here")
     done = run(READSCOPE, "record", "-o", "t", "--", PROGRAMS / "sandboxed", case, data)
     summary = report("t")
     assert done.stdout == "same\n" and summary["complete"] == traced
     assert (summary["total"]["reads"], summary["total"]["loads"]) == (traced, traced)
-    assert traced or "seccomp" in summary["warnings"][0]
+    assert traced or ("counter" if "counter" in case else "seccomp") in summary["warnings"][0]
 
 
 @pytest.mark.parametrize("sanitizer", ["address", "thread", "leak"])

@@ -67,4 +67,12 @@ static void forbids_opening(void)
     getppid();
 }
 
-CASES(CASE(strict), CASE(allows_little), CASE(forbids_opening))
+static void forbids_the_counter(void)
+{
+    prepare();
+    if (prctl(PR_SET_TSC, PR_TSC_SIGSEGV) != 0)
+        exit(EXIT_SKIP);
+    work();
+}
+
+CASES(CASE(forbids_the_counter), CASE(strict), CASE(allows_little), CASE(forbids_opening))
