@@ -7,7 +7,8 @@
 #include "analyzer/base/progress.h"
 
 enum {
-    PROGRESS_STEP = 1 << 16
+    PROGRESS_STEP = 1 << 16,
+    MOST_COMPARED = 256, /* runs that a new one is held against */
 };
 
 struct active_run {
@@ -76,8 +77,27 @@ static void sink(struct walk *walk, size_t at)
     *run_at(walk, at) = run;
 }
 
+/*
+ * Nested loops go over the same column again and again. An active run that goes the way of a new
+ * one is about to load at its offset, and so is among the heap's first.
+ */
+static bool extend_twin(struct walk *walk, size_t at, const struct active_run *run, unsigned *tries)
+{
+    if (at >= walk->heap->len || run_at(walk, at)->offset != run->offset ||
+        ++*tries > MOST_COMPARED)
+        return false;
+    struct active_run *other = run_at(walk, at);
+    if (other->row != run->row || other->step != run->step || other->length != run->length)
+        return extend_twin(walk, 2 * at + 1, run, tries) ||
+               extend_twin(walk, 2 * at + 2, run, tries);
+    other->left = MAX(other->left, run->left);
+    return true;
+}
+
 static void activate(struct walk *walk, struct active_run run)
 {
+    if (extend_twin(walk, 0, &run, &(unsigned){0}))
+        return;
     size_t at = walk->heap->len;
     g_array_set_size(walk->heap, at + 1);
     for (; at > 0 && run.offset < run_at(walk, (at - 1) / 2)->offset; at = (at - 1) / 2)

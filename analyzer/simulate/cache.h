@@ -39,6 +39,13 @@ static inline uint64_t saturating_sum(uint64_t a, uint64_t b)
     return a > UINT64_MAX - b ? UINT64_MAX : a + b;
 }
 
+static inline uint64_t saturating_product(uint64_t a, uint64_t b)
+{
+    uint64_t product;
+
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
 static inline void traffic_add(struct traffic *traffic, uint64_t requests, uint64_t bytes)
 {
     traffic->requests = saturating_sum(traffic->requests, requests);

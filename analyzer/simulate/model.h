@@ -30,6 +30,8 @@ struct cache_type {
     const char *name;
     enum cache_family family;
     bool has_block;
+    bool
+        passes_reads_on; /* each that starts past its one block, or past 0, is a request as it is */
     uint64_t file_block_limit; /* bounds the memory of a cache that forgets nothing; or 0 */
     /* Serves [start, end), which is not empty and lies within the file. */
     void (*read)(struct cache *cache, struct link *link, uint64_t start, uint64_t end);

@@ -123,18 +123,32 @@ uint32_t simulation_open(struct simulation *simulation, const struct remote_file
     return simulation->openings->len - 1;
 }
 
-/* How many reads after the one at `offset` also lie in the quiet range, at most `left`. */
-static uint64_t quiet_followers(const struct cache *cache, const struct access *access,
-                                uint64_t offset, uint64_t left)
+/* If the read at `offset` lies in [start, end), how many after it do too, at most `left`. */
+static uint64_t followers_within(uint64_t start, uint64_t end, const struct access *access,
+                                 uint64_t offset, uint64_t left)
 {
-    if (!cache_is_quiet(cache, offset, offset + access->length))
+    if (offset < start || offset + access->length > end)
         return 0;
     if (access->stride == 0)
         return left;
 
-    uint64_t room = access->stride > 0 ? cache->quiet_end - access->length - offset
-                                       : offset - cache->quiet_start;
+    uint64_t room = access->stride > 0 ? end - access->length - offset : offset - start;
     return MIN(left, room / (uint64_t)ABS(access->stride));
+}
+
+/* Pays at once for the followers that are each a request as they stand, and returns how many. */
+static uint64_t pass_followers_on(struct link *link, const struct access *access, uint64_t offset,
+                                  uint64_t left)
+{
+    const struct model *model = link->model;
+    uint64_t start = model->cache->has_block ? model->block : 0;
+
+    if (!model->cache->passes_reads_on || link->listener)
+        return 0;
+
+    uint64_t count = followers_within(start, link->file->size, access, offset, left);
+    traffic_add(&link->accounts[link->account], count, saturating_product(count, access->length));
+    return count;
 }
 
 static void serve(struct client *client, struct link *link, const struct access *access)
@@ -151,8 +165,13 @@ static void serve(struct client *client, struct link *link, const struct access 
             page_buffer_read(pages, cache, link, offset, offset + access->length);
         else
             cache_read(cache, link, offset, offset + access->length);
-        if (i + 1 < access->count)
-            i += quiet_followers(pages ? pages : cache, access, offset, access->count - i - 1);
+        if (i + 1 == access->count)
+            break;
+
+        const struct cache *top = pages ? pages : cache;
+        uint64_t left = access->count - i - 1;
+        uint64_t quiet = followers_within(top->quiet_start, top->quiet_end, access, offset, left);
+        i += quiet || pages ? quiet : pass_followers_on(link, access, offset, left);
     }
 }
 
@@ -189,10 +208,8 @@ static void serve_batch(struct simulation *simulation)
 void simulation_read(struct simulation *simulation, const struct access *access)
 {
     struct account *account = &g_array_index(simulation->accounts, struct account, access->account);
-    uint64_t bytes;
+    uint64_t bytes = saturating_product(access->length, access->count);
 
-    if (__builtin_mul_overflow(access->length, access->count, &bytes))
-        bytes = UINT64_MAX;
     traffic_add(&account->wanted, access->count, bytes);
     if (bytes == 0)
         return;

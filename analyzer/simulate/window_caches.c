@@ -94,10 +94,21 @@ static void read_ros3_head(struct cache *cache, struct link *link, uint64_t star
         link_fetch(link, start, end);
 }
 
-const struct cache_type cache_none = {.name = "none", .read = read_uncached};
 const struct cache_type cache_all = {.name = "all", .read = read_all};
-const struct cache_type cache_first = {.name = "first", .has_block = true, .read = read_first};
 const struct cache_type cache_bytes = {.name = "bytes", .has_block = true, .read = read_bytes};
+
+const struct cache_type cache_none = {
+    .name = "none",
+    .passes_reads_on = true,
+    .read = read_uncached,
+};
+
+const struct cache_type cache_first = {
+    .name = "first",
+    .has_block = true,
+    .passes_reads_on = true,
+    .read = read_first,
+};
 
 const struct cache_type cache_readahead = {
     .name = "readahead",
@@ -108,6 +119,7 @@ const struct cache_type cache_readahead = {
 const struct cache_type cache_ros3_uncached = {
     .name = "ros3-1.12",
     .family = FAMILY_ROS3,
+    .passes_reads_on = true,
     .read = read_uncached,
 };
 
@@ -115,5 +127,6 @@ const struct cache_type cache_ros3_head = {
     .name = "ros3-1.14",
     .family = FAMILY_ROS3,
     .has_block = true,
+    .passes_reads_on = true,
     .read = read_ros3_head,
 };

@@ -227,6 +227,25 @@ Test(report, billions_of_strided_loads_stay_folded, .timeout = 30)
     cr_assert(seen->counts.loads == 4 * count && seen->counts.ranges < 10);
 }
 
+/* A matrix product: each row of the result goes down every column again. */
+Test(report, repeated_columns_cost_no_more_than_once, .timeout = 30)
+{
+    const uint64_t side = 700, row_size = 16 * side;
+    struct recording *process = START(.pid = 1);
+    uint32_t file = note_file(process, "/a", 0);
+    for (uint64_t row = 0; row < side; row++) {
+        note_read(process, file, row * row_size, 1);
+        for (uint64_t column = 0; column < side; column++)
+            note_loads(process, file, 16 * column, 8, row_size, side - row % 3);
+    }
+    recording_close(process);
+
+    g_autoptr(Trace) trace = open_folder();
+    g_autoptr(Report) report = report_build(trace, &(struct report_request){0}, NULL);
+    cr_assert_eq(report->total.unique_bytes, 8 * side * side);
+    cr_assert_eq(report->total.ranges, side * side);
+}
+
 Test(report, ranges_past_4_gib_count_in_full)
 {
     const uint64_t length = 5ULL << 30;
