@@ -11,7 +11,7 @@
 enum {
     JSON_DEPTH_LIMIT = 256,
     JSON_TOKEN_LIMIT = 16 << 20,
-    JSON_TREE_LIMIT = 256 << 20,     /* bytes of a document that is read whole */
+    JSON_TREE_LIMIT = 256 << 20,     /* bytes of text in a document that is read whole */
     JSON_TREE_VALUE_LIMIT = 8 << 20, /* and its values */
 };
 
@@ -44,10 +44,11 @@ bool json_stream(struct input *input, json_handler *handler, void *context, GErr
 bool json_stream_text(const char *text, size_t length, json_handler *handler, void *context,
                       GError **error);
 
-/* Reads a whole document. Free it with yajl_tree_free, or hold it in a g_auto(yajl_val). */
+/* Reads a whole document. Free it with json_free, or hold it in a g_auto(yajl_val). */
 yajl_val json_read(struct input *input, GError **error);
 yajl_val json_read_file(const char *path, GError **error);
-G_DEFINE_AUTO_CLEANUP_FREE_FUNC(yajl_val, yajl_tree_free, NULL)
+void json_free(yajl_val root);
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(yajl_val, json_free, NULL)
 
 /* NULL unless `object` is an object whose `key` has this type; yajl_t_any allows all. */
 yajl_val json_member(yajl_val object, const char *key, yajl_type type);

@@ -112,6 +112,22 @@ Test(json, members_are_found_by_type)
     cr_expect_eq(YAJL_GET_INTEGER(json_member(tree, "b", yajl_t_number)), 2);
 }
 
+Test(json, a_tree_keeps_nesting_and_every_kind_of_value)
+{
+    g_autoptr(Input) input = input_from_memory(
+        "in", BYTES("[{\"a\": [], \"b\": {\"c\": true}, \"d\": null}, -7, 2.5e1, 1e999, \"\xff\"]"),
+        NULL);
+    g_auto(yajl_val) tree = json_read(input, NULL);
+    yajl_val *items = tree->u.array.values;
+    cr_assert_eq(tree->u.array.len, 5);
+    cr_expect_eq(json_member(items[0], "a", yajl_t_array)->u.array.len, 0);
+    cr_expect(json_member(json_member(items[0], "b", yajl_t_object), "c", yajl_t_true));
+    cr_expect(json_member(items[0], "d", yajl_t_null));
+    cr_expect(YAJL_GET_INTEGER(items[1]) == -7 && YAJL_GET_DOUBLE(items[2]) == 25);
+    cr_expect_not(YAJL_IS_DOUBLE(items[3]));
+    cr_expect_str_eq(YAJL_GET_STRING(items[4]), "\uFFFD");
+}
+
 Test(json, errors_give_the_line_and_the_cause)
 {
     expect_json_error("{\n\"a\": [1,\n2", "in:3: the JSON is cut short");
