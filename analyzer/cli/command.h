@@ -14,6 +14,7 @@ enum option_type {
     OPTION_PATH,
     OPTION_COUNT,
     OPTION_SIZE,
+    OPTION_RATE,     /* a size, which "/s" may follow */
     OPTION_NUMBER,   /* not negative */
     OPTION_DURATION, /* not negative */
     OPTION_SIGNED_DURATION,

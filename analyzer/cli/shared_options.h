@@ -23,8 +23,11 @@
     {.name = "all", .help = "Count runtime files too: libraries, modules, locales, /proc, /etc"}
 
 /* option_trace_filter in trace_options.h reads these. */
+#define PHASE_FILTER_OPTION                                                                        \
+    {.name = "phase", .value = "NAME", .repeats = true, .help = "Only events in this phase"}
+
 #define EVENT_FILTER_OPTIONS                                                                       \
-    {.name = "phase", .value = "NAME", .repeats = true, .help = "Only events in this phase"},      \
+    PHASE_FILTER_OPTION,                                                                           \
     {.name = "pid", .value = "N", .type = OPTION_COUNT, .repeats = true,                           \
      .help = "Only events of this process"}
 // clang-format on

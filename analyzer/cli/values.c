@@ -17,6 +17,12 @@ static bool parse_choice(const struct cli_option *option, const char *text, uint
     return fail(error, "'%s' is not one of %s", text, list);
 }
 
+static bool parse_rate(const char *text, uint64_t *bytes, GError **error)
+{
+    g_autofree char *size = g_strndup(text, strlen(text) - (g_str_has_suffix(text, "/s") ? 2 : 0));
+    return parse_size(size, bytes, error);
+}
+
 bool option_parse_value(const struct cli_option *option, const char *text,
                         struct option_value *value, GError **error)
 {
@@ -32,6 +38,8 @@ bool option_parse_value(const struct cli_option *option, const char *text,
         return parse_count(text, &value->integer, error);
     case OPTION_SIZE:
         return parse_size(text, &value->integer, error);
+    case OPTION_RATE:
+        return parse_rate(text, &value->integer, error);
     case OPTION_PERCENTAGE:
         return parse_percentage(text, &value->real, error);
     case OPTION_SIGNED_DURATION:

@@ -8,14 +8,6 @@ enum {
     SHOWN_CHANGES = 25
 };
 
-static void print_doubts(const struct snapshot *snapshot)
-{
-    for (guint i = 0; i < snapshot->warnings->len; i++)
-        print_warning("%s", (const char *)snapshot->warnings->pdata[i]);
-    if (snapshot->failure)
-        print_warning("%s: the traced command %s", snapshot->source, snapshot->failure);
-}
-
 /* A saved result goes first, so that a trace can be counted by the same keys. */
 static bool measure_both(const struct arguments *arguments, struct snapshot **sides[2],
                          GError **error)
@@ -55,8 +47,8 @@ static int run(const struct arguments *arguments, GError **error)
     g_autoptr(Diff) diff = diff_new(before, after, option_given(arguments, "time"), error);
     if (!diff)
         return EXIT_BAD_INPUT;
-    print_doubts(before);
-    print_doubts(after);
+    for (guint i = 0; i < diff->warnings->len; i++)
+        print_warning("%s", (const char *)diff->warnings->pdata[i]);
 
     g_autoptr(Document) document = document_new();
     diff_add_to_document(document, diff, option_integer(arguments, "top", SHOWN_CHANGES));

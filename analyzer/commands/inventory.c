@@ -1,7 +1,6 @@
 #include "analyzer/cli/trace_options.h"
 #include "analyzer/inventory/of_program.h"
 #include "analyzer/inventory/of_trace.h"
-#include "analyzer/output/json_writer.h"
 #include "analyzer/record/program.h"
 #include "analyzer/report/sources.h"
 
@@ -11,12 +10,9 @@ enum {
 
 static void add_trust(struct document *document, const struct trace_selection *selection)
 {
-    struct json_writer json = json_writer_new(NULL, 0);
-    json_put_texts(&json, NULL, selection->warnings);
-    g_autofree char *warnings = json_writer_finish(&json);
     document_add_member(document, "complete", cell_bool(selection->complete));
     document_add_member(document, "approximate", cell_bool(selection->trace->approximate));
-    document_add_member(document, "warnings", cell_json(warnings));
+    document_add_texts(document, "warnings", selection->warnings);
     trace_selection_print_warnings(selection);
 }
 

@@ -1,22 +1,9 @@
-#include "analyzer/hdf5/recorded.h"
 #include "analyzer/record/options.h"
-
-/* The command has run, so a failure here must not hide how it ended. */
-static void save_maps(const char *output)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Trace) trace = trace_open(output, NULL, &error);
-    if (!trace || !hdf5_save_maps(trace, &(struct saved_maps){0}, &error))
-        print_warning("--maps: %s", error->message);
-}
 
 static int run(const struct arguments *arguments, GError **error)
 {
     const char *output = option_text(arguments, "output", DEFAULT_TRACE_NAME);
-    struct record_result result = record_as_asked(arguments, output, error);
-    if (result.recorded && option_given(arguments, "maps"))
-        save_maps(output);
-    return record_end_alike(result);
+    return record_end_alike(record_as_asked(arguments, output, error));
 }
 
 const struct command record_command = {
@@ -35,9 +22,6 @@ const struct command record_command = {
                             .value = "TRACE",
                             .type = OPTION_PATH,
                             .help = "Where the trace goes (default: " DEFAULT_TRACE_NAME ")"},
-                           {.name = "maps",
-                            .help = "Keep the maps of the HDF5 files that were read in the trace, "
-                                    "so that it can be read without them"},
                            RECORD_OPTIONS),
     .examples = CLI_EXAMPLES(
         {"readscope record -o app.trace -- python3 reader.py data.h5", "Record a program"},

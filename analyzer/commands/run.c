@@ -23,6 +23,11 @@ static int run(const struct arguments *arguments, GError **error)
         progress_stop();
         if (failure)
             print_error("%s", failure->message);
+        /* A wrong option must not cost the run. */
+        if (failure && scratch) {
+            print_notice("the trace is kept for 'readscope report %s'", output);
+            scratch_folder_keep(g_steal_pointer(&scratch));
+        }
         if (failure && result.exit_code == EXIT_DONE)
             result.exit_code = EXIT_RECORD_FAILED;
     }
@@ -41,8 +46,8 @@ const struct command run_command = {
                             .value = "TRACE",
                             .type = OPTION_PATH,
                             .help = "Keep the trace here (default: it is removed afterwards)"},
-                           RECORD_OPTIONS, REPORT_ROW_OPTIONS, PATH_FILTER_OPTIONS,
-                           ALL_FILES_OPTION, TIMELINE_OPTIONS, FORMAT_OPTION),
+                           RECORD_OPTIONS, REPORT_ROW_OPTIONS, PHASE_FILTER_OPTION,
+                           PATH_FILTER_OPTIONS, ALL_FILES_OPTION, TIMELINE_OPTIONS, FORMAT_OPTION),
     .examples = CLI_EXAMPLES(
         {"readscope run -- python3 reader.py data.h5", "What each phase read"},
         {"readscope run --by site --include '*.db' -- ./app", "Which code read the databases"},

@@ -73,7 +73,7 @@ static void print_request(void *has_header, uint64_t offset, uint64_t length)
 /* What the result says of its input. */
 struct provenance {
     GPtrArray *warnings;
-    bool complete;
+    bool complete, approximate;
 };
 
 static int replay_ranges_file(struct simulation *simulation, const struct arguments *arguments,
@@ -106,6 +106,13 @@ static int replay_trace_folder(struct simulation *simulation, const struct argum
     for (guint i = 0; i < selection->warnings->len; i++)
         g_ptr_array_add(provenance->warnings, g_strdup(selection->warnings->pdata[i]));
     provenance->complete = selection->complete;
+    provenance->approximate = trace->approximate;
+    if (trace->approximate)
+        g_ptr_array_add(provenance->warnings,
+                        g_strconcat(trace->path, ": " APPROXIMATE_LOADS, NULL));
+    if (option_given(arguments, "requests") && simulation_download(simulation).requests > 1)
+        g_ptr_array_add(provenance->warnings,
+                        g_strdup("these are the requests for several files; --include picks one"));
     if (simulation_wanted(simulation).requests)
         return EXIT_DONE;
     error_set(error, ERROR_INPUT, "%s: has no reads or loads to replay", trace->path);
@@ -128,6 +135,7 @@ static void write_result(const struct simulation *simulation, const struct argum
     struct pricing pricing = option_pricing(arguments);
 
     document_add_member(document, "complete", cell_bool(provenance->complete));
+    document_add_member(document, "approximate", cell_bool(provenance->approximate));
     document_add_texts(document, "warnings", provenance->warnings);
     if (option_given(arguments, "sweep")) {
         struct table *table = sweep_add_ranking(document, simulation, &pricing, "rows");
@@ -197,8 +205,8 @@ const struct command simulate_command = {
          .help = "How many of the sweep's settings to show, or 0 for all (default: 12)"},
         {.name = "latency", .value = "TIME", .type = OPTION_DURATION,
          .help = "The wait for each request (default: 100ms)"},
-        {.name = "bandwidth", .value = "SIZE", .type = OPTION_SIZE,
-         .help = "Bytes a second (default: 85MB)"},
+        {.name = "bandwidth", .value = "SIZE", .type = OPTION_RATE,
+         .help = "Bytes a second (default: 85MB/s)"},
         {.name = "request-price", .value = "DOLLARS", .type = OPTION_NUMBER,
          .help = "For 1,000 requests (default: 0.0004)"},
         {.name = "gb-price", .value = "DOLLARS", .type = OPTION_NUMBER,

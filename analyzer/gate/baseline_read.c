@@ -33,7 +33,7 @@ static bool read_shape(struct snapshot *snapshot, yajl_val root, GError **error)
 
     if (!kind || !snapshot_kind_named(kind, &snapshot->kind))
         return fail_damaged(snapshot, "its \"kind\" is missing or unknown", error);
-    snapshot->loads = loads ? g_string_chunk_insert(snapshot->strings, loads) : NULL;
+    snapshot->loads = loads ? arena_text(&snapshot->arena, loads, strlen(loads)) : NULL;
     if (!keys)
         return fail_damaged(snapshot, "\"by\" is not a list of keys", error);
     return snapshot_set_keys(snapshot, keys, error);
@@ -70,12 +70,25 @@ static bool holds_only_numbers(yajl_val row)
     return true;
 }
 
-/* Returns what is wrong with the row, or NULL. `seen` holds the keys of those before it. */
+/* Rows that are folded share a node, so `seen` holds their keys as they were. */
+static bool is_new_folded_row(const struct snapshot *snapshot, yajl_val keys, GHashTable *seen)
+{
+    GString *place = g_string_new(NULL);
+
+    for (size_t i = 0; i < keys->u.object.len; i++) {
+        const char *name = json_member_string(keys, snapshot->keys[i]);
+
+        g_string_append_printf(place, "%zu:%s", strlen(name), name);
+    }
+    return g_hash_table_add(seen, g_string_free(place, false));
+}
+
+/* Returns what is wrong with the row, or NULL. */
 static const char *find_node(struct snapshot *snapshot, yajl_val row, const char *const *folds,
                              GHashTable *seen, struct node **node)
 {
     yajl_val keys = json_member(row, "keys", yajl_t_object);
-    g_autoptr(GString) place = g_string_new(NULL);
+    bool is_folded = false;
 
     if (!keys)
         return "has no \"keys\"";
@@ -91,10 +104,11 @@ static const char *find_node(struct snapshot *snapshot, yajl_val row, const char
 
         const char *folded = strcmp(key, "file") == 0 ? folded_name(name, folds) : NULL;
         *node = snapshot_child(snapshot, *node, folded ? folded : name);
-        g_string_append_printf(place, "%zu:%s", strlen(name), name);
+        is_folded |= folded != NULL;
     }
     /* A careless merge leaves both versions of a line, whose sum would let growth pass. */
-    return g_hash_table_add(seen, g_strdup(place->str)) ? NULL : "repeats an earlier one's keys";
+    bool is_new = is_folded ? is_new_folded_row(snapshot, keys, seen) : !(*node)->figure_count;
+    return is_new ? NULL : "repeats an earlier one's keys";
 }
 
 static bool read_rows(struct snapshot *snapshot, yajl_val root, const char *const *folds,

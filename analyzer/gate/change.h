@@ -4,9 +4,6 @@
 #include "analyzer/gate/snapshot.h"
 #include "analyzer/output/document.h"
 
-/* The metric of a change that is a row's disappearance, from 1 to 0. */
-#define METRIC_PRESENT "present"
-
 /* Its strings belong to the snapshots. */
 struct change {
     const char *keys[SNAPSHOT_KEY_LIMIT]; /* NULL where it covers all values of that key */

@@ -25,6 +25,16 @@ bool snapshots_comparable(const struct snapshot *before, const struct snapshot *
     return true;
 }
 
+bool snapshots_load_alike(const struct snapshot *before, const struct snapshot *after,
+                          GError **error)
+{
+    if (!before->loads || !after->loads || strcmp(before->loads, after->loads) == 0 ||
+        node_value(&before->total, "loads") + node_value(&after->total, "loads") == 0)
+        return true;
+    return fail(error, "%s: its loads are %s, but those of %s are %s; record with the same --loads",
+                after->source, after->loads, before->source, before->loads);
+}
+
 static bool children_have(const struct node *node, const char *metric)
 {
     GTreeNode *first = node_first_child(node);
@@ -95,6 +105,27 @@ static GPtrArray *shared_metrics(const struct snapshot *before, const struct sna
     return metrics;
 }
 
+static void add_doubts(GPtrArray *warnings, const struct snapshot *side)
+{
+    for (guint i = 0; i < side->warnings->len; i++)
+        g_ptr_array_add(warnings, g_strdup(side->warnings->pdata[i]));
+    if (side->failure)
+        g_ptr_array_add(warnings,
+                        g_strdup_printf("%s: the traced command %s", side->source, side->failure));
+}
+
+static GPtrArray *gather_warnings(const struct snapshot *before, const struct snapshot *after)
+{
+    GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GError) unlike = NULL;
+
+    add_doubts(warnings, before);
+    add_doubts(warnings, after);
+    if (!snapshots_load_alike(before, after, &unlike))
+        g_ptr_array_add(warnings, g_strdup(unlike->message));
+    return warnings;
+}
+
 struct diff *diff_new(const struct snapshot *before, const struct snapshot *after, bool with_time,
                       GError **error)
 {
@@ -114,6 +145,7 @@ struct diff *diff_new(const struct snapshot *before, const struct snapshot *afte
         .summary = g_array_new(false, false, sizeof(struct change)),
         .totals = g_array_new(false, false, sizeof(struct change)),
         .unnamed_files = g_ptr_array_new(),
+        .warnings = gather_warnings(before, after),
     };
     compare(&(struct walk){diff, metrics, snapshot_key_count(coarser)},
             (struct node_pair){&before->total, &after->total});
@@ -129,6 +161,7 @@ void diff_free(struct diff *diff)
     g_array_unref(diff->summary);
     g_array_unref(diff->totals);
     g_ptr_array_unref(diff->unnamed_files);
+    g_ptr_array_unref(diff->warnings);
     g_free(diff);
 }
 
@@ -137,6 +170,7 @@ void diff_add_to_document(struct document *document, const struct diff *diff, si
     document_add_heading(document, "From %s to %s", diff->before->source, diff->after->source);
     document_add_member(document, "complete",
                         cell_bool(!diff->before->incomplete && !diff->after->incomplete));
+    document_add_texts(document, "warnings", diff->warnings);
 
     struct table *changes = document_add_table(document, "changes", "Changes, largest first");
     changes_fill_table(changes, diff->changes, diff->keys);

@@ -12,10 +12,15 @@ typedef struct diff {
     GArray *summary; /* by the first key alone, where `changes` has more keys */
     GArray *totals;
     GPtrArray *unnamed_files; /* whose objects only one side names */
+    GPtrArray *warnings; /* strings, owned: what puts either side, or the comparison, in doubt */
 } Diff;
 
 /* Fails unless both measure the same kind of thing, and one's keys start with the other's. */
 bool snapshots_comparable(const struct snapshot *before, const struct snapshot *after,
+                          GError **error);
+
+/* Fails where there are loads, and the two were not recorded with the same kind of --loads. */
+bool snapshots_load_alike(const struct snapshot *before, const struct snapshot *after,
                           GError **error);
 
 /* How long phases took differs in every run, so it is left out unless `with_time`. */

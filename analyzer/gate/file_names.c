@@ -88,21 +88,30 @@ static void name_namesakes(GHashTable *names, GPtrArray *paths)
 GHashTable *portable_names(const GPtrArray *paths, const char *const *folds)
 {
     GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) first_with_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) namesakes =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
 
     for (guint i = 0; i < paths->len; i++) {
         char *path = paths->pdata[i];
         const char *folded = folded_name(path, folds);
-
-        if (!g_hash_table_insert(names, path, (char *)folded) || folded)
-            continue;
-
         char *slash = strrchr(path, '/');
         char *last = slash ? slash + 1 : path;
+
+        if (!g_hash_table_insert(names, path, folded ? (char *)folded : last) || folded)
+            continue;
+
+        char *first = g_hash_table_lookup(first_with_name, last);
+        if (!first) {
+            g_hash_table_insert(first_with_name, last, path);
+            continue;
+        }
+
         GPtrArray *group = g_hash_table_lookup(namesakes, last);
-        if (!group)
+        if (!group) {
             g_hash_table_insert(namesakes, last, group = g_ptr_array_new());
+            g_ptr_array_add(group, first);
+        }
         g_ptr_array_add(group, path);
     }
 

@@ -3,6 +3,7 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/gate/diff.h"
+#include "analyzer/gate/metric.h"
 #include "common/trace/format.h"
 
 #include <math.h>
@@ -139,30 +140,39 @@ static bool is_idle_default_phase(const struct node *node)
            node_has(node, "reads") && node_value(node, "reads") + node_value(node, "loads") == 0;
 }
 
-/* A name has vanished only if it is nowhere at its depth: a file may move to another phase. */
-static void find_vanished(struct verdict *verdict, unsigned depth)
+/* The baseline's nodes at this depth that the run lacks in the same place. */
+static void collect_missing(GPtrArray *missing, struct node_pair pair, unsigned depth)
 {
-    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-    g_autoptr(GHashTable) accounted_for = g_hash_table_new(g_str_hash, g_str_equal);
+    if (!pair.after) {
+        collect_nodes(missing, pair.before, depth);
+    } else if (pair.before && pair.before->depth < depth) {
+        g_autoptr(GArray) children = pair_children(pair);
 
-    collect_nodes(nodes, &verdict->run->total, depth);
-
-    guint present = nodes->len;
-    collect_nodes(nodes, &verdict->baseline->total, depth);
-    for (guint i = 0; i < nodes->len; i++) {
-        const struct node *node = nodes->pdata[i];
-        struct change change = {.metric = METRIC_PRESENT, .before = 1, .after = 0};
-
-        change.keys[depth - 1] = node->name;
-        if (g_hash_table_add(accounted_for, (char *)node->name) && i >= present &&
-            !is_idle_default_phase(node))
-            g_array_append_val(verdict->breaches, change);
+        for (guint i = 0; children && i < children->len; i++)
+            collect_missing(missing, g_array_index(children, struct node_pair, i), depth);
     }
 }
 
-static bool any_loads(const struct snapshot *snapshot)
+/* A name has vanished only if it is nowhere at its depth: a file may move to another phase. */
+static void find_vanished(struct verdict *verdict, unsigned depth)
 {
-    return node_value(&snapshot->total, "loads") > 0;
+    g_autoptr(GPtrArray) missing = g_ptr_array_new(), present = g_ptr_array_new();
+    g_autoptr(GHashTable) accounted_for = g_hash_table_new(g_str_hash, g_str_equal);
+
+    collect_missing(missing, (struct node_pair){&verdict->baseline->total, &verdict->run->total},
+                    depth);
+    if (missing->len)
+        collect_nodes(present, &verdict->run->total, depth);
+    for (guint i = 0; i < present->len; i++)
+        g_hash_table_add(accounted_for, (char *)((const struct node *)present->pdata[i])->name);
+    for (guint i = 0; i < missing->len; i++) {
+        const struct node *node = missing->pdata[i];
+        struct change change = {.metric = METRIC_PRESENT, .before = 1, .after = 0};
+
+        change.keys[depth - 1] = node->name;
+        if (g_hash_table_add(accounted_for, (char *)node->name) && !is_idle_default_phase(node))
+            g_array_append_val(verdict->breaches, change);
+    }
 }
 
 static bool check_measured_alike(const struct snapshot *baseline, const struct snapshot *run,
@@ -175,11 +185,8 @@ static bool check_measured_alike(const struct snapshot *baseline, const struct s
         return fail(error, "%s: is less detailed than %s; check the trace, or a report --by %s",
                     run->source, baseline->source, keys);
     }
-    if (baseline->loads && run->loads && strcmp(baseline->loads, run->loads) != 0 &&
-        (any_loads(baseline) || any_loads(run)))
-        return fail(error,
-                    "%s: its loads are %s, but those of %s are %s; record with the same --loads",
-                    run->source, run->loads, baseline->source, baseline->loads);
+    if (!snapshots_load_alike(baseline, run, error))
+        return false;
     for (guint i = 0; i < metrics->len; i++) {
         const char *metric = metrics->pdata[i];
 

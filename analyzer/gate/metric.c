@@ -47,6 +47,7 @@ static const struct metric METRICS[] = {
     {"gpu_ns", UNIT_NANOSECONDS, ADDS_ALWAYS},
     {"mean_gpu_ns", UNIT_NANOSECONDS, ADDS_NEVER},
     {"skew_ns", UNIT_NANOSECONDS, ADDS_NEVER},
+    {METRIC_PRESENT, UNIT_COUNT, ADDS_NEVER},
     {"count", UNIT_COUNT, ADDS_NEVER},
     {"failed", UNIT_COUNT, ADDS_NEVER},
     {"unfinished", UNIT_COUNT, ADDS_NEVER},
@@ -60,7 +61,7 @@ static const struct metric METRICS[] = {
 static struct metric find(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(METRICS); i++)
-        if (strcmp(METRICS[i].name, name) == 0)
+        if (metric_is(METRICS[i].name, name))
             return METRICS[i];
     return (struct metric){name, UNIT_PLAIN, ADDS_NEVER};
 }

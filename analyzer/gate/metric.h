@@ -5,9 +5,18 @@
 
 #define METRIC_TIME "time_ns"
 
+/* The metric of a change that is a row's disappearance, from 1 to 0. */
+#define METRIC_PRESENT "present"
+
 /* These follow from other figures, so snapshots leave them out. */
 #define METRIC_BYTES "bytes" /* of reads and loads together */
 #define METRIC_REREAD "reread_factor"
+
+/* A gate on many files compares millions of these names, most of which differ at once. */
+static inline bool metric_is(const char *a, const char *b)
+{
+    return a == b || (*a == *b && g_str_equal(a, b));
+}
 
 /* A tally is 0 where there is no row; a measurement, such as a percentile, is unknown there. */
 bool metric_is_tally(const char *metric);

@@ -92,6 +92,10 @@ static void read_standing(struct snapshot *snapshot, yajl_val root)
     snapshot->failure = failure_of(json_member(root, "exit", yajl_t_any));
     if (json_member(root, "approximate", yajl_t_true))
         snapshot->loads = "page";
+    else if (json_member(root, "loads_traced", yajl_t_false))
+        snapshot->loads = "off";
+    else if (json_member(root, "loads_traced", yajl_t_true))
+        snapshot->loads = "exact";
     if (left_out && left_out->u.number.d > 0) {
         snapshot->incomplete = true;
         g_ptr_array_add(snapshot->warnings, g_strdup_printf("%s: was saved with --top, which left "

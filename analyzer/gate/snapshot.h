@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include <glib.h>
+#include "analyzer/base/arena.h"
+
 #include <stdbool.h>
 
 enum {
@@ -50,7 +51,8 @@ typedef struct snapshot {
     char *failure;       /* how the traced command failed, or NULL */
     char *mismatch;      /* says which filter names nothing in the trace; or NULL */
     const char *loads;   /* "exact", "page" or "off"; NULL if not known */
-    GStringChunk *strings;
+    struct arena arena;  /* of the nodes, their figures and all names */
+    GPtrArray *trees;    /* of every node's children, owned */
 } Snapshot;
 
 struct snapshot *snapshot_new(const char *source, enum snapshot_kind kind);

@@ -2,6 +2,7 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/base/units.h"
+#include "analyzer/trace/trace.h"
 
 #include <string.h>
 
@@ -72,6 +73,8 @@ struct verdict *verdict_new(const struct snapshot *run, GError **error)
     };
     for (guint i = 0; i < run->warnings->len; i++)
         g_ptr_array_add(verdict->warnings, g_strdup(run->warnings->pdata[i]));
+    if (g_strcmp0(run->loads, "page") == 0 && node_value(&run->total, "loads") > 0)
+        g_ptr_array_add(verdict->warnings, g_strdup_printf("%s: " APPROXIMATE_LOADS, run->source));
     return verdict;
 }
 

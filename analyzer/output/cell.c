@@ -79,6 +79,7 @@ void cell_append_human(GString *out, struct cell cell, void (*escape)(GString *,
         g_string_append(out, human_count(append_sign(out, cell.integer)).text);
         break;
     case CELL_REAL:
+    case CELL_FLOAT:
         g_string_append(out, human_number(cell.real).text);
         break;
     case CELL_SECONDS:
@@ -131,6 +132,14 @@ static void append_real(GString *out, double real)
     g_string_append(out, text);
 }
 
+static void append_float(GString *out, double real)
+{
+    size_t start = out->len;
+    append_real(out, real);
+    if (!strpbrk(out->str + start, ".e"))
+        g_string_append(out, ".0");
+}
+
 void cell_append_json(GString *out, struct cell cell)
 {
     if (is_missing(cell))
@@ -141,6 +150,8 @@ void cell_append_json(GString *out, struct cell cell)
         escape_json(out, cell.text);
     else if (cell.type == CELL_BOOL)
         g_string_append(out, cell.count ? "true" : "false");
+    else if (cell.type == CELL_FLOAT)
+        append_float(out, cell.real);
     else if (cell_holds_real(cell))
         append_real(out, cell.real);
     else

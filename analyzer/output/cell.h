@@ -18,6 +18,7 @@ enum cell_type {
     CELL_NANOSECONDS,
     CELL_INTEGER,
     CELL_REAL,
+    CELL_FLOAT, /* a real that keeps its point in JSON and CSV: 2.0, as Python writes it */
     CELL_SECONDS,
     CELL_RATIO,
     CELL_FRACTION, /* shown as a percentage */
@@ -45,6 +46,7 @@ struct cell {
 #define cell_nanoseconds(value) ((struct cell){.type = CELL_NANOSECONDS, .count = (value)})
 #define cell_integer(value) ((struct cell){.type = CELL_INTEGER, .integer = (value)})
 #define cell_real(value) ((struct cell){.type = CELL_REAL, .real = (value)})
+#define cell_float(value) ((struct cell){.type = CELL_FLOAT, .real = (value)})
 #define cell_seconds(value) ((struct cell){.type = CELL_SECONDS, .real = (value)})
 #define cell_ratio(value) ((struct cell){.type = CELL_RATIO, .real = (value)})
 #define cell_fraction(value) ((struct cell){.type = CELL_FRACTION, .real = (value)})

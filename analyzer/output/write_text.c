@@ -185,13 +185,12 @@ static void write_table(struct page *page, const struct table *table)
         write_line(page, table->legend, STYLE_DIM);
 }
 
+/* Not indented, since Python would refuse a line that was pasted so. */
 static void write_code(struct page *page, const char *code)
 {
     g_auto(GStrv) lines = g_strsplit(code, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        pad(page->line, 4);
+    for (char **line = lines; *line; line++)
         write_line(page, *line, STYLE_ACCENT);
-    }
 }
 
 void write_text(const struct document *document, FILE *out)

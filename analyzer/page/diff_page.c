@@ -92,8 +92,7 @@ bool diff_page_write(const struct diff *diff, const struct document *document,
     document_find_table(document, "totals")->data_only = true; /* the pairs start with them */
 
     unsigned first_table = page_begin(out, document);
-    page_warnings(out, diff->before->warnings);
-    page_warnings(out, diff->after->warnings);
+    page_warnings(out, diff->warnings);
     page_charts(out);
     page_card(out, "Before and after", pairs, 0, UINT_MAX);
     page_card(out, NULL, document, first_table, UINT_MAX);

@@ -1,5 +1,6 @@
 #include "analyzer/record/journal.h"
 
+#include "analyzer/trace/trace.h"
 #include "common/clock.h"
 #include "common/files.h"
 
@@ -49,14 +50,30 @@ double journal_sample(struct journal *journal)
     return (double)(journal->next_sample_ns - now) / 1e9;
 }
 
+static void note_end(struct journal *journal, uint64_t time_ns, enum trace_ending ending, int value)
+{
+    const struct trace_end_note note = {time_ns, ending, value};
+    trace_write_note(&journal->stream, TRACE_TAG_END, &note, sizeof note, NULL, 0);
+}
+
+static void note_census(struct journal *journal)
+{
+    g_autofree char *folder = g_path_get_dirname(journal->writer.path);
+    const struct trace_census_note note = {trace_count_files(folder)};
+    trace_write_note(&journal->stream, TRACE_TAG_CENSUS, &note, sizeof note, NULL, 0);
+}
+
 void journal_close(struct journal *journal, enum trace_ending ending, int value)
 {
     if (is_sampling(journal, clock_monotonic_ns()))
         journal->sampler.sample(journal->sampler.context, &journal->stream);
     if (journal->sampler.finish)
         journal->sampler.finish(journal->sampler.context, &journal->stream);
-    const struct trace_end_note note = {clock_monotonic_ns(), ending, value};
-    trace_write_note(&journal->stream, TRACE_TAG_END, &note, sizeof note, NULL, 0);
+    note_census(journal);
+    uint64_t now = clock_monotonic_ns();
+    if (journal->deadline_ns && now > journal->deadline_ns && ending != TRACE_END_STOPPED)
+        note_end(journal, journal->deadline_ns, TRACE_END_STOPPED, 0);
+    note_end(journal, now, ending, value);
     if (journal->writer.header->lost_events)
         print_warning("%s: no room to finish the trace", journal->writer.path);
     trace_stream_close(&journal->stream);

@@ -1,7 +1,7 @@
 #include "analyzer/record/options.h"
 
+#include "analyzer/hdf5/recorded.h"
 #include "analyzer/record/run_id.h"
-
 #include "analyzer/timeline/sampler.h"
 
 #define DEFAULT_SAMPLE_SECONDS 0.01
@@ -60,6 +60,15 @@ static bool read_sampler(const struct arguments *arguments, struct spyre_sampler
     return true;
 }
 
+/* The command has run, so a failure here must not hide how it ended. */
+static void save_maps(const char *output)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Trace) trace = trace_open(output, NULL, &error);
+    if (!trace || !hdf5_save_maps(trace, &(struct saved_maps){0}, &error))
+        print_warning("--maps: %s", error->message);
+}
+
 struct record_result record_as_asked(const struct arguments *arguments, const char *output,
                                      GError **error)
 {
@@ -68,7 +77,11 @@ struct record_result record_as_asked(const struct arguments *arguments, const ch
     if (!check_target(arguments, error) || !read_options(arguments, &options, error) ||
         !read_sampler(arguments, spyre, &options.sampler, error))
         return (struct record_result){.exit_code = EXIT_BAD_INPUT};
-    if (option_given(arguments, "attach"))
-        return record_process(&options, option_integer(arguments, "attach", 0), error);
-    return record_program(&options, arguments->operands, error);
+    struct record_result result =
+        option_given(arguments, "attach")
+            ? record_process(&options, option_integer(arguments, "attach", 0), error)
+            : record_program(&options, arguments->operands, error);
+    if (result.recorded && option_given(arguments, "maps"))
+        save_maps(output);
+    return result;
 }

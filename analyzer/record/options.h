@@ -15,6 +15,9 @@
              "records the first touch of each page in each phase"},                                \
     {.name = "buffers", .value = "SIZE", .type = OPTION_SIZE,                                      \
      .help = "Also trace loads from memory that one read of SIZE or more filled"},                 \
+    {.name = "maps",                                                                               \
+     .help = "Keep the maps of the HDF5 files that were read in the trace, so that it can be "     \
+             "read without them"},                                                                 \
     {.name = "stacks", .help = "Record whole call stacks"},                                        \
     {.name = "duration", .value = "SECONDS", .type = OPTION_DURATION,                              \
      .help = "Stop recording after this long and let the program run on"},                         \

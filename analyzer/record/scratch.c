@@ -59,13 +59,18 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return 0;
 }
 
+void scratch_folder_keep(struct scratch_folder *folder)
+{
+    *guarded_path = '\0';
+    g_free(folder->trace);
+    g_free(folder->path);
+    g_free(folder);
+}
+
 void scratch_folder_free(struct scratch_folder *folder)
 {
     if (!folder)
         return;
     nftw(folder->path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    *guarded_path = '\0';
-    g_free(folder->trace);
-    g_free(folder->path);
-    g_free(folder);
+    scratch_folder_keep(folder);
 }

@@ -32,16 +32,13 @@ static void describe_members(const struct report *report, struct document *docum
     g_autoptr(GString) by = g_string_new(NULL);
     for (unsigned i = 0; i < report->key_count; i++)
         g_string_append_printf(by, "%s%s", i ? "," : "", report_key_name(report->keys[i]));
-    struct json_writer json = json_writer_new(NULL, 0);
-    json_put_texts(&json, NULL, report->selection->warnings);
-    g_autofree char *warnings = json_writer_finish(&json);
     g_autofree char *exit = exit_json(trace->exit);
 
     document_add_member(document, "by", cell_text(by->str));
     document_add_member(document, "complete", cell_bool(report->selection->complete));
     document_add_member(document, "approximate", cell_bool(trace->approximate));
     document_add_member(document, "loads_traced", cell_bool(trace->traces_loads));
-    document_add_member(document, "warnings", cell_json(warnings));
+    document_add_texts(document, "warnings", report->selection->warnings);
     document_add_member(document, "command_line", cell_text(trace->command));
     document_add_member(document, "exit", cell_json(exit));
     document_add_member(document, "duration_ns", cell_nanoseconds(trace->duration_ns));

@@ -207,7 +207,9 @@ struct report *report_build(const struct trace *trace, const struct report_reque
 {
     g_autoptr(Report) report = report_new(trace, request);
     g_autofree struct file_tally *files = g_new0(struct file_tally, trace->files->len + 1);
-    struct tally tally = {.report = report, .files = files};
+    unsigned plain_keys = report_has_key(report, KEY_PHASE) + report_has_key(report, KEY_FILE);
+    struct tally tally = {
+        .report = report, .files = files, .rows_follow_phase = plain_keys == report->key_count};
     row_finder_start(&tally.finder, report, request->site_names);
     prepare_files(&tally, request);
     if (report_is_by(report, KEY_PHASE))

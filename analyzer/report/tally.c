@@ -45,12 +45,23 @@ static void touch_strip(struct coverage_strip *strip, const struct trace_event *
     }
 }
 
+/* Among very many files, a look-up for each event would miss the processor's cache. */
+static inline uint32_t find_row(struct tally *tally, struct file_tally *file,
+                                const struct trace_event *event, const struct layout_piece *piece)
+{
+    if (!tally->rows_follow_phase || !file->last_row || file->last_phase != event->phase) {
+        file->last_phase = event->phase;
+        file->last_row = row_finder_find(&tally->finder, event, &file->layout, piece) + 1;
+    }
+    return file->last_row - 1;
+}
+
 /* `counted` is false for the parts of an access after its first. Returns the row. */
 static inline uint32_t count_part(struct tally *tally, const struct trace_event *event,
                                   struct rest part, const struct layout_piece *piece, bool counted)
 {
     struct file_tally *file = &tally->files[event->file];
-    uint32_t row = row_finder_find(&tally->finder, event, &file->layout, piece);
+    uint32_t row = find_row(tally, file, event, piece);
     struct report_counts *counts = &report_row(tally->report, row)->counts;
     uint64_t bytes = part.length * part.count;
     counts_add(counts, event->kind, counted ? part.count : 0, bytes);

@@ -12,6 +12,7 @@ struct plain_counts {
 struct file_tally {
     struct accesses accesses;
     struct plain_counts counts;
+    uint32_t last_phase, last_row; /* the row is plus 1; see `rows_follow_phase` */
     struct named_layout layout;
     struct chunk_tally *chunks; /* for a file with a layout of its own; or NULL */
     struct coverage_strip *strip;
@@ -22,6 +23,7 @@ struct tally {
     struct report *report;
     struct row_finder finder;
     struct file_tally *files; /* one for each of the trace's */
+    bool rows_follow_phase;   /* within one file, so that each file can remember its row */
 };
 
 /* `files` holds their indexes, busiest first. */

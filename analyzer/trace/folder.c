@@ -77,9 +77,11 @@ static bool check_manifest(struct trace *trace, GError **error)
     if (!starts_well)
         return fail(error, "%s: not a trace, or a damaged one: its %s does not start with '%s%d'",
                     trace->path, TRACE_MANIFEST_NAME, TRACE_MANIFEST_PREFIX, TRACE_VERSION);
-    const char *id = rest ? strstr(rest, "\nid ") : NULL;
+    char *id = rest ? strstr(rest, "\nid ") : NULL;
     if (!id || !strchr(id + 1, '\n'))
         g_ptr_array_add(trace->store->faults, g_strdup("the " TRACE_MANIFEST_NAME " is cut short"));
+    /* Only `record` draws an id at random. */
+    trace->store->needs_recorder = id && g_uuid_string_is_valid(g_strchomp(id + strlen("\nid ")));
     return true;
 }
 
@@ -135,6 +137,21 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+/* Names that start with a dot are what copying tools leave behind. */
+static bool is_event_file(const char *name)
+{
+    return name[0] != '.' && g_str_has_suffix(name, TRACE_FILE_SUFFIX);
+}
+
+uint32_t trace_count_files(const char *path)
+{
+    uint32_t count = 0;
+    g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        count += is_event_file(name);
+    return count;
+}
+
 static GPtrArray *list_event_files(struct trace *trace, GError **error)
 {
     DIR *listing = opendir(trace->path);
@@ -143,9 +160,8 @@ static GPtrArray *list_event_files(struct trace *trace, GError **error)
         return NULL;
     }
     GPtrArray *names = g_ptr_array_new();
-    /* Names that start with a dot are what copying tools leave behind. */
     for (const struct dirent *entry; (entry = readdir(listing));)
-        if (entry->d_name[0] != '.' && g_str_has_suffix(entry->d_name, TRACE_FILE_SUFFIX))
+        if (is_event_file(entry->d_name))
             g_ptr_array_add(names, g_string_chunk_insert(trace->store->strings, entry->d_name));
     closedir(listing);
     g_ptr_array_sort(names, compare_names);
@@ -167,6 +183,7 @@ bool folder_load(struct trace *trace, GError **error)
     if (!names)
         return false;
 
+    store->files_found = names->len;
     unsigned bad = 0;
     char *fault = NULL;
     for (unsigned i = 0; i < names->len; i++) {

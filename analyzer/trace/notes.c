@@ -16,6 +16,7 @@ union note_fields {
     struct trace_buffer_note buffer;
     struct trace_sample_note sample;
     struct trace_span_note span;
+    struct trace_census_note census;
 };
 
 struct note {
@@ -122,6 +123,7 @@ static void take_command(struct note *note)
     GStringChunk *strings = note->trace->store->strings;
     note->image->command = g_string_chunk_insert_const(strings, line->str);
     note->image->program = g_string_chunk_insert_const(strings, slash ? slash + 1 : first);
+    note->image->first_argument = second_text(note);
 }
 
 static void take_end(struct note *note)
@@ -130,6 +132,9 @@ static void take_end(struct note *note)
     if (is_from_guest(note) || end.ending > TRACE_END_STOPPED)
         return;
     note_time(note, end.time_ns);
+    note->trace->store->stopped_early |= image_is_recorder(note->image) &&
+                                         note->image->exit.known &&
+                                         note->image->exit.ending == TRACE_END_STOPPED;
     /* An exec that failed leaves its note before the true end, in any thread's chunk. */
     if (!note->image->exit.known || end.ending != TRACE_END_EXEC)
         note->image->exit = (struct trace_exit){true, end.ending, end.value};
@@ -177,6 +182,12 @@ static void take_span(struct note *note)
     g_array_append_val(note->trace->spans, span);
 }
 
+static void take_census(struct note *note)
+{
+    struct trace_store *store = note->trace->store;
+    store->files_counted = MAX(store->files_counted, note->fields.census.files);
+}
+
 static const struct {
     size_t size;
     void (*take)(struct note *note);
@@ -192,6 +203,7 @@ static const struct {
     [TRACE_TAG_BUFFER] = {sizeof(struct trace_buffer_note), take_buffer},
     [TRACE_TAG_SAMPLE] = {sizeof(struct trace_sample_note), take_sample},
     [TRACE_TAG_SPAN] = {sizeof(struct trace_span_note), take_span},
+    [TRACE_TAG_CENSUS] = {sizeof(struct trace_census_note), take_census},
 };
 
 static void take_chunk(struct trace *trace, struct cursor *cursor, struct chunk *chunk)

@@ -3,6 +3,7 @@
  * edited comment a change in reads, and a first run differ from one that finds compiled modules.
  */
 #include "analyzer/trace/store.h"
+#include "common/text.h"
 
 #include <string.h>
 
@@ -29,11 +30,20 @@ static const char *const *source_suffixes(const char *program)
     return NULL;
 }
 
+/* After an option, as in `sh -c`, nothing says which word is a script. */
+static const char *script_name(const struct image *image)
+{
+    const char *word = image->first_argument;
+
+    return word && *word != '-' ? path_base_name(word) : NULL;
+}
+
 void scripts_mark(struct trace *trace)
 {
     for (unsigned i = 0; i < trace->store->images->len; i++) {
         const struct image *image = store_image(trace->store, i);
         const char *const *suffixes = source_suffixes(image->program);
+        const char *script = script_name(image);
 
         for (unsigned j = 0; suffixes && j < image->definitions->len; j++) {
             struct definition definition = g_array_index(image->definitions, struct definition, j);
@@ -45,6 +55,10 @@ void scripts_mark(struct trace *trace)
                 trace_file(trace, trace_opening(trace, definition.index)->file);
             for (const char *const *suffix = suffixes; *suffix; suffix++)
                 file->is_runtime |= g_str_has_suffix(file->path, *suffix);
+            if (g_strcmp0(path_base_name(file->path), script) == 0) {
+                file->is_runtime = true;
+                script = NULL;
+            }
         }
     }
 }

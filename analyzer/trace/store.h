@@ -29,8 +29,9 @@ struct image {
     uint64_t start_ns, last_ns;
     struct trace_exit exit;
     const char *command, *program;
-    GArray *definitions; /* by id */
-    GArray *modules;     /* or NULL */
+    const char *first_argument; /* or NULL */
+    GArray *definitions;        /* by id */
+    GArray *modules;            /* or NULL */
     uint64_t unexplained_bytes;
     bool is_cut, is_damaged;
     uint64_t damage_offset;
@@ -73,8 +74,11 @@ struct trace_store {
     GArray *chunks; /* by image, then offset */
     GArray *marks;
     GArray *gaps;
-    GPtrArray *faults;   /* sentences about files that could not be used */
-    GPtrArray *cautions; /* from trace_warn */
+    GPtrArray *faults;                   /* sentences about files that could not be used */
+    GPtrArray *cautions;                 /* from trace_warn */
+    uint32_t files_found, files_counted; /* now, and as `record` ended */
+    bool needs_recorder;
+    bool stopped_early; /* the command outlived --duration */
     bool infers_phases;
     uint32_t unknown_opening;
     bool sealed; /* no more files, phases or processes may be added */

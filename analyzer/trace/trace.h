@@ -107,6 +107,8 @@ struct trace_exit {
     int value;
 };
 
+#define APPROXIMATE_LOADS "its loads are approximate: each is a page's first touch in a phase"
+
 /* Among modules, samples and spans, equal strings are the same pointer. */
 typedef struct trace {
     char *path;
@@ -159,6 +161,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
 
 /* Whether `path` is a folder with a manifest. */
 bool path_is_trace(const char *path);
+
+/* How many .events files the folder holds. */
+uint32_t trace_count_files(const char *path);
 
 /* Events with this stack get this phase, in processes that neither set nor inherit a marker. */
 void trace_set_stack_phase(struct trace *trace, uint32_t stack, const char *phase);

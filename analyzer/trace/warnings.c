@@ -94,6 +94,16 @@ static void warn_gaps(struct trace_selection *selection, const struct path_filte
     }
 }
 
+static uint32_t count_missing_files(const struct trace_store *store)
+{
+    if (store->files_counted > store->files_found)
+        return store->files_counted - store->files_found;
+    for (unsigned i = 0; i < store->images->len; i++)
+        if (image_is_recorder(store_image(store, i)))
+            return 0;
+    return store->needs_recorder && store->images->len == store->files_found;
+}
+
 static void warn_damage(struct trace_selection *selection)
 {
     static const char REMEDY[] = "copy or record the trace again";
@@ -118,7 +128,13 @@ static void warn_damage(struct trace_selection *selection)
         trace_selection_warn(selection, true,
                              "incomplete: some events are under " UNKNOWN_NAME
                              " because the name of their file or phase is missing from the trace");
-    if (!count && !trace->processes->len)
+    uint32_t missing = count_missing_files(store);
+    if (missing)
+        trace_selection_warn(selection, true,
+                             "incomplete: %s is missing %s of the " TRACE_FILE_SUFFIX
+                             " files that were recorded; %s",
+                             trace->path, human_count(missing).text, REMEDY);
+    else if (!count && !trace->processes->len)
         trace_selection_warn(selection, true,
                              "incomplete: %s holds no process; the command never started, or it "
                              "did not load the preload library and needs --engine ptrace",
@@ -196,6 +212,9 @@ void warnings_gather(struct trace_selection *selection, const struct path_filter
     warn_gaps(selection, paths);
     warn_estimates(selection);
     warn_unexplained(selection);
+    if (selection->trace->store->stopped_early)
+        trace_selection_warn(selection, false,
+                             "recording stopped after --duration, and the command ran on");
     if (trace_find_phase(selection->trace, RENAMED_TOTAL) != TRACE_NONE)
         trace_selection_warn(
             selection, false,

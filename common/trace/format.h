@@ -125,6 +125,7 @@ enum trace_tag {
     TRACE_TAG_BUFFER = 0x28,      /* no text */
     TRACE_TAG_SAMPLE = 0x29,      /* text: the source, a zero byte, the metric */
     TRACE_TAG_SPAN = 0x2a,        /* text: the track, a zero byte, the name */
+    TRACE_TAG_CENSUS = 0x2b,      /* no text */
 
     TRACE_TAG_READ = 0x80, /* every tag with this bit; see read_codec.h */
 };
@@ -237,7 +238,10 @@ enum trace_ending {
     TRACE_END_STOPPED = 3, /* recording stopped as asked, and the program ran on */
 };
 
-/* In a recorder's file, how its command ended; without one, `record` was killed or still runs. */
+/*
+ * In a recorder's file, how its command ended; without one, `record` was killed or still runs.
+ * Where the command outlived --duration, one of kind STOPPED comes before that.
+ */
 struct TRACE_PACKED trace_end_note {
     uint64_t time_ns;
     uint8_t ending;
@@ -269,4 +273,9 @@ struct TRACE_PACKED trace_sample_note {
 struct TRACE_PACKED trace_span_note {
     uint64_t start_ns;
     uint64_t end_ns;
+};
+
+/* How many .events files the folder held as `record` ended. With fewer, some were lost since. */
+struct TRACE_PACKED trace_census_note {
+    uint32_t files;
 };

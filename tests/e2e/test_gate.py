@@ -11,7 +11,7 @@ import h5py
 import numpy
 import pytest
 
-from support import SHIM, readscope, readscope_json, record, run
+from support import SHIM, readscope, readscope_json, record, rows, run
 
 READER = """import os, h5py
 os.access("/dev/null/readscope/open", os.F_OK)
@@ -201,7 +201,12 @@ def test_loads_are_gated_and_cannot_be_hidden(data):
         record_loads(4), "--baseline", "base.json")
     blind = record_loads(4, "--loads", "off")
     assert "--loads" in check(blind, status=2).stderr
-    readscope("check", blind, "--max", "total.loads=1", status=2)
+    for source in (blind, save("blind.json", "report", blind)):
+        readscope("check", source, "--max", "total.loads=1", status=2)
+    paged = record_loads(4, "--loads", "page")
+    assert "approximate" in readscope("check", paged, "--max", "total.loads=1").stderr
+    assert "--loads" in readscope_json("diff", "blind.json", paged)["warnings"][0]
+    assert readscope_json("simulate", paged)["approximate"]
 
 
 def test_outputs_replace_nothing_that_they_should_not():
@@ -258,3 +263,10 @@ def test_the_programs_own_source_is_not_gated(data):
     check(record(sys.executable, "job.py"))
     assert "job.py" in readscope("report", "out.trace", "--by", "file", "--all").stdout
     assert breaches(record("cat", "job.py"), "--max", "total.reads=0")
+
+
+def test_a_script_needs_no_suffix_to_be_left_out(data):
+    Path("tool").write_text('#!/bin/sh\nread -r line < "$1"\n')
+    Path("tool").chmod(0o755)
+    for command in (["./tool", data], ["sh", "-c", f"read -r line < {data}"]):
+        assert list(rows(record(*command), "--by", "file")) == [str(data)]

@@ -45,7 +45,8 @@ def test_clean_logs_match_the_script(shared, style):
     assert ours.stdout.startswith(theirs.stdout) and ours.stderr.startswith(theirs.stderr)
     found = readscope_json("ib-trace", "--log-file", "log")
     for key, expected in json.loads(run(*script, "--format", "json").stdout).items():
-        assert found[key] == expected
+        # As text, so that 2.0 is not 2.
+        assert json.dumps(found[key], sort_keys=True) == json.dumps(expected, sort_keys=True)
 
 
 @pytest.mark.parametrize("path, answer", [("ctf", "ctf"), ("structured.log", "structured")])

@@ -188,6 +188,7 @@ def test_the_program_runs_on_after_the_duration(engine, data):
         Path("go").touch()
         assert recorder.wait() == 5
     assert reads("t", data) == [(0, 7)] and report("t")["complete"]
+    assert "stopped after --duration" in report("t")["warnings"][0]
 
 
 @pytest.mark.parametrize("first_line", [f"#!{CASES}/static calls",
@@ -213,6 +214,13 @@ def test_run_reports_on_standard_error_and_leaves_nothing(data, tmp_path):
     assert [(row["name"], row["read_bytes"]) for row in json.loads(done.stderr)["rows"]] == [
         (str(data), 30)]
     assert list(tmp_path.iterdir()) == [data]
+
+
+def test_run_keeps_a_trace_that_it_cannot_report(data, tmp_path):
+    done = readscope("run", "--extents", "absent", "--", *head(data, 30), status=125,
+                     env={**os.environ, "TMPDIR": str(tmp_path)})
+    [kept] = tmp_path.glob("readscope-*/trace")
+    assert str(kept) in done.stderr and reads(kept, data) == [(0, 30)]
 
 
 def test_the_walk_through():

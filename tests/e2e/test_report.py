@@ -176,6 +176,17 @@ def test_a_cut_trace_opens_as_incomplete():
     assert "incomplete" in readscope("dump", trace).stderr
 
 
+def test_a_trace_that_lost_any_file_is_incomplete(data):
+    trace = record("sh", "-c", f"head -c 5 {data}; head -c 7 {data}")
+    files = list(trace.glob("*.events"))
+    assert len(files) >= 4 and report(trace)["complete"]
+    for lost in files:
+        lost.rename("aside")
+        result = report(trace)
+        assert not result["complete"] and "is missing 1 of" in " ".join(result["warnings"])
+        Path("aside").rename(lost)
+
+
 ODD_NAMES = [b"a b", b"line\nbreak", b"\x1b[2J", b"\xff\xfe", b"\xff\xfd", b'q"uo,te', b"a|b<i>"]
 READ_EACH = """
 import os, sys

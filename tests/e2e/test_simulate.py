@@ -127,14 +127,14 @@ def test_libhdf5s_page_buffer_over_loopback(tmp_path, pages):
 
 def test_the_sweeps_last_line_runs_and_makes_the_requests_it_promised(browsed):
     path, trace = browsed
-    sweep = ["simulate", trace, "--sweep", "--latency", "1ms", "--bandwidth", "10MB", *INSTALLED]
+    sweep = ["simulate", trace, "--sweep", "--latency", "1ms", "--bandwidth", "10MB/s", *INSTALLED]
     result = readscope_json(*sweep)
     seconds = [row["seconds"] for row in result["rows"]]
     best = result["recommendation"]
     assert seconds == sorted(seconds) and best["seconds"] == seconds[0] < seconds[-1]
     assert {row["cache"] for row in result["rows"]} == set(map(installed_name, HTTP_CACHES))
 
-    line = readscope(*sweep).stdout.splitlines()[-1].strip()
+    line = readscope(*sweep).stdout.splitlines()[-1]
     assert line == best["python"]
     with serving(path) as (url, seen):
         scope = {"fsspec": fsspec, "url": url}

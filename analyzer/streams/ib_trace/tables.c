@@ -9,7 +9,7 @@ static const uint8_t json_order[IB_STAGE_COUNT] = {0, 1, 2, 3, 4, 7, 8, 10, 11, 
 static struct cell stage_cell(const struct ib_request *request, const struct ib_stage *stage)
 {
     struct ib_stage_time time;
-    return ib_request_stage(request, stage, &time) ? cell_real(time.ms) : cell_none();
+    return ib_request_stage(request, stage, &time) ? cell_float(time.ms) : cell_none();
 }
 
 static void fill_request(void *log, size_t row, struct cell *cells)
@@ -50,7 +50,7 @@ static void put_samples(struct json_writer *json, const char *key, const GArray 
 {
     json_begin_array(json, key);
     for (size_t i = 0; i < samples->len; i++)
-        json_put_real(json, NULL, g_array_index(samples, struct ib_sample, i).ms);
+        json_put(json, NULL, cell_float(g_array_index(samples, struct ib_sample, i).ms));
     json_end_array(json);
 }
 
@@ -108,8 +108,8 @@ void ib_add_stages(struct document *document, const struct ib_log *log)
         struct ib_distribution times = ib_stage_distribution(log, stage);
         if (times.count > 0)
             table_add_row(table, cell_text(stage->name), cell_text(stage->label),
-                          cell_count(times.count), cell_real(times.mean), cell_real(times.p50),
-                          cell_real(times.p95), cell_real(times.p99), cell_real(times.max));
+                          cell_count(times.count), cell_float(times.mean), cell_float(times.p50),
+                          cell_float(times.p95), cell_float(times.p99), cell_float(times.max));
     }
 }
 
@@ -126,8 +126,8 @@ void ib_add_observation_summary(struct document *document, const struct ib_log *
         const struct ib_observation *observation = sorted->pdata[i];
         struct ib_distribution transport = ib_sample_distribution(observation->transport);
         struct ib_distribution age = ib_sample_distribution(observation->age);
-        table_add_row(table, cell_text(observation->key), cell_real(transport.p50),
-                      cell_real(transport.p95), cell_real(age.p50), cell_real(age.p95));
+        table_add_row(table, cell_text(observation->key), cell_float(transport.p50),
+                      cell_float(transport.p95), cell_float(age.p50), cell_float(age.p95));
     }
 }
 

@@ -71,7 +71,9 @@ int spyre_show(const struct spyre_view *view, GError **error)
     if (has_any_metric(readings))
         return EXIT_DONE;
     if (view->is_filtered) {
-        error_set(error, ERROR_INPUT, "no file has any of the metrics that --filter names");
+        error_set(error, ERROR_INPUT,
+                  "no file has any of the metrics that --filter names; for hostcpu and hostmem, "
+                  "--host measures this machine's");
         return EXIT_BREACH;
     }
     print_notice("no file has a known metric; --sections lists what is there");
