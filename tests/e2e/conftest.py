@@ -1,6 +1,14 @@
+import signal
+
 import pytest
 
 from support import SHARED, make_data
+
+# A background job or nohup starts with these ignored, and the programs under test would inherit it.
+for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTERM, signal.SIGTSTP,
+               signal.SIGTTIN, signal.SIGTTOU):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)
