@@ -47,6 +47,8 @@ static void compact(struct accesses *accesses)
                             : memcmp(last, next, sizeof *next) == 0;
         if (!absorbed)
             *++last = *next;
+        else if (accesses->listener && access_kind(next) != ACCESS_LOAD)
+            accesses->listener->hear(accesses->listener, next);
     }
     accesses->count = last + 1 - accesses->items;
 }

@@ -30,12 +30,18 @@ struct access_run {
     uint32_t step, count;
 };
 
+/* Hears of each access that is dropped as a repeat, but for loads. */
+struct repeat_listener {
+    void (*hear)(struct repeat_listener *listener, const struct access *repeat);
+};
+
 /* Starts zeroed. */
 struct accesses {
     struct access *items;
     size_t count, capacity;
     size_t compact_at;
     GArray *runs; /* or NULL */
+    struct repeat_listener *listener; /* optional */
 };
 
 static inline enum access_kind access_kind(const struct access *access)

@@ -8,8 +8,8 @@ enum {
 
 struct touched_chunk {
     uint64_t bytes;
+    uint64_t start, end; /* its latest accesses that join up, which `accesses` does not yet have */
     bool was_loaded;
-    bool is_covered; /* by one access, so that its others need not be kept */
 };
 
 struct chunk_tally {
@@ -37,6 +37,28 @@ static bool is_read_ahead(const struct chunk_tally *tally, const struct trace_ev
            layout_at(tally->layout, event->offset).kind == LAYOUT_METADATA;
 }
 
+static bool is_covered(const struct touched_chunk *chunk, const struct layout_block *block)
+{
+    return chunk->end - chunk->start == block->length;
+}
+
+static void keep_latest(struct chunk_tally *tally, size_t block)
+{
+    const struct touched_chunk *chunk = &tally->chunks[block];
+    if (chunk->end > chunk->start)
+        accesses_add_loads(&tally->accesses, chunk->start, chunk->end - chunk->start, 0, 1, block);
+}
+
+static void add_range(struct chunk_tally *tally, size_t block, uint64_t start, uint64_t end)
+{
+    struct touched_chunk *chunk = &tally->chunks[block];
+    bool joins = chunk->end > chunk->start && start <= chunk->end && chunk->start <= end;
+    if (!joins)
+        keep_latest(tally, block);
+    chunk->start = joins ? MIN(chunk->start, start) : start;
+    chunk->end = joins ? MAX(chunk->end, end) : end;
+}
+
 void chunk_tally_add(struct chunk_tally *tally, const struct trace_event *event,
                      const struct layout_piece *piece, uint64_t length, uint32_t step,
                      uint32_t count)
@@ -49,8 +71,9 @@ void chunk_tally_add(struct chunk_tally *tally, const struct trace_event *event,
     struct touched_chunk *chunk = &tally->chunks[piece->block];
     chunk->bytes += length * count;
     chunk->was_loaded |= event->kind == EVENT_LOAD;
-    chunk->is_covered |= length == layout_blocks(tally->layout)[piece->block].length;
-    if (!chunk->is_covered)
+    if (count == 1)
+        add_range(tally, piece->block, piece->offset, piece->offset + length);
+    else if (!is_covered(chunk, &layout_blocks(tally->layout)[piece->block]))
         accesses_add_loads(&tally->accesses, piece->offset, length, step, count, piece->block);
 }
 
@@ -76,6 +99,9 @@ static void add_uses(struct chunk_tally *tally, uint32_t file, GArray *uses)
     const struct layout_block *blocks = layout_blocks(tally->layout);
     size_t count = layout_block_count(tally->layout);
     g_autofree struct coverage *rows = g_new0(struct coverage, count + 1);
+    for (size_t i = 0; i < count; i++)
+        if (!is_covered(&tally->chunks[i], &blocks[i]))
+            keep_latest(tally, i);
     coverage_sweep(&tally->accesses, &(struct sweep){.rows = rows});
 
     g_autofree struct chunk_use *by_name =
@@ -86,7 +112,7 @@ static void add_uses(struct chunk_tally *tally, uint32_t file, GArray *uses)
         use->stored += blocks[i].detail == LAYOUT_DETAIL_CHUNK;
         if (!chunk->bytes)
             continue;
-        uint64_t unique_bytes = chunk->is_covered ? blocks[i].length : rows[i].covered.bytes;
+        uint64_t unique_bytes = is_covered(chunk, &blocks[i]) ? blocks[i].length : rows[i].covered.bytes;
         use->touched++;
         use->read_again += was_read_again(chunk, unique_bytes);
         use->unique_bytes += unique_bytes;

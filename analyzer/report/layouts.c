@@ -32,7 +32,7 @@ static char *find_layout(struct tally *tally, uint32_t index, bool needed)
 void tally_find_layouts(struct tally *tally, const GArray *files)
 {
     struct report *report = tally->report;
-    bool needed = report_has_key(report, KEY_OBJECT) || report_has_key(report, KEY_STRUCTURE);
+    bool needed = report_needs_layouts(report);
     unsigned warnings = 0, misses = 0;
     progress_start("Mapping files", files->len);
     for (unsigned i = 0; i < files->len; i++) {

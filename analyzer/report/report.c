@@ -100,6 +100,11 @@ static void prepare_files(struct tally *tally, const struct report_request *requ
     }
     if (!request->extents && !request->skip_layouts)
         tally_find_layouts(tally, files);
+    for (unsigned i = 0; i < files->len && !report_needs_layouts(report); i++) {
+        struct file_tally *file = &tally->files[g_array_index(files, uint32_t, i)];
+        if (file->layout.layout)
+            tally_put_off_attribution(tally, file);
+    }
 }
 
 /* A phase that a marker named has its row even if it read nothing. */
@@ -171,6 +176,7 @@ static void finish_file(struct report *report, uint32_t index, struct file_tally
         sweep.cell_count = file.strip->cell_count;
     }
     coverage_sweep(&tally->accesses, &sweep);
+    tally_catch_up(tally);
     file.counts.has_layout = file.layout != NULL;
     for (unsigned kind = 0; kind < LAYOUT_KIND_COUNT; kind++)
         file.counts.kind_bytes[kind] = tally->kind_bytes[kind];
@@ -192,6 +198,7 @@ static void finish_files(struct tally *tally)
         progress_update(done);
         finish_file(report, i, &tally->files[i], (struct sweep){.rows = rows, .progress = done});
         done += tally->files[i].accesses.count;
+        g_free(tally->files[i].accesses.listener);
         accesses_clear(&tally->files[i].accesses);
         g_free(tally->files[i].layout.names);
         if (tally->files[i].chunks)

@@ -56,6 +56,55 @@ static inline uint32_t find_row(struct tally *tally, struct file_tally *file,
     return file->last_row - 1;
 }
 
+static inline void attribute(struct file_tally *file, struct report_counts *counts,
+                             const struct trace_event *event, struct rest part,
+                             const struct layout_piece *piece)
+{
+    uint64_t bytes = part.length * part.count;
+    counts->has_layout = true;
+    counts->kind_bytes[piece->kind] += bytes;
+    file->kind_bytes[piece->kind] += bytes;
+    if (file->chunks)
+        chunk_tally_add(file->chunks, event, piece, part.length, part.step, part.count);
+}
+
+struct late_attribution {
+    struct repeat_listener listener; /* first, so that it stands for the whole */
+    struct report *report;
+    struct file_tally *file;
+};
+
+static void attribute_read(struct repeat_listener *listener, const struct access *read)
+{
+    const struct late_attribution *late = (struct late_attribution *)listener;
+    if (access_kind(read) != ACCESS_READ)
+        return;
+    struct report_counts *counts = &report_row(late->report, access_row(read))->counts;
+    struct trace_event event = {.kind = EVENT_READ, .offset = read->offset, .length = read->length};
+    struct layout_cursor at = layout_split(late->file->layout.layout, read->offset, read->length);
+    counts->has_layout = true;
+    for (struct layout_piece piece; layout_next(&at, &piece);)
+        attribute(late->file, counts, &event, (struct rest){piece.offset, piece.length, 0, 1}, &piece);
+}
+
+void tally_put_off_attribution(struct tally *tally, struct file_tally *file)
+{
+    struct late_attribution *late = g_new(struct late_attribution, 1);
+    *late = (struct late_attribution){{attribute_read}, tally->report, file};
+    file->accesses.listener = &late->listener;
+}
+
+void tally_catch_up(struct file_tally *file)
+{
+    for (size_t i = 0; file->accesses.listener && i < file->accesses.count; i++)
+        attribute_read(file->accesses.listener, &file->accesses.items[i]);
+}
+
+static bool is_put_off(const struct file_tally *file, const struct trace_event *event)
+{
+    return file->accesses.listener && event->kind == EVENT_READ && event->length <= UINT32_MAX;
+}
+
 /* `counted` is false for the parts of an access after its first. Returns the row. */
 static inline uint32_t count_part(struct tally *tally, const struct trace_event *event,
                                   struct rest part, const struct layout_piece *piece, bool counted)
@@ -63,15 +112,9 @@ static inline uint32_t count_part(struct tally *tally, const struct trace_event 
     struct file_tally *file = &tally->files[event->file];
     uint32_t row = find_row(tally, file, event, piece);
     struct report_counts *counts = &report_row(tally->report, row)->counts;
-    uint64_t bytes = part.length * part.count;
-    counts_add(counts, event->kind, counted ? part.count : 0, bytes);
-    if (piece) {
-        counts->has_layout = true;
-        counts->kind_bytes[piece->kind] += bytes;
-        file->kind_bytes[piece->kind] += bytes;
-        if (file->chunks)
-            chunk_tally_add(file->chunks, event, piece, part.length, part.step, part.count);
-    }
+    counts_add(counts, event->kind, counted ? part.count : 0, part.length * part.count);
+    if (piece)
+        attribute(file, counts, event, part, piece);
     return row;
 }
 
@@ -151,7 +194,7 @@ static void add_event(struct tally *tally, const struct trace_event *event)
     }
     if (file->strip)
         touch_strip(file->strip, event);
-    if (file->layout.layout)
+    if (file->layout.layout && !is_put_off(file, event))
         add_by_layout(tally, event);
     else
         add_whole(tally, event, rest_of(event), NULL);
@@ -161,7 +204,7 @@ static void add_event(struct tally *tally, const struct trace_event *event)
 static void prefetch_block(const struct tally *tally, const struct trace_event *event)
 {
     const struct file_tally *file = &tally->files[event->file];
-    if (file->chunks)
+    if (file->chunks && !is_put_off(file, event))
         chunk_tally_prefetch(file->chunks, event->offset);
 }
 

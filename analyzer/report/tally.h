@@ -26,8 +26,21 @@ struct tally {
     bool rows_follow_phase;   /* within one file, so that each file can remember its row */
 };
 
+static inline bool report_needs_layouts(const struct report *report)
+{
+    return report_has_key(report, KEY_OBJECT) || report_has_key(report, KEY_STRUCTURE);
+}
+
 /* `files` holds their indexes, busiest first. */
 void tally_find_layouts(struct tally *tally, const GArray *files);
+
+/*
+ * Where no row depends on the layout, a file's reads can be attributed once they are sorted, which
+ * is several times quicker than a search for each. The second call does that, after the sweep.
+ */
+void tally_put_off_attribution(struct tally *tally, struct file_tally *file);
+void tally_catch_up(struct file_tally *file);
+
 void tally_events(struct tally *tally, const struct trace_event *events, size_t count);
 
 static inline void counts_add(struct report_counts *counts, enum event_kind kind, uint64_t count,

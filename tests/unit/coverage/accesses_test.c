@@ -32,9 +32,17 @@ Test(accesses, sorting_agrees_with_qsort)
     }
 }
 
+static uint64_t reads_accounted_for;
+
+static void count_read(struct repeat_listener *listener, const struct access *access)
+{
+    (void)listener;
+    reads_accounted_for += access_kind(access) == ACCESS_READ;
+}
+
 Test(accesses, repeats_do_not_take_memory)
 {
-    struct accesses accesses = {0};
+    struct accesses accesses = {.listener = &(struct repeat_listener){count_read}};
     accesses_expect(&accesses, 300000, 1ULL << 40);
     for (uint64_t i = 0; i < 100000; i++) {
         accesses_add_read(&accesses, i % 50 * 10, 5, 0, ACCESS_READ);
@@ -42,6 +50,9 @@ Test(accesses, repeats_do_not_take_memory)
         accesses_add_loads(&accesses, 2000, 1, 2, 100, 0);
     }
     cr_assert_lt(accesses.capacity, 10000);
+    for (size_t i = 0; i < accesses.count; i++)
+        count_read(NULL, &accesses.items[i]);
+    cr_assert_eq(reads_accounted_for, 100000);
 
     struct coverage row = {0};
     coverage_sweep(&accesses, &(struct sweep){.rows = &row});

@@ -70,14 +70,14 @@ struct truth {
     uint32_t touches[FILES][FILE_SIZE];
 };
 
-/* `row` is keyed by phase and, with a layout, structure; NULL stands for the total. */
+/* `row` is keyed by phase and perhaps structure; NULL stands for the total. */
 static void count_access(struct truth *truth, const struct report_row *row,
                          const struct layout *layout, const struct trace_event *event,
                          uint64_t offset, GHashTable *reads)
 {
     for (uint64_t at = offset; at < offset + MAX(event->length, 1); at++) {
         struct layout_piece piece = layout ? layout_at(layout, at) : (struct layout_piece){0};
-        if (row && layout && strcmp(row->keys[1], layout_name(layout, piece.structure)) != 0)
+        if (row && row->keys[1] && strcmp(row->keys[1], layout_name(layout, piece.structure)) != 0)
             continue;
         bool is_read = event->kind == EVENT_READ;
         if (at == offset)
@@ -141,7 +141,7 @@ Test(report, equals_a_count_of_every_byte)
         g_autoptr(Trace) trace = open_folder();
         g_autoptr(Layout) layout = round % 3 ? NULL : random_layout(random);
         struct report_request request = {.keys = {KEY_PHASE, KEY_STRUCTURE},
-                                         .key_count = layout ? 2 : 1,
+                                         .key_count = layout && round % 2 ? 2 : 1,
                                          .extents = layout,
                                          .strip_cells = STRIP_CELLS};
         g_autoptr(Report) report = report_build(trace, &request, NULL);
