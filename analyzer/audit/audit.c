@@ -153,7 +153,7 @@ static bool write_result(struct audit *audit, const struct trace *trace, enum ou
     sweep_add_recommendation(document, sweep, &DEFAULT_PRICING);
     document_write(document, format, stdout);
     fflush(stdout);
-    trace_selection_print_warnings(phases->selection);
+    print_warnings(phases->selection->warnings);
     return true;
 }
 
@@ -167,7 +167,7 @@ bool audit_run(const struct audit_request *request, GError **error)
                           .thresholds = request->thresholds,
                           .access = request->access};
     if (map->is_damaged)
-        hdf5_print_warnings(map); /* otherwise the report has them */
+        print_warnings(map->warnings); /* otherwise the report has them */
     g_autoptr(ScratchFolder) scratch =
         prepare(&audit, request, error) ? scratch_folder_new(error) : NULL;
     if (!scratch)
@@ -177,9 +177,9 @@ bool audit_run(const struct audit_request *request, GError **error)
     if (!audit_record_reading(&audit, request->seconds, output, scratch, error))
         return false;
     g_autoptr(Trace) trace = report_load_trace(output, error);
-    bool is_written =
-        trace && (!request->output || hdf5_save_maps(trace, &(struct saved_maps){0}, error)) &&
-        write_result(&audit, trace, request->format, error);
+    bool is_written = trace &&
+                      (!request->output || hdf5_save_maps(trace, &(struct saved_maps){0}, error)) &&
+                      write_result(&audit, trace, request->format, error);
     g_free(audit.read_failure);
     return is_written;
 }

@@ -1,6 +1,7 @@
 /* Findings about chunks: their size, and whether the chunk cache can hold those in use. */
 #include "analyzer/audit/finding.h"
 
+#include "analyzer/base/compare.h"
 #include "analyzer/base/units.h"
 #include "analyzer/hdf5/describe.h"
 #include "analyzer/hdf5/walk/bytes.h"
@@ -122,7 +123,7 @@ static gint compare_cost(gconstpointer left, gconstpointer right)
     const struct hdf5_dataset *a = *(const void *const *)left, *b = *(const void *const *)right;
     if (a->stored_bytes != b->stored_bytes)
         return a->stored_bytes > b->stored_bytes ? -1 : 1;
-    return (a->name > b->name) - (a->name < b->name);
+    return COMPARE(a->name, b->name);
 }
 
 static void check_sizes(const struct audit *audit, GArray *findings)

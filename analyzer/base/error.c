@@ -60,3 +60,15 @@ void print_notice(const char *format, ...)
     print_line("", STYLE_PLAIN, format, values);
     va_end(values);
 }
+
+void print_warnings(const GPtrArray *warnings)
+{
+    for (guint i = 0; i < warnings->len; i++)
+        print_warning("%s", (const char *)warnings->pdata[i]);
+}
+
+void warnings_add_all(GPtrArray *warnings, const GPtrArray *more)
+{
+    for (guint i = 0; i < more->len; i++)
+        g_ptr_array_add(warnings, g_strdup(more->pdata[i]));
+}

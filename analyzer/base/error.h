@@ -43,3 +43,7 @@ static inline bool error_false(void)
 G_GNUC_PRINTF(1, 2) void print_error(const char *format, ...);
 G_GNUC_PRINTF(1, 2) void print_warning(const char *format, ...);
 G_GNUC_PRINTF(1, 2) void print_notice(const char *format, ...);
+
+/* For lists of warnings, which own their strings. */
+void print_warnings(const GPtrArray *warnings);
+void warnings_add_all(GPtrArray *warnings, const GPtrArray *more);

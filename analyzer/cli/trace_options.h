@@ -16,7 +16,7 @@ static inline struct trace_filter option_trace_filter(const struct arguments *ar
 static inline int finish_selection(const struct trace_selection *selection)
 {
     fflush(stdout);
-    trace_selection_print_warnings(selection);
+    print_warnings(selection->warnings);
     if (!selection->mismatch)
         return EXIT_DONE;
     print_error("%s", selection->mismatch);

@@ -201,8 +201,7 @@ static int run(const struct arguments *arguments, GError **error)
         write_junit(&check, error_as_junit((*error)->message), NULL);
         return status;
     }
-    for (guint i = 0; i < check.verdict->warnings->len; i++)
-        print_warning("%s", (const char *)check.verdict->warnings->pdata[i]);
+    print_warnings(check.verdict->warnings);
 
     bool passed = verdict_breach_count(check.verdict) == 0;
     g_autoptr(Document) document = document_new();

@@ -47,8 +47,7 @@ static int run(const struct arguments *arguments, GError **error)
     g_autoptr(Diff) diff = diff_new(before, after, option_given(arguments, "time"), error);
     if (!diff)
         return EXIT_BAD_INPUT;
-    for (guint i = 0; i < diff->warnings->len; i++)
-        print_warning("%s", (const char *)diff->warnings->pdata[i]);
+    print_warnings(diff->warnings);
 
     g_autoptr(Document) document = document_new();
     diff_add_to_document(document, diff, option_integer(arguments, "top", SHOWN_CHANGES));

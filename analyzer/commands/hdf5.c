@@ -25,7 +25,7 @@ static struct hdf5_map *map_operand(const struct arguments *arguments, GError **
     options.ignore_checksums = option_given(arguments, "ignore-checksums");
     struct hdf5_map *map = hdf5_map_file(arguments->operands[0], options, error);
     if (map)
-        hdf5_print_warnings(map);
+        print_warnings(map->warnings);
     return map;
 }
 

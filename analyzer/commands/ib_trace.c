@@ -44,8 +44,7 @@ static void print_counts(const struct ib_log *log, const GPtrArray *warnings)
                 "Skipped %" PRIu64 " line%s: %" PRIu64 " not from ib_trace loggers, %" PRIu64
                 " unusable\n",
                 skipped, plural(skipped), log->foreign_lines, log->skipped_lines);
-    for (size_t i = 0; i < warnings->len; i++)
-        print_warning("%s", (const char *)warnings->pdata[i]);
+    print_warnings(warnings);
 }
 
 static void add_csv_table(struct document *document, struct ib_log *log, enum csv_table table)

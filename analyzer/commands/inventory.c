@@ -13,7 +13,7 @@ static void add_trust(struct document *document, const struct trace_selection *s
     document_add_member(document, "complete", cell_bool(selection->complete));
     document_add_member(document, "approximate", cell_bool(selection->trace->approximate));
     document_add_texts(document, "warnings", selection->warnings);
-    trace_selection_print_warnings(selection);
+    print_warnings(selection->warnings);
 }
 
 static int describe_trace(const struct arguments *arguments, struct document *document,

@@ -103,8 +103,7 @@ static int replay_trace_folder(struct simulation *simulation, const struct argum
     }
     if (!replay_trace(simulation, selection, ACCOUNT_BY_PHASE, error))
         return EXIT_BAD_INPUT;
-    for (guint i = 0; i < selection->warnings->len; i++)
-        g_ptr_array_add(provenance->warnings, g_strdup(selection->warnings->pdata[i]));
+    warnings_add_all(provenance->warnings, selection->warnings);
     provenance->complete = selection->complete;
     provenance->approximate = trace->approximate;
     if (trace->approximate)
@@ -170,8 +169,7 @@ static int run(const struct arguments *arguments, GError **error)
     int status = option_given(arguments, "ranges")
                      ? replay_ranges_file(simulation, arguments, &provenance, error)
                      : replay_trace_folder(simulation, arguments, &provenance, error);
-    for (guint i = 0; i < warnings->len; i++)
-        print_warning("%s", (const char *)warnings->pdata[i]);
+    print_warnings(warnings);
     if (status != EXIT_DONE)
         return status;
     if (!lists_requests)

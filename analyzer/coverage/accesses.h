@@ -40,7 +40,7 @@ struct accesses {
     struct access *items;
     size_t count, capacity;
     size_t compact_at;
-    GArray *runs; /* or NULL */
+    GArray *runs;                     /* or NULL */
     struct repeat_listener *listener; /* optional */
 };
 

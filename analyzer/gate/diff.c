@@ -107,8 +107,13 @@ static GPtrArray *shared_metrics(const struct snapshot *before, const struct sna
 
 static void add_doubts(GPtrArray *warnings, const struct snapshot *side)
 {
-    for (guint i = 0; i < side->warnings->len; i++)
-        g_ptr_array_add(warnings, g_strdup(side->warnings->pdata[i]));
+    for (guint i = 0; i < side->warnings->len; i++) {
+        const char *warning = side->warnings->pdata[i];
+
+        g_ptr_array_add(warnings, g_str_has_prefix(warning, side->source)
+                                      ? g_strdup(warning)
+                                      : g_strconcat(side->source, ": ", warning, NULL));
+    }
     if (side->failure)
         g_ptr_array_add(warnings,
                         g_strdup_printf("%s: the traced command %s", side->source, side->failure));

@@ -172,8 +172,7 @@ static void add_standing(struct snapshot *snapshot, const struct trace_selection
 {
     const struct trace *trace = selection->trace;
 
-    for (guint i = 0; i < selection->warnings->len; i++)
-        g_ptr_array_add(snapshot->warnings, g_strdup(selection->warnings->pdata[i]));
+    warnings_add_all(snapshot->warnings, selection->warnings);
     snapshot->incomplete = !selection->complete;
     snapshot->mismatch = g_strdup(selection->mismatch);
     if (!trace->exit.known)

@@ -71,8 +71,7 @@ struct verdict *verdict_new(const struct snapshot *run, GError **error)
         .spendings = g_array_new(false, false, sizeof(struct spending)),
         .warnings = g_ptr_array_new_with_free_func(g_free),
     };
-    for (guint i = 0; i < run->warnings->len; i++)
-        g_ptr_array_add(verdict->warnings, g_strdup(run->warnings->pdata[i]));
+    warnings_add_all(verdict->warnings, run->warnings);
     if (g_strcmp0(run->loads, "page") == 0 && node_value(&run->total, "loads") > 0)
         g_ptr_array_add(verdict->warnings, g_strdup_printf("%s: " APPROXIMATE_LOADS, run->source));
     return verdict;

@@ -1,5 +1,6 @@
 #include "analyzer/hdf5/describe.h"
 
+#include "analyzer/base/compare.h"
 #include "analyzer/base/escape.h"
 #include "analyzer/base/units.h"
 #include "analyzer/output/digits.h"
@@ -88,7 +89,7 @@ static int compare_usage(const void *left, const void *right)
     const struct usage *a = left, *b = right;
     if (a->bytes != b->bytes)
         return a->bytes > b->bytes ? -1 : 1;
-    return (a->name > b->name) - (a->name < b->name);
+    return COMPARE(a->name, b->name);
 }
 
 /* One for each name, largest first. Those that no block has come last, with no bytes. */
@@ -209,7 +210,7 @@ static gint compare_discovery(gconstpointer left, gconstpointer right)
 {
     uint32_t a = (*(const struct layout_block *const *)left)->numbers;
     uint32_t b = (*(const struct layout_block *const *)right)->numbers;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 void hdf5_write_extents(const struct hdf5_map *map, const struct hdf5_dataset *dataset, FILE *out)

@@ -171,9 +171,3 @@ struct hdf5_map *hdf5_map_file(const char *path, struct hdf5_options options, GE
     close(descriptor);
     return map;
 }
-
-void hdf5_print_warnings(const struct hdf5_map *map)
-{
-    for (guint i = 0; i < map->warnings->len; i++)
-        print_warning("%s", (const char *)g_ptr_array_index(map->warnings, i));
-}

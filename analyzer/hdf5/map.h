@@ -78,5 +78,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hdf5Map, hdf5_map_free)
 /* Follows hard and soft links as libhdf5 would. `file` is for the error. */
 const struct hdf5_dataset *hdf5_find_dataset(const struct hdf5_map *map, const char *file,
                                              const char *path, GError **error);
-
-void hdf5_print_warnings(const struct hdf5_map *map);

@@ -1,11 +1,12 @@
 #include "analyzer/inventory/code_map.h"
 
+#include "analyzer/base/compare.h"
 #include "common/elf/functions.h"
 
 static int compare_addresses(const void *a, const void *b)
 {
     uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
+    return COMPARE(left, right);
 }
 
 /* Stripping leaves the unwind tables, whose index lists every function. */

@@ -1,5 +1,6 @@
 #include "analyzer/inventory/scan.h"
 
+#include "analyzer/base/compare.h"
 #include "analyzer/base/error.h"
 #include "analyzer/base/progress.h"
 #include "analyzer/inventory/code_map.h"
@@ -120,7 +121,7 @@ static void find_uses(struct scanner *scanner, const struct code_piece *piece)
 static int compare_uses(const void *a, const void *b)
 {
     const struct use *left = a, *right = b;
-    return (left->address > right->address) - (left->address < right->address);
+    return COMPARE(left->address, right->address);
 }
 
 static bool scan_code(struct scan *scan, GError **error)

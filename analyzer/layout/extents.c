@@ -1,5 +1,6 @@
 #include "analyzer/layout/extents.h"
 
+#include "analyzer/base/compare.h"
 #include "analyzer/base/error.h"
 #include "analyzer/base/units.h"
 #include "analyzer/input/lines.h"
@@ -54,7 +55,7 @@ static bool add_line(struct line_reader *lines, GArray *extents, GError **error)
 static gint compare_starts(gconstpointer left, gconstpointer right)
 {
     const struct extent *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
+    return COMPARE(a->start, b->start);
 }
 
 struct layout *layout_from_extents(struct input *input, GError **error)

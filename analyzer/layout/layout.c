@@ -1,5 +1,6 @@
 #include "analyzer/layout/layout.h"
 
+#include "analyzer/base/compare.h"
 #include "analyzer/layout/varint.h"
 
 #include <stdlib.h>
@@ -122,7 +123,7 @@ static int compare_blocks(const void *left, const void *right)
         return a->object < b->object ? -1 : 1;
     if (a->structure != b->structure)
         return a->structure < b->structure ? -1 : 1;
-    return (a->numbers > b->numbers) - (a->numbers < b->numbers);
+    return COMPARE(a->numbers, b->numbers);
 }
 
 static uint64_t end_of(const struct layout_block *block)

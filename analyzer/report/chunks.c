@@ -112,7 +112,8 @@ static void add_uses(struct chunk_tally *tally, uint32_t file, GArray *uses)
         use->stored += blocks[i].detail == LAYOUT_DETAIL_CHUNK;
         if (!chunk->bytes)
             continue;
-        uint64_t unique_bytes = is_covered(chunk, &blocks[i]) ? blocks[i].length : rows[i].covered.bytes;
+        uint64_t unique_bytes =
+            is_covered(chunk, &blocks[i]) ? blocks[i].length : rows[i].covered.bytes;
         use->touched++;
         use->read_again += was_read_again(chunk, unique_bytes);
         use->unique_bytes += unique_bytes;

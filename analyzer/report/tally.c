@@ -84,7 +84,8 @@ static void attribute_read(struct repeat_listener *listener, const struct access
     struct layout_cursor at = layout_split(late->file->layout.layout, read->offset, read->length);
     counts->has_layout = true;
     for (struct layout_piece piece; layout_next(&at, &piece);)
-        attribute(late->file, counts, &event, (struct rest){piece.offset, piece.length, 0, 1}, &piece);
+        attribute(late->file, counts, &event, (struct rest){piece.offset, piece.length, 0, 1},
+                  &piece);
 }
 
 void tally_put_off_attribution(struct tally *tally, struct file_tally *file)

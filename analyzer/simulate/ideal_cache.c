@@ -1,6 +1,8 @@
 /* A client that knows all its reads in advance, and fetches each stretch of the file once. */
 #include "analyzer/simulate/cache.h"
 
+#include "analyzer/base/compare.h"
+
 enum {
     LEAST_BATCH = 4096
 };
@@ -25,7 +27,7 @@ static int compare_starts(const void *left, const void *right)
     const struct stretch *a = left;
     const struct stretch *b = right;
 
-    return (a->start > b->start) - (a->start < b->start);
+    return COMPARE(a->start, b->start);
 }
 
 static bool absorb(struct stretch *into, struct stretch other, uint64_t gap)

@@ -41,22 +41,11 @@ static void replay_event(struct replay *replay, const struct trace_event *event)
     simulation_read(replay->simulation, &access);
 }
 
-static int compare_beginnings(const void *left, const void *right, void *trace)
-{
-    uint64_t a = trace_phase((struct trace *)trace, *(const uint32_t *)left)->first_ns;
-    uint64_t b = trace_phase((struct trace *)trace, *(const uint32_t *)right)->first_ns;
-
-    return (a > b) - (a < b);
-}
-
 static uint32_t *add_phase_accounts(struct simulation *simulation, const struct trace *trace)
 {
-    g_autoptr(GArray) order = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) order = trace_phases_in_order(trace);
     uint32_t *accounts = g_new(uint32_t, trace->phases->len);
 
-    for (uint32_t phase = 0; phase < trace->phases->len; phase++)
-        g_array_append_val(order, phase);
-    g_array_sort_with_data(order, compare_beginnings, (void *)trace);
     for (guint i = 0; i < order->len; i++) {
         uint32_t phase = g_array_index(order, uint32_t, i);
 

@@ -1,5 +1,6 @@
 #include "analyzer/simulate/sweep.h"
 
+#include "analyzer/base/compare.h"
 #include "analyzer/base/units.h"
 #include "analyzer/output/json_writer.h"
 #include "analyzer/simulate/forecast.h"
@@ -62,7 +63,7 @@ static int compare_settings(const void *left, const void *right)
 
     if (a->seconds != b->seconds)
         return a->seconds < b->seconds ? -1 : 1;
-    return (a->dollars > b->dollars) - (a->dollars < b->dollars);
+    return COMPARE(a->dollars, b->dollars);
 }
 
 static GArray *rank(const struct simulation *sweep, const struct pricing *pricing)

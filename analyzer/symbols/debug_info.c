@@ -2,6 +2,7 @@
  */
 #include "analyzer/symbols/debug_info.h"
 
+#include "analyzer/base/compare.h"
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/intern.h"
 
@@ -36,7 +37,7 @@ static void add_ranges(GArray *ranges, Dwarf_Die *entry)
 static int compare_ranges(const void *a, const void *b)
 {
     const struct code_range *left = a, *right = b;
-    return (left->start > right->start) - (left->start < right->start);
+    return COMPARE(left->start, right->start);
 }
 
 static Dwarf_Die *entry_at(GArray *ranges, uint64_t address)

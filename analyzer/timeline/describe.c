@@ -21,21 +21,6 @@ void add_phase_column(const struct section_context *context, const char *key,
             table_set(context->rows, i, column, cell_of(source, report_row(report, i)->phase));
 }
 
-static int compare_beginnings(const void *a, const void *b, void *trace)
-{
-    return COMPARE(trace_phase((struct trace *)trace, *(const uint32_t *)a)->first_ns,
-                   trace_phase((struct trace *)trace, *(const uint32_t *)b)->first_ns);
-}
-
-GArray *phases_in_order(const struct trace *trace)
-{
-    GArray *phases = g_array_new(false, false, sizeof(uint32_t));
-    for (uint32_t i = 0; i < trace->phases->len; i++)
-        g_array_append_val(phases, i);
-    g_array_sort_with_data(phases, compare_beginnings, (void *)trace);
-    return phases;
-}
-
 GArray *section_narrow(const struct section_context *context, const GArray *windows)
 {
     const struct trace_filter *filter = context->filter;

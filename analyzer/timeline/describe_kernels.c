@@ -110,7 +110,7 @@ void describe_kernels(const struct section_context *context)
     table_add_column(table, "launches", "launches", 0);
     table_add_column(table, "launch_ns", "launch time", 0);
     table_add_column(table, "gpu_ns", "GPU time", 0);
-    g_autoptr(GArray) phases = phases_in_order(trace);
+    g_autoptr(GArray) phases = trace_phases_in_order(trace);
     for (size_t i = 0; i < phases->len; i++) {
         uint32_t phase = g_array_index(phases, uint32_t, i);
         const struct launch_tally *tally = &of_phase[phase];

@@ -64,7 +64,7 @@ void describe_power(const struct section_context *context)
     table_add_column(table, "peak_memory_bytes", "peak memory", COLUMN_HIDE_IF_EMPTY);
     table_add_column(table, "measured_ns", NULL, 0);
 
-    g_autoptr(GArray) phases = phases_in_order(context->timeline->trace);
+    g_autoptr(GArray) phases = trace_phases_in_order(context->timeline->trace);
     bool borrows = false;
     for (size_t i = 0; i < phases->len; i++)
         borrows |= add_rows(context, table, g_array_index(phases, uint32_t, i));

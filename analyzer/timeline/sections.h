@@ -20,9 +20,6 @@ typedef struct cell phase_cell_source(const void *source, uint32_t phase);
 void add_phase_column(const struct section_context *context, const char *key,
                       phase_cell_source *cell_of, const void *source);
 
-/* The trace's phases in the order in which they began, as uint32_t. */
-GArray *phases_in_order(const struct trace *trace);
-
 /* The part of `windows` that lies in the phases and stages that --phase chose. */
 GArray *section_narrow(const struct section_context *context, const GArray *windows);
 

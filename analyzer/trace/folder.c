@@ -1,5 +1,6 @@
 /* The folder: its manifest, its files' headers, and reading from those files. */
 #include "analyzer/base/error.h"
+#include "analyzer/base/read_at.h"
 #include "analyzer/trace/store.h"
 #include "common/text.h"
 
@@ -20,18 +21,6 @@ bool path_is_trace(const char *path)
     return g_file_test(manifest, G_FILE_TEST_IS_REGULAR);
 }
 
-static size_t read_fully(int fd, void *buffer, size_t size, uint64_t offset)
-{
-    size_t done = 0;
-    while (done < size) {
-        ssize_t count = pread(fd, (char *)buffer + done, size - done, (off_t)(offset + done));
-        if (count == 0 || (count < 0 && errno != EINTR))
-            break;
-        done += MAX(count, 0);
-    }
-    return done;
-}
-
 size_t store_read(struct trace_store *store, uint32_t image, void *buffer, size_t size,
                   uint64_t offset)
 {
@@ -43,7 +32,7 @@ size_t store_read(struct trace_store *store, uint32_t image, void *buffer, size_
     if (slot->fd < 0)
         slot->fd = openat(store->folder, store_image(store, image)->name, READ_FLAGS);
     slot->image = image;
-    return slot->fd < 0 ? 0 : read_fully(slot->fd, buffer, size, offset);
+    return slot->fd < 0 ? 0 : read_at(slot->fd, buffer, size, offset);
 }
 
 static bool refuse_version(const char *path, uint64_t version, GError **error)
@@ -63,7 +52,7 @@ static bool check_manifest(struct trace *trace, GError **error)
     if (fd < 0)
         return fail(error, "%s/%s: %s", trace->path, TRACE_MANIFEST_NAME, strerror(errno));
     char text[1024] = "";
-    size_t size = read_fully(fd, text, sizeof text - 1, 0);
+    size_t size = read_at(fd, text, sizeof text - 1, 0);
     close(fd);
 
     uint64_t version = 0;
@@ -115,7 +104,7 @@ static enum header_state read_header(int folder, struct image *image, char **fau
         return HEADER_BAD;
     }
     /* In a file that is still growing, the size on disk runs ahead of the header's. */
-    size_t size = read_fully(fd, &image->header, sizeof image->header, 0);
+    size_t size = read_at(fd, &image->header, sizeof image->header, 0);
     struct stat status;
     bool is_file = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
     close(fd);

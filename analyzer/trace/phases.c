@@ -115,3 +115,18 @@ uint64_t *trace_phase_times(const struct trace_selection *selection)
     }
     return times;
 }
+
+static int compare_beginnings(const void *a, const void *b, void *trace)
+{
+    return COMPARE(trace_phase((struct trace *)trace, *(const uint32_t *)a)->first_ns,
+                   trace_phase((struct trace *)trace, *(const uint32_t *)b)->first_ns);
+}
+
+GArray *trace_phases_in_order(const struct trace *trace)
+{
+    GArray *phases = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t i = 0; i < trace->phases->len; i++)
+        g_array_append_val(phases, i);
+    g_array_sort_with_data(phases, compare_beginnings, (void *)trace);
+    return phases;
+}

@@ -134,9 +134,3 @@ void trace_selection_warn(struct trace_selection *selection, bool incomplete, co
     va_end(values);
     selection->complete &= !incomplete;
 }
-
-void trace_selection_print_warnings(const struct trace_selection *selection)
-{
-    for (unsigned i = 0; i < selection->warnings->len; i++)
-        print_warning("%s", (const char *)selection->warnings->pdata[i]);
-}

@@ -40,7 +40,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceSelection, trace_selection_free)
 G_GNUC_PRINTF(3, 4)
 void trace_selection_warn(struct trace_selection *selection, bool incomplete, const char *format,
                           ...);
-void trace_selection_print_warnings(const struct trace_selection *selection);
 
 /*
  * The struct trace_stretch that time the chosen phases, by start. Processes that only wait, with no

@@ -171,6 +171,9 @@ void trace_set_stack_phase(struct trace *trace, uint32_t stack, const char *phas
 /* Gives every selection a warning that leaves it complete. */
 G_GNUC_PRINTF(2, 3) void trace_warn(struct trace *trace, const char *format, ...);
 
+/* The phases' indexes, as uint32_t, by when each first began. */
+GArray *trace_phases_in_order(const struct trace *trace);
+
 /* An index, or TRACE_NONE. */
 uint32_t trace_find_phase(const struct trace *trace, const char *name);
 uint32_t trace_find_file(const struct trace *trace, const char *path);

@@ -1,5 +1,6 @@
 #include "analyzer/hdf5/walk/walk.h"
 
+#include "analyzer/base/read_at.h"
 #include "analyzer/hdf5/walk/cache_image.h"
 
 #include <errno.h>
@@ -114,19 +115,6 @@ static bool report_past_end(struct walk *walk, uint64_t offset, const char *stru
                        walk->map->file_size);
 }
 
-static bool read_fully(int descriptor, uint8_t *data, uint64_t length, uint64_t offset)
-{
-    for (uint64_t done = 0; done < length;) {
-        errno = ENODATA;
-        ssize_t count = pread(descriptor, data + done, length - done, offset + done);
-        if (count > 0)
-            done += count;
-        else if (errno != EINTR)
-            return false;
-    }
-    return true;
-}
-
 GBytes *walk_fetch(struct walk *walk, uint64_t offset, uint64_t length, const char *structure)
 {
     if (length > bytes_from(walk, offset)) {
@@ -143,7 +131,7 @@ GBytes *walk_fetch(struct walk *walk, uint64_t offset, uint64_t length, const ch
         walk_spend(walk, offset, length) ? walk_allocate(walk, offset, length, &data) : NULL;
     if (!buffer)
         return NULL;
-    if (!read_fully(walk->descriptor, data, length, offset)) {
+    if (read_at(walk->descriptor, data, length, offset) < length) {
         walk_damage(walk, offset, structure, "cannot be read: %s", g_strerror(errno));
         return NULL;
     }

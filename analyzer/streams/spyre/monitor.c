@@ -59,8 +59,7 @@ int spyre_show(const struct spyre_view *view, GError **error)
     if (view->measures_host)
         add_host_values(&(struct host_meter){0}, readings);
     g_autoptr(GPtrArray) complaints = spyre_readings_complaints(readings, false);
-    for (size_t i = 0; i < complaints->len; i++)
-        print_warning("%s", (const char *)complaints->pdata[i]);
+    print_warnings(complaints);
     progress_stop();
     if (readings->readings->len > 0)
         write_readings(view, readings, false, stdout);
