@@ -26,7 +26,11 @@ static const char *const PREFIXES[] = {
     "/var/lib/sss/",
     "/run/nscd/",
     "/var/cache/fontconfig/",
-    /* Memory that processes share through a file, which holds no one's data. */
+};
+
+/* Memory that processes share through a file, which holds no one's data. It may be named after a
+ * data file, as Open MPI's semaphores are. */
+static const char *const SHARED_MEMORY_PREFIXES[] = {
     "/memfd:",
     "/SYSV",
     "/dev/shm/sem.",
@@ -90,6 +94,8 @@ static bool is_versioned_library(const char *path)
 
 bool path_is_runtime(const char *path)
 {
+    if (MATCHES_ANY(path, starts_with, SHARED_MEMORY_PREFIXES))
+        return true;
     if (MATCHES_ANY(path, text_ends_with, DATA_SUFFIXES))
         return false;
     return MATCHES_ANY(path, starts_with, PREFIXES) ||
