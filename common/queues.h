@@ -15,8 +15,8 @@ struct queue_host {
     void (*gap)(void *context, const char *detail);
     /* The queue will close this descriptor, with no system call. */
     void (*closed)(void *context, int fd);
-    /* Optional. The ring entry at this address is that many from the first that may be submitted.
-     */
+    /* Optional. The ring entry at this address is that many from the first that may
+     * be submitted. */
     void (*submitting)(void *context, uintptr_t entry, uint32_t ordinal);
 };
 

@@ -2,7 +2,6 @@
 #include "preload/confinement.h"
 #include "preload/files/accounting.h"
 #include "preload/files/descriptor_calls.h"
-
 #include "preload/files/offsets.h"
 #include "preload/files/queue_calls.h"
 #include "preload/files/quick_pread.h"
@@ -103,8 +102,8 @@ void dispatch(struct hook_frame *frame)
         dispatch_for(thread_current(), frame);
 }
 
-/* Tasks that share thread-local storage cannot share its gate, so entry.S leaves the gate to this.
- */
+/* Tasks that share thread-local storage cannot share its gate, so entry.S leaves the gate
+ * to this. */
 void dispatch_with_guests(struct hook_frame *frame)
 {
     struct thread *thread = thread_current();

@@ -59,7 +59,6 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     /* Loading libunwind may start a sanitizer, whose handlers must be there to be taken over. */
     stacks_start(session.whole_stacks);
     host_start();
-
     alternate_stack_start();
     actions_start(thread);
     masks_start(thread);

@@ -103,8 +103,8 @@ uint64_t threads_bytes_counted(void);
 void threads_before_fork(void);
 void threads_after_fork(struct thread *survivor_in_child);
 
-/* A private stack for the shim, and one to lend where the program's alternate stack is too small.
- */
+/* A private stack for the shim, and one to lend where the program's alternate stack is
+ * too small. */
 enum {
     WORK_STACK_SIZE = 256 << 10,
     SPARE_SIGNAL_STACK_SIZE = 64 << 10

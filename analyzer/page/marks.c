@@ -24,8 +24,8 @@ static uint64_t mix(uint64_t hash, uint64_t value)
     return hash ^ hash >> 32;
 }
 
-/* Colours stay true: phases, structures and kinds are kept apart for as long as the grid can grow.
- */
+/* Colours stay true: phases, structures and kinds are kept apart for as long as the grid
+ * can grow. */
 static uint64_t cell_of(const struct marks *marks, const struct mark *mark)
 {
     uint64_t hash =

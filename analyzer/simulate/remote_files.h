@@ -16,8 +16,8 @@ void remote_files_free(struct remote_files *files);
 /* Gives one of the trace's openings a new cache in the simulation. */
 void remote_files_open(struct remote_files *files, struct simulation *simulation, uint32_t opening);
 
-/* Whether loads from the read's buffer were traced: those are what range reads would replace it by.
- */
+/* Whether loads from the read's buffer were traced: those are what range reads would replace
+ * it by. */
 bool remote_files_fills_buffer(struct remote_files *files, const struct trace_event *read);
 
 /* Takes note of a read of SIEVE_SIZE from a file that is open. */

@@ -1,5 +1,5 @@
-/* libdw's own look-ups need .debug_aranges, which clang omits, and rescan a unit for each address.
- */
+/* libdw's own look-ups need .debug_aranges, which clang omits, and rescan a unit for
+ * each address. */
 #include "analyzer/symbols/debug_info.h"
 
 #include "analyzer/base/compare.h"

@@ -1,5 +1,5 @@
-/* Names the frames of a trace's stacks. Each address is looked up once, whichever process had it.
- */
+/* Names the frames of a trace's stacks. Each address is looked up once, whichever process
+ * had it. */
 #pragma once
 
 #include "analyzer/symbols/binary.h"
@@ -27,8 +27,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)
 const struct code_place *symbolizer_place(struct symbolizer *symbolizer, uint32_t stack,
                                           uint32_t frame);
 
-/* What an event with this stack is charged to: its first frame outside libc. NULL if it has none.
- */
+/* What an event with this stack is charged to: its first frame outside libc. NULL if it
+ * has none. */
 const struct code_place *symbolizer_site(struct symbolizer *symbolizer, uint32_t stack);
 
 /* Adds a warning for each file that was needed so far and is gone or was rebuilt. */

@@ -6,8 +6,8 @@
 /* The address of the function of this name that `image` exports, or 0. */
 uintptr_t elf_exported_function(const struct elf_image *image, const char *name);
 
-/* Visits each word in which the loader puts a function's address; a `lazy` one, at the first call.
- */
+/* Visits each word in which the loader puts a function's address; a `lazy` one, at the
+ * first call. */
 typedef void elf_import_visitor(void *context, const char *name, uintptr_t slot, bool lazy);
 void elf_for_each_import(const struct elf_image *image, elf_import_visitor *visit, void *context);
 

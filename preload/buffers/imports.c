@@ -107,8 +107,8 @@ static void hook_import(void *context, const char *name, uintptr_t slot, bool la
     uintptr_t target = __atomic_load_n(real_slot(slot), __ATOMIC_RELAXED);
     struct address_range span = elf_image_span(&module->image);
     bool unbound = target < span.end - span.start || (lazy && range_holds(span, target));
-    /* A library that was opened later may bind to an allocator of its own, so that is waited for.
-     */
+    /* A library that was opened later may bind to an allocator of its own, so that is
+     * waited for. */
     if (target == stand_in->original || (unbound && lazy && module->at_start))
         module->hooked &= store_hook(module, slot, (uintptr_t)stand_in->replacement);
     else if (unbound)

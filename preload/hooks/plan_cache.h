@@ -1,5 +1,5 @@
-/* Keeps each module's plan in the trace folder, so that only its first process pays for decoding.
- */
+/* Keeps each module's plan in the trace folder, so that only its first process pays
+ * for decoding. */
 #pragma once
 
 #include "preload/hooks/plan.h"

@@ -8,8 +8,8 @@ enum {
     LANES = 16
 };
 
-/* Most false matches lie in a 32-bit distance and have a zero next, which no compiler puts there.
- */
+/* Most false matches lie in a 32-bit distance and have a zero next, which no compiler
+ * puts there. */
 static bool is_candidate(const uint8_t *at, uintptr_t end)
 {
     return at[0] == FIRST_BYTE && at[1] == SECOND_BYTE && ((uintptr_t)at + 2 == end || at[2] != 0);

@@ -141,8 +141,8 @@ static void patch_sites(uintptr_t module_start, const struct hook_plan *plan, co
     }
 }
 
-/* Copying the pages is most of the shim's start-up. It costs less in batches than fault by fault.
- */
+/* Copying the pages is most of the shim's start-up. It costs less in batches than fault
+ * by fault. */
 static void copy_pages_ahead(uintptr_t module_start, const struct hook_plan *plan)
 {
     for (uint32_t i = 0; i < plan->count;) {

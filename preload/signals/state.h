@@ -56,8 +56,8 @@ struct signal_state {
     struct open_call *open_call;
     stack_t alternate;         /* the kernel's */
     stack_t program_alternate; /* what that stands in for, if it is the spare one */
-    /* Fault signals that were sent, not raised, wait here: the kernel cannot be told to block them.
-     */
+    /* Fault signals that were sent, not raised, wait here: the kernel cannot be told to
+     * block them. */
     signal_mask stashed;
     siginfo_t stash[FAULT_SIGNAL_COUNT];
 

@@ -24,8 +24,8 @@ struct page_bits {
     uint64_t first;
 };
 
-/* Every block but a header starts with a signature, a version, a client and its header's address.
- */
+/* Every block but a header starts with a signature, a version, a client and its
+ * header's address. */
 static uint64_t prefix_size(const struct walk *walk)
 {
     return HEADER_PREFIX_SIZE + walk->offset_size;

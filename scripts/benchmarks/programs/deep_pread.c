@@ -1,5 +1,5 @@
-/* Prints the nanoseconds of a cached 64-byte pread, made under DEPTH frames by two paths in turn.
- */
+/* Prints the nanoseconds of a cached 64-byte pread, made under DEPTH frames by two paths
+ * in turn. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-/* Reads the input, with a right checksum added, as the stored map of "/a.h5", of 1 byte at time 2.
- */
+/* Reads the input, with a right checksum added, as the stored map of "/a.h5", of 1 byte at
+ * time 2. */
 #include "analyzer/layout/stored.h"
 
 #include <stdlib.h>

@@ -11,8 +11,8 @@
 
 enum {
     MOST_FILES = 4,
-    /* A record can stand for billions of loads, and the work that they need would starve a fuzzer.
-     */
+    /* A record can stand for billions of loads, and the work that they need would starve
+     * a fuzzer. */
     MOST_TO_DUMP = 20000,
     MOST_TO_REPORT = 1000000,
 };

@@ -7,8 +7,8 @@
 /* Set once buffers have been asked for. Any page may then be guarded at any moment. */
 extern bool buffers_in_use;
 
-/* Locked. `buffer` gives the range, file and offset. Returns why it is not watched whole, or NULL.
- */
+/* Locked. `buffer` gives the range, file and offset. Returns why it is not watched whole,
+ * or NULL. */
 const char *buffers_watch(struct guard buffer);
 
 /* Locked. These bytes are no longer a file's; true if any was. */

@@ -18,7 +18,9 @@ void guards_lock(void);
 void guards_will_change(void);
 void guards_unlock(void);
 
-/* Read without the lock: do { version = guards_read_begin(); ... } while (guards_changed(version))
+/*
+ * Read without the lock:
+ *     do { version = guards_read_begin(); ... } while (guards_changed(version))
  */
 uint64_t guards_read_begin(void);
 

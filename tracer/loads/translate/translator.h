@@ -27,8 +27,8 @@ bool translator_finish_leaving(struct translator *translator, ucontext_t *contex
  */
 bool translator_undo_fault(struct translator *translator, ucontext_t *context, bool met_guard);
 
-/* The thread has come back to the program's own code by way of the stepper, or has been replaced.
- */
+/* The thread has come back to the program's own code by way of the stepper, or has
+ * been replaced. */
 void translator_has_left(struct translator *translator);
 
 /* From any thread: the guards or the phase have changed, or code that may have been translated. */
