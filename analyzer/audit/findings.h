@@ -48,7 +48,7 @@ struct audit {
     const struct hdf5_dataset *dataset; /* the one that is read; NULL if the file has none */
     const char *dataset_path;           /* by which it is opened */
     bool only_this_dataset;             /* one was named, so the chunks of others are not judged */
-    char *read_failure;     /* why the dataset could not be read, or NULL */
+    char *read_failure;                 /* why the dataset could not be read, or NULL */
     struct observed observed;
 };
 
