@@ -22,14 +22,14 @@ enum option_type {
 };
 
 struct cli_option {
-    const char *name;  /* "format", for --format */
-    char letter;       /* 'o', for -o; or 0 */
-    const char *value; /* "SIZE"; NULL, with no choices, for a flag */
-    enum option_type type;
+    const char *name;    /* "format", for --format */
+    const char *value;   /* "SIZE"; NULL, with no choices, for a flag */
     const char *choices; /* "text|json" */
-    bool comma_list;     /* the value is a list, as in --by phase,file */
-    bool repeats;        /* otherwise the last one given counts */
     const char *help;
+    enum option_type type;
+    char letter;     /* 'o', for -o; or 0 */
+    bool comma_list; /* the value is a list, as in --by phase,file */
+    bool repeats;    /* otherwise the last one given counts */
 };
 
 struct cli_example {

@@ -90,8 +90,8 @@ static long perform_under_mask(struct call *call, long *mask_pointer)
     if (!*mask_pointer || !host_copy_in(&open->mask, *mask_pointer, sizeof open->mask))
         return call_perform(call);
     open->has_mask = true;
-    signal_mask stripped = open->mask & ~RESERVED_SIGNALS;
-    *mask_pointer = (long)&stripped;
+    open->kernel_mask = open->mask & ~RESERVED_SIGNALS;
+    *mask_pointer = (long)&open->kernel_mask;
 
     const siginfo_t *info = take_stashed(call->thread, ~open->mask);
     if (!info)

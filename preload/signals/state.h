@@ -47,6 +47,7 @@ struct open_call {
     volatile bool completed;
     bool has_mask; /* the call waits under a mask of its own */
     signal_mask mask;
+    signal_mask kernel_mask; /* the same without the reserved signals */
 };
 
 struct signal_state {
