@@ -12,7 +12,7 @@ foreach(suite ${suites})
     add_executable(unit_${suite} ${sources})
     target_compile_definitions(unit_${suite} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     target_link_libraries(unit_${suite} PRIVATE PkgConfig::CRITERION readscope_common
-                          $<TARGET_NAME_IF_EXISTS:readscope_analyzer>
+                          readscope_analyzer
                           $<TARGET_NAME_IF_EXISTS:readscope_loads> m)
     set_target_properties(unit_${suite} PROPERTIES OUTPUT_NAME ${suite}
                           RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/unit)

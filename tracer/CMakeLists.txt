@@ -3,7 +3,7 @@ find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 
 # An archive: the ptrace engine takes only the decoder from it, and the shim takes the rest too.
 readscope_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/loads)
-add_library(readscope_loads STATIC ${sources} ${PROJECT_SOURCE_DIR}/common/text.c)
+add_library(readscope_loads STATIC ${sources})
 readscope_injected(readscope_loads)
 target_link_libraries(readscope_loads PUBLIC readscope_common ${ZYDIS_LIBRARY})
 
@@ -14,6 +14,4 @@ add_library(readscope_unwind STATIC ${sources})
 readscope_injected(readscope_unwind)
 target_link_libraries(readscope_unwind PUBLIC readscope_common ${CMAKE_DL_LIBS})
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/ptrace/CMakeLists.txt)
-    add_subdirectory(ptrace)
-endif()
+add_subdirectory(ptrace)

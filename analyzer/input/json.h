@@ -46,7 +46,6 @@ bool json_stream_text(const char *text, size_t length, json_handler *handler, vo
 
 /* Reads a whole document. Free it with json_free, or hold it in a g_auto(yajl_val). */
 yajl_val json_read(struct input *input, GError **error);
-yajl_val json_read_file(const char *path, GError **error);
 void json_free(yajl_val root);
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(yajl_val, json_free, NULL)
 

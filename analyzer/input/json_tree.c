@@ -126,12 +126,6 @@ void json_free(yajl_val root)
     g_free(tree);
 }
 
-yajl_val json_read_file(const char *path, GError **error)
-{
-    g_autoptr(Input) input = input_open(path, error);
-    return input ? json_read(input, error) : NULL;
-}
-
 yajl_val json_member(yajl_val object, const char *key, yajl_type type)
 {
     const char *path[] = {key, NULL};

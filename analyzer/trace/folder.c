@@ -15,12 +15,6 @@
 /* A pipe under one of these names must not block the reader. */
 static const int READ_FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
 
-bool path_is_trace(const char *path)
-{
-    g_autofree char *manifest = g_build_filename(path, TRACE_MANIFEST_NAME, NULL);
-    return g_file_test(manifest, G_FILE_TEST_IS_REGULAR);
-}
-
 size_t store_read(struct trace_store *store, uint32_t image, void *buffer, size_t size,
                   uint64_t offset)
 {

@@ -159,9 +159,6 @@ struct trace *trace_open_notes(const char *path, GError **error);
 void trace_free(struct trace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
 
-/* Whether `path` is a folder with a manifest. */
-bool path_is_trace(const char *path);
-
 /* How many .events files the folder holds. */
 uint32_t trace_count_files(const char *path);
 

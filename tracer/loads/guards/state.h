@@ -37,13 +37,3 @@ bool guards_piece(uintptr_t start, uintptr_t end, struct guard *piece);
 /* Walks the pieces of a table in [from, to). The body may change the table. */
 #define FOR_EACH_PIECE(piece, table, from, to)                                                     \
     for (struct guard piece = {.end = (from)}; guard_table_piece(table, (piece).end, to, &(piece));)
-
-static inline size_t guard_size(const struct guard *guard)
-{
-    return guard->end - guard->start;
-}
-
-static inline uintptr_t guard_real_start(const struct guard *guard)
-{
-    return guard->start + guard->displacement;
-}

@@ -22,6 +22,16 @@ struct guard {
     uint8_t flags;
 };
 
+static inline size_t guard_size(const struct guard *guard)
+{
+    return guard->end - guard->start;
+}
+
+static inline uintptr_t guard_real_start(const struct guard *guard)
+{
+    return guard->start + guard->displacement;
+}
+
 /* Starts zeroed. */
 struct guard_table {
     struct guard_array *array;

@@ -15,7 +15,7 @@ static void note_success(struct task *task, struct guard piece)
         piece.protection = value ? value | PROT_READ : PROT_NONE;
         pages_close(task, piece.start, piece.end);
     } else if (call->number == SYS_madvise && (value == MADV_DONTFORK || value == MADV_DOFORK)) {
-        inject_call(task, SYS_madvise, piece.start, guard_length(&piece), value);
+        inject_call(task, SYS_madvise, piece.start, guard_size(&piece), value);
         piece.flags &= ~GUARD_NOT_INHERITED;
         piece.flags |= value == MADV_DONTFORK ? GUARD_NOT_INHERITED : 0;
     }

@@ -112,7 +112,7 @@ void guarded_discard(struct task *task, uintptr_t start, uintptr_t end)
         return;
     FOR_EACH_GUARD(piece, task, start, end)
     {
-        inject_call(task, SYS_munmap, guard_real_start(&piece), guard_length(&piece));
+        inject_call(task, SYS_munmap, guard_real_start(&piece), guard_size(&piece));
         pages_forget(task, piece.start, piece.end);
     }
     guard_table_remove(&task->space->guarded->table, start, end);
@@ -143,7 +143,7 @@ void guarded_lift(struct task *task, uintptr_t start, uintptr_t end, bool admit)
         const struct mapped_file *file = piece.source;
         if (admit)
             task_admit_gap(task, TRACE_GAP_UNGUARDED_MAPPING, file->opening->path);
-        move_back(task, guard_real_start(&piece), piece.start, guard_length(&piece));
+        move_back(task, guard_real_start(&piece), piece.start, guard_size(&piece));
         guarded->lifts++;
     }
     guard_table_remove(&guarded->table, start, end);

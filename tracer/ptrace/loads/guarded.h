@@ -19,16 +19,6 @@ struct guarded {
     for (struct guard piece = {.end = (from)};                                                     \
          guard_table_piece(&(task)->space->guarded->table, (piece).end, to, &(piece));)
 
-static inline size_t guard_length(const struct guard *guard)
-{
-    return guard->end - guard->start;
-}
-
-static inline uintptr_t guard_real_start(const struct guard *guard)
-{
-    return guard->start + guard->displacement;
-}
-
 /* Prepares the task's space for its first guard. False if the process has no room. */
 bool guarded_start(struct task *task);
 struct guarded *guarded_copy(const struct guarded *parent);

@@ -75,13 +75,13 @@ void pages_close(struct task *task, uintptr_t start, uintptr_t end)
 {
     if (is_by_page(task))
         FOR_EACH_GUARD(piece, task, start, end)
-    inject_call(task, SYS_mprotect, piece.start, guard_length(&piece), PROT_NONE);
+    inject_call(task, SYS_mprotect, piece.start, guard_size(&piece), PROT_NONE);
 }
 
 static gboolean is_within(void *page, G_GNUC_UNUSED void *phase, void *guard)
 {
     const struct guard *range = guard;
-    return (uintptr_t)page - range->start < guard_length(range);
+    return (uintptr_t)page - range->start < guard_size(range);
 }
 
 void pages_forget(struct task *task, uintptr_t start, uintptr_t end)

@@ -45,8 +45,8 @@ void recording_load(struct task *task, struct load_origin origin, uintptr_t star
     bool by_page = task->space->settings->load_mode == TRACE_LOADS_PAGE;
     FOR_EACH_GUARD(piece, task, by_page ? page_down(start) : start, by_page ? page_up(end) : end)
     {
-        size_t step = by_page ? RAW_PAGE_SIZE : guard_length(&piece);
-        for (size_t at = 0; at < guard_length(&piece); at += step)
+        size_t step = by_page ? RAW_PAGE_SIZE : guard_size(&piece);
+        for (size_t at = 0; at < guard_size(&piece); at += step)
             if (!by_page || pages_touch(task, piece.start + at))
                 record_bytes(task, origin, piece.source, piece.offset + at,
                              piece.offset + at + step);
