@@ -165,11 +165,11 @@ struct scan *scan_file(const char *path, GError **error)
     scan->binary = binary_new(file);
     scan->uses = g_array_new(FALSE, FALSE, sizeof(struct use));
     if (!scan_code(scan, error))
-        g_clear_pointer(&scan, scan_free);
+        g_clear_pointer(&scan, program_scan_free);
     return scan;
 }
 
-void scan_free(struct scan *scan)
+void program_scan_free(struct scan *scan)
 {
     g_array_unref(scan->uses);
     binary_free(scan->binary);

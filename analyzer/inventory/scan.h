@@ -26,5 +26,5 @@ typedef struct scan {
 } Scan;
 
 struct scan *scan_file(const char *path, GError **error);
-void scan_free(struct scan *scan);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, scan_free)
+void program_scan_free(struct scan *scan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, program_scan_free)

@@ -36,10 +36,14 @@ static struct report *report_new(const struct trace *trace, const struct report_
     return report;
 }
 
+static bool finish(void *state, GError **error);
+
 void report_free(struct report *report)
 {
     if (!report)
         return;
+    if (report->tally)
+        finish(report->tally, NULL);
     trace_selection_free(report->selection);
     g_array_unref(report->rows);
     g_array_unref(report->files);
@@ -121,16 +125,6 @@ static void add_marked_phases(struct tally *tally)
     }
 }
 
-static bool tally_trace(struct tally *tally, GError **error)
-{
-    struct event_query query = {.with_runtime = true, .progress = "Counting"};
-    g_autoptr(EventReader) reader = event_reader_new(tally->report->selection, &query);
-    const struct trace_event *events;
-    for (size_t count; (count = event_reader_next(reader, &events));)
-        tally_events(tally, events, count);
-    return event_reader_finish(reader, error);
-}
-
 /* Bytes of files with no layout count as unattributed beside those of files with one. */
 static void finish_counts(struct report_counts *counts, const struct coverage *coverage)
 {
@@ -209,22 +203,49 @@ static void finish_files(struct tally *tally)
         finish_counts(&report_row(report, i)->counts, &rows[i]);
 }
 
+static bool add_events(void *tally, const struct trace_event *events, size_t count)
+{
+    tally_events(tally, events, count);
+    return true;
+}
+
+static bool finish(void *state, GError **error)
+{
+    (void)error;
+    g_autofree struct tally *tally = state;
+    tally->report->tally = NULL;
+    row_finder_finish(&tally->finder);
+    finish_files(tally);
+    report_order(tally->report, tally->top);
+    g_free(tally->files);
+    return true;
+}
+
+struct report *report_start(struct scan *scan, const struct report_request *request)
+{
+    struct report *report = report_new(scan->trace, request);
+    unsigned plain_keys = report_has_key(report, KEY_PHASE) + report_has_key(report, KEY_FILE);
+    struct tally *tally = report->tally = g_new(struct tally, 1);
+    *tally = (struct tally){.report = report,
+                            .top = request->top,
+                            .files = g_new0(struct file_tally, scan->trace->files->len + 1),
+                            .rows_follow_phase = plain_keys == report->key_count};
+    row_finder_start(&tally->finder, report, request->site_names);
+    prepare_files(tally, request);
+    if (report_is_by(report, KEY_PHASE))
+        add_marked_phases(tally);
+    scan_add(scan, (struct sink){.selection = report->selection,
+                                 .with_runtime = true,
+                                 .state = tally,
+                                 .add = add_events,
+                                 .finish = finish});
+    return report;
+}
+
 struct report *report_build(const struct trace *trace, const struct report_request *request,
                             GError **error)
 {
-    g_autoptr(Report) report = report_new(trace, request);
-    g_autofree struct file_tally *files = g_new0(struct file_tally, trace->files->len + 1);
-    unsigned plain_keys = report_has_key(report, KEY_PHASE) + report_has_key(report, KEY_FILE);
-    struct tally tally = {
-        .report = report, .files = files, .rows_follow_phase = plain_keys == report->key_count};
-    row_finder_start(&tally.finder, report, request->site_names);
-    prepare_files(&tally, request);
-    if (report_is_by(report, KEY_PHASE))
-        add_marked_phases(&tally);
-
-    bool was_read = tally_trace(&tally, error);
-    row_finder_finish(&tally.finder);
-    finish_files(&tally);
-    report_order(report, request->top);
-    return was_read ? g_steal_pointer(&report) : NULL;
+    g_autoptr(Scan) scan = scan_new(trace);
+    g_autoptr(Report) report = report_start(scan, request);
+    return scan_run(scan, "Counting", error) ? g_steal_pointer(&report) : NULL;
 }

@@ -3,7 +3,7 @@
 
 #include "analyzer/layout/layout.h"
 #include "analyzer/report/chunks.h"
-#include "analyzer/trace/selection.h"
+#include "analyzer/scan/scan.h"
 
 enum report_key {
     KEY_PHASE,
@@ -96,12 +96,20 @@ typedef struct report {
 
     GStringChunk *strings;
     GPtrArray *layouts, *strips;
+    struct tally *tally; /* until the scan has run */
 } Report;
 
 #define report_row(report, i) (&g_array_index((report)->rows, struct report_row, i))
 #define report_file(report, i) (&g_array_index((report)->files, struct report_file, i))
 
-/* The trace and the extents must outlive the report. */
+/*
+ * Adds the report's sink to a scan. The selection and the layouts are there at once; the rest once
+ * the scan has run, and so for the `finish` of later sinks. The trace and the extents must outlive
+ * the report, and the site names the scan.
+ */
+struct report *report_start(struct scan *scan, const struct report_request *request);
+
+/* The same, with a scan of its own. */
 struct report *report_build(const struct trace *trace, const struct report_request *request,
                             GError **error);
 void report_free(struct report *report);

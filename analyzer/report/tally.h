@@ -21,6 +21,7 @@ struct file_tally {
 
 struct tally {
     struct report *report;
+    size_t top;
     struct row_finder finder;
     struct file_tally *files; /* one for each of the trace's */
     bool rows_follow_phase;   /* within one file, so that each file can remember its row */

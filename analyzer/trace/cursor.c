@@ -61,6 +61,8 @@ static void refill(struct cursor *cursor, size_t wanted)
         cursor->window = g_realloc(cursor->window, cursor->capacity + TRACE_READ_WINDOW);
     }
     size_t size = MIN(left, cursor->capacity - held);
+    static GMutex open_files;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_files);
     size_t count = store_read(cursor->trace->store, cursor->chunk->image, cursor->window + held,
                               size, cursor->chunk->offset + cursor->fetched);
     memset(cursor->window + held + count, 0, TRACE_READ_WINDOW);

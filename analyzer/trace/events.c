@@ -3,6 +3,8 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/trace/cursor.h"
 
+#include <string.h>
+
 enum {
     BATCH_SIZE = 256,
     LANE_BATCH_SIZE = 16,
@@ -21,16 +23,23 @@ struct heap_entry {
     struct lane *lane;
 };
 
-struct event_reader {
-    const struct trace_selection *selection;
-    struct event_query query;
+struct event_source {
+    const struct trace *trace;
+    enum event_order order;
     GPtrArray *chunks; /* in the order in which they start */
-    unsigned next_chunk;
+    _Atomic unsigned next_chunk;
+    const char *_Atomic failed_file;
+};
+
+struct event_reader {
+    struct event_source *source;
     struct cursor cursor; /* when unordered */
     struct heap_entry *heap;
     size_t heap_size;
-    const char *failed_file;
-    struct trace_event batch[BATCH_SIZE];
+
+    const struct trace_selection *selection;
+    struct event_query query;
+    struct trace_event batch[BATCH_SIZE], spare[BATCH_SIZE];
 };
 
 const char *trace_call_name(uint8_t call)
@@ -49,39 +58,90 @@ const char *trace_call_name(uint8_t call)
     return call < G_N_ELEMENTS(NAMES) ? NAMES[call] : "unknown";
 }
 
-/* Chunks of different groups are never merged. */
-static uint32_t group_of(const struct event_reader *reader, const struct chunk *chunk)
+static inline bool is_selected(const struct trace_selection *selection, uint8_t last_verdict,
+                               const struct trace_event *event)
 {
-    return reader->query.order == EVENTS_BY_PROCESS
-               ? store_image(reader->selection->trace->store, chunk->image)->process
+    return selection->files[event->file] <= last_verdict && selection->phases[event->phase] &&
+           selection->processes[event->process] &&
+           (!selection->windows ||
+            trace_find_window(selection->windows, event->time_ns) != TRACE_NONE);
+}
+
+const struct trace_event *events_select(const struct trace_selection *selection, bool with_runtime,
+                                        const struct trace_event *events, size_t *count,
+                                        struct trace_event *spare)
+{
+    uint8_t last_verdict = with_runtime ? PATH_RUNTIME : PATH_KEPT;
+    size_t kept = 0, all = *count;
+    while (kept < all && is_selected(selection, last_verdict, &events[kept]))
+        kept++;
+    if (kept == all)
+        return events;
+    memcpy(spare, events, kept * sizeof *events);
+    for (size_t i = kept + 1; i < all; i++)
+        if (is_selected(selection, last_verdict, &events[i]))
+            spare[kept++] = events[i];
+    *count = kept;
+    return spare;
+}
+
+/* Chunks of different groups are never merged. */
+static uint32_t group_of(const struct event_source *source, const struct chunk *chunk)
+{
+    return source->order == EVENTS_BY_PROCESS
+               ? store_image(source->trace->store, chunk->image)->process
                : 0;
 }
 
-static int compare_chunks(const void *a, const void *b, void *reader)
+static int compare_chunks(const void *a, const void *b, void *source)
 {
     const struct chunk *first = *(const struct chunk *const *)a;
     const struct chunk *second = *(const struct chunk *const *)b;
-    int by_group = COMPARE(group_of(reader, first), group_of(reader, second));
+    int by_group = COMPARE(group_of(source, first), group_of(source, second));
     return by_group ? by_group : COMPARE(first->first_ns, second->first_ns);
 }
 
-struct event_reader *event_reader_new(const struct trace_selection *selection,
-                                      const struct event_query *query)
+struct event_source *event_source_new(const struct trace *trace, enum event_order order)
 {
-    const struct trace_store *store = selection->trace->store;
+    struct event_source *source = g_new(struct event_source, 1);
+    *source = (struct event_source){.trace = trace, .order = order, .chunks = g_ptr_array_new()};
+    for (unsigned i = 0; i < trace->store->chunks->len; i++)
+        if (store_chunk(trace->store, i)->event_count)
+            g_ptr_array_add(source->chunks, store_chunk(trace->store, i));
+    if (order != EVENTS_UNORDERED)
+        g_ptr_array_sort_with_data(source->chunks, compare_chunks, source);
+    return source;
+}
+
+void event_source_free(struct event_source *source)
+{
+    g_ptr_array_unref(source->chunks);
+    g_free(source);
+}
+
+unsigned event_source_size(const struct event_source *source)
+{
+    return source->chunks->len;
+}
+
+unsigned event_source_progress(const struct event_source *source)
+{
+    return MIN(source->next_chunk, source->chunks->len);
+}
+
+bool event_source_check(const struct event_source *source, GError **error)
+{
+    return !source->failed_file ||
+           fail(error, "%s/%s: the file changed or vanished while being read", source->trace->path,
+                source->failed_file);
+}
+
+struct event_reader *event_reader_open(struct event_source *source)
+{
     struct event_reader *reader = g_new0(struct event_reader, 1);
-    reader->selection = selection;
-    reader->query = *query;
-    reader->chunks = g_ptr_array_new();
-    for (unsigned i = 0; i < store->chunks->len; i++)
-        if (store_chunk(store, i)->event_count)
-            g_ptr_array_add(reader->chunks, store_chunk(store, i));
-    if (query->order != EVENTS_UNORDERED) {
-        g_ptr_array_sort_with_data(reader->chunks, compare_chunks, reader);
-        reader->heap = g_new(struct heap_entry, reader->chunks->len);
-    }
-    if (query->progress)
-        progress_start(query->progress, reader->chunks->len);
+    reader->source = source;
+    if (source->order != EVENTS_UNORDERED)
+        reader->heap = g_new(struct heap_entry, source->chunks->len);
     return reader;
 }
 
@@ -97,48 +157,34 @@ void event_reader_free(struct event_reader *reader)
         return;
     if (reader->query.progress)
         progress_end();
+    if (reader->selection)
+        event_source_free(reader->source);
     for (size_t i = 0; i < reader->heap_size; i++)
         free_lane(reader->heap[i].lane);
     cursor_clear(&reader->cursor);
-    g_ptr_array_unref(reader->chunks);
     g_free(reader->heap);
     g_free(reader);
 }
 
-/* The next events that the selection takes; 0 only at the chunk's end. */
-static size_t take_selected(struct event_reader *reader, struct cursor *cursor,
-                            struct trace_event *events, size_t room)
+/* 0 only at the chunk's end. */
+static size_t take_from(struct event_reader *reader, struct cursor *cursor,
+                        struct trace_event *events, size_t room)
 {
-    const struct trace_selection *selection = reader->selection;
-    uint8_t last_verdict = reader->query.with_runtime ? PATH_RUNTIME : PATH_KEPT;
-    size_t kept = 0;
-    for (size_t count; !kept && (count = cursor_take_events(cursor, events, room));) {
-        for (size_t i = 0; i < count; i++) {
-            if (selection->files[events[i].file] > last_verdict ||
-                !selection->phases[events[i].phase] || !selection->processes[events[i].process])
-                continue;
-            if (G_UNLIKELY(selection->windows) &&
-                trace_find_window(selection->windows, events[i].time_ns) == TRACE_NONE)
-                continue;
-            if (kept != i)
-                events[kept] = events[i];
-            kept++;
-        }
-    }
+    size_t count = cursor_take_events(cursor, events, room);
     if (cursor->damaged)
-        reader->failed_file = cursor->image->name;
-    return kept;
+        reader->source->failed_file = cursor->image->name;
+    return count;
 }
 
-static size_t next_unordered(struct event_reader *reader)
+static size_t take_unordered(struct event_reader *reader, struct trace_event *events, size_t room)
 {
-    struct cursor *cursor = &reader->cursor;
+    struct event_source *source = reader->source;
     for (;;) {
-        size_t count = cursor->chunk ? take_selected(reader, cursor, reader->batch, BATCH_SIZE) : 0;
-        if (count || reader->next_chunk == reader->chunks->len)
+        size_t count = reader->cursor.chunk ? take_from(reader, &reader->cursor, events, room) : 0;
+        unsigned next = count ? 0 : source->next_chunk++;
+        if (count || next >= source->chunks->len)
             return count;
-        cursor_start(cursor, reader->selection->trace, reader->chunks->pdata[reader->next_chunk++],
-                     CURSOR_WINDOW);
+        cursor_start(&reader->cursor, source->trace, source->chunks->pdata[next], CURSOR_WINDOW);
     }
 }
 
@@ -166,14 +212,14 @@ static void sink_from_top(struct event_reader *reader, struct heap_entry entry)
 static bool fill_lane(struct event_reader *reader, struct lane *lane)
 {
     lane->next = 0;
-    lane->count = take_selected(reader, &lane->cursor, lane->events, LANE_BATCH_SIZE);
+    lane->count = take_from(reader, &lane->cursor, lane->events, LANE_BATCH_SIZE);
     return lane->count > 0;
 }
 
 static void open_lane(struct event_reader *reader, const struct chunk *chunk)
 {
     struct lane *lane = g_new0(struct lane, 1);
-    cursor_start(&lane->cursor, reader->selection->trace, chunk, MIN(chunk->size, LANE_WINDOW));
+    cursor_start(&lane->cursor, reader->source->trace, chunk, MIN(chunk->size, LANE_WINDOW));
     if (!fill_lane(reader, lane)) {
         free_lane(lane);
         return;
@@ -187,24 +233,25 @@ static void open_lane(struct event_reader *reader, const struct chunk *chunk)
 
 static bool next_chunk_is_due(const struct event_reader *reader)
 {
-    if (reader->next_chunk == reader->chunks->len)
+    const struct event_source *source = reader->source;
+    if (source->next_chunk == source->chunks->len)
         return false;
-    const struct chunk *chunk = reader->chunks->pdata[reader->next_chunk];
+    const struct chunk *chunk = source->chunks->pdata[source->next_chunk];
     return !reader->heap_size ||
            (chunk->first_ns <= reader->heap[0].time_ns &&
-            group_of(reader, chunk) == group_of(reader, reader->heap[0].lane->cursor.chunk));
+            group_of(source, chunk) == group_of(source, reader->heap[0].lane->cursor.chunk));
 }
 
-static size_t next_merged(struct event_reader *reader)
+static size_t take_merged(struct event_reader *reader, struct trace_event *events, size_t room)
 {
     size_t count = 0;
-    while (count < BATCH_SIZE) {
+    while (count < room) {
         while (next_chunk_is_due(reader))
-            open_lane(reader, reader->chunks->pdata[reader->next_chunk++]);
+            open_lane(reader, reader->source->chunks->pdata[reader->source->next_chunk++]);
         if (!reader->heap_size)
             break;
         struct lane *lane = reader->heap[0].lane;
-        reader->batch[count++] = lane->events[lane->next++];
+        events[count++] = lane->events[lane->next++];
         if (lane->next < lane->count || fill_lane(reader, lane)) {
             sink_from_top(reader, (struct heap_entry){lane->events[lane->next].time_ns, lane});
         } else {
@@ -216,17 +263,36 @@ static size_t next_merged(struct event_reader *reader)
     return count;
 }
 
+size_t event_reader_take(struct event_reader *reader, struct trace_event *events, size_t room)
+{
+    return reader->source->order == EVENTS_UNORDERED ? take_unordered(reader, events, room)
+                                                     : take_merged(reader, events, room);
+}
+
+struct event_reader *event_reader_new(const struct trace_selection *selection,
+                                      const struct event_query *query)
+{
+    struct event_reader *reader =
+        event_reader_open(event_source_new(selection->trace, query->order));
+    reader->selection = selection;
+    reader->query = *query;
+    if (query->progress)
+        progress_start(query->progress, event_source_size(reader->source));
+    return reader;
+}
+
 size_t event_reader_next(struct event_reader *reader, const struct trace_event **events)
 {
     if (reader->query.progress)
-        progress_update(reader->next_chunk - reader->heap_size);
-    *events = reader->batch;
-    return reader->query.order == EVENTS_UNORDERED ? next_unordered(reader) : next_merged(reader);
+        progress_update(event_source_progress(reader->source));
+    size_t count = 0;
+    while (!count && (count = event_reader_take(reader, reader->batch, BATCH_SIZE)))
+        *events = events_select(reader->selection, reader->query.with_runtime, reader->batch,
+                                &count, reader->spare);
+    return count;
 }
 
 bool event_reader_finish(const struct event_reader *reader, GError **error)
 {
-    return !reader->failed_file ||
-           fail(error, "%s/%s: the file changed or vanished while being read",
-                reader->selection->trace->path, reader->failed_file);
+    return event_source_check(reader->source, error);
 }

@@ -1,12 +1,4 @@
-/*
- * Reads a trace's events in batches, in bounded memory:
- *
- *     g_autoptr(EventReader) reader = event_reader_new(selection, &(struct event_query){0});
- *     const struct trace_event *events;
- *     for (size_t count; (count = event_reader_next(reader, &events));)
- *         ...
- *     return event_reader_finish(reader, error);
- */
+/* A trace's events, and the sinks that a scan feeds them to. */
 #pragma once
 
 #include "analyzer/trace/selection.h"
@@ -72,20 +64,64 @@ enum event_order {
     EVENTS_BY_PROCESS, /* each process's events together, by time; a vfork child's are among them */
 };
 
-struct event_query {
+/*
+ * What wants a trace's events; scan/scan.h feeds it. Calls for one state never overlap, but come
+ * from any thread. A result must not depend on how the events fell into batches or parts.
+ */
+struct sink {
+    const struct trace_selection *selection;
+    bool with_runtime; /* also files whose verdict is PATH_RUNTIME */
     enum event_order order;
-    bool with_runtime;    /* also files whose verdict is PATH_RUNTIME */
-    const char *progress; /* a label to show progress under, or NULL */
+    void *state;
+
+    /* False stops the scan, for `finish` to say why. */
+    bool (*add)(void *state, const struct trace_event *events, size_t count);
+
+    /*
+     * Optional, for EVENTS_UNORDERED. Before the first event, `split` makes an empty state for each
+     * further core to add to. After the last, `merge` moves such a part into the state and frees
+     * it.
+     */
+    void *(*split)(void *state);
+    void (*merge)(void *state, void *part);
+
+    bool (*finish)(void *state, GError **error); /* optional */
 };
 
+/* The events that a selection takes: these, if that is all, or copies in `spare`. Sets *count. */
+const struct trace_event *events_select(const struct trace_selection *selection, bool with_runtime,
+                                        const struct trace_event *events, size_t *count,
+                                        struct trace_event *spare);
+
+/* All events of a trace, handed out once. In an order they go to one reader, otherwise to any. */
+typedef struct event_source EventSource;
+struct event_source *event_source_new(const struct trace *trace, enum event_order order);
+void event_source_free(struct event_source *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventSource, event_source_free)
+
+/* How many shares it has for readers, and how many are taken. */
+unsigned event_source_size(const struct event_source *source);
+unsigned event_source_progress(const struct event_source *source);
+
+/* False if the trace's files could no longer be read as they were when it was opened. */
+bool event_source_check(const struct event_source *source, GError **error);
+
+/* One thread's way into a source, in bounded memory. */
 typedef struct event_reader EventReader;
-struct event_reader *event_reader_new(const struct trace_selection *selection,
-                                      const struct event_query *query);
+struct event_reader *event_reader_open(struct event_source *source);
 void event_reader_free(struct event_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventReader, event_reader_free)
 
-/* Returns how many events *events now holds, until the next call; 0 at the end. */
-size_t event_reader_next(struct event_reader *reader, const struct trace_event **events);
+/* Returns how many events it made; 0 at the end. */
+size_t event_reader_take(struct event_reader *reader, struct trace_event *events, size_t room);
 
-/* False if the trace's files could no longer be read as they were when it was opened. */
+/* For callers that have no sink yet. */
+struct event_query {
+    enum event_order order;
+    bool with_runtime;
+    const char *progress;
+};
+struct event_reader *event_reader_new(const struct trace_selection *selection,
+                                      const struct event_query *query);
+size_t event_reader_next(struct event_reader *reader, const struct trace_event **events);
 bool event_reader_finish(const struct event_reader *reader, GError **error);

@@ -1,0 +1,177 @@
+/*
+ * Where every sink can be split, each core decodes a share of the trace into parts of its own.
+ * Otherwise the cores take numbered batches from one reader, and a sink that is not split gets them
+ * in turn: reading, and each such sink, then run beside one another as stages of a pipeline.
+ */
+#include "analyzer/scan/scan.h"
+
+#include "analyzer/base/cores.h"
+#include "analyzer/base/progress.h"
+
+enum {
+    OWN_BATCH = 256,        /* stays in the nearest cache */
+    SHARED_BATCH = 8 << 10, /* outweighs the wait for a turn */
+};
+
+struct outlet {
+    struct sink sink;
+    void **parts;  /* one for each core; or NULL for a sink that takes turns */
+    uint64_t turn; /* the number of the batch that it gets next */
+};
+
+struct pass {
+    struct event_source *source;
+    struct event_reader *shared_reader; /* or NULL */
+    GArray *outlets;
+    GMutex reading, turning;
+    GCond turned;
+    uint64_t batches_read;
+    bool shows_progress;
+    _Atomic bool stopped;
+};
+
+#define scan_sink(scan, i) (&g_array_index((scan)->sinks, struct sink, i))
+#define pass_outlet(pass, i) (&g_array_index((pass)->outlets, struct outlet, i))
+
+struct scan *scan_new(const struct trace *trace)
+{
+    struct scan scan = {trace, g_array_new(FALSE, FALSE, sizeof(struct sink))};
+    return g_memdup2(&scan, sizeof scan);
+}
+
+void scan_free(struct scan *scan)
+{
+    if (scan)
+        g_array_unref(scan->sinks);
+    g_free(scan);
+}
+
+void scan_add(struct scan *scan, struct sink sink)
+{
+    g_assert(sink.selection->trace == scan->trace);
+    g_assert(!sink.split == !sink.merge && (!sink.split || sink.order == EVENTS_UNORDERED));
+    g_array_append_val(scan->sinks, sink);
+}
+
+static void feed(struct pass *pass, struct outlet *outlet, unsigned core, uint64_t batch,
+                 const struct trace_event *events, size_t count)
+{
+    if (outlet->parts) {
+        if (count && !outlet->sink.add(outlet->parts[core], events, count))
+            pass->stopped = true;
+        return;
+    }
+    g_mutex_lock(&pass->turning);
+    while (outlet->turn != batch)
+        g_cond_wait(&pass->turned, &pass->turning);
+    g_mutex_unlock(&pass->turning);
+
+    if (count && !pass->stopped && !outlet->sink.add(outlet->sink.state, events, count))
+        pass->stopped = true;
+
+    g_mutex_lock(&pass->turning);
+    outlet->turn++;
+    g_cond_broadcast(&pass->turned);
+    g_mutex_unlock(&pass->turning);
+}
+
+static size_t read_shared(struct pass *pass, struct trace_event *events, uint64_t *batch)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pass->reading);
+    *batch = pass->batches_read++;
+    return event_reader_take(pass->shared_reader, events, SHARED_BATCH);
+}
+
+static void work(void *context, unsigned core)
+{
+    struct pass *pass = context;
+    g_autoptr(EventReader) own = pass->shared_reader ? NULL : event_reader_open(pass->source);
+    g_autofree struct trace_event *events = g_new(struct trace_event, SHARED_BATCH);
+    g_autofree struct trace_event *spare = g_new(struct trace_event, SHARED_BATCH);
+    while (!pass->stopped) {
+        uint64_t batch = 0;
+        size_t count =
+            own ? event_reader_take(own, events, OWN_BATCH) : read_shared(pass, events, &batch);
+        if (!count)
+            break;
+        for (unsigned i = 0; i < pass->outlets->len; i++) {
+            struct outlet *outlet = pass_outlet(pass, i);
+            size_t kept = count;
+            const struct trace_event *chosen = events_select(
+                outlet->sink.selection, outlet->sink.with_runtime, events, &kept, spare);
+            feed(pass, outlet, core, batch, chosen, kept);
+        }
+        if (core == 0 && pass->shows_progress)
+            progress_update(event_source_progress(pass->source));
+    }
+}
+
+/* Feeds the sinks that ask for this order, and with `with_unordered` those that ask for none. */
+static bool run_pass(const struct scan *scan, enum event_order order, bool with_unordered,
+                     const char *progress, GError **error)
+{
+    g_autoptr(EventSource) source = event_source_new(scan->trace, order);
+    g_autoptr(GArray) outlets = g_array_new(FALSE, FALSE, sizeof(struct outlet));
+    struct pass pass = {.source = source, .outlets = outlets, .shows_progress = progress != NULL};
+    unsigned cores = MIN(core_count(), MAX(event_source_size(source), 1));
+    for (unsigned i = 0; i < scan->sinks->len; i++) {
+        struct outlet outlet = {.sink = *scan_sink(scan, i)};
+        if (outlet.sink.order != order && (outlet.sink.order || !with_unordered))
+            continue;
+        if (outlet.sink.split)
+            outlet.parts = g_new(void *, cores);
+        else if (!pass.shared_reader)
+            pass.shared_reader = event_reader_open(source);
+        for (unsigned core = 0; outlet.parts && core < cores; core++)
+            outlet.parts[core] = core ? outlet.sink.split(outlet.sink.state) : outlet.sink.state;
+        g_array_append_val(outlets, outlet);
+    }
+
+    if (progress)
+        progress_start(progress, event_source_size(source));
+    on_cores(cores, work, &pass);
+    if (progress)
+        progress_end();
+
+    for (unsigned i = 0; i < outlets->len; i++) {
+        struct outlet *outlet = pass_outlet(&pass, i);
+        for (unsigned core = 1; outlet->parts && core < cores; core++)
+            outlet->sink.merge(outlet->sink.state, outlet->parts[core]);
+        g_free(outlet->parts);
+    }
+    event_reader_free(pass.shared_reader);
+    return event_source_check(source, error);
+}
+
+static bool asks_for(const struct scan *scan, enum event_order order)
+{
+    for (unsigned i = 0; i < scan->sinks->len; i++)
+        if (scan_sink(scan, i)->order == order)
+            return true;
+    return false;
+}
+
+bool scan_run(struct scan *scan, const char *progress, GError **error)
+{
+    bool by_process = asks_for(scan, EVENTS_BY_PROCESS), by_time = asks_for(scan, EVENTS_BY_TIME);
+    enum event_order order = by_process ? EVENTS_BY_PROCESS
+                             : by_time  ? EVENTS_BY_TIME
+                                        : EVENTS_UNORDERED;
+    /* No one pass can be in both orders. */
+    if ((scan->sinks->len && !run_pass(scan, order, true, progress, error)) ||
+        (by_process && by_time && !run_pass(scan, EVENTS_BY_TIME, false, progress, error)))
+        return false;
+    for (unsigned i = 0; i < scan->sinks->len; i++) {
+        const struct sink *sink = scan_sink(scan, i);
+        if (sink->finish && !sink->finish(sink->state, error))
+            return false;
+    }
+    return true;
+}
+
+bool scan_for(struct sink sink, const char *progress, GError **error)
+{
+    g_autoptr(Scan) scan = scan_new(sink.selection->trace);
+    scan_add(scan, sink);
+    return scan_run(scan, progress, error);
+}

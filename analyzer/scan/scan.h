@@ -1,0 +1,32 @@
+/*
+ * One pass over a trace's events, on all cores, for any number of sinks:
+ *
+ *     g_autoptr(Scan) scan = scan_new(trace);
+ *     g_autoptr(Report) report = report_start(scan, &request);
+ *     scan_add(scan, (struct sink){.selection = report->selection, .state = &mine, .add = add});
+ *     return scan_run(scan, "Counting", error);
+ */
+#pragma once
+
+#include "analyzer/trace/events.h"
+
+typedef struct scan {
+    const struct trace *trace;
+    GArray *sinks;
+} Scan;
+
+struct scan *scan_new(const struct trace *trace);
+void scan_free(struct scan *scan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, scan_free)
+
+/* The sink's selection and state must last until the scan has run. */
+void scan_add(struct scan *scan, struct sink sink);
+
+/*
+ * Feeds the sinks, merges their parts, and finishes them in the order in which they were added, up
+ * to the first that fails. `progress` is a label to show progress under, or NULL.
+ */
+bool scan_run(struct scan *scan, const char *progress, GError **error);
+
+/* A whole scan, for a command with one sink. */
+bool scan_for(struct sink sink, const char *progress, GError **error);
