@@ -18,28 +18,28 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# The recorders decode and rewrite x86-64 code; the analyzer runs anywhere.
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
-    set(READSCOPE_CAN_RECORD ON)
-else()
-    set(READSCOPE_CAN_RECORD OFF)
+# Recording needs the processor's own folder in arch/; the analyzer runs anywhere.
+set(READSCOPE_ARCH ${PROJECT_SOURCE_DIR}/arch/${CMAKE_SYSTEM_PROCESSOR})
+set(READSCOPE_CAN_RECORD 1)
+if(NOT EXISTS ${READSCOPE_ARCH}/arch.cmake)
+    set(READSCOPE_ARCH ${PROJECT_SOURCE_DIR}/arch/generic)
+    set(READSCOPE_CAN_RECORD 0)
 endif()
 
 include(GNUInstallDirs)
 include(cmake/Sources.cmake)
 find_package(PkgConfig REQUIRED)
 
-include_directories(${PROJECT_SOURCE_DIR})
-add_compile_definitions(_GNU_SOURCE)
+include_directories(${PROJECT_SOURCE_DIR} ${READSCOPE_ARCH})
+add_compile_definitions(_GNU_SOURCE READSCOPE_CAN_RECORD=${READSCOPE_CAN_RECORD})
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wvla
                     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>
                     $<$<BOOL:${READSCOPE_WERROR}>:-Werror>)
 
-if(NOT READSCOPE_CAN_RECORD)
-    # Other processors fuse a multiplication and an addition, which changes a figure's last digit.
-    add_compile_options(-ffp-contract=off)
-endif()
+# A fused multiplication and addition would change a figure's last digit.
+add_compile_options(-ffp-contract=off)
 
+include(${READSCOPE_ARCH}/arch.cmake OPTIONAL)
 add_subdirectory(common)
 if(READSCOPE_CAN_RECORD)
     add_subdirectory(tracer)

@@ -15,8 +15,7 @@ set_source_files_properties(program.c PROPERTIES
 add_library(readscope_analyzer STATIC)
 target_link_libraries(readscope_analyzer PUBLIC $<TARGET_NAME_IF_EXISTS:readscope_ptrace>
                       readscope_common PkgConfig::ANALYZER_DEPS ${IBERTY_LIBRARY} m)
-target_compile_definitions(readscope_analyzer PUBLIC READSCOPE_VERSION="${PROJECT_VERSION}"
-                           READSCOPE_CAN_RECORD=$<BOOL:${READSCOPE_CAN_RECORD}>)
+target_compile_definitions(readscope_analyzer PUBLIC READSCOPE_VERSION="${PROJECT_VERSION}")
 
 if(READSCOPE_SANITIZE OR READSCOPE_FUZZ)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -13,11 +13,7 @@ function(readscope_injected target)
     set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                C_VISIBILITY_PRESET hidden)
     target_compile_options(${target} PRIVATE -fno-stack-protector -U_FORTIFY_SOURCE
-                           -ftls-model=initial-exec -fasynchronous-unwind-tables)
-    if(READSCOPE_CAN_RECORD)
-        # A system call keeps the vector registers, so its hook must too.
-        target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C>:-mgeneral-regs-only>)
-    endif()
+                           -ftls-model=initial-exec -fasynchronous-unwind-tables ${ARCH_INJECTED_OPTIONS})
 endfunction()
 
 # Builds each C or C++ file in FOLDER as a program of its own, in the same place under the build

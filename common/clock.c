@@ -1,6 +1,6 @@
 #include "common/clock.h"
 
-#include "common/raw_syscall.h"
+#include "arch/syscall.h"
 
 #include <time.h>
 
@@ -28,7 +28,7 @@ struct trace_clock_anchor clock_anchor_now(void)
                                        .boot_ns = read_clock(CLOCK_BOOTTIME)};
 }
 
-#ifdef __x86_64__
+#if READSCOPE_CAN_RECORD
 /* About 0.3 ms: short enough that clock slewing and a move to another core do no harm. */
 enum {
     LONGEST_ESTIMATE_TICKS = 1 << 20,
@@ -38,7 +38,7 @@ enum {
 uint64_t fast_clock_rebase(struct fast_clock *clock)
 {
     clock->base_ns = clock_monotonic_ns();
-    clock->base_ticks = __builtin_ia32_rdtsc();
+    clock->base_ticks = cpu_ticks();
     uint64_t ns = clock->base_ns - clock->first_ns, ticks = clock->base_ticks - clock->first_ticks;
     if (!clock->first_ns || ns > LONGEST_CALIBRATION_NS || (int64_t)ticks <= 0) {
         clock->first_ns = clock->base_ns;

@@ -1,7 +1,7 @@
 /* For helper processes, which must not keep the user's pipes and terminals open. */
 #pragma once
 
-#include "common/raw_syscall.h"
+#include "arch/syscall.h"
 
 #include <sys/resource.h>
 

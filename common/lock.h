@@ -1,7 +1,7 @@
 /* A futex lock. Inside a traced process, take it only while the program's signals are held. */
 #pragma once
 
-#include "common/raw_syscall.h"
+#include "arch/syscall.h"
 
 #include <linux/futex.h>
 

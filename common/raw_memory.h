@@ -1,26 +1,14 @@
 /* Memory that does not come from the program's heap. */
 #pragma once
 
-#include "common/raw_syscall.h"
+#include "arch/page.h"
+#include "arch/syscall.h"
 
-#include <stddef.h>
-#include <stdint.h>
 #include <sys/mman.h>
 
 enum {
-    RAW_PAGE_SIZE = 4096,
     RAW_POPULATE_WRITE = 23, /* MADV_POPULATE_WRITE, since Linux 5.14 */
 };
-
-static inline uintptr_t page_down(uintptr_t address)
-{
-    return address & ~(uintptr_t)(RAW_PAGE_SIZE - 1);
-}
-
-static inline uintptr_t page_up(uintptr_t address)
-{
-    return page_down(address + RAW_PAGE_SIZE - 1);
-}
 
 /* From now on, memory is taken far from where the kernel puts the program's mappings. */
 void raw_memory_keep_apart(void);

@@ -2,7 +2,7 @@
 
 #include <sys/syscall.h>
 
-#ifdef __x86_64__
+#if READSCOPE_CAN_RECORD
 
 #define READS(trace_call, where) .role = SYSCALL_READ, .call = (trace_call), .offset = (where)
 #define COPIES(trace_call) READS(trace_call, OFFSET_POINTER_OR_CURRENT), .copies = true

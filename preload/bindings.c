@@ -33,11 +33,11 @@ static const char *joined_asan_options(void)
 static void rebind(const struct elf_image *image, uintptr_t slot, uintptr_t function)
 {
     if (!function ||
-        raw_syscall(SYS_mprotect, page_down(slot), RAW_PAGE_SIZE, PROT_READ | PROT_WRITE) != 0)
+        raw_syscall(SYS_mprotect, page_down(slot), page_size(), PROT_READ | PROT_WRITE) != 0)
         return;
     *(uintptr_t *)slot = function;
     if (elf_ends_up_read_only(image, slot))
-        raw_syscall(SYS_mprotect, page_down(slot), RAW_PAGE_SIZE, PROT_READ);
+        raw_syscall(SYS_mprotect, page_down(slot), page_size(), PROT_READ);
 }
 
 static uintptr_t genuine(const char *name)

@@ -19,10 +19,7 @@ struct call {
 
 static inline struct call_origin call_origin_of(const struct hook_frame *frame, bool runtime_file)
 {
-    return (struct call_origin){.instruction = hook_frame_instruction(frame),
-                                .stack_pointer = hook_frame_stack_pointer(frame),
-                                .frame_pointer = frame->rbp,
-                                .runtime_file = runtime_file};
+    return (struct call_origin){hook_frame_state(frame), runtime_file};
 }
 
 /* The hooks of struct program_call. */

@@ -62,10 +62,11 @@ static void pass_unrecorded(struct thread *thread, struct hook_frame *frame)
         hook_frame_go_native(frame);
         return;
     }
-    frame->number = raw_syscall6(frame->number, arguments[0], arguments[1], arguments[2],
-                                 arguments[3], arguments[4], arguments[5]);
-    if (thread && info->role == SYSCALL_READ && frame->number > 0)
-        thread->bytes_counted += frame->number;
+    long result = raw_syscall6(frame->number, arguments[0], arguments[1], arguments[2],
+                               arguments[3], arguments[4], arguments[5]);
+    if (thread && info->role == SYSCALL_READ && result > 0)
+        thread->bytes_counted += result;
+    hook_frame_set_result(frame, result);
 }
 
 static __attribute__((noinline)) void dispatch_for(struct thread *thread, struct hook_frame *frame)
@@ -91,7 +92,7 @@ static __attribute__((noinline)) void dispatch_for(struct thread *thread, struct
     call.info = syscall_lookup(call.program.number);
     call.open.has_mask = call.keeps_holding = call.runtime_file = false;
     thread->waits += ROLES[call.info->role].may_wait;
-    frame->number = ROLES[call.info->role].handle(&call);
+    hook_frame_set_result(frame, ROLES[call.info->role].handle(&call));
 }
 
 void dispatch(struct hook_frame *frame)
@@ -120,5 +121,5 @@ void dispatch_with_guests(struct hook_frame *frame)
 void dispatch_after_native(struct hook_frame *frame)
 {
     if (!confinement_bars_shim || (thread_self && thread_self->cloning.kind != CLONE_KIND_NONE))
-        clone_after(frame->number);
+        clone_after(hook_frame_result(frame));
 }

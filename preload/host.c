@@ -1,9 +1,9 @@
 /* What the load tracer asks of the shim; see tracer/loads/host.h. */
 #include "preload/host.h"
 
+#include "arch/machine.h"
 #include "common/raw_memory.h"
 #include "preload/files/accounting.h"
-#include "preload/machine.h"
 #include "preload/session.h"
 #include "preload/stacks.h"
 #include "tracer/loads/guard_calls.h"
@@ -12,16 +12,13 @@
 #include <linux/close_range.h>
 #include <sched.h>
 #include <string.h>
-#include <sys/platform/x86.h>
 #include <sys/uio.h>
 
 static enum vector_saving vector_saving;
 
 void host_start(void)
 {
-    vector_saving = CPU_FEATURE_ACTIVE(XSAVEC)  ? SAVE_WITH_XSAVEC
-                    : CPU_FEATURE_ACTIVE(XSAVE) ? SAVE_WITH_XSAVE
-                                                : SAVE_WITH_FXSAVE;
+    vector_saving = vector_saving_here();
 }
 
 struct trace_stream *host_stream(void)
@@ -39,12 +36,12 @@ uint64_t host_time_ns(void)
     return thread ? thread_time_ns(thread) : clock_monotonic_ns();
 }
 
-bool host_load_has_one_stack(const mcontext_t *state)
+bool host_load_has_one_stack(struct frame_state state)
 {
     return stacks_load_has_one_stack(state);
 }
 
-uint32_t host_stack_of_load(const mcontext_t *state)
+uint32_t host_stack_of_load(struct frame_state state)
 {
     struct trace_stream *stream = host_stream();
     return stream ? stacks_of_load(stream, state) : 0;

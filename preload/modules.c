@@ -1,12 +1,11 @@
 #include "preload/modules.h"
 
+#include "arch/hooks.h"
 #include "common/files.h"
 #include "common/raw_memory.h"
 #include "common/text.h"
 #include "preload/buffers/imports.h"
-#include "preload/hooks/frame.h"
-#include "preload/hooks/plan_cache.h"
-#include "preload/hooks/stubs.h"
+#include "preload/files/accounting.h"
 #include "preload/session.h"
 #include "preload/stacks.h"
 #include "tracer/loads/loads.h"
@@ -18,7 +17,6 @@
 
 enum {
     NOTE_GO_BUILD_ID = 4,
-    SMALL_CODE = 64 << 10,     /* quicker to scan than to look up */
     LARGEST_LIBRARY = 16 << 20 /* scanning more would read it all from disk */
 };
 
@@ -48,29 +46,11 @@ static uint64_t identity_of(const struct trace_module_note *note, const char *pa
     return hash_bytes(hash ^ note->modified_ns, path, strlen(path));
 }
 
-static size_t code_size(const struct elf_image *image)
-{
-    size_t size = 0;
-    for (size_t i = 0; i < image->segment_count; i++)
-        if (segment_is_code(&image->segments[i]))
-            size += image->segments[i].p_memsz;
-    return size;
-}
-
 static bool hook_module(const struct module *module, uint64_t identity)
 {
-    size_t size = code_size(&module->image);
-    if ((size > LARGEST_LIBRARY && !module->is_program) ||
-        (size <= SMALL_CODE && !hook_plan_may_have_sites(&module->image)))
-        return true;
-
-    static struct hook_plan plan; /* the loader takes in one module at a time */
-    if (plan_cache_load(session.folder, identity, &module->image, &plan) &&
-        stubs_install(&module->image, &plan))
-        return true;
-    hook_plan_make(&module->image, &plan);
-    plan_cache_store(session.folder, identity, &plan);
-    return stubs_install(&module->image, &plan) && !plan.unhooked;
+    const struct hook_cache cache = {session.folder, identity, accounting_own_read};
+    return (elf_image_code_size(&module->image) > LARGEST_LIBRARY && !module->is_program) ||
+           hooks_install(&module->image, &cache);
 }
 
 static struct trace_module_note describe(const struct module *module)
@@ -103,7 +83,7 @@ static void take_in(void *argument)
     stacks_module_loaded(module->path, &module->image);
 
     /* The shim's own code is neither hooked nor translated, and the vDSO only tells the time. */
-    if (range_holds(span, (uintptr_t)hook_entry))
+    if (range_holds(span, (uintptr_t)modules_start))
         return;
     loads_code_loaded(&module->image);
     if (module->path[0] != '/')
@@ -198,6 +178,6 @@ void modules_loader_closing(struct thread *thread, int fd)
 
 void modules_loader_unmapped(uintptr_t start, size_t size)
 {
-    stubs_forget(start, size);
+    hooks_forget(start, size);
     stacks_code_unmapped(start, size);
 }

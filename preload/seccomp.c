@@ -41,7 +41,7 @@ static uint32_t jump_distance(struct sock_filter step, uint32_t value)
 /* Knows the instructions that libseccomp writes, and fears the worst of any other. */
 enum verdict seccomp_verdict(uintptr_t filter, int number, uint64_t third_argument)
 {
-    const struct seccomp_data call = {number, AUDIT_ARCH_X86_64, 0, {[2] = third_argument}};
+    const struct seccomp_data call = {number, NATIVE_AUDIT_ARCH, 0, {[2] = third_argument}};
     struct sock_fprog program = {0};
     struct sock_filter step;
     uint32_t value = 0;

@@ -9,7 +9,7 @@
 #include <errno.h>
 
 enum {
-    FARTHEST_WIDENING = 64 * RAW_PAGE_SIZE,
+    FARTHEST_WIDENING = 256 << 10,
     LOADS_BETWEEN_SEARCHES = 256,
     NO_SUCH_MASK_OPERATION = -1,
 };
@@ -29,7 +29,7 @@ static __thread struct {
 /* The kernel reads the mask before it refuses the operation, so this changes nothing. */
 static bool pages_are_readable(uintptr_t start, uintptr_t end)
 {
-    for (uintptr_t page = start; page < end; page += RAW_PAGE_SIZE)
+    for (uintptr_t page = start; page < end; page += page_size())
         if (raw_syscall(SYS_rt_sigprocmask, NO_SUCH_MASK_OPERATION, page, 0, sizeof(uint64_t)) !=
             -EINVAL)
             return false;
@@ -39,7 +39,7 @@ static bool pages_are_readable(uintptr_t start, uintptr_t end)
 /* The window comes to cover the thread's stack, and starts afresh on a coroutine's. */
 static bool widen_window(struct stack_window *window, uintptr_t address)
 {
-    uintptr_t start = page_down(address), end = start + RAW_PAGE_SIZE;
+    uintptr_t start = page_down(address), end = start + page_size();
     uintptr_t old_start = window->start, old_end = old_start + window->size;
     if (window->size && start - old_end < FARTHEST_WIDENING && pages_are_readable(old_end, end))
         start = old_start;
@@ -76,9 +76,8 @@ void stacks_code_unmapped(uintptr_t start, size_t size)
 
 uint32_t stacks_of_call(struct trace_stream *stream, const struct call_origin *origin)
 {
-    struct frame_state state = {origin->instruction, origin->stack_pointer, origin->frame_pointer};
-    return call_tree_stack_id(&tree, stream,
-                              call_tree_walk(&tree, &own_stack, state, !origin->runtime_file));
+    return call_tree_stack_id(
+        &tree, stream, call_tree_walk(&tree, &own_stack, origin->state, !origin->runtime_file));
 }
 
 static bool ends_at_caller(const struct call_node *last)
@@ -87,10 +86,8 @@ static bool ends_at_caller(const struct call_node *last)
 }
 
 /* A copy loop would otherwise search the same deep stack for libhdf5 at each of its loads. */
-static struct call_node *walk_from_load(const mcontext_t *state)
+static struct call_node *walk_from_load(struct frame_state first)
 {
-    const greg_t *registers = state->gregs;
-    struct frame_state first = {registers[REG_RIP], registers[REG_RSP], registers[REG_RBP]};
     if (first.stack_pointer == outside_hdf5.stack_pointer && --outside_hdf5.loads_left)
         return call_tree_walk(&tree, &own_stack, first, false);
     struct call_node *last = call_tree_walk(&tree, &own_stack, first, true);
@@ -99,12 +96,12 @@ static struct call_node *walk_from_load(const mcontext_t *state)
     return last;
 }
 
-uint32_t stacks_of_load(struct trace_stream *stream, const mcontext_t *state)
+uint32_t stacks_of_load(struct trace_stream *stream, struct frame_state state)
 {
     return call_tree_stack_id(&tree, stream, walk_from_load(state));
 }
 
-bool stacks_load_has_one_stack(const mcontext_t *state)
+bool stacks_load_has_one_stack(struct frame_state state)
 {
     const struct call_node *last = tree.whole_stacks ? NULL : walk_from_load(state);
     return last && !last->callee && !last->hides_caller;

@@ -1,16 +1,13 @@
 /* Which code made a read or a load, as the id of a stack note that is written once. */
 #pragma once
 
+#include "arch/context.h"
 #include "common/elf/image.h"
 #include "common/trace/writer.h"
 
-#include <ucontext.h>
-
 /* The program's state at a system-call instruction. */
 struct call_origin {
-    uintptr_t instruction;
-    uintptr_t stack_pointer;
-    uintptr_t frame_pointer;
+    struct frame_state state;
     bool runtime_file; /* the call reads a runtime file, so no HDF5 call is looked for */
 };
 
@@ -23,10 +20,10 @@ void stacks_code_unmapped(uintptr_t start, size_t size);
 
 /* These keep the vector registers and need little stack. Call them with signals held. */
 uint32_t stacks_of_call(struct trace_stream *stream, const struct call_origin *origin);
-uint32_t stacks_of_load(struct trace_stream *stream, const mcontext_t *state);
+uint32_t stacks_of_load(struct trace_stream *stream, struct frame_state state);
 
 /* Whether the instruction alone decides the stack, so that its id may be kept. Not so in memcpy. */
-bool stacks_load_has_one_stack(const mcontext_t *state);
+bool stacks_load_has_one_stack(struct frame_state state);
 
 void stacks_before_fork(void);
 void stacks_after_fork(bool in_child);

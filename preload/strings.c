@@ -2,8 +2,7 @@
  * The string functions that the shim and its compiler call. libc's use vector registers, and a
  * sanitizer's may call back into hooks. These are hidden, so the program keeps its own.
  */
-#include <stddef.h>
-#include <stdint.h>
+#include "arch/cpu.h"
 
 /* Starting a string instruction costs more than a short loop. */
 enum {
@@ -20,7 +19,7 @@ void *memcpy(void *to, const void *from, size_t size)
     char *at = to;
     const char *source = from;
     if (size > SHORT) {
-        __asm__ volatile("rep movsb" : "+D"(at), "+S"(source), "+c"(size) : : "memory");
+        cpu_copy(to, from, size);
         return to;
     }
     for (; size >= sizeof(word); size -= sizeof(word), at += sizeof(word), source += sizeof(word)) {
@@ -47,8 +46,7 @@ void *memmove(void *to, const void *from, size_t size)
 
 void *memset(void *to, int byte, size_t size)
 {
-    void *at = to;
-    __asm__ volatile("rep stosb" : "+D"(at), "+c"(size) : "a"(byte) : "memory");
+    cpu_fill(to, byte, size);
     return to;
 }
 

@@ -1,8 +1,8 @@
 /* The shim's state for each thread. None of it is on the program's heap. */
 #pragma once
 
+#include "arch/hooks.h"
 #include "common/clock.h"
-#include "preload/hooks/frame.h"
 #include "preload/signals/state.h"
 #include "tracer/loads/host.h"
 

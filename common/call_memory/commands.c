@@ -14,7 +14,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#ifdef __x86_64__
+#if READSCOPE_CAN_RECORD
 
 enum {
     BOTH = BUFFER_READ | BUFFER_WRITTEN,
@@ -199,7 +199,7 @@ void walk_mask_pack(const struct walker *walker)
 
 void walk_mincore(const struct walker *walker)
 {
-    walk_argument(walker, 2, page_up(walker->walk->arguments[1]) / RAW_PAGE_SIZE, BUFFER_WRITTEN);
+    walk_argument(walker, 2, page_up(walker->walk->arguments[1]) / page_size(), BUFFER_WRITTEN);
 }
 
 void walk_msgsnd(const struct walker *walker)

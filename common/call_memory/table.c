@@ -3,7 +3,7 @@
 
 #include <sys/syscall.h>
 
-#ifdef __x86_64__
+#if READSCOPE_CAN_RECORD
 
 enum {
     IN = BUFFER_READ,

@@ -7,11 +7,11 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
-#ifdef __x86_64__
+#if READSCOPE_CAN_RECORD
 
 enum {
     LONGEST_TRANSFER = 0x7ffff000,
-    LONGEST_ARGUMENT = 32 * RAW_PAGE_SIZE,
+    LONGEST_ARGUMENT = 32 * LARGEST_PAGE_SIZE,
     MOST_ARGUMENTS = 1 << 20,
 };
 

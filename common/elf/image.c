@@ -8,7 +8,7 @@ bool elf_image_at(const void *header, struct elf_image *image)
 {
     const Elf64_Ehdr *elf = header;
     if (memcmp(elf->e_ident, ELFMAG, SELFMAG) != 0 || elf->e_ident[EI_CLASS] != ELFCLASS64 ||
-        elf->e_phoff + elf->e_phnum * sizeof(Elf64_Phdr) > RAW_PAGE_SIZE)
+        elf->e_phoff + elf->e_phnum * sizeof(Elf64_Phdr) > page_size())
         return false;
     image->segments = (const Elf64_Phdr *)((const char *)header + elf->e_phoff);
     image->segment_count = elf->e_phnum;
@@ -83,4 +83,13 @@ const void *elf_image_note(const struct elf_image *image, const char *owner, uin
         }
     }
     return NULL;
+}
+
+size_t elf_image_code_size(const struct elf_image *image)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < image->segment_count; i++)
+        if (segment_is_code(&image->segments[i]))
+            size += image->segments[i].p_memsz;
+    return size;
 }

@@ -32,3 +32,10 @@ const Elf64_Phdr *elf_image_segment(const struct elf_image *image, uint32_t type
 /* The content of the first note of this owner and type, or NULL. */
 const void *elf_image_note(const struct elf_image *image, const char *owner, uint32_t type,
                            size_t *size);
+
+static inline bool segment_is_code(const Elf64_Phdr *segment)
+{
+    return segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_X)) == (PF_R | PF_X);
+}
+
+size_t elf_image_code_size(const struct elf_image *image);

@@ -4,7 +4,7 @@
 
 #include <sys/uio.h>
 
-#ifdef __x86_64__
+#if READSCOPE_CAN_RECORD
 
 uint64_t queue_vector_size(const struct queue_host *host, uintptr_t vectors, uint64_t count)
 {

@@ -11,7 +11,7 @@
 #include <sys/utsname.h>
 
 enum {
-    FIRST_CHUNK_SIZE = RAW_PAGE_SIZE - sizeof(struct trace_file_header)
+    FIRST_CHUNK_SIZE = SMALLEST_PAGE_SIZE - sizeof(struct trace_file_header)
 };
 static const uint64_t SIZE_SET_AHEAD = 16ULL << 30;
 
@@ -46,7 +46,7 @@ static void fill_header(struct trace_file_header *header, const struct trace_ide
     memcpy(header->magic, TRACE_FILE_MAGIC, sizeof header->magic);
     header->version = TRACE_VERSION;
     header->header_size = sizeof *header;
-    header->file_size = RAW_PAGE_SIZE;
+    header->file_size = page_size();
     header->start = clock_anchor_now();
     header->pid = identity->pid;
     header->parent_pid = identity->parent_pid;
@@ -74,15 +74,15 @@ static void fill_header(struct trace_file_header *header, const struct trace_ide
 /* One write makes the first page, so that no kill leaves a header in part. */
 static long create_file(const char *path, const void *first_page)
 {
-    if (trace_file_size_limit() < RAW_PAGE_SIZE)
+    if (trace_file_size_limit() < page_size())
         return -EFBIG;
     long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return fd;
     raw_syscall(SYS_fchmod, fd, 0600); /* whatever the program's umask */
-    long result = raw_syscall(SYS_write, fd, first_page, RAW_PAGE_SIZE);
-    if (result == RAW_PAGE_SIZE)
-        result = raw_map(RAW_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd);
+    long result = raw_syscall(SYS_write, fd, first_page, page_size());
+    if (result == (long)page_size())
+        result = raw_map(page_size(), PROT_READ | PROT_WRITE, MAP_SHARED, fd);
     else if (result >= 0)
         result = -ENOSPC;
     raw_syscall(SYS_close, fd);
@@ -96,7 +96,7 @@ int trace_writer_open(struct trace_writer *writer, const char *folder,
 {
     union {
         struct trace_file_header header;
-        char bytes[RAW_PAGE_SIZE];
+        char bytes[LARGEST_PAGE_SIZE];
     } page = {.bytes = {0}};
     char path_buffer[PATH_MAX];
     struct text path = text_in(path_buffer, sizeof path_buffer);
@@ -116,14 +116,14 @@ int trace_writer_open(struct trace_writer *writer, const char *folder,
     writer->next_id = page.header.first_id;
     writer->growth_lock = (struct lock){0};
     writer->first_chunk_taken = false;
-    writer->reserved_size = RAW_PAGE_SIZE;
+    writer->reserved_size = page_size();
     return 0;
 }
 
 static void release_frontier(struct trace_writer *writer)
 {
     if (writer->frontier != (uint8_t *)writer->header)
-        raw_free(writer->frontier, RAW_PAGE_SIZE);
+        raw_free(writer->frontier, page_size());
 }
 
 void trace_writer_close(struct trace_writer *writer)
@@ -131,7 +131,7 @@ void trace_writer_close(struct trace_writer *writer)
     if (!writer->header)
         return;
     release_frontier(writer);
-    raw_free(writer->header, RAW_PAGE_SIZE);
+    raw_free(writer->header, page_size());
     writer->header = NULL;
 }
 
@@ -187,7 +187,7 @@ static uint8_t *map_again(const uint8_t *page, size_t size)
 
 static struct trace_chunk_header *take_first_chunk(struct trace_writer *writer)
 {
-    uint8_t *page = map_again((uint8_t *)writer->header, RAW_PAGE_SIZE);
+    uint8_t *page = map_again((uint8_t *)writer->header, page_size());
     return page ? (struct trace_chunk_header *)(page + sizeof *writer->header) : NULL;
 }
 
@@ -196,13 +196,13 @@ static struct trace_chunk_header *append_chunk(struct trace_writer *writer, size
     uint64_t offset = writer->header->file_size;
     if (!extend_file(writer, offset + size))
         return NULL;
-    uint8_t *window = map_again(writer->frontier, RAW_PAGE_SIZE + size);
+    uint8_t *window = map_again(writer->frontier, page_size() + size);
     if (!window)
         return NULL;
-    uint8_t *chunk = window + RAW_PAGE_SIZE, *frontier = NULL;
-    raw_free(window, RAW_PAGE_SIZE);
+    uint8_t *chunk = window + page_size(), *frontier = NULL;
+    raw_free(window, page_size());
     if (!reserve_disk(writer, chunk, offset, size) ||
-        !(frontier = map_again(chunk + size - RAW_PAGE_SIZE, RAW_PAGE_SIZE))) {
+        !(frontier = map_again(chunk + size - page_size(), page_size()))) {
         raw_free(chunk, size);
         return NULL;
     }

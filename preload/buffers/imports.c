@@ -88,11 +88,11 @@ static bool store_hook(const struct module *module, uintptr_t slot, uintptr_t ho
     bool read_only = elf_ends_up_read_only(&module->image, slot);
     /* Such a page is writable only while another thread's dlopen is still at work on it. */
     if (read_only == probe_writable((uintptr_t)place) ||
-        (read_only && raw_syscall(SYS_mprotect, page, RAW_PAGE_SIZE, PROT_READ | PROT_WRITE) != 0))
+        (read_only && raw_syscall(SYS_mprotect, page, page_size(), PROT_READ | PROT_WRITE) != 0))
         return false;
     __atomic_store_n(place, hook, __ATOMIC_RELEASE);
     if (read_only)
-        raw_syscall(SYS_mprotect, page, RAW_PAGE_SIZE, PROT_READ);
+        raw_syscall(SYS_mprotect, page, page_size(), PROT_READ);
     return true;
 }
 

@@ -25,12 +25,12 @@ static inline bool quick_pread(struct hook_frame *frame)
         return false;
 
     uint64_t most = accounting_expect(thread, &syscall_table[SYS_pread64], arguments);
-    frame->number =
-        raw_syscall(SYS_pread64, arguments[0], arguments[1], arguments[2], arguments[3]);
-    accounting_settle(thread, most, frame->number);
-    if (frame->number >= 0) {
+    long result = raw_syscall(SYS_pread64, arguments[0], arguments[1], arguments[2], arguments[3]);
+    accounting_settle(thread, most, result);
+    hook_frame_set_result(frame, result);
+    if (result >= 0) {
         struct call_origin origin = call_origin_of(frame, false);
-        read.length = frame->number;
+        read.length = result;
         read.time_ns = thread_time_ns(thread);
         read.stack = stacks_of_call(stream, &origin);
         trace_write_read(stream, read);

@@ -1,6 +1,6 @@
 #include "preload/signals/actions.h"
 
-#include "preload/machine.h"
+#include "arch/machine.h"
 #include "preload/signals/handler.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "preload/signals/gate.h"
 
-#include "preload/machine.h"
+#include "arch/machine.h"
 #include "preload/signals/context.h"
 
 enum {

@@ -1,8 +1,8 @@
 #include "preload/signals/handler.h"
 
-#include "preload/hooks/stubs.h"
+#include "arch/hooks.h"
+#include "arch/machine.h"
 #include "preload/host.h"
-#include "preload/machine.h"
 #include "preload/session.h"
 #include "preload/signals/actions.h"
 #include "preload/signals/cancellation.h"
@@ -27,9 +27,9 @@ static bool raised_by_processor(const siginfo_t *info)
 
 static bool take_own_fault(const siginfo_t *info, ucontext_t *context)
 {
-    uintptr_t resume = 0;
-    if (info->si_signo == SIGTRAP && info->si_code == SI_KERNEL)
-        resume = stubs_for_breakpoint(context_instruction(context) - 1);
+    uintptr_t resume = 0, breakpoint = context_breakpoint(context, info);
+    if (breakpoint)
+        resume = hooks_after_breakpoint(breakpoint);
     else if (info->si_signo != SIGTRAP && context_instruction(context) == (uintptr_t)copy_may_fault)
         resume = (uintptr_t)copy_failed;
     if (resume)
@@ -62,17 +62,10 @@ static bool ask_load_tracer(void (*question)(void *), struct arrival arrival)
 }
 
 /* A cancellation that came between libc's check for one and the call itself would be lost. */
-static bool entering_hook(uintptr_t instruction)
-{
-    struct stub_position position;
-    if (stubs_locate(instruction, &position))
-        return position.before_call;
-    return instruction >= (uintptr_t)hook_entry && instruction < (uintptr_t)hook_entry_holding;
-}
-
 static bool must_wait(struct arrival arrival)
 {
-    return arrival.thread->gate->holding || entering_hook(context_instruction(arrival.context)) ||
+    return arrival.thread->gate->holding ||
+           hooks_are_entering(context_instruction(arrival.context)) ||
            (guards_in_use && !ask_load_tracer(offer_interrupt, arrival));
 }
 

@@ -7,19 +7,18 @@
  */
 #pragma once
 
+#include "arch/context.h"
 #include "common/trace/writer.h"
-
-#include <ucontext.h>
 
 /* The calling thread's stream, set to the current phase; NULL once recording has stopped. */
 struct trace_stream *host_stream(void);
 uint64_t host_time_ns(void);
 
-/* The stack id for a load by the program in this state, of which RIP, RSP and RBP matter. */
-uint32_t host_stack_of_load(const mcontext_t *state);
+/* The stack id for a load by the program in this state. */
+uint32_t host_stack_of_load(struct frame_state state);
 
 /* Whether every load by this instruction has the same stack, whoever called it. */
-bool host_load_has_one_stack(const mcontext_t *state);
+bool host_load_has_one_stack(struct frame_state state);
 
 /* Runs on the thread's large private stack, and restores the vector registers afterwards. */
 void host_on_work_stack(void (*work)(void *), void *argument);

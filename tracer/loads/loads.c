@@ -1,16 +1,12 @@
 /* Decides what each signal means, and whether a guarded access is stepped or translated. */
 #include "tracer/loads/loads.h"
 
+#include "arch/translator.h"
 #include "common/raw_memory.h"
 #include "tracer/loads/guard_calls.h"
+#include "tracer/loads/guards/code_map.h"
 #include "tracer/loads/guards/lookup.h"
 #include "tracer/loads/threads.h"
-#include "tracer/loads/translate/code_map.h"
-#include "tracer/loads/translate/translator.h"
-
-enum {
-    PAGE_FAULT_WAS_FETCH = 0x10
-};
 
 static const char CANNOT_STEP[] = "later loads are missing: stepping needs executable memory";
 static const char CANNOT_REDIRECT[] =
@@ -42,7 +38,7 @@ static bool met_guard(const siginfo_t *info, const ucontext_t *context)
 {
     struct guard_span span;
     return info->si_signo == SIGSEGV && info->si_code == SEGV_ACCERR &&
-           !(context->uc_mcontext.gregs[REG_ERR] & PAGE_FAULT_WAS_FETCH) &&
+           context_fault_access(context) != PROT_EXEC &&
            guards_find((uintptr_t)info->si_addr, &span);
 }
 
@@ -53,7 +49,7 @@ static void carry_out(struct load_thread *thread, struct host_signal_gate *gate,
         give_up(CANNOT_STEP);
     else if (thread->translator && translator_enter(thread->translator, gate, context))
         return;
-    else if (!single_step_begin(&thread->step, context))
+    else if (!stepper_enter(thread->stepper, context))
         give_up(CANNOT_REDIRECT);
 }
 
@@ -74,16 +70,16 @@ static bool handle_native_fault(struct load_thread **thread, struct host_signal_
 
 static bool is_stepping(const struct load_thread *thread)
 {
-    return thread && thread->step.stepper.running;
+    return thread && stepper_is_running(thread->stepper);
 }
 
 static bool handle_signal_from_slot(struct load_thread *thread, siginfo_t *info,
                                     ucontext_t *context)
 {
     bool escaped_its_detour = met_guard(info, context);
-    if (thread->step.stepper.after_copy)
+    if (thread->translator)
         translator_has_left(thread->translator);
-    if (single_step_signal(&thread->step, info, context))
+    if (stepper_signal(thread->stepper, info, context))
         return true;
     if (escaped_its_detour)
         give_up(CANNOT_REDIRECT);
@@ -120,7 +116,7 @@ void loads_thread_reset(struct load_thread *thread)
 {
     if (!thread)
         return;
-    thread->step.stepper.running = false;
+    stepper_reset(thread->stepper);
     recorder_end_era(&thread->recorder);
     if (thread->translator)
         translator_has_left(thread->translator);

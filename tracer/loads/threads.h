@@ -1,13 +1,14 @@
 /* What the load tracer keeps for each thread. */
 #pragma once
 
-#include "tracer/loads/step/single_step.h"
+#include "arch/step.h"
+#include "tracer/loads/record/recorder.h"
 
 struct load_thread {
     struct load_thread *next;
     struct translator *translator; /* NULL if the thread only steps */
     struct recorder recorder;
-    struct single_step step;
+    struct stepper *stepper;
 };
 
 /* NULL if no executable memory can be had. */

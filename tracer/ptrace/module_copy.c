@@ -98,7 +98,7 @@ static bool lay_out(struct module_copy *copy, Elf *elf, int fd, uint64_t file_si
     if (span.start >= span.end || (unindexed && unindexed->sh_size > file_size))
         return false;
     size_t image_size = page_up(span.end - span.start);
-    size_t size = image_size + RAW_PAGE_SIZE + (unindexed ? page_up(unindexed->sh_size) : 0);
+    size_t size = image_size + page_size() + (unindexed ? page_up(unindexed->sh_size) : 0);
     void *mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED)
         return false;

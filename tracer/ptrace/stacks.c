@@ -95,12 +95,11 @@ void remote_stacks_code_unmapped(struct remote_stacks *stacks, uintptr_t start, 
 }
 
 uint32_t remote_stacks_id(struct remote_stacks *stacks, struct trace_stream *stream, pid_t tid,
-                          const struct user_regs_struct *registers, bool is_load, bool runtime_file)
+                          struct frame_state state, bool is_load, bool runtime_file)
 {
     struct remote_window remote;
     remote.window = (struct stack_window){.move = fetch_window};
     remote.tid = tid;
-    struct frame_state state = {registers->rip, registers->rsp, registers->rbp};
     struct call_node *outermost =
         call_tree_walk(&stacks->tree, &remote.window, state, is_load || !runtime_file);
     return call_tree_stack_id(&stacks->tree, stream, outermost);

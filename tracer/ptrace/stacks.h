@@ -1,10 +1,10 @@
 /* Which code of a stopped thread made a read or a load, as the id of a stack note. */
 #pragma once
 
+#include "arch/context.h"
 #include "common/trace/writer.h"
 
 #include <sys/types.h>
-#include <sys/user.h>
 
 /* One for each address space. Its notes all go to one writer. */
 struct remote_stacks;
@@ -22,5 +22,4 @@ void remote_stacks_code_unmapped(struct remote_stacks *stacks, uintptr_t start, 
 
 /* `registers` point at the system call or the load, not past it. */
 uint32_t remote_stacks_id(struct remote_stacks *stacks, struct trace_stream *stream, pid_t tid,
-                          const struct user_regs_struct *registers, bool is_load,
-                          bool runtime_file);
+                          struct frame_state state, bool is_load, bool runtime_file);

@@ -1,9 +1,9 @@
 /* Reads a program's stack without faulting, whatever its unwind tables claim. */
 #pragma once
 
-#include <stdbool.h>
+#include "arch/context.h"
+
 #include <stddef.h>
-#include <stdint.h>
 
 /* The program's bytes from `start` can be read here at their address plus `shift`. */
 struct stack_window {
@@ -24,10 +24,3 @@ static inline bool stack_window_read(struct stack_window *window, uintptr_t addr
     *word = *(const uintptr_t *)(address + window->shift);
     return true;
 }
-
-/* The registers that a walk carries from frame to frame. */
-struct frame_state {
-    uintptr_t address;
-    uintptr_t stack_pointer;
-    uintptr_t frame_pointer;
-};

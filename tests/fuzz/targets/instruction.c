@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #ifdef __x86_64__
-#include "tracer/loads/decode/accesses.h"
-#include "tracer/loads/decode/redirect.h"
+#include "arch/x86_64/decode/accesses.h"
+#include "arch/x86_64/decode/redirect.h"
 
 #include <string.h>
 

@@ -49,7 +49,7 @@ static bool guard_pages(uintptr_t start, uintptr_t end, int protection)
 /* Next to a program's constants are its unwind tables, which the shim reads during a fault. */
 static const char *edge_problem(const struct own_mapping *mapping, uintptr_t edge)
 {
-    if (edge % RAW_PAGE_SIZE == 0)
+    if (edge % page_size() == 0)
         return NULL;
     if (mapping->has_file && !(mapping->protection & PROT_WRITE))
         return "it is a constant, of which only whole pages are watched";

@@ -48,7 +48,7 @@ static void overwrite_piece(const struct guard *piece)
     guard_table_next(&buffers, piece->start, &whole);
     guards_will_change();
     if (piece->start == whole.start || piece->end == whole.end ||
-        guard_size(piece) >= RAW_PAGE_SIZE) {
+        guard_size(piece) >= page_size()) {
         buffers_forget(piece->start, piece->end);
         return;
     }
@@ -105,7 +105,7 @@ void buffers_narrow_span(uintptr_t address, struct guard_span *span)
     }
     narrow(span, buffer.start, buffer.end);
     if (buffer.flags & GUARD_HAS_HOLES) {
-        narrow(span, page_down(address), page_down(address) + RAW_PAGE_SIZE);
+        narrow(span, page_down(address), page_down(address) + page_size());
         narrow(span, sparse_bits_run_start(&holes, address, span->start),
                sparse_bits_run_end(&holes, address, span->end));
         if (sparse_bits_has(&holes, address))

@@ -1,5 +1,5 @@
 /* Gives way to the program when guards bring it near the kernel's limits. */
-#include "common/raw_syscall.h"
+#include "arch/syscall.h"
 #include "common/text.h"
 #include "tracer/loads/guards/gaps.h"
 #include "tracer/loads/guards/mappings.h"

@@ -115,7 +115,7 @@ uintptr_t guards_real_address(uintptr_t address, size_t *size)
     uintptr_t end = inside ? guard.end : guard.start;
     if (inside && guards_by_page) {
         pages_touch_for_shim(address);
-        end = page_down(address) + RAW_PAGE_SIZE;
+        end = page_down(address) + page_size();
     }
     if (*size > end - address)
         *size = end - address;
@@ -131,7 +131,7 @@ bool guards_absorb_fault(const siginfo_t *info, const ucontext_t *context)
     uint64_t generation = guards_read_begin();
     struct guard piece;
     if (guards_piece(address, address + 1, &piece))
-        return guards_by_page ? pages_fault(address, &context->uc_mcontext) : robust_lift_pending();
+        return guards_by_page ? pages_fault(address, context) : robust_lift_pending();
     /* The guard may have gone between the fault and now. A fault that comes again is real. */
     bool may_be_stale = generation != retried_generation;
     retried_generation = generation;

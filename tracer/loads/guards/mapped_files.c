@@ -115,7 +115,7 @@ static uint64_t current_size(const struct guard *guard, uintptr_t address)
     /* A file with no name left: it reaches into every page that can be read. */
     uint64_t page = guard->offset + (page_down(address) - guard->start);
     bool has_grown = page >= file->size && probe_readable(address + guard->displacement);
-    return has_grown ? page + RAW_PAGE_SIZE : file->size;
+    return has_grown ? page + page_size() : file->size;
 }
 
 uint64_t mapped_file_size(const struct guard *guard, uintptr_t address)

@@ -32,7 +32,7 @@ static bool line_holds(const char *line, uintptr_t address, struct own_mapping *
 
 static bool search(long fd, uintptr_t address, struct own_mapping *mapping)
 {
-    static char block[RAW_PAGE_SIZE];
+    static char block[SMALLEST_PAGE_SIZE];
     char line[KEPT_OF_LINE] = "";
     size_t length = 0;
     for (long got; (got = host_read(fd, block, sizeof block)) > 0;) {

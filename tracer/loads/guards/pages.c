@@ -11,8 +11,6 @@
 enum {
     /* Each island of open pages costs two of the process's mappings, of which it has 65,530. */
     MOST_ISLANDS = 12288,
-    FAULT_WAS_WRITE = 2,
-    FAULT_WAS_FETCH = 16,
 };
 
 /* By page number. Every open page is a touched one, except during a system call. */
@@ -27,7 +25,7 @@ static __thread struct {
 
 static uint64_t page_of(uintptr_t address)
 {
-    return address / RAW_PAGE_SIZE;
+    return address / page_size();
 }
 
 static bool joins_latest(const struct trace_stream *stream, struct file_bytes bytes, uint32_t stack)
@@ -118,8 +116,8 @@ static void open_touched(struct guard guard, uint64_t page)
         first = sparse_bits_run_start(&touched, page, page_of(guard.start));
     if (!sparse_bits_has(&opened, last))
         last = sparse_bits_run_end(&touched, page, page_of(guard.end));
-    guard.start = first * RAW_PAGE_SIZE;
-    guard.end = last * RAW_PAGE_SIZE;
+    guard.start = first * page_size();
+    guard.end = last * page_size();
     open_piece(&guard);
     if (!sparse_bits_has(&opened, page))
         islands += 1 - sparse_bits_has(&opened, first - 1) - sparse_bits_has(&opened, last);
@@ -134,10 +132,10 @@ static bool mark_touched(uint64_t page)
 
 static void record_touch(uint64_t page, uint32_t stack)
 {
-    spans_of_files(page * RAW_PAGE_SIZE, (page + 1) * RAW_PAGE_SIZE, record_page, &stack);
+    spans_of_files(page * page_size(), (page + 1) * page_size(), record_page, &stack);
 }
 
-static bool touch(uintptr_t address, int access, const mcontext_t *state)
+static bool touch(uintptr_t address, int access, const ucontext_t *context)
 {
     uint64_t page = page_of(address);
     struct guard guard;
@@ -145,20 +143,18 @@ static bool touch(uintptr_t address, int access, const mcontext_t *state)
     bool guarded = guard_table_next(&guards, address, &guard) && guard.start <= address;
     bool allowed = guarded && (guard.protection & access);
     bool is_first = allowed && mark_touched(page);
-    if (allowed && (state || !sparse_bits_has(&opened, page)))
+    if (allowed && (context || !sparse_bits_has(&opened, page)))
         open_touched(guard, page);
     guards_unlock();
     if (is_first)
-        record_touch(page, state ? host_stack_of_load(state) : 0);
+        record_touch(page, context ? host_stack_of_load(context_frame(context)) : 0);
     return allowed || !guarded;
 }
 
-bool pages_fault(uintptr_t address, const mcontext_t *state)
+bool pages_fault(uintptr_t address, const ucontext_t *context)
 {
-    long cause = state->gregs[REG_ERR];
-    if (cause & FAULT_WAS_FETCH)
-        return false;
-    return touch(address, cause & FAULT_WAS_WRITE ? PROT_WRITE : PROT_READ, state);
+    int access = context_fault_access(context);
+    return access != PROT_EXEC && touch(address, access, context);
 }
 
 void pages_touch_for_shim(uintptr_t address)
@@ -204,7 +200,7 @@ static void close_what_was_closed(uintptr_t start, uintptr_t end)
         for (uint64_t page = page_of(piece.start), next; page < page_of(piece.end); page = next) {
             next = sparse_bits_run_end(&opened, page, page_of(piece.end));
             if (!sparse_bits_has(&opened, page))
-                pages_close(page * RAW_PAGE_SIZE, next * RAW_PAGE_SIZE);
+                pages_close(page * page_size(), next * page_size());
         }
     }
     guards_unlock();

@@ -7,7 +7,7 @@
 #include <ucontext.h>
 
 /* False if the program's own protection forbids the access. */
-bool pages_fault(uintptr_t address, const mcontext_t *state);
+bool pages_fault(uintptr_t address, const ucontext_t *context);
 
 /* The shim is about to read or write this page for the program. */
 void pages_touch_for_shim(uintptr_t address);

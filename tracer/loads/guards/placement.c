@@ -26,7 +26,7 @@ size_t move_pages_to(uintptr_t to, uintptr_t from, size_t size, bool keep_source
         if (!raw_failed(result)) {
             moved += step;
             step = size - moved;
-        } else if (result == -EFAULT && step > RAW_PAGE_SIZE) {
+        } else if (result == -EFAULT && step > page_size()) {
             step = page_up(step / 2); /* one call moves only one of the kernel's mappings */
         } else {
             break;

@@ -1,7 +1,7 @@
 /* Asks the kernel whether an access would fault, without making one that could. */
 #pragma once
 
-#include "common/raw_syscall.h"
+#include "arch/syscall.h"
 
 #include <errno.h>
 #include <linux/futex.h>

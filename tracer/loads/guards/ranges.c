@@ -22,7 +22,7 @@ static long call_on(struct program_call *call, uintptr_t address, size_t size, s
     arguments[0] = address;
     arguments[1] = size;
     if (call->number == SYS_mincore)
-        arguments[2] += skipped / RAW_PAGE_SIZE;
+        arguments[2] += skipped / page_size();
     long result = guards_perform(call);
     memcpy(arguments, given, sizeof given);
     return result;

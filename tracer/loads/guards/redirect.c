@@ -76,7 +76,7 @@ static uintptr_t usable_end(const struct redirect *redirect, const struct call_b
         if (only_filled)
             at = guarded ? guard.end : guard.start;
         else
-            at = page_down(at) + RAW_PAGE_SIZE;
+            at = page_down(at) + page_size();
     }
     return at < end ? at : end;
 }
@@ -88,7 +88,7 @@ static bool copy_buffer(struct redirect *redirect, struct redirect_level *level,
     void *context = redirect->walk->context;
     size_t size = usable_end(redirect, buffer) - buffer->address;
     fenced |= size < buffer->size;
-    size_t lead = fenced ? buffer->address % RAW_PAGE_SIZE : 0;
+    size_t lead = fenced ? buffer->address % page_size() : 0;
     uintptr_t copy = size ? redirect->host->scratch(context, lead + size, fenced) : 0;
     if (!copy)
         return !size;

@@ -84,7 +84,7 @@ static void follow_result(const struct remap *remap)
     if (remap->to == remap->from && remap->new_size <= remap->old_size)
         return;
     /* From a size of zero, the call maps the same pages again. */
-    FOR_EACH_PIECE(piece, &guards, remap->from, remap->from + (kept ? kept : RAW_PAGE_SIZE))
+    FOR_EACH_PIECE(piece, &guards, remap->from, remap->from + (kept ? kept : page_size()))
         move_guard(remap, &piece);
 }
 
@@ -112,7 +112,7 @@ long mappings_remap(const long arguments[6])
         .flags = arguments[3],
         .keeps_source = !arguments[1] || (arguments[3] & MREMAP_DONTUNMAP),
     };
-    if (!guards_in_use || remap.from % RAW_PAGE_SIZE || remap.from + remap.old_size < remap.from)
+    if (!guards_in_use || remap.from % page_size() || remap.from + remap.old_size < remap.from)
         return raw_syscall(SYS_mremap, arguments[0], arguments[1], arguments[2], arguments[3],
                            arguments[4]);
 

@@ -32,7 +32,7 @@ static bool lift_page(uintptr_t address)
     if (!guards_piece(address, address + 1, &piece))
         return false;
     guards_lock();
-    guards_restore(page_down(address), page_down(address) + RAW_PAGE_SIZE, true);
+    guards_restore(page_down(address), page_down(address) + page_size(), true);
     guards_unlock();
     return true;
 }

@@ -15,16 +15,15 @@ uintptr_t scratch_take(struct scratch *scratch, size_t size, bool fenced)
         scratch->used += (size + 7) / 8 * 8;
         return address;
     }
-    size_t total = RAW_PAGE_SIZE + page_up(size) + (fenced ? RAW_PAGE_SIZE : 0);
+    size_t total = page_size() + page_up(size) + (fenced ? page_size() : 0);
     struct scratch_block *block = raw_allocate(total);
     if (!block)
         return 0;
     *block = (struct scratch_block){scratch->blocks, total};
     scratch->blocks = block;
     if (fenced)
-        raw_syscall(SYS_mprotect, (uintptr_t)block + total - RAW_PAGE_SIZE, RAW_PAGE_SIZE,
-                    PROT_NONE);
-    return (uintptr_t)block + RAW_PAGE_SIZE;
+        raw_syscall(SYS_mprotect, (uintptr_t)block + total - page_size(), page_size(), PROT_NONE);
+    return (uintptr_t)block + page_size();
 }
 
 void scratch_free(struct scratch *scratch)

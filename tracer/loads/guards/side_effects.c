@@ -1,6 +1,6 @@
 #include "tracer/loads/guards/side_effects.h"
 
-#include "common/raw_syscall.h"
+#include "arch/syscall.h"
 #include "tracer/loads/guards/mapped_files.h"
 
 #include <fcntl.h>

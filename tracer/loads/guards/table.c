@@ -15,7 +15,7 @@ struct guard_array {
 };
 
 enum {
-    FIRST_CAPACITY = (RAW_PAGE_SIZE - sizeof(struct guard_array)) / sizeof(struct guard)
+    FIRST_CAPACITY = (SMALLEST_PAGE_SIZE - sizeof(struct guard_array)) / sizeof(struct guard)
 };
 
 struct view {

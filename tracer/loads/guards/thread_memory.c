@@ -1,5 +1,6 @@
 #include "tracer/loads/guards/thread_memory.h"
 
+#include "arch/cpu.h"
 #include "common/raw_memory.h"
 #include "tracer/loads/guard_calls.h"
 #include "tracer/loads/guards/state.h"
@@ -20,8 +21,7 @@ void thread_memory_note(void)
     if (noted)
         return;
     noted = true;
-    uintptr_t descriptor;
-    __asm__("mov %%fs:0, %0" : "=r"(descriptor));
+    uintptr_t descriptor = cpu_thread_descriptor();
     bool is_main = raw_syscall(SYS_gettid) == raw_syscall(SYS_getpid);
     guards_lock();
     guard_table_put(&storage, (struct guard){.start = page_down((uintptr_t)&noted),
@@ -39,7 +39,7 @@ void guards_thread_starting(uintptr_t stack, uintptr_t storage_address)
 void thread_memory_forget(uintptr_t start, uintptr_t end)
 {
     /* Read without the lock, since most unmapped memory is neither; a stale entry costs a gap. */
-    if (start % RAW_PAGE_SIZE || !thread_memory_overlaps(start, end))
+    if (start % page_size() || !thread_memory_overlaps(start, end))
         return;
     guards_lock();
     guard_table_remove(&storage, start, end);

@@ -1,6 +1,6 @@
 #include "tracer/ptrace/calls/calls.h"
 
-#include "tracer/ptrace/calls/compat.h"
+#include "arch/stop.h"
 #include "tracer/ptrace/calls/descriptors.h"
 #include "tracer/ptrace/calls/mapping.h"
 #include "tracer/ptrace/calls/phases.h"
@@ -17,24 +17,19 @@
 
 #include <errno.h>
 
-/* `syscall` leaves its return address in rcx, which saves looking at the instruction. */
-static bool is_native(const struct task *task)
-{
-    const struct user_regs_struct *registers = &task->registers;
-    char code[CALL_INSTRUCTION_SIZE] = {0};
-    if (registers->cs != CODE_SEGMENT_64_BIT || registers->rcx == registers->rip)
-        return registers->cs == CODE_SEGMENT_64_BIT;
-    tracee_read(task, code, tracee_call_address(task), sizeof code);
-    return memcmp(code, "\xcd\x80", sizeof code) != 0;
-}
-
 void calls_decode(const struct task *task, struct call *call)
 {
-    *call = (struct call){.number = (int)task->registers.orig_rax};
-    if (is_native(task))
-        tracee_get_arguments(&task->registers, call->arguments);
-    else
-        compat_decode(&task->registers, call);
+    *call = (struct call){.number = (int)stop_call_number(&task->registers),
+                          .is_32_bit = stop_call_is_compat(task->tid, &task->registers)};
+    if (!call->is_32_bit) {
+        stop_get_arguments(&task->registers, call->arguments);
+        return;
+    }
+    call->number = compat_meaning(stop_call_number(&task->registers));
+    compat_get_arguments(&task->registers, call->arguments);
+    const struct syscall_info *info = syscall_lookup(call->number);
+    if (info->offset == OFFSET_VALUE || info->offset == OFFSET_VALUE_OR_CURRENT)
+        call->arguments[info->offset_arg] |= (uint64_t)call->arguments[info->offset_arg + 1] << 32;
 }
 
 static void dispatch(struct task *task)
@@ -111,7 +106,8 @@ static void forget_call(struct task *task)
 
 void calls_exit(struct task *task)
 {
-    long result = task->call.is_32_bit ? (int32_t)task->registers.rax : (long)task->registers.rax;
+    long result = task->call.is_32_bit ? (int32_t)stop_result(&task->registers)
+                                       : stop_result(&task->registers);
     if (task->call.redirected)
         result = pointers_restore(task, result);
     if (task->call.on_exit)

@@ -1,8 +1,9 @@
 /* The seccomp filter, which lets every call that is of no interest run without a stop. */
 #include "tracer/ptrace/calls/filter.h"
 
+#include "arch/stop.h"
+#include "arch/syscall.h"
 #include "common/syscalls.h"
-#include "tracer/ptrace/calls/compat.h"
 #include "tracer/ptrace/engine.h"
 
 #include <errno.h>
@@ -62,7 +63,7 @@ static void add_architecture(GArray *code, uint32_t architecture)
     guint start = code->len;
     APPEND(code, LOAD(nr));
     for (long number = 0; number < SYSCALL_LIMIT; number++)
-        add_rule(code, number, architecture == AUDIT_ARCH_I386 ? compat_meaning(number) : number);
+        add_rule(code, number, architecture == COMPAT_AUDIT_ARCH ? compat_meaning(number) : number);
     APPEND(code, PASS);
     g_array_index(code, struct sock_filter, start - 1).k = code->len - start;
 }
@@ -81,8 +82,8 @@ void ptrace_engine_filter_calls(const struct engine_settings *settings)
     if (settings->deadline_ns)
         return;
     g_autoptr(GArray) code = g_array_new(FALSE, FALSE, sizeof(struct sock_filter));
-    add_architecture(code, AUDIT_ARCH_X86_64);
-    add_architecture(code, AUDIT_ARCH_I386);
+    add_architecture(code, NATIVE_AUDIT_ARCH);
+    add_architecture(code, COMPAT_AUDIT_ARCH);
     APPEND(code, PASS);
     const struct sock_fprog program = {code->len, (struct sock_filter *)code->data};
     if (!install(&program) && errno == EACCES && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)

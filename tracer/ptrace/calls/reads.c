@@ -1,6 +1,6 @@
 #include "tracer/ptrace/calls/reads.h"
 
-#include "tracer/ptrace/calls/compat.h"
+#include "arch/stop.h"
 #include "tracer/ptrace/calls/positions.h"
 #include "tracer/ptrace/calls/turns.h"
 #include "tracer/ptrace/loads/guarded.h"
@@ -46,7 +46,7 @@ void reads_enter(struct task *task)
         call->offset = given;
     else if (info->offset == OFFSET_POINTER_OR_CURRENT && given)
         guarded_copy_in(task, &call->offset, given,
-                        call->is_32_bit ? compat_offset_size(task->registers.orig_rax)
+                        call->is_32_bit ? compat_offset_size(stop_call_number(&task->registers))
                                         : sizeof call->offset);
     else
         turns_join(task);

@@ -27,7 +27,7 @@ static long call_on_part(struct task *task, uintptr_t start, uintptr_t end, intp
     long arguments[6];
     memcpy(arguments, task->call.arguments, sizeof arguments);
     if (task->call.number == SYS_mincore)
-        arguments[2] += (start - arguments[0]) / RAW_PAGE_SIZE;
+        arguments[2] += (start - arguments[0]) / page_size();
     arguments[0] = start + displacement;
     arguments[1] = end - start;
     return start < end ? inject_call6(task, task->call.number, arguments) : 0;

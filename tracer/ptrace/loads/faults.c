@@ -13,8 +13,9 @@
 static bool fetch(const struct task *task, struct instruction *instruction)
 {
     uint8_t bytes[INSTRUCTION_MAX_LENGTH];
-    size_t size = tracee_read(task, bytes, task->registers.rip, sizeof bytes);
-    return instruction_decode(instruction, task->registers.rip, bytes, size) == DECODE_DONE;
+    size_t size = tracee_read(task, bytes, stop_frame(&task->registers).address, sizeof bytes);
+    return instruction_decode(instruction, stop_frame(&task->registers).address, bytes, size) ==
+           DECODE_DONE;
 }
 
 static bool stores(const struct instruction *instruction)
@@ -39,7 +40,7 @@ static bool is_locking_robust_mutex(const struct task *task, uintptr_t address)
 
 static void lift_page(struct task *task, uintptr_t address)
 {
-    guarded_lift(task, page_down(address), page_down(address) + RAW_PAGE_SIZE, true);
+    guarded_lift(task, page_down(address), page_down(address) + page_size(), true);
 }
 
 static bool open_page(struct task *task, const struct guard *guard,
@@ -58,7 +59,7 @@ static int carry_out(struct task *task, const struct guard *guard, uintptr_t add
 {
     struct instruction instruction;
     bool is_decoded = fetch(task, &instruction);
-    if (!is_decoded && address - task->registers.rip < INSTRUCTION_MAX_LENGTH)
+    if (!is_decoded && address - stop_frame(&task->registers).address < INSTRUCTION_MAX_LENGTH)
         return SIGSEGV; /* it jumped into data */
     if (!is_decoded || !instruction.operand_count) {
         task_admit_gap(task, TRACE_GAP_UNKNOWN_LOAD, "an instruction that could not be decoded");

@@ -126,7 +126,7 @@ static void move_back(struct task *task, uintptr_t real, uintptr_t start, size_t
         step = MIN(step, size - done);
         long moved = inject_call(task, SYS_mremap, real + done, step, step,
                                  MREMAP_MAYMOVE | MREMAP_FIXED, start + done);
-        if (raw_failed(moved) && step > RAW_PAGE_SIZE) {
+        if (raw_failed(moved) && step > page_size()) {
             step = page_up(step / 2);
         } else {
             done += step;

@@ -30,7 +30,7 @@ void mappings_retry_with_room(struct task *task)
 {
     long number = task->call.number;
     struct rlimit limit;
-    if ((number != SYS_mmap && number != SYS_mremap) || (long)task->registers.rax != -ENOMEM ||
+    if ((number != SYS_mmap && number != SYS_mremap) || stop_result(&task->registers) != -ENOMEM ||
         !guarded_overlaps(task, 0, UINTPTR_MAX) ||
         (number == SYS_mremap && !(task->call.arguments[3] & MREMAP_MAYMOVE)) ||
         prlimit(task->process->pid, RLIMIT_AS, NULL, &limit) != 0 ||
@@ -122,7 +122,7 @@ static void guard_existing(struct task *task, const struct proc_mapping *mapping
     g_autofree char *route = find_route(task, mapping, &status);
     if (route && !file_is_traced(&status))
         return;
-    bool can_guard = route && task->registers.cs == CODE_SEGMENT_64_BIT && has_room(task);
+    bool can_guard = route && !stop_runs_32_bit_code(&task->registers) && has_room(task);
     long real = can_guard ? move_aside(task, mapping) : -1;
     if (raw_failed(real)) {
         task_admit_gap(task, TRACE_GAP_UNGUARDED_MAPPING, mapping->path);

@@ -50,13 +50,13 @@ bool pages_open(struct task *task, const struct guard *guard, uintptr_t address)
     if (!is_by_page(task) || !file->mirrors || !guard->protection)
         return false;
     uintptr_t page = page_down(address);
-    if (page != pages->last_opened + RAW_PAGE_SIZE && ++pages->islands > MOST_OPENED) {
+    if (page != pages->last_opened + page_size() && ++pages->islands > MOST_OPENED) {
         pages_close(task, 0, UINTPTR_MAX);
         pages->islands = 0;
     }
     pages->last_opened = page;
     int protection = guard->flags & GUARD_SHARED ? guard->protection : PROT_READ;
-    return inject_call(task, SYS_mprotect, page, RAW_PAGE_SIZE, protection) == 0;
+    return inject_call(task, SYS_mprotect, page, page_size(), protection) == 0;
 }
 
 void pages_note_store(struct task *task, uintptr_t start, uintptr_t end)
@@ -87,11 +87,11 @@ static gboolean is_within(void *page, G_GNUC_UNUSED void *phase, void *guard)
 void pages_forget(struct task *task, uintptr_t start, uintptr_t end)
 {
     GHashTable *touched = task->space->guarded->pages->touched;
-    if ((end - start) / RAW_PAGE_SIZE > g_hash_table_size(touched)) {
+    if ((end - start) / page_size() > g_hash_table_size(touched)) {
         g_hash_table_foreach_remove(touched, is_within,
                                     &(struct guard){.start = start, .end = end});
         return;
     }
-    for (uintptr_t page = start; page < end; page += RAW_PAGE_SIZE)
+    for (uintptr_t page = start; page < end; page += page_size())
         g_hash_table_remove(touched, (void *)page);
 }

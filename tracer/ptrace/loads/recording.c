@@ -1,7 +1,7 @@
 #include "tracer/ptrace/loads/recording.h"
 
 #include "common/raw_memory.h"
-#include "tracer/loads/step/folding.h"
+#include "tracer/loads/record/folding.h"
 #include "tracer/ptrace/loads/guarded.h"
 #include "tracer/ptrace/loads/pages.h"
 #include "tracer/ptrace/now.h"
@@ -45,7 +45,7 @@ void recording_load(struct task *task, struct load_origin origin, uintptr_t star
     bool by_page = task->space->settings->load_mode == TRACE_LOADS_PAGE;
     FOR_EACH_GUARD(piece, task, by_page ? page_down(start) : start, by_page ? page_up(end) : end)
     {
-        size_t step = by_page ? RAW_PAGE_SIZE : guard_size(&piece);
+        size_t step = by_page ? page_size() : guard_size(&piece);
         for (size_t at = 0; at < guard_size(&piece); at += step)
             if (!by_page || pages_touch(task, piece.start + at))
                 record_bytes(task, origin, piece.source, piece.offset + at,

@@ -82,7 +82,7 @@ static bool would_span_mappings(const struct task *task, const struct remap *rem
 static bool remap_guarded(struct task *task, const struct remap *remap)
 {
     /* From a size of 0, the call maps the same pages again. */
-    uintptr_t end = remap->start + MAX(remap->old_size, RAW_PAGE_SIZE);
+    uintptr_t end = remap->start + MAX(remap->old_size, page_size());
     struct guard guard;
     if (!guard_table_piece(&task->space->guarded->table, remap->start, end, &guard))
         return false;

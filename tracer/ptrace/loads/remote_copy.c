@@ -34,7 +34,7 @@ static bool advance(const struct task *caller, struct cursor *cursor, size_t cou
 
 static size_t left_in_page(const struct cursor *cursor)
 {
-    return MIN(cursor->size, RAW_PAGE_SIZE - cursor->address % RAW_PAGE_SIZE);
+    return MIN(cursor->size, page_size() - cursor->address % page_size());
 }
 
 void remote_copy_finish(struct task *task, long result)
@@ -50,7 +50,7 @@ void remote_copy_finish(struct task *task, long result)
     long done = MAX(result, 0);
     for (size_t size = done; advance(task, &here, size) && advance(task, &there, size);
          done += size) {
-        char page[RAW_PAGE_SIZE];
+        char page[LARGEST_PAGE_SIZE];
         size = MIN(left_in_page(&here), left_in_page(&there));
         if (!guarded_copy_in(reads ? other : task, page, (reads ? there : here).address, size) ||
             !guarded_copy_out(reads ? task : other, (reads ? here : there).address, page, size))

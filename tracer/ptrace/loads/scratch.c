@@ -18,24 +18,24 @@ struct block {
 /* Maps `size` bytes to write to, and one more page with the given protection. */
 static uintptr_t map_block(struct task *task, size_t size, int last_protection)
 {
-    long start = inject_call(task, SYS_mmap, 0, size + RAW_PAGE_SIZE, last_protection,
+    long start = inject_call(task, SYS_mmap, 0, size + page_size(), last_protection,
                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (raw_failed(start))
         return 0;
     if (inject_call(task, SYS_mprotect, start, size, PROT_READ | PROT_WRITE) == 0)
         return start;
-    inject_call(task, SYS_munmap, start, size + RAW_PAGE_SIZE);
+    inject_call(task, SYS_munmap, start, size + page_size());
     return 0;
 }
 
 struct scratch *scratch_new(struct task *task)
 {
-    uintptr_t start = map_block(task, RAW_PAGE_SIZE, PROT_READ | PROT_EXEC);
+    uintptr_t start = map_block(task, page_size(), PROT_READ | PROT_EXEC);
     if (!start)
         return NULL;
     struct scratch *scratch = g_new0(struct scratch, 1);
     scratch->data = start;
-    scratch->code = start + RAW_PAGE_SIZE;
+    scratch->code = start + page_size();
     scratch->blocks = g_array_new(FALSE, FALSE, sizeof(struct block));
     return scratch;
 }
@@ -60,10 +60,10 @@ void scratch_free(struct scratch *scratch)
 void scratch_unmap(struct task *task)
 {
     const struct scratch *scratch = task->space->guarded->scratch;
-    inject_call(task, SYS_munmap, scratch->data, 2 * RAW_PAGE_SIZE);
+    inject_call(task, SYS_munmap, scratch->data, 2 * page_size());
     for (guint i = 0; i < scratch->blocks->len; i++) {
         const struct block *block = &g_array_index(scratch->blocks, struct block, i);
-        inject_call(task, SYS_munmap, block->start, block->size + RAW_PAGE_SIZE);
+        inject_call(task, SYS_munmap, block->start, block->size + page_size());
     }
 }
 

@@ -1,6 +1,6 @@
 #include "tracer/ptrace/loads/step.h"
 
-#include "tracer/loads/detour/detour.h"
+#include "arch/x86_64/detour/detour.h"
 #include "tracer/ptrace/loads/guarded.h"
 #include "tracer/ptrace/loads/pages.h"
 #include "tracer/ptrace/loads/recording.h"
@@ -26,10 +26,10 @@ static void get_state(const struct task *task, struct cpu_state *state)
     for (size_t i = 0; i < GPR_COUNT; i++)
         memcpy(&state->registers[i], (const char *)&task->registers + REGISTER_PLACES[i],
                sizeof(uint64_t));
-    state->instruction_pointer = task->registers.rip;
-    state->flags = task->registers.eflags;
-    state->fs_base = task->registers.fs_base;
-    state->gs_base = task->registers.gs_base;
+    state->instruction_pointer = task->registers.user.rip;
+    state->flags = task->registers.user.eflags;
+    state->fs_base = task->registers.user.fs_base;
+    state->gs_base = task->registers.user.gs_base;
 }
 
 static void set_state(struct task *task, const struct cpu_state *state)
@@ -37,8 +37,8 @@ static void set_state(struct task *task, const struct cpu_state *state)
     for (size_t i = 0; i < GPR_COUNT; i++)
         memcpy((char *)&task->registers + REGISTER_PLACES[i], &state->registers[i],
                sizeof(uint64_t));
-    task->registers.rip = state->instruction_pointer;
-    task->registers.eflags = state->flags;
+    task->registers.user.rip = state->instruction_pointer;
+    task->registers.user.eflags = state->flags;
     task->registers_changed = true;
 }
 
@@ -137,7 +137,7 @@ static void record_accesses(struct task *task, const struct detour *detour)
 
 int step_instruction(struct task *task, const struct instruction *instruction)
 {
-    const struct user_regs_struct before = task->registers;
+    const struct stop_registers before = task->registers;
     struct detour detour = {
         .memory = {task, stretch_at, copy_in, copy_out, task->space->guarded->scratch->data},
         .instruction = *instruction,

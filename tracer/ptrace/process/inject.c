@@ -33,12 +33,12 @@ static bool run_to_call_stop(struct task *task)
 long inject_finish_call(struct task *task)
 {
     task->at_call_entry = task->in_call = false;
-    return run_to_call_stop(task) ? (long)task->registers.rax : -ESRCH;
+    return run_to_call_stop(task) ? stop_result(&task->registers) : -ESRCH;
 }
 
 void inject_skip_call(struct task *task)
 {
-    task->registers.orig_rax = -1;
+    stop_set_call_number(&task->registers, -1);
     task->registers_changed = true;
     inject_finish_call(task);
 }
@@ -47,7 +47,8 @@ static uintptr_t find_call_in(const struct task *task, const struct proc_mapping
 {
     size_t size = MIN(mapping->end - mapping->start, SEARCHED_CODE_SIZE);
     g_autofree char *code = g_malloc(size);
-    const char *found = memmem(code, tracee_read(task, code, mapping->start, size), "\x0f\x05", 2);
+    const char *found = memmem(code, tracee_read(task, code, mapping->start, size),
+                               CALL_INSTRUCTION, CALL_INSTRUCTION_SIZE);
     return found ? mapping->start + (found - code) : 0;
 }
 
@@ -68,9 +69,7 @@ static uintptr_t find_call_instruction(const struct task *task)
 
 static bool run_to_entry(struct task *task, uintptr_t instruction, long number)
 {
-    task->registers.rip = instruction;
-    task->registers.rax = number;
-    task->registers.orig_rax = -1;
+    stop_aim_at_call(&task->registers, instruction, number);
     task->registers_changed = true;
     return run_to_call_stop(task);
 }
@@ -80,19 +79,19 @@ long inject_call6(struct task *task, long number, const long arguments[6])
     struct space *space = task->space;
     if (!space->call_instruction && !(space->call_instruction = find_call_instruction(task)))
         return -ENOSYS;
-    const struct user_regs_struct saved = task->registers;
+    const struct stop_registers saved = task->registers;
     uint64_t mask = tracee_get_mask(task);
     tracee_set_mask(task, UINT64_MAX);
 
     /* At a call's entry, the injected call takes its place, and then it is entered again. */
     tracee_set_arguments(task, arguments);
-    task->registers.orig_rax = number;
+    stop_set_call_number(&task->registers, number);
     bool made = (task->at_call_entry || run_to_entry(task, space->call_instruction, number)) &&
                 run_to_call_stop(task);
-    long result = made ? (long)task->registers.rax : -ESRCH;
+    long result = made ? stop_result(&task->registers) : -ESRCH;
     task->registers = saved;
     if (task->at_call_entry) {
-        run_to_entry(task, tracee_call_address(task), saved.orig_rax);
+        run_to_entry(task, tracee_call_address(task), stop_call_number(&saved));
         task->in_call = true;
     }
 

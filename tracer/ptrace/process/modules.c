@@ -131,7 +131,7 @@ uint32_t modules_stack(struct task *task, uintptr_t address, bool is_load, bool 
         trace_write_note(stream, TRACE_TAG_MODULE, &module->note, sizeof module->note, module->path,
                          strlen(module->path));
     }
-    struct user_regs_struct registers = task->registers;
-    registers.rip = address;
-    return remote_stacks_id(modules->stacks, stream, task->tid, &registers, is_load, runtime_file);
+    struct frame_state state = stop_frame(&task->registers);
+    state.address = address;
+    return remote_stacks_id(modules->stacks, stream, task->tid, state, is_load, runtime_file);
 }

@@ -11,9 +11,9 @@ static const uint64_t FOR_EVER = UINT64_MAX;
 
 static bool was_interrupted(const struct task *task)
 {
-    long number = task->registers.orig_rax;
-    return task->registers.cs == CODE_SEGMENT_64_BIT && number >= 0 &&
-           (long)task->registers.rax == -EINTR && number != SYS_close && number != SYS_connect;
+    long number = stop_call_number(&task->registers);
+    return !stop_runs_32_bit_code(&task->registers) && number >= 0 &&
+           stop_result(&task->registers) == -EINTR && number != SYS_close && number != SYS_connect;
 }
 
 void restarts_after_tracer(struct task *task)
@@ -35,8 +35,8 @@ static uint64_t timeout_at(const struct task *task, uintptr_t address)
 static uint64_t timeout_of_wait(const struct task *task)
 {
     long arguments[6];
-    tracee_get_arguments(&task->registers, arguments);
-    switch (task->registers.orig_rax) {
+    stop_get_arguments(&task->registers, arguments);
+    switch (stop_call_number(&task->registers)) {
     case SYS_epoll_wait:
     case SYS_epoll_pwait:
         return (int)arguments[3] < 0 ? FOR_EVER : (int)arguments[3] * 1000000ULL;
@@ -70,15 +70,16 @@ void restarts_after_signal(struct task *task, int signal)
 
 void restarts_futex_afresh(struct task *task)
 {
-    struct user_regs_struct *registers = &task->registers;
+    long number = stop_call_number(&task->registers), arguments[6];
+    stop_get_arguments(&task->registers, arguments);
     /* After one restart the call's number is gone, but its arguments are still there. */
-    int command = registers->rsi & FUTEX_CMD_MASK;
-    bool is_futex = registers->orig_rax == SYS_futex ||
-                    (registers->orig_rax == SYS_restart_syscall && registers->r10 &&
-                     (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET));
-    if (is_futex && (long)registers->rax == -RESTART_FROM_BLOCK &&
-        guarded_overlaps(task, registers->rdi, sizeof(uint32_t))) {
-        registers->orig_rax = SYS_futex;
+    int command = arguments[1] & FUTEX_CMD_MASK;
+    bool is_futex =
+        number == SYS_futex || (number == SYS_restart_syscall && arguments[3] &&
+                                (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET));
+    if (is_futex && stop_result(&task->registers) == -RESTART_FROM_BLOCK &&
+        guarded_overlaps(task, arguments[0], sizeof(uint32_t))) {
+        stop_set_call_number(&task->registers, SYS_futex);
         tracee_set_result(task, -RESTART_UNLESS_HANDLED);
     }
 }

@@ -1,11 +1,10 @@
 /* The traced threads and processes, and what the tracer keeps for each. */
 #pragma once
 
+#include "arch/stop.h"
 #include "common/queues.h"
 #include "common/syscalls.h"
 #include "tracer/ptrace/process/space.h"
-
-#include <sys/user.h>
 
 /* As rt_sigaction takes it. */
 struct kernel_sigaction {
@@ -28,7 +27,7 @@ struct process {
 
 /* A system call, from its entry to its exit. */
 struct call {
-    long number; /* x86-64's, whichever way it was made; -1 if it means nothing here */
+    long number; /* the native one, whichever way it was made; -1 if it means nothing here */
     long arguments[6];
     bool is_32_bit;
     void (*on_exit)(struct task *task, long result);
@@ -54,7 +53,7 @@ struct task {
     struct open_files *files;
     struct trace_stream *stream; /* taken from the space on first use */
 
-    struct user_regs_struct registers; /* as of this stop */
+    struct stop_registers registers; /* as of this stop */
     bool registers_changed;
     bool at_call_entry;
     bool in_call; /* its next system-call stop is an exit */

@@ -9,14 +9,14 @@ enum {
 bool tracee_fetch_registers(struct task *task)
 {
     task->registers_changed = false;
-    task->lost |= ptrace(PTRACE_GETREGS, task->tid, 0, &task->registers) != 0;
+    task->lost |= !stop_fetch(task->tid, &task->registers);
     return !task->lost;
 }
 
 bool tracee_run(struct task *task, enum __ptrace_request how, int signal)
 {
     if (task->registers_changed && !task->lost)
-        ptrace(PTRACE_SETREGS, task->tid, 0, &task->registers);
+        stop_store(task->tid, &task->registers);
     task->registers_changed = false;
     task->lost = task->lost || ptrace(how, task->tid, 0, (long)signal) != 0;
     return !task->lost;
@@ -28,37 +28,22 @@ void tracee_interrupt(struct task *task)
     ptrace(PTRACE_INTERRUPT, task->tid, 0, 0);
 }
 
-void tracee_get_arguments(const struct user_regs_struct *registers, long arguments[6])
-{
-    arguments[0] = registers->rdi;
-    arguments[1] = registers->rsi;
-    arguments[2] = registers->rdx;
-    arguments[3] = registers->r10;
-    arguments[4] = registers->r8;
-    arguments[5] = registers->r9;
-}
-
 void tracee_set_arguments(struct task *task, const long arguments[6])
 {
-    task->registers.rdi = arguments[0];
-    task->registers.rsi = arguments[1];
-    task->registers.rdx = arguments[2];
-    task->registers.r10 = arguments[3];
-    task->registers.r8 = arguments[4];
-    task->registers.r9 = arguments[5];
+    stop_set_arguments(&task->registers, arguments);
     task->registers_changed = true;
 }
 
 void tracee_set_result(struct task *task, long result)
 {
-    task->registers.rax = result;
+    stop_set_result(&task->registers, result);
     task->registers_changed = true;
 }
 
 void tracee_repeat_call(struct task *task)
 {
-    task->registers.rip = tracee_call_address(task);
-    tracee_set_result(task, task->call.number);
+    stop_aim_at_call(&task->registers, tracee_call_address(task), task->call.number);
+    task->registers_changed = true;
 }
 
 uint64_t tracee_get_mask(const struct task *task)

@@ -7,8 +7,6 @@
 #include <sys/wait.h>
 
 enum {
-    CALL_INSTRUCTION_SIZE = 2,
-    CODE_SEGMENT_64_BIT = 0x33,
     SIGNAL_CALL_STOP = SIGTRAP | 0x80,
     /* Results that the program never sees: the kernel makes the call again. */
     RESTART_UNLESS_HANDLED = 514,
@@ -32,7 +30,6 @@ bool tracee_fetch_registers(struct task *task);
 bool tracee_run(struct task *task, enum __ptrace_request how, int signal);
 void tracee_interrupt(struct task *task);
 
-void tracee_get_arguments(const struct user_regs_struct *registers, long arguments[6]);
 void tracee_set_arguments(struct task *task, const long arguments[6]);
 void tracee_set_result(struct task *task, long result);
 
@@ -42,7 +39,7 @@ void tracee_repeat_call(struct task *task);
 /* The address of the instruction that made the current system call. */
 static inline uintptr_t tracee_call_address(const struct task *task)
 {
-    return task->registers.rip - CALL_INSTRUCTION_SIZE;
+    return stop_frame(&task->registers).address - CALL_INSTRUCTION_SIZE;
 }
 
 uint64_t tracee_get_mask(const struct task *task);

@@ -1,0 +1,58 @@
+/* Hooks on the instructions that make system calls, and how a hooked call looks to the shim. */
+#pragma once
+
+#include "arch/context.h"
+
+#include <stddef.h>
+
+/*
+ * What the way in has saved of the program. Its neutral members are `number`, `arguments[6]` and
+ * `return_address`, which is just after the original instruction.
+ */
+struct hook_frame;
+
+/* The program's registers at the original instruction. */
+static inline struct frame_state hook_frame_state(const struct hook_frame *frame);
+static inline void hook_frame_set_result(struct hook_frame *frame, long result);
+
+/* Has the stub make the call itself, on the program's own stack, as clone and vfork need. */
+static inline void hook_frame_go_native(struct hook_frame *frame);
+
+/* In dispatch_after_native: what that call returned. */
+static inline long hook_frame_result(const struct hook_frame *frame);
+
+#include "native/hooks.h"
+
+/* The shim defines these, which the hooks call. */
+void dispatch(struct hook_frame *frame);
+void dispatch_with_guests(struct hook_frame *frame);
+void dispatch_after_native(struct hook_frame *frame);
+
+/* Where what one process has found out about a module may be kept for the next. */
+struct hook_cache {
+    const char *folder;
+    uint64_t identity; /* differs between any two builds of a module */
+    long (*read)(int fd, void *buffer, size_t size);
+};
+
+/*
+ * No other thread may be running the module's code. Uses vector registers. False if some of its
+ * calls stay unhooked.
+ */
+struct elf_image;
+bool hooks_install(const struct elf_image *image, const struct hook_cache *cache);
+
+/* Frees what was made for the modules that lay in this range. */
+void hooks_forget(uintptr_t start, size_t size);
+
+/* The rest is for signal handlers. Where a hook that is a breakpoint at `address` goes on, or 0. */
+uintptr_t hooks_after_breakpoint(uintptr_t address);
+
+/* Whether a thread at this instruction is on its way in, and does not hold its signals yet. */
+bool hooks_are_entering(uintptr_t instruction);
+
+/* The program's instruction that one in a stub stands for; any other stands for itself. */
+uintptr_t hooks_original_instruction(uintptr_t instruction);
+
+/* Makes the context look to an unwinder as the program did before or after the hooked call. */
+void hook_frame_show(const struct hook_frame *frame, bool completed, ucontext_t *context);

@@ -1,0 +1,39 @@
+/* The registers of a thread that is stopped under ptrace, and the system call that they hold. */
+#pragma once
+
+#include "arch/context.h"
+
+#include <sys/types.h>
+
+/* struct stop_registers; CALL_INSTRUCTION, a string of bytes, and CALL_INSTRUCTION_SIZE. */
+#include "native/stop.h"
+
+bool stop_fetch(pid_t tid, struct stop_registers *registers);
+void stop_store(pid_t tid, const struct stop_registers *registers);
+
+struct frame_state stop_frame(const struct stop_registers *registers);
+void stop_resume_at(struct stop_registers *registers, uintptr_t instruction);
+bool stop_runs_32_bit_code(const struct stop_registers *registers);
+
+/* The number is negative outside a call; setting -1 at a call's entry skips it. */
+long stop_call_number(const struct stop_registers *registers);
+void stop_set_call_number(struct stop_registers *registers, long number);
+void stop_get_arguments(const struct stop_registers *registers, long arguments[6]);
+void stop_set_arguments(struct stop_registers *registers, const long arguments[6]);
+long stop_result(const struct stop_registers *registers);
+void stop_set_result(struct stop_registers *registers, long result);
+
+/* Once resumed, the thread makes this call with the call instruction at that address. */
+void stop_aim_at_call(struct stop_registers *registers, uintptr_t instruction, long number);
+
+/* Whether the current call has the numbers and registers of a 32-bit program. */
+bool stop_call_is_compat(pid_t tid, const struct stop_registers *registers);
+
+/* For such calls: the native number that means the same to a tracer, or -1. */
+long compat_meaning(unsigned long number);
+
+/* A 64-bit offset takes two arguments, the low half first. */
+void compat_get_arguments(const struct stop_registers *registers, long arguments[6]);
+
+/* The size of the offset that a call of this number points at. */
+size_t compat_offset_size(unsigned long number);

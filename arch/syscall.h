@@ -1,0 +1,23 @@
+/*
+ * System calls that bypass libc: no hook sees them, and they return -errno and leave errno be.
+ *
+ * Make only calls that every processor has: openat, not open. Tables may name the older ones, since
+ * a processor that lacks one defines its name as a number that its kernel leaves unused.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/syscall.h>
+
+static inline long raw_syscall6(long number, long a, long b, long c, long d, long e, long f);
+
+#include "native/syscall.h"
+
+#define RAW_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                          \
+    raw_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define raw_syscall(...) RAW_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0)
+
+static inline bool raw_failed(long result)
+{
+    return (unsigned long)result > -4096UL;
+}

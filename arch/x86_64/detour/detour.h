@@ -1,0 +1,67 @@
+/*
+ * Carries out one instruction with its guarded operands pointed at the real bytes. This only works
+ * out what to run and with which registers; the engine runs it. It is pure, like the decoder.
+ */
+#pragma once
+
+#include "arch/x86_64/decode/accesses.h"
+
+/* Addresses whose real bytes all lie at one distance, which is 0 for unguarded ones. */
+struct stretch {
+    uint64_t start, end;
+    int64_t displacement;
+};
+
+enum {
+    DETOUR_BOUNCE_ALIGNMENT = 64,
+    DETOUR_BOUNCE_PER_OPERAND = 512 + DETOUR_BOUNCE_ALIGNMENT,
+    DETOUR_BOUNCE_SIZE = INSTRUCTION_MAX_OPERANDS * DETOUR_BOUNCE_PER_OPERAND,
+};
+
+/* The traced process's memory. The copies take real addresses, and fail where the program would. */
+struct detour_memory {
+    void *owner;
+    struct stretch (*stretch_at)(void *owner, uint64_t address);
+    bool (*copy_in)(void *owner, void *to, uint64_t from, size_t size);
+    bool (*copy_out)(void *owner, uint64_t to, const void *from, size_t size);
+    uint64_t bounce; /* room in that process for operands that lie in several stretches */
+};
+
+struct detour_route {
+    int64_t displacement; /* from the program's address to the one that the copy uses */
+    uint64_t shift;       /* what was added to `base` for it */
+    int8_t base;
+    bool bounced;
+};
+
+struct detour {
+    /* Set these two, and call detour_begin. */
+    struct detour_memory memory;
+    struct instruction instruction;
+
+    /* After DETOUR_RUN: the code to run, anywhere, with the state as it was left. */
+    uint8_t copy[INSTRUCTION_MAX_LENGTH];
+    uint8_t copy_length;
+
+    /* After DETOUR_DONE or detour_abandon: what was accessed, at the program's addresses. */
+    struct access_list done;
+    bool met_guard;
+
+    struct cpu_state start;
+    struct access_list pending;
+    struct detour_route routes[INSTRUCTION_MAX_OPERANDS];
+    uint64_t rounds_done, rounds_in_copy, count_register;
+    uint64_t flags_before_probe;
+    bool probing;
+};
+
+enum detour_status {
+    DETOUR_RUN,  /* run the copy, then call detour_continue, or detour_abandon if it faults */
+    DETOUR_DONE, /* the state is the program's again, with its instruction pointer */
+};
+
+enum detour_status detour_begin(struct detour *detour, struct cpu_state *state);
+enum detour_status detour_continue(struct detour *detour, struct cpu_state *state);
+
+/* Makes the state that of a fault in the original. Returns the program's `fault_address`. */
+uint64_t detour_abandon(struct detour *detour, struct cpu_state *state, uint64_t fault_address);

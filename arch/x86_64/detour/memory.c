@@ -1,0 +1,84 @@
+/* The program's memory as it believes it to be, pieced together from the stretches. */
+#include "arch/x86_64/detour/parts.h"
+
+enum {
+    PAGE_SIZE = 4096
+};
+
+struct stretch detour_stretch(struct detour *detour, uint64_t address, uint64_t low, uint64_t high)
+{
+    const struct detour_memory *memory = &detour->memory;
+    struct stretch joined = memory->stretch_at(memory->owner, address);
+    while (joined.end < high) {
+        struct stretch next = memory->stretch_at(memory->owner, joined.end);
+        if (next.displacement != joined.displacement || next.end <= joined.end)
+            break;
+        joined.end = next.end;
+    }
+    while (joined.start > low) {
+        struct stretch next = memory->stretch_at(memory->owner, joined.start - 1);
+        if (next.displacement != joined.displacement || next.start >= joined.start)
+            break;
+        joined.start = next.start;
+    }
+    detour->met_guard |= joined.displacement != 0;
+    return joined;
+}
+
+/* Guards begin and end on page boundaries, and so do faults. */
+static size_t rest_of_page(uint64_t address, size_t at_most)
+{
+    size_t rest = PAGE_SIZE - address % PAGE_SIZE;
+    return rest < at_most ? rest : at_most;
+}
+
+static uint64_t real_address(struct detour *detour, uint64_t address)
+{
+    return address + detour_stretch(detour, address, address, address).displacement;
+}
+
+bool detour_read(struct detour *detour, void *to, const struct access *from, struct obstacle *why)
+{
+    const struct detour_memory *memory = &detour->memory;
+    for (size_t done = 0, size; done < from->size; done += size) {
+        uint64_t address = from->address + done;
+        size = rest_of_page(address, from->size - done);
+        *why = (struct obstacle){address, from->writes};
+        if (!memory->copy_in(memory->owner, (uint8_t *)to + done, real_address(detour, address),
+                             size))
+            return false;
+    }
+    return true;
+}
+
+/* Writes back the first byte in each page, which the program is about to overwrite anyway. */
+bool detour_can_write(struct detour *detour, const struct access *to, struct obstacle *why)
+{
+    const struct detour_memory *memory = &detour->memory;
+    for (size_t done = 0; done < to->size; done += rest_of_page(to->address + done, PAGE_SIZE)) {
+        uint64_t real = real_address(detour, to->address + done);
+        uint8_t byte;
+        *why = (struct obstacle){to->address + done, true};
+        if (!memory->copy_in(memory->owner, &byte, real, 1) ||
+            !memory->copy_out(memory->owner, real, &byte, 1))
+            return false;
+    }
+    return true;
+}
+
+bool detour_write(struct detour *detour, const struct access *to, const void *from,
+                  struct obstacle *why)
+{
+    const struct detour_memory *memory = &detour->memory;
+    if (rest_of_page(to->address, to->size) < to->size && !detour_can_write(detour, to, why))
+        return false;
+    for (size_t done = 0, size; done < to->size; done += size) {
+        uint64_t address = to->address + done;
+        size = rest_of_page(address, to->size - done);
+        *why = (struct obstacle){address, true};
+        if (!memory->copy_out(memory->owner, real_address(detour, address),
+                              (const uint8_t *)from + done, size))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,98 @@
+/* Keeps each module's plan in the trace folder, so that only its first process decodes it. */
+#include "arch/hooks.h"
+#include "arch/x86_64/hooks/stubs.h"
+#include "common/clock.h"
+#include "common/text.h"
+#include "common/trace/writer.h"
+
+#include <fcntl.h>
+
+enum {
+    PLAN_VERSION = 1,      /* raise it when plans are made or laid out differently */
+    SMALL_CODE = 64 << 10, /* quicker to scan than to look up */
+};
+
+static struct text cache_path(char path[PATH_MAX], const struct hook_cache *cache)
+{
+    struct text text = text_in(path, PATH_MAX);
+    text_add(&text, cache->folder);
+    text_add(&text, "/");
+    text_add_number(&text, cache->identity + PLAN_VERSION);
+    return text;
+}
+
+/* An empty plan is an empty file, which takes no disk. */
+static size_t stored_size(const struct hook_plan *plan)
+{
+    return plan->count ? offsetof(struct hook_plan, sites) + plan->count * sizeof *plan->sites : 0;
+}
+
+static bool site_fits(const struct elf_image *image, uintptr_t module_start,
+                      const struct hook_site *site)
+{
+    uintptr_t first = module_start + site->offset - site->before;
+    uintptr_t last = module_start + site->offset + SYSCALL_INSTRUCTION_SIZE + site->after - 1;
+    for (size_t i = 0; i < image->segment_count; i++) {
+        struct address_range code = elf_segment_range(image, &image->segments[i]);
+        if (segment_is_code(&image->segments[i]) && range_holds(code, first) &&
+            range_holds(code, last))
+            return true;
+    }
+    return false;
+}
+
+static bool load_plan(const struct hook_cache *cache, const struct elf_image *image,
+                      struct hook_plan *plan)
+{
+    char path[PATH_MAX];
+    struct text name = cache_path(path, cache);
+    text_add(&name, TRACE_SITES_SUFFIX);
+    long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    plan->count = plan->unhooked = 0;
+    long size = cache->read(fd, plan, sizeof *plan);
+    raw_syscall(SYS_close, fd);
+    if (plan->count > HOOK_SITE_LIMIT || (size_t)size != stored_size(plan))
+        return false;
+
+    uintptr_t module_start = elf_image_span(image).start;
+    for (uint32_t i = 0; i < plan->count; i++)
+        if (!site_fits(image, module_start, &plan->sites[i]))
+            return false;
+    return true;
+}
+
+static void store_plan(const struct hook_cache *cache, const struct hook_plan *plan)
+{
+    char path[PATH_MAX], draft[PATH_MAX];
+    struct text name = cache_path(path, cache);
+    text_add(&name, TRACE_SITES_SUFFIX);
+    struct text draft_name = cache_path(draft, cache);
+    text_add(&draft_name, "-");
+    text_add_number(&draft_name, clock_monotonic_ns());
+    text_add(&draft_name, TRACE_SITES_SUFFIX);
+    if (draft_name.overflowed || plan->unhooked || stored_size(plan) > trace_file_size_limit())
+        return;
+
+    long fd =
+        raw_syscall(SYS_openat, AT_FDCWD, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return;
+    bool whole = raw_syscall(SYS_write, fd, plan, stored_size(plan)) == (long)stored_size(plan);
+    raw_syscall(SYS_close, fd);
+    if (!whole || raw_syscall(SYS_renameat, AT_FDCWD, draft, AT_FDCWD, path) != 0)
+        raw_syscall(SYS_unlinkat, AT_FDCWD, draft, 0);
+}
+
+bool hooks_install(const struct elf_image *image, const struct hook_cache *cache)
+{
+    if (elf_image_code_size(image) <= SMALL_CODE && !hook_plan_may_have_sites(image))
+        return true;
+    static struct hook_plan plan; /* the loader takes in one module at a time */
+    if (load_plan(cache, image, &plan) && stubs_install(image, &plan))
+        return true;
+    hook_plan_make(image, &plan);
+    store_plan(cache, &plan);
+    return stubs_install(image, &plan) && !plan.unhooked;
+}

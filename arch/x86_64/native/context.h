@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sys/mman.h>
+
+static inline struct frame_state context_frame(const ucontext_t *context)
+{
+    const greg_t *saved = context->uc_mcontext.gregs;
+    return (struct frame_state){saved[REG_RIP], saved[REG_RSP], saved[REG_RBP]};
+}
+
+static inline uintptr_t context_instruction(const ucontext_t *context)
+{
+    return context->uc_mcontext.gregs[REG_RIP];
+}
+
+static inline void context_resume_at(ucontext_t *context, uintptr_t instruction)
+{
+    context->uc_mcontext.gregs[REG_RIP] = instruction;
+}
+
+static inline int context_fault_access(const ucontext_t *context)
+{
+    const greg_t was_write = 0x2, was_fetch = 0x10, cause = context->uc_mcontext.gregs[REG_ERR];
+    return cause & was_fetch ? PROT_EXEC : cause & was_write ? PROT_WRITE : PROT_READ;
+}
+
+static inline uintptr_t context_breakpoint(const ucontext_t *context, const siginfo_t *info)
+{
+    bool is_breakpoint = info->si_signo == SIGTRAP && info->si_code == SI_KERNEL;
+    return is_breakpoint ? context_instruction(context) - 1 : 0;
+}

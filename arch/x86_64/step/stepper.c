@@ -1,0 +1,170 @@
+#include "arch/x86_64/step/stepper.h"
+
+#include "common/raw_memory.h"
+#include "tracer/loads/guards/spans.h"
+#include "tracer/loads/host.h"
+
+#include <asm/prctl.h>
+#include <string.h>
+
+static struct stretch stretch_at(void *unused, uint64_t address)
+{
+    struct guard_span span;
+    bool guarded = guards_find(address, &span);
+    (void)unused;
+    return (struct stretch){span.start, span.end, guarded ? span.displacement : 0};
+}
+
+static bool copy_in(void *unused, void *to, uint64_t from, size_t size)
+{
+    (void)unused;
+    return host_copy_in(to, from, size);
+}
+
+static bool copy_out(void *unused, uint64_t to, const void *from, size_t size)
+{
+    (void)unused;
+    return host_copy_out(to, from, size);
+}
+
+/* The first page is the slot. */
+struct stepper *stepper_create(struct recorder *recorder)
+{
+    size_t size = page_size() + sizeof(struct stepper);
+    uint8_t *slot = raw_allocate(size);
+    if (!slot)
+        return NULL;
+    if (raw_syscall(SYS_mprotect, slot, page_size(), PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
+        raw_free(slot, size);
+        return NULL;
+    }
+    struct stepper *stepper = (struct stepper *)(slot + page_size());
+    stepper->recorder = recorder;
+    stepper->slot = slot;
+    stepper->detour.memory =
+        (struct detour_memory){NULL, stretch_at, copy_in, copy_out, (uintptr_t)stepper->bounce};
+    return stepper;
+}
+
+bool stepper_is_running(const struct stepper *stepper)
+{
+    return stepper->running;
+}
+
+void stepper_reset(struct stepper *stepper)
+{
+    stepper->running = false;
+}
+
+struct recording {
+    struct stepper *stepper;
+    size_t operand;
+    uint32_t stack; /* 0 until there is a load */
+};
+
+static void record_load(void *context, struct file_bytes bytes)
+{
+    struct recording *recording = context;
+    struct stepper *stepper = recording->stepper;
+    const struct detour *detour = &stepper->detour;
+    if (!recording->stack)
+        recording->stack = recorder_stack(stepper->recorder, cpu_frame(&detour->start));
+    struct file_load load = {bytes.file, recording->stack, bytes.offset, bytes.length,
+                             bytes.offset};
+    size_t fold = (detour->instruction.address + recording->operand) % STEPPER_FOLDS;
+    fold_add(&stepper->folds[fold], stepper->recorder, &load);
+    if (detour->instruction.lanes.rule == LANES_UNKNOWN && !stepper->noted_unknown_load) {
+        stepper->noted_unknown_load = true;
+        recorder_note_gap(stepper->recorder, TRACE_GAP_UNKNOWN_LOAD, "xrstor or a tile load");
+    }
+}
+
+static void report_store(const struct access *access)
+{
+    struct guard_span span;
+    for (uint64_t at = access->address; at < access->address + access->size; at = span.end)
+        if (guards_find(at, &span) && span.report_stores) {
+            guards_stored(access->address, access->size);
+            return;
+        }
+}
+
+/* Loads come first, since a store may take the same bytes from the file. */
+static void finish(struct stepper *stepper)
+{
+    const struct access_list *done = &stepper->detour.done;
+    stepper->running = false;
+    if (!stepper->detour.met_guard)
+        return;
+    recorder_refresh(stepper->recorder);
+    struct recording recording = {.stepper = stepper};
+    for (const struct access *access = done->items; access < done->items + done->count; access++) {
+        recording.operand = access->operand;
+        if (access->reads)
+            spans_of_files(access->address, access->address + access->size, record_load,
+                           &recording);
+    }
+    for (size_t i = 0; i < done->count; i++)
+        if (done->items[i].writes)
+            report_store(&done->items[i]);
+}
+
+/* A store to code is slow, and a loop brings the same copy again and again. */
+static void fill_slot(struct stepper *stepper)
+{
+    static const uint8_t jump_to_next_word[] = {0xff, 0x25, 0, 0, 0, 0}, breakpoint = 0xcc;
+    uint8_t code[STEPPER_SLOT_SIZE] = {0}, *end = code + stepper->detour.copy_length;
+    memcpy(code, stepper->detour.copy, stepper->detour.copy_length);
+    *end = breakpoint;
+    if (stepper->after_copy) {
+        memcpy(end, jump_to_next_word, sizeof jump_to_next_word);
+        memcpy(end + sizeof jump_to_next_word, &stepper->after_copy, sizeof stepper->after_copy);
+    }
+    if (memcmp(stepper->slot, code, sizeof code) != 0)
+        memcpy(stepper->slot, code, sizeof code);
+}
+
+static void follow(struct stepper *stepper, enum detour_status status, struct cpu_state *state)
+{
+    if (status == DETOUR_DONE) {
+        finish(stepper);
+        return;
+    }
+    fill_slot(stepper);
+    stepper->running = true;
+    state->instruction_pointer = (uintptr_t)stepper->slot;
+}
+
+static void read_segment_bases(const struct instruction *instruction, struct cpu_state *state)
+{
+    for (size_t i = 0; i < instruction->operand_count; i++) {
+        if (instruction->operands[i].segment == SEGMENT_FS)
+            raw_syscall(SYS_arch_prctl, ARCH_GET_FS, &state->fs_base);
+        if (instruction->operands[i].segment == SEGMENT_GS)
+            raw_syscall(SYS_arch_prctl, ARCH_GET_GS, &state->gs_base);
+    }
+}
+
+void stepper_begin(struct stepper *stepper, const struct instruction *instruction,
+                   struct cpu_state *state, const void *after_copy)
+{
+    stepper->guards_generation = __atomic_load_n(&guards_generation, __ATOMIC_ACQUIRE);
+    stepper->after_copy = after_copy;
+    stepper->detour.instruction = *instruction;
+    read_segment_bases(instruction, state);
+    follow(stepper, detour_begin(&stepper->detour, state), state);
+}
+
+void stepper_continue(struct stepper *stepper, struct cpu_state *state)
+{
+    state->fs_base = stepper->detour.start.fs_base;
+    state->gs_base = stepper->detour.start.gs_base;
+    follow(stepper, detour_continue(&stepper->detour, state), state);
+}
+
+uint64_t stepper_abandon(struct stepper *stepper, struct cpu_state *state, uint64_t fault_address)
+{
+    uint64_t address = detour_abandon(&stepper->detour, state, fault_address);
+    finish(stepper);
+    return address;
+}

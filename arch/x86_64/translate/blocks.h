@@ -1,0 +1,41 @@
+/* Translates the program's code, a block at a time. Zydis runs, so save the vector registers. */
+#pragma once
+
+#include "arch/x86_64/translate/cache.h"
+
+/* A block under way. */
+struct builder {
+    struct translator *translator;
+    struct block *block;
+    struct instruction instruction; /* the one being translated */
+};
+
+/* Sets block->code. Code that cannot be translated becomes a way out to the original. */
+void block_translate(struct translator *translator, struct block *block);
+
+/* Sends whatever still jumps to the block on to a new translation. */
+void block_give_up(struct translator *translator, struct block *block);
+
+/* The next instruction in the hot area may fault on the program's behalf. */
+void builder_note_origin(struct builder *builder, enum gpr borrowed, bool checked);
+
+/* Writes a call-out, which `routine` carries out, to the cold area. Returns its request. */
+struct request *emit_request(struct translator *translator, struct request request,
+                             const uint8_t *routine);
+
+/* A jump in the hot area to a call-out. */
+void emit_exit(struct translator *translator, enum condition condition, struct request request);
+
+/* A borrowed register's value waits in the machine. */
+void emit_borrow(struct translator *translator, enum gpr reg);
+void emit_give_back(struct translator *translator, enum gpr reg);
+
+/* These return whether the block goes on after the instruction. */
+bool emit_leave(struct translator *translator, uint64_t address);
+bool translate_branch(struct builder *builder);
+bool translate_site(struct builder *builder, struct site *site);
+
+static inline bool has_ordinary_address(const struct memory_operand *operand)
+{
+    return operand->segment == SEGMENT_FLAT && !operand->short_address;
+}

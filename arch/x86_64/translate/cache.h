@@ -1,0 +1,128 @@
+/* One thread's translated code, and its tables. No other thread uses them, so nothing is locked. */
+#pragma once
+
+#include "arch/x86_64/step/stepper.h"
+#include "arch/x86_64/translate/emit.h"
+#include "arch/x86_64/translate/machine.h"
+#include "arch/x86_64/translate/pace.h"
+#include "tracer/loads/host.h"
+
+enum {
+    MOST_BLOCKS = 1 << 14,
+    MOST_SITES = 1 << 11,
+    MOST_REQUESTS = 1 << 16,
+    MOST_ORIGINS = 1 << 17,
+    CODE_AREA_SIZE = 2 << 20,
+    XSAVE_AREA_SIZE = 3072,
+
+    /* What one block may take. */
+    BLOCK_INSTRUCTIONS = 48,
+    ROOM_PER_INSTRUCTION = 256,
+    ENTRIES_PER_INSTRUCTION = 4,
+};
+
+/* An access may start `room` different bytes from `start`. */
+struct window {
+    uint64_t start, room;
+    int64_t displacement;
+};
+
+/* An instruction that has met a guard, and so is translated with a check. */
+struct site {
+    struct window counted; /* where accesses are loads of `file` */
+    struct window passed;  /* where they are redirected, if need be, but not recorded */
+    uint64_t next;         /* a load here continues the fold's run; 0 if none can */
+    const uint8_t *limit;  /* others join the fold's list while its end is below this */
+    int64_t to_offset;     /* from an address in `counted` to the offset in the file */
+
+    struct fold fold;
+    uint32_t file, stack;
+    bool stack_was_judged, stack_is_fixed;
+    bool has_windows;
+    struct site *next_with_windows;
+    struct instruction instruction;
+};
+
+/* A straight run of the program's code, with exits on its branches. */
+struct block {
+    uint64_t address;
+    uint8_t *code; /* NULL once it has been given up */
+};
+
+enum request_kind {
+    REQUEST_LINK,   /* find the target's translation, and point `place`, a jump, at it */
+    REQUEST_REFUEL, /* a backward branch has used the last fuel */
+    REQUEST_LEAVE,
+    REQUEST_SITE,   /* the site's check failed; go on at `place` if C can settle the access */
+    REQUEST_ASSIST, /* have the stepper carry out the site's instruction */
+};
+
+/* Why a stub calls out. The registers are the program's, as they are before `address`. */
+struct request {
+    uint64_t address;
+    uint8_t *place;
+    uint16_t site;
+    uint8_t kind;
+};
+
+/* A translated instruction that may fault, and how to get the program's state from there. */
+struct origin {
+    uint32_t code; /* from the start of the hot area */
+    uint16_t block;
+    uint16_t distance; /* of the original, from the block's address */
+    int8_t borrowed;   /* a register whose value is in the machine, or GPR_NONE */
+    bool checked;      /* a site's access: its flags are saved, and it has been counted */
+};
+
+/* Everything that a flush forgets. */
+struct tables {
+    uint32_t block_count, site_count, request_count, origin_count;
+    struct site *sites_with_windows;
+    struct indirect_target targets[1 << TARGET_BITS];
+    uint16_t block_slots[2 * MOST_BLOCKS], site_slots[2 * MOST_SITES]; /* an index plus one */
+    struct site sites[MOST_SITES];
+    struct block blocks[MOST_BLOCKS];
+    struct request requests[MOST_REQUESTS];
+    struct origin origins[MOST_ORIGINS];
+};
+
+struct translator {
+    struct machine machine;
+    struct stepper *stepper;
+    struct recorder *recorder;
+    struct host_signal_gate *gate;
+    struct tables *tables;
+    uint8_t *code;         /* the runtime's routines, the hot area and the cold area */
+    struct code hot, cold; /* what usually runs, and stubs */
+    uint64_t flushes;
+    uint64_t windows_era;  /* the recorder's era that the sites' windows belong to */
+    uint64_t step_next_at; /* an instruction that its translation could not carry out */
+    bool code_changed;     /* set by any thread, before machine.stale */
+    struct pace pace;
+    _Alignas(64) uint8_t xsave[XSAVE_AREA_SIZE];
+};
+_Static_assert(sizeof(struct translator) <= MACHINE_SIZE, "the code follows the machine's page");
+
+struct translator *cache_create(struct stepper *stepper);
+void cache_flush(struct translator *translator);
+
+/* Flushes if one more block might not fit. */
+void cache_make_room(struct translator *translator);
+
+/* This thread's copy of a routine of runtime.S. */
+static inline uint8_t *cache_routine(const struct translator *translator, const uint8_t *routine)
+{
+    return translator->code + (routine - runtime_start);
+}
+
+static inline struct indirect_target *cache_target(struct translator *translator, uint64_t address)
+{
+    return &translator->tables->targets[(uint32_t)(address * TARGET_FACTOR) >> (32 - TARGET_BITS)];
+}
+
+/* These add an empty entry if there is none. */
+struct block *cache_block(struct translator *translator, uint64_t address);
+struct site *cache_add_site(struct translator *translator, const struct instruction *instruction);
+
+struct site *cache_find_site(const struct translator *translator, uint64_t address);
+const struct origin *cache_find_origin(const struct translator *translator, uint64_t code);

@@ -1,0 +1,166 @@
+#include "arch/x86_64/translate/call_outs.h"
+
+#include "arch/x86_64/translate/blocks.h"
+#include "arch/x86_64/translate/sites.h"
+#include "tracer/loads/host.h"
+
+/* x87, SSE, AVX and AVX-512: what the decoder reads, and all that compiled code may change. */
+enum {
+    VECTOR_COMPONENTS = 0xe7
+};
+
+static void save_vectors(struct translator *translator)
+{
+    __asm__ volatile("xsave64 %0"
+                     : "+m"(translator->xsave)
+                     : "a"(VECTOR_COMPONENTS), "d"(0)
+                     : "memory");
+}
+
+static void restore_vectors(const struct translator *translator)
+{
+    __asm__ volatile("xrstor64 %0"
+                     :
+                     : "m"(translator->xsave), "a"(VECTOR_COMPONENTS), "d"(0)
+                     : "memory");
+}
+
+void catch_up(struct translator *translator)
+{
+    if (__atomic_exchange_n(&translator->machine.stale, false, __ATOMIC_SEQ_CST)) {
+        if (__atomic_exchange_n(&translator->code_changed, false, __ATOMIC_SEQ_CST))
+            cache_flush(translator);
+        sites_forget(translator);
+    }
+    recorder_refresh(translator->recorder);
+}
+
+static const void *leave(const struct translator *translator)
+{
+    return cache_routine(translator, runtime_leave);
+}
+
+static const void *go_on(struct translator *translator, const void *code)
+{
+    translator->machine.next = code;
+    return cache_routine(translator, runtime_go_on);
+}
+
+/* Of the program's instruction pointer. NULL if it is better to leave. */
+static const uint8_t *translation(struct translator *translator)
+{
+    cache_make_room(translator);
+    struct block *block = cache_block(translator, translator->machine.program.instruction_pointer);
+    if (!block->code && pace_allows_translation(&translator->pace, translator->machine.accessed)) {
+        save_vectors(translator);
+        block_translate(translator, block);
+        restore_vectors(translator);
+    }
+    return block->code;
+}
+
+static bool refuel(struct translator *translator)
+{
+    struct machine *machine = &translator->machine;
+    recorder_refresh(translator->recorder);
+    machine->fuel = pace_refuel(&translator->pace, machine->accessed, translator->recorder->now_ns);
+    machine->accessed = false;
+    return machine->fuel && translator->recorder->stream && !*machine->kept;
+}
+
+/* Goes to the program's instruction pointer, and makes the next indirect branch there quick. */
+static const void *jump(struct translator *translator)
+{
+    if (translator->machine.fuel <= 0 && !refuel(translator))
+        return leave(translator);
+    const uint8_t *code = translation(translator);
+    uint64_t address = translator->machine.program.instruction_pointer;
+    *cache_target(translator, address) = (struct indirect_target){address, code};
+    return code ? go_on(translator, code) : leave(translator);
+}
+
+static const void *link_jump(struct translator *translator, uint8_t *place)
+{
+    uint64_t flushes = translator->flushes;
+    const uint8_t *code = translation(translator);
+    if (!code)
+        return leave(translator);
+    if (translator->flushes == flushes)
+        retarget(place, code);
+    return go_on(translator, code);
+}
+
+/* Begins the stepper's work on an instruction, or given none, continues it. No signal is needed. */
+static const void *assist(struct translator *translator, const struct instruction *instruction)
+{
+    struct machine *machine = &translator->machine;
+    struct stepper *stepper = translator->stepper;
+    machine->program.flags = flags_with_saved(0, machine->saved_flags);
+    if (!instruction) {
+        stepper_continue(stepper, &machine->program);
+    } else {
+        if (needs_vector_state(instruction))
+            save_vectors(translator);
+        machine->program.xsave = translator->xsave;
+        machine->program.xsave_size = sizeof translator->xsave;
+        stepper_begin(stepper, instruction, &machine->program,
+                      cache_routine(translator, runtime_after_copy));
+        if (instruction->lanes.rule == LANES_INDEXED)
+            restore_vectors(translator);
+    }
+    machine->saved_flags = flags_to_save(machine->program.flags);
+    if (stepper->running)
+        return go_on(translator, stepper->slot);
+
+    machine->accessed |= stepper->detour.met_guard;
+    machine->fuel--;
+    if (machine->stale)
+        catch_up(translator);
+    return jump(translator);
+}
+
+static const void *serve_stub(struct translator *translator, struct request request)
+{
+    struct site *site = &translator->tables->sites[request.site];
+    switch (request.kind) {
+    case REQUEST_SITE:
+        return site_settle(translator, site) ? request.place
+                                             : assist(translator, &site->instruction);
+    case REQUEST_ASSIST:
+        return assist(translator, &site->instruction);
+    case REQUEST_LINK:
+        return link_jump(translator, request.place);
+    case REQUEST_REFUEL:
+        return jump(translator);
+    default:
+        return leave(translator);
+    }
+}
+
+static const void *serve(struct translator *translator)
+{
+    struct machine *machine = &translator->machine;
+    if (machine->request == REQUEST_AFTER_COPY)
+        return assist(translator, NULL);
+    const struct request *request = &translator->tables->requests[machine->request];
+    if (machine->request != REQUEST_INDIRECT)
+        machine->program.instruction_pointer = request->address;
+    if (machine->stale) {
+        uint64_t flushes = translator->flushes;
+        catch_up(translator);
+        if (translator->flushes != flushes)
+            return jump(translator);
+    }
+    return machine->request == REQUEST_INDIRECT ? jump(translator)
+                                                : serve_stub(translator, *request);
+}
+
+const void *serve_call_out(struct machine *machine)
+{
+    struct translator *translator = (struct translator *)machine;
+    translator->gate->holding++;
+    const void *resume = serve(translator);
+    sites_follow_era(translator);
+    translator->gate->holding--;
+    return resume;
+}

@@ -1,0 +1,97 @@
+/*
+ * The page that translated code and the routines of runtime.S work in. It lies just before the
+ * code, which reaches it relative to the instruction pointer and so needs no register for it.
+ */
+#pragma once
+
+#define MACHINE_SIZE 4096
+
+#define MACHINE_SAVED_FLAGS 0
+#define MACHINE_REQUEST 4
+#define MACHINE_FUEL 8
+#define MACHINE_STALE 12
+#define MACHINE_INSIDE 13
+#define MACHINE_RESUME 16
+#define MACHINE_NEXT 24
+#define MACHINE_SERVE 32
+#define MACHINE_STACK 40
+#define MACHINE_KEPT 48
+#define MACHINE_TARGETS 56
+#define MACHINE_REGISTERS 64
+#define MACHINE_INSTRUCTION_POINTER 200
+
+/* An address's place in the table of indirect targets is the top bits of a 32-bit product. */
+#define TARGET_BITS 14
+#define TARGET_FACTOR 0x61c88647
+
+/* Requests that the routines make themselves; the others are made by stubs. */
+#define REQUEST_INDIRECT 0
+#define REQUEST_AFTER_COPY 1
+
+#ifndef __ASSEMBLER__
+#include "arch/x86_64/decode/accesses.h"
+
+struct indirect_target {
+    uint64_t address;
+    const uint8_t *code;
+};
+
+struct machine {
+    uint16_t saved_flags; /* as `lahf` and `seto al` leave them in AX */
+    uint32_t request;
+    int32_t fuel;       /* backward and indirect branches until the next call-out */
+    bool stale;         /* set by any thread: what the sites and targets hold may be wrong */
+    bool inside;        /* the thread's state is not the program's own, so signals wait */
+    bool accessed;      /* guarded memory, since the last refuelling */
+    const void *resume; /* after a call-out */
+    const void *next;   /* for runtime_go_on and runtime_dispatch */
+    const void *(*serve)(struct machine *);
+    void *stack;
+    volatile uint32_t *kept;
+    struct indirect_target *targets;
+
+    /* All of it during a call-out. Otherwise, where a borrowed register's value waits. */
+    struct cpu_state program;
+    uint64_t site_address; /* what a site was about to access, and then where it should */
+    uint64_t site_mask;
+};
+
+#define MACHINE_PLACE(field, offset)                                                               \
+    _Static_assert(offsetof(struct machine, field) == (offset), "runtime.S expects " #field " her" \
+                                                                "e")
+MACHINE_PLACE(program.registers, MACHINE_REGISTERS);
+MACHINE_PLACE(program.instruction_pointer, MACHINE_INSTRUCTION_POINTER);
+MACHINE_PLACE(saved_flags, MACHINE_SAVED_FLAGS);
+MACHINE_PLACE(request, MACHINE_REQUEST);
+MACHINE_PLACE(fuel, MACHINE_FUEL);
+MACHINE_PLACE(stale, MACHINE_STALE);
+MACHINE_PLACE(inside, MACHINE_INSIDE);
+MACHINE_PLACE(resume, MACHINE_RESUME);
+MACHINE_PLACE(next, MACHINE_NEXT);
+MACHINE_PLACE(serve, MACHINE_SERVE);
+MACHINE_PLACE(stack, MACHINE_STACK);
+MACHINE_PLACE(kept, MACHINE_KEPT);
+MACHINE_PLACE(targets, MACHINE_TARGETS);
+
+/* Each thread's code starts with a copy of these routines; runtime.S says what they do. */
+extern const uint8_t runtime_start[], runtime_end[];
+extern const uint8_t runtime_dispatch[], runtime_after_copy[];
+extern const uint8_t runtime_call_out[], runtime_call_out_saved[];
+extern const uint8_t runtime_go_on[], runtime_leave[], runtime_leave_end[];
+
+enum {
+    FLAGS_IN_AH = 0xd5,
+    FLAG_OVERFLOW_BIT = 11,
+};
+
+static inline uint64_t flags_with_saved(uint64_t flags, uint16_t saved)
+{
+    flags &= ~(uint64_t)(FLAGS_IN_AH | 1 << FLAG_OVERFLOW_BIT);
+    return flags | (saved >> 8 & FLAGS_IN_AH) | (saved & 1) << FLAG_OVERFLOW_BIT;
+}
+
+static inline uint16_t flags_to_save(uint64_t flags)
+{
+    return (flags & FLAGS_IN_AH) << 8 | (flags >> FLAG_OVERFLOW_BIT & 1);
+}
+#endif

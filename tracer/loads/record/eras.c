@@ -1,0 +1,33 @@
+/* The part of the recorder that needs no host, so that the ptrace engine can use it too. */
+#include "tracer/loads/record/recorder.h"
+
+/* Reports place a record by the time of its first load. */
+enum {
+    LONGEST_ERA_NS = 1000000
+};
+
+void recorder_end_era(struct recorder *recorder)
+{
+    recorder->era++;
+    recorder->era_start_ns = recorder->now_ns;
+}
+
+void recorder_follow_stream(struct recorder *recorder)
+{
+    if (recorder->stream && recorder->stream->chunk_count != recorder->chunk_count) {
+        recorder->chunk_count = recorder->stream->chunk_count;
+        recorder_end_era(recorder);
+    }
+}
+
+void recorder_advance(struct recorder *recorder, struct trace_stream *stream, uint64_t now_ns)
+{
+    uint32_t phase = stream ? stream->phase : 0;
+    recorder->now_ns = now_ns;
+    if (stream != recorder->stream || phase != recorder->phase ||
+        now_ns > recorder->era_start_ns + LONGEST_ERA_NS)
+        recorder_end_era(recorder);
+    recorder->stream = stream;
+    recorder->phase = phase;
+    recorder_follow_stream(recorder);
+}

@@ -1,0 +1,27 @@
+/* Folds an instruction's loads into records: a run while they keep a stride, and else a list. */
+#pragma once
+
+#include "tracer/loads/record/recorder.h"
+
+struct file_load {
+    uint32_t file, stack;
+    uint64_t offset, size;
+    uint64_t highest_offset; /* that may come later without a call to fold_add */
+};
+
+/* The record that the latest load went into. Starts zeroed. Translated code adds to it as well. */
+struct fold {
+    struct trace_load_run *run; /* one of these, or neither */
+    struct trace_load_list *list;
+    uint64_t era;
+    void *count;          /* the record's */
+    int64_t stride;       /* of a run */
+    uint8_t *end, *limit; /* of a list's offsets, and of its room; a word fits at any end */
+    uint64_t offset_size;
+    uint32_t short_runs; /* in a row */
+};
+
+void fold_add(struct fold *fold, struct recorder *recorder, const struct file_load *load);
+
+/* The latest load did not happen after all. Only within its era. */
+void fold_take_back(struct fold *fold);
