@@ -64,7 +64,7 @@ static long stand_aside(struct call *call, const char *why)
     session_note_gap(call->thread, TRACE_GAP_OTHER, why);
     session.recording = false;
     loads_phase_changed();
-    guards_lift();
+    guards_stop(NULL);
     masks_reveal_blocked(call->thread, call->frame, true);
     actions_hand_back(call->thread->signals.actions);
     confinement_bars_shim = true;

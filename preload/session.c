@@ -158,5 +158,5 @@ void session_check_deadline(struct thread *thread)
     session_note_end(thread, TRACE_END_STOPPED, 0);
     session.recording = false;
     loads_phase_changed();
-    guards_lift();
+    guards_stop(NULL);
 }

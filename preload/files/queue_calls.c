@@ -75,7 +75,7 @@ static void give_way_to_polling(const struct call *call)
         return;
     session_note_gap(call->thread, TRACE_GAP_OTHER,
                      "loads are not traced once a process has a polled io_uring");
-    guards_lift();
+    guards_stop(NULL);
 }
 
 static struct queue_host host_for(struct call *call)

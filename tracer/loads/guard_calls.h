@@ -94,8 +94,11 @@ void guards_lift_range(uintptr_t address, size_t size);
 /* A phase has started: in page mode, each page's next touch is a first one. */
 void guards_phase_changed(void);
 
-/* Stops guarding, for good: the program runs on at full speed. */
-void guards_lift(void);
+/*
+ * Stops guarding, for good: the program runs on at full speed. `why` is a constant sentence with
+ * cause and remedy, or NULL. It becomes a gap once there is something that would have been guarded.
+ */
+void guards_stop(const char *why);
 
 void guards_before_fork(void);
 void guards_after_fork(bool in_child);

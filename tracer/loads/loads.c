@@ -31,7 +31,7 @@ static void give_up(const char *reason)
     struct trace_stream *stream = host_stream();
     if (stream)
         trace_write_gap(stream, TRACE_GAP_OTHER, reason);
-    guards_lift();
+    guards_stop(NULL);
 }
 
 static bool met_guard(const siginfo_t *info, const ucontext_t *context)

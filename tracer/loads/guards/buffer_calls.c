@@ -1,5 +1,6 @@
 /* The shim's ways to start, move and end the watching of buffers. */
 #include "tracer/loads/guards/buffers.h"
+#include "tracer/loads/guards/gaps.h"
 #include "tracer/loads/guards/mappings.h"
 #include "tracer/loads/guards/state.h"
 #include "tracer/loads/guards/thread_memory.h"
@@ -16,6 +17,7 @@ static void note_buffer(const struct guard *buffer)
 
 const char *guards_buffer_filled(struct guard buffer)
 {
+    gap_stopped();
     if (guards_stopped || buffer.start == buffer.end)
         return NULL;
     thread_memory_note();

@@ -34,6 +34,14 @@ static void write_gap(enum trace_gap gap, const char *detail)
         trace_write_gap(stream, gap, detail);
 }
 
+const char *gap_stop_reason;
+
+void gap_stopped(void)
+{
+    if (gap_stop_reason)
+        write_gap(TRACE_GAP_OTHER, gap_stop_reason);
+}
+
 void gap_unguarded(const char *path)
 {
     write_gap(TRACE_GAP_UNGUARDED_MAPPING, path);

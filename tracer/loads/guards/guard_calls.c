@@ -3,6 +3,7 @@
 
 #include "common/raw_memory.h"
 #include "tracer/loads/guards/buffers.h"
+#include "tracer/loads/guards/gaps.h"
 #include "tracer/loads/guards/mappings.h"
 #include "tracer/loads/guards/pages.h"
 #include "tracer/loads/guards/pins.h"
@@ -57,10 +58,13 @@ void guards_lift_range(uintptr_t address, size_t size)
     guards_unlock();
 }
 
-void guards_lift(void)
+void guards_stop(const char *why)
 {
     guards_lock();
     guards_stopped = true;
+    gap_stop_reason = why;
+    if (guards.count)
+        gap_stopped();
     guards_restore(0, UINTPTR_MAX, false);
     guards_unlock();
 }

@@ -97,6 +97,8 @@ static bool guard_mapping(uintptr_t start, const long arguments[6], const struct
 long mappings_map(const long arguments[6], const struct guard_file *file)
 {
     int flags = arguments[3];
+    if (file && file->id && !(arguments[2] & PROT_EXEC))
+        gap_stopped();
     if (!file || !file->id || guards_stopped || (flags & MAP_ANONYMOUS) ||
         (arguments[2] & PROT_EXEC))
         return map_replacing(arguments, flags);
