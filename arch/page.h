@@ -6,7 +6,11 @@
 
 static inline size_t page_size(void);
 
-/* Also SMALLEST_PAGE_SIZE and LARGEST_PAGE_SIZE, which are constants. */
+/*
+ * Also the constants SMALLEST_PAGE_SIZE and LARGEST_PAGE_SIZE, and for recording
+ * SECOND_MAPPING_BIT: flipped in an address that programs use, it gives one in a part that they
+ * leave empty.
+ */
 #include "native/page.h"
 
 static inline uintptr_t page_down(uintptr_t address)

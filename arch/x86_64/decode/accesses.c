@@ -71,15 +71,15 @@ uint64_t lanes_enabled(const struct lanes *lanes, uint64_t mask)
     return enabled & low_bits(lanes->count);
 }
 
-static void add(struct access_list *list, const struct instruction *instruction, size_t operand,
+static void add(struct memory_accesses *list, const struct instruction *instruction, size_t operand,
                 uint64_t address, uint64_t size, unsigned lane)
 {
     const struct memory_operand *memory = &instruction->operands[operand];
     list->items[list->count++] =
-        (struct access){address, size, operand, lane, memory->reads, memory->writes};
+        (struct memory_access){address, size, operand, lane, memory->reads, memory->writes};
 }
 
-static void add_runs_of_lanes(struct access_list *list, const struct instruction *instruction,
+static void add_runs_of_lanes(struct memory_accesses *list, const struct instruction *instruction,
                               const struct cpu_state *state)
 {
     const struct lanes *lanes = &instruction->lanes;
@@ -93,7 +93,7 @@ static void add_runs_of_lanes(struct access_list *list, const struct instruction
     }
 }
 
-static void add_elements(struct access_list *list, const struct instruction *instruction,
+static void add_elements(struct memory_accesses *list, const struct instruction *instruction,
                          const struct cpu_state *state)
 {
     const struct memory_operand *memory = &instruction->operands[0];
@@ -115,7 +115,7 @@ uint64_t rounds_left(const struct instruction *instruction, const struct cpu_sta
 }
 
 void accesses_of_rounds(const struct instruction *instruction, const struct cpu_state *state,
-                        uint64_t rounds, struct access_list *list)
+                        uint64_t rounds, struct memory_accesses *list)
 {
     list->count = 0;
     for (size_t operand = 0; rounds && operand < instruction->operand_count; operand++) {
@@ -128,7 +128,7 @@ void accesses_of_rounds(const struct instruction *instruction, const struct cpu_
 }
 
 void accesses_of(const struct instruction *instruction, const struct cpu_state *state,
-                 struct access_list *list)
+                 struct memory_accesses *list)
 {
     list->count = 0;
     if (instruction->lanes.rule == LANES_INDEXED)

@@ -1,7 +1,7 @@
 /* The memory that an instruction accesses, given the registers. Each range read is one load. */
 #pragma once
 
-#include "arch/context.h"
+#include "arch/detour.h"
 #include "arch/x86_64/decode/instruction.h"
 
 enum cpu_flag {
@@ -27,19 +27,12 @@ static inline struct frame_state cpu_frame(const struct cpu_state *state)
                                 state->registers[GPR_RBP]};
 }
 
-struct access {
-    uint64_t address;
-    uint64_t size;
-    uint8_t operand; /* its place in the instruction's operands */
-    uint8_t lane;    /* the first that it covers */
-    bool reads, writes;
-};
-
-/* Every other one of 64 lanes is the most. */
-struct access_list {
-    size_t count;
-    struct access items[32];
-};
+/* What to call an instruction whose loads are known only in part, or NULL. */
+static inline const char *unknown_load_of(const struct instruction *instruction)
+{
+    bool is_unknown = instruction->lanes.rule == LANES_UNKNOWN && instruction->operands[0].reads;
+    return is_unknown ? "xrstor or a tile load" : NULL;
+}
 
 static inline bool needs_vector_state(const struct instruction *instruction)
 {
@@ -56,14 +49,14 @@ uint64_t operand_address(const struct instruction *instruction, size_t operand,
  * LANES_UNKNOWN the ranges are only a part, and the trace must say so.
  */
 void accesses_of(const struct instruction *instruction, const struct cpu_state *state,
-                 struct access_list *list);
+                 struct memory_accesses *list);
 
 /* The most rounds that a `rep` instruction has left. */
 uint64_t rounds_left(const struct instruction *instruction, const struct cpu_state *state);
 
 /* What the next `rounds` rounds of a string instruction access: one range for each operand. */
 void accesses_of_rounds(const struct instruction *instruction, const struct cpu_state *state,
-                        uint64_t rounds, struct access_list *list);
+                        uint64_t rounds, struct memory_accesses *list);
 
 /* A bit for each lane in memory that is accessed, given the value of the mask. */
 uint64_t lanes_enabled(const struct lanes *lanes, uint64_t mask);

@@ -68,7 +68,7 @@ static bool fill_bounce(struct detour *detour, struct obstacle *why)
     const struct detour_memory *memory = &detour->memory;
     uint8_t bytes[DETOUR_BOUNCE_PER_OPERAND];
     for (size_t i = 0; i < detour->pending.count; i++) {
-        const struct access *access = &detour->pending.items[i];
+        const struct memory_access *access = &detour->pending.items[i];
         const struct detour_route *route = &detour->routes[access->operand];
         if (!route->bounced)
             continue;
@@ -86,7 +86,7 @@ static void empty_bounce(struct detour *detour)
     uint8_t bytes[DETOUR_BOUNCE_PER_OPERAND];
     struct obstacle unexpected;
     for (size_t i = 0; i < detour->pending.count; i++) {
-        const struct access *access = &detour->pending.items[i];
+        const struct memory_access *access = &detour->pending.items[i];
         const struct detour_route *route = &detour->routes[access->operand];
         if (route->bounced && access->writes &&
             memory->copy_in(memory->owner, bytes, access->address + route->displacement,
@@ -194,7 +194,7 @@ enum detour_status detour_continue(struct detour *detour, struct cpu_state *stat
     if (!detour->instruction.repeat) {
         detour->done.count = detour->pending.count;
         memcpy(detour->done.items, detour->pending.items,
-               detour->pending.count * sizeof(struct access));
+               detour->pending.count * sizeof(struct memory_access));
     }
     state->instruction_pointer = instruction_end(&detour->instruction);
     return DETOUR_DONE;
@@ -206,7 +206,7 @@ uint64_t detour_abandon(struct detour *detour, struct cpu_state *state, uint64_t
     if (detour->probing)
         return fault_address - detour->routes[0].displacement;
     for (size_t i = 0; i < detour->pending.count; i++) {
-        const struct access *access = &detour->pending.items[i];
+        const struct memory_access *access = &detour->pending.items[i];
         uint64_t address = fault_address - detour->routes[access->operand].displacement;
         if (address - access->address < access->size)
             return address;

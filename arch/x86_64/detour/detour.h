@@ -6,25 +6,10 @@
 
 #include "arch/x86_64/decode/accesses.h"
 
-/* Addresses whose real bytes all lie at one distance, which is 0 for unguarded ones. */
-struct stretch {
-    uint64_t start, end;
-    int64_t displacement;
-};
-
 enum {
     DETOUR_BOUNCE_ALIGNMENT = 64,
     DETOUR_BOUNCE_PER_OPERAND = 512 + DETOUR_BOUNCE_ALIGNMENT,
     DETOUR_BOUNCE_SIZE = INSTRUCTION_MAX_OPERANDS * DETOUR_BOUNCE_PER_OPERAND,
-};
-
-/* The traced process's memory. The copies take real addresses, and fail where the program would. */
-struct detour_memory {
-    void *owner;
-    struct stretch (*stretch_at)(void *owner, uint64_t address);
-    bool (*copy_in)(void *owner, void *to, uint64_t from, size_t size);
-    bool (*copy_out)(void *owner, uint64_t to, const void *from, size_t size);
-    uint64_t bounce; /* room in that process for operands that lie in several stretches */
 };
 
 struct detour_route {
@@ -44,11 +29,11 @@ struct detour {
     uint8_t copy_length;
 
     /* After DETOUR_DONE or detour_abandon: what was accessed, at the program's addresses. */
-    struct access_list done;
+    struct memory_accesses done;
     bool met_guard;
 
     struct cpu_state start;
-    struct access_list pending;
+    struct memory_accesses pending;
     struct detour_route routes[INSTRUCTION_MAX_OPERANDS];
     uint64_t rounds_done, rounds_in_copy, count_register;
     uint64_t flags_before_probe;

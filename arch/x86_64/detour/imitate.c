@@ -32,7 +32,7 @@ static bool move_elements(struct detour *detour, struct cpu_state *state, struct
     union vector data;
     vector_get(state, lanes->data_register, &data);
     for (size_t i = 0; i < detour->pending.count; i++) {
-        const struct access *access = &detour->pending.items[i];
+        const struct memory_access *access = &detour->pending.items[i];
         uint8_t *element = data.bytes + access->lane * lanes->size;
         uint64_t value;
         if (access->writes ? !detour_write(detour, access, element, why)
@@ -96,7 +96,7 @@ static bool move_words(struct detour *detour, struct cpu_state *state, struct ob
                           ? state->registers[instruction->register_operand]
                           : instruction_end(instruction);
     for (size_t i = 0; i < detour->pending.count; i++) {
-        const struct access *access = &detour->pending.items[i];
+        const struct memory_access *access = &detour->pending.items[i];
         if (access->writes ? !detour_write(detour, access, &pushed, why)
                            : !detour_read(detour, &word_read, access, why))
             return false;

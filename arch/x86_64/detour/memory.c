@@ -1,9 +1,6 @@
 /* The program's memory as it believes it to be, pieced together from the stretches. */
+#include "arch/page.h"
 #include "arch/x86_64/detour/parts.h"
-
-enum {
-    PAGE_SIZE = 4096
-};
 
 struct stretch detour_stretch(struct detour *detour, uint64_t address, uint64_t low, uint64_t high)
 {
@@ -28,7 +25,7 @@ struct stretch detour_stretch(struct detour *detour, uint64_t address, uint64_t 
 /* Guards begin and end on page boundaries, and so do faults. */
 static size_t rest_of_page(uint64_t address, size_t at_most)
 {
-    size_t rest = PAGE_SIZE - address % PAGE_SIZE;
+    size_t rest = page_size() - address % page_size();
     return rest < at_most ? rest : at_most;
 }
 
@@ -37,7 +34,8 @@ static uint64_t real_address(struct detour *detour, uint64_t address)
     return address + detour_stretch(detour, address, address, address).displacement;
 }
 
-bool detour_read(struct detour *detour, void *to, const struct access *from, struct obstacle *why)
+bool detour_read(struct detour *detour, void *to, const struct memory_access *from,
+                 struct obstacle *why)
 {
     const struct detour_memory *memory = &detour->memory;
     for (size_t done = 0, size; done < from->size; done += size) {
@@ -52,10 +50,10 @@ bool detour_read(struct detour *detour, void *to, const struct access *from, str
 }
 
 /* Writes back the first byte in each page, which the program is about to overwrite anyway. */
-bool detour_can_write(struct detour *detour, const struct access *to, struct obstacle *why)
+bool detour_can_write(struct detour *detour, const struct memory_access *to, struct obstacle *why)
 {
     const struct detour_memory *memory = &detour->memory;
-    for (size_t done = 0; done < to->size; done += rest_of_page(to->address + done, PAGE_SIZE)) {
+    for (size_t done = 0; done < to->size; done += rest_of_page(to->address + done, page_size())) {
         uint64_t real = real_address(detour, to->address + done);
         uint8_t byte;
         *why = (struct obstacle){to->address + done, true};
@@ -66,7 +64,7 @@ bool detour_can_write(struct detour *detour, const struct access *to, struct obs
     return true;
 }
 
-bool detour_write(struct detour *detour, const struct access *to, const void *from,
+bool detour_write(struct detour *detour, const struct memory_access *to, const void *from,
                   struct obstacle *why)
 {
     const struct detour_memory *memory = &detour->memory;

@@ -13,10 +13,11 @@ struct obstacle {
 };
 
 /* Copy from and to the program's addresses. A write happens whole or not at all. */
-bool detour_read(struct detour *detour, void *to, const struct access *from, struct obstacle *why);
-bool detour_write(struct detour *detour, const struct access *to, const void *from,
+bool detour_read(struct detour *detour, void *to, const struct memory_access *from,
+                 struct obstacle *why);
+bool detour_write(struct detour *detour, const struct memory_access *to, const void *from,
                   struct obstacle *why);
-bool detour_can_write(struct detour *detour, const struct access *to, struct obstacle *why);
+bool detour_can_write(struct detour *detour, const struct memory_access *to, struct obstacle *why);
 
 /* Instructions that no change of address can redirect are worked out here instead of being run. */
 bool is_imitated(const struct instruction *instruction);

@@ -1,5 +1,7 @@
 #pragma once
 
+#define SECOND_MAPPING_BIT ((uintptr_t)1 << 45)
+
 enum {
     SMALLEST_PAGE_SIZE = 4096,
     LARGEST_PAGE_SIZE = 4096,

@@ -73,13 +73,14 @@ static void record_load(void *context, struct file_bytes bytes)
                              bytes.offset};
     size_t fold = (detour->instruction.address + recording->operand) % STEPPER_FOLDS;
     fold_add(&stepper->folds[fold], stepper->recorder, &load);
-    if (detour->instruction.lanes.rule == LANES_UNKNOWN && !stepper->noted_unknown_load) {
+    const char *unknown_load = unknown_load_of(&detour->instruction);
+    if (unknown_load && !stepper->noted_unknown_load) {
         stepper->noted_unknown_load = true;
-        recorder_note_gap(stepper->recorder, TRACE_GAP_UNKNOWN_LOAD, "xrstor or a tile load");
+        recorder_note_gap(stepper->recorder, TRACE_GAP_UNKNOWN_LOAD, unknown_load);
     }
 }
 
-static void report_store(const struct access *access)
+static void report_store(const struct memory_access *access)
 {
     struct guard_span span;
     for (uint64_t at = access->address; at < access->address + access->size; at = span.end)
@@ -92,13 +93,14 @@ static void report_store(const struct access *access)
 /* Loads come first, since a store may take the same bytes from the file. */
 static void finish(struct stepper *stepper)
 {
-    const struct access_list *done = &stepper->detour.done;
+    const struct memory_accesses *done = &stepper->detour.done;
     stepper->running = false;
     if (!stepper->detour.met_guard)
         return;
     recorder_refresh(stepper->recorder);
     struct recording recording = {.stepper = stepper};
-    for (const struct access *access = done->items; access < done->items + done->count; access++) {
+    for (const struct memory_access *access = done->items; access < done->items + done->count;
+         access++) {
         recording.operand = access->operand;
         if (access->reads)
             spans_of_files(access->address, access->address + access->size, record_load,

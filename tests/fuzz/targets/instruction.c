@@ -38,7 +38,7 @@ static void check(const uint8_t *data, size_t size)
     uint8_t xsave[2688];
     struct cpu_state state = {.xsave = xsave, .xsave_size = sizeof xsave};
     struct instruction instruction;
-    struct access_list list;
+    struct memory_accesses list;
     if (instruction_decode(&instruction, 0, data, size) != DECODE_DONE)
         return;
     for (size_t i = 0; i < sizeof xsave; i++)

@@ -31,10 +31,11 @@ static struct instruction decode(const char *hex)
     return instruction;
 }
 
-static void expect_list(const struct access_list *list, const char *expected)
+static void expect_list(const struct memory_accesses *list, const char *expected)
 {
     char text[512] = "", *end = text;
-    for (const struct access *access = list->items; access < list->items + list->count; access++)
+    for (const struct memory_access *access = list->items; access < list->items + list->count;
+         access++)
         end += sprintf(end, "%s%s%s %lx+%lu", end > text ? ", " : "", access->reads ? "r" : "",
                        access->writes ? "w" : "", access->address, access->size);
     cr_expect_str_eq(text, expected, "\"%s\" is not \"%s\"", text, expected);
@@ -43,7 +44,7 @@ static void expect_list(const struct access_list *list, const char *expected)
 static void expect(const char *hex, const char *expected)
 {
     struct instruction instruction = decode(hex);
-    struct access_list list;
+    struct memory_accesses list;
     accesses_of(&instruction, &state, &list);
     expect_list(&list, expected);
 }
@@ -97,7 +98,7 @@ Test(accesses, a_bit_number_moves_the_operand)
 Test(accesses, strings)
 {
     struct instruction compare = decode("f3 48 a7");
-    struct access_list list;
+    struct memory_accesses list;
     cr_expect_eq(compare.repeat, REPEAT_WHILE_EQUAL);
     cr_expect_eq(decode("f2 a4").repeat, REPEAT_COUNTED);
     accesses_of_rounds(&compare, &state, 3, &list);

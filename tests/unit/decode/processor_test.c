@@ -90,7 +90,7 @@ static void check(const uint8_t *opcode, size_t size, unsigned reg, uint64_t mas
     static _Alignas(64) uint8_t xsave[4096];
     struct cpu_state state = {.xsave = xsave, .xsave_size = sizeof xsave};
     struct instruction instruction;
-    struct access_list list;
+    struct memory_accesses list;
     uint8_t bytes[INSTRUCTION_MAX_LENGTH] = {0};
     memcpy(bytes, opcode, size);
     bytes[size] = reg << 3 | MODRM_AT_RSI;
@@ -106,7 +106,7 @@ static void check(const uint8_t *opcode, size_t size, unsigned reg, uint64_t mas
         cr_expect_neq(run_at(page - PAGE, mask), PAGE_FAULT);
         return;
     }
-    const struct access *last = &list.items[list.count - 1];
+    const struct memory_access *last = &list.items[list.count - 1];
     check_edge(&instruction, page + PAGE - (last->address + last->size), 1, mask);
     if (list.items[0].address)
         check_edge(&instruction, page - list.items[0].address, -1, mask);

@@ -1,6 +1,7 @@
 /* Moves guarded memory to its second address and back. All but the first two are locked. */
 #pragma once
 
+#include "arch/page.h"
 #include "tracer/loads/guards/table.h"
 
 /*
@@ -10,7 +11,7 @@
  */
 static inline uintptr_t preferred_place(uintptr_t address)
 {
-    return address ^ (uintptr_t)1 << 45;
+    return address ^ SECOND_MAPPING_BIT;
 }
 
 /* Reserves a second address for these pages, or returns 0. */

@@ -4,24 +4,77 @@
 #include "tracer/ptrace/loads/guarded.h"
 #include "tracer/ptrace/loads/pages.h"
 #include "tracer/ptrace/loads/recording.h"
-#include "tracer/ptrace/loads/step.h"
+#include "tracer/ptrace/loads/scratch.h"
 #include "tracer/ptrace/loads/trap_signals.h"
+#include "tracer/ptrace/process/inject.h"
 #include "tracer/ptrace/process/tracee.h"
 
 #include <linux/futex.h>
 
-static bool fetch(const struct task *task, struct instruction *instruction)
+static struct stretch stretch_at(void *task, uint64_t address)
 {
-    uint8_t bytes[INSTRUCTION_MAX_LENGTH];
-    size_t size = tracee_read(task, bytes, stop_frame(&task->registers).address, sizeof bytes);
-    return instruction_decode(instruction, stop_frame(&task->registers).address, bytes, size) ==
-           DECODE_DONE;
+    const struct guard_table *table = &((struct task *)task)->space->guarded->table;
+    struct guard guard = {.start = UINT64_MAX};
+    if (guard_table_next(table, address, &guard) && guard.start <= address)
+        return (struct stretch){guard.start, guard.end, guard.displacement};
+    return (struct stretch){guard_table_end_below(table, address), guard.start, 0};
 }
 
-static bool stores(const struct instruction *instruction)
+static bool copy_in(void *task, void *to, uint64_t from, size_t size)
 {
-    return (instruction->operand_count > 0 && instruction->operands[0].writes) ||
-           (instruction->operand_count > 1 && instruction->operands[1].writes);
+    return tracee_read(task, to, from, size) == size;
+}
+
+static bool copy_out(void *task, uint64_t to, const void *from, size_t size)
+{
+    return tracee_write(task, to, from, size) == size;
+}
+
+/* The signals that an instruction can raise stay as the program had them; all others wait. */
+static uint64_t mask_for_step(const struct task *task)
+{
+    uint64_t faults =
+        signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGFPE) | signal_bit(SIGILL);
+    return (task->signal_mask | ~faults) & ~signal_bit(SIGTRAP);
+}
+
+static int run(void *owner, const uint8_t code[REMOTE_CODE_SIZE], struct stop_registers *registers)
+{
+    struct task *task = owner;
+    if (!scratch_set_code(task, code))
+        return SIGSEGV;
+    const struct stop_registers of_fault = task->registers;
+    task->registers = *registers;
+    task->registers_changed = true;
+    int signal = inject_run(task, PTRACE_CONT);
+    *registers = task->registers;
+    task->registers = of_fault;
+    return signal;
+}
+
+static int step(struct task *task, struct remote_detour *detour)
+{
+    tracee_set_mask(task, mask_for_step(task));
+    int signal = remote_detour_run(detour);
+    tracee_set_mask(task, task->signal_mask);
+    if (task->lost)
+        return 0;
+
+    const struct memory_access *first = detour->done.items, *end = first + detour->done.count;
+    for (const struct memory_access *access = first; access < end; access++) {
+        const struct load_origin origin = {stop_frame(&task->registers).address, access->operand,
+                                           false};
+        if (access->reads)
+            recording_load(task, origin, access->address, access->address + access->size);
+    }
+    if (detour->unknown_load)
+        task_admit_gap(task, TRACE_GAP_UNKNOWN_LOAD, detour->unknown_load);
+    task->registers = detour->registers;
+    task->registers_changed = true;
+    for (const struct memory_access *access = first; access < end && !signal; access++)
+        if (access->writes)
+            pages_note_store(task, access->address, access->address + access->size);
+    return signal;
 }
 
 /*
@@ -43,35 +96,39 @@ static void lift_page(struct task *task, uintptr_t address)
     guarded_lift(task, page_down(address), page_down(address) + page_size(), true);
 }
 
-static bool open_page(struct task *task, const struct guard *guard,
-                      const struct instruction *instruction, uintptr_t address)
+static bool open_page(struct task *task, const struct guard *guard, bool stores, uintptr_t address)
 {
     bool may_be_refused =
-        stores(instruction) && !(guard->flags & GUARD_SHARED && guard->protection & PROT_WRITE);
+        stores && !(guard->flags & GUARD_SHARED && guard->protection & PROT_WRITE);
     if (may_be_refused || !pages_open(task, guard, address))
         return false;
-    recording_load(task, (struct load_origin){.instruction = instruction->address}, address,
-                   address + 1);
+    recording_load(task, (struct load_origin){.instruction = stop_frame(&task->registers).address},
+                   address, address + 1);
     return true;
 }
 
 static int carry_out(struct task *task, const struct guard *guard, uintptr_t address)
 {
-    struct instruction instruction;
-    bool is_decoded = fetch(task, &instruction);
-    if (!is_decoded && address - stop_frame(&task->registers).address < INSTRUCTION_MAX_LENGTH)
-        return SIGSEGV; /* it jumped into data */
-    if (!is_decoded || !instruction.operand_count) {
+    const struct scratch *scratch = task->space->guarded->scratch;
+    struct remote_detour detour = {.memory = {task, stretch_at, copy_in, copy_out, scratch->data},
+                                   .tid = task->tid,
+                                   .registers = task->registers,
+                                   .slot = scratch->code,
+                                   .run = run};
+    enum fault_cause cause = remote_detour_look(&detour, address);
+    if (cause == FAULT_FETCH)
+        return SIGSEGV;
+    if (cause == FAULT_UNKNOWN) {
         task_admit_gap(task, TRACE_GAP_UNKNOWN_LOAD, "an instruction that could not be decoded");
         lift_page(task, address);
         return 0;
     }
-    if (stores(&instruction) && guard->flags & GUARD_SHARED &&
-        is_locking_robust_mutex(task, address)) {
+    bool stores = cause == FAULT_STORE;
+    if (stores && guard->flags & GUARD_SHARED && is_locking_robust_mutex(task, address)) {
         lift_page(task, address);
         return 0;
     }
-    return open_page(task, guard, &instruction, address) ? 0 : step_instruction(task, &instruction);
+    return open_page(task, guard, stores, address) ? 0 : step(task, &detour);
 }
 
 int faults_handle(struct task *task)

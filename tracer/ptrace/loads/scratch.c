@@ -5,10 +5,6 @@
 #include "tracer/ptrace/process/inject.h"
 #include "tracer/ptrace/process/tracee.h"
 
-enum {
-    BREAKPOINT = 0xcc
-};
-
 struct block {
     uintptr_t start;
     size_t size; /* without the page after it */
@@ -67,12 +63,11 @@ void scratch_unmap(struct task *task)
     }
 }
 
-bool scratch_set_code(struct task *task, const uint8_t *instruction, size_t length)
+bool scratch_set_code(struct task *task, const uint8_t code[REMOTE_CODE_SIZE])
 {
     struct scratch *scratch = task->space->guarded->scratch;
     uint64_t words[G_N_ELEMENTS(scratch->code_words)];
-    memset(words, BREAKPOINT, sizeof words);
-    memcpy(words, instruction, length);
+    memcpy(words, code, sizeof words);
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         if (words[i] != scratch->code_words[i] &&
             ptrace(PTRACE_POKETEXT, task->tid, scratch->code + i * sizeof *words, words[i]) != 0)

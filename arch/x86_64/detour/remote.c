@@ -1,0 +1,140 @@
+#include "arch/page.h"
+#include "arch/syscall.h"
+#include "arch/x86_64/detour/detour.h"
+
+#include <elf.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+
+enum {
+    LARGEST_XSAVE = 16 << 10,
+    BREAKPOINT = 0xcc,
+};
+
+_Static_assert((int)INSTRUCTION_MAX_LENGTH < REMOTE_CODE_SIZE, "a breakpoint follows the copy");
+_Static_assert((int)DETOUR_BOUNCE_SIZE <= SMALLEST_PAGE_SIZE, "operands are bounced in one page");
+
+#define PLACE(name) offsetof(struct stop_registers, user.name)
+static const size_t PLACES[GPR_COUNT] = {
+    PLACE(rax), PLACE(rcx), PLACE(rdx), PLACE(rbx), PLACE(rsp), PLACE(rbp), PLACE(rsi), PLACE(rdi),
+    PLACE(r8),  PLACE(r9),  PLACE(r10), PLACE(r11), PLACE(r12), PLACE(r13), PLACE(r14), PLACE(r15),
+};
+
+static void get_state(const struct stop_registers *registers, struct cpu_state *state)
+{
+    for (size_t i = 0; i < GPR_COUNT; i++)
+        memcpy(&state->registers[i], (const char *)registers + PLACES[i], sizeof(uint64_t));
+    state->instruction_pointer = registers->user.rip;
+    state->flags = registers->user.eflags;
+    state->fs_base = registers->user.fs_base;
+    state->gs_base = registers->user.gs_base;
+}
+
+static void set_state(struct stop_registers *registers, const struct cpu_state *state)
+{
+    for (size_t i = 0; i < GPR_COUNT; i++)
+        memcpy((char *)registers + PLACES[i], &state->registers[i], sizeof(uint64_t));
+    registers->user.rip = state->instruction_pointer;
+    registers->user.eflags = state->flags;
+}
+
+static void get_vectors(pid_t tid, struct cpu_state *state)
+{
+    static _Alignas(64) uint8_t image[LARGEST_XSAVE];
+    struct iovec vectors = {image, sizeof image};
+    if (ptrace(PTRACE_GETREGSET, tid, NT_X86_XSTATE, &vectors) == 0) {
+        state->xsave = image;
+        state->xsave_size = vectors.iov_len;
+    }
+}
+
+static bool decode(const struct remote_detour *remote, struct instruction *instruction)
+{
+    return instruction_decode(instruction, remote->registers.user.rip, remote->code,
+                              remote->code_size) == DECODE_DONE;
+}
+
+enum fault_cause remote_detour_look(struct remote_detour *remote, uintptr_t address)
+{
+    const uintptr_t start = remote->registers.user.rip;
+    const struct iovec here = {remote->code, INSTRUCTION_MAX_LENGTH};
+    const struct iovec there = {(void *)start, INSTRUCTION_MAX_LENGTH};
+    ssize_t size = process_vm_readv(remote->tid, &here, 1, &there, 1, 0);
+    remote->code_size = size < 0 ? 0 : size;
+
+    struct instruction instruction;
+    if (!decode(remote, &instruction))
+        return address - start < INSTRUCTION_MAX_LENGTH ? FAULT_FETCH : FAULT_UNKNOWN;
+    for (size_t i = 0; i < instruction.operand_count; i++)
+        if (instruction.operands[i].writes)
+            return FAULT_STORE;
+    return instruction.operand_count ? FAULT_LOAD : FAULT_UNKNOWN;
+}
+
+/*
+ * Returns 0 once the copy has run, or else the signal that came instead. The breakpoint after it
+ * ends the step: the trap flag would stop a `rep` after each round, and `pushf` would store it.
+ */
+static int run_copy(const struct remote_detour *remote, const struct detour *detour,
+                    struct cpu_state *state)
+{
+    uint8_t code[REMOTE_CODE_SIZE];
+    memset(code, BREAKPOINT, sizeof code);
+    memcpy(code, detour->copy, detour->copy_length);
+
+    struct stop_registers registers = remote->registers;
+    uint64_t own_trap_flag = state->flags & CPU_FLAG_TRAP;
+    state->instruction_pointer = remote->slot;
+    state->flags &= ~own_trap_flag;
+    set_state(&registers, state);
+    int signal = remote->run(remote->memory.owner, code, &registers);
+    get_state(&registers, state);
+    state->flags |= own_trap_flag;
+    if (!signal || state->instruction_pointer == remote->slot)
+        return signal ? signal : SIGKILL;
+    /* Another process sent one of the few signals that are open, just after the copy. */
+    if (state->instruction_pointer == remote->slot + detour->copy_length || signal != SIGTRAP)
+        raw_syscall(SYS_tkill, remote->tid, signal);
+    return 0;
+}
+
+/* Shows the program the fault of its own instruction, at its own address. */
+static void abandon(const struct remote_detour *remote, struct detour *detour,
+                    struct cpu_state *state)
+{
+    siginfo_t info = {0};
+    ptrace(PTRACE_GETSIGINFO, remote->tid, 0, &info);
+    uintptr_t raised_at = (uintptr_t)info.si_addr;
+    uintptr_t address = detour_abandon(detour, state, raised_at);
+    if (info.si_code <= 0)
+        return;
+    info.si_addr = (void *)(raised_at == remote->slot ? detour->instruction.address : address);
+    ptrace(PTRACE_SETSIGINFO, remote->tid, 0, &info);
+}
+
+int remote_detour_run(struct remote_detour *remote)
+{
+    struct detour detour = {.memory = remote->memory};
+    const struct instruction *instruction = &detour.instruction;
+    struct cpu_state state = {0};
+    decode(remote, &detour.instruction);
+    get_state(&remote->registers, &state);
+    if (needs_vector_state(instruction))
+        get_vectors(remote->tid, &state);
+
+    int signal = 0;
+    enum detour_status status = detour_begin(&detour, &state);
+    if (instruction->lanes.rule == LANES_INDEXED)
+        ptrace(PTRACE_SETREGSET, remote->tid, NT_X86_XSTATE,
+               &(struct iovec){state.xsave, state.xsave_size});
+    while (status == DETOUR_RUN && !(signal = run_copy(remote, &detour, &state)))
+        status = detour_continue(&detour, &state);
+    if (signal)
+        abandon(remote, &detour, &state);
+
+    set_state(&remote->registers, &state);
+    remote->done = detour.done;
+    remote->unknown_load = unknown_load_of(instruction);
+    return signal;
+}
