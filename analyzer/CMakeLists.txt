@@ -1,13 +1,11 @@
 pkg_check_modules(ANALYZER_DEPS REQUIRED IMPORTED_TARGET glib-2.0>=2.68 libelf libdw yajl zlib)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
-# Each commands/NAME.c defines NAME_command; the list of them is made from the folder.
-file(GLOB command_files CONFIGURE_DEPENDS commands/*.c)
-set(command_lines "")
-foreach(file ${command_files})
-    get_filename_component(name ${file} NAME_WE)
-    string(APPEND command_lines "COMMAND(${name})\n")
-endforeach()
+# Each commands/NAME.c, here or in a format's folder, defines NAME_command; the list is made so.
+file(GLOB command_lines CONFIGURE_DEPENDS commands/*.c formats/*/commands/*.c)
+list(TRANSFORM command_lines REPLACE ".*/(.*)\\.c$" "COMMAND(\\1)\n")
+list(SORT command_lines)
+list(JOIN command_lines "" command_lines)
 file(CONFIGURE OUTPUT generated/command_list.inc CONTENT "${command_lines}")
 set_source_files_properties(program.c PROPERTIES
                             INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -32,7 +30,7 @@ target_link_libraries(readscope PRIVATE readscope_analyzer)
 # A folder's extra.cmake may add targets and libraries, and take files out of analyzer_sources.
 readscope_sources(analyzer_sources ${CMAKE_CURRENT_SOURCE_DIR})
 list(REMOVE_ITEM analyzer_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
-file(GLOB extras CONFIGURE_DEPENDS */extra.cmake)
+file(GLOB extras CONFIGURE_DEPENDS */extra.cmake formats/*/extra.cmake)
 foreach(extra ${extras})
     include(${extra})
 endforeach()

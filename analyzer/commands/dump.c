@@ -2,7 +2,7 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/cli/trace_options.h"
 #include "analyzer/dump/perfetto.h"
-#include "analyzer/report/sources.h"
+#include "analyzer/formats/calls.h"
 #include "analyzer/symbols/folded.h"
 #include "analyzer/timeline/options.h"
 #include "analyzer/timeline/perfetto.h"
@@ -20,7 +20,7 @@ static bool write_perfetto(const struct trace_selection *selection, const struct
 
 static int run_dump(const struct arguments *arguments, GError **error)
 {
-    g_autoptr(Trace) trace = report_load_trace(arguments->operands[0], error);
+    g_autoptr(Trace) trace = formats_open_trace(arguments->operands[0], error);
     g_autoptr(Timeline) timeline = trace ? timeline_as_asked(trace, arguments, error) : NULL;
     if (!timeline)
         return EXIT_BAD_INPUT;

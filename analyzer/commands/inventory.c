@@ -1,8 +1,8 @@
 #include "analyzer/cli/trace_options.h"
+#include "analyzer/formats/calls.h"
 #include "analyzer/inventory/of_program.h"
 #include "analyzer/inventory/of_trace.h"
 #include "analyzer/record/program.h"
-#include "analyzer/report/sources.h"
 
 enum {
     DEFAULT_TRACE_ROWS = 10
@@ -19,7 +19,7 @@ static void add_trust(struct document *document, const struct trace_selection *s
 static int describe_trace(const struct arguments *arguments, struct document *document,
                           GError **error)
 {
-    g_autoptr(Trace) trace = report_load_trace(arguments->operands[0], error);
+    g_autoptr(Trace) trace = formats_open_trace(arguments->operands[0], error);
     if (!trace)
         return EXIT_BAD_INPUT;
     struct trace_filter filter = option_trace_filter(arguments);

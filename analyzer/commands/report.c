@@ -1,10 +1,10 @@
 #include "analyzer/commands/report.h"
 
 #include "analyzer/cli/trace_options.h"
+#include "analyzer/formats/calls.h"
 #include "analyzer/layout/extents.h"
 #include "analyzer/page/report_page.h"
 #include "analyzer/report/describe.h"
-#include "analyzer/report/sources.h"
 #include "analyzer/timeline/describe.h"
 
 static struct report_request read_request(const struct arguments *arguments)
@@ -41,7 +41,7 @@ static bool write_report(const struct report *report, const struct timeline *tim
 int report_as_asked(const struct arguments *arguments, const char *trace_path, FILE *out,
                     GError **error)
 {
-    g_autoptr(Trace) trace = report_load_trace(trace_path, error);
+    g_autoptr(Trace) trace = formats_open_trace(trace_path, error);
     g_autoptr(Timeline) timeline = trace ? timeline_as_asked(trace, arguments, error) : NULL;
     if (!timeline)
         return EXIT_BAD_INPUT;

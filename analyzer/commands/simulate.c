@@ -1,7 +1,7 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/cli/trace_options.h"
+#include "analyzer/formats/calls.h"
 #include "analyzer/output/digits.h"
-#include "analyzer/report/sources.h"
 #include "analyzer/simulate/forecast.h"
 #include "analyzer/simulate/model_options.h"
 #include "analyzer/simulate/ranges.h"
@@ -90,7 +90,7 @@ static int replay_ranges_file(struct simulation *simulation, const struct argume
 static int replay_trace_folder(struct simulation *simulation, const struct arguments *arguments,
                                struct provenance *provenance, GError **error)
 {
-    g_autoptr(Trace) trace = report_load_trace(arguments->operands[0], error);
+    g_autoptr(Trace) trace = formats_open_trace(arguments->operands[0], error);
 
     if (!trace)
         return EXIT_BAD_INPUT;

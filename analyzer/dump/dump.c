@@ -3,8 +3,8 @@
 
 #include "analyzer/dump/fold.h"
 #include "analyzer/dump/line_buffer.h"
+#include "analyzer/formats/calls.h"
 #include "analyzer/output/cell.h"
-#include "analyzer/report/sources.h"
 
 #define CSV_HEADER                                                                                 \
     "kind,time_ns,host,pid,tid,phase,path,runtime,offset,length,count,bytes,call,estimated"
@@ -73,8 +73,8 @@ static struct piece call_piece(const struct dumper *dumper, uint32_t index)
 
 static struct piece stack_piece(const struct dumper *dumper, uint32_t index)
 {
-    g_autofree char *site = stack_namer_name(dumper->namer, KEY_SITE, index);
-    g_autofree char *api = stack_namer_name(dumper->namer, KEY_API, index);
+    g_autofree char *site = stack_namer_site(dumper->namer, index);
+    g_autofree char *api = stack_namer_api(dumper->namer, index);
     GString *text = add_field(dumper, g_string_new(NULL), "site", cell_text(site));
     add_field(dumper, text, "api", cell_text(api));
     if (dumper->trace->has_stacks && !dumper->is_csv) {
@@ -134,8 +134,8 @@ static bool share_a_site(void *context, uint32_t first, uint32_t second)
     for (uint32_t i = 1; i < a->depth; i++)
         if (a->addresses[i] != b->addresses[i])
             return false;
-    g_autofree char *a_site = stack_namer_name(dumper->namer, KEY_SITE, first);
-    g_autofree char *b_site = stack_namer_name(dumper->namer, KEY_SITE, second);
+    g_autofree char *a_site = stack_namer_site(dumper->namer, first);
+    g_autofree char *b_site = stack_namer_site(dumper->namer, second);
     return g_strcmp0(a_site, b_site) == 0;
 }
 

@@ -1,9 +1,10 @@
 #include "analyzer/gate/measure.h"
 
 #include "analyzer/base/error.h"
+#include "analyzer/formats/calls.h"
 #include "analyzer/gate/file_names.h"
 #include "analyzer/gate/metric.h"
-#include "analyzer/report/sources.h"
+#include "analyzer/report/report.h"
 #include "analyzer/simulate/replay.h"
 #include "analyzer/timeline/power.h"
 #include "analyzer/timeline/windows.h"
@@ -220,7 +221,7 @@ static bool survey_trace(struct survey *survey, GError **error)
 struct snapshot *measure_trace(const char *path, const struct measuring *how, GError **error)
 {
     static const char *const usual_keys[] = {"phase", "file", "object", NULL};
-    g_autoptr(Trace) trace = report_load_trace(path, error);
+    g_autoptr(Trace) trace = formats_open_trace(path, error);
     g_autoptr(Snapshot) snapshot = snapshot_new(path, SNAPSHOT_READS);
 
     if (!trace || !snapshot_set_keys(snapshot, how->keys ? how->keys : usual_keys, error) ||

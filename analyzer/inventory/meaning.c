@@ -1,6 +1,8 @@
 #include "analyzer/inventory/meaning.h"
 
-#include "analyzer/symbols/hdf5_api.h"
+#include "analyzer/formats/format.h"
+
+#include <elf.h>
 
 /* Less glibc's decorations, which plain_name takes off. */
 static const char *const READERS[] = {
@@ -69,9 +71,8 @@ static char *plain_name(const char *symbol)
 
 enum use_kind kind_of_function(const char *symbol)
 {
-    if (hdf5_is_public(symbol) || g_str_has_prefix(symbol, "_ZN2H5") ||
-        g_str_has_prefix(symbol, "_ZNK2H5"))
-        return USE_HDF5;
+    if (format_is_entered_by(symbol))
+        return USE_LIBRARY;
     for (const char *const *prefix = READER_PREFIXES; *prefix; prefix++)
         if (g_str_has_prefix(symbol, *prefix))
             return USE_READ;

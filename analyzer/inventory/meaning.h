@@ -6,7 +6,7 @@
 enum use_kind {
     USE_READ,
     USE_MAP,
-    USE_HDF5,
+    USE_LIBRARY,
     USE_UNKNOWN, /* a system call whose number is decided as the program runs */
     USE_NONE,
 };

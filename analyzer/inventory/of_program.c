@@ -56,7 +56,7 @@ static char *list_callees(const struct use *uses, size_t count)
 
 #define COUNT_CELLS(counts)                                                                        \
     cell_count((counts).kinds[USE_READ]), cell_count((counts).kinds[USE_MAP]),                     \
-        cell_count((counts).kinds[USE_HDF5]), cell_count((counts).raw)
+        cell_count((counts).kinds[USE_LIBRARY]), cell_count((counts).raw)
 
 static struct table *add_functions(struct document *document, const struct scan *scan)
 {

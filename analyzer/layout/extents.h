@@ -1,4 +1,4 @@
-/* A layout from lines of "offset size", as `hdf5 extents` prints them. */
+/* A layout from lines of "offset size". */
 #pragma once
 
 #include "analyzer/input/input.h"

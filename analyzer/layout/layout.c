@@ -13,6 +13,8 @@ struct layout {
     enum layout_kind background_kind;
     uint32_t background_structure;
     uint64_t page_size;
+    const struct file_format *format;
+    GArray *facts;
     bool is_unsorted;
 
     /* Narrows a search: for each stretch of 2^slot_shift bytes, the first block that ends past its
@@ -34,6 +36,7 @@ struct layout *layout_new(void)
     layout->names = g_ptr_array_new_with_free_func(g_free);
     layout->name_numbers = g_hash_table_new(g_str_hash, g_str_equal);
     layout->numbers = g_byte_array_new();
+    layout->facts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     varint_append(layout->numbers, 0); /* so that 0 is the empty list */
     layout_intern(layout, "");
     layout_set_background(layout, LAYOUT_UNATTRIBUTED, "unattributed");
@@ -48,6 +51,7 @@ void layout_free(struct layout *layout)
     g_hash_table_unref(layout->name_numbers);
     g_ptr_array_unref(layout->names);
     g_byte_array_unref(layout->numbers);
+    g_array_unref(layout->facts);
     g_free(layout->slots);
     g_free(layout);
 }
@@ -107,6 +111,21 @@ void layout_set_page_size(struct layout *layout, uint64_t size)
 uint64_t layout_page_size(const struct layout *layout)
 {
     return layout->page_size;
+}
+
+void layout_set_format(struct layout *layout, const struct file_format *format)
+{
+    layout->format = format;
+}
+
+const struct file_format *layout_format(const struct layout *layout)
+{
+    return layout->format;
+}
+
+GArray *layout_facts(const struct layout *layout)
+{
+    return layout->facts;
 }
 
 /* A total order, so that which of two overlapping blocks stays does not depend on qsort. */

@@ -57,9 +57,17 @@ void layout_add(struct layout *layout, uint64_t offset, uint64_t length, enum la
 /* Bytes in no block are "unattributed", unless this says what they are. */
 void layout_set_background(struct layout *layout, enum layout_kind kind, const char *structure);
 
-/* For a file that is laid out in pages of this size, as a paged HDF5 file is; otherwise 0. */
+/* For a file that is laid out in pages of this size; otherwise 0. */
 void layout_set_page_size(struct layout *layout, uint64_t size);
 uint64_t layout_page_size(const struct layout *layout);
+
+/* NULL for a layout that was given as extents. */
+struct file_format;
+void layout_set_format(struct layout *layout, const struct file_format *format);
+const struct file_format *layout_format(const struct layout *layout);
+
+/* An array of uint64_t, in which a format keeps what its findings need beyond the blocks. */
+GArray *layout_facts(const struct layout *layout);
 
 typedef void (*layout_overlap_fn)(const struct layout_block *kept,
                                   const struct layout_block *dropped, void *context);

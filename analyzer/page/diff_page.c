@@ -1,9 +1,9 @@
 #include "analyzer/page/diff_page.h"
 
+#include "analyzer/formats/calls.h"
 #include "analyzer/gate/measure.h"
 #include "analyzer/gate/metric.h"
 #include "analyzer/page/page.h"
-#include "analyzer/report/sources.h"
 
 #include <math.h>
 
@@ -21,7 +21,7 @@ struct side {
 static bool open_side(struct side *side, const char *path, struct path_filter paths, GError **error)
 {
     struct report_request request = {.filter.paths = paths, .strip_cells = PAGE_STRIP_CELLS};
-    side->trace = report_load_trace(path, error);
+    side->trace = formats_open_trace(path, error);
     side->report = side->trace ? report_build(side->trace, &request, error) : NULL;
     side->timeline = side->report ? timeline_new(side->trace) : NULL;
     return side->report;

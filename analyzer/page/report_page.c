@@ -1,6 +1,6 @@
 #include "analyzer/page/report_page.h"
 
-#include "analyzer/audit/recorded_findings.h"
+#include "analyzer/formats/hdf5/audit/recorded_findings.h"
 #include "analyzer/page/page.h"
 #include "analyzer/simulate/replay.h"
 #include "analyzer/simulate/sweep.h"

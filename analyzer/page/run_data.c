@@ -1,9 +1,9 @@
 #include "analyzer/page/run_data.h"
 
 #include "analyzer/base/compare.h"
+#include "analyzer/formats/calls.h"
 #include "analyzer/page/marks.h"
 #include "analyzer/page/track_data.h"
-#include "analyzer/report/sources.h"
 
 /* A mark takes at most about 70 bytes, which keeps a page under 10 MB. */
 enum {
@@ -58,7 +58,7 @@ static bool gather_marks(const struct report *report, struct marks *marks, unsig
 static uint32_t site_name(struct writing *writing, uint32_t stack)
 {
     if (!writing->site_names[stack]) {
-        g_autofree char *name = stack_namer_name(writing->namer, KEY_SITE, stack);
+        g_autofree char *name = stack_namer_site(writing->namer, stack);
         writing->site_names[stack] = page_names_number(writing->names, name) + 1;
     }
     return writing->site_names[stack] - 1;

@@ -1,8 +1,7 @@
 #include "analyzer/record/options.h"
 
-#include "analyzer/hdf5/recorded.h"
+#include "analyzer/formats/recorded.h"
 #include "analyzer/record/run_id.h"
-#include "analyzer/timeline/sampler.h"
 
 #define DEFAULT_SAMPLE_SECONDS 0.01
 #define SHORTEST_SAMPLE_SECONDS 0.001
@@ -47,16 +46,25 @@ static bool read_options(const struct arguments *arguments, struct record_option
     return true;
 }
 
-static bool read_sampler(const struct arguments *arguments, struct spyre_sampler *spyre,
-                         struct record_sampler *sampler, GError **error)
+/* A format that can be sampled has the options --NAME and --NAME-interval. */
+static bool read_sampler(const struct arguments *arguments, struct record_sampler *sampler,
+                         GError **error)
 {
-    if (!option_given(arguments, "spyre"))
-        return !option_given(arguments, "spyre-interval") ||
-               fail_usage(error, "--spyre-interval needs --spyre");
-    double interval = option_real(arguments, "spyre-interval", DEFAULT_SAMPLE_SECONDS);
-    if (interval < SHORTEST_SAMPLE_SECONDS || interval > LONGEST_SAMPLE_SECONDS)
-        return fail_usage(error, "--spyre-interval: must be from 1ms to 1h");
-    *sampler = (struct record_sampler){spyre_sampler_sample, spyre_sampler_finish, spyre, interval};
+    for (const struct file_format *const *format = FILE_FORMATS; *format; format++) {
+        const char *name = (*format)->name;
+        g_autofree char *option = g_strconcat(name, "-interval", NULL);
+        if (!(*format)->sampler)
+            continue;
+        if (option_given(arguments, option) && !option_given(arguments, name))
+            return fail_usage(error, "--%s needs --%s", option, name);
+        double interval = option_real(arguments, option, DEFAULT_SAMPLE_SECONDS);
+        if (interval < SHORTEST_SAMPLE_SECONDS || interval > LONGEST_SAMPLE_SECONDS)
+            return fail_usage(error, "--%s: must be from 1ms to 1h", option);
+        const struct format_sampler *own = (*format)->sampler;
+        if (option_given(arguments, name))
+            *sampler = (struct record_sampler){own->sample, own->finish, own->free,
+                                               own->start(option_list(arguments, name)), interval};
+    }
     return true;
 }
 
@@ -65,7 +73,7 @@ static void save_maps(const char *output)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Trace) trace = trace_open(output, NULL, &error);
-    if (!trace || !hdf5_save_maps(trace, &(struct saved_maps){0}, &error))
+    if (!trace || !recorded_layouts_save(trace, NULL, &(struct saved_maps){0}, &error))
         print_warning("--maps: %s", error->message);
 }
 
@@ -73,14 +81,15 @@ struct record_result record_as_asked(const struct arguments *arguments, const ch
                                      GError **error)
 {
     struct record_options options = {.output = output};
-    g_autoptr(SpyreSampler) spyre = spyre_sampler_new(option_list(arguments, "spyre"));
     if (!check_target(arguments, error) || !read_options(arguments, &options, error) ||
-        !read_sampler(arguments, spyre, &options.sampler, error))
+        !read_sampler(arguments, &options.sampler, error))
         return (struct record_result){.exit_code = EXIT_BAD_INPUT};
     struct record_result result =
         option_given(arguments, "attach")
             ? record_process(&options, option_integer(arguments, "attach", 0), error)
             : record_program(&options, arguments->operands, error);
+    if (options.sampler.free)
+        options.sampler.free(options.sampler.context);
     if (result.recorded && option_given(arguments, "maps"))
         save_maps(output);
     return result;

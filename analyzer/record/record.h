@@ -20,6 +20,7 @@ enum record_loads {
 struct record_sampler {
     void (*sample)(void *context, struct trace_stream *stream);
     void (*finish)(void *context, struct trace_stream *stream); /* after the last sample */
+    void (*free)(void *context);                                /* for whoever made it */
     void *context;
     double interval_seconds;
 };

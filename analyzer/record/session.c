@@ -1,8 +1,8 @@
 #include "analyzer/record/session.h"
 
+#include "analyzer/formats/calls.h"
 #include "analyzer/record/folder.h"
 #include "analyzer/record/run_id.h"
-#include "analyzer/symbols/hdf5_calls.h"
 #include "common/clock.h"
 #include "common/files.h"
 
@@ -84,7 +84,7 @@ void session_close(struct session *session, enum trace_ending ending, int value)
 {
     journal_close(&session->journal, ending, value);
     g_autoptr(GError) error = NULL;
-    if (environment_rank(environ) < STORING_RANKS && !hdf5_calls_store(session->folder, &error))
+    if (environment_rank(environ) < STORING_RANKS && !call_tables_store(session->folder, &error))
         print_warning("%s; HDF5 calls can be named only while the library is unchanged",
                       error->message);
 }

@@ -1,10 +1,7 @@
 #include "analyzer/report/chunks.h"
 
 #include "analyzer/coverage/coverage.h"
-
-enum {
-    HEADER_READ_AHEAD = 512 /* libhdf5's guess at the length of a header */
-};
+#include "analyzer/formats/format.h"
 
 struct touched_chunk {
     uint64_t bytes;
@@ -33,7 +30,7 @@ static bool is_read_ahead(const struct chunk_tally *tally, const struct trace_ev
                           const struct layout_piece *piece)
 {
     return event->kind == EVENT_READ && event->offset < piece->offset &&
-           event->length <= HEADER_READ_AHEAD &&
+           event->length <= layout_habits(tally->layout)->header_read_ahead &&
            layout_at(tally->layout, event->offset).kind == LAYOUT_METADATA;
 }
 

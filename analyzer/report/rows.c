@@ -87,7 +87,8 @@ static uint32_t stack_value(struct row_finder *finder, enum report_key key, uint
     if (!*number) {
         g_autofree char *name = key == KEY_SITE && finder->site_names
                                     ? g_strdup(finder->site_names[stack])
-                                    : stack_namer_name(finder->namer, key, stack);
+                                : key == KEY_API ? stack_namer_api(finder->namer, stack)
+                                                 : stack_namer_site(finder->namer, stack);
         *number = intern(finder, name ? name : KEYS[key].absent);
     }
     return *number;

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "analyzer/base/id_map.h"
-#include "analyzer/report/sources.h"
+#include "analyzer/formats/calls.h"
+#include "analyzer/report/report.h"
 #include "analyzer/trace/events.h"
 
 /* A file's layout, with its names' numbers among the report's. */

@@ -1,31 +1,24 @@
 #include "analyzer/simulate/page_buffer.h"
 
-#include "analyzer/hdf5/structures.h"
+#include "analyzer/formats/format.h"
 #include "analyzer/simulate/lru.h"
-
-#include <string.h>
 
 enum {
     SUPERBLOCK_SIZE = 48 /* of a paged file; its extension follows */
 };
 
-static const char *structure_at(const struct layout *layout, uint64_t offset)
-{
-    return layout_name(layout, layout_at(layout, offset).structure);
-}
-
-/* libhdf5 makes the buffer only after it has learnt the page size from the superblock. */
+/* The buffer is made only after the library has learnt the page size. */
 static bool finds_page_size(const struct remote_file *file, uint64_t start)
 {
+    const struct reading_habits *habits = layout_habits(file->layout);
     return start <= SUPERBLOCK_SIZE ||
-           (file->layout && g_str_has_prefix(structure_at(file->layout, start), HDF5_SUPERBLOCK));
+           (habits->precedes_pages && habits->precedes_pages(file->layout, start));
 }
 
-/* Metadata never straddles pages: only libhdf5's guess at its length does, and that is ignored. */
 static bool may_straddle(const struct remote_file *file, uint64_t start)
 {
-    return !file->layout || layout_at(file->layout, start).kind != LAYOUT_METADATA ||
-           strcmp(structure_at(file->layout, start), HDF5_GLOBAL_HEAP) == 0;
+    const struct reading_habits *habits = layout_habits(file->layout);
+    return !habits->keeps_to_page || !habits->keeps_to_page(file->layout, start);
 }
 
 void page_buffer_read(struct cache *pages, struct cache *below, struct link *link, uint64_t start,

@@ -1,7 +1,7 @@
 #include "analyzer/simulate/remote_files.h"
 
 #include "analyzer/base/units.h"
-#include "analyzer/report/sources.h"
+#include "analyzer/formats/recorded.h"
 
 struct known_file {
     bool is_open;
@@ -65,12 +65,12 @@ void remote_files_open(struct remote_files *files, struct simulation *simulation
 
     /* A file may grow after it is opened, and a block device has no size to begin with. */
     if (!known->is_open) {
-        g_autofree char *warning = NULL;
+        g_auto(RecordedLayout) found = recorded_layout_find(trace, file);
 
         known->is_open = true;
-        known->layout = report_find_layout(trace, file, &warning);
-        if (warning)
-            trace_selection_warn(files->selection, false, "%s", warning);
+        known->layout = g_steal_pointer(&found.layout);
+        if (found.warning)
+            trace_selection_warn(files->selection, false, "%s", found.warning);
         simulation_add_download(simulation, MAX(file->size, file->furthest_end));
     }
     files->openings[opening] = (struct remote_file){
@@ -97,7 +97,7 @@ void remote_files_check_sieve(struct remote_files *files, uint32_t file, uint64_
 {
     struct known_file *known = &files->files[file];
 
-    if (!known->layout)
+    if (layout_habits(known->layout)->sieve_size != SIEVE_SIZE)
         return;
 
     struct layout_piece piece = layout_at(known->layout, offset);
@@ -142,6 +142,6 @@ void remote_files_warn(const struct remote_files *files, const struct model *mod
         model->cache != &cache_ros3_blocks)
         trace_selection_warn(files->selection, false,
                              "%s: no file is a paged HDF5 file, so the page buffer does nothing; "
-                             "h5repack -S PAGE makes one",
+                             "a file gets its pages when it is written",
                              files->selection->trace->path);
 }

@@ -24,13 +24,6 @@ enum linked_runtime linked_runtime_of(const struct binary *binary)
                                                                         : RUNTIME_NONE;
 }
 
-static bool has_any_prefix(const char *symbol, const char *const *prefixes)
-{
-    while (*prefixes && !g_str_has_prefix(symbol, *prefixes))
-        prefixes++;
-    return *prefixes;
-}
-
 static bool is_libc_function(const char *symbol)
 {
     static const char *const suffixes[] = {"", "64", "_unlocked", NULL};

@@ -64,3 +64,10 @@ bool symbol_table_defines(const GArray *table, const char *name)
             return true;
     return false;
 }
+
+bool has_any_prefix(const char *symbol, const char *const *prefixes)
+{
+    while (*prefixes && !g_str_has_prefix(symbol, *prefixes))
+        prefixes++;
+    return *prefixes;
+}

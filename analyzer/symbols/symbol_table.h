@@ -18,3 +18,6 @@ void symbol_table_seal(GArray *table);
 const struct symbol *symbol_table_at(const GArray *table, uint64_t address);
 
 bool symbol_table_defines(const GArray *table, const char *name);
+
+/* `prefixes` ends with NULL. */
+bool has_any_prefix(const char *symbol, const char *const *prefixes);

@@ -1,6 +1,6 @@
 #include "analyzer/timeline/power.h"
 
-#include "analyzer/timeline/sampler.h"
+#include "analyzer/formats/format.h"
 
 #include <math.h>
 

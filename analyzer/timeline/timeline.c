@@ -1,7 +1,7 @@
 #include "analyzer/timeline/timeline.h"
 
 #include "analyzer/base/compare.h"
-#include "analyzer/streams/spyre/types.h"
+#include "analyzer/formats/format.h"
 #include "analyzer/timeline/power.h"
 
 #include <math.h>
@@ -77,17 +77,16 @@ static int compare_devices(const void *a, const void *b)
 
 static void add_devices(struct timeline *timeline)
 {
-    g_autoptr(SpyreTypes) types = spyre_types_builtin();
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < timeline->trace->samples->len; i++) {
         const struct trace_sample *sample = trace_sample(timeline->trace, i);
-        const struct spyre_metric_type *type = spyre_metric_named(types, sample->metric);
-        if (!type || isinf(sample->value))
+        const char *unit = format_sample_unit(sample->metric);
+        if (!unit || isinf(sample->value))
             continue;
         struct timeline_device *device = device_of(timeline, by_name, sample);
         power_add_sample(device->readings, sample);
         if (!isnan(sample->value))
-            add_point(counter_of(device, sample->metric, type->unit), sample);
+            add_point(counter_of(device, sample->metric, unit), sample);
         for (size_t j = 0; isnan(sample->value) && j < device->counters->len; j++)
             add_point(device->counters->pdata[j], sample);
     }

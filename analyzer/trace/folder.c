@@ -1,6 +1,6 @@
 /* The folder: its manifest, its files' headers, and reading from those files. */
 #include "analyzer/base/error.h"
-#include "analyzer/base/read_at.h"
+#include "analyzer/base/regular_file.h"
 #include "analyzer/trace/store.h"
 #include "common/text.h"
 

@@ -150,7 +150,7 @@ typedef void trace_phase_inference(struct trace *trace);
 
 /*
  * Fails for what is not a trace, or is too new. A cut or damaged one opens, and selection.h tells
- * what is missing. `infer` may be NULL. Commands call report_load_trace, so that all agree on it.
+ * what is missing. `infer` may be NULL. Commands call formats_open_trace, so that all agree on it.
  */
 struct trace *trace_open(const char *path, trace_phase_inference *infer, GError **error);
 

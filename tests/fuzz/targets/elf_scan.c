@@ -1,7 +1,7 @@
 /* Any file given to `inventory`, or named by a trace as one of its modules. */
+#include "analyzer/formats/call_table.h"
 #include "analyzer/inventory/decoder.h"
 #include "analyzer/inventory/scan.h"
-#include "analyzer/symbols/hdf5_api.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     close(fd);
     if (!scan)
         return 0;
-    g_array_unref(hdf5_api_of_file(scan->binary->file));
+    g_array_unref(call_table_of_file(scan->binary->file));
     for (guint i = 0; i < MIN(scan->uses->len, 8); i++) {
         uint64_t address = g_array_index(scan->uses, struct use, i).address;
         g_array_unref(binary_frames(scan->binary, address));

@@ -1,5 +1,5 @@
 /* Maps the input as an HDF5 file. Whatever it holds, the blocks are disjoint and within it. */
-#include "analyzer/hdf5/describe.h"
+#include "analyzer/formats/hdf5/describe.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -40,7 +40,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     /* Otherwise a mutation would get no further than the first checksum. */
     struct hdf5_options options = {.scan_limit = 1 << 20, .ignore_checksums = size % 8 != 1};
-    g_autoptr(Hdf5Map) map = hdf5_map_descriptor(descriptor, size, "fuzz", options);
+    g_autoptr(Hdf5Map) map =
+        hdf5_map_open_file(&(struct regular_file){"fuzz", descriptor, size, 0}, options);
     close(descriptor);
     if (map) {
         check_blocks(map);

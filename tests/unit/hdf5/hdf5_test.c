@@ -1,6 +1,5 @@
-#include "analyzer/hdf5/lzf.h"
-#include "analyzer/hdf5/map.h"
-#include "analyzer/hdf5/walk/checksum.h"
+#include "analyzer/formats/hdf5/walk/checksum.h"
+#include "analyzer/formats/hdf5/walk/map.h"
 
 #include <criterion/criterion.h>
 #include <sys/mman.h>
@@ -12,24 +11,14 @@ Test(checksum, gives_the_published_values_of_lookup3)
     cr_assert_eq(hdf5_checksum((const uint8_t *)"Four score and seven years ago", 30), 0x17770551);
 }
 
-Test(lzf, copies_may_overlap_but_not_leave_the_buffers)
-{
-    const uint8_t packed[] = {1, 'a', 'b', 3 << 5, 1};
-    uint8_t output[8];
-    cr_assert_eq(lzf_expand(packed, sizeof packed, output, sizeof output), 7);
-    cr_assert_arr_eq(output, "abababa", 7);
-    cr_assert_eq(lzf_expand(packed, sizeof packed, output, 6), 0);
-    cr_assert_eq(lzf_expand(packed, sizeof packed - 1, output, sizeof output), 0);
-    cr_assert_eq(lzf_expand((const uint8_t[]){0, 'a', 1 << 5, 1}, 4, output, sizeof output), 0);
-}
-
 static struct hdf5_map *map_bytes(const char *data, size_t size, bool ignore_checksums)
 {
     int descriptor = memfd_create("test", MFD_CLOEXEC);
     cr_assert_eq(write(descriptor, data, size), (ssize_t)size);
     struct hdf5_options options = HDF5_DEFAULT_OPTIONS;
     options.ignore_checksums = ignore_checksums;
-    struct hdf5_map *map = hdf5_map_descriptor(descriptor, size, "test.h5", options);
+    struct hdf5_map *map =
+        hdf5_map_open_file(&(struct regular_file){"test.h5", descriptor, size, 0}, options);
     close(descriptor);
     return map;
 }

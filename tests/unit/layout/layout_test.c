@@ -1,6 +1,6 @@
 #include "analyzer/layout/layout.h"
 
-#include "analyzer/layout/stored.h"
+#include "analyzer/formats/stored.h"
 
 #include <criterion/criterion.h>
 
@@ -111,6 +111,6 @@ Test(stored_map, is_refused_when_cut_newer_or_of_another_file)
         assert_refused(bytes, size, FILE_STATE, "map");
     assert_refused(bytes, bytes->len, (struct file_state){"/data/a.h5", FILE_SIZE, 8}, "is not of");
     assert_refused(bytes, bytes->len, (struct file_state){"/data/b.h5", FILE_SIZE, 7}, "is not of");
-    bytes->data[8] = 2;
-    assert_refused(bytes, bytes->len, FILE_STATE, "version 2");
+    bytes->data[8] = 3;
+    assert_refused(bytes, bytes->len, FILE_STATE, "version 3");
 }

@@ -1,5 +1,6 @@
+#include "analyzer/formats/call_table.h"
+#include "analyzer/formats/format.h"
 #include "analyzer/symbols/demangle.h"
-#include "analyzer/symbols/hdf5_api.h"
 #include "analyzer/symbols/static_libc.h"
 
 #include <criterion/criterion.h>
@@ -40,12 +41,12 @@ Test(symbol_table, a_gap_has_no_name_and_the_public_alias_wins)
 
 Test(hdf5_api, public_calls_and_their_phases)
 {
-    cr_expect(hdf5_is_public("H5Dget_chunk_info") && hdf5_is_public("H5open"));
-    cr_expect(!hdf5_is_public("H5D__read") && !hdf5_is_public("H5FD_read"));
-    cr_expect(!hdf5_is_public("H5B2_find") && !hdf5_is_public("H5_init_library"));
-    cr_expect_str_eq(hdf5_phase_of("H5Fis_accessible"), "open");
-    cr_expect_str_eq(hdf5_phase_of("H5Aread"), "list");
-    cr_expect_str_eq(hdf5_phase_of("H5Dread_chunk"), "read");
+    cr_expect(format_by_call("H5Dget_chunk_info") && format_by_call("H5open"));
+    cr_expect(!format_by_call("H5D__read") && !format_by_call("H5FD_read"));
+    cr_expect(!format_by_call("H5B2_find") && !format_by_call("H5_init_library"));
+    cr_expect_str_eq(format_named("hdf5")->library->phase_of("H5Fis_accessible"), "open");
+    cr_expect_str_eq(format_named("hdf5")->library->phase_of("H5Aread"), "list");
+    cr_expect_str_eq(format_named("hdf5")->library->phase_of("H5Dread_chunk"), "read");
 }
 
 Test(hdf5_api, a_stored_table_that_was_cut_anywhere_is_refused)
@@ -54,7 +55,7 @@ Test(hdf5_api, a_stored_table_that_was_cut_anywhere_is_refused)
     for (size_t size = 0; size < sizeof text; size++) {
         g_autoptr(GError) error = NULL;
         g_autoptr(Input) input = input_from_memory("stored", text, size, NULL);
-        g_autoptr(GArray) api = hdf5_api_read(input, &error);
+        g_autoptr(GArray) api = call_table_read(input, &error);
         if (size < strlen(text))
             cr_expect(!api && g_str_has_prefix(error->message, "stored:"));
         else

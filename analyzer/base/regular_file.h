@@ -1,0 +1,31 @@
+/* Opens a file that a trace or another file names, and that may since have become anything. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct regular_file {
+    const char *path; /* the caller's string */
+    int descriptor;   /* negative if it could not be opened */
+    uint64_t size, modified_ns;
+} RegularFile;
+
+/*
+ * Never waits, and never acts on a device. It refuses all but a regular file, and those of /proc,
+ * /sys and their kin, whose sizes mean nothing and whose reads may block, consume or never end.
+ * After a failure errno has the cause: ENODEV for a refusal.
+ */
+struct regular_file regular_file_open(const char *path, GError **error);
+
+/* The same, but a block device will do. For a path that the user gave. */
+struct regular_file regular_file_open_or_disk(const char *path, GError **error);
+
+void regular_file_close(struct regular_file *file);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RegularFile, regular_file_close)
+
+/* Whether it has this text, of 32 bytes at most, at this offset. */
+bool regular_file_holds(const struct regular_file *file, uint64_t offset, const char *text);
+
+/* Reads all that it can. Where that is less than `size`, errno says why: ENODATA at the end. */
+size_t read_at(int fd, void *buffer, size_t size, uint64_t offset);

@@ -1,0 +1,83 @@
+/*
+ * What readscope asks of a file format, and the registry of those that it has. A format lives in
+ * formats/NAME/, defines `const struct file_format NAME_format`, and has one line in registry.c.
+ */
+#pragma once
+
+#include "analyzer/base/regular_file.h"
+#include "analyzer/layout/layout.h"
+#include "common/trace/writer.h"
+
+/* What a format's library does to its reads. Zeros say that it does none of this. */
+struct reading_habits {
+    uint32_t header_read_ahead; /* it reads this much for a header, into whatever lies next */
+    uint32_t most_read_ahead;   /* and never further than this past any structure */
+    uint32_t sieve_size;        /* it reads this much for any smaller part of contiguous data */
+    /* For its page buffer: whether a read at this offset comes before there is one, and whether
+     * it wants nothing past its first page. */
+    bool (*precedes_pages)(const struct layout *layout, uint64_t offset);
+    bool (*keeps_to_page)(const struct layout *layout, uint64_t offset);
+};
+
+/* The library whose calls name reads for `--by api`, and give phases to a run with no markers. */
+struct format_library {
+    const char *file_name;                 /* a part of its usual one */
+    const char *witness;                   /* a function that every build defines */
+    const char *const *wrapper_prefixes;   /* of its bindings' symbols; ends with NULL */
+    bool (*is_call)(const char *symbol);   /* a public one */
+    bool (*is_plumbing)(const char *call); /* the library also makes it on its own behalf */
+    const char *(*phase_of)(const char *call);
+};
+
+/* The metric that each sample stores, changed or not. NaN says that its file was lost. */
+#define SAMPLE_POWER "pwr"
+
+/* For `record --NAME PATH`, which samples live files of the format into the trace. */
+struct format_sampler {
+    void *(*start)(const char *const *paths); /* they end with NULL, and outlive the sampler */
+    void (*sample)(void *sampler, struct trace_stream *stream);
+    void (*finish)(void *sampler, struct trace_stream *stream); /* after the last sample */
+    void (*free)(void *sampler);
+    const char *(*unit_of)(const char *metric); /* NULL for one that it does not know */
+};
+
+/* Only the first five are needed. */
+struct file_format {
+    const char *name;  /* "hdf5": its folder, and what stored maps call it */
+    const char *title; /* "HDF5" */
+
+    /* By content, in a few small reads. */
+    bool (*recognise)(const struct regular_file *file);
+    /*
+     * A sealed layout of a file that was recognised, with whatever facts its findings need: a
+     * stored map keeps it whole. Damage sets *warning, with what could be mapped or with NULL.
+     */
+    struct layout *(*map)(const struct regular_file *file, char **warning);
+    /* An extended glob for what follows a name's last dot. A file that is gone has no content. */
+    const char *extensions;
+
+    const char *other_title; /* of a format that is stored in this one */
+    bool is_live;            /* its values are rewritten in place, so only its size must stay */
+    struct reading_habits habits;
+    const struct format_library *library;
+    const struct format_sampler *sampler;
+};
+
+/* Ends with NULL. The first that recognises a file has it. */
+extern const struct file_format *const FILE_FORMATS[];
+
+/* Each gives NULL if there is none. */
+const struct file_format *format_named(const char *name);
+const struct file_format *format_by_content(const struct regular_file *file);
+const struct file_format *format_by_extension(const char *path);
+const struct file_format *format_by_call(const char *symbol);
+const char *format_sample_unit(const char *metric);
+
+/* Whether the symbol enters a format's library, directly or through its bindings. */
+bool format_is_entered_by(const char *symbol);
+
+/* "HDF5, netCDF-4 and Spyre"; a new string. */
+char *format_titles(void);
+
+/* All zeros for NULL, and for a layout of no format. */
+const struct reading_habits *layout_habits(const struct layout *layout);

@@ -1,0 +1,143 @@
+#include "analyzer/formats/hdf5/walk/map.h"
+
+#include "analyzer/base/error.h"
+#include "analyzer/formats/hdf5/walk/cache_image.h"
+#include "analyzer/formats/hdf5/walk/free_space.h"
+#include "analyzer/formats/hdf5/walk/global_heap.h"
+#include "analyzer/formats/hdf5/walk/objects.h"
+#include "analyzer/formats/hdf5/walk/shared.h"
+#include "analyzer/formats/hdf5/walk/superblock.h"
+
+#include <inttypes.h>
+
+#define FILE_SIGNATURE "\x89HDF\r\n\x1a\n"
+
+enum {
+    SMALLEST_USER_BLOCK = 512
+};
+
+/* A size is below 2^63, so the doubling ends. */
+static bool find_signature(const struct regular_file *file, uint64_t *offset)
+{
+    for (*offset = 0; *offset < file->size; *offset = MAX(2 * *offset, SMALLEST_USER_BLOCK))
+        if (regular_file_holds(file, *offset, FILE_SIGNATURE))
+            return true;
+    return false;
+}
+
+static void free_entry(gpointer pointer)
+{
+    struct hdf5_entry *entry = pointer;
+    g_free(entry->target);
+    g_free(entry);
+}
+
+static struct hdf5_map *map_new(uint64_t size)
+{
+    struct hdf5_map *map = g_new0(struct hdf5_map, 1);
+    map->layout = layout_new();
+    map->file_size = size;
+    map->datasets = g_ptr_array_new_with_free_func(g_free);
+    map->entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_entry);
+    map->warnings = g_ptr_array_new_with_free_func(g_free);
+    return map;
+}
+
+void hdf5_map_free(struct hdf5_map *map)
+{
+    if (!map)
+        return;
+    layout_free(map->layout);
+    g_ptr_array_unref(map->datasets);
+    g_hash_table_unref(map->entries);
+    g_ptr_array_unref(map->warnings);
+    g_free(map);
+}
+
+static void report_overlap(const struct layout_block *kept, const struct layout_block *dropped,
+                           void *context)
+{
+    struct walk *walk = context;
+    const struct layout *layout = walk->map->layout;
+    const char *owner = layout_name(layout, kept->object);
+    walk->object = dropped->object;
+    walk_damage(walk, dropped->offset, layout_name(layout, dropped->structure),
+                "is left out: it overlaps the %s%s%s at offset %" PRIu64,
+                layout_name(layout, kept->structure), *owner ? " of " : "", owner, kept->offset);
+    walk->object = LAYOUT_NO_OBJECT;
+}
+
+static void walk_file(struct walk *walk, uint64_t superblock)
+{
+    struct layout *layout = walk->map->layout;
+    g_autoptr(Layout) free_space = layout_new();
+    uint64_t root = superblock_walk(walk, superblock, free_space);
+    if (root != NO_ADDRESS)
+        objects_walk(walk, root);
+    global_heaps_add_blocks(walk);
+    layout_seal(layout, report_overlap, walk);
+
+    /* These two go only where the others left room. */
+    free_space_fill_gaps(walk, free_space);
+    layout_seal(layout, report_overlap, walk);
+    global_heaps_search_gaps(walk);
+    layout_seal(layout, report_overlap, walk);
+
+    if (walk->unreported > 0)
+        walk_note(walk, "and %" PRIu64 " more faults", walk->unreported);
+}
+
+struct hdf5_map *hdf5_map_open_file(const struct regular_file *file, struct hdf5_options options)
+{
+    uint64_t superblock;
+    if (!find_signature(file, &superblock))
+        return NULL;
+    g_autoptr(GHashTable) entered = g_hash_table_new(NULL, NULL);
+    struct walk walk = {.map = map_new(file->size),
+                        .options = options,
+                        .file_name = file->path,
+                        .descriptor = file->descriptor,
+                        .entered = entered,
+                        .shared = shared_new(),
+                        .global_heaps = global_heaps_new()};
+    walk_set_limits(&walk);
+    walk_file(&walk, superblock);
+    global_heaps_free(walk.global_heaps);
+    shared_free(walk.shared);
+    cache_image_free(walk.cache_image);
+    return walk.map;
+}
+
+bool hdf5_has_signature(const struct regular_file *file)
+{
+    uint64_t offset;
+    return find_signature(file, &offset);
+}
+
+static const char *describe_other(const struct regular_file *file)
+{
+    static const struct {
+        const char *signature, *description;
+    } kinds[] = {
+        {"CDF", "it is classic netCDF, not netCDF-4"},
+        {"\x0e\x03\x13\x01", "it is HDF4"},
+        {"\x1f\x8b", "it is compressed with gzip; unpack it first"},
+        {"MATLAB 5", "it is a MATLAB file older than version 7.3"},
+        {"version ", "it looks like a Git LFS pointer"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (regular_file_holds(file, 0, kinds[i].signature))
+            return kinds[i].description;
+    return file->size == 0 ? "it is empty" : "it has no HDF5 signature at offset 0, 512, 1024, ...";
+}
+
+struct hdf5_map *hdf5_map_file(const char *path, struct hdf5_options options, GError **error)
+{
+    g_auto(RegularFile) file = regular_file_open_or_disk(path, error);
+    if (file.descriptor < 0)
+        return NULL;
+    struct hdf5_map *map = hdf5_map_open_file(&file, options);
+    if (!map)
+        error_set(error, ERROR_INPUT, "%s: not an HDF5 file: %s", path, describe_other(&file));
+    return map;
+}

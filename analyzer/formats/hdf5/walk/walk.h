@@ -1,0 +1,110 @@
+/*
+ * The state of one walk over a file, and the only ways to read it, map it and complain about it.
+ * Every address is made absolute as it is decoded.
+ */
+#pragma once
+
+#include "analyzer/formats/hdf5/walk/bytes.h"
+#include "analyzer/formats/hdf5/walk/checksum.h"
+#include "analyzer/formats/hdf5/walk/map.h"
+#include "analyzer/formats/hdf5/walk/structures.h"
+
+#define NO_ADDRESS UINT64_MAX
+
+enum {
+    SIGNATURE_SIZE = 4
+};
+
+struct walk {
+    struct hdf5_map *map;
+    struct hdf5_options options;
+    const char *file_name;
+    int descriptor;
+
+    /* From the superblock. */
+    uint64_t base;
+    uint64_t end;
+    unsigned offset_size;
+    unsigned length_size;
+    unsigned symbol_node_k;
+    unsigned group_tree_k;
+    unsigned chunk_tree_k;
+
+    uint32_t object; /* owns the blocks being found */
+    GHashTable *entered;
+
+    /* What keeps time and memory bounded. */
+    uint64_t work_left;
+    uint64_t memory_left;
+    uint64_t blocks_left;
+    uint64_t unreported;
+    bool stopped;
+
+    struct cache_image *cache_image;
+    struct objects *objects;
+    struct shared_messages *shared;
+    struct global_heaps *global_heaps;
+};
+
+_Static_assert(sizeof(gpointer) == sizeof(uint64_t), "addresses serve as hash keys");
+#define ADDRESS_KEY(address) ((gpointer)(uintptr_t)(address))
+
+static inline uint64_t take_address(const struct walk *walk, struct bytes *from)
+{
+    uint64_t address = take_number(from, walk->offset_size);
+    if (from->overrun || address == all_ones(walk->offset_size))
+        return NO_ADDRESS;
+    return capped_sum(address, walk->base);
+}
+
+static inline uint64_t take_length(const struct walk *walk, struct bytes *from)
+{
+    return take_number(from, walk->length_size);
+}
+
+void walk_set_limits(struct walk *walk);
+
+/* Adds a warning about something that is not damage. */
+G_GNUC_PRINTF(2, 3) void walk_note(struct walk *walk, const char *format, ...);
+
+/* Reports "the STRUCTURE of OBJECT at offset N", then the rest. Returns false. */
+G_GNUC_PRINTF(4, 5)
+bool walk_damage(struct walk *walk, uint64_t offset, const char *structure, const char *format,
+                 ...);
+
+/* Counts bytes looked at, or kept until the end. False once the walk must stop. */
+bool walk_spend(struct walk *walk, uint64_t offset, uint64_t bytes);
+bool walk_hold(struct walk *walk, uint64_t offset, uint64_t bytes);
+
+/* Zeros, which count as held until the buffer is released. NULL if they are too many. */
+GBytes *walk_allocate(struct walk *walk, uint64_t offset, uint64_t size, uint8_t **data);
+
+/* Reads exactly this range, or reports why not. */
+GBytes *walk_fetch(struct walk *walk, uint64_t offset, uint64_t length, const char *structure);
+
+/* The same, but content with fewer bytes at the end of the file. */
+GBytes *walk_peek(struct walk *walk, uint64_t offset, uint64_t length, const char *structure);
+
+/* Structures form a tree, so a second visit is a cycle or a cross-link, and is reported. */
+bool walk_enter(struct walk *walk, uint64_t offset, const char *structure);
+
+/* Maps a block of the current object, as far as it lies in the file. */
+void walk_add(struct walk *walk, uint64_t offset, uint64_t length, const char *structure);
+void walk_add_block(struct walk *walk, struct layout_block block);
+
+struct expected {
+    const char *structure;
+    const char *signature; /* or NULL */
+    uint64_t offset;
+    uint64_t length;
+    uint64_t checked_length; /* of the part that ends with a checksum, or 0 */
+};
+
+bool walk_verify(struct walk *walk, GBytes *buffer, const struct expected *expected);
+
+/* Enters, reads, verifies and maps a structure. */
+GBytes *walk_load(struct walk *walk, struct expected expected);
+
+/* The same for one that has a version byte of 0 after its signature, and ends with a checksum. */
+GBytes *walk_load_checked(struct walk *walk, const char *structure, const char *signature,
+                          uint64_t offset, uint64_t length);

@@ -1,0 +1,37 @@
+/* The layouts of a trace's files, as they were when it was recorded. */
+#pragma once
+
+#include "analyzer/formats/format.h"
+#include "analyzer/trace/trace.h"
+
+/* All zeros for a file that is as it was, and of no known format. */
+typedef struct recorded_layout {
+    struct layout *layout; /* or NULL */
+    /*
+     * Why there is no layout, or not a whole one, for a file of a known format: it changed,
+     * vanished, cannot be read or is damaged. There may also be a lesser remark on a whole one.
+     */
+    char *warning;
+    /* With no layout, and for any format or none: "has vanished since it was recorded". */
+    const char *change;
+} RecordedLayout;
+
+/* From the map that the trace carries, or else from the file. It may run on any thread. */
+struct recorded_layout recorded_layout_find(const struct trace *trace,
+                                            const struct trace_file *file);
+
+/* From the file alone. */
+struct recorded_layout recorded_layout_of_file(const struct trace_file *file);
+
+/* Steal what should outlast this. */
+void recorded_layout_clear(struct recorded_layout *found);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RecordedLayout, recorded_layout_clear)
+
+struct saved_maps {
+    unsigned saved;
+    unsigned missed; /* files that could not be mapped; each got a warning */
+};
+
+/* Makes the trace carry the map of each file that was read: of one format, or of all for NULL. */
+bool recorded_layouts_save(const struct trace *trace, const struct file_format *only,
+                           struct saved_maps *result, GError **error);

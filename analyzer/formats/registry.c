@@ -1,0 +1,85 @@
+#include "analyzer/formats/format.h"
+
+#include "analyzer/symbols/symbol_table.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+// clang-format off
+#define EACH_FORMAT(FORMAT) \
+    FORMAT(hdf5)            \
+    FORMAT(spyre)
+// clang-format on
+
+#define DECLARE(name) extern const struct file_format name##_format;
+#define LIST(name) &name##_format,
+EACH_FORMAT(DECLARE)
+const struct file_format *const FILE_FORMATS[] = {EACH_FORMAT(LIST) NULL};
+
+const struct file_format *format_named(const char *name)
+{
+    const struct file_format *const *format = FILE_FORMATS;
+    while (*format && strcmp((*format)->name, name) != 0)
+        format++;
+    return *format;
+}
+
+const struct file_format *format_by_content(const struct regular_file *file)
+{
+    const struct file_format *const *format = FILE_FORMATS;
+    while (*format && !(*format)->recognise(file))
+        format++;
+    return *format;
+}
+
+const struct file_format *format_by_extension(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    for (const struct file_format *const *format = FILE_FORMATS; dot && *format; format++)
+        if ((*format)->extensions &&
+            fnmatch((*format)->extensions, dot + 1, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+            return *format;
+    return NULL;
+}
+
+const struct file_format *format_by_call(const char *symbol)
+{
+    const struct file_format *const *format = FILE_FORMATS;
+    while (*format && !((*format)->library && (*format)->library->is_call(symbol)))
+        format++;
+    return *format;
+}
+
+const char *format_sample_unit(const char *metric)
+{
+    const char *unit = NULL;
+    for (const struct file_format *const *format = FILE_FORMATS; *format && !unit; format++)
+        unit = (*format)->sampler ? (*format)->sampler->unit_of(metric) : NULL;
+    return unit;
+}
+
+bool format_is_entered_by(const char *symbol)
+{
+    for (const struct file_format *const *format = FILE_FORMATS; *format; format++)
+        if ((*format)->library && has_any_prefix(symbol, (*format)->library->wrapper_prefixes))
+            return true;
+    return format_by_call(symbol);
+}
+
+char *format_titles(void)
+{
+    GString *titles = g_string_new(NULL);
+    for (const struct file_format *const *format = FILE_FORMATS; *format; format++) {
+        g_string_append(titles, !titles->len ? "" : format[1] ? ", " : " and ");
+        g_string_append(titles, (*format)->title);
+        if ((*format)->other_title)
+            g_string_append_printf(titles, ", %s", (*format)->other_title);
+    }
+    return g_string_free(titles, FALSE);
+}
+
+const struct reading_habits *layout_habits(const struct layout *layout)
+{
+    static const struct reading_habits none;
+    return layout && layout_format(layout) ? &layout_format(layout)->habits : &none;
+}

@@ -1,0 +1,126 @@
+#include "analyzer/formats/spyre/devices.h"
+
+#include <glob.h>
+#include <stdbool.h>
+#include <string.h>
+
+#define PCI_ADDRESS "[[:xdigit:]]{4}:[[:xdigit:]]{2}:[[:xdigit:]]{2}\\.[0-7]"
+
+enum {
+    MOST_RANKS = 4096
+};
+
+const char *spyre_default_path(void)
+{
+    const char *path = g_getenv("SPYRE_METRIC_PATH");
+    return path && *path ? path : "/tmp/metrics." SPYRE_BUS_ID;
+}
+
+static void free_device(void *device)
+{
+    g_free(((struct spyre_device *)device)->path);
+    g_free(((struct spyre_device *)device)->name);
+    g_free(device);
+}
+
+static void add_device(GPtrArray *devices, const char *path, const char *name)
+{
+    for (size_t i = 0; i < devices->len; i++) {
+        const struct spyre_device *other = devices->pdata[i];
+        if (strcmp(other->path, path) == 0)
+            return;
+        if (strcmp(other->name, name) == 0)
+            name = path;
+    }
+    struct spyre_device device = {g_strdup(path), g_strdup(name)};
+    g_ptr_array_add(devices, g_memdup2(&device, sizeof device));
+}
+
+static void add_plain_path(GPtrArray *devices, const char *path)
+{
+    g_autoptr(GRegex) address = g_regex_new(PCI_ADDRESS, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *name = g_regex_match(address, path, 0, &match) ? g_match_info_fetch(match, 0)
+                                                                    : g_path_get_basename(path);
+    add_device(devices, path, name);
+}
+
+static GPtrArray *bus_ids_from_environment(void)
+{
+    GPtrArray *ids = g_ptr_array_new_with_free_func(g_free);
+    const char *list = g_getenv("PCIDEVICE_IBM_COM_AIU_PF");
+    g_auto(GStrv) entries = g_strsplit(list ? list : "", ",", -1);
+    for (char **entry = entries; *entry; entry++)
+        if (*g_strstrip(*entry))
+            g_ptr_array_add(ids, g_strdup(*entry));
+
+    const char *size = g_getenv("AIU_WORLD_SIZE");
+    guint64 ranks = ids->len == 0 && size ? g_ascii_strtoull(size, NULL, 10) : 0;
+    for (unsigned rank = 0; rank < MIN(ranks, MOST_RANKS); rank++) {
+        g_autofree char *variable = g_strdup_printf("AIU_WORLD_RANK_%u", rank);
+        const char *id = g_getenv(variable);
+        if (id && *id)
+            g_ptr_array_add(ids, g_strdup(id));
+    }
+    return ids;
+}
+
+static char *escape_glob(const char *text)
+{
+    GString *escaped = g_string_new(NULL);
+    for (; *text; text++) {
+        if (strchr("*?[\\", *text))
+            g_string_append_c(escaped, '\\');
+        g_string_append_c(escaped, *text);
+    }
+    return g_string_free(escaped, false);
+}
+
+/* `parts` are the pieces of the path between the marks. */
+static char *bus_id_in(const char *path, char **parts)
+{
+    size_t marks = g_strv_length(parts) - 1, fixed = 0;
+    for (char **part = parts; *part; part++)
+        fixed += strlen(*part);
+    if (!parts[0] || !g_str_has_prefix(path, parts[0]) || strlen(path) <= fixed)
+        return NULL;
+    g_autofree char *id = g_strndup(path + strlen(parts[0]), (strlen(path) - fixed) / marks);
+    g_autofree char *expanded = g_strjoinv(id, parts);
+    return strcmp(expanded, path) == 0 ? g_steal_pointer(&id) : NULL;
+}
+
+static void search(GPtrArray *devices, const char *template)
+{
+    g_auto(GStrv) parts = g_strsplit(template, SPYRE_BUS_ID, -1);
+    g_autofree char *escaped = escape_glob(template);
+    g_auto(GStrv) escaped_parts = g_strsplit(escaped, SPYRE_BUS_ID, -1);
+    g_autofree char *pattern = g_strjoinv("*", escaped_parts);
+    glob_t found = {0};
+    glob(pattern, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        g_autofree char *id = bus_id_in(found.gl_pathv[i], parts);
+        if (id && g_file_test(found.gl_pathv[i], G_FILE_TEST_IS_REGULAR))
+            add_device(devices, found.gl_pathv[i], id);
+    }
+    globfree(&found);
+}
+
+static void add_template(GPtrArray *devices, const char *template)
+{
+    g_autoptr(GPtrArray) ids = bus_ids_from_environment();
+    g_auto(GStrv) parts = g_strsplit(template, SPYRE_BUS_ID, -1);
+    for (size_t i = 0; i < ids->len; i++) {
+        g_autofree char *path = g_strjoinv(ids->pdata[i], parts);
+        add_device(devices, path, ids->pdata[i]);
+    }
+    if (ids->len == 0)
+        search(devices, template);
+}
+
+GPtrArray *spyre_find_devices(const char *const *paths)
+{
+    GPtrArray *devices = g_ptr_array_new_with_free_func(free_device);
+    for (; *paths; paths++)
+        (strstr(*paths, SPYRE_BUS_ID) ? add_template : add_plain_path)(devices, *paths);
+    return devices;
+}

@@ -1,0 +1,156 @@
+#include "analyzer/formats/spyre/types.h"
+
+#include "analyzer/base/error.h"
+#include "analyzer/base/suggest.h"
+
+#include <string.h>
+
+#define DEVICE "perf_counter"
+#define RUNTIME "runtime"
+
+static const struct spyre_section_type builtin_sections[] = {
+    {0x01, SPYRE_HOST_SECTION},
+    {0x10, RUNTIME},
+    {0x20, DEVICE},
+};
+
+// clang-format off
+static const struct spyre_metric_type builtin_metrics[] = {
+    {0x01, "hostcpu", SPYRE_HOST_SECTION, SPYRE_INT, SPYRE_AVERAGE, "%",
+     "spyre_host_cpu_percent", "Host CPU use"},
+    {0x02, "hostmem", SPYRE_HOST_SECTION, SPYRE_INT, SPYRE_AVERAGE, "%",
+     "spyre_host_memory_percent", "Host memory use"},
+    {0x03, "hstrxnet", SPYRE_HOST_SECTION, SPYRE_KIB, SPYRE_SUM, "bytes",
+     "spyre_host_network_receive_bytes", "Host network, in"},
+    {0x04, "hsttxnet", SPYRE_HOST_SECTION, SPYRE_KIB, SPYRE_SUM, "bytes",
+     "spyre_host_network_transmit_bytes", "Host network, out"},
+    {0x05, "hstrdblk", SPYRE_HOST_SECTION, SPYRE_KIB, SPYRE_SUM, "bytes",
+     "spyre_host_storage_read_bytes", "Host storage, read"},
+    {0x06, "hstwrblk", SPYRE_HOST_SECTION, SPYRE_KIB, SPYRE_SUM, "bytes",
+     "spyre_host_storage_write_bytes", "Host storage, written"},
+    {0x10, "pwr", DEVICE, SPYRE_TENTHS, SPYRE_FIRST, "W",
+     "spyre_power_watts", "Power"},
+    {0x11, "tempr", DEVICE, SPYRE_TENTHS, SPYRE_MAX, "°C",
+     "spyre_temperature_celsius", "Temperature"},
+    {0x12, "rdmem", DEVICE, SPYRE_KIB, SPYRE_SUM, "bytes",
+     "spyre_read_memory_bytes", "Device memory, read"},
+    {0x13, "wrmem", DEVICE, SPYRE_KIB, SPYRE_SUM, "bytes",
+     "spyre_write_memory_bytes", "Device memory, written"},
+    {0x14, "rxpci", DEVICE, SPYRE_KIB, SPYRE_SUM, "bytes",
+     "spyre_rxpci_bytes", "PCIe, to the device"},
+    {0x15, "txpci", DEVICE, SPYRE_KIB, SPYRE_SUM, "bytes",
+     "spyre_txpci_bytes", "PCIe, from the device"},
+    {0x16, "rdrdma", DEVICE, SPYRE_KIB, SPYRE_SUM, "bytes",
+     "spyre_rdma_read_bytes", "RDMA, read"},
+    {0x17, "wrrdma", DEVICE, SPYRE_KIB, SPYRE_SUM, "bytes",
+     "spyre_rdma_write_bytes", "RDMA, written"},
+    {0x81, "avgmem", RUNTIME, SPYRE_MIB, SPYRE_AVERAGE, "bytes",
+     "spyre_avg_memory_bytes", "Average device memory"},
+    {0x82, "peakmem", RUNTIME, SPYRE_MIB, SPYRE_MAX, "bytes",
+     "spyre_peak_memory_bytes", "Peak device memory"},
+};
+// clang-format on
+
+struct spyre_types *spyre_types_empty(void)
+{
+    struct spyre_types *types = g_new(struct spyre_types, 1);
+    types->sections = g_array_new(false, false, sizeof(struct spyre_section_type));
+    types->metrics = g_array_new(false, false, sizeof(struct spyre_metric_type));
+    types->strings = g_string_chunk_new(1024);
+    return types;
+}
+
+struct spyre_types *spyre_types_builtin(void)
+{
+    struct spyre_types *types = spyre_types_empty();
+    g_array_append_vals(types->sections, builtin_sections, G_N_ELEMENTS(builtin_sections));
+    g_array_append_vals(types->metrics, builtin_metrics, G_N_ELEMENTS(builtin_metrics));
+    return types;
+}
+
+const char *spyre_unit_of(const char *metric)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(builtin_metrics); i++)
+        if (strcmp(builtin_metrics[i].name, metric) == 0)
+            return builtin_metrics[i].unit;
+    return NULL;
+}
+
+void spyre_types_free(struct spyre_types *types)
+{
+    g_array_unref(types->sections);
+    g_array_unref(types->metrics);
+    g_string_chunk_free(types->strings);
+    g_free(types);
+}
+
+const struct spyre_section_type *spyre_find_section(const struct spyre_types *types, uint32_t id)
+{
+    for (size_t i = 0; i < types->sections->len; i++)
+        if (g_array_index(types->sections, struct spyre_section_type, i).id == id)
+            return &g_array_index(types->sections, struct spyre_section_type, i);
+    return NULL;
+}
+
+bool spyre_has_section_named(const struct spyre_types *types, const char *name)
+{
+    for (size_t i = 0; i < types->sections->len; i++)
+        if (strcmp(g_array_index(types->sections, struct spyre_section_type, i).name, name) == 0)
+            return true;
+    return false;
+}
+
+const struct spyre_metric_type *spyre_find_metric(const struct spyre_types *types, uint32_t id)
+{
+    for (size_t i = 0; i < types->metrics->len; i++)
+        if (spyre_metric_type(types, i)->id == id)
+            return spyre_metric_type(types, i);
+    return NULL;
+}
+
+const struct spyre_metric_type *spyre_metric_named(const struct spyre_types *types,
+                                                   const char *name)
+{
+    for (size_t i = 0; i < types->metrics->len; i++)
+        if (strcmp(spyre_metric_type(types, i)->name, name) == 0)
+            return spyre_metric_type(types, i);
+    return NULL;
+}
+
+static bool names_metric(const char *word, const struct spyre_metric_type *metric)
+{
+    bool is_hexadecimal = g_ascii_strncasecmp(word, "0x", 2) == 0;
+    guint64 id;
+    if (g_ascii_string_to_unsigned(is_hexadecimal ? word + 2 : word, is_hexadecimal ? 16 : 10, 0,
+                                   UINT32_MAX, &id, NULL))
+        return id == metric->id;
+    return g_ascii_strcasecmp(word, metric->name) == 0 ||
+           g_ascii_strcasecmp(word, metric->section) == 0;
+}
+
+static bool fail_unknown_metric(const struct spyre_types *types, const char *word, GError **error)
+{
+    g_autofree const char **names = g_new0(const char *, types->metrics->len + 1);
+    for (size_t i = 0; i < types->metrics->len; i++)
+        names[i] = spyre_metric_type(types, i)->name;
+    g_autofree char *ending = suggest_ending(word, names);
+    return fail_usage(error, "--filter: no metric is called '%s'%s", word, ending);
+}
+
+bool spyre_types_filter(struct spyre_types *types, const char *const *words, GError **error)
+{
+    g_autofree bool *wanted = g_new0(bool, types->metrics->len + 1);
+    for (const char *const *given = words; *given; given++) {
+        g_autofree char *word = g_strstrip(g_strdup(*given));
+        bool known = false;
+        for (size_t i = 0; i < types->metrics->len; i++)
+            if (names_metric(word, spyre_metric_type(types, i)))
+                known = wanted[i] = true;
+        if (!known)
+            return fail_unknown_metric(types, word, error);
+    }
+    for (size_t i = types->metrics->len; *words && i-- > 0;)
+        if (!wanted[i])
+            g_array_remove_index(types->metrics, i);
+    return true;
+}

@@ -1,0 +1,66 @@
+/* Which sections and metrics exist, and how their words become values. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define SPYRE_HOST_SECTION "host_metrics"
+
+enum spyre_scale {
+    SPYRE_INT,
+    SPYRE_KIB,
+    SPYRE_MIB,
+    SPYRE_GIB,
+    SPYRE_TENTHS,
+    SPYRE_FLOAT,
+};
+
+enum spyre_summary {
+    SPYRE_FIRST,
+    SPYRE_LAST,
+    SPYRE_SUM,
+    SPYRE_AVERAGE,
+    SPYRE_MAX,
+};
+
+struct spyre_section_type {
+    uint32_t id;
+    const char *name;
+};
+
+struct spyre_metric_type {
+    uint32_t id;
+    const char *name;
+    const char *section;
+    enum spyre_scale scale;
+    enum spyre_summary summary;
+    const char *unit;  /* "W", "°C", "%", "bytes" or "" */
+    const char *gauge; /* its name for Prometheus */
+    const char *meaning;
+};
+
+typedef struct spyre_types {
+    GArray *sections;
+    GArray *metrics;
+    GStringChunk *strings;
+} SpyreTypes;
+
+#define spyre_metric_type(types, i) (&g_array_index((types)->metrics, struct spyre_metric_type, i))
+
+/* Definitions 1.0.0.1. */
+struct spyre_types *spyre_types_builtin(void);
+struct spyre_types *spyre_types_empty(void);
+void spyre_types_free(struct spyre_types *types);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SpyreTypes, spyre_types_free)
+
+/* NULL for what is unknown. */
+const struct spyre_section_type *spyre_find_section(const struct spyre_types *types, uint32_t id);
+const struct spyre_metric_type *spyre_find_metric(const struct spyre_types *types, uint32_t id);
+const struct spyre_metric_type *spyre_metric_named(const struct spyre_types *types,
+                                                   const char *name);
+const char *spyre_unit_of(const char *metric); /* a built-in one */
+bool spyre_has_section_named(const struct spyre_types *types, const char *name);
+
+/* Forgets every metric that no word names by its name, id or section. `words` ends with NULL. */
+bool spyre_types_filter(struct spyre_types *types, const char *const *words, GError **error);

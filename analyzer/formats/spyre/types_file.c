@@ -1,0 +1,161 @@
+#include "analyzer/formats/spyre/types_file.h"
+
+#include "analyzer/base/error.h"
+#include "analyzer/input/json.h"
+
+#include <string.h>
+
+enum {
+    MOST_ENTRIES = 4096
+};
+
+static const char *const scale_names[] = {
+    [SPYRE_INT] = "int",
+    [SPYRE_KIB] = "KiB",
+    [SPYRE_MIB] = "MiB",
+    [SPYRE_GIB] = "GiB",
+    [SPYRE_TENTHS] = "fdec1",
+    [SPYRE_FLOAT] = "float",
+    NULL,
+};
+
+static const char *const summary_names[] = {
+    [SPYRE_FIRST] = "first", [SPYRE_LAST] = "last", [SPYRE_SUM] = "sum",
+    [SPYRE_AVERAGE] = "avg", [SPYRE_MAX] = "max",   NULL,
+};
+
+struct loader {
+    const char *file;
+    yajl_val root;
+    struct spyre_types *types;
+    const struct spyre_types *builtin;
+};
+
+typedef bool entry_loader(struct loader *loader, yajl_val entry, uint32_t id, const char *name,
+                          GError **error);
+
+static const char *keep(struct loader *loader, const char *text)
+{
+    return g_string_chunk_insert_const(loader->types->strings, text);
+}
+
+static bool load_section(struct loader *loader, G_GNUC_UNUSED yajl_val entry, uint32_t id,
+                         const char *name, GError **error)
+{
+    if (spyre_find_section(loader->types, id))
+        return fail(error, "%s: an earlier section has its id", name);
+    g_array_append_vals(loader->types->sections,
+                        &(struct spyre_section_type){id, keep(loader, name)}, 1);
+    return true;
+}
+
+static bool list_defines(const struct loader *loader, const char *list_key, const char *name)
+{
+    yajl_val list = json_member(loader->root, list_key, yajl_t_array);
+    for (size_t i = 0; list && i < MIN(list->u.array.len, MOST_ENTRIES); i++)
+        if (g_strcmp0(json_member_string(list->u.array.values[i], "name"), name) == 0)
+            return true;
+    return false;
+}
+
+/* Gives -1, with a warning, for a rule that the file defines and this program does not know. */
+static bool find_rule(const struct loader *loader, yajl_val entry, const char *key,
+                      const char *list_key, const char *const *known, int *rule, GError **error)
+{
+    const char *metric = json_member_string(entry, "name"), *name = json_member_string(entry, key);
+    if (!name)
+        return fail(error, "%s has no \"%s\"", metric, key);
+    for (*rule = 0; known[*rule]; ++*rule)
+        if (strcmp(known[*rule], name) == 0)
+            return true;
+    if (!list_defines(loader, list_key, name))
+        return fail(error, "the %s of %s is '%s', which is not in %s", key, metric, name, list_key);
+    print_warning("%s: %s is left out, since its %s '%s' is not one that readscope knows",
+                  loader->file, metric, key, name);
+    *rule = -1;
+    return true;
+}
+
+/* The file has no units and no gauges, so they come from a built-in metric of the same name. */
+static void describe(struct loader *loader, struct spyre_metric_type *metric)
+{
+    const struct spyre_metric_type *builtin = spyre_metric_named(loader->builtin, metric->name);
+    if (builtin) {
+        metric->unit = builtin->unit;
+        metric->gauge = builtin->gauge;
+        return;
+    }
+    bool is_size = metric->scale >= SPYRE_KIB && metric->scale <= SPYRE_GIB;
+    metric->unit = is_size ? "bytes" : "";
+    g_autofree char *gauge = g_strconcat("spyre_", metric->name, is_size ? "_bytes" : "", NULL);
+    metric->gauge = keep(loader, g_strcanon(gauge, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_'));
+}
+
+static bool load_metric(struct loader *loader, yajl_val entry, uint32_t id, const char *name,
+                        GError **error)
+{
+    const char *section = json_member_string(entry, "section");
+    const char *meaning = json_member_string(entry, "long_name");
+    if (!section || !spyre_has_section_named(loader->types, section))
+        return fail(error, "the section of %s is '%s', which is not in section_type", name,
+                    section ? section : "");
+    if (spyre_find_metric(loader->types, id) || spyre_metric_named(loader->types, name))
+        return fail(error, "%s: an earlier metric has its id or its name", name);
+    int scale, summary;
+    if (!find_rule(loader, entry, "type", "value_type", scale_names, &scale, error) ||
+        !find_rule(loader, entry, "summarizer", "summarizer_type", summary_names, &summary, error))
+        return false;
+    if (scale < 0 || summary < 0)
+        return true;
+    struct spyre_metric_type metric = {.id = id,
+                                       .name = keep(loader, name),
+                                       .section = keep(loader, section),
+                                       .scale = scale,
+                                       .summary = summary,
+                                       .meaning = keep(loader, meaning ? meaning : name)};
+    describe(loader, &metric);
+    g_array_append_val(loader->types->metrics, metric);
+    return true;
+}
+
+static bool load_entry(struct loader *loader, yajl_val entry, entry_loader *load, GError **error)
+{
+    const char *name = json_member_string(entry, "name"), *text = json_member_string(entry, "id");
+    if (!name || !*name || !text)
+        return fail(error, "it needs a \"name\" and an \"id\", both strings");
+    guint64 id;
+    const char *digits = g_ascii_strncasecmp(text, "0x", 2) == 0 ? text + 2 : text;
+    if (!g_ascii_string_to_unsigned(digits, 16, 0, UINT32_MAX, &id, NULL))
+        return fail(error, "the id of %s is '%s', not a hexadecimal number of 32 bits", name, text);
+    return id == 0 || load(loader, entry, id, name, error);
+}
+
+static bool load_list(struct loader *loader, const char *key, entry_loader *load, GError **error)
+{
+    yajl_val list = json_member(loader->root, key, yajl_t_array);
+    if (!list)
+        return fail(error, "%s: not a section_types.json: it has no list \"%s\"", loader->file,
+                    key);
+    if (list->u.array.len > MOST_ENTRIES)
+        return fail(error, "%s: %s has more entries than the limit of %d", loader->file, key,
+                    MOST_ENTRIES);
+    for (size_t i = 0; i < list->u.array.len; i++) {
+        if (!load_entry(loader, list->u.array.values[i], load, error)) {
+            g_prefix_error(error, "%s: entry %zu of %s: ", loader->file, i + 1, key);
+            return false;
+        }
+    }
+    return true;
+}
+
+struct spyre_types *spyre_types_read(struct input *input, GError **error)
+{
+    g_auto(yajl_val) root = json_read(input, error);
+    g_autoptr(SpyreTypes) types = spyre_types_empty();
+    g_autoptr(SpyreTypes) builtin = spyre_types_builtin();
+    struct loader loader = {input_name(input), root, types, builtin};
+    if (!root || !load_list(&loader, "section_type", load_section, error) ||
+        !load_list(&loader, "metric_type", load_metric, error))
+        return NULL;
+    return g_steal_pointer(&types);
+}
