@@ -64,8 +64,10 @@ uint32_t file_define(struct trace_stream *stream, const struct stat *status, con
 
 int32_t environment_rank(char *const *environment)
 {
-    static const char *const NAMES[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                        "MV2_COMM_WORLD_RANK", "SLURM_PROCID"};
+    static const char *const NAMES[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
+                                        "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "ALPS_APP_PE",
+                                        "FLUX_TASK_RANK",       "PMI_ID",      "MP_CHILD",
+                                        "SLURM_PROCID"};
     for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++) {
         const char *value = environment_get(environment, NAMES[i]);
         uint64_t rank;

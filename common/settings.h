@@ -11,6 +11,7 @@
 #define ENV_STACKS "READSCOPE_STACKS"     /* 1 for whole stacks */
 #define ENV_DEADLINE "READSCOPE_DEADLINE" /* when recording stops: ns on the monotonic clock */
 #define ENV_PHASE "READSCOPE_PHASE"       /* the phase to start in */
+#define ENV_ORIGIN "READSCOPE_ORIGIN" /* tells one `record` command's processes from another's */
 
 /* How many of LD_PRELOAD's last entries are ours, where that is more than the shim itself. */
 #define ENV_PRELOAD_ADDED "READSCOPE_PRELOAD_ADDED"

@@ -72,6 +72,7 @@ static bool read_settings(char *const *environment, const char *output)
     }
     bool valid = read_load_mode(environment) && read_number(environment, ENV_STACKS, &stacks) &&
                  read_number(environment, ENV_BUFFERS, &session.buffer_threshold) &&
+                 read_number(environment, ENV_ORIGIN, &session.origin) &&
                  read_number(environment, ENV_DEADLINE, &session.deadline_ns);
     session.whole_stacks = stacks;
     return valid;
@@ -79,15 +80,18 @@ static bool read_settings(char *const *environment, const char *output)
 
 static int open_file(uint32_t parent_pid, bool forked)
 {
-    struct trace_identity identity = {.pid = main_process.pid,
-                                      .parent_pid = parent_pid,
-                                      .rank = session.rank,
-                                      .role = TRACE_ROLE_PRELOAD,
-                                      .load_mode = session.load_mode,
-                                      .has_stacks = session.whole_stacks,
-                                      .buffer_threshold = session.buffer_threshold,
-                                      .forked_from = forked ? &session.writer : NULL,
-                                      .start_phase = main_process.phase};
+    struct trace_identity identity = {
+        .pid = main_process.pid,
+        .parent_pid = parent_pid,
+        .rank = session.rank,
+        .role = TRACE_ROLE_PRELOAD,
+        .load_mode = session.load_mode,
+        .has_stacks = session.whole_stacks,
+        .buffer_threshold = session.buffer_threshold,
+        .origin = session.origin,
+        .deadline_ns = session.deadline_ns == UINT64_MAX ? 0 : session.deadline_ns,
+        .forked_from = forked ? &session.writer : NULL,
+        .start_phase = main_process.phase};
     return trace_writer_open(&session.writer, session.folder, &identity);
 }
 
@@ -101,7 +105,7 @@ bool session_start(char **environment)
         return false;
 
     main_process.pid = raw_syscall(SYS_getpid);
-    int error = trace_folder_ensure(session.folder, "preload");
+    int error = trace_folder_ensure(session.folder, NULL);
     if (!error)
         error = open_file(raw_syscall(SYS_getppid), false);
     if (error)

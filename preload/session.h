@@ -7,7 +7,7 @@ struct session {
     bool recording;
     enum trace_load_mode load_mode;
     bool whole_stacks;
-    uint64_t buffer_threshold;
+    uint64_t buffer_threshold, origin;
     uint64_t deadline_ns; /* UINT64_MAX for none */
     int32_t rank;
     struct trace_writer writer;

@@ -1,17 +1,18 @@
 #include "analyzer/record/folder.h"
 
+#include "analyzer/trace/trace.h"
+#include "common/files.h"
 #include "common/trace/writer.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    MANIFEST_LIMIT = 512,
     LONGEST_MAGIC = 32,
 };
 
@@ -66,15 +67,16 @@ static bool is_own_file(int folder, const char *name)
     return false;
 }
 
-static GPtrArray *list_names(DIR *folder)
+static GPtrArray *list_names(const char *folder)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        g_ptr_array_add(names, g_strdup(entry->d_name));
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        g_ptr_array_add(names, g_strdup(name));
     return names;
 }
 
-/* This and the next three return 0 or an errno. */
+/* Returns 0 or an errno. */
 static int remove_own_files(int folder, const GPtrArray *names)
 {
     for (guint i = 0; i < names->len; i++) {
@@ -85,61 +87,55 @@ static int remove_own_files(int folder, const GPtrArray *names)
     return 0;
 }
 
-static int replace_manifest(int folder, const char *manifest)
+static char *read_manifest(int folder)
 {
-    g_autofree char *random = g_uuid_string_random();
-    g_autofree char *draft = g_strconcat("." TRACE_MANIFEST_NAME ".", random, NULL);
-    int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return errno;
-    errno = ENOSPC;
-    bool written = write(fd, manifest, strlen(manifest)) == (ssize_t)strlen(manifest);
-    if (close(fd) == 0 && written && renameat(folder, draft, folder, TRACE_MANIFEST_NAME) == 0)
-        return 0;
-    int cause = errno;
-    unlinkat(folder, draft, 0);
-    return cause;
+    char *text = g_malloc0(TRACE_MANIFEST_HEAD_SIZE);
+    read_start(folder, TRACE_MANIFEST_NAME, text, TRACE_MANIFEST_HEAD_SIZE - 1);
+    return text;
 }
 
-/*
- * The folder is listed before the manifest is read. No rank writes until the manifest has its id,
- * so if it still has another, everything listed is old, however long this rank takes to delete it.
- */
-static int join_or_replace(DIR *folder, const char *id)
+static bool has_id(const char *manifest, const char *id)
 {
-    g_autoptr(GPtrArray) names = list_names(folder);
-    g_autofree char *wanted =
+    g_autofree char *start =
         g_strdup_printf(TRACE_MANIFEST_PREFIX "%d\nid %s\n", TRACE_VERSION, id);
-    char found[MANIFEST_LIMIT + 1] = {0};
-    int fd = dirfd(folder);
-    read_start(fd, TRACE_MANIFEST_NAME, found, MANIFEST_LIMIT);
-    if (strcmp(found, wanted) == 0)
-        return 0;
-    if (!g_str_has_prefix(found, TRACE_MANIFEST_PREFIX))
-        return ENOTEMPTY;
-    int cause = remove_own_files(fd, names);
-    return cause ? cause : replace_manifest(fd, wanted);
+    return g_str_has_prefix(manifest, start);
 }
 
-static int claim(const char *folder, const char *id)
+static bool has_drawn_id(const char *manifest)
 {
-    int cause = -trace_folder_ensure(folder, id);
-    if (cause)
-        return cause;
-    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-    if (!listing)
-        return errno;
-    cause = join_or_replace(listing, id);
-    closedir(listing);
-    return cause;
+    g_auto(GStrv) lines = g_strsplit(manifest, "\n", 3);
+    return lines[1] && g_str_has_prefix(lines[1], "id ") && g_uuid_string_is_valid(lines[1] + 3);
 }
 
-bool folder_claim(const char *folder, const char *id, GError **error)
+/* Ranks of a launcher that is not known here each draw an id, and must not take turns at a trace.
+ */
+static bool check_unused(const char *folder, const char *manifest, const char *id, GError **error)
 {
-    int cause = claim(folder, id);
-    if (!cause)
-        return true;
+    g_autoptr(GArray) writers = trace_find_writers(folder, 0);
+    int32_t rank = g_uuid_string_is_valid(id) ? environment_rank(environ) : -1;
+    for (unsigned i = 0; i < writers->len; i++) {
+        const struct trace_writer_state *state =
+            &g_array_index(writers, struct trace_writer_state, i);
+        const struct trace_file_header *header = &state->header;
+        if (header->stamp != trace_manifest_stamp(manifest))
+            continue; /* a rank of this run may have replaced the trace since */
+        if (state->running_pid)
+            return fail(error,
+                        "%s: is still being written, by process %u on %s, so it is left alone; "
+                        "name another place with -o, or share it with the same --job ID",
+                        folder, state->running_pid, header->host);
+        if (rank >= 0 && header->rank >= 0 && header->rank != rank && has_drawn_id(manifest))
+            return fail(
+                error,
+                "%s: is the trace of rank %d, and rank %d has no job id to join it by, so it "
+                "is left alone; give all ranks the same --job ID",
+                folder, header->rank, rank);
+    }
+    return true;
+}
+
+static bool refuse(const char *folder, int cause, GError **error)
+{
     if (g_file_test(folder, G_FILE_TEST_IS_SYMLINK))
         return fail(error,
                     "%s: is a symbolic link, which record never follows; name another "
@@ -151,4 +147,40 @@ bool folder_claim(const char *folder, const char *id, GError **error)
                     "with -o",
                     folder);
     return fail(error, "%s: cannot write a trace there: %s", folder, g_strerror(cause));
+}
+
+/*
+ * The folder is listed before the manifest is read. No rank writes until the manifest has its id,
+ * so if it still has another, everything listed is old, however long this rank takes to delete it.
+ */
+static bool join_or_replace(int fd, const char *folder, const char *id, GError **error)
+{
+    g_autoptr(GPtrArray) names = list_names(folder);
+    g_autofree char *found = read_manifest(fd);
+    if (has_id(found, id))
+        return true;
+    if (!g_str_has_prefix(found, TRACE_MANIFEST_PREFIX))
+        return refuse(folder, ENOTEMPTY, error);
+    if (!check_unused(folder, found, id, error))
+        return false;
+    int cause = remove_own_files(fd, names);
+    cause = cause ? cause : -trace_manifest_write(fd, folder, id, true);
+    return !cause || refuse(folder, cause, error);
+}
+
+int folder_claim(const char *folder, const char *id, GError **error)
+{
+    int cause = -trace_folder_ensure(folder, id);
+    int fd = cause ? -1 : open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0) {
+        refuse(folder, cause ? cause : errno, error);
+        return -1;
+    }
+    /* Where the file system has no locks, two runs can collide only if they start at one moment. */
+    g_autofree char *manifest = read_manifest(fd);
+    flock(fd, has_id(manifest, id) ? LOCK_SH : LOCK_EX);
+    if (join_or_replace(fd, folder, id, error))
+        return fd;
+    close(fd);
+    return -1;
 }

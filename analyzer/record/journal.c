@@ -4,7 +4,10 @@
 #include "common/clock.h"
 #include "common/files.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
+
+static const uint64_t GRACE_NS = 1000000000;
 
 bool journal_open(struct journal *journal, const struct engine_settings *settings,
                   struct record_sampler sampler, char *const *command, GError **error)
@@ -16,7 +19,8 @@ bool journal_open(struct journal *journal, const struct engine_settings *setting
                                             .role = TRACE_ROLE_RECORDER,
                                             .load_mode = settings->load_mode,
                                             .has_stacks = settings->stacks,
-                                            .buffer_threshold = settings->buffer_threshold};
+                                            .buffer_threshold = settings->buffer_threshold,
+                                            .origin = settings->origin};
     int cause = -trace_writer_open(&journal->writer, settings->folder, &identity);
     if (cause)
         return fail(error, "%s: cannot write a trace there: %s", settings->folder,
@@ -56,9 +60,44 @@ static void note_end(struct journal *journal, uint64_t time_ns, enum trace_endin
     trace_write_note(&journal->stream, TRACE_TAG_END, &note, sizeof note, NULL, 0);
 }
 
-static void note_census(struct journal *journal)
+static GArray *find_survivors(const struct journal *journal, const char *folder)
 {
-    g_autofree char *folder = g_path_get_dirname(journal->writer.path);
+    GArray *pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GArray) writers = trace_find_writers(folder, journal->writer.header->origin);
+    for (unsigned i = 0; i < writers->len; i++) {
+        const struct trace_writer_state *state =
+            &g_array_index(writers, struct trace_writer_state, i);
+        if (state->header.role != TRACE_ROLE_RECORDER)
+            g_array_append_val(pids, state->running_pid);
+    }
+    return pids;
+}
+
+/* Helpers such as Python's resource tracker end a moment after the command, and are waited for. */
+static void note_survivors(struct journal *journal, const char *folder)
+{
+    g_autoptr(GArray) pids = find_survivors(journal, folder);
+    uint64_t start_ns = clock_monotonic_ns();
+    for (gulong pause_us = 1000; pids->len && clock_monotonic_ns() - start_ns < GRACE_NS;
+         pause_us = MIN(2 * pause_us, 50000)) {
+        g_usleep(pause_us);
+        g_array_unref(pids);
+        pids = find_survivors(journal, folder);
+    }
+    struct stat status = {0};
+    stat(folder, &status);
+    for (unsigned i = 0; i < pids->len; i++) {
+        const struct trace_survivor_note note = {g_array_index(pids, uint32_t, i), status.st_ino};
+        trace_write_note(&journal->stream, TRACE_TAG_SURVIVOR, &note, sizeof note, NULL, 0);
+    }
+    if (pids->len)
+        print_warning("%s: the command left a process running; the trace is incomplete until that "
+                      "has ended",
+                      folder);
+}
+
+static void note_census(struct journal *journal, const char *folder)
+{
     const struct trace_census_note note = {trace_count_files(folder)};
     trace_write_note(&journal->stream, TRACE_TAG_CENSUS, &note, sizeof note, NULL, 0);
 }
@@ -69,8 +108,10 @@ void journal_close(struct journal *journal, enum trace_ending ending, int value)
         journal->sampler.sample(journal->sampler.context, &journal->stream);
     if (journal->sampler.finish)
         journal->sampler.finish(journal->sampler.context, &journal->stream);
-    note_census(journal);
     uint64_t now = clock_monotonic_ns();
+    g_autofree char *folder = g_path_get_dirname(journal->writer.path);
+    note_survivors(journal, folder);
+    note_census(journal, folder);
     if (journal->deadline_ns && now > journal->deadline_ns && ending != TRACE_END_STOPPED)
         note_end(journal, journal->deadline_ns, TRACE_END_STOPPED, 0);
     note_end(journal, now, ending, value);

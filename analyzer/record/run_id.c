@@ -25,6 +25,18 @@ static bool is_in_slurm_step(char *const *environment)
            number_in(environment, "SLURM_STEP_ID") < FIRST_SPECIAL_STEP;
 }
 
+/* Cray's launchers and bare PMIx give a rank, but no size. */
+static bool has_rank_without_size(char *const *environment)
+{
+    const char *pmix_job = environment_get(environment, "PMIX_NAMESPACE");
+    return (environment_get(environment, "PALS_RANKID") &&
+            environment_get(environment, "PALS_APID")) ||
+           (environment_get(environment, "ALPS_APP_PE") &&
+            environment_get(environment, "ALPS_APP_ID")) ||
+           (environment_get(environment, "PMIX_RANK") && pmix_job &&
+            !text_after(pmix_job, "slurm."));
+}
+
 static uint64_t count_ranks(char *const *environment)
 {
     static const char *const MPI_SIZES[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
@@ -32,6 +44,8 @@ static uint64_t count_ranks(char *const *environment)
     for (size_t i = 0; i < G_N_ELEMENTS(MPI_SIZES); i++)
         if (number_in(environment, MPI_SIZES[i]))
             return number_in(environment, MPI_SIZES[i]);
+    if (has_rank_without_size(environment))
+        return UINT64_MAX;
     if (!is_in_slurm_step(environment))
         return 1;
     uint64_t tasks = number_in(environment, "SLURM_STEP_NUM_TASKS");
@@ -68,6 +82,7 @@ static char *parallel_job_id(char *const *environment, uint64_t ranks, GError **
                                           "PMI_KVSNAME",
                                           "I_MPI_HYDRA_UUID",
                                           "PALS_APID",
+                                          "ALPS_APP_ID",
                                           "FLUX_JOB_ID",
                                           NULL};
     static const char *const SLURM_STEP[] = {"SLURM_JOB_ID", "SLURM_JOBID",         "SLURM_STEP_ID",

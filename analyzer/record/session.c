@@ -32,6 +32,7 @@ bool session_prepare(struct session *session, const struct record_options *optio
         .load_mode = LOAD_MODES[options->loads],
         .buffer_threshold = options->buffer_threshold,
         .stacks = options->stacks,
+        .origin = clock_monotonic_ns(),
         .deadline_ns = options->duration_seconds > 0 ? clock_monotonic_ns() + duration_ns : 0,
     };
     return session->folder != NULL;
@@ -51,9 +52,13 @@ static void admit_gap(struct session *session, const char *sentence)
 
 bool session_begin(struct session *session, char *const *command, GError **error)
 {
-    if (!folder_claim(session->folder, session->id, error) ||
-        !journal_open(&session->journal, &session->settings, session->options->sampler, command,
-                      error))
+    int claim = folder_claim(session->folder, session->id, error);
+    if (claim < 0)
+        return false;
+    bool opened = journal_open(&session->journal, &session->settings, session->options->sampler,
+                               command, error);
+    close(claim);
+    if (!opened)
         return false;
     journal_sample(&session->journal);
     if (!session->tracer.pid)

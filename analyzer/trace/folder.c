@@ -2,7 +2,7 @@
 #include "analyzer/base/error.h"
 #include "analyzer/base/regular_file.h"
 #include "analyzer/trace/store.h"
-#include "common/text.h"
+#include "common/trace/writer.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -11,9 +11,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* A pipe under one of these names must not block the reader. */
-static const int READ_FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
 
 size_t store_read(struct trace_store *store, uint32_t image, void *buffer, size_t size,
                   uint64_t offset)
@@ -37,7 +34,7 @@ static bool refuse_version(const char *path, uint64_t version, GError **error)
                 path, version, TRACE_VERSION);
 }
 
-static bool check_manifest(struct trace *trace, GError **error)
+static bool read_manifest(struct trace *trace, uint64_t *stamp, GHashTable **listed, GError **error)
 {
     int fd = openat(trace->store->folder, TRACE_MANIFEST_NAME, READ_FLAGS);
     if (fd < 0 && errno == ENOENT)
@@ -47,6 +44,8 @@ static bool check_manifest(struct trace *trace, GError **error)
         return fail(error, "%s/%s: %s", trace->path, TRACE_MANIFEST_NAME, strerror(errno));
     char text[1024] = "";
     size_t size = read_at(fd, text, sizeof text - 1, 0);
+    *stamp = trace_manifest_stamp(text);
+    *listed = roster_read(*stamp ? fd : -1);
     close(fd);
 
     uint64_t version = 0;
@@ -61,10 +60,14 @@ static bool check_manifest(struct trace *trace, GError **error)
         return fail(error, "%s: not a trace, or a damaged one: its %s does not start with '%s%d'",
                     trace->path, TRACE_MANIFEST_NAME, TRACE_MANIFEST_PREFIX, TRACE_VERSION);
     char *id = rest ? strstr(rest, "\nid ") : NULL;
-    if (!id || !strchr(id + 1, '\n'))
+    char *end = id ? strchr(id + 1, '\n') : NULL;
+    if (!end) {
         g_ptr_array_add(trace->store->faults, g_strdup("the " TRACE_MANIFEST_NAME " is cut short"));
+        return true;
+    }
+    *end = '\0';
     /* Only `record` draws an id at random. */
-    trace->store->needs_recorder = id && g_uuid_string_is_valid(g_strchomp(id + strlen("\nid ")));
+    trace->store->needs_recorder = g_uuid_string_is_valid(g_strchomp(id + strlen("\nid ")));
     return true;
 }
 
@@ -97,6 +100,9 @@ static enum header_state read_header(int folder, struct image *image, char **fau
         *fault = g_strdup_printf("%s cannot be read: %s", image->name, strerror(errno));
         return HEADER_BAD;
     }
+    /* Asked first, so that the header of a file whose writer has gone is its last. */
+    if (read_at(fd, &image->header, sizeof image->header, 0) == sizeof image->header)
+        image->running_pid = writer_of(folder, fd, &image->header);
     /* In a file that is still growing, the size on disk runs ahead of the header's. */
     size_t size = read_at(fd, &image->header, sizeof image->header, 0);
     struct stat status;
@@ -121,7 +127,7 @@ static int compare_names(const void *a, const void *b)
 }
 
 /* Names that start with a dot are what copying tools leave behind. */
-static bool is_event_file(const char *name)
+bool is_event_file(const char *name)
 {
     return name[0] != '.' && g_str_has_suffix(name, TRACE_FILE_SUFFIX);
 }
@@ -160,7 +166,9 @@ bool folder_load(struct trace *trace, GError **error)
                     trace->path);
     if (store->folder < 0)
         return fail_errno(error, trace->path);
-    if (!check_manifest(trace, error))
+    uint64_t stamp = 0;
+    g_autoptr(GHashTable) listed = NULL;
+    if (!read_manifest(trace, &stamp, &listed, error))
         return false;
     g_autoptr(GPtrArray) names = list_event_files(trace, error);
     if (!names)
@@ -174,15 +182,17 @@ bool folder_load(struct trace *trace, GError **error)
         enum header_state state = read_header(store->folder, &image, &fault);
         if (state == HEADER_NEWER)
             return refuse_version(trace->path, image.header.version, error);
-        if (state == HEADER_GOOD) {
-            image.definitions = g_array_new(FALSE, FALSE, sizeof(struct definition));
+        if (state == HEADER_GOOD)
             g_array_append_val(store->images, image);
-        } else {
+        else
             g_ptr_array_add(store->faults, fault);
-        }
         bad += state == HEADER_BAD;
+        g_hash_table_remove(listed, image.name);
     }
     if (bad && bad == names->len)
         return fail(error, "%s: the trace is damaged or unreadable: %s", trace->path, fault);
+    roster_check(store, stamp, listed);
+    for (unsigned i = 0; i < store->images->len; i++)
+        store_image(store, i)->definitions = g_array_new(FALSE, FALSE, sizeof(struct definition));
     return true;
 }

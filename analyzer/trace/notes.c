@@ -17,6 +17,7 @@ union note_fields {
     struct trace_sample_note sample;
     struct trace_span_note span;
     struct trace_census_note census;
+    struct trace_survivor_note survivor;
 };
 
 struct note {
@@ -188,6 +189,13 @@ static void take_census(struct note *note)
     store->files_counted = MAX(store->files_counted, note->fields.census.files);
 }
 
+static void take_survivor(struct note *note)
+{
+    struct trace_survivor_note fields = note->fields.survivor;
+    struct survivor survivor = {fields.pid, note->image_index, fields.folder_inode};
+    g_array_append_val(note->trace->store->survivors, survivor);
+}
+
 static const struct {
     size_t size;
     void (*take)(struct note *note);
@@ -204,6 +212,7 @@ static const struct {
     [TRACE_TAG_SAMPLE] = {sizeof(struct trace_sample_note), take_sample},
     [TRACE_TAG_SPAN] = {sizeof(struct trace_span_note), take_span},
     [TRACE_TAG_CENSUS] = {sizeof(struct trace_census_note), take_census},
+    [TRACE_TAG_SURVIVOR] = {sizeof(struct trace_survivor_note), take_survivor},
 };
 
 static void take_chunk(struct trace *trace, struct cursor *cursor, struct chunk *chunk)

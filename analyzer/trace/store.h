@@ -33,6 +33,7 @@ struct image {
     GArray *definitions;        /* by id */
     GArray *modules;            /* or NULL */
     uint64_t unexplained_bytes;
+    uint32_t running_pid; /* from writer_of */
     bool is_cut, is_damaged;
     uint64_t damage_offset;
 };
@@ -52,6 +53,12 @@ struct phase_mark {
     uint32_t process, phase;
     uint32_t image, pid; /* stand for the process until processes are known */
     bool is_marker;
+};
+
+/* A process that was running when its `record` ended. */
+struct survivor {
+    uint32_t pid, recorder;
+    uint64_t folder_inode;
 };
 
 struct gap {
@@ -77,6 +84,9 @@ struct trace_store {
     GPtrArray *faults;                   /* sentences about files that could not be used */
     GPtrArray *cautions;                 /* from trace_warn */
     uint32_t files_found, files_counted; /* now, and as `record` ended */
+    uint32_t files_missing;              /* of those that the manifest names */
+    GPtrArray *strays;                   /* sentences about files that are left out */
+    GArray *survivors;
     bool needs_recorder;
     bool stopped_early; /* the command outlived --duration */
     bool infers_phases;
@@ -113,10 +123,25 @@ static inline void image_note_damage(struct image *image, uint64_t offset)
     image->is_damaged = true;
 }
 
+/* A pipe under one of a trace's names must not block the reader. */
+#define READ_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+
 /* folder.c */
+bool is_event_file(const char *name);
 bool folder_load(struct trace *trace, GError **error);
 size_t store_read(struct trace_store *store, uint32_t image, void *buffer, size_t size,
                   uint64_t offset);
+
+/* roster.c: compares the files with the manifest, and leaves out those that do not belong. */
+GHashTable *roster_read(int manifest);
+void roster_check(struct trace_store *store, uint64_t stamp, GHashTable *listed);
+
+/* writers.c: the pid of a process that may still add to the trace through this file, or 0. */
+uint32_t writer_of(int folder, int fd, const struct trace_file_header *header);
+
+/* A process that is still running; and, in a copy of a trace, one that may have been. Or 0. */
+uint32_t writers_find_running(const struct trace_store *store);
+uint32_t writers_find_unsettled(const struct trace_store *store);
 
 /* images.c: puts them on one clock and in order, links them to parents, and finds their chunks. */
 void images_arrange(struct trace *trace);

@@ -8,7 +8,7 @@
 static void clear_image(void *data)
 {
     struct image *image = data;
-    g_array_unref(image->definitions);
+    g_clear_pointer(&image->definitions, g_array_unref);
     g_clear_pointer(&image->modules, g_array_unref);
 }
 
@@ -28,6 +28,8 @@ static struct trace_store *store_new(void)
         .marks = array_of(struct phase_mark),
         .gaps = array_of(struct gap),
         .faults = g_ptr_array_new_with_free_func(g_free),
+        .strays = g_ptr_array_new_with_free_func(g_free),
+        .survivors = array_of(struct survivor),
         .cautions = g_ptr_array_new_with_free_func(g_free),
         .unknown_opening = TRACE_NONE,
         .strings = g_string_chunk_new(64 << 10),
@@ -55,6 +57,8 @@ static void store_free(struct trace_store *store)
     g_array_unref(store->marks);
     g_array_unref(store->gaps);
     g_ptr_array_unref(store->faults);
+    g_ptr_array_unref(store->strays);
+    g_array_unref(store->survivors);
     g_ptr_array_unref(store->cautions);
     g_string_chunk_free(store->strings);
     g_ptr_array_unref(store->stack_addresses);

@@ -162,6 +162,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
 /* How many .events files the folder holds. */
 uint32_t trace_count_files(const char *path);
 
+struct trace_writer_state {
+    struct trace_file_header header;
+    uint32_t running_pid; /* of a process that may still add to the trace, or 0 */
+};
+
+/*
+ * The state of each `record` command's file, and of each file that is still being written. With an
+ * origin, only of the files that this host wrote for it.
+ */
+GArray *trace_find_writers(const char *path, uint64_t origin);
+
 /* Events with this stack get this phase, in processes that neither set nor inherit a marker. */
 void trace_set_stack_phase(struct trace *trace, uint32_t stack, const char *phase);
 

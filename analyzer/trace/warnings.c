@@ -94,14 +94,55 @@ static void warn_gaps(struct trace_selection *selection, const struct path_filte
     }
 }
 
+static uint32_t count_recorders(const struct trace_store *store)
+{
+    uint32_t count = 0;
+    for (unsigned i = 0; i < store->images->len; i++)
+        count += image_is_recorder(store_image(store, i));
+    return count;
+}
+
+/* The census and the recorder's own file stand in where the manifest names no files. */
 static uint32_t count_missing_files(const struct trace_store *store)
 {
+    if (store->files_missing)
+        return store->files_missing;
     if (store->files_counted > store->files_found)
         return store->files_counted - store->files_found;
-    for (unsigned i = 0; i < store->images->len; i++)
-        if (image_is_recorder(store_image(store, i)))
-            return 0;
-    return store->needs_recorder && store->images->len == store->files_found;
+    return store->needs_recorder && !count_recorders(store) &&
+           store->images->len == store->files_found;
+}
+
+/* Without stamps, another run shows as a second recorder, or as a late process with no parent. */
+static bool mixes_runs(const struct trace_store *store)
+{
+    if (!store->needs_recorder || !store->images->len)
+        return false;
+    g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
+    unsigned roots = 0;
+    for (unsigned i = 0; i < store->images->len; i++) {
+        const struct trace_file_header *header = &store_image(store, i)->header;
+        roots += g_hash_table_add(pids, GUINT_TO_POINTER(header->pid)) && !header->stamp &&
+                 !g_hash_table_contains(pids, GUINT_TO_POINTER(header->parent_pid));
+    }
+    return count_recorders(store) > 1 ||
+           (roots > 1 && store->files_counted && store->files_found > store->files_counted);
+}
+
+static void warn_strays(struct trace_selection *selection)
+{
+    const struct trace *trace = selection->trace;
+    const GPtrArray *strays = trace->store->strays;
+    for (unsigned i = 0; i < MIN(strays->len, MOST_ALIKE); i++)
+        trace_selection_warn(selection, true,
+                             "uncertain: in %s, %s, and is left out; remove it, or record again",
+                             trace->path, (const char *)strays->pdata[i]);
+    warn_of_rest(selection, strays->len);
+    if (mixes_runs(trace->store))
+        trace_selection_warn(selection, true,
+                             "uncertain: %s holds files of more than one run; record it again, "
+                             "with --job if several commands are to share it",
+                             trace->path);
 }
 
 static void warn_damage(struct trace_selection *selection)
@@ -141,7 +182,7 @@ static void warn_damage(struct trace_selection *selection)
                              trace->path);
 }
 
-static void warn_unfinished(struct trace_selection *selection)
+static bool warn_unfinished(struct trace_selection *selection)
 {
     const struct trace_store *store = selection->trace->store;
     for (unsigned i = 0; i < store->images->len; i++) {
@@ -151,9 +192,26 @@ static void warn_unfinished(struct trace_selection *selection)
                                  "incomplete: 'readscope record' (pid %u) was killed or is still "
                                  "running, so the command may have read more; let it finish",
                                  image->header.pid);
-            return;
+            return true;
         }
     }
+    return false;
+}
+
+static void warn_of_processes(struct trace_selection *selection)
+{
+    const struct trace *trace = selection->trace;
+    uint32_t pid = writers_find_running(trace->store);
+    if (pid)
+        trace_selection_warn(selection, true,
+                             "incomplete: process %u is still running, and may read more; wait for "
+                             "it to end, or have the command wait for its children",
+                             pid);
+    else if ((pid = writers_find_unsettled(trace->store)))
+        trace_selection_warn(selection, true,
+                             "incomplete: process %u outlived the command, and %s does not hold "
+                             "its end; use the trace where it was recorded, or copy it again",
+                             pid, trace->path);
 }
 
 static void warn_estimates(struct trace_selection *selection)
@@ -208,7 +266,9 @@ void trace_warn(struct trace *trace, const char *format, ...)
 void warnings_gather(struct trace_selection *selection, const struct path_filter *paths)
 {
     warn_damage(selection);
-    warn_unfinished(selection);
+    warn_strays(selection);
+    if (!warn_unfinished(selection))
+        warn_of_processes(selection);
     warn_gaps(selection, paths);
     warn_estimates(selection);
     warn_unexplained(selection);

@@ -46,10 +46,29 @@ static bool is_empty(long folder)
     return size == 0;
 }
 
-/* The manifest appears whole or not at all, and the first writer's stays. */
-static int write_manifest(long folder, const char *id)
+static uint64_t mix(uint64_t hash, const char *text)
 {
-    char name_buffer[96], content_buffer[512];
+    for (; *text; text++)
+        hash = (hash ^ (uint8_t)*text) * 0x100000001b3;
+    return hash;
+}
+
+uint64_t trace_manifest_stamp(const char *manifest)
+{
+    uint64_t stamp = 0;
+    const char *line = manifest, *number = NULL;
+    while (!number && *line)
+        number = text_after(line++, TRACE_MANIFEST_STAMP);
+    return number && text_parse_number(number, &stamp) ? stamp : 0;
+}
+
+/*
+ * The manifest appears whole or not at all. Ranks that race to replace it must agree on the stamp,
+ * so it comes from the id and the place; without an id, the first writer's stays.
+ */
+int trace_manifest_write(int folder, const char *path, const char *id, bool replace)
+{
+    char name_buffer[96], content_buffer[TRACE_MANIFEST_HEAD_SIZE];
     struct text name = text_in(name_buffer, sizeof name_buffer);
     text_add(&name, DRAFT_PREFIX);
     text_add_number(&name, raw_syscall(SYS_getpid));
@@ -60,7 +79,9 @@ static int write_manifest(long folder, const char *id)
     text_add(&content, TRACE_MANIFEST_PREFIX);
     text_add_number(&content, TRACE_VERSION);
     text_add(&content, "\nid ");
-    text_add(&content, id);
+    text_add(&content, id ? id : "preload");
+    text_add(&content, TRACE_MANIFEST_STAMP);
+    text_add_number(&content, mix(mix(1, path), id ? id : name.bytes) | 1);
     text_add(&content, "\n");
     if (content.overflowed)
         return -ENAMETOOLONG;
@@ -72,8 +93,9 @@ static int write_manifest(long folder, const char *id)
     long result = raw_syscall(SYS_write, fd, content.bytes, content.length);
     raw_syscall(SYS_close, fd);
     if (result == (long)content.length) {
-        result = raw_syscall(SYS_linkat, folder, name.bytes, folder, TRACE_MANIFEST_NAME, 0);
-        if (result < 0 && result != -EEXIST) /* a file system without hard links */
+        if (!replace)
+            result = raw_syscall(SYS_linkat, folder, name.bytes, folder, TRACE_MANIFEST_NAME, 0);
+        if (replace || (result < 0 && result != -EEXIST)) /* some file systems lack hard links */
             result = raw_syscall(SYS_renameat2, folder, name.bytes, folder, TRACE_MANIFEST_NAME, 0);
     } else if (result >= 0) {
         result = -ENOSPC;
@@ -98,7 +120,7 @@ int trace_folder_ensure(const char *folder, const char *id)
     int result = 0;
     if (!has_manifest(fd)) {
         if (is_empty(fd))
-            result = write_manifest(fd, id);
+            result = trace_manifest_write(fd, folder, id, false);
         else if (!has_manifest(fd))
             result = -ENOTEMPTY;
     }

@@ -7,9 +7,14 @@ enum {
     TRACE_VERSION = 1
 };
 
-/* The manifest makes a folder a trace. It holds "readscope trace VERSION\nid ID\n". */
+/*
+ * The manifest makes a folder a trace. It holds "readscope trace VERSION\nid ID\n", then, unless it
+ * is from before stamps, "stamp NUMBER\n". Each writer appends "file NAME\n".
+ */
 #define TRACE_MANIFEST_NAME "manifest"
 #define TRACE_MANIFEST_PREFIX "readscope trace "
+#define TRACE_MANIFEST_STAMP "\nstamp "
+#define TRACE_MANIFEST_FILE "file "
 #define TRACE_FILE_SUFFIX ".events"
 #define TRACE_SITES_SUFFIX ".sites" /* the shim's own cache; not part of the record */
 #define TRACE_FILE_MAGIC "RSCOPEV\n"
@@ -54,9 +59,15 @@ struct trace_clock_anchor {
 };
 
 enum {
+    TRACE_MANIFEST_HEAD_SIZE = 512, /* holds every line before the names */
     TRACE_NAME_SIZE = 128,
-    TRACE_HOST_SIZE = 72
+    TRACE_HOST_SIZE = 72,
+    TRACE_EXECS_KEPT = 32,
 };
+
+/* A writer locks this byte of its file, far from any data, for as long as it has the file mapped.
+ */
+#define TRACE_LOCKED_BYTE (INT64_MAX - 1)
 
 /* Starts every .events file. Chunks follow back to back, from header_size to file_size. */
 struct trace_file_header {
@@ -80,7 +91,14 @@ struct trace_file_header {
     uint32_t start_phase; /* a phase's id, or 0 for "main" */
     char parent_file[TRACE_NAME_SIZE];
     char host[TRACE_HOST_SIZE];
-    uint8_t reserved[216];
+    uint64_t stamp;       /* the manifest's */
+    uint64_t origin;      /* shared by all that one `record` command started; or 0 */
+    uint64_t deadline_ns; /* when recording stops, or 0 */
+    /* A process holds no lock between its exec and its next file, so the latest are named here. */
+    uint64_t last_exec_ns;
+    uint32_t exec_pids[TRACE_EXECS_KEPT];
+    uint32_t exec_count;
+    uint8_t reserved[52];
 };
 _Static_assert(sizeof(struct trace_file_header) == 512, "the header's size is part of the format");
 
@@ -126,6 +144,7 @@ enum trace_tag {
     TRACE_TAG_SAMPLE = 0x29,      /* text: the source, a zero byte, the metric */
     TRACE_TAG_SPAN = 0x2a,        /* text: the track, a zero byte, the name */
     TRACE_TAG_CENSUS = 0x2b,      /* no text */
+    TRACE_TAG_SURVIVOR = 0x2c,    /* no text */
 
     TRACE_TAG_READ = 0x80, /* every tag with this bit; see read_codec.h */
 };
@@ -278,4 +297,10 @@ struct TRACE_PACKED trace_span_note {
 /* How many .events files the folder held as `record` ended. With fewer, some were lost since. */
 struct TRACE_PACKED trace_census_note {
     uint32_t files;
+};
+
+/* A process that was still running as `record` ended. */
+struct TRACE_PACKED trace_survivor_note {
+    uint32_t pid;
+    uint64_t folder_inode; /* tells the trace, where the process may yet write, from a copy */
 };

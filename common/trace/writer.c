@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 enum {
     FIRST_CHUNK_SIZE = SMALLEST_PAGE_SIZE - sizeof(struct trace_file_header)
@@ -29,16 +30,14 @@ static void add_file_safe(struct text *text, const char *name)
 }
 
 /* A pid comes again after exec, on reuse and in another namespace; the time tells those apart. */
-static void name_file(struct text *path, const char *folder, const struct trace_file_header *header)
+void trace_file_name(struct text *text, const struct trace_file_header *header)
 {
-    text_add(path, folder);
-    text_add(path, "/");
-    add_file_safe(path, header->host);
-    text_add(path, "-");
-    text_add_number(path, header->pid);
-    text_add(path, "-");
-    text_add_number(path, header->start.realtime_ns);
-    text_add(path, TRACE_FILE_SUFFIX);
+    add_file_safe(text, header->host);
+    text_add(text, "-");
+    text_add_number(text, header->pid);
+    text_add(text, "-");
+    text_add_number(text, header->start.realtime_ns);
+    text_add(text, TRACE_FILE_SUFFIX);
 }
 
 static void fill_header(struct trace_file_header *header, const struct trace_identity *identity)
@@ -55,6 +54,8 @@ static void fill_header(struct trace_file_header *header, const struct trace_ide
     header->load_mode = identity->load_mode;
     header->has_stacks = identity->has_stacks;
     header->buffer_threshold = identity->buffer_threshold;
+    header->origin = identity->origin;
+    header->deadline_ns = identity->deadline_ns;
     header->start_phase = identity->start_phase;
     header->first_id = 1;
 
@@ -62,6 +63,7 @@ static void fill_header(struct trace_file_header *header, const struct trace_ide
     if (parent) {
         struct text name = text_in(header->parent_file, sizeof header->parent_file);
         text_add(&name, path_base_name(parent->path));
+        header->stamp = parent->header->stamp;
         header->first_id = __atomic_load_n(&parent->next_id, __ATOMIC_RELAXED);
     }
 
@@ -74,12 +76,13 @@ static void fill_header(struct trace_file_header *header, const struct trace_ide
 /* One write makes the first page, so that no kill leaves a header in part. */
 static long create_file(const char *path, const void *first_page)
 {
-    if (trace_file_size_limit() < page_size())
-        return -EFBIG;
     long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return fd;
     raw_syscall(SYS_fchmod, fd, 0600); /* whatever the program's umask */
+    /* The lock belongs to the open file, which the mapping keeps. Some file systems have none. */
+    raw_syscall(SYS_fcntl, fd, F_OFD_SETLK,
+                &((struct flock){.l_type = F_WRLCK, .l_start = TRACE_LOCKED_BYTE, .l_len = 1}));
     long result = raw_syscall(SYS_write, fd, first_page, page_size());
     if (result == (long)page_size())
         result = raw_map(page_size(), PROT_READ | PROT_WRITE, MAP_SHARED, fd);
@@ -91,6 +94,43 @@ static long create_file(const char *path, const void *first_page)
     return result;
 }
 
+static uint64_t read_stamp(const char *manifest)
+{
+    char head[TRACE_MANIFEST_HEAD_SIZE] = {0};
+    long fd = raw_syscall(SYS_openat, AT_FDCWD, manifest, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    raw_syscall(SYS_read, fd, head, sizeof head - 1);
+    raw_syscall(SYS_close, fd);
+    return trace_manifest_stamp(head);
+}
+
+/* So that a reader misses the file. Others append too, so this keeps far from the size limit. */
+static void enlist(const char *manifest, const char *name, uint64_t size_limit)
+{
+    long fd = raw_syscall(SYS_openat, AT_FDCWD, manifest, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    char buffer[TRACE_MANIFEST_HEAD_SIZE];
+    struct text line = text_in(buffer, sizeof buffer);
+    text_add(&line, TRACE_MANIFEST_FILE);
+    text_add(&line, name);
+    text_add(&line, "\n");
+    if (size_limit == RLIM_INFINITY ||
+        (uint64_t)raw_syscall(SYS_lseek, fd, 0, SEEK_END) < size_limit / 2)
+        raw_syscall(SYS_write, fd, line.bytes, line.length);
+    raw_syscall(SYS_close, fd);
+}
+
+static const char *path_in(char *buffer, const char *folder, const char *name)
+{
+    struct text path = text_in(buffer, PATH_MAX);
+    text_add(&path, folder);
+    text_add(&path, "/");
+    text_add(&path, name);
+    return buffer;
+}
+
 int trace_writer_open(struct trace_writer *writer, const char *folder,
                       const struct trace_identity *identity)
 {
@@ -98,19 +138,25 @@ int trace_writer_open(struct trace_writer *writer, const char *folder,
         struct trace_file_header header;
         char bytes[LARGEST_PAGE_SIZE];
     } page = {.bytes = {0}};
-    char path_buffer[PATH_MAX];
-    struct text path = text_in(path_buffer, sizeof path_buffer);
-
+    char path[PATH_MAX], name_buffer[TRACE_NAME_SIZE];
+    struct text name = text_in(name_buffer, sizeof name_buffer);
     fill_header(&page.header, identity);
-    name_file(&path, folder, &page.header);
-    if (path.overflowed)
+    trace_file_name(&name, &page.header);
+    uint64_t size_limit = trace_file_size_limit();
+    if (size_limit < page_size())
+        return -EFBIG;
+    if (strlen(folder) + 1 + name.length >= PATH_MAX)
         return -ENAMETOOLONG;
-    long mapping = create_file(path.bytes, &page);
+    if (!identity->forked_from)
+        page.header.stamp = read_stamp(path_in(path, folder, TRACE_MANIFEST_NAME));
+    long mapping = create_file(path_in(path, folder, name.bytes), &page);
     if (raw_failed(mapping))
         return mapping;
 
     trace_writer_close(writer);
-    memcpy(writer->path, path.bytes, path.length + 1);
+    path_in(writer->path, folder, name.bytes);
+    if (page.header.stamp)
+        enlist(path_in(path, folder, TRACE_MANIFEST_NAME), name.bytes, size_limit);
     writer->header = (struct trace_file_header *)mapping;
     writer->frontier = (uint8_t *)mapping;
     writer->next_id = page.header.first_id;

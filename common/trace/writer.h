@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/lock.h"
+#include "common/text.h"
 #include "common/trace/read_codec.h"
 
 #include <limits.h>
@@ -38,14 +39,23 @@ struct trace_identity {
     int32_t rank;
     uint8_t role, load_mode;
     bool has_stacks;
-    uint64_t buffer_threshold;
+    uint64_t buffer_threshold, origin, deadline_ns;
     const struct trace_writer *forked_from; /* or NULL; may be the writer that is being opened */
     uint32_t start_phase;
 };
 
-/* Creates `folder` as a private trace with this id unless it is one. Returns 0 or -errno:
- * -ENOTEMPTY when it holds something else. */
+/* Creates `folder` as a private trace with this id, or with none for a bare LD_PRELOAD, unless it
+ * is one. Returns 0 or -errno: -ENOTEMPTY when it holds something else. */
 int trace_folder_ensure(const char *folder, const char *id);
+
+/* Writes the manifest of `folder`, which is open as `fd`. Returns 0 or -errno. */
+int trace_manifest_write(int fd, const char *folder, const char *id, bool replace);
+
+/* The stamp in a manifest's text, or 0. */
+uint64_t trace_manifest_stamp(const char *manifest);
+
+/* Appends the name that a file with this header is created under. */
+void trace_file_name(struct text *text, const struct trace_file_header *header);
 
 /* Returns 0, or -errno with the writer as it was. `folder` is absolute. */
 int trace_writer_open(struct trace_writer *writer, const char *folder,
@@ -57,6 +67,15 @@ uint32_t trace_writer_new_id(struct trace_writer *writer);
 static inline void trace_writer_flag_gap(struct trace_writer *writer, enum trace_gap gap)
 {
     __atomic_fetch_or(&writer->header->gaps, 1ULL << gap, __ATOMIC_RELAXED);
+}
+
+static inline void trace_writer_note_exec(struct trace_writer *writer, uint32_t pid,
+                                          uint64_t time_ns)
+{
+    struct trace_file_header *header = writer->header;
+    header->last_exec_ns = time_ns;
+    uint32_t slot = __atomic_fetch_add(&header->exec_count, 1, __ATOMIC_RELAXED);
+    header->exec_pids[slot % TRACE_EXECS_KEPT] = pid;
 }
 
 /* Growing a file past this raises SIGXFSZ, which would kill the program. */

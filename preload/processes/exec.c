@@ -112,6 +112,8 @@ long exec_call(struct call *call)
         queue_flush(call);
         accounting_check(thread);
     }
+    if (target != TARGET_MISSING)
+        trace_writer_note_exec(&session.writer, thread->process->pid, thread_time_ns(thread));
     /* The gap comes last, as it matters most that it is still in reach to be taken back. */
     struct provisional_note end =
         provisional(thread, ends_image ? session_note_end(thread, TRACE_END_EXEC, 0) : NULL);

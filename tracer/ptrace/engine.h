@@ -16,6 +16,7 @@ struct engine_settings {
     uint64_t buffer_threshold;
     bool stacks;
     uint64_t deadline_ns; /* on the monotonic clock, or 0 */
+    uint64_t origin;      /* of every file that this recording writes */
     bool attaches;        /* to a process that is already running */
 };
 

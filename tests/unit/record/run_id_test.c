@@ -29,6 +29,14 @@ Test(run_id, ranks_of_one_mpi_job_agree)
                        ID("OMPI_COMM_WORLD_SIZE=4", "PMIX_NAMESPACE=10")));
 }
 
+Test(run_id, ranks_that_are_told_no_size_agree)
+{
+    cr_assert(same(ID("PALS_RANKID=0", "PALS_APID=a"), ID("PALS_RANKID=3", "PALS_APID=a")));
+    cr_assert_not(same(ID("PALS_RANKID=0", "PALS_APID=a"), ID("PALS_RANKID=0", "PALS_APID=b")));
+    cr_assert(same(ID("ALPS_APP_PE=0", "ALPS_APP_ID=7"), ID("ALPS_APP_PE=1", "ALPS_APP_ID=7")));
+    cr_assert(same(ID("PMIX_RANK=0", "PMIX_NAMESPACE=n"), ID("PMIX_RANK=1", "PMIX_NAMESPACE=n")));
+}
+
 Test(run_id, each_slurm_step_is_a_run)
 {
     cr_assert(same(ID("SLURM_NTASKS=2", "SLURM_JOB_ID=5", "SLURM_STEP_ID=0", "SLURM_PROCID=0"),
@@ -39,7 +47,9 @@ Test(run_id, each_slurm_step_is_a_run)
 
 Test(run_id, a_lone_rank_or_a_shell_in_an_allocation_is_a_new_run_each_time)
 {
-    char *lone[][4] = {
+    char *lone[][5] = {
+        {"SLURM_STEP_NUM_TASKS=1", "SLURM_STEP_ID=0", "PMIX_RANK=0",
+         "PMIX_NAMESPACE=slurm.pmix.5.0"},
         {"OMPI_COMM_WORLD_SIZE=1", "PMIX_NAMESPACE=9"},
         {"SLURM_NTASKS=8", "SLURM_JOB_ID=5"},
         {"SLURM_NTASKS=8", "SLURM_JOB_ID=5", "SLURM_STEP_ID=4294967290"},

@@ -61,6 +61,8 @@ void space_start_recording(struct space *space, pid_t parent_pid, int32_t rank)
         .load_mode =
             settings->load_mode == TRACE_LOADS_FAST ? TRACE_LOADS_STEP : settings->load_mode,
         .has_stacks = settings->stacks,
+        .origin = settings->origin,
+        .deadline_ns = settings->deadline_ns,
     };
     if (trace_writer_open(&space->writer, settings->folder, &identity) == 0) {
         if (!first_recorded)
