@@ -35,6 +35,7 @@ static struct record_result supervise(struct session *session, const struct chil
     struct child child;
     if (!child_start(&child, plan, error))
         return FAILED;
+    relay_watch_group(&session->relay); /* before the journal, whose lock a fork would share */
     if ((plan->ptrace && !ptrace_engine_start(&session->tracer, plan->ptrace, child.pid, error)) ||
         !session_begin(session, plan->arguments, error)) {
         ptrace_engine_cancel(&session->tracer);
@@ -43,7 +44,6 @@ static struct record_result supervise(struct session *session, const struct chil
     }
     if (!plan->ptrace && program->escapes_shim)
         admit_escape(session, program);
-    relay_watch_group(&session->relay);
 
     int exec_error = child_release(&child);
     int status = wait_for_command(session, child.pid);

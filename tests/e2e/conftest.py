@@ -2,6 +2,7 @@ import signal
 
 import pytest
 
+from skips import fail_unless_allowed
 from support import SHARED, make_data
 
 # A background job or nohup starts with these ignored, and the programs under test would inherit it.
@@ -9,6 +10,25 @@ for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTERM, sig
                signal.SIGTTIN, signal.SIGTTOU):
     if signal.getsignal(number) == signal.SIG_IGN:
         signal.signal(number, signal.SIG_DFL)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--only-allowed-skips", action="store_true",
+                     help="fail on a skip that tests/allowed-skips.txt does not list")
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if item.config.option.only_allowed_skips:
+        fail_unless_allowed(report)
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_make_collect_report(collector):
+    report = (yield).get_result()
+    if collector.config.option.only_allowed_skips:
+        fail_unless_allowed(report)
 
 
 @pytest.fixture(autouse=True)

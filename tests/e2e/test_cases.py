@@ -1,4 +1,5 @@
 """Runs each program of tests/cases, which prints its own expected trace, under each engine."""
+import itertools
 import re
 from collections import Counter
 
@@ -19,11 +20,15 @@ WAYS = {
 
 
 def every_case():
-    for source in sorted((ROOT / "tests" / "cases").glob("*.c*")):
+    sources = sorted((ROOT / "tests" / "cases").glob("*.c*"))
+    assert sources
+    for source in sources:
         chosen = re.search(r"^/\* Run with: (.*) \*/$", source.read_text(), re.MULTILINE)
-        for case in run(CASES / source.stem).stdout.split():
-            for way in chosen[1].split() if chosen else ["fast", "step", "ptrace"]:
-                yield pytest.param(source.stem, case, way, id=f"{source.stem}-{case}-{way}")
+        ways = chosen[1].split() if chosen else ["fast", "step", "ptrace"]
+        cases = run(CASES / source.stem).stdout.split()
+        assert cases and ways, f"{source.name} offers nothing to run"
+        for case, way in itertools.product(cases, ways):
+            yield pytest.param(source.stem, case, way, id=f"{source.stem}-{case}-{way}")
 
 
 def run_in(folder, *command):
@@ -68,6 +73,5 @@ def test_case(program, case, way, tmp_path):
     if said["loads"]:
         assert sum(e["count"] for e in loads) == said["loads"][0][0]
 
-    if not any(e.get("estimated") for e in seen):
-        summary = report(trace)
-        assert summary["complete"], summary["warnings"]
+    summary = report(trace)
+    assert summary["complete"], summary["warnings"]

@@ -169,11 +169,12 @@ def test_a_sandbox_does_not_kill_the_program(data, case, traced):
 @pytest.mark.parametrize("sanitizer", ["address", "thread", "leak"])
 def test_a_sanitized_child_with_options_of_its_own(data, sanitizer):
     Path("options.c").write_text('const char *__asan_default_options() { return "exitcode=3"; }')
-    built = run("gcc", f"-fsanitize={sanitizer}", "-pthread", "-o", "sanitized", "options.c",
-                ROOT / "tests" / "cases" / "mappings.c", status=None)
+    run("gcc", f"-fsanitize={sanitizer}", "-pthread", "-o", "sanitized", "options.c",
+        ROOT / "tests" / "cases" / "mappings.c")
     command = ["sh", "-c", f"./sanitized mapped_at_an_offset {data}; exit $?"]
-    if built.returncode or run(*command, status=None).returncode:
-        pytest.skip("this sanitizer does not work here")
+    untraced = run(*command, status=None)
+    if untraced.returncode and "unexpected memory mapping" in untraced.stderr:
+        pytest.skip("this sanitizer cannot run on this kernel")
     summary = report(record(*command))
     assert summary["total"]["loads"] > 0 and summary["warnings"] == []
 
