@@ -3,15 +3,14 @@
 
 #include "arch/step.h"
 
-struct host_signal_gate;
+struct signal_hold;
 struct translator;
 
 /* NULL when there is no memory for one, or the processor lacks what translated code needs. */
 struct translator *translator_create(struct stepper *stepper, const ucontext_t *context);
 
 /* The instruction at the context has met a guard. False if it has to be stepped. */
-bool translator_enter(struct translator *translator, struct host_signal_gate *gate,
-                      ucontext_t *context);
+bool translator_enter(struct translator *translator, struct signal_hold *hold, ucontext_t *context);
 
 /* Whether the thread is between translator_enter and the program's own code. */
 bool translator_is_inside(const struct translator *translator);

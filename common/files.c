@@ -1,9 +1,11 @@
 #include "common/files.h"
 
+#include "arch/syscall.h"
 #include "common/text.h"
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 
 bool path_make_absolute(const char *path, char absolute[PATH_MAX])
 {
@@ -48,20 +50,6 @@ void file_resolve_path(int pid, int fd, const struct stat *status, char path[PAT
         path[length - strlen(DELETED)] = '\0';
 }
 
-uint32_t file_define(struct trace_stream *stream, const struct stat *status, const char *path)
-{
-    struct trace_file_note note = {
-        .id = trace_writer_new_id(stream->writer),
-        .mode = status->st_mode,
-        .size = status->st_size,
-        .modified_ns = file_modified_ns(status),
-        .device = status->st_dev,
-        .inode = status->st_ino,
-    };
-    trace_write_note(stream, TRACE_TAG_FILE, &note, sizeof note, path, strlen(path));
-    return note.id;
-}
-
 int32_t environment_rank(char *const *environment)
 {
     static const char *const NAMES[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
@@ -75,4 +63,16 @@ int32_t environment_rank(char *const *environment)
             return rank;
     }
     return -1;
+}
+
+void descriptors_close_all_but(int kept)
+{
+    if ((kept == 0 || raw_syscall(SYS_close_range, 0, kept - 1, 0) == 0) &&
+        raw_syscall(SYS_close_range, kept + 1, ~0U, 0) == 0)
+        return;
+    struct rlimit limit = {0}; /* before Linux 5.9 */
+    raw_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, 0, &limit);
+    for (rlim_t fd = 0; fd < limit.rlim_cur; fd++)
+        if (fd != (rlim_t)kept)
+            raw_syscall(SYS_close, fd);
 }

@@ -1,8 +1,9 @@
 /* What both engines record about an open file. */
 #pragma once
 
-#include "common/trace/writer.h"
-
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <sys/stat.h>
 
 /* Regular files and block devices: the ones whose reads are recorded. */
@@ -22,11 +23,14 @@ bool path_make_absolute(const char *path, char absolute[PATH_MAX]);
 /* Libraries, modules, locales, /proc, /sys and /etc: kept out of reports, and never guarded. */
 bool path_is_runtime(const char *path);
 
+/* The libraries that make up libc. An access is charged to the first frame outside them. */
+bool path_is_libc(const char *path);
+
 /* Fills `path` for a descriptor of process `pid`, or of this thread if that is 0. */
 void file_resolve_path(int pid, int fd, const struct stat *status, char path[PATH_MAX]);
 
-/* Writes the note for one opening of a file, and returns its id. */
-uint32_t file_define(struct trace_stream *stream, const struct stat *status, const char *path);
-
 /* The MPI or Slurm rank that an environment gives, or -1. */
 int32_t environment_rank(char *const *environment);
+
+/* For helper processes, which must not keep the user's pipes and terminals open. */
+void descriptors_close_all_but(int kept);

@@ -104,3 +104,14 @@ bool path_is_runtime(const char *path)
            (MATCHES_ANY(path, text_ends_with, INSTALLED_SUFFIXES) &&
             MATCHES_ANY(path, text_contains, INSTALLED_PARTS));
 }
+
+bool path_is_libc(const char *path)
+{
+    /* Before 2.34, glibc's files carried its version, and threads and AIO were apart. A sanitizer
+     * stands in front of it. */
+    static const char *const NAMES[] = {
+        "libc.so",    "libc-2.",    "libpthread.so", "libpthread-2.", "librt.so",
+        "librt-2.",   "ld-linux",   "ld-2.",         "ld-musl",       "libc.musl",
+        "libasan.so", "libtsan.so", "libclang_rt."};
+    return MATCHES_ANY(path_base_name(path), starts_with, NAMES);
+}

@@ -1,7 +1,7 @@
 #include "preload/call.h"
 
 #include "preload/session.h"
-#include "preload/signals/gate.h"
+#include "preload/signal_hold.h"
 
 long call_perform_as_given(const struct program_call *program, const long arguments[6])
 {
@@ -11,7 +11,7 @@ long call_perform_as_given(const struct program_call *program, const long argume
                             arguments[4], arguments[5]);
     call->open.frame = call->frame;
     call->open.completed = false;
-    return gate_open_for_call(call->thread, &call->open, program->number, arguments);
+    return hold_lifted_for_call(call->thread, &call->open, program->number, arguments);
 }
 
 uint32_t call_stack(const struct program_call *program)

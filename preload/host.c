@@ -3,7 +3,7 @@
 
 #include "arch/machine.h"
 #include "common/raw_memory.h"
-#include "preload/files/accounting.h"
+#include "preload/accounting.h"
 #include "preload/session.h"
 #include "preload/stacks.h"
 #include "tracer/loads/guard_calls.h"

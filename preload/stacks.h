@@ -3,7 +3,7 @@
 
 #include "arch/context.h"
 #include "common/elf/image.h"
-#include "common/trace/writer.h"
+#include "common/writer/writer.h"
 
 /* The program's state at a system-call instruction. */
 struct call_origin {

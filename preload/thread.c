@@ -39,7 +39,7 @@ static struct thread *take_unused(void)
     if (thread || (thread = allocate())) {
         thread->in_use = true;
         thread->process = &main_process;
-        thread->gate = &host_signal_gate;
+        thread->hold = &host_signal_hold;
         thread->is_guest = thread->on_work_stack = false;
         thread->waits++;
         loads_thread_reset(thread->loads);
@@ -172,8 +172,8 @@ void threads_after_fork(struct thread *survivor_in_child)
             main_actions = *survivor->signals.actions;
         survivor->process = &main_process;
         survivor->signals.actions = &main_actions;
-        survivor->gate = &host_signal_gate;
-        *survivor->gate = (struct host_signal_gate){0};
+        survivor->hold = &host_signal_hold;
+        *survivor->hold = (struct signal_hold){0};
         all_threads = thread_self = survivor;
         thread_guests = NULL;
     }

@@ -3,7 +3,7 @@
 
 #include "arch/hooks.h"
 #include "common/clock.h"
-#include "preload/signals/state.h"
+#include "preload/signal_state.h"
 #include "tracer/loads/host.h"
 
 /* What a process has of its own even while it borrows its parent's memory, as after vfork. */
@@ -27,7 +27,7 @@ struct thread {
     struct trace_stream stream;
     struct fast_clock clock;
     struct process_view *process;
-    struct host_signal_gate *gate;
+    struct signal_hold *hold;
     struct load_thread *loads;
     uint32_t tid;
     /* Shares memory and thread-local storage with another task, but perhaps not its descriptors. */
@@ -65,7 +65,7 @@ struct thread {
     char path[PATH_MAX]; /* scratch */
 
     /* For guests only. */
-    struct host_signal_gate own_gate;
+    struct signal_hold own_hold;
     struct process_view own_process;
     struct signal_actions own_actions;
 };

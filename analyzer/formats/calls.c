@@ -5,7 +5,7 @@
 #include "analyzer/formats/format.h"
 #include "analyzer/symbols/recorded_module.h"
 #include "analyzer/symbols/stack_json.h"
-#include "common/libc_files.h"
+#include "common/files.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

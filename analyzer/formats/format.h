@@ -6,7 +6,7 @@
 
 #include "analyzer/base/regular_file.h"
 #include "analyzer/layout/layout.h"
-#include "common/trace/writer.h"
+#include "common/writer/writer.h"
 
 /* What a format's library does to its reads. Zeros say that it does none of this. */
 struct reading_habits {

@@ -3,7 +3,7 @@
 #include "analyzer/base/units.h"
 #include "analyzer/inventory/scan.h"
 #include "analyzer/record/program.h"
-#include "common/libc_files.h"
+#include "common/files.h"
 
 #include <inttypes.h>
 

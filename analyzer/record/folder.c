@@ -2,7 +2,7 @@
 
 #include "analyzer/trace/trace.h"
 #include "common/files.h"
-#include "common/trace/writer.h"
+#include "common/writer/writer.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/record/program.h"
-#include "common/trace/writer.h"
+#include "common/writer/writer.h"
 
 #define DEFAULT_TRACE_NAME "readscope.trace"
 

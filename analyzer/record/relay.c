@@ -1,6 +1,6 @@
 #include "analyzer/record/relay.h"
 
-#include "common/descriptors.h"
+#include "common/files.h"
 
 #include <sys/prctl.h>
 #include <sys/socket.h>

@@ -2,7 +2,7 @@
 
 #include "analyzer/symbols/recorded_module.h"
 #include "analyzer/symbols/static_libc.h"
-#include "common/libc_files.h"
+#include "common/files.h"
 
 #include <inttypes.h>
 

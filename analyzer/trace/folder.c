@@ -2,7 +2,7 @@
 #include "analyzer/base/error.h"
 #include "analyzer/base/regular_file.h"
 #include "analyzer/trace/store.h"
-#include "common/trace/writer.h"
+#include "common/writer/writer.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* Which files belong to the trace: none may be lost, foreign or doubled without a word. */
 #include "analyzer/trace/store.h"
-#include "common/trace/writer.h"
+#include "common/writer/writer.h"
 
 #include <stdio.h>
 #include <unistd.h>

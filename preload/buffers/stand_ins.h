@@ -27,11 +27,11 @@ extern struct stand_in coroutine_stand_ins[];
 /* Stand-ins run as the program's own code, so they hold its signals while they take locks. */
 static inline void hold_signals(void)
 {
-    host_signal_gate.holding++;
+    host_signal_hold.depth++;
 }
 
 static inline void release_signals(void)
 {
-    if (--host_signal_gate.holding == 0 && host_signal_gate.kept)
+    if (--host_signal_hold.depth == 0 && host_signal_hold.kept)
         host_release_signal(NULL);
 }

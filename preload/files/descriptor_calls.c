@@ -1,8 +1,5 @@
-#include "preload/files/descriptor_calls.h"
-
 #include "preload/files/descriptors.h"
-#include "preload/files/queue_calls.h"
-#include "preload/modules.h"
+#include "preload/files/file_calls.h"
 
 #include <fcntl.h>
 #include <linux/close_range.h>
@@ -76,10 +73,7 @@ static void closing(struct thread *thread, int fd)
 
 long descriptor_close(struct call *call)
 {
-    int fd = call->program.arguments[0];
-    if (modules_is_loader(call->frame->return_address))
-        modules_loader_closing(call->thread, fd);
-    closing(call->thread, fd);
+    closing(call->thread, call->program.arguments[0]);
     return call_perform(call);
 }
 

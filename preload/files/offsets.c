@@ -1,4 +1,4 @@
-#include "preload/files/offsets.h"
+#include "preload/files/file_calls.h"
 
 #include <unistd.h>
 

@@ -1,9 +1,7 @@
-#include "preload/files/queue_calls.h"
-
 #include "common/files.h"
 #include "common/queues.h"
 #include "preload/files/descriptors.h"
-#include "preload/files/reads.h"
+#include "preload/files/file_calls.h"
 #include "preload/session.h"
 
 #include <linux/io_uring.h>
@@ -36,7 +34,7 @@ static void record(void *context, struct trace_read read)
 {
     static bool told;
     struct call *call = context;
-    reads_record(call, read);
+    call_record_read(call, read);
     if (told || !session.buffer_threshold || read.length < session.buffer_threshold ||
         session.load_mode == TRACE_LOADS_OFF)
         return;

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "preload/accounting.h"
 #include "preload/call.h"
-#include "preload/files/accounting.h"
 #include "preload/files/descriptors.h"
 #include "preload/session.h"
 
@@ -14,7 +14,7 @@ static inline bool quick_pread(struct hook_frame *frame)
 {
     const long *arguments = frame->arguments;
     struct thread *thread = thread_self;
-    if (frame->number != SYS_pread64 || !thread || host_signal_gate.holding > 1 || guards_in_use ||
+    if (frame->number != SYS_pread64 || !thread || host_signal_hold.depth > 1 || guards_in_use ||
         session.buffer_threshold || session.deadline_ns != UINT64_MAX)
         return false;
     struct trace_stream *stream = thread_stream(thread);

@@ -1,11 +1,9 @@
-#include "preload/files/reads.h"
-
+#include "preload/accounting.h"
 #include "preload/buffers/watching.h"
-#include "preload/files/accounting.h"
-#include "preload/files/offsets.h"
+#include "preload/files/file_calls.h"
 #include "preload/session.h"
 
-void reads_record(struct call *call, struct trace_read read)
+void call_record_read(struct call *call, struct trace_read read)
 {
     struct trace_stream *stream = thread_stream(call->thread);
     if (!stream)
@@ -71,7 +69,7 @@ static long read_and_record(struct call *call)
     if (result < 0)
         return result;
     read.length = result;
-    reads_record(call, read);
+    call_record_read(call, read);
     if (session.buffer_threshold && read.length >= session.buffer_threshold &&
         call->keeps_holding && !read.estimated)
         watching_after_read(call, fd, &read);

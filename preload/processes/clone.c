@@ -1,12 +1,11 @@
-#include "preload/processes/clone.h"
-
+#include "preload/accounting.h"
 #include "preload/buffers/imports.h"
-#include "preload/files/accounting.h"
 #include "preload/files/descriptors.h"
-#include "preload/files/queue_calls.h"
+#include "preload/files/file_calls.h"
+#include "preload/processes/processes.h"
 #include "preload/session.h"
-#include "preload/signals/actions.h"
-#include "preload/signals/gate.h"
+#include "preload/signal_hold.h"
+#include "preload/signals/signals.h"
 #include "preload/stacks.h"
 #include "tracer/loads/loads.h"
 
@@ -103,10 +102,10 @@ static void prepare_guest(struct thread *thread, struct thread *guest, uint64_t 
         guest->signals.actions = &guest->own_actions;
     }
     if (flags & CLONE_VFORK) {
-        guest->gate = thread->gate;
+        guest->hold = thread->hold;
     } else {
-        guest->own_gate = (struct host_signal_gate){0};
-        guest->gate = &guest->own_gate;
+        guest->own_hold = (struct signal_hold){0};
+        guest->hold = &guest->own_hold;
     }
 }
 
@@ -124,7 +123,7 @@ long clone_before(struct call *call)
     if (is_thread)
         return call->program.number;
 
-    thread->cloning.mask = gate_block_all(thread, call->frame);
+    thread->cloning.mask = hold_block_all(thread, call->frame);
     thread->cloning.clears_handlers = flags & CLONE_CLEAR_SIGHAND;
     if (flags & CLONE_VM) {
         descriptors_may_be_shared();
@@ -145,7 +144,7 @@ static void finish_in_child(void)
     struct thread *thread = thread_guests ? thread_claim_guest(tid) : NULL;
     if (thread) {
         thread->process->pid = raw_syscall(SYS_getpid);
-        if (thread->gate != &thread->own_gate && thread == thread_guests && !thread->next_guest)
+        if (thread->hold != &thread->own_hold && thread == thread_guests && !thread->next_guest)
             thread_sole_guest = thread;
     } else if (thread_self && forking_thread &&
                (forking_thread == thread_self || forking_thread->is_guest)) {
@@ -170,9 +169,9 @@ static void finish_in_parent(struct thread *thread, long result)
     } else if (guest && kind == CLONE_KIND_SHARING && result > 0) {
         __atomic_store_n(&guest->tid, result, __ATOMIC_RELEASE);
     } else if (guest) {
-        /* A child that went on to exec left the gate as it was in the middle of that call. */
+        /* A child that went on to exec left the hold as it was in the middle of that call. */
         if (kind == CLONE_KIND_VFORK)
-            *thread->gate = (struct host_signal_gate){0};
+            *thread->hold = (struct signal_hold){0};
         thread_remove_guest(guest);
     }
     signals_set_kernel_mask(thread->cloning.mask);

@@ -1,15 +1,13 @@
-#include "preload/processes/exec.h"
-
 #include "common/raw_memory.h"
 #include "common/text.h"
-#include "preload/files/accounting.h"
-#include "preload/files/queue_calls.h"
+#include "preload/accounting.h"
+#include "preload/environment.h"
+#include "preload/files/file_calls.h"
 #include "preload/host.h"
-#include "preload/processes/environment.h"
 #include "preload/processes/exec_target.h"
+#include "preload/processes/processes.h"
 #include "preload/session.h"
-#include "preload/signals/actions.h"
-#include "preload/signals/masks.h"
+#include "preload/signals/signals.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "common/files.h"
 #include "common/text.h"
-#include "preload/files/accounting.h"
+#include "preload/accounting.h"
 
 #include <elf.h>
 #include <fcntl.h>

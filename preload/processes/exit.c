@@ -1,18 +1,17 @@
-#include "preload/processes/exit.h"
-
-#include "preload/files/accounting.h"
-#include "preload/files/queue_calls.h"
+#include "preload/accounting.h"
+#include "preload/files/file_calls.h"
+#include "preload/processes/processes.h"
 #include "preload/session.h"
-#include "preload/signals/gate.h"
+#include "preload/signal_hold.h"
 
 long exit_call(struct call *call)
 {
     struct thread *thread = call->thread;
     long number = call->program.number, status = call->program.arguments[0];
     /* No handler may find the state gone. */
-    gate_block_all(thread, call->frame);
+    hold_block_all(thread, call->frame);
     if (thread->is_guest) {
-        if (thread->gate == &thread->own_gate) /* a vfork child's is its parent's to remove */
+        if (thread->hold == &thread->own_hold) /* a vfork child's is its parent's to remove */
             thread_remove_guest(thread);
     } else if (number == SYS_exit_group) {
         queue_flush(call);

@@ -1,7 +1,5 @@
-#include "preload/signals/actions.h"
-
 #include "arch/machine.h"
-#include "preload/signals/handler.h"
+#include "preload/signals/signals.h"
 
 #include <errno.h>
 

@@ -1,4 +1,4 @@
-#include "preload/signals/alternate_stack.h"
+#include "preload/signals/signals.h"
 
 #include <errno.h>
 #include <sys/auxv.h>

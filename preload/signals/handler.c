@@ -1,15 +1,16 @@
-#include "preload/signals/handler.h"
-
 #include "arch/hooks.h"
 #include "arch/machine.h"
 #include "preload/host.h"
 #include "preload/session.h"
-#include "preload/signals/actions.h"
-#include "preload/signals/cancellation.h"
-#include "preload/signals/context.h"
-#include "preload/signals/gate.h"
+#include "preload/signal_hold.h"
+#include "preload/signal_state.h"
+#include "preload/signals/signals.h"
 #include "tracer/loads/guard_calls.h"
 #include "tracer/loads/loads.h"
+
+enum {
+    CANCELLATION_SIGNAL = 32
+};
 
 typedef void program_handler(int, siginfo_t *, void *);
 
@@ -40,7 +41,7 @@ static bool take_own_fault(const siginfo_t *info, ucontext_t *context)
 static void offer_fault(void *argument)
 {
     struct arrival *arrival = argument;
-    arrival->answer = loads_handle_fault(&arrival->thread->loads, arrival->thread->gate,
+    arrival->answer = loads_handle_fault(&arrival->thread->loads, arrival->thread->hold,
                                          arrival->info, arrival->context);
     if (arrival->answer)
         session_check_deadline(arrival->thread);
@@ -55,16 +56,16 @@ static void offer_interrupt(void *argument)
 /* Counts as holding, so that a system call from a library that the tracer uses passes through. */
 static bool ask_load_tracer(void (*question)(void *), struct arrival arrival)
 {
-    arrival.thread->gate->holding++;
+    arrival.thread->hold->depth++;
     host_on_work_stack_from_handler(arrival.thread, question, &arrival);
-    arrival.thread->gate->holding--;
+    arrival.thread->hold->depth--;
     return arrival.answer;
 }
 
 /* A cancellation that came between libc's check for one and the call itself would be lost. */
 static bool must_wait(struct arrival arrival)
 {
-    return arrival.thread->gate->holding ||
+    return arrival.thread->hold->depth ||
            hooks_are_entering(context_instruction(arrival.context)) ||
            (guards_in_use && !ask_load_tracer(offer_interrupt, arrival));
 }
@@ -76,7 +77,7 @@ static void take_default_action(struct arrival arrival)
     if (SIGNAL_BIT(number) & FAULT_SIGNALS)
         actions_stop_catching(number);
     *context_mask(arrival.context) &= ~SIGNAL_BIT(number);
-    gate_send_to_self(arrival.thread, arrival.info);
+    hold_send_to_self(arrival.thread, arrival.info);
 }
 
 static signal_mask mask_for_handler(struct arrival arrival, const struct open_call *call,
@@ -86,6 +87,26 @@ static signal_mask mask_for_handler(struct arrival arrival, const struct open_ca
                       context_instruction(arrival.context) == (uintptr_t)program_syscall_returned;
     signal_mask mask = (ended_wait ? call->mask : *context_mask(arrival.context)) | action->mask;
     return action->flags & SA_NODEFER ? mask : mask | SIGNAL_BIT(arrival.info->si_signo);
+}
+
+/*
+ * glibc's handler for pthread_cancel unwinds from the context that it is given, and since 2.41 acts
+ * only if that is at its own `syscall` instruction. So it is shown the context that it would have
+ * had untraced.
+ */
+static void cancellation_deliver(void *handler, siginfo_t *info, ucontext_t *context,
+                                 const struct open_call *call)
+{
+    const mcontext_t real = context->uc_mcontext;
+    uintptr_t instruction = context_instruction(context);
+    if (call)
+        hook_frame_show(call->frame,
+                        call->completed || instruction == (uintptr_t)program_syscall_returned,
+                        context);
+    else
+        context_resume_at(context, hooks_original_instruction(instruction));
+    ((void (*)(int, siginfo_t *, void *))handler)(CANCELLATION_SIGNAL, info, context);
+    context->uc_mcontext = real;
 }
 
 /* Leaves nothing behind that would be wrong if the handler never returned. */
@@ -99,13 +120,13 @@ static void run_handler(struct arrival arrival, const struct kernel_action *acti
     host_release_signal(arrival.context);
 
     struct open_call *call = state->open_call;
-    uint32_t depth = thread->gate->holding;
+    uint32_t depth = thread->hold->depth;
     signal_mask *interrupted = context_mask(arrival.context);
     *interrupted |= state->blocked;
     signal_mask mask = mask_for_handler(arrival, call, action);
     state->blocked = mask & RESERVED_SIGNALS;
     state->open_call = NULL;
-    thread->gate->holding = 0;
+    thread->hold->depth = 0;
     thread->waits++;
 
     signals_set_kernel_mask(mask & ~RESERVED_SIGNALS);
@@ -119,11 +140,11 @@ static void run_handler(struct arrival arrival, const struct kernel_action *acti
     state = &thread->signals;
     if (state->stashed || depth)
         signals_set_kernel_mask(ALL_SIGNALS);
-    thread->gate->holding = depth;
+    thread->hold->depth = depth;
     state->open_call = call;
     state->blocked = *interrupted & RESERVED_SIGNALS;
     *interrupted &= ~RESERVED_SIGNALS;
-    gate_send_stashed(thread);
+    hold_send_stashed(thread);
 }
 
 static signal_mask blocked_now(const struct signal_state *state)
@@ -141,7 +162,7 @@ static void deliver(struct arrival arrival, bool raised)
     bool ignored = action.handler == (void *)SIG_IGN;
 
     if (blocked && !raised)
-        gate_stash(arrival.thread, arrival.info);
+        hold_stash(arrival.thread, arrival.info);
     else if (action.handler == (void *)SIG_DFL || (raised && (blocked || ignored)))
         take_default_action(arrival);
     else if (!ignored)
@@ -164,16 +185,16 @@ void handle_signal(int number, siginfo_t *info, void *context)
     }
 
     if (raised && guards_in_use && number != SIGSYS && ask_load_tracer(offer_fault, arrival)) {
-        if (arrival.thread->gate->kept && !must_wait(arrival))
+        if (arrival.thread->hold->kept && !must_wait(arrival))
             host_release_signal(context);
         return;
     }
     if (!raised && must_wait(arrival)) {
-        gate_keep(arrival.thread, info, context);
+        hold_keep(arrival.thread, info, context);
         return;
     }
-    gate_restore_order(arrival.thread, info);
+    hold_restore_order(arrival.thread, info);
     deliver(arrival, raised);
-    if (!arrival.thread->gate->holding)
+    if (!arrival.thread->hold->depth)
         host_release_signal(context);
 }

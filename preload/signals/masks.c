@@ -1,8 +1,5 @@
-#include "preload/signals/masks.h"
-
-#include "preload/signals/actions.h"
-#include "preload/signals/alternate_stack.h"
-#include "preload/signals/gate.h"
+#include "preload/signal_hold.h"
+#include "preload/signals/signals.h"
 
 #include <errno.h>
 
@@ -17,7 +14,7 @@ void masks_reveal_blocked(struct thread *thread, const struct hook_frame *frame,
 {
     if (!thread->signals.blocked)
         return;
-    signal_mask mask = gate_block_all(thread, frame);
+    signal_mask mask = hold_block_all(thread, frame);
     signals_set_kernel_mask(reveal ? mask | thread->signals.blocked : mask & ~RESERVED_SIGNALS);
 }
 
@@ -52,7 +49,7 @@ static long change_mask(struct call *call)
     long result = call_perform(call);
     if (result == 0)
         result = add_to_mask_at(arguments[2], before);
-    gate_send_stashed(call->thread);
+    hold_send_stashed(call->thread);
     return result;
 }
 
@@ -67,7 +64,7 @@ static long report_pending(struct call *call)
 static const siginfo_t *take_stashed(struct thread *thread, signal_mask wanted)
 {
     wanted &= thread->signals.stashed;
-    return wanted ? gate_unstash(thread, __builtin_ctzll(wanted) + 1) : NULL;
+    return wanted ? hold_unstash(thread, __builtin_ctzll(wanted) + 1) : NULL;
 }
 
 /* The kernel hands over a reserved signal that comes during the wait, blocked or not. */
@@ -97,11 +94,11 @@ static long perform_under_mask(struct call *call, long *mask_pointer)
     if (!info)
         return call_perform(call);
     /* Pending and really blocked, it ends the wait just as it would untraced. */
-    signal_mask mask = gate_block_all(call->thread, call->frame);
-    gate_send_to_self(call->thread, info);
+    signal_mask mask = hold_block_all(call->thread, call->frame);
+    hold_send_to_self(call->thread, info);
     signals_set_kernel_mask(mask | SIGNAL_BIT(info->si_signo));
     long result = call_perform(call);
-    signals_set_kernel_mask(gate_block_all(call->thread, call->frame) & ~RESERVED_SIGNALS);
+    signals_set_kernel_mask(hold_block_all(call->thread, call->frame) & ~RESERVED_SIGNALS);
     return result;
 }
 

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "arch/context.h"
-#include "common/trace/writer.h"
+#include "common/writer/writer.h"
 
 /* The calling thread's stream, set to the current phase; NULL once recording has stopped. */
 struct trace_stream *host_stream(void);
@@ -34,15 +34,15 @@ bool host_copy_in(void *to, uintptr_t from, size_t size);
 bool host_copy_out(uintptr_t to, const void *from, size_t size);
 
 /*
- * While `holding` is not zero, a signal for the program is kept back and `kept` is set. Whoever
- * brings `holding` back to zero, or reaches the program's own state after loads_interrupt refused,
+ * While `depth` is not zero, a signal for the program is kept back and `kept` is set. Whoever
+ * brings `depth` back to zero, or reaches the program's own state after loads_interrupt refused,
  * checks `kept` and releases the signal.
  */
-struct host_signal_gate {
-    volatile uint32_t holding;
+struct signal_hold {
+    volatile uint32_t depth;
     volatile uint32_t kept;
 };
-extern __thread struct host_signal_gate host_signal_gate;
+extern __thread struct signal_hold host_signal_hold;
 
 /* The kept signal arrives at once, or, given a handler's context, when that handler returns. */
 void host_release_signal(ucontext_t *handler_context);

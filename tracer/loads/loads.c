@@ -42,18 +42,17 @@ static bool met_guard(const siginfo_t *info, const ucontext_t *context)
            guards_find((uintptr_t)info->si_addr, &span);
 }
 
-static void carry_out(struct load_thread *thread, struct host_signal_gate *gate,
-                      ucontext_t *context)
+static void carry_out(struct load_thread *thread, struct signal_hold *hold, ucontext_t *context)
 {
     if (!thread)
         give_up(CANNOT_STEP);
-    else if (thread->translator && translator_enter(thread->translator, gate, context))
+    else if (thread->translator && translator_enter(thread->translator, hold, context))
         return;
     else if (!stepper_enter(thread->stepper, context))
         give_up(CANNOT_REDIRECT);
 }
 
-static bool handle_native_fault(struct load_thread **thread, struct host_signal_gate *gate,
+static bool handle_native_fault(struct load_thread **thread, struct signal_hold *hold,
                                 const siginfo_t *info, ucontext_t *context)
 {
     uint64_t generation = __atomic_load_n(&guards_generation, __ATOMIC_ACQUIRE);
@@ -64,7 +63,7 @@ static bool handle_native_fault(struct load_thread **thread, struct host_signal_
                generation != __atomic_load_n(&guards_generation, __ATOMIC_ACQUIRE);
     if (!*thread)
         *thread = load_thread_create(translating, context);
-    carry_out(*thread, gate, context);
+    carry_out(*thread, hold, context);
     return true;
 }
 
@@ -86,7 +85,7 @@ static bool handle_signal_from_slot(struct load_thread *thread, siginfo_t *info,
     return escaped_its_detour;
 }
 
-bool loads_handle_fault(struct load_thread **thread, struct host_signal_gate *gate, siginfo_t *info,
+bool loads_handle_fault(struct load_thread **thread, struct signal_hold *hold, siginfo_t *info,
                         ucontext_t *context)
 {
     struct translator *translator = *thread ? (*thread)->translator : NULL;
@@ -100,7 +99,7 @@ bool loads_handle_fault(struct load_thread **thread, struct host_signal_gate *ga
         if (translator_undo_fault(translator, context, guarded) && !guarded)
             return true;
     }
-    return handle_native_fault(thread, gate, info, context);
+    return handle_native_fault(thread, hold, info, context);
 }
 
 bool loads_interrupt(struct load_thread *thread, ucontext_t *context)

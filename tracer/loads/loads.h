@@ -16,7 +16,7 @@ void loads_start(enum trace_load_mode mode);
  * work stack. True if it was the tracer's own. Otherwise `info` and `context` are left as the
  * program would have seen them untraced.
  */
-bool loads_handle_fault(struct load_thread **thread, struct host_signal_gate *gate, siginfo_t *info,
+bool loads_handle_fault(struct load_thread **thread, struct signal_hold *hold, siginfo_t *info,
                         ucontext_t *context);
 
 /*

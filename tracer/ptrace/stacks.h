@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/context.h"
-#include "common/trace/writer.h"
+#include "common/writer/writer.h"
 
 #include <sys/types.h>
 

@@ -1,6 +1,6 @@
 #include "tracer/ptrace/tracer.h"
 
-#include "common/descriptors.h"
+#include "common/files.h"
 #include "tracer/ptrace/now.h"
 #include "tracer/ptrace/proc.h"
 #include "tracer/ptrace/process/family.h"

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "common/trace/writer.h"
+#include "common/writer/writer.h"
 #include "tracer/unwind/code_module.h"
 #include "tracer/unwind/frame_rule.h"
 #include "tracer/unwind/stack_window.h"

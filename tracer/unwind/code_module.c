@@ -1,7 +1,7 @@
 #include "tracer/unwind/code_module.h"
 
 #include "common/elf/functions.h"
-#include "common/libc_files.h"
+#include "common/files.h"
 #include "common/raw_memory.h"
 
 #include <fcntl.h>

@@ -60,8 +60,8 @@
     .cfi_endproc
 .endm
 
-#define GATE_HOLDING 0
-#define GATE_KEPT 4
+#define HOLD_DEPTH 0
+#define HOLD_KEPT 4
 
     .text
     .globl hook_entry, hook_entry_holding, hook_after_native
@@ -75,13 +75,13 @@ hook_entry:
     mov thread_guests@gottpoff(%rip), %rax
     cmpq $0, %fs:(%rax)
     jne 2f
-    mov host_signal_gate@gottpoff(%rip), %r12
-    incl %fs:GATE_HOLDING(%r12)
+    mov host_signal_hold@gottpoff(%rip), %r12
+    incl %fs:HOLD_DEPTH(%r12)
 hook_entry_holding:
     call dispatch
-    decl %fs:GATE_HOLDING(%r12)
+    decl %fs:HOLD_DEPTH(%r12)
     jnz 1f
-    cmpl $0, %fs:GATE_KEPT(%r12)
+    cmpl $0, %fs:HOLD_KEPT(%r12)
     je 1f
     xor %edi, %edi
     call host_release_signal

@@ -3,7 +3,7 @@
 #include "arch/x86_64/hooks/stubs.h"
 #include "common/clock.h"
 #include "common/text.h"
-#include "common/trace/writer.h"
+#include "common/writer/writer.h"
 
 #include <fcntl.h>
 

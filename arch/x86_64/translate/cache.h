@@ -90,7 +90,7 @@ struct translator {
     struct machine machine;
     struct stepper *stepper;
     struct recorder *recorder;
-    struct host_signal_gate *gate;
+    struct signal_hold *hold;
     struct tables *tables;
     uint8_t *code;         /* the runtime's routines, the hot area and the cold area */
     struct code hot, cold; /* what usually runs, and stubs */

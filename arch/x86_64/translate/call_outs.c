@@ -158,9 +158,9 @@ static const void *serve(struct translator *translator)
 const void *serve_call_out(struct machine *machine)
 {
     struct translator *translator = (struct translator *)machine;
-    translator->gate->holding++;
+    translator->hold->depth++;
     const void *resume = serve(translator);
     sites_follow_era(translator);
-    translator->gate->holding--;
+    translator->hold->depth--;
     return resume;
 }

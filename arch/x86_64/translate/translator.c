@@ -82,8 +82,7 @@ static bool run_alone(struct translator *translator, uint64_t address, ucontext_
     return true;
 }
 
-bool translator_enter(struct translator *translator, struct host_signal_gate *gate,
-                      ucontext_t *context)
+bool translator_enter(struct translator *translator, struct signal_hold *hold, ucontext_t *context)
 {
     struct machine *machine = &translator->machine;
     uint64_t address = context->uc_mcontext.gregs[REG_RIP];
@@ -93,8 +92,8 @@ bool translator_enter(struct translator *translator, struct host_signal_gate *ga
     }
     catch_up(translator);
     cache_make_room(translator);
-    translator->gate = gate;
-    machine->kept = &gate->kept;
+    translator->hold = hold;
+    machine->kept = &hold->kept;
     machine->fuel = pace_enter(&translator->pace, translator->recorder->now_ns);
     if (!cache_find_site(translator, address) && !make_site(translator, address))
         return run_alone(translator, address, context);

@@ -6,7 +6,7 @@
  * Each process goes through the phases open, list and read; all run at the same time. The same
  * arguments give the same events.
  */
-#include "common/trace/writer.h"
+#include "common/writer/writer.h"
 
 #include <stdio.h>
 #include <stdlib.h>

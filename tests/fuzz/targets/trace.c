@@ -3,7 +3,7 @@
 #include "analyzer/dump/perfetto.h"
 #include "analyzer/report/describe.h"
 #include "analyzer/trace/events.h"
-#include "common/trace/writer.h"
+#include "common/writer/writer.h"
 
 #include <glib/gstdio.h>
 #include <stdlib.h>

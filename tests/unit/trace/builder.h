@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/trace/events.h"
-#include "common/trace/writer.h"
+#include "common/writer/writer.h"
 
 #include <criterion/criterion.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/context.h"
-#include "common/trace/writer.h"
+#include "common/writer/writer.h"
 
 /* A record may grow until its era ends: with the phase or the chunk, or after a millisecond. */
 struct recorder {

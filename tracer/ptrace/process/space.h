@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/queues.h"
-#include "common/trace/writer.h"
+#include "common/writer/writer.h"
 #include "tracer/ptrace/engine.h"
 
 struct task;

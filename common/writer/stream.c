@@ -1,6 +1,6 @@
 /* Appends records to a thread's chunk. */
 #include "common/raw_memory.h"
-#include "common/trace/chunks.h"
+#include "common/writer/writer.h"
 
 #include <string.h>
 

@@ -3,17 +3,14 @@
 #include "common/raw_memory.h"
 #include "common/settings.h"
 #include "common/text.h"
-#include "preload/bindings.h"
+#include "preload/accounting.h"
 #include "preload/buffers/imports.h"
-#include "preload/files/accounting.h"
+#include "preload/entry/entry.h"
+#include "preload/entry/modules.h"
 #include "preload/files/descriptors.h"
 #include "preload/host.h"
-#include "preload/modules.h"
-#include "preload/phases.h"
 #include "preload/session.h"
-#include "preload/signals/actions.h"
-#include "preload/signals/alternate_stack.h"
-#include "preload/signals/masks.h"
+#include "preload/signals/signals.h"
 #include "preload/stacks.h"
 #include "tracer/loads/loads.h"
 
@@ -54,7 +51,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     if (!thread)
         return;
 
-    thread->gate->holding++;
+    thread->hold->depth++;
     note_command(thread, count, arguments);
     /* Loading libunwind may start a sanitizer, whose handlers must be there to be taken over. */
     stacks_start(session.whole_stacks);
@@ -70,6 +67,6 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     if (session.buffer_threshold)
         imports_hook();
     accounting_start(thread);
-    if (--thread->gate->holding == 0)
+    if (--thread->hold->depth == 0)
         host_release_signal(NULL);
 }

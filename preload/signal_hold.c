@@ -1,14 +1,14 @@
-#include "preload/signals/gate.h"
+#include "preload/signal_hold.h"
 
 #include "arch/machine.h"
-#include "preload/signals/context.h"
+#include "preload/signal_state.h"
 
 enum {
     FIRST_QUEUED_SIGNAL = 34, /* after the two that glibc keeps */
     CAME_ROUND = 0x72656164   /* no error number */
 };
 
-__thread struct host_signal_gate host_signal_gate;
+__thread struct signal_hold host_signal_hold;
 
 static siginfo_t *stash_slot(struct thread *thread, int number)
 {
@@ -18,32 +18,32 @@ static siginfo_t *stash_slot(struct thread *thread, int number)
     return &thread->signals.stash[index];
 }
 
-void gate_send_to_self(const struct thread *thread, const siginfo_t *info)
+void hold_send_to_self(const struct thread *thread, const siginfo_t *info)
 {
     raw_syscall(SYS_rt_tgsigqueueinfo, thread->process->pid, thread->tid, info->si_signo, info);
 }
 
-void gate_stash(struct thread *thread, const siginfo_t *info)
+void hold_stash(struct thread *thread, const siginfo_t *info)
 {
     if (!(thread->signals.stashed & SIGNAL_BIT(info->si_signo)))
         *stash_slot(thread, info->si_signo) = *info;
     __atomic_fetch_or(&thread->signals.stashed, SIGNAL_BIT(info->si_signo), __ATOMIC_RELAXED);
 }
 
-const siginfo_t *gate_unstash(struct thread *thread, int number)
+const siginfo_t *hold_unstash(struct thread *thread, int number)
 {
     signal_mask bit = SIGNAL_BIT(number);
     bool was_there = __atomic_fetch_and(&thread->signals.stashed, ~bit, __ATOMIC_RELAXED) & bit;
     return was_there ? stash_slot(thread, number) : NULL;
 }
 
-void gate_send_stashed(struct thread *thread)
+void hold_send_stashed(struct thread *thread)
 {
     signal_mask due = thread->signals.stashed & ~thread->signals.blocked;
     for (; due; due &= due - 1) {
-        const siginfo_t *info = gate_unstash(thread, __builtin_ctzll(due) + 1);
+        const siginfo_t *info = hold_unstash(thread, __builtin_ctzll(due) + 1);
         if (info)
-            gate_send_to_self(thread, info);
+            hold_send_to_self(thread, info);
     }
 }
 
@@ -54,10 +54,10 @@ static void send_to_the_back(struct thread *thread, const siginfo_t *info)
         thread->signals.overtaken = *info;
         again.si_errno = CAME_ROUND;
     }
-    gate_send_to_self(thread, &again);
+    hold_send_to_self(thread, &again);
 }
 
-void gate_restore_order(struct thread *thread, siginfo_t *info)
+void hold_restore_order(struct thread *thread, siginfo_t *info)
 {
     siginfo_t *earlier = &thread->signals.overtaken;
     if (earlier->si_signo != info->si_signo)
@@ -72,15 +72,15 @@ void gate_restore_order(struct thread *thread, siginfo_t *info)
     *earlier = still_queued ? later : (siginfo_t){0};
 }
 
-void gate_keep(struct thread *thread, const siginfo_t *info, ucontext_t *context)
+void hold_keep(struct thread *thread, const siginfo_t *info, ucontext_t *context)
 {
     signal_mask *mask = context_mask(context);
-    if (!thread->gate->kept)
+    if (!thread->hold->kept)
         thread->signals.kept_mask = *mask;
-    thread->gate->kept = true;
+    thread->hold->kept = true;
     *mask |= ~FAULT_SIGNALS;
     if (SIGNAL_BIT(info->si_signo) & FAULT_SIGNALS)
-        gate_stash(thread, info);
+        hold_stash(thread, info);
     else
         send_to_the_back(thread, info);
 }
@@ -88,53 +88,53 @@ void gate_keep(struct thread *thread, const siginfo_t *info, ucontext_t *context
 void host_release_signal(ucontext_t *handler_context)
 {
     struct thread *thread = thread_current();
-    if (!thread->gate->kept)
+    if (!thread->hold->kept)
         return;
     signal_mask mask = thread->signals.kept_mask;
     if (thread->signals.stashed && !handler_context)
         signals_set_kernel_mask(ALL_SIGNALS);
-    thread->gate->kept = false;
-    gate_send_stashed(thread);
+    thread->hold->kept = false;
+    hold_send_stashed(thread);
     if (handler_context)
         *context_mask(handler_context) = mask;
     else
         signals_set_kernel_mask(mask);
 }
 
-static uint32_t open_gate(struct thread *thread, struct open_call *call)
+static uint32_t lift_hold(struct thread *thread, struct open_call *call)
 {
-    uint32_t depth = thread->gate->holding;
+    uint32_t depth = thread->hold->depth;
     thread->signals.open_call = call;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    thread->gate->holding = 0;
-    if (thread->gate->kept)
+    thread->hold->depth = 0;
+    if (thread->hold->kept)
         host_release_signal(NULL);
     return depth;
 }
 
-static void close_gate(struct thread *thread, uint32_t depth)
+static void resume_hold(struct thread *thread, uint32_t depth)
 {
-    thread->gate->holding = depth;
+    thread->hold->depth = depth;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     thread->signals.open_call = NULL;
 }
 
-long gate_open_for_call(struct thread *thread, struct open_call *call, long number,
-                        const long arguments[6])
+long hold_lifted_for_call(struct thread *thread, struct open_call *call, long number,
+                          const long arguments[6])
 {
-    uint32_t depth = open_gate(thread, call);
+    uint32_t depth = lift_hold(thread, call);
     long result = program_syscall(number, arguments, &call->completed);
-    close_gate(thread, depth);
+    resume_hold(thread, depth);
     return result;
 }
 
-signal_mask gate_block_all(struct thread *thread, const struct hook_frame *frame)
+signal_mask hold_block_all(struct thread *thread, const struct hook_frame *frame)
 {
     for (;;) {
         signal_mask mask = signals_set_kernel_mask(ALL_SIGNALS);
-        if (!thread->gate->kept)
+        if (!thread->hold->kept)
             return mask;
         struct open_call call = {.frame = frame};
-        close_gate(thread, open_gate(thread, &call));
+        resume_hold(thread, lift_hold(thread, &call));
     }
 }

@@ -1,11 +1,10 @@
-#include "preload/memory_calls.h"
-
 #include "common/files.h"
 #include "common/raw_memory.h"
 #include "preload/buffers/imports.h"
+#include "preload/entry/entry.h"
+#include "preload/entry/modules.h"
 #include "preload/files/descriptors.h"
-#include "preload/files/queue_calls.h"
-#include "preload/modules.h"
+#include "preload/files/file_calls.h"
 #include "preload/session.h"
 #include "tracer/loads/loads.h"
 

@@ -1,4 +1,4 @@
-#include "preload/files/accounting.h"
+#include "preload/accounting.h"
 
 #include "common/text.h"
 #include "preload/session.h"

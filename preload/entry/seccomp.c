@@ -1,4 +1,4 @@
-#include "preload/seccomp.h"
+#include "preload/entry/seccomp.h"
 
 #include "tracer/loads/host.h"
 

@@ -1,8 +1,8 @@
 /* Creates an .events file and hands out its chunks. */
+#include "common/writer/writer.h"
 #include "common/clock.h"
 #include "common/raw_memory.h"
 #include "common/text.h"
-#include "common/trace/chunks.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,18 +1,12 @@
 /* Every hooked system call arrives here, and goes to the code for its role. */
-#include "preload/confinement.h"
-#include "preload/files/accounting.h"
-#include "preload/files/descriptor_calls.h"
-#include "preload/files/offsets.h"
-#include "preload/files/queue_calls.h"
+#include "preload/accounting.h"
+#include "preload/entry/entry.h"
+#include "preload/entry/modules.h"
+#include "preload/files/file_calls.h"
 #include "preload/files/quick_pread.h"
-#include "preload/files/reads.h"
-#include "preload/memory_calls.h"
-#include "preload/phases.h"
-#include "preload/processes/clone.h"
-#include "preload/processes/exec.h"
-#include "preload/processes/exit.h"
+#include "preload/processes/processes.h"
 #include "preload/session.h"
-#include "preload/signals/masks.h"
+#include "preload/signals/signals.h"
 
 static long pass_through(struct call *call)
 {
@@ -27,6 +21,13 @@ static long pass_through(struct call *call)
     return call_perform(call);
 }
 
+static long close_call(struct call *call)
+{
+    if (modules_is_loader(call->frame->return_address))
+        modules_loader_closing(call->thread, call->program.arguments[0]);
+    return descriptor_close(call);
+}
+
 static const struct {
     long (*handle)(struct call *);
     bool may_wait; /* for another process to take its turn at a shared file */
@@ -37,7 +38,7 @@ static const struct {
     [SYSCALL_OPEN_PAIR] = {descriptor_open_pair, false},
     [SYSCALL_RECEIVE] = {descriptor_receive, true},
     [SYSCALL_SEND] = {descriptor_send, false},
-    [SYSCALL_CLOSE] = {descriptor_close, false},
+    [SYSCALL_CLOSE] = {close_call, false},
     [SYSCALL_CLOSE_RANGE] = {descriptor_close_range, false},
     [SYSCALL_DUPLICATE] = {descriptor_duplicate, false},
     [SYSCALL_FCNTL] = {descriptor_control, true},
@@ -71,7 +72,7 @@ static void pass_unrecorded(struct thread *thread, struct hook_frame *frame)
 
 static __attribute__((noinline)) void dispatch_for(struct thread *thread, struct hook_frame *frame)
 {
-    if (!thread || thread->gate->holding > 1) {
+    if (!thread || thread->hold->depth > 1) {
         pass_unrecorded(thread, frame);
         return;
     }
@@ -103,7 +104,7 @@ void dispatch(struct hook_frame *frame)
         dispatch_for(thread_current(), frame);
 }
 
-/* Tasks that share thread-local storage cannot share its gate, so entry.S leaves the gate
+/* Tasks that share thread-local storage cannot share its hold, so entry.S leaves the hold
  * to this. */
 void dispatch_with_guests(struct hook_frame *frame)
 {
@@ -112,9 +113,9 @@ void dispatch_with_guests(struct hook_frame *frame)
         pass_unrecorded(NULL, frame);
         return;
     }
-    thread->gate->holding++;
+    thread->hold->depth++;
     dispatch_for(thread, frame);
-    if (--thread->gate->holding == 0 && thread->gate->kept)
+    if (--thread->hold->depth == 0 && thread->hold->kept)
         host_release_signal(NULL);
 }
 

@@ -1,7 +1,7 @@
 /* Creates a trace folder. Any number of processes, on any hosts, may do so at once. */
 #include "common/clock.h"
 #include "common/text.h"
-#include "common/trace/writer.h"
+#include "common/writer/writer.h"
 
 #include <errno.h>
 #include <fcntl.h>

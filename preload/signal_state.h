@@ -6,10 +6,8 @@
  */
 #pragma once
 
+#include "arch/context.h"
 #include "common/lock.h"
-
-#include <signal.h>
-#include <stdint.h>
 
 typedef uint64_t signal_mask;
 
@@ -62,8 +60,14 @@ struct signal_state {
     signal_mask stashed;
     siginfo_t stash[FAULT_SIGNAL_COUNT];
 
-    siginfo_t overtaken; /* see gate_restore_order; its number is 0 if there is none */
+    siginfo_t overtaken; /* see hold_restore_order; its number is 0 if there is none */
 };
+
+/* The kernel's mask is the first word of libc's much larger type. */
+static inline signal_mask *context_mask(ucontext_t *context)
+{
+    return (signal_mask *)&context->uc_sigmask;
+}
 
 static inline signal_mask signals_set_kernel_mask(signal_mask mask)
 {

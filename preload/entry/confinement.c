@@ -1,12 +1,10 @@
-#include "preload/confinement.h"
-
 #include "common/raw_memory.h"
-#include "preload/files/accounting.h"
+#include "preload/accounting.h"
+#include "preload/entry/entry.h"
+#include "preload/entry/seccomp.h"
 #include "preload/files/descriptors.h"
-#include "preload/seccomp.h"
 #include "preload/session.h"
-#include "preload/signals/actions.h"
-#include "preload/signals/masks.h"
+#include "preload/signals/signals.h"
 #include "tracer/loads/loads.h"
 
 #include <linux/prctl.h>

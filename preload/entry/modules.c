@@ -1,11 +1,11 @@
-#include "preload/modules.h"
+#include "preload/entry/modules.h"
 
 #include "arch/hooks.h"
 #include "common/files.h"
 #include "common/raw_memory.h"
 #include "common/text.h"
+#include "preload/accounting.h"
 #include "preload/buffers/imports.h"
-#include "preload/files/accounting.h"
 #include "preload/session.h"
 #include "preload/stacks.h"
 #include "tracer/loads/loads.h"

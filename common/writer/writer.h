@@ -4,11 +4,10 @@
  */
 #pragma once
 
+#include "common/files.h"
 #include "common/lock.h"
 #include "common/text.h"
 #include "common/trace/read_codec.h"
-
-#include <limits.h>
 
 struct trace_writer {
     struct trace_file_header *header; /* mapped; NULL when no file is open */
@@ -84,6 +83,10 @@ uint64_t trace_file_size_limit(void);
 /* Sizes the file ahead, for a process that is about to lose the right to do so. */
 void trace_writer_extend_ahead(struct trace_writer *writer);
 
+/* Maps a new chunk of at least `size` bytes, with its disk space reserved; NULL if it cannot. */
+struct trace_chunk_header *trace_chunk_acquire(struct trace_writer *writer, size_t size);
+void trace_chunk_release(struct trace_chunk_header *chunk);
+
 /* Unmaps the stream's chunk. The stream may be used again. */
 void trace_stream_close(struct trace_stream *stream);
 
@@ -137,3 +140,6 @@ struct trace_load_list *trace_write_load_list(struct trace_stream *stream, uint6
 uint8_t *trace_write_note(struct trace_stream *stream, enum trace_tag tag, const void *note,
                           size_t note_size, const void *text, size_t text_size);
 uint8_t *trace_write_gap(struct trace_stream *stream, enum trace_gap gap, const char *detail);
+
+/* Writes the note for one opening of a file, and returns its id. */
+uint32_t file_define(struct trace_stream *stream, const struct stat *status, const char *path);

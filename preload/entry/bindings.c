@@ -1,8 +1,7 @@
-#include "preload/bindings.h"
-
 #include "common/elf/dynamic.h"
 #include "common/raw_memory.h"
 #include "common/text.h"
+#include "preload/entry/entry.h"
 
 #include <link.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "preload/processes/environment.h"
+#include "preload/environment.h"
 
 #include "common/raw_memory.h"
 #include "common/settings.h"

@@ -1,0 +1,16 @@
+/* The calls that start and end threads, processes and programs. */
+#pragma once
+
+#include "preload/call.h"
+
+/* clone.c: new threads and processes. The stub makes these calls itself, between the two functions.
+ */
+/* Returns the call's number, for the stub to use. */
+long clone_before(struct call *call);
+void clone_after(long result);
+
+/* exec.c: carries the recording into the next program, or says why it cannot follow. */
+long exec_call(struct call *call);
+
+/* exit.c: the end of a thread or of the process. */
+long exit_call(struct call *call);
