@@ -13,25 +13,9 @@ struct remote_files {
     struct trace_selection *selection;
     struct known_file *files;
     struct remote_file *openings;
-    GHashTable *buffers; /* a set of the trace's, by file and range */
     uint64_t buffer_fills;
     bool any_paged;
 };
-
-static guint hash_buffer(const void *pointer)
-{
-    const struct trace_buffer *buffer = pointer;
-
-    return (buffer->offset ^ (uint64_t)buffer->file << 40) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-}
-
-static gboolean same_range(const void *left, const void *right)
-{
-    const struct trace_buffer *a = left;
-    const struct trace_buffer *b = right;
-
-    return a->file == b->file && a->offset == b->offset && a->length == b->length;
-}
 
 struct remote_files *remote_files_new(struct trace_selection *selection)
 {
@@ -40,9 +24,6 @@ struct remote_files *remote_files_new(struct trace_selection *selection)
     files->selection = selection;
     files->files = g_new0(struct known_file, selection->trace->files->len);
     files->openings = g_new0(struct remote_file, selection->trace->openings->len);
-    files->buffers = g_hash_table_new(hash_buffer, same_range);
-    for (guint i = 0; i < selection->trace->buffers->len; i++)
-        g_hash_table_add(files->buffers, trace_buffer(selection->trace, i));
     return files;
 }
 
@@ -50,7 +31,6 @@ void remote_files_free(struct remote_files *files)
 {
     for (guint i = 0; i < files->selection->trace->files->len; i++)
         g_clear_pointer(&files->files[i].layout, layout_free);
-    g_hash_table_unref(files->buffers);
     g_free(files->files);
     g_free(files->openings);
     g_free(files);
@@ -84,12 +64,8 @@ void remote_files_open(struct remote_files *files, struct simulation *simulation
 
 bool remote_files_fills_buffer(struct remote_files *files, const struct trace_event *read)
 {
-    struct trace_buffer range = {
-        .file = read->file, .offset = read->offset, .length = read->length};
-    bool fills = g_hash_table_contains(files->buffers, &range);
-
-    files->buffer_fills += fills;
-    return fills;
+    files->buffer_fills += read->fills_buffer;
+    return read->fills_buffer;
 }
 
 /* The sieve serves only contiguous datasets, and fills up wherever in one a smaller read starts. */

@@ -188,6 +188,8 @@ static inline bool finish_event(struct cursor *cursor, struct trace_event *event
         cursor->infers_phases ? trace_stack(cursor->trace, cursor->stack)->phase : cursor->phase;
     event->process = cursor->process;
     event->tid = cursor->context.tid;
+    event->stored_in = cursor->chunk - store_chunk(cursor->trace->store, 0);
+    event->fills_buffer = false;
     return true;
 }
 
@@ -337,5 +339,7 @@ size_t cursor_take_events(struct cursor *cursor, struct trace_event *events, siz
         else
             count += take_sized(cursor, &events[count]);
     }
+    for (size_t i = 0; cursor->trace->buffers->len && i < count; i++)
+        events[i].fills_buffer = fills_buffer(cursor->trace, cursor->image, &events[i]);
     return count;
 }

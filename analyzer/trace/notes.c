@@ -62,8 +62,8 @@ static bool is_from_guest(const struct note *note)
 static void take_file(struct note *note)
 {
     struct trace_file_note file = note->fields.file;
-    struct trace_opening opening = {0,           file.mode, file.size, file.modified_ns,
-                                    file.device, file.inode};
+    struct trace_opening opening = {0,           file.mode,  file.size,       file.modified_ns,
+                                    file.device, file.inode, .event_count = 0};
     define(note, file.id, DEFINES_OPENING,
            store_add_opening(note->trace, note->text->str, opening));
 }
@@ -269,21 +269,4 @@ void notes_load(struct trace *trace)
         g_array_sort(store_image(store, i)->definitions, compare_definitions);
     g_array_sort(trace->samples, compare_times);
     g_array_sort(trace->spans, compare_times);
-}
-
-void buffers_resolve(struct trace *trace)
-{
-    unsigned kept = 0;
-    for (unsigned i = 0; i < trace->buffers->len; i++) {
-        struct trace_buffer buffer = *trace_buffer(trace, i);
-        uint32_t opening =
-            store_look_up(trace->store, buffer.process, buffer.file, DEFINES_OPENING);
-        buffer.process = store_image(trace->store, buffer.process)->process;
-        if (opening == TRACE_NONE || buffer.process == TRACE_NONE)
-            continue;
-        buffer.file = trace_opening(trace, opening)->file;
-        trace_file(trace, buffer.file)->buffered_bytes += buffer.length;
-        *trace_buffer(trace, kept++) = buffer;
-    }
-    g_array_set_size(trace->buffers, kept);
 }

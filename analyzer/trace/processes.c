@@ -118,6 +118,7 @@ uint32_t process_of(const struct trace *trace, uint32_t image, uint32_t pid, uin
     child.pid = pid;
     child.start_ns = time_ns;
     child.reads_data = false;
+    child.event_count = 0;
     return add_process(trace, child);
 }
 

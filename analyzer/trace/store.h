@@ -156,7 +156,12 @@ uint32_t store_look_up(const struct trace_store *store, uint32_t image, uint32_t
 
 /* notes.c */
 void notes_load(struct trace *trace);
+
+/* buffers.c */
+struct trace_event;
 void buffers_resolve(struct trace *trace);
+bool fills_buffer(const struct trace *trace, const struct image *image,
+                  const struct trace_event *event);
 
 /* processes.c */
 void processes_gather(struct trace *trace);

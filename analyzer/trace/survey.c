@@ -1,71 +1,178 @@
-/* Reads every event once when a trace is opened, so that damage is known before any output. */
+/*
+ * Checks every event when a trace is opened, so that damage is known before any output, and sizes
+ * before any sink starts. The cores sum up a round of chunks while the trace stands still; the
+ * sums then go into it in order.
+ */
+#include "analyzer/base/cores.h"
 #include "analyzer/base/progress.h"
 #include "analyzer/trace/cursor.h"
 
 enum {
-    BATCH_SIZE = 256
+    BATCH_SIZE = 256,
+    ROUND_BYTES = 8 << 20,
 };
 
-/* Without markers, a phase starts with the first event that has it. */
-static void mark_inferred_phase(struct trace *trace, const struct trace_event *event,
-                                uint32_t *current)
+/* Neighbouring events that share an opening, a process and a phase. */
+struct streak {
+    uint32_t opening, process, phase;
+    uint32_t events, estimated;
+    bool has_phase_of_stack;
+    uint64_t accesses, bytes, furthest_end, furthest_start;
+    uint64_t first_ns, last_ns;
+};
+
+struct round {
+    const struct trace *trace;
+    unsigned first, count;
+    _Atomic unsigned taken;
+    GArray **streaks; /* for each chunk; NULL for one that has to change the trace */
+};
+
+static inline bool is_of_streak(const struct streak *streak, const struct trace_event *event)
 {
-    bool is_inferred = event->phase == trace_stack(trace, event->stack)->phase &&
-                       !trace_process(trace, event->process)->has_markers;
-    if (!is_inferred || trace_file(trace, event->file)->is_runtime)
-        return;
-    struct phase_mark mark = {
-        .time_ns = event->time_ns, .process = event->process, .phase = event->phase};
-    g_array_append_val(trace->store->marks, mark);
-    trace_phase(trace, event->phase)->is_inferred = event->phase != TRACE_MAIN_PHASE;
-    *current = event->phase;
+    return event->opening == streak->opening && event->process == streak->process &&
+           event->phase == streak->phase;
 }
 
-static void count_event(struct trace *trace, const struct trace_event *event)
+/* Returns how many events it added. */
+static size_t extend(struct streak *kept, const struct trace_event *events, size_t count)
 {
-    struct trace_file *file = trace_file(trace, event->file);
-    file->event_count++;
-    file->bytes += event_bytes(event);
-    file->estimated_reads += event->estimated;
-    if (event->length)
-        file->furthest_end =
-            MAX(file->furthest_end, event_lowest_offset(event) + event_extent(event));
-
-    struct trace_process *process = trace_process(trace, event->process);
-    process->start_ns = MIN(process->start_ns, event->time_ns);
-    process->end_ns = MAX(process->end_ns, event->time_ns);
-    process->reads_data |= !file->is_runtime;
+    struct streak streak = *kept;
+    const struct trace_event *event = events;
+    for (; event < events + count && is_of_streak(&streak, event); event++) {
+        uint64_t end = event->count == 1 ? event->offset + event->length
+                                         : event_lowest_offset(event) + event_extent(event);
+        streak.estimated += event->estimated;
+        streak.accesses += event->count;
+        streak.bytes += event_bytes(event);
+        if (event->length)
+            streak.furthest_end = MAX(streak.furthest_end, end);
+        else
+            streak.furthest_start = MAX(streak.furthest_start, end);
+        streak.first_ns = MIN(streak.first_ns, event->time_ns);
+        streak.last_ns = MAX(streak.last_ns, event->time_ns);
+    }
+    streak.events += event - events;
+    *kept = streak;
+    return event - events;
 }
 
-static void survey_chunk(struct trace *trace, struct cursor *cursor, struct chunk *chunk)
+/* Stops at damage, and leaves the cursor there. */
+static GArray *find_streaks(const struct trace *trace, struct cursor *cursor,
+                            const struct chunk *chunk)
 {
+    GArray *streaks = g_array_new(FALSE, FALSE, sizeof(struct streak));
     struct trace_event events[BATCH_SIZE];
-    uint32_t phase = TRACE_NONE;
+    struct streak *last = NULL;
     cursor_start(cursor, trace, chunk, CURSOR_WINDOW);
     for (size_t count; (count = cursor_take_events(cursor, events, BATCH_SIZE));) {
-        if (!chunk->event_count)
-            chunk->first_ns = events[0].time_ns;
-        chunk->event_count += count;
-        for (size_t i = 0; i < count; i++) {
-            count_event(trace, &events[i]);
-            if (events[i].phase != phase && trace->store->infers_phases)
-                mark_inferred_phase(trace, &events[i], &phase);
+        for (size_t i = 0; i < count; i += extend(last, events + i, count - i)) {
+            const struct trace_event *event = &events[i];
+            if (last && is_of_streak(last, event))
+                continue;
+            struct streak streak = {event->opening, event->process, event->phase,
+                                    .has_phase_of_stack =
+                                        event->phase == trace_stack(trace, event->stack)->phase,
+                                    .first_ns = event->time_ns};
+            g_array_append_val(streaks, streak);
+            last = &g_array_index(streaks, struct streak, streaks->len - 1);
         }
     }
+    return streaks;
+}
+
+/* Which process a vfork child's events belong to depends on the chunks before. */
+static bool stands_alone(const struct cursor *cursor, const GArray *streaks)
+{
+    for (unsigned i = 0; i < streaks->len; i++)
+        if (g_array_index(streaks, struct streak, i).process != cursor->image->process)
+            return false;
+    return !cursor->damaged;
+}
+
+static void survey_share(void *context, unsigned core)
+{
+    (void)core;
+    struct round *round = context;
+    struct cursor cursor = {0};
+    for (unsigned i; (i = round->taken++) < round->count;) {
+        g_autoptr(GArray) streaks =
+            find_streaks(round->trace, &cursor, store_chunk(round->trace->store, round->first + i));
+        round->streaks[i] = stands_alone(&cursor, streaks) ? g_steal_pointer(&streaks) : NULL;
+    }
+    cursor_clear(&cursor);
+}
+
+/* Without markers, a phase starts with the first event that has it. */
+static void mark_inferred_phase(struct trace *trace, const struct streak *streak, uint32_t *current)
+{
+    struct phase_mark mark = {
+        .time_ns = streak->first_ns, .process = streak->process, .phase = streak->phase};
+    g_array_append_val(trace->store->marks, mark);
+    trace_phase(trace, streak->phase)->is_inferred = streak->phase != TRACE_MAIN_PHASE;
+    *current = streak->phase;
+}
+
+static void count_streak(struct trace *trace, const struct streak *streak, uint32_t *phase)
+{
+    struct trace_opening *opening = trace_opening(trace, streak->opening);
+    opening->event_count += streak->events;
+
+    struct trace_file *file = trace_file(trace, opening->file);
+    file->event_count += streak->events;
+    file->accesses += streak->accesses;
+    file->bytes += streak->bytes;
+    file->estimated_reads += streak->estimated;
+    file->furthest_end = MAX(file->furthest_end, streak->furthest_end);
+    file->reach = MAX(file->reach, MAX(streak->furthest_end, streak->furthest_start));
+
+    struct trace_process *process = trace_process(trace, streak->process);
+    process->event_count += streak->events;
+    process->start_ns = MIN(process->start_ns, streak->first_ns);
+    process->end_ns = MAX(process->end_ns, streak->last_ns);
+    process->reads_data |= !file->is_runtime;
+
+    if (trace->store->infers_phases && streak->phase != *phase && streak->has_phase_of_stack &&
+        !process->has_markers && !file->is_runtime)
+        mark_inferred_phase(trace, streak, phase);
+}
+
+/* Takes the streaks. Without them it reads the chunk again, free to add what that names. */
+static void count_chunk(struct trace *trace, struct chunk *chunk, GArray *streaks)
+{
+    if (!streaks) {
+        struct cursor cursor = {0};
+        streaks = find_streaks(trace, &cursor, chunk);
+        if (cursor.damaged)
+            cursor_cut_chunk(&cursor, chunk);
+        cursor_clear(&cursor);
+    }
+    uint32_t phase = TRACE_NONE;
+    for (unsigned i = 0; i < streaks->len; i++) {
+        const struct streak *streak = &g_array_index(streaks, struct streak, i);
+        chunk->first_ns = i ? chunk->first_ns : streak->first_ns;
+        chunk->event_count += streak->events;
+        count_streak(trace, streak, &phase);
+    }
     trace->event_count += chunk->event_count;
-    if (cursor->damaged)
-        cursor_cut_chunk(cursor, chunk);
+    g_array_unref(streaks);
 }
 
 void events_survey(struct trace *trace)
 {
     struct trace_store *store = trace->store;
-    struct cursor cursor = {0};
     progress_start("Checking the trace", store->chunks->len);
-    for (unsigned i = 0; i < store->chunks->len; i++) {
-        survey_chunk(trace, &cursor, store_chunk(store, i));
-        progress_update(i);
+    for (unsigned first = 0, end = 0; first < store->chunks->len; first = end) {
+        for (uint64_t bytes = 0; end < store->chunks->len && bytes < ROUND_BYTES; end++)
+            bytes += store_chunk(store, end)->size;
+        g_autofree GArray **streaks = g_new(GArray *, end - first);
+        struct round round = {trace, first, end - first, .streaks = streaks};
+        store->sealed = true;
+        on_cores(MIN(core_count(), round.count), survey_share, &round);
+        store->sealed = false;
+        for (unsigned i = first; i < end; i++)
+            count_chunk(trace, store_chunk(store, i), streaks[i - first]);
+        progress_update(end);
     }
     progress_end();
-    cursor_clear(&cursor);
 }

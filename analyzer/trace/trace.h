@@ -30,6 +30,7 @@ struct trace_process {
     uint32_t pid, parent_pid;
     int32_t rank; /* or -1 */
     uint64_t start_ns, end_ns;
+    uint64_t event_count;
     bool has_markers;
     bool reads_data; /* has events in files other than the runtime's */
 };
@@ -41,7 +42,8 @@ struct trace_file {
     bool changed;               /* its openings differ in size or time of change */
     uint64_t size, modified_ns; /* of the opening with the latest change */
     /* Over all its events. A run of loads is one event. */
-    uint64_t event_count, bytes, furthest_end, estimated_reads;
+    uint64_t event_count, accesses, bytes, furthest_end, estimated_reads;
+    uint64_t reach;          /* the furthest end, with reads of length 0 */
     uint64_t buffered_bytes; /* read into memory whose loads were then traced */
 };
 
@@ -50,6 +52,7 @@ struct trace_opening {
     uint32_t file;
     uint32_t mode;
     uint64_t size, modified_ns, device, inode;
+    uint64_t event_count;
 };
 
 struct trace_phase {
@@ -95,6 +98,7 @@ struct trace_span {
     uint32_t host;
 };
 
+/* A range of a file that a process had in traced memory; those that touch are one, the latest. */
 struct trace_buffer {
     uint64_t time_ns, offset, length;
     uint32_t file, process;

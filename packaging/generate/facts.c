@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#define TRACE_READERS "audit check diff dump inventory report run simulate"
 #define RECORDERS "record run"
 #define ANALYZERS                                                                                  \
     "check diff dump map extents audit save-maps ib-trace inventory kernels report simulate spyre"
@@ -51,6 +52,8 @@ const struct fact ENVIRONMENT[] = {
     {"READSCOPE_DEBUG_DIRS",
      "Folders of separate debug files, with colons between, to search before /usr/lib/debug",
      "diff dump inventory report run"},
+    {"READSCOPE_THREADS", "How many cores read a trace (default: all that the process may use)",
+     TRACE_READERS},
     {"SLURM_JOB_ID, PMIX_NAMESPACE, ...",
      "What Slurm and MPI launchers set. The ranks of one job share a trace", RECORDERS},
     {"SPYRE_METRIC_PATH", "The metric files to read when none is named", "spyre"},
