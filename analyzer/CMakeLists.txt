@@ -1,4 +1,5 @@
-pkg_check_modules(ANALYZER_DEPS REQUIRED IMPORTED_TARGET glib-2.0>=2.68 libelf libdw yajl zlib)
+pkg_check_modules(ANALYZER_DEPS REQUIRED IMPORTED_TARGET glib-2.0>=2.68 libelf libdw
+                  jansson yajl zlib)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 # Each commands/NAME.c, here or in a format's folder, defines NAME_command; the list is made so.

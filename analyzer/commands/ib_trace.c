@@ -1,7 +1,6 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/base/units.h"
 #include "analyzer/cli/shared_options.h"
-#include "analyzer/streams/ib_trace/classic_report.h"
 #include "analyzer/streams/ib_trace/tables.h"
 
 #include <inttypes.h>

@@ -1,8 +1,7 @@
 #include "analyzer/base/output_file.h"
 #include "analyzer/base/units.h"
 #include "analyzer/cli/shared_options.h"
-#include "analyzer/streams/kernels/launch_files.h"
-#include "analyzer/streams/kernels/summary.h"
+#include "analyzer/streams/kernels/kernel_trace.h"
 
 struct request {
     const char *file, *name, *output;

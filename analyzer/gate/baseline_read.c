@@ -2,7 +2,7 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/gate/file_names.h"
-#include "analyzer/gate/json_figures.h"
+#include "analyzer/gate/saved.h"
 
 #include <string.h>
 
@@ -11,71 +11,91 @@ static bool fail_damaged(const struct snapshot *snapshot, const char *what, GErr
     return fail(error, "%s: the baseline is damaged: %s", snapshot->source, what);
 }
 
-static bool check_version(const char *name, yajl_val root, GError **error)
+static bool check_version(const char *name, json_t *root, GError **error)
 {
-    yajl_val version = json_member(root, BASELINE_MARK, yajl_t_number);
+    json_t *version = json_member(root, BASELINE_MARK, JSON_REAL);
 
     if (!version)
         return fail(error, "%s: is not a baseline; check --baseline FILE --update writes one",
                     name);
-    if (version->u.number.d != BASELINE_VERSION)
-        return fail(error,
-                    "%s: is a baseline of version %.20s, and this readscope reads version %d", name,
-                    version->u.number.r, BASELINE_VERSION);
+    if (json_real_value(version) != BASELINE_VERSION)
+        return fail(error, "%s: is a baseline of version %g, and this readscope reads version %d",
+                    name, json_real_value(version), BASELINE_VERSION);
     return true;
 }
 
-static bool read_shape(struct snapshot *snapshot, yajl_val root, GError **error)
+/* The strings of the list `key`, borrowed, and then NULL; or NULL with an error. */
+static const char **read_names(const struct snapshot *snapshot, json_t *root, const char *key,
+                               GError **error)
+{
+    json_t *list = json_object_get(root, key);
+    size_t count = json_array_size(list), taken = 0;
+    g_autofree const char **names = g_new0(const char *, count + 1);
+
+    while (taken < count && (names[taken] = json_string_value(json_array_get(list, taken))))
+        taken++;
+    if (taken < count || (list && !json_is_array(list)))
+        error_set(error, ERROR_INPUT, "%s: the baseline is damaged: \"%s\" is not a list of names",
+                  snapshot->source, key);
+    else if (count > SNAPSHOT_METRIC_LIMIT)
+        error_set(error, ERROR_INPUT, "%s: \"%s\" has more entries than the limit of %d",
+                  snapshot->source, key, SNAPSHOT_METRIC_LIMIT);
+    else
+        return g_steal_pointer(&names);
+    return NULL;
+}
+
+static bool read_shape(struct snapshot *snapshot, json_t *root, GError **error)
 {
     const char *kind = json_member_string(root, "kind");
-    const char *loads = json_member_string(root, "load_mode");
-    g_autofree const char **keys = json_strings(json_member(root, "by", yajl_t_any));
 
     if (!kind || !snapshot_kind_named(kind, &snapshot->kind))
         return fail_damaged(snapshot, "its \"kind\" is missing or unknown", error);
-    snapshot->loads = loads ? arena_text(&snapshot->arena, loads, strlen(loads)) : NULL;
-    if (!keys)
-        return fail_damaged(snapshot, "\"by\" is not a list of keys", error);
-    return snapshot_set_keys(snapshot, keys, error);
+    snapshot->loads = g_intern_string(json_member_string(root, "load_mode"));
+
+    g_autofree const char **keys = read_names(snapshot, root, "by", error);
+    return keys && snapshot_set_keys(snapshot, keys, error);
 }
 
-static bool read_settings(const struct snapshot *snapshot, yajl_val root,
+static bool read_settings(const struct snapshot *snapshot, json_t *root,
                           struct baseline_settings *settings, GError **error)
 {
-    yajl_val fold = json_member(root, "fold", yajl_t_any);
-    yajl_val client = json_member(root, "client", yajl_t_any);
-    g_autofree const char **metrics = json_strings(json_member(root, "metrics", yajl_t_any));
-    g_autofree const char **folds = json_strings(fold);
+    json_t *client = json_object_get(root, "client");
+    g_autofree const char **metrics = read_names(snapshot, root, "metrics", error);
+    g_autofree const char **folds = metrics ? read_names(snapshot, root, "fold", error) : NULL;
 
-    if (!metrics || !*metrics)
+    if (!folds)
+        return false;
+    if (!*metrics)
         return fail_damaged(snapshot, "\"metrics\" names nothing to gate", error);
-    if (fold && !folds)
-        return fail_damaged(snapshot, "\"fold\" is not a list of globs", error);
-    if (client && !YAJL_IS_STRING(client))
+    if (client && !json_is_string(client))
         return fail_damaged(snapshot, "\"client\" is not text", error);
     for (const char **metric = metrics; *metric; metric++)
         baseline_settings_add_metric(settings, *metric);
-    for (const char **glob = folds; glob && *glob; glob++)
+    for (const char **glob = folds; *glob; glob++)
         baseline_settings_add_fold(settings, *glob);
     g_free(settings->client);
-    settings->client = g_strdup(YAJL_GET_STRING(client));
+    settings->client = g_strdup(json_string_value(client));
     return true;
 }
 
-static bool holds_only_numbers(yajl_val row)
+static bool holds_only_numbers(json_t *row)
 {
-    for (size_t i = 0; i < row->u.object.len; i++)
-        if (!YAJL_IS_NUMBER(row->u.object.values[i]) && strcmp(row->u.object.keys[i], "keys") != 0)
+    const char *key;
+    json_t *value;
+
+    json_object_foreach(row, key, value)
+        if (!json_is_real(value) && strcmp(key, "keys") != 0)
             return false;
     return true;
 }
 
 /* Rows that are folded share a node, so `seen` holds their keys as they were. */
-static bool is_new_folded_row(const struct snapshot *snapshot, yajl_val keys, GHashTable *seen)
+static bool is_new_folded_row(const struct snapshot *snapshot, json_t *keys, GHashTable *seen)
 {
     GString *place = g_string_new(NULL);
 
-    for (size_t i = 0; i < keys->u.object.len; i++) {
+    for (size_t i = 0; i < json_object_size(keys); i++) {
         const char *name = json_member_string(keys, snapshot->keys[i]);
 
         g_string_append_printf(place, "%zu:%s", strlen(name), name);
@@ -84,10 +104,10 @@ static bool is_new_folded_row(const struct snapshot *snapshot, yajl_val keys, GH
 }
 
 /* Returns what is wrong with the row, or NULL. */
-static const char *find_node(struct snapshot *snapshot, yajl_val row, const char *const *folds,
+static const char *find_node(struct snapshot *snapshot, json_t *row, const char *const *folds,
                              GHashTable *seen, struct node **node)
 {
-    yajl_val keys = json_member(row, "keys", yajl_t_object);
+    json_t *keys = json_member(row, "keys", JSON_OBJECT);
     bool is_folded = false;
 
     if (!keys)
@@ -95,7 +115,7 @@ static const char *find_node(struct snapshot *snapshot, yajl_val row, const char
     if (!holds_only_numbers(row))
         return "has a figure that is not a number";
     *node = &snapshot->total;
-    for (size_t i = 0; i < keys->u.object.len; i++) {
+    for (size_t i = 0; i < json_object_size(keys); i++) {
         const char *key = snapshot->keys[i];
         const char *name = key ? json_member_string(keys, key) : NULL;
 
@@ -111,23 +131,23 @@ static const char *find_node(struct snapshot *snapshot, yajl_val row, const char
     return is_new ? NULL : "repeats an earlier one's keys";
 }
 
-static bool read_rows(struct snapshot *snapshot, yajl_val root, const char *const *folds,
+static bool read_rows(struct snapshot *snapshot, json_t *root, const char *const *folds,
                       GError **error)
 {
-    yajl_val rows = json_member(root, "rows", yajl_t_array);
+    json_t *rows = json_member(root, "rows", JSON_ARRAY);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-    if (!rows || rows->u.array.len == 0)
+    if (json_array_size(rows) == 0)
         return fail_damaged(snapshot, "it has no rows", error);
-    for (size_t i = 0; i < rows->u.array.len; i++) {
+    for (size_t i = 0; i < json_array_size(rows); i++) {
         struct node *node = NULL;
-        const char *fault = find_node(snapshot, rows->u.array.values[i], folds, seen, &node);
+        const char *fault = find_node(snapshot, json_array_get(rows, i), folds, seen, &node);
 
         if (fault) {
             g_autofree char *what = g_strdup_printf("row %zu %s", i + 1, fault);
             return fail_damaged(snapshot, what, error);
         }
-        if (!json_add_figures(snapshot, node, rows->u.array.values[i], error))
+        if (!read_figures(snapshot, node, json_array_get(rows, i), error))
             return false;
     }
     return true;
@@ -136,7 +156,7 @@ static bool read_rows(struct snapshot *snapshot, yajl_val root, const char *cons
 struct snapshot *baseline_read(struct input *input, struct baseline_settings *settings,
                                GError **error)
 {
-    g_auto(yajl_val) root = json_read(input, error);
+    json_auto_t *root = json_read(input, error);
 
     if (!root || !check_version(input_name(input), root, error))
         return NULL;

@@ -6,7 +6,7 @@ static const char *const DEFAULT_METRICS[][8] = {
                         "fetched_bytes"},
     [SNAPSHOT_IB_TRACE] = {"p50_ms", "p95_ms", "failed", "unfinished"},
     [SNAPSHOT_KERNELS] = {"launches", "gpu_ns"},
-    [SNAPSHOT_SPYRE] = {NULL},
+    [SNAPSHOT_DEVICES] = {NULL},
 };
 
 struct baseline_settings *baseline_settings_new(void)
@@ -45,6 +45,6 @@ void baseline_settings_add_defaults(struct baseline_settings *settings,
     for (const char *const *metric = DEFAULT_METRICS[snapshot->kind]; *metric; metric++)
         if (snapshot_has_metric(snapshot, *metric))
             baseline_settings_add_metric(settings, *metric);
-    for (guint i = 0; snapshot->kind == SNAPSHOT_SPYRE && i < snapshot->metrics->len; i++)
+    for (guint i = 0; snapshot->kind == SNAPSHOT_DEVICES && i < snapshot->metrics->len; i++)
         baseline_settings_add_metric(settings, snapshot->metrics->pdata[i]);
 }

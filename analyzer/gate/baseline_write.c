@@ -103,14 +103,10 @@ static bool is_replaceable(const char *path)
 
     g_autoptr(Input) input = input_open(path, NULL);
     char head[MARK_REACH] = {0};
-    size_t size = 0;
-    gssize count = input ? 1 : -1;
+    gssize size = input ? input_read(input, head, sizeof head - 1, NULL) : -1;
 
-    while (count > 0 && size < sizeof head - 1) {
-        count = input_read(input, head + size, sizeof head - 1 - size, NULL);
-        size += MAX(count, 0);
-    }
-    return strstr(head, BASELINE_MARK) || (count == 0 && strspn(head, "{} \r\n") == size);
+    return strstr(head, BASELINE_MARK) ||
+           (size < MARK_REACH - 1 && (gssize)strspn(head, "{} \r\n") == size);
 }
 
 bool baseline_save(const char *path, const struct snapshot *snapshot,

@@ -5,52 +5,53 @@
 #include "analyzer/gate/saved.h"
 
 /* By its "command", or else by its members, since the scripts that came before wrote none. */
-static bool recognise(yajl_val root, enum snapshot_kind *kind)
+static bool recognise(json_t *root, enum snapshot_kind *kind)
 {
     const char *command = json_member_string(root, "command");
 
     if (command)
         return snapshot_kind_named(command, kind);
-    if (json_member(root, "observations", yajl_t_object))
+    if (json_member(root, "observations", JSON_OBJECT))
         *kind = SNAPSHOT_IB_TRACE;
-    else if (json_member(root, "by", yajl_t_string))
+    else if (json_member(root, "by", JSON_STRING))
         *kind = SNAPSHOT_READS;
-    else if (json_member(root, "files", yajl_t_array))
-        *kind = SNAPSHOT_SPYRE;
+    else if (json_member(root, "files", JSON_ARRAY))
+        *kind = SNAPSHOT_DEVICES;
     else
         return false;
     return true;
 }
 
-static bool check_saved(const char *name, yajl_val root, enum snapshot_kind *kind, GError **error)
+static bool check_saved(const char *name, json_t *root, enum snapshot_kind *kind, GError **error)
 {
-    yajl_val schema = json_member(root, "schema", yajl_t_number);
+    json_t *schema = json_member(root, "schema", JSON_REAL);
 
-    if (json_member(root, BASELINE_MARK, yajl_t_any))
+    if (json_object_get(root, BASELINE_MARK))
         return fail(error, "%s: is a baseline, which goes after check's --baseline", name);
-    if (schema && schema->u.number.d != 1)
-        return fail(error, "%s: has schema %.20s, and this readscope reads schema 1", name,
-                    schema->u.number.r);
+    if (schema && json_real_value(schema) != 1)
+        return fail(error, "%s: has schema %g, and this readscope reads schema 1", name,
+                    json_real_value(schema));
     return recognise(root, kind) ||
            fail(error, "%s: is neither a trace nor the JSON of report, ib-trace, kernels or spyre",
                 name);
 }
 
-static bool read_saved(struct snapshot *snapshot, yajl_val root, const char *const *folds,
+static bool read_saved(struct snapshot *snapshot, json_t *root, const char *const *folds,
                        GError **error)
 {
-    yajl_val warnings = json_member(root, "warnings", yajl_t_array);
+    json_t *warnings = json_member(root, "warnings", JSON_ARRAY);
 
-    for (size_t i = 0; warnings && i < warnings->u.array.len; i++)
-        if (YAJL_IS_STRING(warnings->u.array.values[i]))
-            g_ptr_array_add(snapshot->warnings, g_strdup(warnings->u.array.values[i]->u.string));
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        if (json_is_string(json_array_get(warnings, i)))
+            g_ptr_array_add(snapshot->warnings,
+                            g_strdup(json_string_value(json_array_get(warnings, i))));
     switch (snapshot->kind) {
     case SNAPSHOT_IB_TRACE:
         return read_saved_ib_trace(snapshot, root, error);
     case SNAPSHOT_KERNELS:
         return read_saved_kernels(snapshot, root, error);
-    case SNAPSHOT_SPYRE:
-        return read_saved_spyre(snapshot, root, folds, error);
+    case SNAPSHOT_DEVICES:
+        return read_saved_devices(snapshot, root, folds, error);
     default:
         return read_saved_report(snapshot, root, folds, error);
     }
@@ -58,7 +59,7 @@ static bool read_saved(struct snapshot *snapshot, yajl_val root, const char *con
 
 struct snapshot *measure_saved(struct input *input, const char *const *folds, GError **error)
 {
-    g_auto(yajl_val) root = json_read(input, error);
+    json_auto_t *root = json_read(input, error);
     enum snapshot_kind kind;
 
     if (!root || !check_saved(input_name(input), root, &kind, error))

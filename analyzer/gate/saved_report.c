@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static bool read_keys(struct snapshot *snapshot, yajl_val root, GError **error)
+static bool read_keys(struct snapshot *snapshot, json_t *root, GError **error)
 {
     const char *by = json_member_string(root, "by");
     g_auto(GStrv) keys = g_strsplit(by ? by : "", ",", SNAPSHOT_KEY_LIMIT + 1);
@@ -14,20 +14,20 @@ static bool read_keys(struct snapshot *snapshot, yajl_val root, GError **error)
 }
 
 /* With one key, a row has only its name. */
-static const char *key_of(const struct snapshot *snapshot, yajl_val row, const char *key)
+static const char *key_of(const struct snapshot *snapshot, json_t *row, const char *key)
 {
-    const char *name = json_member_string(json_member(row, "keys", yajl_t_object), key);
+    const char *name = json_member_string(json_member(row, "keys", JSON_OBJECT), key);
 
     return name || snapshot->keys[1] ? name : json_member_string(row, "name");
 }
 
-static GHashTable *name_files(const struct snapshot *snapshot, yajl_val rows,
+static GHashTable *name_files(const struct snapshot *snapshot, json_t *rows,
                               const char *const *folds)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
 
-    for (size_t i = 0; snapshot_depth_of(snapshot, "file") && i < rows->u.array.len; i++) {
-        const char *path = key_of(snapshot, rows->u.array.values[i], "file");
+    for (size_t i = 0; snapshot_depth_of(snapshot, "file") && i < json_array_size(rows); i++) {
+        const char *path = key_of(snapshot, json_array_get(rows, i), "file");
 
         if (path)
             g_ptr_array_add(paths, (char *)path);
@@ -36,25 +36,25 @@ static GHashTable *name_files(const struct snapshot *snapshot, yajl_val rows,
 }
 
 /* A file with no known structure has one row, which stands for the file and for no object. */
-static unsigned depth_of_row(const struct snapshot *snapshot, yajl_val row)
+static unsigned depth_of_row(const struct snapshot *snapshot, json_t *row)
 {
     unsigned depth = snapshot_key_count(snapshot);
 
     return depth - (snapshot_ends_in_objects_of_files(snapshot) &&
-                    !json_member(row, "metadata_bytes", yajl_t_number));
+                    !json_member(row, "metadata_bytes", JSON_REAL));
 }
 
-static bool read_rows(struct snapshot *snapshot, yajl_val rows, const char *const *folds,
+static bool read_rows(struct snapshot *snapshot, json_t *rows, const char *const *folds,
                       GError **error)
 {
     g_autoptr(GHashTable) file_names = name_files(snapshot, rows, folds);
     unsigned file_depth = snapshot_depth_of(snapshot, "file");
 
-    for (size_t i = 0; i < rows->u.array.len; i++) {
-        yajl_val row = rows->u.array.values[i];
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i);
         struct node *node = &snapshot->total;
 
-        if (json_member(row, "stage", yajl_t_true))
+        if (json_member(row, "stage", JSON_TRUE))
             continue; /* it overlaps the phases, and is read from "stages" */
         for (unsigned depth = depth_of_row(snapshot, row); node->depth < depth;) {
             const char *name = key_of(snapshot, row, snapshot->keys[node->depth]);
@@ -66,37 +66,35 @@ static bool read_rows(struct snapshot *snapshot, yajl_val rows, const char *cons
                 name = g_hash_table_lookup(file_names, name);
             node = snapshot_child(snapshot, node, name);
         }
-        if (!json_add_figures(snapshot, node, row, error))
+        if (!read_figures(snapshot, node, row, error))
             return false;
     }
     return true;
 }
 
-static char *failure_of(yajl_val exit)
+static char *failure_of(json_t *exit)
 {
-    yajl_val status = json_member(exit, "status", yajl_t_number);
     const char *description = json_member_string(exit, "description");
 
-    if (YAJL_IS_NULL(exit))
+    if (json_is_null(exit))
         return g_strdup(FAILURE_NO_EXIT);
-    if (!json_member(exit, "signal", yajl_t_number) && (!status || status->u.number.d == 0))
+    if (!json_member(exit, "signal", JSON_REAL) &&
+        json_real_value(json_object_get(exit, "status")) == 0)
         return NULL;
     return g_strdup(description ? description : "did not exit with status 0");
 }
 
-static void read_standing(struct snapshot *snapshot, yajl_val root)
+static void read_standing(struct snapshot *snapshot, json_t *root)
 {
-    yajl_val left_out = json_member(root, "rows_left_out", yajl_t_number);
-
-    snapshot->incomplete = !json_member(root, "complete", yajl_t_true);
-    snapshot->failure = failure_of(json_member(root, "exit", yajl_t_any));
-    if (json_member(root, "approximate", yajl_t_true))
+    snapshot->incomplete = !json_member(root, "complete", JSON_TRUE);
+    snapshot->failure = failure_of(json_object_get(root, "exit"));
+    if (json_member(root, "approximate", JSON_TRUE))
         snapshot->loads = "page";
-    else if (json_member(root, "loads_traced", yajl_t_false))
+    else if (json_member(root, "loads_traced", JSON_FALSE))
         snapshot->loads = "off";
-    else if (json_member(root, "loads_traced", yajl_t_true))
+    else if (json_member(root, "loads_traced", JSON_TRUE))
         snapshot->loads = "exact";
-    if (left_out && left_out->u.number.d > 0) {
+    if (json_real_value(json_object_get(root, "rows_left_out")) > 0) {
         snapshot->incomplete = true;
         g_ptr_array_add(snapshot->warnings, g_strdup_printf("%s: was saved with --top, which left "
                                                             "rows out",
@@ -104,16 +102,16 @@ static void read_standing(struct snapshot *snapshot, yajl_val root)
     }
 }
 
-bool read_saved_report(struct snapshot *snapshot, yajl_val root, const char *const *folds,
+bool read_saved_report(struct snapshot *snapshot, json_t *root, const char *const *folds,
                        GError **error)
 {
-    yajl_val rows = json_member(root, "rows", yajl_t_array);
-    yajl_val total = json_member(root, "total", yajl_t_object);
+    json_t *rows = json_member(root, "rows", JSON_ARRAY);
+    json_t *total = json_member(root, "total", JSON_OBJECT);
 
-    if (!rows || !json_member(total, "reads", yajl_t_number))
+    if (!rows || !json_member(total, "reads", JSON_REAL))
         return fail(error, "%s: the report lacks its rows or its total", snapshot->source);
     if (!read_keys(snapshot, root, error) ||
-        !json_add_figures(snapshot, &snapshot->total, total, error) ||
+        !read_figures(snapshot, &snapshot->total, total, error) ||
         !read_rows(snapshot, rows, folds, error))
         return false;
     snapshot_roll_up(snapshot);

@@ -2,37 +2,58 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/gate/file_names.h"
+#include "analyzer/gate/metric.h"
 #include "analyzer/streams/ib_trace/statistics.h"
 
 #include <math.h>
 
-bool read_named_rows(struct snapshot *snapshot, yajl_val root, const char *member, GError **error)
-{
-    yajl_val rows = json_member(root, member, yajl_t_array);
+/* Far above any real figure, and low enough that no sum of them is infinite. */
+#define FIGURE_LIMIT 1e30
 
-    for (size_t i = 0; rows && i < rows->u.array.len; i++) {
-        yajl_val row = rows->u.array.values[i];
+bool read_figures(struct snapshot *snapshot, struct node *node, json_t *object, GError **error)
+{
+    const char *metric;
+    json_t *value;
+
+    json_object_foreach(object, metric, value) {
+        if (!json_is_real(value) || g_str_equal(metric, METRIC_REREAD))
+            continue;
+        if (fabs(json_real_value(value)) > FIGURE_LIMIT)
+            return fail(error, "%s: the %s of %s is out of range: the limit is %g",
+                        snapshot->source, metric, node->name, FIGURE_LIMIT);
+        if (!snapshot_add(snapshot, node, metric, json_real_value(value)))
+            return fail(error, "%s: has more than the limit of %d kinds of figure",
+                        snapshot->source, SNAPSHOT_METRIC_LIMIT);
+    }
+    return true;
+}
+
+bool read_named_rows(struct snapshot *snapshot, json_t *root, const char *member, GError **error)
+{
+    json_t *rows = json_member(root, member, JSON_ARRAY);
+
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i);
         const char *name = json_member_string(row, "name");
 
         if (!name)
             return fail(error, "%s: item %zu of \"%s\" has no name", snapshot->source, i + 1,
                         member);
-        if (!json_add_figures(snapshot, snapshot_child(snapshot, &snapshot->total, name), row,
-                              error))
+        if (!read_figures(snapshot, snapshot_child(snapshot, &snapshot->total, name), row, error))
             return false;
     }
     return true;
 }
 
-static void add_stage_of_requests(struct snapshot *snapshot, yajl_val requests, const char *stage)
+static void add_stage_of_requests(struct snapshot *snapshot, json_t *requests, const char *stage)
 {
     g_autoptr(GArray) values = g_array_new(false, false, sizeof(double));
 
-    for (size_t i = 0; i < requests->u.array.len; i++) {
-        yajl_val value = json_member(requests->u.array.values[i], stage, yajl_t_number);
+    for (size_t i = 0; i < json_array_size(requests); i++) {
+        json_t *value = json_member(json_array_get(requests, i), stage, JSON_REAL);
 
-        if (YAJL_IS_DOUBLE(value) && fabs(value->u.number.d) <= FIGURE_LIMIT)
-            g_array_append_val(values, value->u.number.d);
+        if (value && fabs(json_real_value(value)) <= FIGURE_LIMIT)
+            g_array_append_vals(values, &(double){json_real_value(value)}, 1);
     }
     if (values->len == 0)
         return;
@@ -48,25 +69,24 @@ static void add_stage_of_requests(struct snapshot *snapshot, yajl_val requests, 
 }
 
 /* JSON from the script that ib-trace replaces has only the requests, and no stages. */
-bool read_saved_ib_trace(struct snapshot *snapshot, yajl_val root, GError **error)
+bool read_saved_ib_trace(struct snapshot *snapshot, json_t *root, GError **error)
 {
-    yajl_val requests = json_member(root, "requests", yajl_t_array);
+    json_t *requests = json_member(root, "requests", JSON_ARRAY);
 
     snapshot->keys[0] = "stage";
-    if (requests && !json_member(root, "stages", yajl_t_array))
+    if (requests && !json_member(root, "stages", JSON_ARRAY))
         for (size_t i = 0; i < IB_STAGE_COUNT; i++)
             add_stage_of_requests(snapshot, requests, ib_stages[i].name);
     return read_named_rows(snapshot, root, "stages", error) &&
-           json_add_figures(snapshot, &snapshot->total, json_member(root, "summary", yajl_t_object),
-                            error);
+           read_figures(snapshot, &snapshot->total, json_member(root, "summary", JSON_OBJECT),
+                        error);
 }
 
-bool read_saved_kernels(struct snapshot *snapshot, yajl_val root, GError **error)
+bool read_saved_kernels(struct snapshot *snapshot, json_t *root, GError **error)
 {
     snapshot->keys[0] = "kernel";
     return read_named_rows(snapshot, root, "rows", error) &&
-           json_add_figures(snapshot, &snapshot->total, json_member(root, "total", yajl_t_object),
-                            error);
+           read_figures(snapshot, &snapshot->total, json_member(root, "total", JSON_OBJECT), error);
 }
 
 /* Temperatures do not add up, so the total holds each metric's highest value in any file. */
@@ -82,17 +102,17 @@ static void add_peaks(struct snapshot *snapshot)
     }
 }
 
-bool read_saved_spyre(struct snapshot *snapshot, yajl_val root, const char *const *folds,
-                      GError **error)
+bool read_saved_devices(struct snapshot *snapshot, json_t *root, const char *const *folds,
+                        GError **error)
 {
-    yajl_val files = json_member(root, "files", yajl_t_array);
+    json_t *files = json_member(root, "files", JSON_ARRAY);
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
 
     snapshot->keys[0] = "file";
-    for (size_t i = 0; files && i < files->u.array.len; i++) {
-        const char *path = json_member_string(files->u.array.values[i], "path");
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const char *path = json_member_string(json_array_get(files, i), "path");
 
-        if (!path || !json_member(files->u.array.values[i], "metrics", yajl_t_object))
+        if (!path || !json_member(json_array_get(files, i), "metrics", JSON_OBJECT))
             return fail(error, "%s: item %zu of \"files\" lacks its path or its metrics",
                         snapshot->source, i + 1);
         g_ptr_array_add(paths, (char *)path);
@@ -102,9 +122,8 @@ bool read_saved_spyre(struct snapshot *snapshot, yajl_val root, const char *cons
     for (guint i = 0; files && i < paths->len; i++) {
         const char *name = g_hash_table_lookup(names, paths->pdata[i]);
 
-        if (!json_add_figures(snapshot, snapshot_child(snapshot, &snapshot->total, name),
-                              json_member(files->u.array.values[i], "metrics", yajl_t_object),
-                              error))
+        if (!read_figures(snapshot, snapshot_child(snapshot, &snapshot->total, name),
+                          json_member(json_array_get(files, i), "metrics", JSON_OBJECT), error))
             return false;
     }
     add_peaks(snapshot);

@@ -35,16 +35,28 @@ struct snapshot *snapshot_new(const char *source, enum snapshot_kind kind)
     snapshot->total.name = "total";
     snapshot->metrics = g_ptr_array_new();
     snapshot->warnings = g_ptr_array_new_with_free_func(g_free);
-    snapshot->trees = g_ptr_array_new_with_free_func((GDestroyNotify)g_tree_unref);
+    snapshot->names = g_string_chunk_new(4096);
     return snapshot;
+}
+
+static void clear_node(struct node *node)
+{
+    g_clear_pointer(&node->children, g_tree_unref);
+    g_free(node->figures);
+}
+
+static void free_node(void *node)
+{
+    clear_node(node);
+    g_free(node);
 }
 
 void snapshot_free(struct snapshot *snapshot)
 {
-    g_ptr_array_unref(snapshot->trees);
+    clear_node(&snapshot->total);
     g_ptr_array_unref(snapshot->metrics);
     g_ptr_array_unref(snapshot->warnings);
-    arena_clear(&snapshot->arena);
+    g_string_chunk_free(snapshot->names);
     g_free(snapshot->failure);
     g_free(snapshot->mismatch);
     g_free(snapshot->source);
@@ -85,21 +97,24 @@ bool snapshot_ends_in_objects_of_files(const struct snapshot *snapshot)
            snapshot_depth_of(snapshot, "file");
 }
 
+static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *nothing)
+{
+    return strcmp(a, b);
+}
+
 struct node *snapshot_child(struct snapshot *snapshot, struct node *parent, const char *name)
 {
     /* A name must be the same after a trip through JSON. */
     g_autofree char *mended = g_utf8_validate(name, -1, NULL) ? NULL : escaped(escape_utf8, name);
 
     name = mended ? mended : name;
-    if (!parent->children) {
-        parent->children = g_tree_new((GCompareFunc)strcmp);
-        g_ptr_array_add(snapshot->trees, parent->children);
-    }
+    if (!parent->children)
+        parent->children = g_tree_new_full(compare_names, NULL, NULL, free_node);
 
     struct node *child = g_tree_lookup(parent->children, name);
     if (!child) {
-        child = arena_new(&snapshot->arena, struct node, 1);
-        child->name = arena_text(&snapshot->arena, name, strlen(name));
+        child = g_new0(struct node, 1);
+        child->name = g_string_chunk_insert(snapshot->names, name);
         child->parent = parent;
         child->depth = parent->depth + 1;
         g_tree_insert(parent->children, (char *)child->name, child);
@@ -128,21 +143,6 @@ bool snapshot_has_metric(const struct snapshot *snapshot, const char *metric)
     return known_metric(snapshot, metric) != NULL;
 }
 
-/* The room doubles each time that it is full. */
-static void make_room_for_figure(struct snapshot *snapshot, struct node *node)
-{
-    unsigned count = node->figure_count;
-
-    if (count % FIGURES_AT_ONCE || count & (count - 1))
-        return;
-
-    struct figure *room =
-        arena_new(&snapshot->arena, struct figure, MAX(2 * count, FIGURES_AT_ONCE));
-    for (unsigned i = 0; i < count; i++)
-        room[i] = node->figures[i];
-    node->figures = room;
-}
-
 bool snapshot_add(struct snapshot *snapshot, struct node *node, const char *metric, double value)
 {
     struct figure *figure = find_figure(node, metric);
@@ -156,10 +156,11 @@ bool snapshot_add(struct snapshot *snapshot, struct node *node, const char *metr
     if (!name) {
         if (snapshot->metrics->len == SNAPSHOT_METRIC_LIMIT)
             return false;
-        name = arena_text(&snapshot->arena, metric, strlen(metric));
+        name = g_string_chunk_insert(snapshot->names, metric);
         g_ptr_array_add(snapshot->metrics, (char *)name);
     }
-    make_room_for_figure(snapshot, node);
+    if (node->figure_count % FIGURES_AT_ONCE == 0)
+        node->figures = g_renew(struct figure, node->figures, node->figure_count + FIGURES_AT_ONCE);
     node->figures[node->figure_count++] = (struct figure){name, value};
     return true;
 }

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "analyzer/base/arena.h"
-
+#include <glib.h>
 #include <stdbool.h>
 
 enum {
@@ -17,7 +16,7 @@ enum snapshot_kind {
     SNAPSHOT_READS,
     SNAPSHOT_IB_TRACE,
     SNAPSHOT_KERNELS,
-    SNAPSHOT_SPYRE,
+    SNAPSHOT_DEVICES,
 };
 
 extern const char *const SNAPSHOT_KIND_NAMES[];
@@ -51,8 +50,7 @@ typedef struct snapshot {
     char *failure;       /* how the traced command failed, or NULL */
     char *mismatch;      /* says which filter names nothing in the trace; or NULL */
     const char *loads;   /* "exact", "page" or "off"; NULL if not known */
-    struct arena arena;  /* of the nodes, their figures and all names */
-    GPtrArray *trees;    /* of every node's children, owned */
+    GStringChunk *names; /* of the nodes and the metrics */
 } Snapshot;
 
 struct snapshot *snapshot_new(const char *source, enum snapshot_kind kind);

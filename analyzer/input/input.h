@@ -5,8 +5,9 @@
  */
 #pragma once
 
+#include "analyzer/input/slice.h"
+
 #include <glib.h>
-#include <stdbool.h>
 
 typedef struct input Input;
 
@@ -22,9 +23,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Input, input_close)
 /* What messages call it: the path, or "standard input". */
 const char *input_name(const struct input *input);
 
-/* For telling formats apart before the first read. They see up to 16 bytes, or none of UTF-16. */
-const char *input_first_bytes(const struct input *input, size_t *size);
-bool input_starts_with(const struct input *input, const char *bytes, size_t size);
+/* Up to 16 of the first bytes, for telling formats apart. */
+struct slice input_start(const struct input *input);
 
-/* Returns how many bytes it stored, 0 at the end, or -1 with an error. */
+/* Returns how many bytes it stored, which is `size` until the end; or -1 with an error. */
 gssize input_read(struct input *input, void *buffer, size_t size, GError **error);

@@ -1,54 +1,52 @@
-/* The one way to read JSON: whole as a tree, or as a stream of yajl's events. */
+/* The one way to read JSON: as a stream of tokens from yajl, or whole, as Jansson's values. */
 #pragma once
 
 #include "analyzer/input/input.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <yajl/yajl_parse.h>
-#include <yajl/yajl_tree.h>
+#include <jansson.h>
 
 enum {
     JSON_DEPTH_LIMIT = 256,
     JSON_TOKEN_LIMIT = 16 << 20,
-    JSON_TREE_LIMIT = 256 << 20,     /* bytes of text in a document that is read whole */
+    JSON_TREE_LIMIT = 256 << 20,     /* bytes of a document that is read whole */
     JSON_TREE_VALUE_LIMIT = 8 << 20, /* and its values */
 };
 
-enum json_token {
-    JSON_NULL,
-    JSON_BOOLEAN, /* text: "true" or "false" */
-    JSON_NUMBER,  /* text: as it was written */
-    JSON_STRING,
-    JSON_KEY,
-    JSON_OBJECT_START,
-    JSON_OBJECT_END,
-    JSON_ARRAY_START,
-    JSON_ARRAY_END,
+enum token_kind {
+    TOKEN_NULL,
+    TOKEN_BOOLEAN, /* text: "true" or "false" */
+    TOKEN_NUMBER,  /* text: as it was written */
+    TOKEN_STRING,
+    TOKEN_KEY,
+    TOKEN_OBJECT_START,
+    TOKEN_OBJECT_END,
+    TOKEN_ARRAY_START,
+    TOKEN_ARRAY_END,
 };
 
-struct json_event {
-    enum json_token token;
-    unsigned depth;   /* how many objects and arrays enclose it; the outermost braces have 0 */
-    const char *text; /* has no terminator, and need not be valid UTF-8 */
-    size_t length;
+struct json_token {
+    enum token_kind kind;
+    unsigned depth;    /* how many objects and arrays enclose it; the outermost braces have 0 */
+    struct slice text; /* need not be valid UTF-8 */
+    uint64_t end;      /* how many bytes of the document have been read with it */
 };
 
 /* Returns false, with an error that gives only the cause, to stop. */
-typedef bool json_handler(void *context, const struct json_event *event, GError **error);
+typedef bool json_handler(void *context, const struct json_token *token, GError **error);
 
 /* Parses one document. Errors start with the input's name and the line. */
 bool json_stream(struct input *input, json_handler *handler, void *context, GError **error);
 
 /* The same for a short document in memory. Errors give only the cause. */
-bool json_stream_text(const char *text, size_t length, json_handler *handler, void *context,
-                      GError **error);
+bool json_stream_text(struct slice text, json_handler *handler, void *context, GError **error);
 
-/* Reads a whole document. Free it with json_free, or hold it in a g_auto(yajl_val). */
-yajl_val json_read(struct input *input, GError **error);
-void json_free(yajl_val root);
-G_DEFINE_AUTO_CLEANUP_FREE_FUNC(yajl_val, json_free, NULL)
+/* Tokens kept for later, packed: each one's kind and text. Taking removes the first. */
+void json_tokens_append(GString *tokens, const struct json_token *token);
+enum token_kind json_tokens_take(struct slice *tokens, struct slice *text);
 
-/* NULL unless `object` is an object whose `key` has this type; yajl_t_any allows all. */
-yajl_val json_member(yajl_val object, const char *key, yajl_type type);
-const char *json_member_string(yajl_val object, const char *key);
+/* Reads a whole document; hold it in a json_auto_t. Every number in it is a JSON_REAL. */
+json_t *json_read(struct input *input, GError **error);
+
+/* NULL unless `object` is an object whose `key` has this type. */
+json_t *json_member(const json_t *object, const char *key, json_type type);
+const char *json_member_string(const json_t *object, const char *key);

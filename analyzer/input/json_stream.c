@@ -3,11 +3,12 @@
 #include "analyzer/base/error.h"
 
 #include <inttypes.h>
-#include <string.h>
+#include <yajl/yajl_parse.h>
 
 enum {
     /* yajl scans an unfinished token again with each piece, so pieces must not be small. */
-    PIECE_SIZE = 256 * 1024
+    PIECE_SIZE = 256 * 1024,
+    LENGTH_SHIFT = 4, /* a packed token's header holds its kind below its length */
 };
 
 struct parser {
@@ -15,77 +16,85 @@ struct parser {
     json_handler *handler;
     void *context;
     unsigned depth;
-    uint64_t events;
+    uint64_t piece_start, last_end; /* places in the document; the second of the last token */
     GError *error;
 };
 
-static inline int emit(void *state, enum json_token token, const void *text, size_t length)
+static bool fail_too_long(struct parser *parser)
 {
-    struct parser *parser = state;
-    struct json_event event = {token, parser->depth, text, length};
-    parser->events++;
-    return parser->handler(parser->context, &event, &parser->error);
+    return fail(&parser->error,
+                "a JSON string, number or run of blanks is longer than the limit of %d MiB",
+                JSON_TOKEN_LIMIT >> 20);
 }
 
-static int enter(struct parser *parser, enum json_token token)
+static inline int emit(struct parser *parser, enum token_kind kind, const void *text, size_t length)
+{
+    if (length > JSON_TOKEN_LIMIT)
+        return fail_too_long(parser);
+    parser->last_end = parser->piece_start + yajl_get_bytes_consumed(parser->yajl);
+    struct json_token token = {kind, parser->depth, {text, length}, parser->last_end};
+    return parser->handler(parser->context, &token, &parser->error);
+}
+
+static int enter(struct parser *parser, enum token_kind kind)
 {
     if (parser->depth == JSON_DEPTH_LIMIT)
         return fail(&parser->error, "JSON is nested deeper than the limit of %d", JSON_DEPTH_LIMIT);
-    int accepted = emit(parser, token, "", 0);
+    int accepted = emit(parser, kind, "", 0);
     parser->depth++;
     return accepted;
 }
 
-static int leave(struct parser *parser, enum json_token token)
+static int leave(struct parser *parser, enum token_kind kind)
 {
     parser->depth--;
-    return emit(parser, token, "", 0);
+    return emit(parser, kind, "", 0);
 }
 
 static int on_null(void *parser)
 {
-    return emit(parser, JSON_NULL, "", 0);
+    return emit(parser, TOKEN_NULL, "", 0);
 }
 
 static int on_boolean(void *parser, int value)
 {
     const char *text = value ? "true" : "false";
-    return emit(parser, JSON_BOOLEAN, text, strlen(text));
+    return emit(parser, TOKEN_BOOLEAN, text, strlen(text));
 }
 
 static int on_number(void *parser, const char *text, size_t length)
 {
-    return emit(parser, JSON_NUMBER, text, length);
+    return emit(parser, TOKEN_NUMBER, text, length);
 }
 
 static int on_string(void *parser, const unsigned char *text, size_t length)
 {
-    return emit(parser, JSON_STRING, text, length);
+    return emit(parser, TOKEN_STRING, text, length);
 }
 
 static int on_key(void *parser, const unsigned char *text, size_t length)
 {
-    return emit(parser, JSON_KEY, text, length);
+    return emit(parser, TOKEN_KEY, text, length);
 }
 
 static int on_object_start(void *parser)
 {
-    return enter(parser, JSON_OBJECT_START);
+    return enter(parser, TOKEN_OBJECT_START);
 }
 
 static int on_object_end(void *parser)
 {
-    return leave(parser, JSON_OBJECT_END);
+    return leave(parser, TOKEN_OBJECT_END);
 }
 
 static int on_array_start(void *parser)
 {
-    return enter(parser, JSON_ARRAY_START);
+    return enter(parser, TOKEN_ARRAY_START);
 }
 
 static int on_array_end(void *parser)
 {
-    return leave(parser, JSON_ARRAY_END);
+    return leave(parser, TOKEN_ARRAY_END);
 }
 
 static void start(struct parser *parser, json_handler *handler, void *context)
@@ -115,9 +124,9 @@ static bool finish(struct parser *parser, GError **error)
     return false;
 }
 
-static bool feed(struct parser *parser, const char *text, size_t length)
+static bool feed(struct parser *parser, struct slice text)
 {
-    yajl_status status = yajl_parse(parser->yajl, (const unsigned char *)text, length);
+    yajl_status status = yajl_parse(parser->yajl, (const unsigned char *)text.text, text.length);
     if (status == yajl_status_error) {
         char *message = (char *)yajl_get_error(parser->yajl, 0, NULL, 0);
         const char *colon = strstr(g_strchomp(message), ": ");
@@ -127,12 +136,10 @@ static bool feed(struct parser *parser, const char *text, size_t length)
     return status == yajl_status_ok;
 }
 
-static bool feed_end(struct parser *parser)
+static void feed_end(struct parser *parser)
 {
-    yajl_status status = yajl_complete_parse(parser->yajl);
-    if (status == yajl_status_error)
-        fail(&parser->error, parser->events ? "the JSON is cut short" : "there is no JSON in it");
-    return status == yajl_status_ok;
+    if (yajl_complete_parse(parser->yajl) == yajl_status_error)
+        fail(&parser->error, parser->last_end ? "the JSON is cut short" : "there is no JSON in it");
 }
 
 static uint64_t count_newlines(const char *text, size_t length)
@@ -153,36 +160,20 @@ static uint64_t count_newlines(const char *text, size_t length)
     return count;
 }
 
-static gssize read_piece(struct input *input, char *piece, GError **error)
-{
-    gssize size = 0;
-    for (gssize count = 1; count > 0 && size < PIECE_SIZE; size += count) {
-        count = input_read(input, piece + size, PIECE_SIZE - size, error);
-        if (count < 0)
-            return -1;
-    }
-    return size;
-}
-
 bool json_stream(struct input *input, json_handler *handler, void *context, GError **error)
 {
     struct parser parser;
     start(&parser, handler, context);
     g_autofree char *piece = g_malloc(PIECE_SIZE);
     uint64_t line = 1;
-    size_t token_size = 0;
-    gssize size;
-    while ((size = read_piece(input, piece, &parser.error)) > 0) {
-        uint64_t events_before = parser.events;
-        bool accepted = feed(&parser, piece, size);
+    gssize size = 0;
+    while (!parser.error && (size = input_read(input, piece, PIECE_SIZE, &parser.error)) > 0) {
+        bool accepted = feed(&parser, (struct slice){piece, size});
         size_t consumed = accepted ? (size_t)size : yajl_get_bytes_consumed(parser.yajl);
         line += count_newlines(piece, MIN(consumed, (size_t)size));
-        token_size = parser.events == events_before ? token_size + size : 0;
-        if (accepted && token_size > JSON_TOKEN_LIMIT)
-            fail(&parser.error, "a JSON value is longer than the limit of %d MiB",
-                 JSON_TOKEN_LIMIT >> 20);
-        if (parser.error)
-            break;
+        if (accepted && parser.piece_start > parser.last_end + JSON_TOKEN_LIMIT)
+            fail_too_long(&parser);
+        parser.piece_start += size;
     }
     if (size == 0)
         feed_end(&parser);
@@ -191,12 +182,32 @@ bool json_stream(struct input *input, json_handler *handler, void *context, GErr
     return finish(&parser, error);
 }
 
-bool json_stream_text(const char *text, size_t length, json_handler *handler, void *context,
-                      GError **error)
+bool json_stream_text(struct slice text, json_handler *handler, void *context, GError **error)
 {
     struct parser parser;
     start(&parser, handler, context);
-    if (feed(&parser, text, length))
+    if (feed(&parser, text))
         feed_end(&parser);
     return finish(&parser, error);
+}
+
+void json_tokens_append(GString *tokens, const struct json_token *token)
+{
+    uint32_t header = token->text.length << LENGTH_SHIFT | token->kind;
+    size_t start = tokens->len, end = start + sizeof header + token->text.length;
+    if (end >= tokens->allocated_len)
+        g_string_set_size(tokens, end);
+    tokens->len = end;
+    memcpy(mempcpy(tokens->str + start, &header, sizeof header), token->text.text,
+           token->text.length);
+}
+
+enum token_kind json_tokens_take(struct slice *tokens, struct slice *text)
+{
+    uint32_t header;
+    g_assert(tokens->length >= sizeof header);
+    memcpy(&header, tokens->text, sizeof header);
+    *text = (struct slice){tokens->text + sizeof header, header >> LENGTH_SHIFT};
+    *tokens = slice_between(slice_end(*text), slice_end(*tokens));
+    return header & ((1U << LENGTH_SHIFT) - 1);
 }

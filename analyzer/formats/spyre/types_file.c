@@ -26,12 +26,12 @@ static const char *const summary_names[] = {
 
 struct loader {
     const char *file;
-    yajl_val root;
+    json_t *root;
     struct spyre_types *types;
     const struct spyre_types *builtin;
 };
 
-typedef bool entry_loader(struct loader *loader, yajl_val entry, uint32_t id, const char *name,
+typedef bool entry_loader(struct loader *loader, json_t *entry, uint32_t id, const char *name,
                           GError **error);
 
 static const char *keep(struct loader *loader, const char *text)
@@ -39,7 +39,7 @@ static const char *keep(struct loader *loader, const char *text)
     return g_string_chunk_insert_const(loader->types->strings, text);
 }
 
-static bool load_section(struct loader *loader, G_GNUC_UNUSED yajl_val entry, uint32_t id,
+static bool load_section(struct loader *loader, G_GNUC_UNUSED json_t *entry, uint32_t id,
                          const char *name, GError **error)
 {
     if (spyre_find_section(loader->types, id))
@@ -51,15 +51,15 @@ static bool load_section(struct loader *loader, G_GNUC_UNUSED yajl_val entry, ui
 
 static bool list_defines(const struct loader *loader, const char *list_key, const char *name)
 {
-    yajl_val list = json_member(loader->root, list_key, yajl_t_array);
-    for (size_t i = 0; list && i < MIN(list->u.array.len, MOST_ENTRIES); i++)
-        if (g_strcmp0(json_member_string(list->u.array.values[i], "name"), name) == 0)
+    json_t *list = json_member(loader->root, list_key, JSON_ARRAY);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (g_strcmp0(json_member_string(json_array_get(list, i), "name"), name) == 0)
             return true;
     return false;
 }
 
 /* Gives -1, with a warning, for a rule that the file defines and this program does not know. */
-static bool find_rule(const struct loader *loader, yajl_val entry, const char *key,
+static bool find_rule(const struct loader *loader, json_t *entry, const char *key,
                       const char *list_key, const char *const *known, int *rule, GError **error)
 {
     const char *metric = json_member_string(entry, "name"), *name = json_member_string(entry, key);
@@ -91,7 +91,7 @@ static void describe(struct loader *loader, struct spyre_metric_type *metric)
     metric->gauge = keep(loader, g_strcanon(gauge, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_'));
 }
 
-static bool load_metric(struct loader *loader, yajl_val entry, uint32_t id, const char *name,
+static bool load_metric(struct loader *loader, json_t *entry, uint32_t id, const char *name,
                         GError **error)
 {
     const char *section = json_member_string(entry, "section");
@@ -118,7 +118,7 @@ static bool load_metric(struct loader *loader, yajl_val entry, uint32_t id, cons
     return true;
 }
 
-static bool load_entry(struct loader *loader, yajl_val entry, entry_loader *load, GError **error)
+static bool load_entry(struct loader *loader, json_t *entry, entry_loader *load, GError **error)
 {
     const char *name = json_member_string(entry, "name"), *text = json_member_string(entry, "id");
     if (!name || !*name || !text)
@@ -132,15 +132,12 @@ static bool load_entry(struct loader *loader, yajl_val entry, entry_loader *load
 
 static bool load_list(struct loader *loader, const char *key, entry_loader *load, GError **error)
 {
-    yajl_val list = json_member(loader->root, key, yajl_t_array);
+    json_t *list = json_member(loader->root, key, JSON_ARRAY);
     if (!list)
         return fail(error, "%s: not a section_types.json: it has no list \"%s\"", loader->file,
                     key);
-    if (list->u.array.len > MOST_ENTRIES)
-        return fail(error, "%s: %s has more entries than the limit of %d", loader->file, key,
-                    MOST_ENTRIES);
-    for (size_t i = 0; i < list->u.array.len; i++) {
-        if (!load_entry(loader, list->u.array.values[i], load, error)) {
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        if (!load_entry(loader, json_array_get(list, i), load, error)) {
             g_prefix_error(error, "%s: entry %zu of %s: ", loader->file, i + 1, key);
             return false;
         }
@@ -148,13 +145,25 @@ static bool load_list(struct loader *loader, const char *key, entry_loader *load
     return true;
 }
 
+static bool check_lengths(const struct loader *loader, GError **error)
+{
+    const char *key;
+    json_t *list;
+    json_object_foreach(loader->root, key, list)
+        if (json_array_size(list) > MOST_ENTRIES)
+            return fail(error, "%s: %s has more entries than the limit of %d", loader->file, key,
+                        MOST_ENTRIES);
+    return true;
+}
+
 struct spyre_types *spyre_types_read(struct input *input, GError **error)
 {
-    g_auto(yajl_val) root = json_read(input, error);
+    json_auto_t *root = json_read(input, error);
     g_autoptr(SpyreTypes) types = spyre_types_empty();
     g_autoptr(SpyreTypes) builtin = spyre_types_builtin();
     struct loader loader = {input_name(input), root, types, builtin};
-    if (!root || !load_list(&loader, "section_type", load_section, error) ||
+    if (!root || !check_lengths(&loader, error) ||
+        !load_list(&loader, "section_type", load_section, error) ||
         !load_list(&loader, "metric_type", load_metric, error))
         return NULL;
     return g_steal_pointer(&types);

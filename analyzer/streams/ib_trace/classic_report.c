@@ -1,7 +1,6 @@
-#include "analyzer/streams/ib_trace/classic_report.h"
+#include "analyzer/streams/ib_trace/tables.h"
 
 #include "analyzer/base/escape.h"
-#include "analyzer/streams/ib_trace/statistics.h"
 
 enum {
     RULE_WIDTH = 70,

@@ -4,7 +4,6 @@
 #include "analyzer/base/error.h"
 #include "analyzer/base/progress.h"
 #include "analyzer/streams/ib_trace/ctf_decoder.h"
-#include "analyzer/streams/ib_trace/ctf_folders.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-/* Decodes CTF with libbabeltrace2 into a stream of plain records. */
+/* Finds CTF traces, and decodes them with libbabeltrace2 into a stream of plain records. */
 #pragma once
 
 #include <glib.h>
@@ -19,6 +19,10 @@ struct ctf_record {
     uint32_t kind;
     uint32_t text_length; /* the text follows */
 };
+
+/* Every folder at or below `root` that has a metadata file, sorted. Fails if there is none, or if
+ * a stream is shorter than its index says. */
+GPtrArray *ctf_find_traces(const char *root, GError **error);
 
 /* Writes the events of all `traces` in order of time. It is meant for a process of its own, and
  * frees nothing. */

@@ -1,4 +1,4 @@
-#include "analyzer/streams/ib_trace/ctf_folders.h"
+#include "analyzer/streams/ib_trace/ctf_decoder.h"
 
 #include "analyzer/base/error.h"
 

@@ -1,7 +1,7 @@
 /* One ib_trace message, in either form, reduced to the fields that the analysis uses. */
 #pragma once
 
-#include "analyzer/streams/slice.h"
+#include "analyzer/input/slice.h"
 
 #include <glib.h>
 
@@ -47,6 +47,7 @@ enum ib_problem {
     IB_NO_STAMP,
     IB_BAD_STAMP,
     IB_BAD_JSON,
+    IB_DEEP_JSON,
     IB_UNKNOWN_SCHEMA,
     IB_NOT_A_NUMBER,
     IB_NOT_FINITE,

@@ -1,7 +1,5 @@
 #include "analyzer/streams/ib_trace/line.h"
 
-#include "analyzer/streams/ib_trace/stamp.h"
-
 #define ESCAPE '\033'
 
 static bool is_name_character(char character)

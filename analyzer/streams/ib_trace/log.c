@@ -4,7 +4,6 @@
 #include "analyzer/base/units.h"
 #include "analyzer/input/lines.h"
 #include "analyzer/streams/ib_trace/line.h"
-#include "analyzer/streams/ib_trace/stamp.h"
 
 #include <inttypes.h>
 
@@ -16,6 +15,7 @@ static const struct {
     [IB_NO_STAMP] = {"event", "skipped, for having no time stamp"},
     [IB_BAD_STAMP] = {"bad time stamp", "ignored: _ts_ns and its like are whole nanoseconds"},
     [IB_BAD_JSON] = {"IBTRACE1 message", "skipped, for not being a JSON object with an event"},
+    [IB_DEEP_JSON] = {"IBTRACE1 message", "skipped, for nesting deeper than the limit of 256"},
     [IB_UNKNOWN_SCHEMA] = {"IBTRACE1 message", "skipped, for a schema_version other than 1"},
     [IB_NOT_A_NUMBER] = {"value", "dropped, for not being a number"},
     [IB_NOT_FINITE] = {"value", "dropped, for not being finite"},
@@ -109,7 +109,7 @@ bool ib_log_read_path(struct ib_log *log, const char *path, GError **error)
     static const char *const ctf_magics[] = {"\xc1\x1f\xfc\xc1", "\xc1\xfc\x1f\xc1",
                                              "\x57\x1d\xd1\x75", "\x75\xd1\x1d\x57", "/* CTF"};
     for (size_t i = 0; i < G_N_ELEMENTS(ctf_magics); i++)
-        if (input_starts_with(input, ctf_magics[i], strlen(ctf_magics[i])))
+        if (slice_starts_with(input_start(input), ctf_magics[i]))
             return fail(error, "%s: is one file of a CTF trace; give the trace's folder", path);
     return ib_log_read_lines(log, input, error);
 }

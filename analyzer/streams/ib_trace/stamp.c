@@ -1,4 +1,5 @@
-#include "analyzer/streams/ib_trace/stamp.h"
+/* The ways in which log lines tell the time. */
+#include "analyzer/streams/ib_trace/line.h"
 
 #include <time.h>
 
@@ -10,6 +11,7 @@
 enum {
     FIRST_YEAR = 1970,
     LAST_YEAR = 2100,
+    UNIX_EPOCH_JULIAN_DAY = 719163, /* as GDate counts, from the year 1 */
 };
 
 struct scanner {
@@ -92,11 +94,9 @@ static bool take_date(struct scanner *scanner, int64_t *ns)
         take_digits(scanner, 2, &day) != 2 || year < FIRST_YEAR || year > LAST_YEAR || month < 1 ||
         month > 12 || day < 1 || day > 31)
         return false;
-    /* Years that start in March put the leap day last. */
-    year -= month <= 2;
-    int64_t day_of_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
-    const int64_t days_before_1970 = 719468;
-    *ns = (year * 365 + year / 4 - year / 100 + year / 400 + day_of_year - days_before_1970) * DAY;
+    GDate first = {0};
+    g_date_set_dmy(&first, 1, month, year);
+    *ns = (g_date_get_julian(&first) + day - 1 - UNIX_EPOCH_JULIAN_DAY) * DAY;
     return true;
 }
 

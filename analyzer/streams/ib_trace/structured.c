@@ -8,7 +8,7 @@ struct object_reader {
     GString *storage;
     struct slice version, timestamp;
     struct slice *wanted; /* where the next value goes, or NULL */
-    bool in_fields;
+    bool in_fields, at_deepest;
 };
 
 static void choose_member(struct object_reader *reader, struct slice key, unsigned depth)
@@ -28,15 +28,16 @@ static void choose_member(struct object_reader *reader, struct slice key, unsign
     }
 }
 
-static bool take_token(void *context, const struct json_event *token, G_GNUC_UNUSED GError **error)
+static bool take_token(void *context, const struct json_token *token, G_GNUC_UNUSED GError **error)
 {
     struct object_reader *reader = context;
     struct slice *wanted = g_steal_pointer(&reader->wanted);
-    if (token->token == JSON_KEY) {
-        choose_member(reader, (struct slice){token->text, token->length}, token->depth);
+    reader->at_deepest |= token->depth == JSON_DEPTH_LIMIT - 1;
+    if (token->kind == TOKEN_KEY) {
+        choose_member(reader, token->text, token->depth);
     } else if (wanted) {
-        *wanted = (struct slice){reader->storage->str + reader->storage->len, token->length};
-        g_string_append_len(reader->storage, token->text, token->length);
+        *wanted = (struct slice){reader->storage->str + reader->storage->len, token->text.length};
+        g_string_append_len(reader->storage, token->text.text, token->text.length);
     }
     return true;
 }
@@ -48,8 +49,8 @@ enum ib_problem ib_event_from_json(struct slice json, GString *storage, struct i
     g_string_truncate(storage, 0);
     *event = (struct ib_event){.structured = true};
     struct object_reader reader = {.event = event, .storage = storage};
-    if (!json_stream_text(json.text, json.length, take_token, &reader, NULL))
-        return IB_BAD_JSON;
+    if (!json_stream_text(json, take_token, &reader, NULL))
+        return reader.at_deepest ? IB_DEEP_JSON : IB_BAD_JSON;
     if (!slice_is(reader.version, "1"))
         return IB_UNKNOWN_SCHEMA;
     if (event->name.length == 0)

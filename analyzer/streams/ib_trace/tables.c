@@ -1,7 +1,6 @@
 #include "analyzer/streams/ib_trace/tables.h"
 
 #include "analyzer/output/json_writer.h"
-#include "analyzer/streams/ib_trace/classic_report.h"
 
 /* Indexes into ib_stages. analyze_trace.py's JSON lists the reported durations last. */
 static const uint8_t json_order[IB_STAGE_COUNT] = {0, 1, 2, 3, 4, 7, 8, 10, 11, 5, 6, 9};

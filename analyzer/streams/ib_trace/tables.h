@@ -14,3 +14,9 @@ void ib_add_observation_summary(struct document *document, const struct ib_log *
 
 /* The slowest, failed and unfinished requests. People see `top` of each. */
 void ib_add_notable_requests(struct document *document, const struct ib_log *log, size_t top);
+
+/* The text of IB-Robot's analyze_trace.py, byte for byte, which people already compare and grep. */
+void ib_write_classic_report(const struct ib_log *log, FILE *out);
+
+/* The log's observations in order of key, as the report lists them. */
+GPtrArray *ib_observations_by_key(const struct ib_log *log);

@@ -1,7 +1,6 @@
-#include "analyzer/streams/kernels/chrome_events.h"
+#include "analyzer/streams/kernels/reading.h"
 
 #include "analyzer/base/error.h"
-#include "analyzer/streams/kernels/tokens.h"
 
 enum {
     EVENT_SIZE_LIMIT = 64 << 20
@@ -45,6 +44,7 @@ struct reader {
 
     enum top_member top_member;
     unsigned event_depth; /* of each event's braces; 0 outside the list */
+    uint64_t event_start;
     bool in_event, in_arguments;
     enum chrome_field wanted; /* the next value; CHROME_FIELD_COUNT for none */
     GString *tokens;          /* the whole event, or only the wanted values */
@@ -80,27 +80,25 @@ static bool finish_event(struct reader *reader, GError **error)
     return reader->handler(reader->context, &event, error);
 }
 
-static bool take_event_token(struct reader *reader, const struct json_event *token, GError **error)
+static bool take_event_token(struct reader *reader, const struct json_token *token, GError **error)
 {
-    struct slice text = {token->text, token->length};
+    struct slice text = token->text;
     enum chrome_field wanted = reader->wanted;
     reader->wanted = CHROME_FIELD_COUNT;
-    if (reader->keep_tokens || wanted != CHROME_FIELD_COUNT) {
-        tokens_append(reader->tokens, token->token, text);
-        if (reader->tokens->len > EVENT_SIZE_LIMIT)
-            return fail(error, "an event is larger than the limit of %d MiB",
-                        EVENT_SIZE_LIMIT >> 20);
-    }
+    if (token->end - reader->event_start > EVENT_SIZE_LIMIT)
+        return fail(error, "an event is larger than the limit of %d MiB", EVENT_SIZE_LIMIT >> 20);
+    if (reader->keep_tokens || wanted != CHROME_FIELD_COUNT)
+        json_tokens_append(reader->tokens, token);
     unsigned depth = token->depth - reader->event_depth;
     if (wanted != CHROME_FIELD_COUNT) {
         reader->values[wanted].start = reader->tokens->len - text.length;
         reader->values[wanted].length = text.length;
-    } else if (token->token == JSON_KEY && depth == 1) {
+    } else if (token->kind == TOKEN_KEY && depth == 1) {
         reader->in_arguments = slice_is(text, "args");
         reader->wanted = field_named(text, 0, CHROME_FIRST_ARGUMENT);
-    } else if (token->token == JSON_KEY && depth == 2 && reader->in_arguments) {
+    } else if (token->kind == TOKEN_KEY && depth == 2 && reader->in_arguments) {
         reader->wanted = field_named(text, CHROME_FIRST_ARGUMENT, CHROME_FIELD_COUNT);
-    } else if (token->token == JSON_OBJECT_END && depth == 0) {
+    } else if (token->kind == TOKEN_OBJECT_END && depth == 0) {
         return finish_event(reader, error);
     }
     return true;
@@ -119,23 +117,25 @@ static void take_top_key(struct reader *reader, struct slice key)
             reader->header->other_format = foreign_keys[i].format;
 }
 
-static bool take_token(void *context, const struct json_event *token, GError **error)
+static bool take_token(void *context, const struct json_token *token, GError **error)
 {
     struct reader *reader = context;
     if (reader->event_depth && token->depth == reader->event_depth &&
-        token->token == JSON_OBJECT_START)
+        token->kind == TOKEN_OBJECT_START) {
         reader->in_event = true;
+        reader->event_start = token->end - 1;
+    }
     if (reader->in_event)
         return take_event_token(reader, token, error);
 
-    struct slice text = {token->text, token->length};
-    if (token->token == JSON_ARRAY_START &&
+    struct slice text = token->text;
+    if (token->kind == TOKEN_ARRAY_START &&
         (token->depth == 0 || (token->depth == 1 && reader->top_member == TOP_EVENTS))) {
         reader->event_depth = token->depth + 1;
         reader->header->has_events = true;
     } else if (token->depth < reader->event_depth) {
         reader->event_depth = 0;
-    } else if (token->depth == 1 && token->token == JSON_KEY) {
+    } else if (token->depth == 1 && token->kind == TOKEN_KEY) {
         take_top_key(reader, text);
     } else if (token->depth == 1 && reader->top_member == TOP_BASE_TIME &&
                (!slice_to_scaled(text, 0, &reader->header->base_time_ns) ||

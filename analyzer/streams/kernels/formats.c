@@ -1,8 +1,6 @@
-#include "analyzer/streams/kernels/formats.h"
+#include "analyzer/streams/kernels/reading.h"
 
 #include "analyzer/base/error.h"
-
-#include <string.h>
 
 static const struct {
     const char *start, *what;
@@ -31,12 +29,12 @@ bool kernel_format_refuse(const struct input *input, const char *what, GError **
 }
 
 /* A Perfetto trace opens with the tag 0x0a, which is also a line end, and then turns binary. */
-static bool is_protobuf(const char *start, size_t size)
+static bool is_protobuf(struct slice start)
 {
-    if (size == 0 || start[0] != '\n')
+    if (!slice_starts_with(start, "\n"))
         return false;
-    for (size_t i = 1; i < size; i++)
-        if (g_ascii_iscntrl(start[i]) && !g_ascii_isspace(start[i]))
+    for (size_t i = 1; i < start.length; i++)
+        if (g_ascii_iscntrl(start.text[i]) && !g_ascii_isspace(start.text[i]))
             return true;
     return false;
 }
@@ -44,10 +42,8 @@ static bool is_protobuf(const char *start, size_t size)
 bool kernel_format_check_start(const struct input *input, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(signatures); i++)
-        if (input_starts_with(input, signatures[i].start, strlen(signatures[i].start)))
+        if (slice_starts_with(input_start(input), signatures[i].start))
             return kernel_format_refuse(input, signatures[i].what, error);
-    size_t size;
-    const char *start = input_first_bytes(input, &size);
-    return !is_protobuf(start, size) ||
+    return !is_protobuf(input_start(input)) ||
            kernel_format_refuse(input, "a Perfetto or other protobuf trace", error);
 }

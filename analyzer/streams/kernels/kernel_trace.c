@@ -1,12 +1,7 @@
-#include "analyzer/streams/kernels/kernel_trace.h"
+#include "analyzer/streams/kernels/reading.h"
 
 #include "analyzer/base/compare.h"
 #include "analyzer/base/error.h"
-#include "analyzer/streams/kernels/chrome_events.h"
-#include "analyzer/streams/kernels/formats.h"
-#include "analyzer/streams/kernels/launch_files.h"
-#include "analyzer/streams/kernels/names.h"
-#include "analyzer/streams/kernels/pairing.h"
 
 #define UNKNOWN_KERNEL "(unknown kernel)"
 

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "analyzer/input/input.h"
-
-#include <stdint.h>
-#include <stdio.h>
+#include "analyzer/output/document.h"
 
 enum kernel_format {
     KERNELS_ROCPROF, /* times count from boot */
@@ -43,9 +41,25 @@ typedef struct kernel_trace {
 
 /*
  * Keeps the kernels whose names contain `wanted`, or all if that is NULL. With a `spool`, each
- * launch call's whole event goes there, for launch_files.h.
+ * launch call's whole event goes there, for launch_files_write.
  */
 struct kernel_trace *kernel_trace_read(struct input *input, const char *wanted, FILE *spool,
                                        GError **error);
 void kernel_trace_free(struct kernel_trace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KernelTrace, kernel_trace_free)
+
+/* Adds "rows": for each kernel its launches, launch time, GPU time and skew, by GPU time. */
+struct table *kernels_add_summary(struct document *document, const struct kernel_trace *trace);
+
+/* A temporary file where calls wait until their order is known, so memory holds only numbers. */
+FILE *launch_spool_open(GError **error);
+
+/* How many calls launch_files_write would write. */
+size_t launch_count(const struct kernel_trace *trace);
+
+/*
+ * The CSV and JSON of launch calls that rocprof_log_parser.py writes. A blank line follows every
+ * `group_size` rows of the CSV, unless that is 0.
+ */
+bool launch_files_write(const struct kernel_trace *trace, FILE *spool, size_t group_size, FILE *csv,
+                        FILE *json, GError **error);

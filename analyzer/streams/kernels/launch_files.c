@@ -1,7 +1,6 @@
-#include "analyzer/streams/kernels/launch_files.h"
+#include "analyzer/streams/kernels/reading.h"
 
 #include "analyzer/base/error.h"
-#include "analyzer/streams/kernels/tokens.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -96,8 +95,8 @@ bool launch_files_write(const struct kernel_trace *trace, FILE *spool, size_t gr
             fputs("\r\n", csv);
 
         g_string_assign(event, ",\n        ");
-        tokens_format(event, (struct slice){ts + header.ts_length, header.tokens_length},
-                      EVENT_DEPTH);
+        append_python_json(event, (struct slice){ts + header.ts_length, header.tokens_length},
+                           EVENT_DEPTH);
         fwrite(event->str, 1, event->len, json);
     }
     fputs("\n    ]\n}", json);

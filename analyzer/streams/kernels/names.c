@@ -1,6 +1,4 @@
-#include "analyzer/streams/kernels/names.h"
-
-#include <glib.h>
+#include "analyzer/streams/kernels/reading.h"
 
 #define OPENING "kernel("
 

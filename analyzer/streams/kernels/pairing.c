@@ -1,4 +1,4 @@
-#include "analyzer/streams/kernels/pairing.h"
+#include "analyzer/streams/kernels/reading.h"
 
 #include "analyzer/base/compare.h"
 

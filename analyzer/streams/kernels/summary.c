@@ -1,4 +1,4 @@
-#include "analyzer/streams/kernels/summary.h"
+#include "analyzer/streams/kernels/kernel_trace.h"
 
 #include "analyzer/base/compare.h"
 

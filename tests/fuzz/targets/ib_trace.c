@@ -1,5 +1,4 @@
 /* A log of ib_trace lines in any carrier and encoding, through to every way of writing it. */
-#include "analyzer/streams/ib_trace/classic_report.h"
 #include "analyzer/streams/ib_trace/tables.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

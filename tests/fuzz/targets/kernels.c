@@ -1,7 +1,6 @@
 /* A rocprof or PyTorch trace; the same bytes also serve as a launch's argument text. */
-#include "analyzer/streams/kernels/launch_files.h"
-#include "analyzer/streams/kernels/names.h"
-#include "analyzer/streams/kernels/summary.h"
+#include "analyzer/streams/kernels/kernel_trace.h"
+#include "analyzer/streams/kernels/reading.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

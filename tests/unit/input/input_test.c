@@ -43,7 +43,7 @@ static void expect_json_error(const char *text, const char *expected)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Input) input = input_from_memory("in", text, strlen(text), NULL);
-    g_auto(yajl_val) tree = json_read(input, &error);
+    json_auto_t *tree = json_read(input, &error);
     cr_assert_null(tree);
     cr_expect(g_str_has_prefix(error->message, expected), "%s", error->message);
 }
@@ -86,6 +86,18 @@ Test(input, encodings_give_utf8)
     expect_lines(BYTES("\xff\xfex\0y"), "in: the UTF-16 text is cut short inside a character");
 }
 
+Test(input, a_character_may_straddle_two_reads)
+{
+    g_autoptr(GString) text = g_string_new("\xff\xfe");
+    g_autoptr(GString) expected = g_string_new(NULL);
+    for (int i = 0; i < 100000; i++) {
+        g_string_append_len(text, BYTES("\x3d\xd8\x00\xde\x3d\xd8\n\0\n\0"));
+        g_string_append(expected, "😀\uFFFD||");
+    }
+    g_autofree char *found = lines_of(text->str, text->len);
+    cr_expect(g_str_equal(found, expected->str));
+}
+
 Test(input, gzip_members_are_joined_and_a_cut_is_named)
 {
     g_autoptr(GByteArray) packed = g_byte_array_new();
@@ -93,6 +105,12 @@ Test(input, gzip_members_are_joined_and_a_cut_is_named)
     append_gzipped(packed, BYTES("o\n"));
     expect_lines(packed->data, packed->len, "one|two|");
     expect_lines(packed->data, packed->len - 3, "in: the gzip data is cut short");
+    g_byte_array_append(packed, (const guint8 *)"\0\0", 2);
+    append_gzipped(packed, BYTES("three\n"));
+    expect_lines(packed->data, packed->len, "one|two|three|");
+    g_byte_array_append(packed, (const guint8 *)"four\n", 5);
+    expect_lines(packed->data, packed->len, "in: the gzip data is damaged: incorrect header check");
+    g_byte_array_set_size(packed, packed->len - 5);
     packed->data[packed->len - 6] ^= 1;
     expect_lines(packed->data, packed->len, "in: the gzip data is damaged: incorrect data check");
 }
@@ -106,10 +124,10 @@ Test(input, other_compression_is_named)
 Test(json, members_are_found_by_type)
 {
     g_autoptr(Input) input = input_from_memory("in", BYTES("{\"a\": \"x\", \"b\": 2}"), NULL);
-    g_auto(yajl_val) tree = json_read(input, NULL);
+    json_auto_t *tree = json_read(input, NULL);
     cr_expect_str_eq(json_member_string(tree, "a"), "x");
     cr_expect_null(json_member_string(tree, "b"));
-    cr_expect_eq(YAJL_GET_INTEGER(json_member(tree, "b", yajl_t_number)), 2);
+    cr_expect_eq(json_real_value(json_member(tree, "b", JSON_REAL)), 2);
 }
 
 Test(json, a_tree_keeps_nesting_and_every_kind_of_value)
@@ -117,15 +135,28 @@ Test(json, a_tree_keeps_nesting_and_every_kind_of_value)
     g_autoptr(Input) input = input_from_memory(
         "in", BYTES("[{\"a\": [], \"b\": {\"c\": true}, \"d\": null}, -7, 2.5e1, 1e999, \"\xff\"]"),
         NULL);
-    g_auto(yajl_val) tree = json_read(input, NULL);
-    yajl_val *items = tree->u.array.values;
-    cr_assert_eq(tree->u.array.len, 5);
-    cr_expect_eq(json_member(items[0], "a", yajl_t_array)->u.array.len, 0);
-    cr_expect(json_member(json_member(items[0], "b", yajl_t_object), "c", yajl_t_true));
-    cr_expect(json_member(items[0], "d", yajl_t_null));
-    cr_expect(YAJL_GET_INTEGER(items[1]) == -7 && YAJL_GET_DOUBLE(items[2]) == 25);
-    cr_expect_not(YAJL_IS_DOUBLE(items[3]));
-    cr_expect_str_eq(YAJL_GET_STRING(items[4]), "\uFFFD");
+    json_auto_t *tree = json_read(input, NULL);
+    json_t *first = json_array_get(tree, 0);
+    cr_assert_eq(json_array_size(tree), 5);
+    cr_expect(json_member(first, "a", JSON_ARRAY));
+    cr_expect(json_member(json_member(first, "b", JSON_OBJECT), "c", JSON_TRUE));
+    cr_expect(json_member(first, "d", JSON_NULL));
+    cr_expect_eq(json_real_value(json_array_get(tree, 1)), -7);
+    cr_expect_eq(json_real_value(json_array_get(tree, 2)), 25);
+    cr_expect_eq(json_real_value(json_array_get(tree, 3)), DBL_MAX);
+    cr_expect_str_eq(json_string_value(json_array_get(tree, 4)), "\uFFFD");
+}
+
+Test(json, what_strict_parsers_refuse_is_read)
+{
+    g_autoptr(Input) input = input_from_memory(
+        "in",
+        BYTES("{\"n\": 18446744073709551616, \"s\": \"\\udcff\", \"k\": \"1\", \"k\": \"2\"}"),
+        NULL);
+    json_auto_t *tree = json_read(input, NULL);
+    cr_expect_eq(json_real_value(json_object_get(tree, "n")), 0x1p64);
+    cr_expect(g_str_has_prefix(json_member_string(tree, "s"), "\uFFFD"));
+    cr_expect_str_eq(json_member_string(tree, "k"), "1");
 }
 
 Test(json, errors_give_the_line_and_the_cause)
@@ -133,6 +164,7 @@ Test(json, errors_give_the_line_and_the_cause)
     expect_json_error("{\n\"a\": [1,\n2", "in:3: the JSON is cut short");
     expect_json_error("{\n\"a\": nope}", "in:2: not valid JSON");
     expect_json_error("{} {}", "in:1: not valid JSON");
+    expect_json_error("{\"reads\": 5, \"reads\": 6}", "in: one object gives \"reads\" two values");
     expect_json_error(" ", "in:1: there is no JSON in it");
     g_autofree char *deep = g_strnfill(JSON_DEPTH_LIMIT + 1, '[');
     expect_json_error(deep, "in:1: JSON is nested deeper");

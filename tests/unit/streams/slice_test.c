@@ -1,4 +1,4 @@
-#include "analyzer/streams/kernels/names.h"
+#include "analyzer/streams/kernels/reading.h"
 
 #include <criterion/criterion.h>
 #include <glib.h>

@@ -1,31 +1,10 @@
-#include "analyzer/streams/kernels/tokens.h"
+/* JSON as Python writes it, which no library does: numbers keep their text, and all is ASCII. */
+#include "analyzer/streams/kernels/reading.h"
 
 enum {
     INDENT = 4,
-    LENGTH_SHIFT = 4, /* a token's header holds its kind below its length */
     REPLACEMENT_CHARACTER = 0xfffd,
 };
-
-void tokens_append(GString *tokens, enum json_token token, struct slice text)
-{
-    uint32_t header = text.length << LENGTH_SHIFT | token;
-    size_t start = tokens->len, end = start + sizeof header + text.length;
-    if (end >= tokens->allocated_len)
-        g_string_set_size(tokens, end);
-    tokens->len = end;
-    memcpy(tokens->str + start, &header, sizeof header);
-    if (text.length > 0)
-        memcpy(tokens->str + start + sizeof header, text.text, text.length);
-}
-
-enum json_token tokens_take(struct slice *tokens, struct slice *text)
-{
-    uint32_t header;
-    memcpy(&header, tokens->text, sizeof header);
-    *text = (struct slice){tokens->text + sizeof header, header >> LENGTH_SHIFT};
-    *tokens = slice_between(slice_end(*text), slice_end(*tokens));
-    return header & ((1U << LENGTH_SHIFT) - 1);
-}
 
 /* Appends the escape for the character at the start of `text`, and returns what follows it. */
 static const char *append_escape(GString *out, struct slice text)
@@ -69,23 +48,23 @@ static void start_line(GString *out, unsigned depth)
     memset(out->str + start + 1, ' ', (size_t)depth * INDENT);
 }
 
-static bool opens(enum json_token token)
+static bool opens(enum token_kind token)
 {
-    return token == JSON_OBJECT_START || token == JSON_ARRAY_START;
+    return token == TOKEN_OBJECT_START || token == TOKEN_ARRAY_START;
 }
 
-static bool closes(enum json_token token)
+static bool closes(enum token_kind token)
 {
-    return token == JSON_OBJECT_END || token == JSON_ARRAY_END;
+    return token == TOKEN_OBJECT_END || token == TOKEN_ARRAY_END;
 }
 
-static void append_token(GString *out, enum json_token token, struct slice text)
+static void append_token(GString *out, enum token_kind token, struct slice text)
 {
     static const char *const fixed[] = {
-        [JSON_NULL] = "null",    [JSON_KEY] = ": ",        [JSON_OBJECT_START] = "{",
-        [JSON_OBJECT_END] = "}", [JSON_ARRAY_START] = "[", [JSON_ARRAY_END] = "]",
+        [TOKEN_NULL] = "null",    [TOKEN_KEY] = ": ",        [TOKEN_OBJECT_START] = "{",
+        [TOKEN_OBJECT_END] = "}", [TOKEN_ARRAY_START] = "[", [TOKEN_ARRAY_END] = "]",
     };
-    if (token == JSON_STRING || token == JSON_KEY)
+    if (token == TOKEN_STRING || token == TOKEN_KEY)
         append_ascii_string(out, text);
     else
         g_string_append_len(out, text.text, text.length);
@@ -93,15 +72,15 @@ static void append_token(GString *out, enum json_token token, struct slice text)
         g_string_append(out, fixed[token]);
 }
 
-void tokens_format(GString *out, struct slice tokens, unsigned depth)
+void append_python_json(GString *out, struct slice tokens, unsigned depth)
 {
-    for (enum json_token previous = JSON_KEY; tokens.length > 0;) {
+    for (enum token_kind previous = TOKEN_KEY; tokens.length > 0;) {
         struct slice text;
-        enum json_token token = tokens_take(&tokens, &text);
+        enum token_kind token = json_tokens_take(&tokens, &text);
         depth -= closes(token);
-        if (previous != JSON_KEY && !opens(previous) && !closes(token))
+        if (previous != TOKEN_KEY && !opens(previous) && !closes(token))
             g_string_append_c(out, ',');
-        if (previous != JSON_KEY && !(opens(previous) && closes(token)))
+        if (previous != TOKEN_KEY && !(opens(previous) && closes(token)))
             start_line(out, depth);
         append_token(out, token, text);
         depth += opens(token);

@@ -1,4 +1,4 @@
-#include "analyzer/streams/slice.h"
+#include "analyzer/input/slice.h"
 
 #include <glib.h>
 
