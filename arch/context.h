@@ -6,12 +6,14 @@
 #include <stdint.h>
 #include <ucontext.h>
 
-/* The registers that a walk of the stack carries from frame to frame. */
-struct frame_state {
-    uintptr_t address;
-    uintptr_t stack_pointer;
-    uintptr_t frame_pointer;
-};
+/*
+ * The registers that a walk of the stack carries from frame to frame. Its neutral members are
+ * `address`, `stack_pointer` and `frame_pointer`.
+ */
+struct frame_state;
+
+/* A return address that a call has left in a register, once; or 0. */
+static inline uintptr_t frame_take_link(struct frame_state *state);
 
 static inline struct frame_state context_frame(const ucontext_t *context);
 static inline uintptr_t context_instruction(const ucontext_t *context);

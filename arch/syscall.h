@@ -11,6 +11,7 @@
 
 static inline long raw_syscall6(long number, long a, long b, long c, long d, long e, long f);
 
+/* For recording also seccomp's NATIVE_AUDIT_ARCH and COMPAT_AUDIT_ARCH. */
 #include "native/syscall.h"
 
 #define RAW_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                          \

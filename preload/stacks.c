@@ -61,12 +61,9 @@ void stacks_start(bool whole_stacks)
         tree.run_unwinder = host_on_work_stack;
 }
 
-void stacks_module_loaded(const char *path, const struct elf_image *image)
+void stacks_module_loaded(const struct code_module *module)
 {
-    struct code_module module = code_module_of(path, image, image->bias);
-    if (range_holds(module.span, (uintptr_t)stacks_start))
-        module.role = MODULE_TRACER;
-    call_tree_add_module(&tree, &module);
+    call_tree_add_module(&tree, module);
 }
 
 void stacks_code_unmapped(uintptr_t start, size_t size)

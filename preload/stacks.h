@@ -2,8 +2,8 @@
 #pragma once
 
 #include "arch/context.h"
-#include "common/elf/image.h"
 #include "common/writer/writer.h"
+#include "tracer/unwind/code_module.h"
 
 /* The program's state at a system-call instruction. */
 struct call_origin {
@@ -15,7 +15,7 @@ struct call_origin {
 void stacks_start(bool whole_stacks);
 
 /* A module's segments are all mapped. It is not yet relocated, if new. */
-void stacks_module_loaded(const char *path, const struct elf_image *image);
+void stacks_module_loaded(const struct code_module *module);
 void stacks_code_unmapped(uintptr_t start, size_t size);
 
 /* These keep the vector registers and need little stack. Call them with signals held. */

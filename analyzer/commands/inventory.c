@@ -2,7 +2,7 @@
 #include "analyzer/formats/calls.h"
 #include "analyzer/inventory/of_program.h"
 #include "analyzer/inventory/of_trace.h"
-#include "analyzer/record/program.h"
+#include "analyzer/symbols/program.h"
 
 enum {
     DEFAULT_TRACE_ROWS = 10

@@ -2,7 +2,7 @@
 
 #include "analyzer/base/units.h"
 #include "analyzer/inventory/scan.h"
-#include "analyzer/record/program.h"
+#include "analyzer/symbols/program.h"
 #include "common/files.h"
 
 #include <inttypes.h>

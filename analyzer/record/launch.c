@@ -42,7 +42,7 @@ static struct record_result supervise(struct session *session, const struct chil
         child_cancel(&child);
         return FAILED;
     }
-    if (!plan->ptrace && program->escapes_shim)
+    if (!plan->ptrace && program->gap)
         admit_escape(session, program);
 
     int exec_error = child_release(&child);

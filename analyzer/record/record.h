@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/base/error.h"
-#include "analyzer/record/program.h"
+#include "analyzer/symbols/program.h"
 #include "common/writer/writer.h"
 
 #define DEFAULT_TRACE_NAME "readscope.trace"

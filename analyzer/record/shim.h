@@ -1,7 +1,7 @@
 /* Sets up the environment that makes a command load libreadscope.so. */
 #pragma once
 
-#include "analyzer/record/program.h"
+#include "analyzer/symbols/program.h"
 #include "tracer/ptrace/engine.h"
 
 /* This process's environment with the shim's variables added, or NULL. */

@@ -1,10 +1,11 @@
 #include "common/elf/dynamic.h"
 
-#include "common/raw_memory.h"
+#include "arch/binaries.h"
+#include "arch/page.h"
 
 #include <string.h>
 
-static uintptr_t value_of(const struct elf_image *image, Elf64_Sxword tag)
+uintptr_t elf_dynamic_value(const struct elf_image *image, Elf64_Sxword tag)
 {
     const Elf64_Phdr *segment = elf_image_segment(image, PT_DYNAMIC);
     if (!segment)
@@ -15,11 +16,14 @@ static uintptr_t value_of(const struct elf_image *image, Elf64_Sxword tag)
     return entry->d_tag == tag ? entry->d_un.d_val : 0;
 }
 
-/* The loader adds the bias to these entries only where it can write to them. */
+/* The loader adds the bias to these entries where it can write to them, and may not have yet. */
 static const void *table_of(const struct elf_image *image, Elf64_Sxword tag)
 {
-    uintptr_t address = value_of(image, tag);
-    return (const void *)(address && address < image->bias ? image->bias + address : address);
+    uintptr_t address = elf_dynamic_value(image, tag);
+    struct address_range span = elf_image_span(image);
+    if (address && !range_holds(span, address))
+        address += image->bias;
+    return range_holds(span, address) ? (const void *)address : NULL;
 }
 
 /* The range of symbol indices among which `name` is, if it is there at all. */
@@ -35,7 +39,7 @@ static struct address_range candidates(const struct elf_image *image, const char
         hash = hash * 33 + (unsigned char)*name;
     const uint32_t *buckets = table + 4 + 2 * table[2], *chain = buckets + bucket_count;
     uint32_t first = bucket_count ? buckets[hash % bucket_count] : 0, last = first;
-    if (!first)
+    if (!first || first < first_hashed)
         return (struct address_range){0};
     while (!(chain[last - first_hashed] & 1))
         last++;
@@ -61,17 +65,18 @@ static void visit_table(const struct elf_image *image, const Elf64_Rela *table, 
     const char *names = table_of(image, DT_STRTAB);
     for (size_t i = first; table && symbols && names && i < size / sizeof *table; i++) {
         uint32_t type = ELF64_R_TYPE(table[i].r_info);
-        if (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT)
+        if (type == RELOCATION_JUMP_SLOT || type == RELOCATION_GLOBAL_DATA)
             visit(context, names + symbols[ELF64_R_SYM(table[i].r_info)].st_name,
-                  image->bias + table[i].r_offset, type == R_X86_64_JUMP_SLOT);
+                  image->bias + table[i].r_offset, type == RELOCATION_JUMP_SLOT);
     }
 }
 
 void elf_for_each_import(const struct elf_image *image, elf_import_visitor *visit, void *context)
 {
-    visit_table(image, table_of(image, DT_RELA), value_of(image, DT_RELACOUNT),
-                value_of(image, DT_RELASZ), visit, context);
-    visit_table(image, table_of(image, DT_JMPREL), 0, value_of(image, DT_PLTRELSZ), visit, context);
+    visit_table(image, table_of(image, DT_RELA), elf_dynamic_value(image, DT_RELACOUNT),
+                elf_dynamic_value(image, DT_RELASZ), visit, context);
+    visit_table(image, table_of(image, DT_JMPREL), 0, elf_dynamic_value(image, DT_PLTRELSZ), visit,
+                context);
 }
 
 bool elf_ends_up_read_only(const struct elf_image *image, uintptr_t slot)

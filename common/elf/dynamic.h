@@ -3,6 +3,9 @@
 
 #include "common/elf/image.h"
 
+/* 0 if there is no such entry. */
+uintptr_t elf_dynamic_value(const struct elf_image *image, Elf64_Sxword tag);
+
 /* The address of the function of this name that `image` exports, or 0. */
 uintptr_t elf_exported_function(const struct elf_image *image, const char *name);
 

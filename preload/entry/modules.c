@@ -53,37 +53,22 @@ static bool hook_module(const struct module *module, uint64_t identity)
            hooks_install(&module->image, &cache);
 }
 
-static struct trace_module_note describe(const struct module *module)
-{
-    struct address_range span = elf_image_span(&module->image);
-    struct trace_module_note note = {.time_ns = thread_time_ns(module->thread),
-                                     .start = span.start,
-                                     .end = span.end,
-                                     .bias = module->image.bias,
-                                     .size = module->status.st_size,
-                                     .modified_ns = file_modified_ns(&module->status)};
-    size_t size;
-    const void *build_id = elf_image_note(&module->image, "GNU", NT_GNU_BUILD_ID, &size);
-    if (build_id && size <= sizeof note.build_id) {
-        note.build_id_size = size;
-        memcpy(note.build_id, build_id, size);
-    }
-    return note;
-}
-
 static void take_in(void *argument)
 {
     const struct module *module = argument;
     struct trace_stream *stream = thread_stream(module->thread);
-    struct trace_module_note note = describe(module);
-    struct address_range span = {note.start, note.end};
+    struct code_module code = code_module_of(module->path, &module->image, module->image.bias);
+    struct trace_module_note note =
+        code_module_note(&code, &module->status, thread_time_ns(module->thread));
+    if (range_holds(code.span, (uintptr_t)modules_start))
+        code.role = MODULE_TRACER;
     if (stream)
         trace_write_note(stream, TRACE_TAG_MODULE, &note, sizeof note, module->path,
                          strlen(module->path));
-    stacks_module_loaded(module->path, &module->image);
+    stacks_module_loaded(&code);
 
     /* The shim's own code is neither hooked nor translated, and the vDSO only tells the time. */
-    if (range_holds(span, (uintptr_t)modules_start))
+    if (code.role == MODULE_TRACER)
         return;
     loads_code_loaded(&module->image);
     if (module->path[0] != '/')
@@ -100,15 +85,15 @@ static void take_in(void *argument)
 static const char *locate(const char *name, struct stat *status, char path[PATH_MAX])
 {
     if (name[0] == '/') {
-        raw_syscall(SYS_stat, name, status);
+        raw_syscall(SYS_newfstatat, AT_FDCWD, name, status, 0);
         return name;
     }
     /* A program started as an argument of the loader is not /proc/self/exe. */
     if (!name[0] && getauxval(AT_BASE)) {
-        long length = raw_syscall(SYS_readlink, "/proc/self/exe", path, PATH_MAX - 1);
+        long length = raw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, PATH_MAX - 1);
         if (length > 0) {
             path[length] = '\0';
-            raw_syscall(SYS_stat, path, status);
+            raw_syscall(SYS_newfstatat, AT_FDCWD, path, status, 0);
             return path;
         }
     }

@@ -1,10 +1,12 @@
+#include "arch/binaries.h"
+#include "common/executable.h"
+#include "common/files.h"
 #include "common/raw_memory.h"
 #include "common/text.h"
 #include "preload/accounting.h"
 #include "preload/environment.h"
 #include "preload/files/file_calls.h"
 #include "preload/host.h"
-#include "preload/processes/exec_target.h"
 #include "preload/processes/processes.h"
 #include "preload/session.h"
 #include "preload/signals/signals.h"
@@ -30,14 +32,44 @@ static void retract(const struct thread *thread, struct provisional_note note)
         *note.tag = TRACE_TAG_RETRACTED;
 }
 
-static enum exec_target inspect(const struct call *call)
+/* The trace names a program by its real path. */
+static void resolve(int folder, char path[PATH_MAX])
 {
+    struct stat status = {0};
+    long fd = raw_syscall(SYS_openat, folder, path, O_PATH | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    raw_syscall(SYS_fstat, fd, &status);
+    file_resolve_path(0, fd, &status, path);
+    raw_syscall(SYS_close, fd);
+}
+
+/* Leaves the path of the program that will run in the thread's. */
+static enum executable_kind inspect(const struct call *call)
+{
+    static const struct executable_host host = {.read = accounting_own_read};
     const long *arguments = call->program.arguments;
+    char *path = call->thread->path;
     bool relative = call->program.number == SYS_execveat;
-    if (!host_copy_string_in(call->thread->path, arguments[relative], PATH_MAX))
-        return TARGET_MISSING;
-    return exec_target_inspect(relative ? arguments[0] : AT_FDCWD, call->thread->path,
-                               relative ? arguments[4] : 0);
+    int folder = relative ? arguments[0] : AT_FDCWD;
+    if (!host_copy_string_in(path, arguments[relative], PATH_MAX))
+        return EXECUTABLE_MISSING;
+    if (relative && arguments[4] & AT_EMPTY_PATH && !path[0]) {
+        struct text link = text_in(path, PATH_MAX);
+        text_add(&link, "/proc/thread-self/fd/");
+        text_add_number(&link, folder);
+    }
+    struct executable executable;
+    executable_inspect(&host, folder, path, &executable);
+    if (executable.machine && executable.machine != NATIVE_ELF_MACHINE &&
+        executable.kind != EXECUTABLE_PRIVILEGED)
+        executable.kind = EXECUTABLE_OTHER_LIBC;
+    if (executable_gap(executable.kind))
+        resolve(folder, path);
+    /* ldconfig, which Python's ctypes runs, is static but reads only runtime files. */
+    return executable.kind == EXECUTABLE_STATIC && text_after(path_base_name(path), "ldconfig")
+               ? EXECUTABLE_ORDINARY
+               : executable.kind;
 }
 
 /* After setuid or chroot, the loader would complain about a shim that it cannot reach. */
@@ -61,18 +93,17 @@ static bool only_verifies(const struct call *call, uintptr_t arguments)
 }
 
 /* Returns the note of a gap, if the next program's reads will not be seen. */
-static uint8_t *pass_on_shim(struct call *call, enum exec_target target)
+static uint8_t *pass_on_shim(struct call *call, enum executable_kind target)
 {
     struct thread *thread = call->thread;
     struct trace_stream *stream = thread_stream(thread);
     long *environment = &call->program.arguments[call->program.number == SYS_execveat ? 3 : 2];
     if (!stream || only_verifies(call, environment[-1]) ||
-        (target != TARGET_STATIC && environment_only_lists_libraries(*environment)))
+        (target != EXECUTABLE_STATIC && environment_only_lists_libraries(*environment)))
         return NULL;
-    if (target == TARGET_SETUID)
-        return trace_write_gap(stream, TRACE_GAP_SETUID_PROGRAM, thread->path);
-    if (target == TARGET_FOREIGN)
-        return trace_write_gap(stream, TRACE_GAP_FOREIGN_PROGRAM, thread->path);
+    /* Any other loader would refuse the shim, and perhaps refuse to go on. */
+    if (executable_gap(target) && target != EXECUTABLE_STATIC)
+        return trace_write_gap(stream, executable_gap(target), thread->path);
 
     enum environment_outcome outcome =
         can_follow() ? environment_for_exec(thread, *environment) : ENVIRONMENT_NO_MEMORY;
@@ -83,8 +114,9 @@ static uint8_t *pass_on_shim(struct call *call, enum exec_target target)
         return trace_write_gap(stream, TRACE_GAP_CHILD_UNTRACED, thread->path);
     /* A static program ignores the variables, and hands them to its own children. */
     *environment = (long)thread->exec_environment.memory;
-    return target == TARGET_STATIC ? trace_write_gap(stream, TRACE_GAP_STATIC_PROGRAM, thread->path)
-                                   : NULL;
+    return target == EXECUTABLE_STATIC
+               ? trace_write_gap(stream, TRACE_GAP_STATIC_PROGRAM, thread->path)
+               : NULL;
 }
 
 static long perform_with_true_signals(struct call *call)
@@ -104,13 +136,13 @@ long exec_call(struct call *call)
     if (!session.recording)
         return perform_with_true_signals(call);
 
-    enum exec_target target = inspect(call);
-    bool ends_image = target != TARGET_MISSING && !thread->is_guest;
+    enum executable_kind target = inspect(call);
+    bool ends_image = target != EXECUTABLE_MISSING && !thread->is_guest;
     if (ends_image) {
         queue_flush(call);
         accounting_check(thread);
     }
-    if (target != TARGET_MISSING)
+    if (target != EXECUTABLE_MISSING)
         trace_writer_note_exec(&session.writer, thread->process->pid, thread_time_ns(thread));
     /* The gap comes last, as it matters most that it is still in reach to be taken back. */
     struct provisional_note end =

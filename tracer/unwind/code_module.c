@@ -1,12 +1,11 @@
 #include "tracer/unwind/code_module.h"
 
+#include "common/elf/dynamic.h"
 #include "common/elf/functions.h"
-#include "common/files.h"
 #include "common/raw_memory.h"
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* Wheels rename the library, but not its functions. */
 static const char HDF5_WITNESS[] = "H5Fopen";
@@ -14,54 +13,6 @@ static const char HDF5_WITNESS[] = "H5Fopen";
 enum {
     SMALLEST_HDF5 = 512 << 10 /* no build is near this small, so most modules need no search */
 };
-
-static uint32_t gnu_hash(const char *name)
-{
-    uint32_t hash = 5381;
-    for (; *name; name++)
-        hash = hash * 33 + (uint8_t)*name;
-    return hash;
-}
-
-static const void *dynamic_table(const struct elf_image *image, Elf64_Sxword tag)
-{
-    const Elf64_Phdr *segment = elf_image_segment(image, PT_DYNAMIC);
-    if (!segment)
-        return NULL;
-    const Elf64_Dyn *entry = (const Elf64_Dyn *)elf_segment_range(image, segment).start;
-    while (entry->d_tag != DT_NULL && entry->d_tag != tag)
-        entry++;
-    /* The loader adds the bias in place, and may not have done so yet. */
-    struct address_range span = elf_image_span(image);
-    uintptr_t address = entry->d_un.d_ptr;
-    if (!range_holds(span, address))
-        address += image->bias;
-    return entry->d_tag == tag && range_holds(span, address) ? (const void *)address : NULL;
-}
-
-static bool exports_hdf5(const struct elf_image *image)
-{
-    const struct {
-        uint32_t bucket_count, first_symbol, filter_size, filter_shift;
-        uint64_t filter[];
-    } *table = dynamic_table(image, DT_GNU_HASH);
-    const Elf64_Sym *symbols = dynamic_table(image, DT_SYMTAB);
-    const char *names = dynamic_table(image, DT_STRTAB);
-    if (!table || !symbols || !names || !table->bucket_count)
-        return false;
-
-    const uint32_t *buckets = (const uint32_t *)(table->filter + table->filter_size);
-    const uint32_t *hashes = buckets + table->bucket_count;
-    uint32_t wanted = gnu_hash(HDF5_WITNESS);
-    for (uint32_t i = buckets[wanted % table->bucket_count]; i && i >= table->first_symbol; i++) {
-        uint32_t hash = hashes[i - table->first_symbol];
-        if ((hash | 1) == (wanted | 1) && !strcmp(names + symbols[i].st_name, HDF5_WITNESS))
-            return symbols[i].st_shndx != SHN_UNDEF;
-        if (hash & 1)
-            break;
-    }
-    return false;
-}
 
 static struct address_range frame_data_of(const struct elf_image *image)
 {
@@ -89,10 +40,28 @@ struct code_module code_module_of(const char *path, const struct elf_image *imag
                                  .frame_data = in_program(frame_data_of(image), shift),
                                  .role = path_is_libc(path) ? MODULE_LIBC : MODULE_PLAIN};
     if (module.role == MODULE_PLAIN && module.span.end - module.span.start >= SMALLEST_HDF5) {
-        module.holds_hdf5 = exports_hdf5(image);
+        module.holds_hdf5 = elf_exported_function(image, HDF5_WITNESS);
         module.unsearched_path = module.holds_hdf5 ? NULL : path;
     }
     return module;
+}
+
+struct trace_module_note code_module_note(const struct code_module *module,
+                                          const struct stat *status, uint64_t time_ns)
+{
+    struct trace_module_note note = {.time_ns = time_ns,
+                                     .start = module->span.start,
+                                     .end = module->span.end,
+                                     .bias = module->image.bias - module->shift,
+                                     .size = status->st_size,
+                                     .modified_ns = file_modified_ns(status)};
+    size_t size;
+    const void *build_id = elf_image_note(&module->image, "GNU", NT_GNU_BUILD_ID, &size);
+    if (build_id && size <= sizeof note.build_id) {
+        note.build_id_size = size;
+        memcpy(note.build_id, build_id, size);
+    }
+    return note;
 }
 
 static bool within(uint64_t offset, uint64_t length, uint64_t size)

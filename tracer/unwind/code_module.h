@@ -2,6 +2,8 @@
 #pragma once
 
 #include "common/elf/image.h"
+#include "common/files.h"
+#include "common/trace/format.h"
 
 enum module_role {
     MODULE_PLAIN,
@@ -21,6 +23,9 @@ struct code_module {
 
 /* `bias` is the module's in the program. The result points at `path`. */
 struct code_module code_module_of(const char *path, const struct elf_image *image, uintptr_t bias);
+
+struct trace_module_note code_module_note(const struct code_module *module,
+                                          const struct stat *status, uint64_t time_ns);
 
 /* Whether the file's symbols, exported or not, show that libhdf5 is linked into it. */
 bool file_defines_hdf5(const char *path);

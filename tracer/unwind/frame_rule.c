@@ -1,15 +1,13 @@
 /* Runs call-frame instructions, keeping only the columns that a walk needs. */
 #include "tracer/unwind/frame_rule.h"
 
+#include "arch/binaries.h"
 #include "tracer/unwind/frame_program.h"
 
 enum {
-    DWARF_RBP = 6,
-    DWARF_RSP = 7,
-    DWARF_RETURN_ADDRESS = 16,
     DWARF_EXPRESSION = 255, /* stands for a register where an expression gives the frame */
     REMEMBERED_ROWS = 6,
-    LINKED_FRAME_SIZE = 16, /* a saved rbp and a return address */
+    LINKED_FRAME_SIZE = 16, /* a saved frame pointer and a return address */
 };
 
 enum cfa_opcode {
@@ -40,7 +38,7 @@ enum cfa_opcode {
     CFA_RESTORE = 0xc0,
 };
 
-/* A column holds an offset from the caller's rsp, or one of these. */
+/* A column holds an offset from the caller's stack pointer, or one of these. */
 enum {
     COLUMN_SAME = 0,
     COLUMN_UNDEFINED = INT16_MAX,
@@ -50,7 +48,7 @@ enum {
 struct row {
     int32_t size;
     uint8_t base;
-    int16_t rbp, rsp, return_address;
+    int16_t frame_pointer, stack_pointer, return_address;
 };
 
 struct machine {
@@ -63,8 +61,8 @@ struct machine {
 
 static int16_t *column_of(struct row *row, uint64_t reg)
 {
-    return reg == DWARF_RBP              ? &row->rbp
-           : reg == DWARF_RSP            ? &row->rsp
+    return reg == DWARF_FRAME_POINTER    ? &row->frame_pointer
+           : reg == DWARF_STACK_POINTER  ? &row->stack_pointer
            : reg == DWARF_RETURN_ADDRESS ? &row->return_address
                                          : NULL;
 }
@@ -201,14 +199,20 @@ static bool run_to(struct machine *machine, struct byte_cursor program, uintptr_
 
 static struct frame_rule rule_of_row(const struct row *row)
 {
+    const int word = sizeof(uintptr_t);
     if (row->return_address == COLUMN_UNDEFINED)
         return (struct frame_rule){.base = FRAME_OUTERMOST};
-    if ((row->base != DWARF_RSP && row->base != DWARF_RBP) || row->rsp != COLUMN_SAME ||
-        row->return_address != -(int)sizeof(uintptr_t) || row->rbp == COLUMN_ODD)
+    if ((row->base != DWARF_STACK_POINTER && row->base != DWARF_FRAME_POINTER) ||
+        row->stack_pointer != COLUMN_SAME || row->return_address % word ||
+        row->return_address < INT8_MIN * word || row->frame_pointer == COLUMN_ODD)
         return (struct frame_rule){.base = FRAME_ODD};
     return (struct frame_rule){.size = row->size,
-                               .saved_rbp = row->rbp == COLUMN_UNDEFINED ? COLUMN_SAME : row->rbp,
-                               .base = row->base == DWARF_RSP ? FRAME_FROM_RSP : FRAME_FROM_RBP};
+                               .return_word = row->return_address / word,
+                               .saved_frame_pointer = row->frame_pointer == COLUMN_UNDEFINED
+                                                          ? COLUMN_SAME
+                                                          : row->frame_pointer,
+                               .base = row->base == DWARF_STACK_POINTER ? FRAME_FROM_STACK_POINTER
+                                                                        : FRAME_FROM_FRAME_POINTER};
 }
 
 struct frame_rule frame_rule_at(const struct code_module *module, uintptr_t instruction)
@@ -216,7 +220,7 @@ struct frame_rule frame_rule_at(const struct code_module *module, uintptr_t inst
     struct frame_program function;
     instruction += module->shift;
     if (!frame_program_find(module, instruction, &function))
-        return (struct frame_rule){LINKED_FRAME_SIZE, -LINKED_FRAME_SIZE, FRAME_GUESSED};
+        return (struct frame_rule){LINKED_FRAME_SIZE, -LINKED_FRAME_SIZE, -1, FRAME_GUESSED};
     if (function.is_signal_frame)
         return (struct frame_rule){.base = FRAME_SIGNAL};
     struct machine machine = {.function = &function, .location = function.start};

@@ -4,16 +4,17 @@
  */
 #include "tracer/unwind/odd_frames.h"
 
+#include "arch/binaries.h"
+#include "arch/page.h"
 #include "common/elf/functions.h"
-#include "common/raw_memory.h"
 
 #include <dlfcn.h>
-#include <libunwind-x86_64.h>
+#include <libunwind.h>
 #include <string.h>
 #include <sys/resource.h>
 
-#define LIBUNWIND_FILE "libunwind-x86_64.so.8"
-#define LOOK_UP(library, name) (unwind.name = dlsym(library, "_Ux86_64_" #name))
+#define LIBUNWIND_FILE "libunwind-" LIBUNWIND_TARGET ".so.8"
+#define LOOK_UP(library, name) (unwind.name = dlsym(library, "_U" LIBUNWIND_TARGET "_" #name))
 
 static struct {
     unw_addr_space_t space;
@@ -78,11 +79,11 @@ static int read_register(unw_addr_space_t space, unw_regnum_t reg, unw_word_t *w
 {
     (void)space;
     const struct frame_state *state = &((struct odd_frame *)argument)->state;
-    if (writing || (reg != UNW_X86_64_RIP && reg != UNW_X86_64_RSP && reg != UNW_X86_64_RBP))
+    if (writing || (reg != UNW_REG_IP && reg != UNW_REG_SP && reg != DWARF_FRAME_POINTER))
         return -UNW_EBADREG;
-    *word = reg == UNW_X86_64_RIP   ? state->address
-            : reg == UNW_X86_64_RSP ? state->stack_pointer
-                                    : state->frame_pointer;
+    *word = reg == UNW_REG_IP   ? state->address
+            : reg == UNW_REG_SP ? state->stack_pointer
+                                : state->frame_pointer;
     return 0;
 }
 
@@ -123,15 +124,15 @@ bool odd_frames_start(void)
 void odd_frame_step(void *argument)
 {
     struct odd_frame *frame = argument;
-    struct frame_state caller;
+    struct frame_state caller = {0};
     unw_cursor_t cursor;
     frame->stepped = unwind.space && !unwind.init_remote(&cursor, unwind.space, frame) &&
                      unwind.step(&cursor) > 0 &&
-                     !unwind.get_reg(&cursor, UNW_X86_64_RIP, &caller.address) &&
-                     !unwind.get_reg(&cursor, UNW_X86_64_RSP, &caller.stack_pointer);
+                     !unwind.get_reg(&cursor, UNW_REG_IP, &caller.address) &&
+                     !unwind.get_reg(&cursor, UNW_REG_SP, &caller.stack_pointer);
     if (!frame->stepped)
         return;
-    if (unwind.get_reg(&cursor, UNW_X86_64_RBP, &caller.frame_pointer))
+    if (unwind.get_reg(&cursor, DWARF_FRAME_POINTER, &caller.frame_pointer))
         caller.frame_pointer = 0;
     frame->state = caller;
 }

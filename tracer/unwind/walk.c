@@ -15,7 +15,9 @@ leave_odd_frame(struct call_tree *tree, struct stack_window *window, const struc
     struct odd_frame frame = {
         .module = &node->module->code,
         .window = window,
-        .state = {node->address - (node->callee != NULL), stack_pointer, frame_pointer},
+        .state = {.address = node->address - (node->callee != NULL),
+                  .stack_pointer = stack_pointer,
+                  .frame_pointer = frame_pointer},
     };
     if (tree->run_unwinder) {
         lock_acquire(&tree->lock);
@@ -36,7 +38,7 @@ static inline __attribute__((always_inline)) bool leave_frame(struct call_tree *
 {
     struct frame_rule rule = node->rule;
     uintptr_t base = state->stack_pointer;
-    if (rule.base != FRAME_FROM_RSP) {
+    if (rule.base != FRAME_FROM_STACK_POINTER) {
         if (rule.base == FRAME_ODD || rule.base == FRAME_SIGNAL) {
             *state = leave_odd_frame(tree, window, node, base, state->frame_pointer);
             return state->address != 0;
@@ -47,10 +49,15 @@ static inline __attribute__((always_inline)) bool leave_frame(struct call_tree *
         base = state->frame_pointer;
     }
     state->stack_pointer = base + rule.size;
-    return stack_window_read(window, state->stack_pointer - sizeof(uintptr_t), &state->address) &&
-           state->address &&
-           (!rule.saved_rbp || stack_window_read(window, state->stack_pointer + rule.saved_rbp,
-                                                 &state->frame_pointer));
+    if (!rule.return_word)
+        state->address = frame_take_link(state);
+    else if (!stack_window_read(window, state->stack_pointer + rule.return_word * sizeof base,
+                                &state->address))
+        return false;
+    return state->address &&
+           (!rule.saved_frame_pointer ||
+            stack_window_read(window, state->stack_pointer + rule.saved_frame_pointer,
+                              &state->frame_pointer));
 }
 
 static inline __attribute__((always_inline)) struct call_node *

@@ -2,6 +2,18 @@
 
 #include <sys/mman.h>
 
+struct frame_state {
+    uintptr_t address;
+    uintptr_t stack_pointer;
+    uintptr_t frame_pointer;
+};
+
+static inline uintptr_t frame_take_link(struct frame_state *state)
+{
+    (void)state;
+    return 0;
+}
+
 static inline struct frame_state context_frame(const ucontext_t *context)
 {
     const greg_t *saved = context->uc_mcontext.gregs;

@@ -1,5 +1,5 @@
 /* A command's file, as `--engine auto` inspects it: a "#!" line or ELF headers. */
-#include "analyzer/record/program.h"
+#include "analyzer/symbols/program.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -3,8 +3,9 @@
 
 #if READSCOPE_CAN_RECORD
 #include "analyzer/symbols/elf_file.h"
+#include "arch/binaries.h"
 #include "common/elf/functions.h"
-#include "tracer/ptrace/module_copy.h"
+#include "tracer/ptrace/process/module_copy.h"
 #include "tracer/unwind/frame_rule.h"
 
 #include <dlfcn.h>
@@ -12,16 +13,14 @@
 #include <elfutils/libdw.h>
 
 enum {
-    DWARF_RBP = 6,
-    DWARF_RSP = 7,
     STEP = 7, /* any byte will do, since rules hold over ranges */
 };
 
-static int saved_rbp_of(Dwarf_Frame *frame)
+static int saved_frame_pointer_of(Dwarf_Frame *frame)
 {
     Dwarf_Op room[3], *steps;
     size_t count;
-    if (dwarf_frame_register(frame, DWARF_RBP, room, &steps, &count))
+    if (dwarf_frame_register(frame, DWARF_FRAME_POINTER, room, &steps, &count))
         return INT_MAX;
     return count == 2 && steps[1].atom == DW_OP_plus_uconst ? (int)steps[1].number : 0;
 }
@@ -33,13 +32,15 @@ static bool check_rule(Dwarf_CFI *frames, uint64_t address, struct frame_rule ru
     bool is_described = dwarf_cfi_addrframe(frames, address, &frame) == 0;
     if (is_described == (rule.base == FRAME_GUESSED))
         cr_assert_fail("only one of the two has a rule at %#lx", address);
-    if (rule.base != FRAME_FROM_RSP && rule.base != FRAME_FROM_RBP)
+    if (rule.base != FRAME_FROM_STACK_POINTER && rule.base != FRAME_FROM_FRAME_POINTER)
         return false;
     Dwarf_Op *base;
     size_t count;
     if (dwarf_frame_cfa(frame, &base, &count) || count != 1 || base->atom != DW_OP_bregx ||
-        base->number != (rule.base == FRAME_FROM_RSP ? DWARF_RSP : DWARF_RBP) ||
-        (int64_t)base->number2 != rule.size || saved_rbp_of(frame) != rule.saved_rbp)
+        base->number !=
+            (rule.base == FRAME_FROM_STACK_POINTER ? DWARF_STACK_POINTER : DWARF_FRAME_POINTER) ||
+        (int64_t)base->number2 != rule.size ||
+        saved_frame_pointer_of(frame) != rule.saved_frame_pointer)
         cr_assert_fail("the rules differ at %#lx", address);
     return true;
 }

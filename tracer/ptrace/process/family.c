@@ -1,5 +1,6 @@
 #include "tracer/ptrace/process/family.h"
 
+#include "common/executable.h"
 #include "common/files.h"
 #include "tracer/ptrace/calls/calls.h"
 #include "tracer/ptrace/calls/phases.h"
@@ -10,6 +11,7 @@
 #include "tracer/ptrace/process/open_files.h"
 #include "tracer/ptrace/process/tracee.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -77,14 +79,18 @@ void family_add_child(struct task *parent, pid_t tid)
 
 static void admit_withheld_privilege(struct task *task)
 {
-    g_autofree char *link = g_strdup_printf("/proc/%d/exe", task->tid);
-    struct stat status;
-    if (geteuid() == 0 || stat(link, &status) != 0 || !(status.st_mode & S_ISUID) ||
-        status.st_uid == geteuid())
+    char link[PATH_MAX];
+    struct executable executable;
+    if (geteuid() == 0)
+        return;
+    g_snprintf(link, sizeof link, "/proc/%d/exe", task->tid);
+    executable_inspect(&(struct executable_host){0}, AT_FDCWD, link, &executable);
+    if (executable.kind != EXECUTABLE_PRIVILEGED)
         return;
     g_autofree char *program = g_file_read_link(link, NULL);
     g_autofree char *sentence =
-        g_strdup_printf("%s is setuid, and ran without its privileges under ptrace; record as root",
+        g_strdup_printf("%s is setuid or otherwise privileged, and ran without its privileges "
+                        "under ptrace; record as root",
                         program ? program : "a program");
     task_admit_gap(task, TRACE_GAP_OTHER, sentence);
 }

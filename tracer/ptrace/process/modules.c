@@ -1,12 +1,16 @@
 #include "tracer/ptrace/process/modules.h"
 
-#include "common/raw_memory.h"
-#include "tracer/ptrace/module_copy.h"
 #include "tracer/ptrace/now.h"
 #include "tracer/ptrace/proc.h"
-#include "tracer/ptrace/stacks.h"
+#include "tracer/ptrace/process/module_copy.h"
+#include "tracer/ptrace/process/tracee.h"
+#include "tracer/unwind/call_tree.h"
+#include "tracer/unwind/odd_frames.h"
 
-#include <sys/stat.h>
+enum {
+    FIRST_WINDOW = 1 << 10, /* holds libc's frames */
+    LATER_WINDOW = 8 << 10,
+};
 
 struct module {
     struct trace_module_note note;
@@ -14,77 +18,67 @@ struct module {
 };
 
 struct modules {
-    struct remote_stacks *stacks;
+    struct call_tree tree;
+    GPtrArray *copies; /* of struct module_copy, which the tree's modules point into */
     GArray *loaded;
     guint noted; /* how many are in the trace file: a process that reads nothing needs none */
 };
 
+static void run_here(void (*work)(void *), void *argument)
+{
+    work(argument);
+}
+
 struct modules *modules_new(bool whole_stacks)
 {
     struct modules *modules = g_new0(struct modules, 1);
-    modules->stacks = remote_stacks_new(whole_stacks);
+    modules->tree.whole_stacks = whole_stacks;
+    modules->tree.run_unwinder = whole_stacks && odd_frames_start() ? run_here : NULL;
+    modules->copies = g_ptr_array_new_with_free_func((GDestroyNotify)module_copy_release);
     modules->loaded = g_array_new(FALSE, FALSE, sizeof(struct module));
     return modules;
 }
 
+/* A forked child has the same modules, and no stacks yet. */
 struct modules *modules_copy(const struct modules *parent)
 {
-    struct modules *modules = g_new0(struct modules, 1);
-    modules->stacks = remote_stacks_copy(parent->stacks);
-    modules->loaded = g_array_copy(parent->loaded);
+    struct modules *modules = modules_new(parent->tree.whole_stacks);
+    g_array_append_vals(modules->loaded, parent->loaded->data, parent->loaded->len);
+    for (guint i = 0; i < parent->copies->len; i++)
+        g_ptr_array_add(modules->copies, module_copy_keep(parent->copies->pdata[i]));
+    for (const struct tree_module *module = parent->tree.modules; module; module = module->next)
+        call_tree_add_module(&modules->tree, &module->code);
     return modules;
 }
 
 void modules_free(struct modules *modules)
 {
-    remote_stacks_free(modules->stacks);
+    call_tree_clear(&modules->tree);
+    g_ptr_array_unref(modules->copies);
     g_array_unref(modules->loaded);
     g_free(modules);
 }
 
-/* Widens the note from one mapping of code, at `offset` in the file, to the whole module. */
-static bool place_module(struct trace_module_note *note, const struct elf_image *image,
-                         uint64_t offset)
+/* The segment of code that `size` bytes at `offset` in the file belong to, or NULL. */
+static const Elf64_Phdr *code_segment_at(const struct elf_image *image, uint64_t offset,
+                                         size_t size)
 {
     for (size_t i = 0; i < image->segment_count; i++) {
         const Elf64_Phdr *segment = &image->segments[i];
-        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X) ||
-            offset >= segment->p_offset + segment->p_filesz ||
-            offset + (note->end - note->start) <= segment->p_offset)
-            continue;
-        note->bias = note->start - offset + segment->p_offset - segment->p_vaddr;
-        struct address_range span = elf_image_span(image);
-        note->start = span.start - image->bias + note->bias;
-        note->end = span.end - image->bias + note->bias;
-        return true;
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
+            offset < segment->p_offset + segment->p_filesz && offset + size > segment->p_offset)
+            return segment;
     }
-    return false;
+    return NULL;
 }
 
-static void identify_module(struct trace_module_note *note, const struct elf_image *image,
-                            const char *path)
-{
-    size_t size = 0;
-    const void *build_id = elf_image_note(image, "GNU", NT_GNU_BUILD_ID, &size);
-    if (build_id && size <= sizeof note->build_id) {
-        note->build_id_size = size;
-        memcpy(note->build_id, build_id, size);
-    }
-    struct stat status;
-    if (stat(path, &status) == 0) {
-        note->size = status.st_size;
-        note->modified_ns = (uint64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
-    }
-}
-
-static void drop_overlapping(struct modules *modules, uintptr_t start, uintptr_t end)
+static void drop_overlapping(struct modules *modules, struct address_range span)
 {
     for (guint i = modules->loaded->len; i-- > 0;) {
         const struct trace_module_note *old =
             &g_array_index(modules->loaded, struct module, i).note;
-        if (old->start >= end || old->end <= start)
+        if (old->start >= span.end || old->end <= span.start)
             continue;
-        remote_stacks_code_unmapped(modules->stacks, old->start, old->end - old->start);
         g_array_remove_index(modules->loaded, i);
         modules->noted -= i < modules->noted;
     }
@@ -94,19 +88,22 @@ void modules_add(struct task *task, const char *path, uintptr_t start, uintptr_t
                  uint64_t offset)
 {
     struct modules *modules = task->space->modules;
-    struct module module = {
-        .note = {.time_ns = now_ns(), .start = start, .end = end},
-        .path = g_intern_string(path),
-    };
     struct module_copy *copy = module_copy_open(path);
     if (!copy)
         return;
-    if (place_module(&module.note, &copy->image, offset)) {
-        identify_module(&module.note, &copy->image, path);
-        drop_overlapping(modules, module.note.start, module.note.end);
+    const Elf64_Phdr *segment = code_segment_at(&copy->image, offset, end - start);
+    if (segment) {
+        struct code_module code = code_module_of(
+            path, &copy->image, start - offset + segment->p_offset - segment->p_vaddr);
+        if (copy->is_static_program)
+            code.role = MODULE_LIBC;
+        struct module module = {code_module_note(&code, &copy->status, now_ns()),
+                                g_intern_string(path)};
+        drop_overlapping(modules, code.span);
         g_array_append_val(modules->loaded, module);
-        remote_stacks_module_loaded(modules->stacks, path, module.note.bias, module.note.start,
-                                    module.note.end);
+        call_tree_add_module(&modules->tree, &code);
+        if (!g_ptr_array_find(modules->copies, copy, NULL))
+            g_ptr_array_add(modules->copies, module_copy_keep(copy));
     }
     module_copy_release(copy);
 }
@@ -121,6 +118,23 @@ void modules_scan(struct task *task)
     }
 }
 
+struct remote_window {
+    struct stack_window window;
+    const struct task *task;
+    uintptr_t words[LATER_WINDOW / sizeof(uintptr_t)];
+};
+
+static bool fetch_window(struct stack_window *window, uintptr_t address)
+{
+    struct remote_window *remote = (struct remote_window *)window;
+    size_t size = tracee_read(remote->task, remote->words, address,
+                              window->size ? LATER_WINDOW : FIRST_WINDOW);
+    if (size)
+        *window =
+            (struct stack_window){address, size, (uintptr_t)remote->words - address, fetch_window};
+    return size;
+}
+
 uint32_t modules_stack(struct task *task, uintptr_t address, bool is_load, bool runtime_file)
 {
     struct modules *modules = task->space->modules;
@@ -133,5 +147,10 @@ uint32_t modules_stack(struct task *task, uintptr_t address, bool is_load, bool 
     }
     struct frame_state state = stop_frame(&task->registers);
     state.address = address;
-    return remote_stacks_id(modules->stacks, stream, task->tid, state, is_load, runtime_file);
+    struct remote_window remote;
+    remote.window = (struct stack_window){.move = fetch_window};
+    remote.task = task;
+    struct call_node *outermost =
+        call_tree_walk(&modules->tree, &remote.window, state, is_load || !runtime_file);
+    return call_tree_stack_id(&modules->tree, stream, outermost);
 }

@@ -3,8 +3,11 @@
 
 #include "common/elf/image.h"
 
+#include <sys/stat.h>
+
 struct module_copy {
     struct elf_image image;
+    struct stat status;
     bool is_static_program;
 
     char *identity;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/base/error.h"
-#include "common/trace/format.h"
+#include "common/executable.h"
 
 /* In the order of the choices of --engine. */
 enum engine {
@@ -12,11 +12,10 @@ enum engine {
 };
 
 typedef struct program {
-    char *executable;   /* what runs in the end: for a script, its interpreter */
-    enum engine engine; /* the one to use; never ENGINE_AUTO */
-    const char *reason; /* completes "the program ...": "is linked statically" */
-    bool escapes_shim;
-    enum trace_gap gap;        /* what the shim misses, if it escapes */
+    char *executable;          /* what runs in the end: for a script, its interpreter */
+    enum engine engine;        /* the one to use; never ENGINE_AUTO */
+    const char *reason;        /* completes "the program ...": "is linked statically" */
+    enum trace_gap gap;        /* what the shim would miss, or 0 */
     char *sanitizer_runtime;   /* a library that must be loaded before the shim, or NULL */
     char *missing_interpreter; /* why it cannot run at all, or NULL */
 } Program;

@@ -1,5 +1,6 @@
-#include "tracer/ptrace/module_copy.h"
+#include "tracer/ptrace/process/module_copy.h"
 
+#include "common/elf/dynamic.h"
 #include "common/elf/functions.h"
 #include "common/raw_memory.h"
 
@@ -8,7 +9,6 @@
 #include <libelf.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static GHashTable *open_copies; /* by identity */
@@ -115,19 +115,12 @@ static bool lay_out(struct module_copy *copy, Elf *elf, int fd, uint64_t file_si
 
 static bool is_static_program(const struct module_copy *copy, Elf *elf)
 {
-    const Elf64_Phdr *dynamic = elf_image_segment(&copy->image, PT_DYNAMIC);
-    if (elf_image_segment(&copy->image, PT_INTERP))
-        return false;
-    if (!dynamic || elf64_getehdr(elf)->e_type == ET_EXEC)
-        return true;
-    const Elf64_Dyn *entries = (const Elf64_Dyn *)elf_segment_range(&copy->image, dynamic).start;
-    for (size_t i = 0; i < dynamic->p_memsz / sizeof *entries; i++)
-        if (entries[i].d_tag == DT_FLAGS_1)
-            return entries[i].d_un.d_val & DF_1_PIE;
-    return false;
+    return !elf_image_segment(&copy->image, PT_INTERP) &&
+           (elf64_getehdr(elf)->e_type == ET_EXEC ||
+            elf_dynamic_value(&copy->image, DT_FLAGS_1) & DF_1_PIE);
 }
 
-static struct module_copy *make_copy(int fd, uint64_t file_size, const char *identity)
+static struct module_copy *make_copy(int fd, const struct stat *status, const char *identity)
 {
     if (!open_copies)
         open_copies = g_hash_table_new(g_str_hash, g_str_equal);
@@ -136,11 +129,12 @@ static struct module_copy *make_copy(int fd, uint64_t file_size, const char *ide
         return module_copy_keep(copy);
 
     copy = g_rc_box_new0(struct module_copy);
+    copy->status = *status;
     copy->identity = g_strdup(identity);
     g_hash_table_insert(open_copies, copy->identity, copy);
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    if (elf && lay_out(copy, elf, fd, file_size))
+    if (elf && lay_out(copy, elf, fd, status->st_size))
         copy->is_static_program = is_static_program(copy, elf);
     else
         g_clear_pointer(&copy, module_copy_release);
@@ -158,7 +152,7 @@ struct module_copy *module_copy_open(const char *path)
     if (!fstat(fd, &status) && S_ISREG(status.st_mode)) {
         g_autofree char *identity = g_strdup_printf("%lu %lu %ld.%ld", status.st_dev, status.st_ino,
                                                     status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
-        copy = make_copy(fd, status.st_size, identity);
+        copy = make_copy(fd, &status, identity);
     }
     close(fd);
     return copy;

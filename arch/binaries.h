@@ -1,0 +1,13 @@
+/*
+ * The processor's numbers in ELF files and their unwind tables:
+ *
+ *   NATIVE_ELF_MACHINE
+ *   RELOCATION_JUMP_SLOT, RELOCATION_GLOBAL_DATA    the relocations that bind an import
+ *   DWARF_STACK_POINTER, DWARF_FRAME_POINTER, DWARF_RETURN_ADDRESS
+ *   LIBUNWIND_TARGET    as in the names of its library and functions
+ */
+#pragma once
+
+#include <elf.h>
+
+#include "native/binaries.h"
