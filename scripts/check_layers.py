@@ -31,7 +31,7 @@ def read_layers(root: Path) -> dict[Path, Layer]:
     for row in re.findall(r"^\|(.*`.*)\|$", section.split("\n## ")[0], re.M):
         name, folders, uses = (cell.strip() for cell in row.split("|")[:3])
         by_name[name] = Layer(name, {name})
-        for used in filter(None, uses.split(", ")):
+        for used in uses.split(", ") if uses else []:
             by_name[name].usable |= by_name[used].usable
         for folder in re.findall(r"`(.+?)`", folders):
             by_folder[Path(folder)] = by_name[name]
@@ -39,7 +39,7 @@ def read_layers(root: Path) -> dict[Path, Layer]:
 
 
 def layer_of(source: Path, layers: dict[Path, Layer]) -> Layer | None:
-    """A subfolder is in its parent's layer unless listed. A new subject must be listed."""
+    """A subfolder is in its parent's layer unless it is listed."""
     places = [source, *source.parents]
     return next((layers[place] for place in places if place in layers), None)
 

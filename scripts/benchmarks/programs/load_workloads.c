@@ -1,6 +1,6 @@
 /*
  * load_workloads NAME FILE AMOUNT: loads from a mapped file in one way, and prints the processor
- * time that it took, in nanoseconds.
+ * time that it took in nanoseconds, its result, and the elapsed time.
  */
 /* Build with: -lsqlite3 -lz */
 #include <err.h>
@@ -84,6 +84,29 @@ static uint64_t afterwards(const struct input *input)
     return compute(sequential(&burst), input->amount);
 }
 
+/* AMOUNT bytes, searched for line ends. */
+static uint64_t lines(const struct input *input)
+{
+    const char *at = (const char *)input->words, *end = at + input->amount;
+    uint64_t count = 0;
+    for (; (at = memchr(at, '\n', end - at)); at++)
+        count++;
+    return count;
+}
+
+/* AMOUNT words, summed by code that is not from a file, as a JIT compiler's is. */
+static uint64_t generated(const struct input *input)
+{
+    /* xor eax, eax; 1: add rax, [rdi + rsi * 8 - 8]; dec rsi; jnz 1b; ret */
+    static const uint8_t SUM[] = {0x31, 0xc0, 0x48, 0x03, 0x44, 0xf7, 0xf8,
+                                  0x48, 0xff, 0xce, 0x75, 0xf6, 0xc3};
+    void *code = mmap(NULL, sizeof SUM, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (code == MAP_FAILED ||
+        mprotect(memcpy(code, SUM, sizeof SUM), sizeof SUM, PROT_READ | PROT_EXEC) != 0)
+        err(1, "generated code");
+    return ((uint64_t(*)(const uint64_t *, uint64_t))code)(input->words, input->amount);
+}
+
 /* AMOUNT rows of the table t(number, name). */
 static uint64_t sqlite(const struct input *input)
 {
@@ -131,10 +154,10 @@ static struct input map_input(const char *path, const char *amount)
     return (struct input){path, words, status.st_size, strtoull(amount, NULL, 10)};
 }
 
-static uint64_t processor_ns(void)
+static uint64_t now_ns(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
@@ -143,14 +166,16 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         uint64_t (*run)(const struct input *);
-    } workloads[] = {{"sequential", sequential}, {"random", at_random}, {"isolated", isolated},
-                     {"afterwards", afterwards}, {"sqlite", sqlite},    {"zlib", zlib}};
+    } workloads[] = {{"sequential", sequential}, {"random", at_random},   {"isolated", isolated},
+                     {"afterwards", afterwards}, {"sqlite", sqlite},      {"zlib", zlib},
+                     {"lines", lines},           {"generated", generated}};
     for (size_t i = 0; argc == 4 && i < sizeof workloads / sizeof *workloads; i++) {
         if (strcmp(argv[1], workloads[i].name) != 0)
             continue;
         struct input input = map_input(argv[2], argv[3]);
-        uint64_t start = processor_ns(), result = workloads[i].run(&input);
-        printf("%lu %lx\n", processor_ns() - start, result);
+        uint64_t began = now_ns(CLOCK_MONOTONIC), start = now_ns(CLOCK_THREAD_CPUTIME_ID);
+        uint64_t result = workloads[i].run(&input), used = now_ns(CLOCK_THREAD_CPUTIME_ID) - start;
+        printf("%lu %lx %lu\n", used, result, now_ns(CLOCK_MONOTONIC) - began);
         return 0;
     }
     errx(2, "usage: load_workloads NAME FILE AMOUNT");
