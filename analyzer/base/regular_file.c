@@ -1,7 +1,5 @@
 #include "analyzer/base/regular_file.h"
 
-#include "analyzer/base/error.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -44,11 +42,11 @@ static struct regular_file open_checked(const char *path, bool takes_disk, GErro
     struct stat status;
     const char *other = NULL;
     if (stat(path, &status) == 0 && !(other = other_kind(path, status.st_mode, takes_disk)))
-        file.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        file.descriptor = openat(AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (file.descriptor < 0 || fstat(file.descriptor, &status) != 0) {
         int cause = other ? ENODEV : errno;
-        error_set(error, ERROR_INPUT, "%s: %s%s", path, other ? "not a regular file: it is " : "",
-                  other ? other : g_strerror(cause));
+        g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause), "%s: %s%s", path,
+                    other ? "not a regular file: it is " : "", other ? other : g_strerror(cause));
         regular_file_close(&file);
         errno = cause;
         return file;

@@ -14,7 +14,7 @@ typedef struct regular_file {
 /*
  * Never waits, and never acts on a device. It refuses all but a regular file, and those of /proc,
  * /sys and their kin, whose sizes mean nothing and whose reads may block, consume or never end.
- * After a failure errno has the cause: ENODEV for a refusal.
+ * An error is a G_FILE_ERROR, and errno has its cause too: ENODEV for a refusal.
  */
 struct regular_file regular_file_open(const char *path, GError **error);
 

@@ -59,6 +59,7 @@ struct file_format {
     const char *other_title; /* of a format that is stored in this one */
     bool is_live;            /* its values are rewritten in place, so only its size must stay */
     struct reading_habits habits;
+    const struct format_judge *judge; /* see findings.h */
     const struct format_library *library;
     const struct format_sampler *sampler;
 };

@@ -1,7 +1,8 @@
 #include "analyzer/page/report_page.h"
 
-#include "analyzer/formats/hdf5/audit/recorded_findings.h"
+#include "analyzer/formats/findings.h"
 #include "analyzer/page/page.h"
+#include "analyzer/scan/scan.h"
 #include "analyzer/simulate/replay.h"
 #include "analyzer/simulate/sweep.h"
 
@@ -34,16 +35,21 @@ static struct document *describe_sweep(const struct report *report)
 
 static void write_findings(FILE *out, const struct report *report)
 {
-    for (unsigned i = 0, written = 0; i < report->files->len && written < FILES_WITH_FINDINGS;
-         i++) {
-        const struct report_file *file = report_file(report, i);
-        g_autoptr(Document) findings = file->layout ? recorded_findings(report, file->file) : NULL;
-        if (!findings)
+    g_autoptr(Findings) findings = findings_new(report->selection);
+    unsigned watched = 0;
+    for (unsigned i = 0; i < report->files->len && watched < FILES_WITH_FINDINGS; i++)
+        watched += findings_watch(findings, report_file(report, i)->file,
+                                  report_file(report, i)->layout, NULL);
+    if (!watched || !scan_for(findings_sink(findings), NULL, NULL))
+        return;
+    for (unsigned i = 0; i < report->files->len; i++) {
+        uint32_t file = report_file(report, i)->file;
+        g_autoptr(Document) document = document_new();
+        if (!findings_describe(findings, file, document))
             continue;
-        g_autofree char *name = g_path_get_basename(trace_file(report->trace, file->file)->path);
+        g_autofree char *name = g_path_get_basename(trace_file(report->trace, file)->path);
         g_autofree char *title = g_strconcat("Findings for ", name, NULL);
-        page_card(out, title, findings, 0, UINT_MAX);
-        written++;
+        page_card(out, title, document, 0, UINT_MAX);
     }
 }
 

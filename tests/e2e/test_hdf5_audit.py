@@ -118,44 +118,48 @@ def test_an_unreadable_dataset_that_was_not_asked_for_leaves_the_other_phases():
     assert audit_counts(result) == file_object_counts("a.h5", None)
 
 
-def test_a_read_that_never_ends_times_out(tmp_path):
-    path = hdf5_samples.write("data_elsewhere", tmp_path)
-    os.mkfifo("values.bin")
-    assert "--timeout" in readscope("hdf5", "audit", path, "external", "--timeout", "1",
-                                    status=2).stderr
+def test_a_read_that_never_ends_times_out():
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("long", (1 << 32,), "i1", chunks=(1 << 20,))
+    assert "--timeout gives it longer" in readscope(
+        "hdf5", "audit", "a.h5", "long", "--rows", "1", "--timeout", "1", status=2).stderr
+
+
+def write_granule(path, chunks=(100,), text=str, **options):
+    with h5py.File(path, "w", **options) as file:
+        for i in range(30):
+            dataset = file.create_dataset(f"beam {i}/h", data=grid(3000 + i), chunks=chunks)
+            dataset.attrs.update(note=text("é" * 1000), names=[text("a"), text("bc")])
+    return path
 
 
 @pytest.fixture
 def granule(tmp_path):
-    path = tmp_path / "it's a granule.h5"
-    with h5py.File(path, "w") as file:
-        for i in range(30):
-            dataset = file.create_dataset(f"beam {i}/h", data=grid(3000 + i), chunks=(100,))
-            dataset.attrs.update(note="é" * 1000, names=["a", "bc"], blank="",
-                                 none=h5py.Empty(h5py.string_dtype()))
-    return path
+    return write_granule(tmp_path / "it's a granule.h5")
 
 
-def test_each_fix_removes_its_finding(granule, tmp_path):
-    found = findings(granule)
+def write_paged_granule(fix):
+    size = int(re.search(r'fs_strategy="page", fs_page_size=(\d+)', fix)[1])
+    return write_granule("paged.h5", fs_strategy="page", fs_page_size=size)
+
+
+def test_each_fix_removes_its_finding(granule):
+    found = findings(granule, "beam 0/h")
     assert set(found) == {"scattered-metadata", "no-paging", "global-heaps", "small-chunks"}
     assert found["scattered-metadata"]["regions"] >= 30
-    assert found["small-chunks"]["object"].startswith("/beam")
-    for kind, finding in found.items():
-        paste(finding["fix"])
-        tag = "rechunked" if finding["object"] else "paged"
-        copy = tmp_path / f"it's a granule.{tag}.h5"
-        assert kind not in findings(copy, finding["object"] or "beam 0/h")
-        with h5py.File(copy, "r") as file:
-            assert (file["beam 3/h"][()] == grid(3003)).all()
-            assert len(file["beam 3/h"].attrs["names"]) == 2
+    for kind in "scattered-metadata", "no-paging":
+        assert kind not in findings(write_paged_granule(found[kind]["fix"]))
+    length = int(re.search(r"such as (\d+) elements", found["small-chunks"]["fix"])[1])
+    assert "small-chunks" not in findings(write_granule("a.h5", chunks=(length,)), "beam 0/h")
+    assert "fixed length" in found["global-heaps"]["fix"]
+    fixed = write_granule("a.h5", text=lambda text: np.bytes_(text.encode()))
+    assert "global-heaps" not in findings(fixed)
 
 
 def test_the_suggested_page_buffer_saves_reads(granule):
     before = audit(granule)
     [advice] = [finding for finding in before["findings"] if finding["kind"] == "no-paging"]
-    paste(advice["fix"])
-    after = audit("it's a granule.paged.h5", "--page-buffer", advice["page_buffer_size"])
+    after = audit(write_paged_granule(advice["fix"]), "--page-buffer", advice["page_buffer_size"])
     assert after["page_size"] == advice["page_size"]
     assert after["total"]["reads"] < before["total"]["reads"] / 10
 
@@ -164,7 +168,7 @@ def test_thresholds_are_options(granule):
     lenient = ["--min-chunk", "400", "--max-regions", "999", "--max-heaps", "999"]
     assert set(findings(granule, *lenient)) == {"no-paging"}
     large = findings(granule, "beam 0/h", "--max-chunk", "200")["large-chunks"]
-    assert (large["chunk_bytes"], large["threshold"]) == (400, 200) and "CHUNK=50" in large["fix"]
+    assert (large["chunk_bytes"], large["threshold"]) == (400, 200) and "as 50 el" in large["fix"]
     assert findings(granule, "--max-page", "8k")["no-paging"]["page_size"] == 8192
 
 

@@ -20,33 +20,17 @@ struct block_rows {
     GString *json;
 };
 
-static void append_numbers(GString *out, const uint64_t *numbers, unsigned count,
-                           const char *separator)
-{
-    for (unsigned i = 0; i < count; i++) {
-        if (i > 0)
-            g_string_append(out, separator);
-        digits_append(out, numbers[i]);
-    }
-}
-
-char *hdf5_shape_text(const uint64_t *shape, unsigned rank, const char *separator)
-{
-    GString *text = g_string_new("");
-    append_numbers(text, shape, rank, separator);
-    return g_string_free(text, FALSE);
-}
-
 static struct cell numbers_cell(struct block_rows *rows, const struct layout_block *block)
 {
     layout_numbers(rows->layout, block, rows->numbers);
     const uint64_t *numbers = (const uint64_t *)rows->numbers->data;
     g_string_assign(rows->json, "[");
-    if (block->detail == LAYOUT_DETAIL_CHUNK)
-        append_numbers(rows->json, numbers, rows->numbers->len, ", ");
-    for (guint i = 0; block->detail == LAYOUT_DETAIL_REFERRERS && i < rows->numbers->len; i++) {
+    for (guint i = 0; i < rows->numbers->len; i++) {
         g_string_append(rows->json, i ? ", " : "");
-        escape_json(rows->json, layout_name(rows->layout, numbers[i]));
+        if (block->detail == LAYOUT_DETAIL_CHUNK)
+            digits_append(rows->json, numbers[i]);
+        else
+            escape_json(rows->json, layout_name(rows->layout, numbers[i]));
     }
     return cell_json(g_string_append_c(rows->json, ']')->str);
 }

@@ -16,6 +16,3 @@ void hdf5_write_map(const struct hdf5_map *map, struct map_view view, enum outpu
 
 /* The dataset's raw blocks, in the order of its index, as lines of "offset size". */
 void hdf5_write_extents(const struct hdf5_map *map, const struct hdf5_dataset *dataset, FILE *out);
-
-/* "1000 x 500"; a new string. */
-char *hdf5_shape_text(const uint64_t *shape, unsigned rank, const char *separator);

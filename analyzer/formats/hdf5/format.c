@@ -1,7 +1,7 @@
 /* HDF5's entry in the registry, and what is known of libhdf5. */
 #include "analyzer/formats/format.h"
 
-#include "analyzer/formats/hdf5/walk/map.h"
+#include "analyzer/formats/hdf5/findings/judge.h"
 #include "analyzer/formats/hdf5/walk/structures.h"
 #include "analyzer/symbols/symbol_table.h"
 
@@ -82,5 +82,6 @@ const struct file_format hdf5_format = {
                .sieve_size = 64 << 10,
                .precedes_pages = precedes_pages,
                .keeps_to_page = keeps_to_page},
+    .judge = &HDF5_JUDGE,
     .library = &LIBHDF5,
 };

@@ -4,15 +4,14 @@
 #include "analyzer/base/error.h"
 #include "analyzer/base/units.h"
 #include "analyzer/formats/calls.h"
-#include "analyzer/formats/hdf5/audit/reading.h"
 #include "analyzer/formats/recorded.h"
 #include "analyzer/report/describe.h"
+#include "analyzer/scan/scan.h"
 #include "analyzer/simulate/replay.h"
 #include "analyzer/simulate/sweep.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     CAUSES_ON_A_SCREEN = 8
@@ -32,7 +31,7 @@ static const struct hdf5_dataset *largest_dataset(const struct hdf5_map *map)
     return largest;
 }
 
-static bool prepare(struct audit *audit, const struct audit_request *request, GError **error)
+static bool prepare(struct audit *audit, GError **error)
 {
     const struct hdf5_map *map = audit->map;
     if (map->is_damaged)
@@ -40,7 +39,7 @@ static bool prepare(struct audit *audit, const struct audit_request *request, GE
                     "%s: the file is damaged, so it is not audited; `readscope hdf5 map` "
                     "shows what is left",
                     audit->path);
-    uint64_t page_size = layout_page_size(map->layout), buffer = audit->access.page_buffer;
+    uint64_t page_size = layout_page_size(map->layout), buffer = audit->page_buffer;
     if (buffer > 0 && page_size == 0)
         return fail(error, "%s: the file is not paged, so it cannot have a page buffer",
                     audit->path);
@@ -48,40 +47,14 @@ static bool prepare(struct audit *audit, const struct audit_request *request, GE
         return fail(error, "%s: the page buffer must hold one page of %s at least", audit->path,
                     human_size(page_size).text);
 
-    audit->only_this_dataset = request->dataset != NULL;
-    audit->dataset = request->dataset ? hdf5_find_dataset(map, audit->path, request->dataset, error)
-                                      : largest_dataset(map);
-    if (audit->dataset)
-        audit->dataset_path =
-            request->dataset ? request->dataset : layout_name(map->layout, audit->dataset->name);
-    return audit->dataset || !request->dataset;
-}
-
-/* Other files count only when the data is in them; and this one does wherever it is kept. */
-static struct report *build_report(const struct audit *audit, const struct trace *trace,
-                                   struct report_request request, GError **error)
-{
-    g_autofree char *path = realpath(audit->path, NULL);
-    g_autofree char *glob = glob_quoted(path ? path : audit->path);
-    const char *const include[] = {glob, NULL};
-    bool is_elsewhere = audit->dataset && audit->dataset->storage >= HDF5_VIRTUAL;
-    request.filter =
-        (struct trace_filter){.paths.include = is_elsewhere ? NULL : include, .phases = PHASES};
-    return report_build(trace, &request, error);
-}
-
-static void observe(struct audit *audit, const struct report *causes)
-{
-    audit->observed = audit_count_reads(causes);
-    for (guint i = 0; i < causes->chunk_uses->len; i++) {
-        const struct chunk_use *use = &g_array_index(causes->chunk_uses, struct chunk_use, i);
-        /* One read of everything cannot miss the cache, though whole pages may repeat bytes. */
-        if (audit->access.rows && audit->dataset &&
-            strcmp(use->object, layout_name(audit->map->layout, audit->dataset->name)) == 0) {
-            audit->observed.chunks_read_again += use->read_again;
-            audit->observed.bytes_read_again += use->repeated_bytes;
-        }
-    }
+    bool is_named = audit->settings.only_this_dataset = audit->dataset_path != NULL;
+    audit->dataset = is_named ? hdf5_find_dataset(map, audit->path, audit->dataset_path, error)
+                              : largest_dataset(map);
+    audit->settings.is_audit = true;
+    audit->settings.dataset = audit->dataset ? audit->dataset->name : LAYOUT_NO_OBJECT;
+    if (audit->dataset && !is_named)
+        audit->dataset_path = layout_name(map->layout, audit->dataset->name);
+    return audit->dataset || !is_named;
 }
 
 static gint compare_reads(gconstpointer left, gconstpointer right)
@@ -121,20 +94,37 @@ static void describe_subject(const struct audit *audit, struct document *documen
     document_add_heading(document, "%s, %s: open, list and %s%s", audit->path,
                          human_size(audit->map->file_size).text,
                          name ? "read " : "no dataset to read", name ? name : "");
-    if (page_size && !audit->access.page_buffer)
+    if (page_size && !audit->page_buffer)
         document_add_note(document, STYLE_PLAIN,
                           "Its pages of %s help only with a page buffer: try --page-buffer %" PRIu64
                           ", which is page_buf_size in h5py.",
-                          human_size(page_size).text, audit_page_buffer_size(audit));
+                          human_size(page_size).text, page_buffer_size_for(audit->map));
 }
 
-static bool write_result(struct audit *audit, const struct trace *trace, enum output_format format,
-                         GError **error)
+static bool write_result(const struct audit *audit, const struct trace *trace, GError **error)
 {
-    g_autoptr(Report) phases = build_report(audit, trace, (struct report_request){0}, error);
-    g_autoptr(Report) causes = phases ? build_report(audit, trace, CAUSES_REQUEST, error) : NULL;
+    /* Other files count only when the data is in them; and this one does wherever it is kept. */
+    g_autofree char *path = realpath(audit->path, NULL);
+    uint32_t file = path ? trace_find_file(trace, path) : TRACE_NONE;
+    if (file == TRACE_NONE)
+        return fail(error, "%s: libhdf5's reads were not recorded", audit->path);
+    g_autofree char *glob = glob_quoted(path);
+    const char *const include[] = {glob, NULL};
+    bool is_elsewhere = audit->dataset && audit->dataset->storage >= HDF5_VIRTUAL;
+    struct trace_filter filter = {.paths.include = is_elsewhere ? NULL : include, .phases = PHASES};
+
+    g_autoptr(Scan) scan = scan_new(trace);
+    g_autoptr(Report) phases = report_start(scan, &(struct report_request){.filter = filter});
+    g_autoptr(Report) causes =
+        report_start(scan, &(struct report_request){.keys = {KEY_PHASE, KEY_OBJECT, KEY_STRUCTURE},
+                                                    .key_count = 3,
+                                                    .filter = filter});
+    g_autoptr(Findings) findings = findings_new(phases->selection);
+    findings_watch(findings, file, audit->map->layout, &audit->settings);
+    scan_add(scan, findings_sink(findings));
     g_autoptr(Simulation) sweep = sweep_new(NULL);
-    if (!causes || !replay_trace(sweep, causes->selection, ACCOUNT_BY_PHASE, error))
+    if (!scan_run(scan, "Counting", error) ||
+        !replay_trace(sweep, causes->selection, ACCOUNT_BY_PHASE, error))
         return false;
     if (phases->selection->mismatch)
         return fail(error, "%s: libhdf5's reads were not recorded: %s", audit->path,
@@ -142,45 +132,41 @@ static bool write_result(struct audit *audit, const struct trace *trace, enum ou
     if (audit->read_failure)
         trace_selection_warn(phases->selection, true, "%s: %s; name another dataset to read",
                              audit->path, audit->read_failure);
-    observe(audit, causes);
 
     g_autoptr(Document) document = document_new();
     describe_subject(audit, document);
     report_describe_counts(phases, document);
     describe_causes(causes, document);
-    audit_add_findings(audit, document);
+    findings_describe(findings, file, document);
     document_add_heading(document, "Reading the file as it is");
     sweep_add_recommendation(document, sweep, &DEFAULT_PRICING);
-    document_write(document, format, stdout);
+    document_write(document, audit->format, stdout);
     fflush(stdout);
     print_warnings(phases->selection->warnings);
     return true;
 }
 
-bool audit_run(const struct audit_request *request, GError **error)
+bool audit_run(struct audit *audit, GError **error)
 {
-    g_autoptr(Hdf5Map) map = hdf5_map_file(request->path, HDF5_DEFAULT_OPTIONS, error);
+    g_autoptr(Hdf5Map) map = hdf5_map_file(audit->path, HDF5_DEFAULT_OPTIONS, error);
     if (!map)
         return false;
-    struct audit audit = {.path = request->path,
-                          .map = map,
-                          .thresholds = request->thresholds,
-                          .access = request->access};
+    layout_set_format(map->layout, format_named("hdf5"));
+    audit->map = map;
     if (map->is_damaged)
         print_warnings(map->warnings); /* otherwise the report has them */
-    g_autoptr(ScratchFolder) scratch =
-        prepare(&audit, request, error) ? scratch_folder_new(error) : NULL;
+    g_autoptr(ScratchFolder) scratch = prepare(audit, error) ? scratch_folder_new(error) : NULL;
     if (!scratch)
         return false;
 
-    const char *output = request->output ? request->output : scratch->trace;
-    if (!audit_record_reading(&audit, request->seconds, output, scratch, error))
+    const char *output = audit->output ? audit->output : scratch->trace;
+    if (!audit_record_reading(audit, output, scratch, error))
         return false;
     g_autoptr(Trace) trace = formats_open_trace(output, error);
     bool is_written =
         trace &&
-        (!request->output || recorded_layouts_save(trace, NULL, &(struct saved_maps){0}, error)) &&
-        write_result(&audit, trace, request->format, error);
-    g_free(audit.read_failure);
+        (!audit->output || recorded_layouts_save(trace, NULL, &(struct saved_maps){0}, error)) &&
+        write_result(audit, trace, error);
+    g_free(audit->read_failure);
     return is_written;
 }

@@ -1,4 +1,4 @@
-#include "analyzer/formats/hdf5/audit/reading.h"
+#include "analyzer/formats/hdf5/audit/audit.h"
 
 #include "analyzer/formats/hdf5/reader/protocol.h"
 #include "analyzer/record/installed.h"
@@ -26,7 +26,7 @@ static char *explain_failure(struct record_result result, const char *error_file
     return g_strdup_printf(READER_PROGRAM_NAME " exited with status %d", result.exit_code);
 }
 
-bool audit_record_reading(struct audit *audit, double seconds, const char *trace,
+bool audit_record_reading(struct audit *audit, const char *trace,
                           const struct scratch_folder *scratch, GError **error)
 {
     if (!record_is_supported(error))
@@ -37,13 +37,13 @@ bool audit_record_reading(struct audit *audit, double seconds, const char *trace
     if (!command[0])
         return fail(error, "%s; it is built where libhdf5's headers are installed", cause->message);
 
-    const struct access_pattern *access = &audit->access;
     command[READER_FILE] = g_strdup(audit->path);
     command[READER_DATASET] = g_strdup(audit->dataset_path ? audit->dataset_path : "");
-    command[READER_ROWS] = decimal(access->rows);
-    command[READER_CHUNK_CACHE] = decimal(access->chunk_cache);
-    command[READER_PAGE_BUFFER] = decimal(access->page_buffer);
-    command[READER_SECONDS] = decimal(ceil(MIN(seconds, INT32_MAX)));
+    command[READER_ROWS] = decimal(audit->settings.rows);
+    command[READER_CHUNK_CACHE] =
+        audit->sets_chunk_cache ? decimal(audit->settings.chunk_cache) : g_strdup("");
+    command[READER_PAGE_BUFFER] = decimal(audit->page_buffer);
+    command[READER_SECONDS] = decimal(ceil(MIN(audit->seconds, INT32_MAX)));
     command[READER_ERROR_FILE] = g_build_filename(scratch->path, "error", NULL);
 
     struct record_options options = {.output = trace, .loads = RECORD_LOADS_OFF};
@@ -54,7 +54,7 @@ bool audit_record_reading(struct audit *audit, double seconds, const char *trace
     if (result.exit_code == 0)
         return true;
     g_autofree char *reason = explain_failure(result, command[READER_ERROR_FILE]);
-    if (result.exit_code != READER_FAILED_TO_READ || audit->only_this_dataset)
+    if (result.exit_code != READER_FAILED_TO_READ || audit->settings.only_this_dataset)
         return fail(error, "%s: %s", audit->path, reason);
     audit->read_failure = g_steal_pointer(&reason);
     return true;

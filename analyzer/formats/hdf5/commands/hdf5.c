@@ -68,7 +68,7 @@ static int run_extents(const struct arguments *arguments, GError **error)
 static bool read_thresholds(const struct arguments *arguments, struct thresholds *limits,
                             GError **error)
 {
-    *limits = DEFAULT_THRESHOLDS;
+    *limits = DEFAULT_JUDGE_SETTINGS.thresholds;
     /* A bound that is given moves the other's default out of its way. */
     limits->max_chunk = option_integer(
         arguments, "max-chunk", MAX(limits->max_chunk, option_integer(arguments, "min-chunk", 0)));
@@ -83,17 +83,18 @@ static bool read_thresholds(const struct arguments *arguments, struct thresholds
 
 static int run_audit(const struct arguments *arguments, GError **error)
 {
-    struct audit_request request = {
+    struct audit audit = {
         .path = arguments->operands[0],
-        .dataset = arguments->operands[1],
-        .access = {.rows = option_integer(arguments, "rows", 0),
-                   .chunk_cache = option_integer(arguments, "chunk-cache", 0),
-                   .page_buffer = option_integer(arguments, "page-buffer", 0)},
+        .dataset_path = arguments->operands[1],
+        .settings = {.rows = option_integer(arguments, "rows", 0),
+                     .chunk_cache = option_integer(arguments, "chunk-cache", DEFAULT_CHUNK_CACHE)},
+        .sets_chunk_cache = option_given(arguments, "chunk-cache"),
+        .page_buffer = option_integer(arguments, "page-buffer", 0),
         .output = option_text(arguments, "output", NULL),
         .seconds = option_real(arguments, "timeout", DEFAULT_AUDIT_SECONDS),
         .format = option_format(arguments),
     };
-    return read_thresholds(arguments, &request.thresholds, error) && audit_run(&request, error)
+    return read_thresholds(arguments, &audit.settings.thresholds, error) && audit_run(&audit, error)
                ? EXIT_DONE
                : EXIT_BAD_INPUT;
 }
@@ -159,7 +160,7 @@ static const struct command audit_command = {
     .description =
         "The counts are those that h5py makes of a file object, such as fsspec's. Without DATASET, "
         "it reads the one with the most stored bytes and judges the chunks of all. Each finding "
-        "has its evidence and a fix to paste. Findings do not change the exit status.",
+        "has its evidence, and says what to change. Findings do not change the exit status.",
     .options =
         CLI_OPTIONS(FORMAT_OPTION,
                     {.name = "output",
@@ -174,7 +175,7 @@ static const struct command audit_command = {
                     {.name = "chunk-cache",
                      .value = "SIZE",
                      .type = OPTION_SIZE,
-                     .help = "Give libhdf5 this chunk cache (default: 1 MiB)"},
+                     .help = "Give libhdf5 this chunk cache, or none for 0 (default: 1 MiB)"},
                     {.name = "page-buffer",
                      .value = "SIZE",
                      .type = OPTION_SIZE,

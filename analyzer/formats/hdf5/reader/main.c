@@ -3,10 +3,12 @@
  * calls are those that h5py makes for File(), visititems() and dataset[()], so that its reads are
  * too. With no sieve buffer, they are also the reads that a Python file object would see.
  */
+#include "analyzer/base/regular_file.h"
 #include "analyzer/formats/hdf5/reader/protocol.h"
 #include "analyzer/formats/hdf5/reader/reader.h"
 #include "common/trace/format.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,12 +53,30 @@ static void require(bool condition, const char *action, const char *object)
     _exit(failure_status);
 }
 
+/*
+ * Takes libhdf5's opens, since a file names its external data and its virtual sources itself, and
+ * libhdf5 would wait on a pipe.
+ */
+int open_regular(const char *path, int flags) __asm__("open");
+int open_regular64(const char *path, int flags) __asm__("open64") __attribute__((alias("open")));
+
+int open_regular(const char *path, int flags)
+{
+    if (failure_status == READER_FAILED_TO_READ) {
+        g_autoptr(GError) error = NULL;
+        g_auto(RegularFile) file = regular_file_open_or_disk(path, &error);
+        if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NODEV))
+            require(false, "read, and might wait until --timeout for, ", error->message);
+    }
+    return openat(AT_FDCWD, path, flags, 0600);
+}
+
 static hid_t open_file(void)
 {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_fapl_sec2(access);
     H5Pset_sieve_buf_size(access, 0);
-    if (number(READER_CHUNK_CACHE))
+    if (*arguments[READER_CHUNK_CACHE])
         H5Pset_cache(access, 0, CHUNK_CACHE_SLOTS, number(READER_CHUNK_CACHE), 0.75);
     if (number(READER_PAGE_BUFFER))
         H5Pset_page_buffer_size(access, number(READER_PAGE_BUFFER), 0, 0);

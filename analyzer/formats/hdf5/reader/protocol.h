@@ -13,7 +13,7 @@ enum reader_argument {
     READER_FILE = 1,
     READER_DATASET, /* empty to read none */
     READER_ROWS,
-    READER_CHUNK_CACHE,
+    READER_CHUNK_CACHE, /* empty for the default, and 0 for none */
     READER_PAGE_BUFFER,
     READER_SECONDS, /* after which it dies of SIGALRM */
     READER_ERROR_FILE,

@@ -102,6 +102,7 @@ struct hdf5_map *hdf5_map_open_file(const struct regular_file *file, struct hdf5
                         .global_heaps = global_heaps_new()};
     walk_set_limits(&walk);
     walk_file(&walk, superblock);
+    hdf5_facts_keep(walk.map);
     global_heaps_free(walk.global_heaps);
     shared_free(walk.shared);
     cache_image_free(walk.cache_image);

@@ -75,6 +75,17 @@ struct hdf5_map *hdf5_map_file(const char *path, struct hdf5_options options, GE
 void hdf5_map_free(struct hdf5_map *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hdf5Map, hdf5_map_free)
 
+/* What a layout keeps of its map. The shapes of its datasets point into the layout. */
+struct hdf5_facts {
+    uint64_t file_size, user_block_size;
+    GArray *chunked; /* a struct hdf5_dataset for each that has chunks */
+};
+
+void hdf5_facts_keep(const struct hdf5_map *map);
+
+/* Gives NULL, or why the layout has none to give. Free `chunked` in either case. */
+const char *hdf5_facts_take(const struct layout *layout, struct hdf5_facts *facts);
+
 /* Follows hard and soft links as libhdf5 would. `file` is for the error. */
 const struct hdf5_dataset *hdf5_find_dataset(const struct hdf5_map *map, const char *file,
                                              const char *path, GError **error);

@@ -1,0 +1,125 @@
+#include "analyzer/formats/findings.h"
+
+#include "analyzer/formats/recorded.h"
+#include "analyzer/output/json_writer.h"
+
+struct watched_file {
+    const struct format_judge *calls;
+    void *judge;         /* or NULL */
+    const char *why_not; /* for that case */
+    struct layout *own_layout;
+};
+
+struct findings {
+    const struct trace_selection *selection;
+    struct watched_file **files; /* one, or NULL, for each of the trace's */
+};
+
+struct findings *findings_new(const struct trace_selection *selection)
+{
+    struct findings findings = {selection,
+                                g_new0(struct watched_file *, selection->trace->files->len)};
+    return g_memdup2(&findings, sizeof findings);
+}
+
+void findings_free(struct findings *findings)
+{
+    for (guint i = 0; i < findings->selection->trace->files->len; i++) {
+        g_autofree struct watched_file *file = findings->files[i];
+        if (file && file->judge)
+            file->calls->free(file->judge);
+        layout_free(file ? file->own_layout : NULL);
+    }
+    g_free(findings->files);
+    g_free(findings);
+}
+
+bool findings_watch(struct findings *findings, uint32_t index, const struct layout *layout,
+                    const void *settings)
+{
+    const struct trace *trace = findings->selection->trace;
+    const struct file_format *format = layout ? layout_format(layout) : NULL;
+    if (!format || !format->judge)
+        return false;
+    g_assert(!findings->files[index]);
+    struct watched_file *file = findings->files[index] = g_new0(struct watched_file, 1);
+    file->calls = format->judge;
+    file->judge = file->calls->start(trace, layout, settings, &file->why_not);
+    if (file->judge || layout_facts(layout)->len > 0)
+        return true;
+
+    /* The file may still have what an old stored map did not keep. */
+    g_auto(RecordedLayout) found = recorded_layout_of_file(trace_file(trace, index));
+    file->own_layout = g_steal_pointer(&found.layout);
+    if (file->own_layout && layout_format(file->own_layout) == format)
+        file->judge = file->calls->start(trace, file->own_layout, settings, &file->why_not);
+    return true;
+}
+
+static bool add_events(void *state, const struct trace_event *events, size_t count)
+{
+    const struct findings *findings = state;
+    for (const struct trace_event *event = events; event < events + count; event++) {
+        const struct watched_file *file = findings->files[event->file];
+        if (file && file->judge)
+            file->calls->add(file->judge, event);
+    }
+    return true;
+}
+
+struct sink findings_sink(struct findings *findings)
+{
+    return (struct sink){.selection = findings->selection,
+                         .order = EVENTS_BY_PROCESS,
+                         .state = findings,
+                         .add = add_events};
+}
+
+static void clear_finding(gpointer pointer)
+{
+    struct finding *finding = pointer;
+    g_free(finding->summary);
+    g_free(finding->evidence);
+    g_free(finding->fix);
+}
+
+static void put_finding(struct json_writer *json, const struct finding *finding)
+{
+    json_begin_object(json, NULL);
+    json_put_text(json, "kind", finding->kind);
+    json_put_text(json, "object", finding->object);
+    json_put_text(json, "summary", finding->summary);
+    json_put_text(json, "evidence", finding->evidence);
+    json_put_text(json, "fix", finding->fix);
+    for (size_t i = 0; i < MOST_MEASURES && finding->measures[i].key; i++)
+        json_put_count(json, finding->measures[i].key, finding->measures[i].value);
+    json_end_object(json);
+}
+
+bool findings_describe(const struct findings *findings, uint32_t index, struct document *document)
+{
+    const struct watched_file *file = findings->files[index];
+    if (!file)
+        return false;
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct finding));
+    g_array_set_clear_func(found, clear_finding);
+    const char *if_none = file->judge ? file->calls->conclude(file->judge, found) : NULL;
+    if (!file->judge)
+        document_add_note(document, STYLE_WARNING, "Not judged: %s.", file->why_not);
+    else if (found->len == 0)
+        document_add_heading(document, "No findings: %s", if_none);
+
+    struct json_writer json = json_writer_new(NULL, 0);
+    json_begin_array(&json, NULL);
+    for (guint i = 0; i < found->len; i++) {
+        const struct finding *finding = &g_array_index(found, struct finding, i);
+        put_finding(&json, finding);
+        document_add_heading(document, "Finding %u of %u: %s", i + 1, found->len, finding->summary);
+        document_add_note(document, STYLE_PLAIN, "%s", finding->evidence);
+        document_add_note(document, STYLE_PLAIN, "%s", finding->fix);
+    }
+    json_end_array(&json);
+    g_autofree char *text = json_writer_finish(&json);
+    document_add_member(document, "findings", cell_json(text));
+    return true;
+}

@@ -1,0 +1,258 @@
+/* Findings about chunks: their size, and whether the chunk cache can hold those in use. */
+#include "analyzer/formats/hdf5/findings/judge.h"
+
+#include "analyzer/base/compare.h"
+#include "analyzer/base/units.h"
+#include "analyzer/formats/hdf5/walk/bytes.h"
+
+#include <inttypes.h>
+
+enum {
+    IDEAL_CHUNK = 4 << 20,
+    MAX_DATASETS_NAMED = 5,
+    SLOTS_TO_A_CHUNK = 100,
+    MAX_SLOTS = 10000000,
+};
+
+static uint64_t chunks_along(const struct hdf5_dataset *dataset, const uint64_t *chunk,
+                             unsigned axis)
+{
+    return divide_up(dataset->shape[axis], chunk[axis]);
+}
+
+uint64_t chunks_across(const struct hdf5_dataset *dataset, unsigned axis)
+{
+    uint64_t chunks = 1;
+    for (unsigned other = 0; other < dataset->rank; other++)
+        if (other != axis)
+            chunks = capped_product(chunks, chunks_along(dataset, dataset->chunk_shape, other));
+    return MIN(chunks, dataset->chunk_count);
+}
+
+static char *shape_text(const uint64_t *shape, unsigned rank)
+{
+    GString *text = g_string_new("");
+    for (unsigned axis = 0; axis < rank; axis++)
+        g_string_append_printf(text, "%s%" PRIu64, axis ? " x " : "", shape[axis]);
+    return g_string_free(text, FALSE);
+}
+
+static uint64_t bytes_of_chunk(const struct hdf5_dataset *dataset, const uint64_t *chunk)
+{
+    uint64_t bytes = dataset->element_bytes;
+    for (unsigned axis = 0; axis < dataset->rank; axis++)
+        bytes = capped_product(bytes, chunk[axis]);
+    return bytes;
+}
+
+/* Doubles the axis that has the most chunks. */
+static bool grow(const struct hdf5_dataset *dataset, uint64_t *chunk)
+{
+    unsigned best = 0;
+    for (unsigned axis = 1; axis < dataset->rank; axis++)
+        if (chunks_along(dataset, chunk, axis) >= chunks_along(dataset, chunk, best))
+            best = axis;
+    if (chunks_along(dataset, chunk, best) <= 1)
+        return false;
+    chunk[best] = MIN(capped_product(2, chunk[best]), dataset->shape[best]);
+    return true;
+}
+
+/* Halves the longest axis. */
+static bool shrink(const struct hdf5_dataset *dataset, uint64_t *chunk)
+{
+    unsigned best = 0;
+    for (unsigned axis = 1; axis < dataset->rank; axis++)
+        if (chunk[axis] > chunk[best])
+            best = axis;
+    if (chunk[best] == 1)
+        return false;
+    chunk[best] = divide_up(chunk[best], 2);
+    return true;
+}
+
+static char *rechunking_fix(const struct judge *judge, const struct hdf5_dataset *dataset)
+{
+    const struct thresholds *limits = &judge->settings.thresholds;
+    uint64_t target = CLAMP(IDEAL_CHUNK, limits->min_chunk, limits->max_chunk);
+    uint64_t chunk[HDF5_MAX_RANK] = {1};
+    for (unsigned axis = 0; axis < dataset->rank; axis++)
+        chunk[axis] = MAX(1, MIN(dataset->chunk_shape[axis], dataset->shape[axis]));
+    while (bytes_of_chunk(dataset, chunk) > target && shrink(dataset, chunk))
+        continue;
+    while (bytes_of_chunk(dataset, chunk) < MAX(limits->min_chunk, target / 2) &&
+           grow(dataset, chunk))
+        continue;
+
+    g_autofree char *shape = shape_text(chunk, dataset->rank);
+    return g_strdup_printf(
+        "Have its writer use chunks of about %s, such as %s elements, and shape them like the "
+        "parts "
+        "that are read: each chunk costs a request, and a smaller part can still fetch all of one.",
+        human_size(bytes_of_chunk(dataset, chunk)).text, shape);
+}
+
+/* Of a recorded program: only if it read several of the small ones, or a large one whole. */
+static bool has_small_chunks(const struct judge *judge, const struct hdf5_dataset *dataset)
+{
+    return dataset->chunk_bytes < judge->settings.thresholds.min_chunk &&
+           (judge->settings.is_audit ? dataset->chunk_count
+                                     : judge->objects[dataset->name].blocks_read) > 1;
+}
+
+static bool has_large_chunks(const struct judge *judge, const struct hdf5_dataset *dataset)
+{
+    return dataset->chunk_bytes > judge->settings.thresholds.max_chunk &&
+           (judge->settings.is_audit || judge->objects[dataset->name].fetches > 0);
+}
+
+/* `others` is how many more datasets have badly sized chunks than are named. */
+static struct finding chunk_size(const struct judge *judge, const struct hdf5_dataset *dataset,
+                                 unsigned others)
+{
+    bool is_small = has_small_chunks(judge, dataset);
+    const char *name = layout_name(judge->layout, dataset->name);
+    uint64_t limit =
+        is_small ? judge->settings.thresholds.min_chunk : judge->settings.thresholds.max_chunk;
+    g_autofree char *shape = shape_text(dataset->chunk_shape, dataset->rank);
+    g_autofree char *more =
+        others ? g_strdup_printf(" The chunks of %u more dataset%s are out of bounds too.", others,
+                                 plural(others))
+               : g_strdup("");
+    return (struct finding){
+        .kind = is_small ? "small-chunks" : "large-chunks",
+        .object = name,
+        .summary =
+            g_strdup_printf("the chunks of %s are too %s", name, is_small ? "small" : "large"),
+        .evidence = g_strdup_printf(
+            "It has %s chunk%s of %s elements: %s each, %s as stored, where the %s is %s. %s%s",
+            human_count(dataset->chunk_count).text, plural(dataset->chunk_count), shape,
+            human_size(dataset->chunk_bytes).text,
+            human_size(dataset->stored_bytes / dataset->chunk_count).text,
+            is_small ? "minimum" : "maximum", human_size(limit).text,
+            is_small ? "Each is a read of its own, and an entry in the chunk index."
+                     : "Reading one element can fetch a whole chunk.",
+            more),
+        .fix = rechunking_fix(judge, dataset),
+        .measures = {{"chunks", dataset->chunk_count},
+                     {"chunk_bytes", dataset->chunk_bytes},
+                     {"threshold", limit}},
+    };
+}
+
+static gint compare_cost(gconstpointer left, gconstpointer right)
+{
+    const struct hdf5_dataset *a = *(const void *const *)left, *b = *(const void *const *)right;
+    if (a->stored_bytes != b->stored_bytes)
+        return a->stored_bytes > b->stored_bytes ? -1 : 1;
+    return COMPARE(a->name, b->name);
+}
+
+static void check_sizes(const struct judge *judge, GArray *findings)
+{
+    g_autoptr(GPtrArray) datasets = g_ptr_array_new();
+    for (guint i = 0; i < judge->facts.chunked->len; i++) {
+        struct hdf5_dataset *dataset = &g_array_index(judge->facts.chunked, struct hdf5_dataset, i);
+        if ((!judge->settings.only_this_dataset || dataset->name == judge->settings.dataset) &&
+            (has_small_chunks(judge, dataset) || has_large_chunks(judge, dataset)))
+            g_ptr_array_add(datasets, dataset);
+    }
+    g_ptr_array_sort(datasets, compare_cost);
+    guint named = MIN(datasets->len, MAX_DATASETS_NAMED);
+    for (guint i = 0; i < named; i++) {
+        struct finding finding = chunk_size(judge, g_ptr_array_index(datasets, i),
+                                            i + 1 == named ? datasets->len - named : 0);
+        g_array_append_val(findings, finding);
+    }
+}
+
+static uint64_t next_prime(uint64_t number)
+{
+    for (uint64_t divisor = 2; divisor * divisor <= number;)
+        if (number % divisor++ == 0)
+            number++, divisor = 2;
+    return number;
+}
+
+static char *cache_evidence(const struct judge *judge, const struct object_use *use, uint64_t band)
+{
+    const struct hdf5_dataset *dataset = use->dataset;
+    bool is_audit = judge->settings.is_audit;
+    g_autofree char *effect =
+        use->chunks_read_again
+            ? g_strdup_printf("%s chunk%s read more than once, for %s more.",
+                              human_count(use->chunks_read_again).text,
+                              use->chunks_read_again == 1 ? " was" : "s were",
+                              human_size(use->bytes_read_again).text)
+            : g_strdup_printf("Reading it whole is not affected, but reading it row by row would "
+                              "fetch a chunk up to %s times; --rows 1 measures that.",
+                              human_count(MIN(dataset->chunk_shape[0], dataset->shape[0])).text);
+    return g_strdup_printf(
+        "%s %s chunk%s, which take%s %s, and %s %s%s. %s",
+        is_audit ? "One row lies in" : "The reads keep returning to", human_count(band).text,
+        plural(band), band == 1 ? "s" : "",
+        human_size(capped_product(band, dataset->chunk_bytes)).text,
+        is_audit ? "the cache holds" : "libhdf5's default cache holds",
+        human_size(judge->settings.chunk_cache).text,
+        is_audit ? "" : " in 521 slots; a trace does not show what the program set", effect);
+}
+
+/* libhdf5 reads just the wanted part of an unfiltered chunk that its cache cannot hold. */
+static bool would_miss_by_rows(const struct hdf5_dataset *dataset, uint64_t cache)
+{
+    return capped_product(chunks_across(dataset, 0), dataset->chunk_bytes) > cache &&
+           MIN(dataset->chunk_shape[0], dataset->shape[0]) > 1 &&
+           (dataset->is_filtered || dataset->chunk_bytes <= cache);
+}
+
+/* The dataset that lost most to the cache's size; or one that an audit read whole, and would. */
+static const struct object_use *worst_for_cache(const struct judge *judge)
+{
+    const struct judge_settings *settings = &judge->settings;
+    const struct object_use *worst = &judge->objects[settings->dataset];
+    if (settings->is_audit && !settings->rows)
+        return worst->dataset && would_miss_by_rows(worst->dataset, settings->chunk_cache) ? worst
+                                                                                           : NULL;
+    for (uint32_t name = 0; name < layout_name_count(judge->layout); name++)
+        if (judge->objects[name].bytes_read_again > worst->bytes_read_again)
+            worst = &judge->objects[name];
+    return worst->bytes_read_again ? worst : NULL;
+}
+
+static void check_cache(const struct judge *judge, GArray *findings)
+{
+    uint64_t cache = judge->settings.chunk_cache;
+    const struct object_use *use = cache ? worst_for_cache(judge) : NULL;
+    if (!use)
+        return;
+    const struct hdf5_dataset *dataset = use->dataset;
+    const char *name = layout_name(judge->layout, dataset->name);
+    uint64_t row = chunks_across(dataset, 0);
+    uint64_t band = judge->settings.is_audit ? row : use->chunks_in_use;
+    uint64_t needed = capped_product(band, dataset->chunk_bytes);
+    uint64_t size = capped_sum(MAX(needed, cache), dataset->chunk_bytes);
+    uint64_t slots =
+        next_prime(CLAMP(capped_product(band, SLOTS_TO_A_CHUNK), DEFAULT_CHUNK_SLOTS, MAX_SLOTS));
+    struct finding finding = {
+        .kind = "chunk-cache",
+        .object = name,
+        .summary = g_strdup_printf("the chunk cache is too small to read %s %s", name,
+                                   band == row ? "by rows" : "in this order"),
+        .evidence = cache_evidence(judge, use, band),
+        .fix = g_strdup_printf("Open the file with a cache that holds them all, in h5py "
+                               "rdcc_nbytes=%" PRIu64 ", rdcc_nslots=%" PRIu64
+                               ", and keep the dataset open between reads: its cache goes with it.",
+                               size, slots),
+        .measures = {{"cache_bytes", cache},
+                     {"needed_bytes", size},
+                     {"chunks_read_again", use->chunks_read_again}},
+    };
+    g_array_append_val(findings, finding);
+}
+
+void check_chunks(const struct judge *judge, GArray *findings)
+{
+    if (judge->facts.file_size > TINY_FILE)
+        check_sizes(judge, findings);
+    check_cache(judge, findings);
+}

@@ -1,0 +1,149 @@
+/* Follows a file's events: which blocks they were for, and which chunks left the cache. */
+#include "analyzer/formats/hdf5/findings/judge.h"
+
+#include "analyzer/formats/hdf5/walk/bytes.h"
+#include "analyzer/formats/hdf5/walk/structures.h"
+
+const struct judge_settings DEFAULT_JUDGE_SETTINGS = {
+    .thresholds = {.min_chunk = 100000,
+                   .max_chunk = 16000000,
+                   .max_regions = 8,
+                   .max_page = 16 << 20},
+    .chunk_cache = DEFAULT_CHUNK_CACHE,
+};
+
+static void free_judge(void *state)
+{
+    struct judge *judge = state;
+    g_array_unref(judge->facts.chunked);
+    g_free(judge->blocks);
+    g_free(judge->objects);
+    g_free(judge);
+}
+
+static void *start(const struct trace *trace, const struct layout *layout, const void *settings,
+                   const char **why_not)
+{
+    struct judge *judge = g_new(struct judge, 1);
+    *judge = (struct judge){
+        .trace = trace,
+        .layout = layout,
+        .settings = settings ? *(const struct judge_settings *)settings : DEFAULT_JUDGE_SETTINGS,
+        .blocks = g_new0(struct block_use, layout_block_count(layout)),
+        .objects = g_new0(struct object_use, layout_name_count(layout)),
+    };
+    *why_not = hdf5_facts_take(layout, &judge->facts);
+    for (guint i = 0; i < judge->facts.chunked->len; i++) {
+        const struct hdf5_dataset *dataset =
+            &g_array_index(judge->facts.chunked, struct hdf5_dataset, i);
+        struct object_use *use = &judge->objects[dataset->name];
+        use->dataset = dataset;
+        for (unsigned axis = 0; axis < dataset->rank; axis++)
+            if (MIN(dataset->chunk_shape[axis], dataset->shape[axis]) > 1)
+                use->widest_slab = MAX(use->widest_slab, chunks_across(dataset, axis));
+    }
+    if (*why_not)
+        g_clear_pointer(&judge, free_judge);
+    return judge;
+}
+
+bool block_is(const struct layout *layout, const struct layout_block *block, const char *structure)
+{
+    return strcmp(layout_name(layout, block->structure), structure) == 0;
+}
+
+/*
+ * `in_use` chunks were fetched since this one last was. Had they fitted, the cache was off or went
+ * with a dataset that was closed. Were they more than a slab, the program asked for it all again.
+ * An audit does neither.
+ */
+static bool missed_for_size(const struct judge *judge, const struct object_use *use,
+                            uint64_t in_use)
+{
+    if (judge->settings.is_audit)
+        return judge->settings.rows > 0;
+    return in_use <= use->widest_slab &&
+           (in_use > DEFAULT_CHUNK_SLOTS ||
+            capped_product(in_use, use->dataset->chunk_bytes) > judge->settings.chunk_cache);
+}
+
+static void note_fetch(struct judge *judge, const struct layout_block *block,
+                       struct block_use *chunk, bool by_library)
+{
+    struct object_use *use = &judge->objects[block->object];
+    if (use->session != judge->session) {
+        use->session = judge->session;
+        use->fetches_before = use->fetches;
+    }
+    uint64_t in_use = ++use->fetches - chunk->fetch;
+    if (by_library && chunk->fetch > use->fetches_before && missed_for_size(judge, use, in_use)) {
+        use->chunks_read_again += !chunk->missed_cache;
+        use->bytes_read_again += block->length;
+        use->chunks_in_use = MAX(use->chunks_in_use, in_use);
+        chunk->missed_cache = true;
+    }
+    chunk->fetch = use->fetches;
+}
+
+/* A buffer or a page that is filled runs on into data that nobody asked for. */
+static void add_raw(struct judge *judge, const struct trace_event *event, size_t index,
+                    bool by_library)
+{
+    const struct layout_block *block = &layout_blocks(judge->layout)[index];
+    struct object_use *use = &judge->objects[block->object];
+    struct block_use *chunk = &judge->blocks[index];
+    uint64_t left = block->offset + block->length - event->offset;
+    if (event->length <= left) {
+        use->blocks_read += !chunk->was_read;
+        chunk->was_read = true;
+    }
+    /* Only a filtered chunk is wanted whole whenever its end is, however a buffer cuts it up. */
+    bool is_page = event->length == layout_page_size(judge->layout) && event->length != left;
+    if (use->dataset && event->kind == EVENT_READ && event->length >= left && !is_page &&
+        (use->dataset->is_filtered || left == block->length))
+        note_fetch(judge, block, chunk, by_library);
+}
+
+static void add(void *state, const struct trace_event *event)
+{
+    struct judge *judge = state;
+    bool is_read = event->kind == EVENT_READ;
+    judge->reads += is_read;
+    if (event->process != judge->process || event->opening != judge->opening)
+        judge->session++;
+    judge->process = event->process;
+    judge->opening = event->opening;
+
+    struct layout_piece piece = layout_at(judge->layout, event->offset);
+    if (piece.block == LAYOUT_NO_BLOCK || event->length == 0)
+        return;
+    const struct layout_block *block = &layout_blocks(judge->layout)[piece.block];
+    bool by_library = judge->settings.is_audit ||
+                      trace_stack(judge->trace, event->stack)->phase != TRACE_MAIN_PHASE;
+    /* A copy or a checksum reads across the blocks, and no layout would change its cost. */
+    bool is_aimed =
+        event->offset == block->offset &&
+        event->length <= MAX(block->length, layout_habits(judge->layout)->most_read_ahead);
+    if (is_read && !by_library && !is_aimed)
+        return;
+    if (block->kind == LAYOUT_RAW) {
+        add_raw(judge, event, piece.block, by_library);
+        return;
+    }
+    judge->blocks[piece.block].was_read = true;
+    judge->metadata_reads += is_read;
+    judge->heap_reads += is_read && block_is(judge->layout, block, HDF5_GLOBAL_HEAP);
+    /* One Python file object can be opened as HDF5 many times. */
+    judge->session += block_is(judge->layout, block, HDF5_SUPERBLOCK);
+}
+
+static const char *conclude(const void *state, GArray *findings)
+{
+    const struct judge *judge = state;
+    check_space(judge, findings);
+    check_chunks(judge, findings);
+    return judge->settings.is_audit ? "the layout suits range reads"
+                                    : "the layout suits these reads";
+}
+
+const struct format_judge HDF5_JUDGE = {start, add, conclude, free_judge};
