@@ -1,6 +1,7 @@
 pkg_check_modules(ANALYZER_DEPS REQUIRED IMPORTED_TARGET glib-2.0>=2.68 libelf libdw
                   jansson yajl zlib)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
 
 # Each commands/NAME.c, here or in a format's folder, defines NAME_command; the list is made so.
 file(GLOB command_lines CONFIGURE_DEPENDS commands/*.c formats/*/commands/*.c)
@@ -13,7 +14,7 @@ set_source_files_properties(program.c PROPERTIES
 
 add_library(readscope_analyzer STATIC)
 target_link_libraries(readscope_analyzer PUBLIC $<TARGET_NAME_IF_EXISTS:readscope_ptrace>
-                      readscope_common PkgConfig::ANALYZER_DEPS ${IBERTY_LIBRARY} m)
+                      readscope_common PkgConfig::ANALYZER_DEPS ${IBERTY_LIBRARY} ${CSV_LIBRARY} m)
 target_compile_definitions(readscope_analyzer PUBLIC READSCOPE_VERSION="${PROJECT_VERSION}")
 
 if(READSCOPE_SANITIZE OR READSCOPE_FUZZ)

@@ -3,11 +3,7 @@
 #include "analyzer/base/compare.h"
 #include "analyzer/base/error.h"
 #include "analyzer/base/units.h"
-#include "analyzer/input/lines.h"
-
-#include <string.h>
-
-#define SEPARATORS " \t,;\""
+#include "analyzer/ranges/ranges.h"
 
 enum {
     MAX_EXTENTS = 1 << 25
@@ -17,37 +13,14 @@ struct extent {
     uint64_t start, end;
 };
 
-static bool is_header(const char *first, const char *second)
+static bool add_extent(void *context, const struct range_row *row, GError **error)
 {
-    return g_ascii_strcasecmp(first, "offset") == 0 &&
-           (g_ascii_strcasecmp(second, "size") == 0 || g_ascii_strcasecmp(second, "length") == 0);
-}
-
-static bool add_line(struct line_reader *lines, GArray *extents, GError **error)
-{
-    if (strlen(lines->text) != lines->length)
-        return line_reader_fail(lines, error, "this is not text; expected \"offset size\"");
-    lines->text[strcspn(lines->text, "#")] = '\0';
-    char *rest;
-    const char *first = strtok_r(lines->text, SEPARATORS, &rest);
-    const char *second = first ? strtok_r(NULL, SEPARATORS, &rest) : NULL;
-    if (!first)
-        return true;
-    if (!second || strtok_r(NULL, SEPARATORS, &rest))
-        return line_reader_fail(lines, error, "expected two numbers, \"offset size\"");
-    if (is_header(first, second))
-        return true;
-
-    g_autoptr(GError) cause = NULL;
-    uint64_t offset, size;
-    if (!parse_count(first, &offset, &cause) || !parse_count(second, &size, &cause))
-        return line_reader_fail(lines, error, "%s", cause->message);
-    if (size > INT64_MAX || offset > INT64_MAX - size)
-        return line_reader_fail(lines, error, "the range ends beyond the largest possible file");
+    GArray *extents = context;
+    if (row->offset > INT64_MAX - row->length)
+        return fail(error, "the range ends beyond the largest possible file, of 2^63 - 1 bytes");
     if (extents->len == MAX_EXTENTS)
-        return line_reader_fail(lines, error, "more than %s extents",
-                                human_count(MAX_EXTENTS).text);
-    struct extent extent = {offset, offset + size};
+        return fail(error, "more than the limit of %s extents", human_count(MAX_EXTENTS).text);
+    struct extent extent = {row->offset, row->offset + row->length};
     g_array_append_val(extents, extent);
     return true;
 }
@@ -61,11 +34,7 @@ static gint compare_starts(gconstpointer left, gconstpointer right)
 struct layout *layout_from_extents(struct input *input, GError **error)
 {
     g_autoptr(GArray) extents = g_array_new(FALSE, FALSE, sizeof(struct extent));
-    g_auto(LineReader) lines = line_reader_for(input);
-    while (line_reader_next(&lines, error))
-        if (!add_line(&lines, extents, error))
-            return NULL;
-    if (lines.failed)
+    if (!ranges_read(input, RANGES_LIST, add_extent, extents, error))
         return NULL;
     g_array_sort(extents, compare_starts);
 

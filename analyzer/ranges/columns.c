@@ -1,8 +1,5 @@
-#include "analyzer/simulate/range_columns.h"
-
-#include "analyzer/simulate/csv.h"
-
-#include <string.h>
+/* Works out from a table's first lines how it is separated, and which column holds what. */
+#include "analyzer/ranges/table.h"
 
 /* A comma may also be part of a number or a note, so it is tried after the rarer separators. */
 static const char SEPARATORS[] = "\t;|, ";
@@ -53,7 +50,7 @@ static bool looks_like_number(const char *field, char separator)
 {
     uint64_t ignored;
 
-    return !csv_parse_count(field, separator, &ignored) ||
+    return !field_to_count(field, separator, &ignored) ||
            (*field && g_ascii_isdigit(field[*field == '-']) &&
             !field[strspn(field, "-+0123456789.,eE")] && !strchr(field + 1, '-'));
 }
@@ -80,12 +77,15 @@ static enum range_line read_data(struct range_columns *columns, const GPtrArray 
 
 enum range_line range_columns_detect(struct range_columns *columns, const char *line)
 {
-    g_autoptr(GPtrArray) fields = g_ptr_array_new();
+    g_auto(Row) row = row_new();
+    const GPtrArray *fields = row.fields;
 
     for (const char *separator = SEPARATORS; *separator; separator++) {
         g_autofree char *copy = g_strdup(line);
 
-        csv_split(copy, *separator, fields);
+        row_start(&row, copy, *separator);
+        if (!row.is_whole)
+            row_continue(&row, "\"");
         columns->separator = *separator;
         columns->width = fields->len;
 
@@ -97,10 +97,13 @@ enum range_line range_columns_detect(struct range_columns *columns, const char *
     return RANGE_LINE_OTHER;
 }
 
-bool range_columns_repeated(const struct range_columns *columns, const GPtrArray *fields)
+bool range_columns_repeated(const struct range_columns *columns, const struct row *row)
 {
+    const char *offset = row_field(row, columns->place[RANGE_OFFSET]);
+    const char *length = row_field(row, columns->place[RANGE_LENGTH]);
     struct range_columns again;
 
-    return read_header(&again, fields) &&
-           memcmp(again.place, columns->place, sizeof again.place) == 0;
+    return (strpbrk(offset, "bB") && has_name(offset, "") && strcmp(offset, length) == 0) ||
+           (read_header(&again, row->fields) &&
+            memcmp(again.place, columns->place, sizeof again.place) == 0);
 }

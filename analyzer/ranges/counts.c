@@ -1,84 +1,7 @@
-#include "analyzer/simulate/csv.h"
+/* Whole numbers, as programs and spreadsheets write them. */
+#include "analyzer/ranges/table.h"
 
-#include <string.h>
-
-static bool is_blank(char c)
-{
-    return c == ' ' || c == '\t';
-}
-
-static bool separates(char c, char separator)
-{
-    return separator == ' ' ? is_blank(c) : c == separator;
-}
-
-/* `text` follows an opening quote. Returns the closing one, or the end of the text. */
-static const char *closing_quote(const char *text)
-{
-    const char *quote = strchrnul(text, '"');
-
-    while (quote[0] && quote[1] == '"')
-        quote = strchrnul(quote + 2, '"');
-    return quote;
-}
-
-static size_t leading_blanks(const char *text, char separator)
-{
-    size_t count = 0;
-
-    while (is_blank(text[count]) && (separator == ' ' || text[count] != separator))
-        count++;
-    return count;
-}
-
-void csv_split(char *text, char separator, GPtrArray *fields)
-{
-    g_ptr_array_set_size(fields, 0);
-    for (bool more = true; more;) {
-        text += leading_blanks(text, separator);
-
-        char *field = text;
-        char *out = text;
-        if (*text == '"') {
-            const char *quote = closing_quote(++text);
-
-            for (; text < quote; text += *text == '"' ? 2 : 1)
-                *out++ = *text;
-            text += *text != '\0';
-        }
-        while (*text && !separates(*text, separator))
-            *out++ = *text++;
-        more = *text++ != '\0';
-        while (out > field && is_blank(out[-1]))
-            out--;
-        *out = '\0';
-        g_ptr_array_add(fields, field + leading_blanks(field, ' '));
-    }
-}
-
-bool csv_ends_in_quotes(const char *text, char separator, bool starts_in_quotes)
-{
-    if (!strchr(text, '"'))
-        return starts_in_quotes;
-    for (bool quoted = starts_in_quotes;; quoted = false) {
-        if (!quoted) {
-            text += leading_blanks(text, separator);
-            quoted = *text == '"';
-            text += quoted;
-        }
-        if (quoted) {
-            text = closing_quote(text);
-            if (!*text)
-                return true;
-        }
-        while (*text && !separates(*text, separator))
-            text++;
-        if (!*text++)
-            return false;
-    }
-}
-
-static const char too_large[] = "is too large";
+static const char too_large[] = "is too large: the limit is 2^63 - 1";
 static const char not_whole[] = "is not a whole number";
 
 /* Appends the digits at `*text` to `*count`, which sticks at the maximum. Returns how many. */
@@ -168,7 +91,7 @@ static const char *take_rest(const char *text, size_t digits, char separator, ui
     return *text ? not_whole : fault;
 }
 
-const char *csv_parse_count(const char *field, char separator, uint64_t *count)
+const char *field_to_count(const char *field, char separator, uint64_t *count)
 {
     const char *text = field + (*field == '+');
     bool is_hex = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');

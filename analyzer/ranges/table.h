@@ -1,0 +1,89 @@
+/* Private to this folder: a table's rows, columns, numbers and totals. */
+#pragma once
+
+#include "analyzer/ranges/ranges.h"
+
+#include <csv.h>
+
+typedef struct row {
+    struct csv_parser parser;
+    GPtrArray *fields; /* unquoted and trimmed */
+    GStringChunk *texts;
+    bool is_whole; /* false while a quoted field goes on in the next line */
+} Row;
+
+struct row row_new(void);
+void row_clear(struct row *row);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Row, row_clear)
+
+/* Takes a row's first line, which it may change. A separator of ' ' is any run of blanks. */
+void row_start(struct row *row, char *line, char separator);
+void row_continue(struct row *row, const char *line);
+
+static inline const char *row_field(const struct row *row, guint place)
+{
+    return place < row->fields->len ? row->fields->pdata[place] : "";
+}
+
+/*
+ * Reads a whole number: plain, hexadecimal, with a fraction of zeros or an exact exponent, or with
+ * grouped thousands where the separator leaves no doubt about those. Returns NULL, or what is wrong
+ * with it.
+ */
+const char *field_to_count(const char *field, char separator, uint64_t *count);
+
+enum range_column {
+    RANGE_OFFSET,
+    RANGE_LENGTH,
+    RANGE_PHASE, /* optional */
+    RANGE_PATH,  /* optional */
+    RANGE_COLUMN_COUNT,
+    RANGE_NUMBER_COUNT = RANGE_PHASE,
+};
+
+#define RANGE_NO_COLUMN G_MAXUINT
+
+struct range_columns {
+    char separator;
+    guint width; /* how many fields the first line has */
+    guint place[RANGE_COLUMN_COUNT];
+};
+
+enum range_line {
+    RANGE_LINE_HEADER,
+    RANGE_LINE_DATA,      /* it has two numbers, taken as offset and length */
+    RANGE_LINE_AMBIGUOUS, /* it has more */
+    RANGE_LINE_OTHER,
+};
+
+/* Fills in `columns` for a header or data. */
+enum range_line range_columns_detect(struct range_columns *columns, const char *line);
+
+/* Whether the row gives the columns' unit, or their header again, as where logs were joined. */
+bool range_columns_repeated(const struct range_columns *columns, const struct row *row);
+
+/* What a spreadsheet would work out from some rows' offsets and lengths. */
+struct statistics {
+    double count, sum[RANGE_NUMBER_COUNT], least[RANGE_NUMBER_COUNT], most[RANGE_NUMBER_COUNT];
+};
+
+/* Starts zeroed. A row in doubt may be a range or a total. */
+struct totals {
+    struct statistics all, undoubted, group; /* a group ends at a total, or a row in doubt */
+    bool after_total;
+    char last_label[64];
+};
+
+/* From surely a range to surely a total. */
+enum row_role {
+    ROW_RANGE,
+    ROW_NAMED_AS_TOTAL,  /* in doubt: its numbers are not those of a total */
+    ROW_SUMS_AS_TOTAL,   /* in doubt: nothing names it as one */
+    ROW_PARTLY_AS_TOTAL, /* it has the name and the length of one, but not the offset */
+    ROW_TOTAL_IF_LAST,   /* it has the name and the numbers of one, as a read could by chance */
+    ROW_TOTAL,
+};
+
+/* Takes each row in turn. Of its `numbers`, one whose field has no digit is NAN. */
+enum row_role totals_judge(struct totals *totals, const struct row *row, const char *offset,
+                           const double *numbers);
