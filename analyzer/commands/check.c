@@ -1,11 +1,11 @@
 #include "analyzer/base/output_file.h"
 #include "analyzer/base/suggest.h"
+#include "analyzer/cli/model_options.h"
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/gate/baseline.h"
 #include "analyzer/gate/measure.h"
 #include "analyzer/gate/metric.h"
 #include "analyzer/gate/verdict_output.h"
-#include "analyzer/simulate/model_options.h"
 
 #include <string.h>
 

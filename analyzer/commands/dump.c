@@ -1,48 +1,26 @@
 #include "analyzer/dump/dump.h"
-#include "analyzer/base/progress.h"
 #include "analyzer/cli/trace_options.h"
-#include "analyzer/dump/perfetto.h"
-#include "analyzer/formats/calls.h"
-#include "analyzer/symbols/folded.h"
-#include "analyzer/timeline/options.h"
-#include "analyzer/timeline/perfetto.h"
-
-static bool write_perfetto(const struct trace_selection *selection, const struct timeline *timeline,
-                           GError **error)
-{
-    progress_give_way(stdout);
-    struct perfetto *perfetto = perfetto_begin(selection, stdout);
-    bool written = perfetto_add_events(perfetto, error);
-    timeline_write_perfetto(timeline, perfetto);
-    perfetto_end(perfetto);
-    return written;
-}
 
 static int run_dump(const struct arguments *arguments, GError **error)
 {
-    g_autoptr(Trace) trace = formats_open_trace(arguments->operands[0], error);
-    g_autoptr(Timeline) timeline = trace ? timeline_as_asked(trace, arguments, error) : NULL;
-    if (!timeline)
+    g_auto(AskedTrace) asked = {0};
+    if (!asked_trace_open(&asked, arguments, arguments->operands[0], error))
         return EXIT_BAD_INPUT;
-    struct trace_filter filter = option_trace_filter(arguments);
-    const char *format = option_text(arguments, "format", "jsonl");
-    bool is_folded = g_str_equal(format, "folded");
-    filter.paths.all |= !is_folded && !option_given(arguments, "no-runtime");
-    timeline_filter_stages(timeline, &filter);
-    g_autoptr(TraceSelection) selection = trace_select(trace, &filter);
-    timeline_add_warnings(timeline, selection);
+    enum dump_format format = option_choice(arguments, "format", DUMP_JSONL);
+    asked.filter.paths.all |= format != DUMP_FOLDED && !option_given(arguments, "no-runtime");
+    g_autoptr(TraceSelection) selection = trace_select(asked.trace, &asked.filter);
+    timeline_add_warnings(asked.timeline, selection);
 
     bool with_sites = option_given(arguments, "sites") ||
-                      (trace->has_stacks && !option_given(arguments, "no-sites"));
+                      (asked.trace->has_stacks && !option_given(arguments, "no-sites"));
     bool written;
-    if (is_folded)
-        written = folded_stacks_write(selection, option_choice(arguments, "weight", FOLDED_BYTES),
-                                      stdout, error);
-    else if (g_str_equal(format, "perfetto"))
-        written = write_perfetto(selection, timeline, error);
+    if (format == DUMP_FOLDED)
+        written =
+            dump_folded(selection, option_choice(arguments, "weight", FOLDED_BYTES), stdout, error);
+    else if (format == DUMP_PERFETTO)
+        written = dump_perfetto(selection, asked.timeline, stdout, error);
     else
-        written = dump_lines(selection, g_str_equal(format, "csv") ? DUMP_CSV : DUMP_JSONL,
-                             with_sites, stdout, error);
+        written = dump_lines(selection, format, with_sites, stdout, error);
     return written ? finish_selection(selection) : EXIT_BAD_INPUT;
 }
 

@@ -1,5 +1,4 @@
 #include "analyzer/cli/trace_options.h"
-#include "analyzer/formats/calls.h"
 #include "analyzer/inventory/of_program.h"
 #include "analyzer/inventory/of_trace.h"
 #include "analyzer/symbols/program.h"
@@ -8,44 +7,31 @@ enum {
     DEFAULT_TRACE_ROWS = 10
 };
 
-static void add_trust(struct document *document, const struct trace_selection *selection)
-{
-    document_add_member(document, "complete", cell_bool(selection->complete));
-    document_add_member(document, "approximate", cell_bool(selection->trace->approximate));
-    document_add_texts(document, "warnings", selection->warnings);
-    print_warnings(selection->warnings);
-}
-
 static int describe_trace(const struct arguments *arguments, struct document *document,
                           GError **error)
 {
-    g_autoptr(Trace) trace = formats_open_trace(arguments->operands[0], error);
-    if (!trace)
-        return EXIT_BAD_INPUT;
-    struct trace_filter filter = option_trace_filter(arguments);
-    g_autoptr(TraceSelection) selection = trace_select(trace, &filter);
-    if (selection->mismatch) {
-        error_set(error, ERROR_INPUT, "%s", selection->mismatch);
-        return EXIT_BREACH;
-    }
+    g_auto(AskedTrace) asked = {0};
+    int status = asked_trace_select(&asked, arguments, error);
+    if (status != EXIT_DONE)
+        return status;
     size_t top = option_integer(arguments, "top", DEFAULT_TRACE_ROWS);
-    if (!inventory_of_trace(selection, &filter, top, document, error))
+    if (!inventory_of_trace(asked.selection, &asked.filter, top, document, error))
         return EXIT_BAD_INPUT;
-    add_trust(document, selection);
+    document_add_member(document, "complete", cell_bool(asked.selection->complete));
+    document_add_member(document, "approximate", cell_bool(asked.trace->approximate));
+    document_add_texts(document, "warnings", asked.selection->warnings);
+    print_warnings(asked.selection->warnings);
     return EXIT_DONE;
 }
 
 static int describe_program(const struct arguments *arguments, struct document *document,
                             GError **error)
 {
-    static const char *const trace_options[] = {"include", "exclude", "all", "phase", "pid"};
-    const char *name = arguments->operands[0];
-    for (size_t i = 0; i < G_N_ELEMENTS(trace_options); i++)
-        if (option_given(arguments, trace_options[i])) {
-            error_set(error, ERROR_USAGE, "--%s is for traces, and %s is not one", trace_options[i],
-                      name);
-            return EXIT_BAD_INPUT;
-        }
+    const char *name = arguments->operands[0], *misplaced = option_for_traces(arguments);
+    if (misplaced) {
+        error_set(error, ERROR_USAGE, "--%s is for traces, and %s is not one", misplaced, name);
+        return EXIT_BAD_INPUT;
+    }
     int unused;
     g_autofree char *on_path =
         g_file_test(name, G_FILE_TEST_EXISTS) ? NULL : program_find(name, &unused, NULL);

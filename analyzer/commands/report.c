@@ -1,16 +1,15 @@
 #include "analyzer/commands/report.h"
 
-#include "analyzer/cli/trace_options.h"
-#include "analyzer/formats/calls.h"
 #include "analyzer/layout/extents.h"
 #include "analyzer/page/report_page.h"
 #include "analyzer/report/describe.h"
 #include "analyzer/timeline/describe.h"
 
-static struct report_request read_request(const struct arguments *arguments)
+static struct report_request read_request(const struct arguments *arguments,
+                                          struct trace_filter filter)
 {
     struct report_request request = {
-        .filter = option_trace_filter(arguments),
+        .filter = filter,
         .top = option_integer(arguments, "top", 0),
         .strip_cells = option_wants_html(arguments) ? PAGE_STRIP_CELLS : REPORT_STRIP_CELLS};
     for (const char *const *name = option_list(arguments, "by"); *name; name++)
@@ -41,22 +40,20 @@ static bool write_report(const struct report *report, const struct timeline *tim
 int report_as_asked(const struct arguments *arguments, const char *trace_path, FILE *out,
                     GError **error)
 {
-    g_autoptr(Trace) trace = formats_open_trace(trace_path, error);
-    g_autoptr(Timeline) timeline = trace ? timeline_as_asked(trace, arguments, error) : NULL;
-    if (!timeline)
+    g_auto(AskedTrace) asked = {0};
+    if (!asked_trace_open(&asked, arguments, trace_path, error))
         return EXIT_BAD_INPUT;
-    struct report_request request = read_request(arguments);
-    timeline_filter_stages(timeline, &request.filter);
+    struct report_request request = read_request(arguments, asked.filter);
     const char *extents_path = option_text(arguments, "extents", NULL);
     g_autoptr(Layout) extents = extents_path ? layout_read_extents(extents_path, error) : NULL;
     if (extents_path && !extents)
         return EXIT_BAD_INPUT;
     request.extents = extents;
-    g_autoptr(Report) report = report_build(trace, &request, error);
+    g_autoptr(Report) report = report_build(asked.trace, &request, error);
     if (report && extents && !layout_block_count(extents))
         trace_selection_warn(report->selection, false,
                              "%s lists no extents, so every byte counts as metadata", extents_path);
-    if (!report || !write_report(report, timeline, &request.filter, arguments, out, error))
+    if (!report || !write_report(report, asked.timeline, &request.filter, arguments, out, error))
         return EXIT_BAD_INPUT;
     return finish_selection(report->selection);
 }

@@ -1,9 +1,8 @@
 /* What `report` and `run` share. */
 #pragma once
 
-#include "analyzer/cli/shared_options.h"
+#include "analyzer/cli/trace_options.h"
 #include "analyzer/report/report.h"
-#include "analyzer/timeline/options.h"
 
 #include <stdio.h>
 

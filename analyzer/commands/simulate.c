@@ -1,25 +1,21 @@
 #include "analyzer/base/progress.h"
+#include "analyzer/cli/model_options.h"
 #include "analyzer/cli/trace_options.h"
-#include "analyzer/formats/calls.h"
 #include "analyzer/output/digits.h"
 #include "analyzer/simulate/forecast.h"
-#include "analyzer/simulate/model_options.h"
 #include "analyzer/simulate/ranges.h"
 #include "analyzer/simulate/replay.h"
-#include "analyzer/simulate/sweep.h"
 
 #define REQUESTS_HEADER "offset,length\n"
 
 static bool check_ranges_usage(const struct arguments *arguments, GError **error)
 {
-    static const char *const trace_only[] = {"include", "exclude", "all", "phase", "pid"};
     uint64_t size = option_integer(arguments, "size", 0);
 
     if (size == 0 || size > MODEL_SIZE_LIMIT)
         return fail_usage(error, "--ranges needs --size N, the file's size, from 1 to 2^63 - 1");
-    for (size_t i = 0; i < G_N_ELEMENTS(trace_only); i++)
-        if (option_given(arguments, trace_only[i]))
-            return fail_usage(error, "--%s goes only with a TRACE", trace_only[i]);
+    if (option_for_traces(arguments))
+        return fail_usage(error, "--%s goes only with a TRACE", option_for_traces(arguments));
     if (option_integer(arguments, "page-buffer", 0) && !option_given(arguments, "page-size"))
         return fail_usage(error, "with --ranges, --page-buffer needs the file's --page-size");
     return true;
@@ -90,17 +86,13 @@ static int replay_ranges_file(struct simulation *simulation, const struct argume
 static int replay_trace_folder(struct simulation *simulation, const struct arguments *arguments,
                                struct provenance *provenance, GError **error)
 {
-    g_autoptr(Trace) trace = formats_open_trace(arguments->operands[0], error);
+    g_auto(AskedTrace) asked = {0};
+    int status = asked_trace_select(&asked, arguments, error);
+    const struct trace *trace = asked.trace;
+    struct trace_selection *selection = asked.selection;
 
-    if (!trace)
-        return EXIT_BAD_INPUT;
-
-    struct trace_filter filter = option_trace_filter(arguments);
-    g_autoptr(TraceSelection) selection = trace_select(trace, &filter);
-    if (selection->mismatch) {
-        error_set(error, ERROR_INPUT, "%s", selection->mismatch);
-        return EXIT_BREACH;
-    }
+    if (status != EXIT_DONE)
+        return status;
     if (!replay_trace(simulation, selection, ACCOUNT_BY_PHASE, error))
         return EXIT_BAD_INPUT;
     warnings_add_all(provenance->warnings, selection->warnings);
@@ -109,10 +101,10 @@ static int replay_trace_folder(struct simulation *simulation, const struct argum
     if (trace->approximate)
         g_ptr_array_add(provenance->warnings,
                         g_strconcat(trace->path, ": " APPROXIMATE_LOADS, NULL));
-    if (option_given(arguments, "requests") && simulation_download(simulation).requests > 1)
+    if (option_given(arguments, "requests") && simulation->download.requests > 1)
         g_ptr_array_add(provenance->warnings,
                         g_strdup("these are the requests for several files; --include picks one"));
-    if (simulation_wanted(simulation).requests)
+    if (simulation->wanted.requests)
         return EXIT_DONE;
     error_set(error, ERROR_INPUT, "%s: has no reads or loads to replay", trace->path);
     return EXIT_BREACH;
@@ -163,8 +155,8 @@ static int run(const struct arguments *arguments, GError **error)
     bool lists_requests = option_given(arguments, "requests");
     bool has_header = false;
 
-    if (lists_requests)
-        simulation_listen(simulation, print_request, &has_header);
+    simulation->listener = lists_requests ? print_request : NULL;
+    simulation->listener_context = &has_header;
 
     int status = option_given(arguments, "ranges")
                      ? replay_ranges_file(simulation, arguments, &provenance, error)

@@ -1,15 +1,31 @@
-/* Writes a trace's events, in order of time, one to a line. */
+/* Writes a trace's events for other tools. Each of these may add warnings to the selection. */
 #pragma once
 
-#include "analyzer/trace/selection.h"
+#include "analyzer/timeline/timeline.h"
 
 #include <stdio.h>
 
+/* In the order of the choices of --format, and of --weight. */
 enum dump_format {
     DUMP_JSONL,
     DUMP_CSV,
+    DUMP_PERFETTO,
+    DUMP_FOLDED,
+};
+enum folded_weight {
+    FOLDED_BYTES,
+    FOLDED_COUNT,
 };
 
-/* `with_sites` adds each event's call site and HDF5 call, and may add warnings. */
+/* JSON Lines or CSV, in order of time. `with_sites` adds each event's call site and library call.
+ */
 bool dump_lines(struct trace_selection *selection, enum dump_format format, bool with_sites,
                 FILE *out, GError **error);
+
+/* Chrome's trace JSON, which Perfetto opens, with the timeline's tracks and counters. */
+bool dump_perfetto(const struct trace_selection *selection, const struct timeline *timeline,
+                   FILE *out, GError **error);
+
+/* Stacks in the form that flame-graph tools read: "program;main;parse;read 4096". */
+bool dump_folded(struct trace_selection *selection, enum folded_weight weight, FILE *out,
+                 GError **error);

@@ -11,7 +11,7 @@ enum {
 };
 
 struct folder {
-    struct line_sink sink;
+    struct line_taker taker;
     bool stopped;
     GArray *queue; /* events not yet emitted; a count of 0 means done */
 };
@@ -23,7 +23,7 @@ struct strand {
 
 static inline void emit(struct folder *folder, const struct trace_event *event, struct line line)
 {
-    folder->stopped = folder->stopped || !folder->sink.emit(folder->sink.context, event, line);
+    folder->stopped = folder->stopped || !folder->taker.emit(folder->taker.context, event, line);
 }
 
 static void emit_each(struct folder *folder, const struct trace_event *event, struct strand strand,
@@ -57,8 +57,8 @@ static bool are_partners(const struct folder *folder, const struct trace_event *
     return a->stride == b->stride && may_join(b) && a->file == b->file && a->tid == b->tid &&
            a->process == b->process && a->phase == b->phase &&
            MAX(first, second) - MIN(first, second) <= MOST_STEPS_APART * event_step(a) &&
-           (a->stack == b->stack || !folder->sink.stacks_are_alike ||
-            folder->sink.stacks_are_alike(folder->sink.context, a->stack, b->stack));
+           (a->stack == b->stack || !folder->taker.stacks_are_alike ||
+            folder->taker.stacks_are_alike(folder->taker.context, a->stack, b->stack));
 }
 
 static int compare_strands(const void *a, const void *b)
@@ -144,17 +144,23 @@ static void drain(struct folder *folder, bool is_end)
     g_array_remove_range(folder->queue, 0, event - first);
 }
 
-void fold_events(struct event_reader *reader, struct line_sink sink)
+static bool add_events(void *state, const struct trace_event *events, size_t count)
+{
+    struct folder *folder = state;
+    size_t done = 0;
+    for (; !folder->queue->len && done < count && !may_join(&events[done]); done++)
+        emit_alone(folder, &events[done]);
+    g_array_append_vals(folder->queue, events + done, count - done);
+    drain(folder, false);
+    return !folder->stopped;
+}
+
+bool fold_events(const struct trace_selection *selection, struct line_taker taker, GError **error)
 {
     g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(struct trace_event));
-    struct folder folder = {.sink = sink, .queue = queue};
-    const struct trace_event *events;
-    for (size_t count; !folder.stopped && (count = event_reader_next(reader, &events));) {
-        size_t done = 0;
-        for (; !queue->len && done < count && !may_join(&events[done]); done++)
-            emit_alone(&folder, &events[done]);
-        g_array_append_vals(queue, events + done, count - done);
-        drain(&folder, false);
-    }
+    struct folder folder = {.taker = taker, .queue = queue};
+    struct sink sink = {selection, .order = EVENTS_BY_TIME, .state = &folder, .add = add_events};
+    bool scanned = scan_for(sink, "Writing events", error);
     drain(&folder, true);
+    return scanned;
 }

@@ -4,14 +4,14 @@
  */
 #pragma once
 
-#include "analyzer/trace/events.h"
+#include "analyzer/scan/scan.h"
 
 struct line {
     uint64_t offset, length;
     uint64_t count, bytes;
 };
 
-struct line_sink {
+struct line_taker {
     void *context;
     /* Returns false to stop. */
     bool (*emit)(void *context, const struct trace_event *event, struct line line);
@@ -19,4 +19,5 @@ struct line_sink {
     bool (*stacks_are_alike)(void *context, uint32_t first, uint32_t second);
 };
 
-void fold_events(struct event_reader *reader, struct line_sink sink);
+/* Scans the selection in order of time. */
+bool fold_events(const struct trace_selection *selection, struct line_taker taker, GError **error);

@@ -1,9 +1,12 @@
-#include "analyzer/dump/perfetto.h"
+#include "analyzer/dump/dump.h"
 
 #include "analyzer/base/escape.h"
+#include "analyzer/base/progress.h"
 #include "analyzer/dump/line_buffer.h"
 #include "analyzer/output/json_writer.h"
-#include "analyzer/trace/events.h"
+#include "analyzer/scan/scan.h"
+
+#include <math.h>
 
 enum {
     FIRST_MADE_UP_ID = 1 << 23, /* above every pid and tid of Linux */
@@ -24,7 +27,7 @@ struct perfetto {
     struct piece *files;
 };
 
-/* Every item follows the one that perfetto_begin writes, so each starts with a comma. */
+/* Every item follows the one that dump_perfetto writes, so each starts with a comma. */
 static void write_item(struct perfetto *perfetto, struct json_writer *json)
 {
     json_end_object(json);
@@ -59,36 +62,8 @@ static void write_name(struct perfetto *perfetto, const char *of, uint32_t pid, 
     write_item(perfetto, &json);
 }
 
-struct perfetto *perfetto_begin(const struct trace_selection *selection, FILE *out)
-{
-    const struct trace *trace = selection->trace;
-    struct perfetto *perfetto = g_new(struct perfetto, 1);
-    *perfetto = (struct perfetto){.selection = selection,
-                                  .buffer = {.out = out},
-                                  .next_id = FIRST_MADE_UP_ID,
-                                  .tracks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                                                  (GDestroyNotify)g_array_unref),
-                                  .pids = g_new(uint32_t, trace->processes->len),
-                                  .files = g_new0(struct piece, trace->files->len)};
-    fprintf(out,
-            "{\"schema\": 1, \"complete\": %s, \"displayTimeUnit\": \"ns\", \"traceEvents\": [\n"
-            "{\"ph\": \"M\", \"name\": \"process_name\", \"pid\": 0, \"tid\": 0, "
-            "\"args\": {\"name\": \"readscope\"}}",
-            selection->complete ? "true" : "false");
-    return perfetto;
-}
-
-void perfetto_end(struct perfetto *perfetto)
-{
-    line_buffer_finish(&perfetto->buffer);
-    fputs("\n]}\n", perfetto->buffer.out);
-    g_hash_table_unref(perfetto->tracks);
-    g_free(perfetto->pids);
-    pieces_free(perfetto->files, perfetto->selection->trace->files->len);
-    g_free(perfetto);
-}
-
-uint32_t perfetto_add_group(struct perfetto *perfetto, const char *name)
+/* A group of tracks that belongs to no process: "Kernels", or a device. */
+static uint32_t add_group(struct perfetto *perfetto, const char *name)
 {
     write_name(perfetto, "process_name", perfetto->next_id, 0, name);
     return perfetto->next_id++;
@@ -112,8 +87,9 @@ static struct track_row *free_row(struct perfetto *perfetto, uint32_t group, con
     return &g_array_index(rows, struct track_row, rows->len - 1);
 }
 
-void perfetto_add_span(struct perfetto *perfetto, uint32_t group, const char *track,
-                       const char *name, int64_t start_ns, int64_t end_ns)
+/* Spans of a track come in order of start; those that overlap are put on further rows. */
+static void add_span(struct perfetto *perfetto, uint32_t group, const char *track, const char *name,
+                     int64_t start_ns, int64_t end_ns)
 {
     struct track_row *row = free_row(perfetto, group, track, start_ns);
     row->end_ns = end_ns;
@@ -121,15 +97,6 @@ void perfetto_add_span(struct perfetto *perfetto, uint32_t group, const char *tr
     json_put_text(&json, "cat", track);
     json_put_real(&json, "ts", (double)start_ns / 1e3);
     json_put_real(&json, "dur", ((double)end_ns - (double)start_ns) / 1e3);
-    write_item(perfetto, &json);
-}
-
-void perfetto_add_counter(struct perfetto *perfetto, uint32_t group, const char *name,
-                          int64_t time_ns, double value)
-{
-    struct json_writer json = begin_item("C", name, group, 0);
-    json_put_real(&json, "ts", (double)time_ns / 1e3);
-    put_argument(&json, "value", cell_real(value));
     write_item(perfetto, &json);
 }
 
@@ -148,9 +115,9 @@ static void add_processes(struct perfetto *perfetto)
     for (unsigned i = 0; i < trace->stretches->len; i++) {
         const struct trace_stretch *stretch = trace_stretch(trace, i);
         if (selection->processes[stretch->process] && selection->phases[stretch->phase])
-            perfetto_add_span(perfetto, perfetto->pids[stretch->process], "phase",
-                              trace_phase(trace, stretch->phase)->name, (int64_t)stretch->start_ns,
-                              (int64_t)stretch->end_ns);
+            add_span(perfetto, perfetto->pids[stretch->process], "phase",
+                     trace_phase(trace, stretch->phase)->name, (int64_t)stretch->start_ns,
+                     (int64_t)stretch->end_ns);
     }
 }
 
@@ -190,14 +157,82 @@ static void write_event(struct perfetto *perfetto, const struct trace_event *eve
     line_buffer_end(&perfetto->buffer, put_literal(at, "}}"));
 }
 
-bool perfetto_add_events(struct perfetto *perfetto, GError **error)
+static bool add_events(void *state, const struct trace_event *events, size_t count)
 {
-    add_processes(perfetto);
-    struct event_query query = {.order = EVENTS_BY_TIME, .progress = "Writing events"};
-    g_autoptr(EventReader) reader = event_reader_new(perfetto->selection, &query);
-    const struct trace_event *events;
-    for (size_t count; !perfetto->buffer.failed && (count = event_reader_next(reader, &events));)
-        for (size_t i = 0; i < count; i++)
-            write_event(perfetto, &events[i]);
-    return event_reader_finish(reader, error);
+    struct perfetto *perfetto = state;
+    for (size_t i = 0; i < count; i++)
+        write_event(perfetto, &events[i]);
+    return !perfetto->buffer.failed;
+}
+
+static void write_track(const struct timeline_track *track, uint32_t group,
+                        struct perfetto *perfetto)
+{
+    for (size_t i = 0; i < track->spans->len; i++) {
+        const struct timeline_span *span = &g_array_index(track->spans, struct timeline_span, i);
+        g_autofree char *name = g_strjoin(" ", span->name, span->detail, NULL);
+        /* Perfetto drops what starts before zero. */
+        add_span(perfetto, group, track->name, name, MAX(span->start_ns, 0), span->end_ns);
+    }
+}
+
+/* A value that repeats draws nothing new, unless it ends the line. */
+static void write_counter(const struct timeline_counter *counter, uint32_t group,
+                          struct perfetto *perfetto)
+{
+    g_autofree char *name = g_strdup_printf("%s (%s)", counter->metric, counter->unit);
+    const struct timeline_point *points = (const struct timeline_point *)counter->points->data;
+    for (size_t i = 0; i < counter->points->len; i++) {
+        if (isnan(points[i].value) ||
+            (i > 0 && i + 1 < counter->points->len && points[i].value == points[i - 1].value))
+            continue;
+        struct json_writer json = begin_item("C", name, group, 0);
+        json_put_real(&json, "ts", (double)points[i].time_ns / 1e3);
+        put_argument(&json, "value", cell_real(points[i].value));
+        write_item(perfetto, &json);
+    }
+}
+
+static void write_timeline(const struct timeline *timeline, struct perfetto *perfetto)
+{
+    const char *group_name = NULL;
+    uint32_t group = 0;
+    for (size_t i = 0; i < timeline->tracks->len; i++) {
+        const struct timeline_track *track = timeline->tracks->pdata[i];
+        if (g_strcmp0(track->group, group_name) != 0)
+            group = add_group(perfetto, group_name = track->group);
+        write_track(track, group, perfetto);
+    }
+    for (size_t i = 0; i < timeline->devices->len; i++) {
+        const struct timeline_device *device = timeline->devices->pdata[i];
+        g_autofree char *name = g_strconcat("Spyre ", device->name, NULL);
+        group = add_group(perfetto, name);
+        for (size_t j = 0; j < device->counters->len; j++)
+            write_counter(device->counters->pdata[j], group, perfetto);
+    }
+}
+
+bool dump_perfetto(const struct trace_selection *selection, const struct timeline *timeline,
+                   FILE *out, GError **error)
+{
+    const struct trace *trace = selection->trace;
+    g_autoptr(GHashTable) tracks =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    g_autofree uint32_t *pids = g_new(uint32_t, trace->processes->len);
+    struct perfetto perfetto = {selection, {.out = out}, FIRST_MADE_UP_ID,
+                                tracks,    pids,         g_new0(struct piece, trace->files->len)};
+    progress_give_way(out);
+    fprintf(out,
+            "{\"schema\": 1, \"complete\": %s, \"displayTimeUnit\": \"ns\", \"traceEvents\": [\n"
+            "{\"ph\": \"M\", \"name\": \"process_name\", \"pid\": 0, \"tid\": 0, "
+            "\"args\": {\"name\": \"readscope\"}}",
+            selection->complete ? "true" : "false");
+    add_processes(&perfetto);
+    struct sink sink = {selection, .order = EVENTS_BY_TIME, .state = &perfetto, .add = add_events};
+    bool scanned = scan_for(sink, "Writing events", error);
+    write_timeline(timeline, &perfetto);
+    line_buffer_finish(&perfetto.buffer);
+    fputs("\n]}\n", out);
+    pieces_free(perfetto.files, trace->files->len);
+    return scanned;
 }

@@ -4,7 +4,7 @@
 #include "analyzer/base/globs.h"
 #include "analyzer/gate/snapshot.h"
 #include "analyzer/input/input.h"
-#include "analyzer/simulate/model.h"
+#include "analyzer/simulate/clients.h"
 
 struct measuring {
     const char *const *folds; /* ends with NULL, or is NULL */

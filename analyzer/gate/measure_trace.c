@@ -159,7 +159,7 @@ static bool add_requests(const struct survey *survey, struct trace_selection *se
 
     if (!replay_trace(simulation, selection, ACCOUNT_BY_PHASE_AND_FILE, error))
         return false;
-    for (uint32_t i = 0; i < simulation_account_count(simulation); i++) {
+    for (uint32_t i = 0; i < simulation->accounts->len; i++) {
         struct node *node = node_of_account(survey, simulation_account(simulation, i));
 
         if (node->parent)

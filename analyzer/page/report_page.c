@@ -3,8 +3,8 @@
 #include "analyzer/formats/findings.h"
 #include "analyzer/page/page.h"
 #include "analyzer/scan/scan.h"
+#include "analyzer/simulate/forecast.h"
 #include "analyzer/simulate/replay.h"
-#include "analyzer/simulate/sweep.h"
 
 enum {
     ROWS_ON_A_PAGE = 50,

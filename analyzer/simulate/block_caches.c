@@ -1,128 +1,129 @@
-/* Caches that fetch aligned blocks. */
-#include "analyzer/simulate/block_set.h"
-#include "analyzer/simulate/cache.h"
+/* fsspec's caches that fetch aligned blocks. */
 #include "analyzer/simulate/lru.h"
 
-/* One request for each block of [first, beyond), however many, in constant time unless listed. */
-static void fetch_each(struct link *link, uint64_t first, uint64_t beyond)
-{
-    uint64_t block = link->model->block;
-
-    if (link->listener || beyond - first == 1) {
-        for (uint64_t number = first; number < beyond; number++)
-            link_fetch(link, number * block, (number + 1) * block);
-        return;
-    }
-
-    uint64_t bytes = MIN(beyond * block, link->file->size) - first * block;
-    traffic_add(&link->accounts[link->account], (bytes + block - 1) / block, bytes);
-}
-
-static void touch_blocks(struct lru *lru, uint32_t capacity, struct link *link, uint64_t first,
-                         uint64_t last)
-{
-    for (uint64_t number = first; number <= last; number++) {
-        /* Once this read has filled the cache, the rest all miss, and only the last ones stay. */
-        if (number - first == capacity && last - number > capacity) {
-            fetch_each(link, number, last - capacity);
-            number = last - capacity;
-        }
-        if (!lru_touch(lru, number))
-            fetch_each(link, number, number + 1);
-    }
-}
+enum {
+    WORD_BITS = 64,
+    PART_WORDS = 64,
+    PART_BITS = PART_WORDS * WORD_BITS,
+};
 
 static void read_blocks(struct cache *cache, struct link *link, uint64_t start, uint64_t end)
 {
-    const struct model *model = link->model;
-    uint64_t first = start / model->block;
-    uint64_t last = (model->old_fsspec ? end : end - 1) / model->block;
+    bool is_old = link->model->old_fsspec;
+    uint64_t first = link_block_at(link, start), last = link_block_at(link, end - 1 + is_old);
 
-    if (!cache->contents)
-        cache->contents = lru_new(model->max_blocks);
-    touch_blocks(cache->contents, model->max_blocks, link, first, last);
-    if (model->old_fsspec)
-        touch_blocks(cache->contents, model->max_blocks, link, first, last);
-    cache_set_quiet(cache, last * model->block, (last + 1) * model->block - model->old_fsspec);
+    if (G_UNLIKELY(!cache->contents)) {
+        if (link->file.size < link->block) {
+            cache_whole_file(cache, link, start, end);
+            return;
+        }
+        cache->contents = lru_new(link->model->max_blocks);
+    }
+    if (G_LIKELY(first == last)) {
+        if (!lru_touch(cache->contents, first))
+            link_fetch(link, first * link->block, (first + 1) * link->block);
+    } else {
+        for (int pass = 0; pass <= is_old; pass++)
+            lru_read(cache->contents, link, first, last);
+    }
+    cache_set_quiet(cache, last * link->block, (last + 1) * link->block - is_old);
 }
 
-struct ros3_blocks {
-    bool has_first; /* block 0 is pinned, so it stays out of the LRU */
-    struct lru *others;
+/* A bitmap of which only the parts in use exist. */
+struct block_set {
+    uint64_t missing;
+    size_t part_count;
+    uint64_t *parts[];
 };
 
-static void free_ros3_blocks(void *contents)
+static struct block_set *block_set_new(uint64_t blocks)
 {
-    struct ros3_blocks *held = contents;
+    size_t parts = blocks / PART_BITS + 1;
+    struct block_set *set = g_malloc0(sizeof *set + parts * sizeof *set->parts);
 
-    lru_free(held->others);
-    g_free(held);
+    set->missing = blocks;
+    set->part_count = parts;
+    return set;
 }
 
-static void read_ros3_blocks(struct cache *cache, struct link *link, uint64_t start, uint64_t end)
+static void block_set_free(void *contents)
 {
-    uint64_t block = link->model->block;
-    uint32_t capacity = MAX(link->model->max_blocks - 1, 1);
-    struct ros3_blocks *held = cache->contents;
+    struct block_set *set = contents;
 
-    if (!held) {
-        held = cache->contents = g_new0(struct ros3_blocks, 1);
-        held->others = lru_new(capacity);
-    }
-    if (link_page_size(link) && end > block) {
-        link_fetch(link, start, end);
-        return;
-    }
-    if (start < block && !held->has_first) {
-        held->has_first = true;
-        link_fetch(link, 0, block);
-    }
+    for (size_t i = 0; i < set->part_count; i++)
+        if (set->parts[i])
+            g_free(set->parts[i]);
+    g_free(set);
+}
 
-    uint64_t last = (end - 1) / block;
-    touch_blocks(held->others, capacity, link, MAX(start / block, 1), last);
-    cache_set_quiet(cache, last * block, (last + 1) * block);
+static uint64_t *word_of(struct block_set *set, uint64_t block)
+{
+    uint64_t **part = &set->parts[block / PART_BITS];
+
+    if (G_UNLIKELY(!*part))
+        *part = g_new0(uint64_t, PART_WORDS);
+    return *part + block / WORD_BITS % PART_WORDS;
+}
+
+/* Passes over the blocks from `block` that are, or are not, in the set, and puts them in. */
+static uint64_t add_while(struct block_set *set, uint64_t block, uint64_t beyond, bool present)
+{
+    while (block < beyond) {
+        uint64_t *word = word_of(set, block);
+        unsigned shift = block % WORD_BITS;
+        uint64_t others = (present ? ~*word : *word) >> shift;
+        uint64_t alike = others ? (unsigned)__builtin_ctzll(others) : WORD_BITS - shift;
+
+        if (alike == 0)
+            break;
+        alike = MIN(alike, beyond - block);
+        *word |= UINT64_MAX >> (WORD_BITS - alike) << shift;
+        block += alike;
+    }
+    return block;
 }
 
 /* A read that ends on a boundary also fetches the block after it. */
 static void read_mmap(struct cache *cache, struct link *link, uint64_t start, uint64_t end)
 {
-    uint64_t block = link->model->block;
-    uint64_t first = start / block;
-    uint64_t beyond = MIN(end, link->file->size - 1) / block + 1;
+    uint64_t first = link_block_at(link, start);
+    uint64_t beyond = link_block_at(link, MIN(end, link->file.size - 1)) + 1;
 
-    if (!cache->contents)
-        cache->contents = block_set_new();
-    cache_set_quiet(cache, first * block, beyond * block - 1);
-    for (uint64_t count; (count = block_set_add_next_run(cache->contents, &first, beyond));
-         first += count) {
-        if (link->model->old_fsspec)
-            fetch_each(link, first, first + count);
-        else
-            link_fetch(link, first * block, (first + count) * block);
+    if (G_UNLIKELY(!cache->contents)) {
+        if (link->file.size < link->block) {
+            cache_whole_file(cache, link, start, end);
+            return;
+        }
+        cache->contents = block_set_new(link_block_at(link, link->file.size - 1) + 1);
     }
-    if (block_set_count(cache->contents) * block >= link->file->size)
+
+    struct block_set *set = cache->contents;
+    cache_set_quiet(cache, first * link->block, beyond * link->block - 1);
+    if (beyond - first == 1 && *word_of(set, first) >> first % WORD_BITS & 1)
+        return;
+    while ((first = add_while(set, first, beyond, true)) < beyond) {
+        uint64_t gap_end = add_while(set, first, beyond, false);
+
+        if (link->model->old_fsspec)
+            link_fetch_each(link, first, gap_end);
+        else
+            link_fetch(link, first * link->block, gap_end * link->block);
+        set->missing -= gap_end - first;
+        first = gap_end;
+    }
+    if (!set->missing)
         cache_set_quiet(cache, 0, UINT64_MAX);
 }
 
-const struct cache_type cache_blocks = {
-    .name = "blockcache",
-    .has_block = true,
-    .read = read_blocks,
-    .free_contents = (GDestroyNotify)lru_free,
-};
+CACHE_READER(blocks_reader, read_blocks)
+CACHE_READER(mmap_reader, read_mmap)
 
-const struct cache_type cache_mmap = {
-    .name = "mmap",
-    .has_block = true,
-    .read = read_mmap,
-    .free_contents = (GDestroyNotify)block_set_free,
-    .file_block_limit = 1 << 30,
-};
+const struct cache_type cache_blocks = {"blockcache", CACHE_KEEPS_BLOCKS, blocks_reader,
+                                        .has_block = true, .free_contents = lru_free};
 
-const struct cache_type cache_ros3_blocks = {
-    .name = "ros3-2.2",
-    .family = FAMILY_ROS3,
-    .has_block = true,
-    .read = read_ros3_blocks,
-    .free_contents = free_ros3_blocks,
-};
+const struct cache_type cache_mmap = {"mmap",
+                                      CACHE_KEEPS_BLOCKS,
+                                      mmap_reader,
+                                      .has_block = true,
+                                      .file_block_limit = 1 << 30,
+                                      .free_contents = block_set_free};

@@ -2,6 +2,7 @@
 #include "analyzer/simulate/cache.h"
 
 #include "analyzer/base/compare.h"
+#include "analyzer/base/units.h"
 
 enum {
     LEAST_BATCH = 4096
@@ -85,14 +86,13 @@ static void fetch_plan(struct cache *cache, struct link *link)
 {
     struct plan *plan = cache->contents;
 
-    if (!plan)
-        return;
     sort_in(plan, link->model->gap);
     for (guint i = 0; i < plan->sorted->len; i++) {
         const struct stretch *stretch = &stretches(plan->sorted)[i];
 
         link->account = stretch->account;
         link_fetch(link, stretch->start, stretch->end);
+        link_charge(link);
     }
 }
 
@@ -105,10 +105,17 @@ static void free_plan(void *contents)
     g_free(plan);
 }
 
-const struct cache_type cache_ideal = {
-    .name = "ideal",
-    .family = FAMILY_IDEAL,
-    .read = note_read,
-    .finish = fetch_plan,
-    .free_contents = free_plan,
-};
+static void describe(GString *text, const struct model *model)
+{
+    g_string_append_printf(text, "an ideal client that merges across gaps of up to %s",
+                           human_size(model->gap).text);
+}
+
+CACHE_READER(reader, note_read)
+
+const struct cache_type cache_ideal = {"ideal",
+                                       CACHE_UNITES,
+                                       reader,
+                                       .describe = describe,
+                                       .finish = fetch_plan,
+                                       .free_contents = free_plan};

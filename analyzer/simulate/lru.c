@@ -1,118 +1,63 @@
 #include "analyzer/simulate/lru.h"
 
-#include <glib.h>
-
-/* Entries refer to each other by index. Entry 0 joins the ends of the ring, and ends each chain. */
-struct entry {
-    uint64_t block;
-    uint32_t newer, older;
-    uint32_t next_in_chain;
+enum {
+    FIRST_ROOM = 8,
+    SMALL_ROOM = 64, /* up to here it has chains to spare, which saves mispredicted branches */
 };
 
-struct lru {
-    struct entry *entries;
-    uint32_t *chains;
-    uint32_t count, capacity;
-    unsigned room_bits; /* there is room for 2^room_bits entries, in four times as many chains */
-};
-
-static uint32_t *chain_of(const struct lru *lru, uint64_t block)
+static void make_room(struct lru *lru, uint32_t room)
 {
-    return &lru->chains[block * UINT64_C(0x9e3779b97f4a7c15) >> (62 - lru->room_bits)];
-}
+    size_t chains = (size_t)room * (room <= SMALL_ROOM ? 16 : 4);
 
-static void enter_chain(struct lru *lru, uint32_t index)
-{
-    uint32_t *chain = chain_of(lru, lru->entries[index].block);
-
-    lru->entries[index].next_in_chain = *chain;
-    *chain = index;
-}
-
-static void leave_chain(struct lru *lru, uint32_t index)
-{
-    uint32_t *link = chain_of(lru, lru->entries[index].block);
-
-    while (*link != index)
-        link = &lru->entries[*link].next_in_chain;
-    *link = lru->entries[index].next_in_chain;
-}
-
-static void enter_ring(struct entry *entries, uint32_t index)
-{
-    uint32_t newest = entries[0].older;
-
-    entries[index].older = newest;
-    entries[index].newer = 0;
-    entries[newest].newer = index;
-    entries[0].older = index;
-}
-
-static void leave_ring(struct entry *entries, uint32_t index)
-{
-    entries[entries[index].newer].older = entries[index].older;
-    entries[entries[index].older].newer = entries[index].newer;
-}
-
-static void make_room(struct lru *lru, unsigned bits)
-{
-    size_t room = (size_t)1 << bits;
-
-    lru->room_bits = bits;
-    lru->entries = g_renew(struct entry, lru->entries, room + 1);
+    lru->room = room;
+    lru->hash_shift = 64 - __builtin_ctzll(chains);
+    lru->entries = g_renew(struct lru_entry, lru->entries, room + 1);
     g_free(lru->chains);
-    lru->chains = g_new0(uint32_t, 4 * room);
-    for (uint32_t index = 1; index <= lru->count; index++)
-        enter_chain(lru, index);
-}
+    lru->chains = g_new0(uint32_t, chains);
+    for (uint32_t index = 1; index <= lru->count; index++) {
+        uint32_t *chain = lru_chain(lru, lru->entries[index].block);
 
-/* Returns an entry that is in neither the ring nor a chain. */
-static uint32_t claim_entry(struct lru *lru)
-{
-    if (lru->count == lru->capacity) {
-        uint32_t oldest = lru->entries[0].newer;
-
-        leave_ring(lru->entries, oldest);
-        leave_chain(lru, oldest);
-        return oldest;
+        lru->entries[index].next_in_chain = *chain;
+        *chain = index;
     }
-    if (lru->count >> lru->room_bits)
-        make_room(lru, lru->room_bits + 1);
-    return ++lru->count;
 }
 
 struct lru *lru_new(uint32_t capacity)
 {
-    struct lru *lru = g_new0(struct lru, 1);
+    g_assert(capacity > 0);
+    struct lru *lru = g_new(struct lru, 1);
 
-    lru->capacity = capacity;
-    make_room(lru, 0);
-    lru->entries[0] = (struct entry){0};
+    /* The first entry will close the ring on itself. */
+    *lru = (struct lru){.capacity = capacity, .newest = 1};
+    make_room(lru, FIRST_ROOM);
+    lru->entries[1].newer = 1;
     return lru;
 }
 
-void lru_free(struct lru *lru)
+void lru_free(void *pointer)
 {
+    struct lru *lru = pointer;
+
     g_free(lru->entries);
     g_free(lru->chains);
     g_free(lru);
 }
 
-bool lru_touch(struct lru *lru, uint64_t block)
+void lru_enter_ring(struct lru *lru, uint32_t index)
 {
-    uint32_t index = *chain_of(lru, block);
+    struct lru_entry *entries = lru->entries;
+    uint32_t oldest = entries[lru->newest].newer;
 
-    while (index && lru->entries[index].block != block)
-        index = lru->entries[index].next_in_chain;
+    entries[index].older = lru->newest;
+    entries[index].newer = oldest;
+    entries[lru->newest].newer = entries[oldest].older = index;
+    lru->newest = index;
+}
 
-    bool found = index != 0;
-    if (found) {
-        leave_ring(lru->entries, index);
-    } else {
-        index = claim_entry(lru);
-        lru->entries[index].block = block;
-        enter_chain(lru, index);
-    }
-    enter_ring(lru->entries, index);
-    return found;
+uint32_t lru_add_entry(struct lru *lru)
+{
+    if (lru->count == lru->room)
+        make_room(lru, 2 * lru->room);
+    lru_enter_ring(lru, ++lru->count);
+    return lru->count;
 }

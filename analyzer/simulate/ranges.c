@@ -38,10 +38,10 @@ static bool replay_row(void *context, const struct range_row *row, GError **erro
 {
     struct table_reader *reader = context;
     uint64_t room = reader->file.size - MIN(row->offset, reader->file.size);
-    struct access access = {.offset = row->offset,
-                            .length = MIN(row->length, room),
-                            .count = 1,
-                            .opening = reader->opening};
+    struct replayed_reads access = {.offset = row->offset,
+                                    .length = MIN(row->length, room),
+                                    .count = 1,
+                                    .opening = reader->opening};
 
     if (!find_account(reader, *row->phase ? row->phase : TRACE_DEFAULT_PHASE, &access.account,
                       error))
@@ -67,13 +67,13 @@ bool replay_ranges(struct simulation *simulation, struct input *input, uint64_t 
     };
 
     reader.opening = simulation_open(simulation, &reader.file);
-    simulation_add_download(simulation, file_size);
+    traffic_add(&simulation->download, 1, file_size);
     progress_start("Replaying ranges", 0);
 
     bool replayed = ranges_read(input, RANGES_TABLE, replay_row, &reader, error) &&
                     (reader.rows || fail(error, "%s: holds no ranges", input_name(input)));
     if (!replayed)
-        simulation_listen(simulation, NULL, NULL);
+        simulation->listener = NULL;
     simulation_close_all(simulation);
     progress_end();
     if (reader.clipped_rows)

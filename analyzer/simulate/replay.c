@@ -1,18 +1,95 @@
 #include "analyzer/simulate/replay.h"
 
+#include "analyzer/base/error.h"
 #include "analyzer/base/id_map.h"
-#include "analyzer/simulate/remote_files.h"
-#include "analyzer/trace/events.h"
+#include "analyzer/base/units.h"
+#include "analyzer/formats/recorded.h"
+
+/* Counting events tells when a file, an opening or a process is done, and can be forgotten. */
+struct known_file {
+    uint64_t events, sieved_reads;
+    struct layout *layout;
+    uint32_t sieve_size;
+    bool is_open;
+};
+
+struct known_opening {
+    uint64_t events;
+    struct remote_file remote;
+};
+
+struct known_process {
+    uint64_t events;
+    uint32_t first_cache;
+};
 
 struct replay {
     const struct trace *trace;
+    struct trace_selection *selection;
     struct simulation *simulation;
-    struct remote_files *files;
+    struct known_file *files;
+    struct known_opening *openings;
+    struct known_process *processes;
     /* Both maps number their keys as the simulation numbers what they stand for. */
     struct id_map caches;     /* by process and opening */
     struct id_map accounts;   /* by phase and file */
     uint32_t *phase_accounts; /* in place of that, or NULL */
+    GArray *owners;           /* each cache's process */
+    uint64_t buffer_fills;
+    bool any_paged;
+    GPtrArray *warnings;
+    GError *error;
 };
+
+/* A sweep has a page buffer only in its first model. */
+static const struct model *first_model(const struct replay *replay)
+{
+    return &replay->simulation->clients[0].model;
+}
+
+/* A file may grow after it is opened, and a block device has no size to begin with. */
+static uint64_t size_of(const struct trace *trace, const struct trace_opening *opening)
+{
+    return MAX(opening->size, trace_file(trace, opening->file)->furthest_end);
+}
+
+static void open_cache(struct replay *replay, const struct trace_event *event)
+{
+    const struct trace_file *file = trace_file(replay->trace, event->file);
+    struct known_file *known = &replay->files[event->file];
+    struct remote_file *remote = &replay->openings[event->opening].remote;
+
+    if (!known->is_open) {
+        g_auto(RecordedLayout) found = recorded_layout_find(replay->trace, file);
+
+        known->is_open = true;
+        known->layout = g_steal_pointer(&found.layout);
+        known->sieve_size = layout_habits(known->layout)->sieve_size;
+        if (found.warning)
+            g_ptr_array_add(replay->warnings, g_steal_pointer(&found.warning));
+        traffic_add(&replay->simulation->download, 1, MAX(file->size, file->furthest_end));
+    }
+    *remote = (struct remote_file){
+        .size = size_of(replay->trace, trace_opening(replay->trace, event->opening)),
+        .page_size = known->layout ? layout_page_size(known->layout) : 0,
+        .layout = first_model(replay)->page_buffer ? known->layout : NULL,
+    };
+    replay->any_paged |= remote->page_size != 0;
+    simulation_open(replay->simulation, remote);
+    g_array_append_val(replay->owners, event->process);
+}
+
+/* The sieve serves only contiguous datasets, and fills up wherever in one a smaller read starts. */
+static bool fills_sieve(const struct known_file *known, uint64_t offset)
+{
+    struct layout_piece piece = layout_at(known->layout, offset);
+
+    if (piece.kind != LAYOUT_RAW || piece.block == LAYOUT_NO_BLOCK)
+        return false;
+
+    const struct layout_block *block = &layout_blocks(known->layout)[piece.block];
+    return block->detail != LAYOUT_DETAIL_CHUNK && block->length > known->sieve_size;
+}
 
 static bool is_new_pair(struct id_map *map, uint32_t first, uint32_t second, uint32_t *number)
 {
@@ -22,23 +99,58 @@ static bool is_new_pair(struct id_map *map, uint32_t first, uint32_t second, uin
     return *number == known;
 }
 
-static void replay_event(struct replay *replay, const struct trace_event *event)
+/* Returns the event's cache. */
+static uint32_t replay_event(struct replay *replay, const struct trace_event *event)
 {
-    struct access access = {event->offset, event->length, event->stride, .count = event->count};
+    struct replayed_reads reads = {event->offset, event->length, event->stride,
+                                   .count = event->count};
+    struct known_file *known = &replay->files[event->file];
+    const char *path = trace_file(replay->trace, event->file)->path;
 
-    if (replay->trace->buffers->len && event->kind == EVENT_READ &&
-        remote_files_fills_buffer(replay->files, event))
-        return;
-    if (is_new_pair(&replay->caches, event->process, event->opening, &access.opening))
-        remote_files_open(replay->files, replay->simulation, event->opening);
+    if (is_new_pair(&replay->caches, event->process, event->opening, &reads.opening))
+        open_cache(replay, event);
     if (replay->phase_accounts)
-        access.account = replay->phase_accounts[event->phase];
-    else if (is_new_pair(&replay->accounts, event->phase, event->file, &access.account))
+        reads.account = replay->phase_accounts[event->phase];
+    else if (is_new_pair(&replay->accounts, event->phase, event->file, &reads.account))
         simulation_add_account(replay->simulation, trace_phase(replay->trace, event->phase)->name,
-                               trace_file(replay->trace, event->file)->path);
-    if (event->length == SIEVE_SIZE && event->kind == EVENT_READ)
-        remote_files_check_sieve(replay->files, event->file, event->offset);
-    simulation_read(replay->simulation, &access);
+                               path);
+    if (known->layout && event->length && event->length == known->sieve_size &&
+        event->kind == EVENT_READ)
+        known->sieved_reads += fills_sieve(known, event->offset);
+    if (event->count == 1 ||
+        simulation_admits_run(replay->simulation, path, &reads, &replay->error))
+        simulation_read(replay->simulation, &reads);
+    return reads.opening;
+}
+
+static bool add_events(void *state, const struct trace_event *events, size_t count)
+{
+    struct replay *replay = state;
+
+    for (const struct trace_event *event = events; event < events + count && !replay->error;
+         event++) {
+        struct known_process *process = &replay->processes[event->process];
+        struct known_file *file = &replay->files[event->file];
+        bool ends_opening = ++replay->openings[event->opening].events ==
+                            trace_opening(replay->trace, event->opening)->event_count;
+
+        if (!process->events++)
+            process->first_cache = replay->owners->len;
+        /* The loads from a traced buffer are what range reads would replace its filling by. */
+        replay->buffer_fills += event->fills_buffer;
+        uint32_t cache = event->fills_buffer ? TRACE_NONE : replay_event(replay, event);
+
+        if (ends_opening && cache != TRACE_NONE)
+            simulation_close(replay->simulation, cache);
+        if (process->events == trace_process(replay->trace, event->process)->event_count)
+            for (uint32_t i = process->first_cache; i < replay->owners->len; i++)
+                if (g_array_index(replay->owners, uint32_t, i) == event->process)
+                    simulation_close(replay->simulation, i);
+        if (++file->events == trace_file(replay->trace, event->file)->event_count &&
+            !first_model(replay)->page_buffer)
+            g_clear_pointer(&file->layout, layout_free);
+    }
+    return true;
 }
 
 static uint32_t *add_phase_accounts(struct simulation *simulation, const struct trace *trace)
@@ -54,50 +166,107 @@ static uint32_t *add_phase_accounts(struct simulation *simulation, const struct 
     return accounts;
 }
 
-static bool check_sizes(const struct simulation *simulation,
-                        const struct trace_selection *selection, GError **error)
+struct replay *replay_start(struct scan *scan, struct simulation *simulation,
+                            struct trace_selection *selection, enum replay_accounts accounts)
 {
     const struct trace *trace = selection->trace;
+    struct replay *replay = g_new(struct replay, 1);
 
+    *replay = (struct replay){
+        .trace = trace,
+        .selection = selection,
+        .simulation = simulation,
+        .files = g_new0(struct known_file, trace->files->len),
+        .openings = g_new0(struct known_opening, trace->openings->len),
+        .processes = g_new0(struct known_process, trace->processes->len),
+        .phase_accounts =
+            accounts == ACCOUNT_BY_PHASE ? add_phase_accounts(simulation, trace) : NULL,
+        .owners = g_array_new(false, false, sizeof(uint32_t)),
+        .warnings = g_ptr_array_new_with_free_func(g_free),
+    };
     for (guint i = 0; i < trace->openings->len; i++) {
         const struct trace_opening *opening = trace_opening(trace, i);
-        const struct trace_file *file = trace_file(trace, opening->file);
 
         if (selection->files[opening->file] == PATH_KEPT &&
-            !simulation_admits(simulation, file->path, MAX(opening->size, file->furthest_end),
-                               error))
-            return false;
+            !simulation_admits(simulation, trace_file(trace, opening->file)->path,
+                               size_of(trace, opening), &replay->error))
+            return replay;
     }
+    scan_add(scan, (struct sink){.selection = selection,
+                                 .order = EVENTS_BY_PROCESS,
+                                 .state = replay,
+                                 .add = add_events});
+    return replay;
+}
+
+static void warn_of_sieve(const struct replay *replay)
+{
+    uint32_t first = TRACE_NONE;
+    uint64_t reads = 0;
+
+    for (guint i = 0; i < replay->trace->files->len; i++) {
+        reads += replay->files[i].sieved_reads;
+        first = reads ? MIN(first, i) : first;
+    }
+    if (reads)
+        trace_selection_warn(
+            replay->selection, false,
+            "%s: libhdf5's sieve buffer shows in %s read%s of %s from contiguous datasets. A "
+            "file-object client such as fsspec has no sieve and would read differently. Record "
+            "with h5py.File(open(path, \"rb\", buffering=0)), or after H5Pset_sieve_buf_size(fapl, "
+            "0)",
+            trace_file(replay->trace, first)->path, human_count(reads).text, plural(reads),
+            human_size(replay->files[first].sieve_size).text);
+}
+
+bool replay_finish(struct replay *replay, GError **error)
+{
+    const struct model *model = first_model(replay);
+
+    if (replay->error) {
+        g_propagate_error(error, g_error_copy(replay->error));
+        return false;
+    }
+    simulation_close_all(replay->simulation);
+    warnings_add_all(replay->selection->warnings, replay->warnings);
+    warn_of_sieve(replay);
+    if (replay->buffer_fills)
+        trace_selection_warn(replay->selection, false,
+                             "%s: the loads from traced buffers are replayed in place of the %s "
+                             "read%s that filled them",
+                             replay->trace->path, human_count(replay->buffer_fills).text,
+                             plural(replay->buffer_fills));
+    if (model->page_buffer && !model->page_size && !replay->any_paged && !model->cache->knows_pages)
+        trace_selection_warn(replay->selection, false,
+                             "%s: no file is a paged HDF5 file, so the page buffer does nothing; "
+                             "a file gets its pages when it is written",
+                             replay->trace->path);
     return true;
+}
+
+void replay_free(struct replay *replay)
+{
+    replay->simulation->listener = NULL;
+    simulation_close_all(replay->simulation);
+    for (guint i = 0; i < replay->trace->files->len; i++)
+        g_clear_pointer(&replay->files[i].layout, layout_free);
+    g_free(replay->files);
+    g_free(replay->openings);
+    g_free(replay->processes);
+    id_map_clear(&replay->caches);
+    id_map_clear(&replay->accounts);
+    g_free(replay->phase_accounts);
+    g_array_unref(replay->owners);
+    g_ptr_array_unref(replay->warnings);
+    g_clear_error(&replay->error);
+    g_free(replay);
 }
 
 bool replay_trace(struct simulation *simulation, struct trace_selection *selection,
                   enum replay_accounts accounts, GError **error)
 {
-    const struct trace *trace = selection->trace;
+    g_autoptr(Scan) scan = scan_new(selection->trace);
+    g_autoptr(Replay) replay = replay_start(scan, simulation, selection, accounts);
 
-    if (!check_sizes(simulation, selection, error))
-        return false;
-
-    struct replay replay = {
-        .trace = trace,
-        .simulation = simulation,
-        .files = remote_files_new(selection),
-        .phase_accounts =
-            accounts == ACCOUNT_BY_PHASE ? add_phase_accounts(simulation, trace) : NULL,
-    };
-    g_autoptr(EventReader) reader = event_reader_new(
-        selection, &(struct event_query){.order = EVENTS_BY_PROCESS, .progress = "Simulating"});
-    const struct trace_event *events;
-
-    for (size_t count; (count = event_reader_next(reader, &events));)
-        for (size_t i = 0; i < count; i++)
-            replay_event(&replay, &events[i]);
-    simulation_close_all(simulation);
-    remote_files_warn(replay.files, simulation_model(simulation, 0));
-    remote_files_free(replay.files);
-    id_map_clear(&replay.caches);
-    id_map_clear(&replay.accounts);
-    g_free(replay.phase_accounts);
-    return event_reader_finish(reader, error);
+    return scan_run(scan, "Simulating", error) && replay_finish(replay, error);
 }

@@ -1,94 +1,69 @@
+/* Reads queue up, and each model then takes all of them in turn, which keeps its loop tight. */
 #include "analyzer/simulate/simulation.h"
 
+#include "analyzer/base/cores.h"
 #include "analyzer/base/error.h"
 #include "analyzer/base/units.h"
-#include "analyzer/simulate/page_buffer.h"
+#include "analyzer/simulate/serve.h"
 
-/* Each model takes a batch of reads in turn, which keeps its code and branches predictable. */
 enum {
-    BATCH_SIZE = 1024
+    QUEUED_READS = 16 << 10,
+    QUEUED_STEPS = 4 << 10,
+    MODELS_FOR_A_CORE = 4,
+    LONGEST_SPELT_OUT_RUN = 8,
+    RUN_WORK_LIMIT = 1 << 30,
+};
+#define NO_SLOT UINT32_MAX
+
+struct opening {
+    const struct remote_file *file;
+    uint32_t slot; /* of its caches, from its first read until it is closed */
 };
 
-struct client {
-    struct model model;
-    GArray *caches;   /* of struct cache, by opening */
-    GArray *pages;    /* the same, for the page buffer; empty without one */
-    GArray *accounts; /* of struct traffic */
+struct replay_queue {
+    GArray *openings, *free_slots;
+    uint32_t slot_count;
+    GStringChunk *names;
+    _Atomic size_t next_client;
+    size_t read_count, step_count;
+    struct remote_range reads[QUEUED_READS];
+    struct replay_step steps[QUEUED_STEPS];
 };
 
-struct simulation {
-    struct client *clients;
-    size_t client_count;
-    GPtrArray *openings; /* of struct remote_file, borrowed */
-    GArray *accounts;    /* of struct account */
-    struct traffic download;
-    request_listener *listener;
-    void *listener_context;
-    size_t batched;
-    struct access batch[BATCH_SIZE];
-};
-
-static void clear_account(void *pointer)
-{
-    struct account *account = pointer;
-
-    g_free(account->phase);
-    g_free(account->path);
-}
+#define opening_at(queue, i) (&g_array_index((queue)->openings, struct opening, i))
 
 struct simulation *simulation_new(const struct model *models, size_t count)
 {
     struct simulation *simulation = g_new0(struct simulation, 1);
+    struct replay_queue *queue = simulation->queue = g_new0(struct replay_queue, 1);
 
-    simulation->clients = g_new(struct client, count);
+    queue->openings = g_array_new(false, false, sizeof(struct opening));
+    queue->free_slots = g_array_new(false, false, sizeof(uint32_t));
+    queue->names = g_string_chunk_new(4096);
+    simulation->accounts = g_array_new(false, false, sizeof(struct account));
+    simulation->clients = g_new(struct simulated_client, count);
     simulation->client_count = count;
+    /* Room to spare keeps the cores from writing to one cache line. */
     for (size_t i = 0; i < count; i++)
-        simulation->clients[i] = (struct client){
-            .model = models[i],
-            .caches = g_array_new(false, true, sizeof(struct cache)),
-            .pages = g_array_new(false, true, sizeof(struct cache)),
-            .accounts = g_array_new(false, true, sizeof(struct traffic)),
-        };
-    simulation->openings = g_ptr_array_new();
-    simulation->accounts = g_array_new(false, true, sizeof(struct account));
-    g_array_set_clear_func(simulation->accounts, clear_account);
+        simulation->clients[i] = (struct simulated_client){
+            models[i], g_array_sized_new(false, true, sizeof(struct traffic), 16),
+            g_array_sized_new(false, true, sizeof(struct caches), 16)};
     return simulation;
-}
-
-static void drop_caches(struct client *client)
-{
-    for (guint i = 0; i < client->caches->len; i++) {
-        void *contents = g_array_index(client->caches, struct cache, i).contents;
-
-        if (contents && client->model.cache->free_contents)
-            client->model.cache->free_contents(contents);
-    }
-    for (guint i = 0; i < client->pages->len; i++)
-        page_buffer_clear(&g_array_index(client->pages, struct cache, i));
-    g_array_set_size(client->caches, 0);
-    g_array_set_size(client->pages, 0);
 }
 
 void simulation_free(struct simulation *simulation)
 {
     for (size_t i = 0; i < simulation->client_count; i++) {
-        struct client *client = &simulation->clients[i];
-
-        drop_caches(client);
-        g_array_unref(client->caches);
-        g_array_unref(client->pages);
-        g_array_unref(client->accounts);
+        g_array_unref(simulation->clients[i].accounts);
+        g_array_unref(simulation->clients[i].caches);
     }
     g_free(simulation->clients);
-    g_ptr_array_unref(simulation->openings);
     g_array_unref(simulation->accounts);
+    g_array_unref(simulation->queue->openings);
+    g_array_unref(simulation->queue->free_slots);
+    g_string_chunk_free(simulation->queue->names);
+    g_free(simulation->queue);
     g_free(simulation);
-}
-
-void simulation_listen(struct simulation *simulation, request_listener *listener, void *context)
-{
-    simulation->listener = listener;
-    simulation->listener_context = context;
 }
 
 bool simulation_admits(const struct simulation *simulation, const char *name, uint64_t size,
@@ -100,7 +75,7 @@ bool simulation_admits(const struct simulation *simulation, const char *name, ui
         const struct model *model = &simulation->clients[i].model;
         uint64_t limit = model->cache->file_block_limit;
 
-        if (limit && size / model->block > limit)
+        if (limit && size > limit && size / model->block > limit)
             return fail(error,
                         "%s: the %s cache is limited to %s blocks, and %s is more than that of %s",
                         name, model->cache->name, human_count(limit).text, human_size(size).text,
@@ -109,160 +84,142 @@ bool simulation_admits(const struct simulation *simulation, const char *name, ui
     return true;
 }
 
+bool simulation_admits_run(const struct simulation *simulation, const char *name,
+                           const struct replayed_reads *run, GError **error)
+{
+    const struct remote_file *file = opening_at(simulation->queue, run->opening)->file;
+    uint64_t work = 0;
+
+    if (run->count * simulation->client_count <= RUN_WORK_LIMIT)
+        return true;
+    for (size_t i = 0; i < simulation->client_count; i++)
+        work += serve_estimate(&simulation->clients[i].model, file, run);
+    return work <= RUN_WORK_LIMIT ||
+           fail(error,
+                "%s: one run of %s loads would make %s requests or more, and the limit for a run "
+                "is %s in all models together; try one cache, with larger blocks or gaps",
+                name, human_count(run->count).text, human_count(work).text,
+                human_count(RUN_WORK_LIMIT).text);
+}
+
 uint32_t simulation_add_account(struct simulation *simulation, const char *phase, const char *path)
 {
-    struct account account = {.phase = g_strdup(phase), .path = g_strdup(path)};
+    GStringChunk *names = simulation->queue->names;
+    struct account account = {.phase = g_string_chunk_insert_const(names, phase),
+                              .path = path ? g_string_chunk_insert(names, path) : NULL};
 
-    g_array_append_val(simulation->accounts, account);
-    return simulation->accounts->len - 1;
+    return g_array_append_val(simulation->accounts, account)->len - 1;
 }
 
 uint32_t simulation_open(struct simulation *simulation, const struct remote_file *file)
 {
-    g_ptr_array_add(simulation->openings, (void *)file);
-    return simulation->openings->len - 1;
+    struct replay_queue *queue = simulation->queue;
+
+    return g_array_append_vals(queue->openings, &(struct opening){file, NO_SLOT}, 1)->len - 1;
 }
 
-/* If the read at `offset` lies in [start, end), how many after it do too, at most `left`. */
-static uint64_t followers_within(uint64_t start, uint64_t end, const struct access *access,
-                                 uint64_t offset, uint64_t left)
+static uint32_t take_slot(struct replay_queue *queue)
 {
-    if (offset < start || offset + access->length > end)
-        return 0;
-    if (access->stride == 0)
-        return left;
+    GArray *spare = queue->free_slots;
+    uint32_t slot =
+        spare->len ? g_array_index(spare, uint32_t, spare->len - 1) : queue->slot_count++;
 
-    uint64_t room = access->stride > 0 ? end - access->length - offset : offset - start;
-    return MIN(left, room / (uint64_t)ABS(access->stride));
+    g_array_set_size(spare, MAX(spare->len, 1) - 1);
+    return slot;
 }
 
-/* Pays at once for the followers that are each a request as they stand, and returns how many. */
-static uint64_t pass_followers_on(struct link *link, const struct access *access, uint64_t offset,
-                                  uint64_t left)
+static void serve_clients(void *context, unsigned core)
 {
-    const struct model *model = link->model;
-    uint64_t start = model->cache->has_block ? model->block : 0;
+    (void)core;
+    const struct simulation *simulation = context;
+    struct replay_queue *queue = simulation->queue;
 
-    if (!model->cache->passes_reads_on || link->listener)
-        return 0;
+    for (size_t i; (i = queue->next_client++) < simulation->client_count;) {
+        const struct simulated_client *client = &simulation->clients[i];
 
-    uint64_t count = followers_within(start, link->file->size, access, offset, left);
-    traffic_add(&link->accounts[link->account], count, saturating_product(count, access->length));
-    return count;
-}
-
-static void serve(struct client *client, struct link *link, const struct access *access)
-{
-    struct cache *cache = &g_array_index(client->caches, struct cache, access->opening);
-    struct cache *pages = page_buffer_takes(link, access->length)
-                              ? &g_array_index(client->pages, struct cache, access->opening)
-                              : NULL;
-
-    for (uint64_t i = 0; i < access->count; i++) {
-        uint64_t offset = access->offset + i * (uint64_t)access->stride;
-
-        if (pages)
-            page_buffer_read(pages, cache, link, offset, offset + access->length);
-        else
-            cache_read(cache, link, offset, offset + access->length);
-        if (i + 1 == access->count)
-            break;
-
-        const struct cache *top = pages ? pages : cache;
-        uint64_t left = access->count - i - 1;
-        uint64_t quiet = followers_within(top->quiet_start, top->quiet_end, access, offset, left);
-        i += quiet || pages ? quiet : pass_followers_on(link, access, offset, left);
+        g_array_set_size(client->caches, queue->slot_count);
+        g_array_set_size(client->accounts, simulation->accounts->len);
+        serve_steps(simulation, client, queue->steps, queue->step_count);
     }
 }
 
-/* Gives the client a cache for each opening and a count for each account that is new. */
-static struct link connect_client(const struct simulation *simulation, struct client *client)
+static void serve_queue(struct simulation *simulation)
 {
-    g_array_set_size(client->caches, simulation->openings->len);
-    g_array_set_size(client->pages, client->model.page_buffer ? simulation->openings->len : 0);
-    g_array_set_size(client->accounts, simulation->accounts->len);
-    return (struct link){
-        .model = &client->model,
-        .accounts = (struct traffic *)client->accounts->data,
-        .listener = simulation->listener,
-        .listener_context = simulation->listener_context,
-    };
+    size_t worth = simulation->client_count / MODELS_FOR_A_CORE;
+
+    on_cores(worth > 1 ? MIN(core_count(), worth) : 1, serve_clients, simulation);
+    simulation->queue->next_client = 0;
+    simulation->queue->read_count = simulation->queue->step_count = 0;
 }
 
-static void serve_batch(struct simulation *simulation)
+/* A step with room for a few reads: the last, if that can go on, or else a new one. */
+static struct replay_step *step_for(struct simulation *simulation, const struct opening *opening,
+                                    uint32_t account, bool is_run)
 {
-    for (size_t i = 0; i < simulation->client_count; i++) {
-        struct link link = connect_client(simulation, &simulation->clients[i]);
+    struct replay_queue *queue = simulation->queue;
 
-        for (size_t j = 0; j < simulation->batched; j++) {
-            const struct access *access = &simulation->batch[j];
+    if (queue->read_count > QUEUED_READS - LONGEST_SPELT_OUT_RUN ||
+        queue->step_count == QUEUED_STEPS)
+        serve_queue(simulation);
 
-            link.file = simulation->openings->pdata[access->opening];
-            link.account = access->account;
-            serve(&simulation->clients[i], &link, access);
-        }
-    }
-    simulation->batched = 0;
+    struct replay_step *step = &queue->steps[queue->step_count];
+    if (queue->step_count && step[-1].slot == opening->slot && step[-1].account == account &&
+        !is_run && !step[-1].repeats && !step[-1].closes)
+        return step - 1;
+    *step = (struct replay_step){opening->file, opening->slot, account,
+                                 .reads = &queue->reads[queue->read_count]};
+    queue->step_count++;
+    return step;
 }
 
-void simulation_read(struct simulation *simulation, const struct access *access)
+void simulation_read(struct simulation *simulation, const struct replayed_reads *reads)
 {
-    struct account *account = &g_array_index(simulation->accounts, struct account, access->account);
-    uint64_t bytes = saturating_product(access->length, access->count);
+    struct replay_queue *queue = simulation->queue;
+    struct opening *opening = opening_at(queue, reads->opening);
+    uint64_t bytes = saturating_product(reads->length, reads->count);
+    bool is_run = reads->count > LONGEST_SPELT_OUT_RUN;
 
-    traffic_add(&account->wanted, access->count, bytes);
+    traffic_add(&simulation_account(simulation, reads->account)->wanted, reads->count, bytes);
+    traffic_add(&simulation->wanted, reads->count, bytes);
     if (bytes == 0)
         return;
-    simulation->batch[simulation->batched++] = *access;
-    if (simulation->batched == BATCH_SIZE)
-        serve_batch(simulation);
+    if (opening->slot == NO_SLOT)
+        opening->slot = take_slot(queue);
+
+    struct replay_step *step = step_for(simulation, opening, reads->account, is_run);
+    step->repeats = is_run ? reads->count : 0;
+    step->stride = reads->stride;
+    for (uint32_t i = 0; i < (is_run ? 1 : reads->count); i++, step->read_count++) {
+        uint64_t start = reads->offset + i * reads->stride;
+
+        queue->reads[queue->read_count++] = (struct remote_range){start, start + reads->length};
+    }
+}
+
+static void close_opening(struct simulation *simulation, struct opening *opening)
+{
+    struct replay_queue *queue = simulation->queue;
+    uint32_t last_account = queue->step_count ? queue->steps[queue->step_count - 1].account : 0;
+
+    if (opening->slot == NO_SLOT)
+        return;
+    step_for(simulation, opening, last_account, false)->closes = true;
+    g_array_append_val(queue->free_slots, opening->slot);
+    opening->slot = NO_SLOT;
+}
+
+void simulation_close(struct simulation *simulation, uint32_t opening)
+{
+    /* Requests that were held back are listed in the order in which the files were opened. */
+    if (!simulation->listener || !simulation->clients[0].model.cache->finish)
+        close_opening(simulation, opening_at(simulation->queue, opening));
 }
 
 void simulation_close_all(struct simulation *simulation)
 {
-    serve_batch(simulation);
-    for (size_t i = 0; i < simulation->client_count; i++) {
-        struct client *client = &simulation->clients[i];
-        struct link link = connect_client(simulation, client);
-
-        for (guint j = 0; client->model.cache->finish && j < client->caches->len; j++) {
-            link.file = simulation->openings->pdata[j];
-            client->model.cache->finish(&g_array_index(client->caches, struct cache, j), &link);
-        }
-        drop_caches(client);
-    }
-    g_ptr_array_set_size(simulation->openings, 0);
-}
-
-void simulation_add_download(struct simulation *simulation, uint64_t size)
-{
-    traffic_add(&simulation->download, 1, size);
-}
-
-size_t simulation_model_count(const struct simulation *simulation)
-{
-    return simulation->client_count;
-}
-
-const struct model *simulation_model(const struct simulation *simulation, size_t model)
-{
-    return &simulation->clients[model].model;
-}
-
-uint32_t simulation_account_count(const struct simulation *simulation)
-{
-    return simulation->accounts->len;
-}
-
-const struct account *simulation_account(const struct simulation *simulation, uint32_t account)
-{
-    return &g_array_index(simulation->accounts, struct account, account);
-}
-
-struct traffic simulation_traffic(const struct simulation *simulation, size_t model,
-                                  uint32_t account)
-{
-    return g_array_index(simulation->clients[model].accounts, struct traffic, account);
+    for (guint i = 0; i < simulation->queue->openings->len; i++)
+        close_opening(simulation, opening_at(simulation->queue, i));
+    serve_queue(simulation);
 }
 
 struct traffic simulation_total(const struct simulation *simulation, size_t model)
@@ -275,21 +232,4 @@ struct traffic simulation_total(const struct simulation *simulation, size_t mode
         traffic_add(&total, part.requests, part.bytes);
     }
     return total;
-}
-
-struct traffic simulation_wanted(const struct simulation *simulation)
-{
-    struct traffic total = {0};
-
-    for (uint32_t i = 0; i < simulation->accounts->len; i++) {
-        struct traffic part = simulation_account(simulation, i)->wanted;
-
-        traffic_add(&total, part.requests, part.bytes);
-    }
-    return total;
-}
-
-struct traffic simulation_download(const struct simulation *simulation)
-{
-    return simulation->download;
 }

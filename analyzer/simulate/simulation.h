@@ -1,10 +1,10 @@
-/* Replays reads through any number of models at once, and counts the requests of each. */
+/* Replays reads through any number of models at once, on all cores, and counts their requests. */
 #pragma once
 
-#include "analyzer/simulate/cache.h"
+#include "analyzer/simulate/clients.h"
 
 /* `count` reads of one length, at offset, offset + stride and so on, all within the file. */
-struct access {
+struct replayed_reads {
     uint64_t offset;
     uint64_t length;
     int64_t stride;
@@ -15,44 +15,54 @@ struct access {
 
 /* What a part of the run is charged to. */
 struct account {
-    char *phase;
-    char *path;            /* NULL when one account covers all of the phase's files */
+    const char *phase;
+    const char *path;      /* NULL when one account covers all of the phase's files */
     struct traffic wanted; /* the reads and loads themselves */
 };
 
-typedef struct simulation Simulation;
+struct simulated_client {
+    struct model model;
+    GArray *accounts; /* struct traffic */
+    GArray *caches;
+};
+
+typedef struct simulation {
+    struct simulated_client *clients;
+    size_t client_count;
+    GArray *accounts;        /* struct account */
+    struct traffic wanted;   /* in all accounts */
+    struct traffic download; /* the alternative: each file that was read from, whole */
+    /* Optional: is told of each request of a simulation of one model. */
+    request_listener *listener;
+    void *listener_context;
+    struct replay_queue *queue;
+} Simulation;
+
+#define simulation_account(simulation, i)                                                          \
+    (&g_array_index((simulation)->accounts, struct account, i))
+#define simulation_traffic(simulation, model, account)                                             \
+    g_array_index((simulation)->clients[model].accounts, struct traffic, account)
 
 /* The models are copied. */
 struct simulation *simulation_new(const struct model *models, size_t count);
 void simulation_free(struct simulation *simulation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Simulation, simulation_free)
 
-/* Tells `listener` of each request. Meant for a simulation of one model. */
-void simulation_listen(struct simulation *simulation, request_listener *listener, void *context);
-
-/* Fails if a file of this size is beyond one of the models. */
+/* Each fails, with the name in its message, for what is beyond the models: a file, or a run. */
 bool simulation_admits(const struct simulation *simulation, const char *name, uint64_t size,
                        GError **error);
+bool simulation_admits_run(const struct simulation *simulation, const char *name,
+                           const struct replayed_reads *run, GError **error);
 
-/* Each returns the number of what it adds, from 0. The file must last until it is closed. */
+/* Each returns the number of what it adds, from 0. The file must last until all are closed. */
 uint32_t simulation_add_account(struct simulation *simulation, const char *phase, const char *path);
 uint32_t simulation_open(struct simulation *simulation, const struct remote_file *file);
 
-void simulation_read(struct simulation *simulation, const struct access *access);
+void simulation_read(struct simulation *simulation, const struct replayed_reads *reads);
 
-/* Ends every opening, whose numbers then start again. Counts are whole only after this. */
+/* Frees the caches of an opening that has no more reads. It may be said twice. */
+void simulation_close(struct simulation *simulation, uint32_t opening);
+
+/* Counts are whole only after this. */
 void simulation_close_all(struct simulation *simulation);
-
-/* Counts a file towards the alternative of downloading everything that was read from. */
-void simulation_add_download(struct simulation *simulation, uint64_t size);
-
-size_t simulation_model_count(const struct simulation *simulation);
-const struct model *simulation_model(const struct simulation *simulation, size_t model);
-uint32_t simulation_account_count(const struct simulation *simulation);
-const struct account *simulation_account(const struct simulation *simulation, uint32_t account);
-
-struct traffic simulation_traffic(const struct simulation *simulation, size_t model,
-                                  uint32_t account);
 struct traffic simulation_total(const struct simulation *simulation, size_t model);
-struct traffic simulation_wanted(const struct simulation *simulation);
-struct traffic simulation_download(const struct simulation *simulation);

@@ -67,6 +67,9 @@ bool timeline_add_stages(struct timeline *timeline, const char *const *paths, in
 bool timeline_add_kernels(struct timeline *timeline, const char *path, int64_t offset_ns,
                           GError **error);
 
+/* Turns those of the filter's phases that are stages into windows, which the timeline keeps. */
+void timeline_filter_stages(struct timeline *timeline, struct trace_filter *filter);
+
 /* Call it before report_describe, which lists the selection's warnings. */
 void timeline_add_warnings(const struct timeline *timeline, struct trace_selection *selection);
 

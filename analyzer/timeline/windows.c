@@ -110,3 +110,35 @@ GArray *timeline_stage_windows(const struct timeline *timeline, unsigned stages)
         merge_into(merged, *window_at(each, i));
     return merged;
 }
+
+/* "inference" stands for "inference_ms" too. A phase of the program's own goes first. */
+static size_t find_stage(const struct trace *trace, const char *name)
+{
+    g_autofree char *with_unit = g_strconcat(name, "_ms", NULL);
+    size_t stage = trace_find_phase(trace, name) == TRACE_NONE ? 0 : IB_STAGE_COUNT;
+    while (stage < IB_STAGE_COUNT && strcmp(ib_stages[stage].name, name) != 0 &&
+           strcmp(ib_stages[stage].name, with_unit) != 0)
+        stage++;
+    return stage;
+}
+
+void timeline_filter_stages(struct timeline *timeline, struct trace_filter *filter)
+{
+    if (!timeline->stages || !filter->phases)
+        return;
+    g_autoptr(GPtrArray) phases = g_ptr_array_new();
+    unsigned stages = 0;
+    for (const char *const *name = filter->phases; *name; name++) {
+        size_t stage = find_stage(timeline->trace, *name);
+        if (stage < IB_STAGE_COUNT)
+            stages |= 1U << stage;
+        else
+            g_ptr_array_add(phases, (char *)*name);
+    }
+    if (stages == 0)
+        return;
+    g_ptr_array_add(phases, NULL);
+    filter->phases = timeline->chosen_phases =
+        (const char **)g_ptr_array_free(g_steal_pointer(&phases), false);
+    filter->windows = timeline->chosen_windows = timeline_stage_windows(timeline, stages);
+}

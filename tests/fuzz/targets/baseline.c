@@ -1,8 +1,8 @@
 /* Reads the input as a baseline. One that is accepted must pass against itself, and be writable. */
 #include "analyzer/gate/baseline.h"
 
+#include "analyzer/cli/model_options.h"
 #include "analyzer/gate/verdict_output.h"
-#include "analyzer/simulate/model_options.h"
 
 #include <stdlib.h>
 

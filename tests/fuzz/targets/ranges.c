@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     }
     /* With no cache, a client fetches just what it wants. */
-    if (simulation_total(simulation, 0).bytes != simulation_wanted(simulation).bytes)
+    if (simulation_total(simulation, 0).bytes != simulation->wanted.bytes)
         abort();
     return 0;
 }

@@ -1,6 +1,5 @@
 /* Reads the input as a trace's files, each starting at its magic; then reports and dumps it. */
 #include "analyzer/dump/dump.h"
-#include "analyzer/dump/perfetto.h"
 #include "analyzer/report/describe.h"
 #include "analyzer/trace/events.h"
 #include "common/writer/writer.h"
@@ -105,8 +104,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         check_report(trace, size, accesses);
     if (accesses <= MOST_TO_DUMP)
         dump_lines(selection, size % 2 ? DUMP_CSV : DUMP_JSONL, false, sink, NULL);
-    struct perfetto *perfetto = perfetto_begin(selection, sink);
-    perfetto_add_events(perfetto, NULL);
-    perfetto_end(perfetto);
+    g_autoptr(Timeline) timeline = timeline_new(trace);
+    dump_perfetto(selection, timeline, sink, NULL);
     return 0;
 }

@@ -1,5 +1,5 @@
+#include "analyzer/cli/model_options.h"
 #include "analyzer/simulate/lru.h"
-#include "analyzer/simulate/model_options.h"
 #include "analyzer/simulate/simulation.h"
 
 #include <criterion/criterion.h>
@@ -20,12 +20,12 @@ static struct traffic replay(const char *options, const struct remote_file *file
     cr_assert(model_from_words(&model, options, NULL), "%s", options);
 
     g_autoptr(Simulation) simulation = simulation_new(&model, 1);
-    if (log)
-        simulation_listen(simulation, log_request, log);
+    simulation->listener = log ? log_request : NULL;
+    simulation->listener_context = log;
     simulation_add_account(simulation, "main", NULL);
     simulation_open(simulation, file);
     for (guint i = 0; i < accesses->len; i++)
-        simulation_read(simulation, &g_array_index(accesses, struct access, i));
+        simulation_read(simulation, &g_array_index(accesses, struct replayed_reads, i));
     simulation_close_all(simulation);
     return simulation_total(simulation, 0);
 }
@@ -33,11 +33,11 @@ static struct traffic replay(const char *options, const struct remote_file *file
 /* Reads and requests are both spelt "START-END START-END", of a file of 1,000 bytes. */
 static void expect_requests(const char *options, const char *reads, const char *requests)
 {
-    g_autoptr(GArray) accesses = g_array_new(false, false, sizeof(struct access));
+    g_autoptr(GArray) accesses = g_array_new(false, false, sizeof(struct replayed_reads));
     g_autoptr(GString) log = g_string_new(NULL);
 
     for (char *rest = (char *)reads; *rest;) {
-        struct access access = {.offset = strtoull(rest, &rest, 10), .count = 1};
+        struct replayed_reads access = {.offset = strtoull(rest, &rest, 10), .count = 1};
 
         access.length = strtoull(rest + 1, &rest, 10) - access.offset;
         g_array_append_val(accesses, access);
@@ -116,9 +116,9 @@ Test(caches, ideal_client_merges_across_the_gap)
 
 Test(caches, a_read_of_countless_blocks_takes_no_time)
 {
-    g_autoptr(GArray) accesses = g_array_new(false, false, sizeof(struct access));
+    g_autoptr(GArray) accesses = g_array_new(false, false, sizeof(struct replayed_reads));
     struct remote_file file = {.size = UINT64_C(1) << 60};
-    struct access access = {.length = file.size, .count = 1};
+    struct replayed_reads access = {.length = file.size, .count = 1};
 
     g_array_append_val(accesses, access);
     cr_expect_eq(replay("--cache blockcache --block 2", &file, accesses, NULL).requests,
@@ -152,7 +152,7 @@ static const char *const SMALL_MODELS[] = {
 
 static void add_random_run(GRand *random, GArray *runs, GArray *singles)
 {
-    struct access run = {
+    struct replayed_reads run = {
         .offset = g_rand_int_range(random, 2000, 6000),
         .length = g_rand_int_range(random, 1, g_rand_boolean(random) ? 9 : 400),
         .stride = g_rand_int_range(random, -40, 41),
@@ -161,7 +161,7 @@ static void add_random_run(GRand *random, GArray *runs, GArray *singles)
 
     g_array_append_val(runs, run);
     for (uint32_t i = 0; i < run.count; i++) {
-        struct access single = {run.offset + i * run.stride, run.length, .count = 1};
+        struct replayed_reads single = {run.offset + i * run.stride, run.length, .count = 1};
 
         g_array_append_val(singles, single);
     }
@@ -170,8 +170,8 @@ static void add_random_run(GRand *random, GArray *runs, GArray *singles)
 Test(caches, shortcuts_agree_with_one_read_and_one_request_at_a_time)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
-    g_autoptr(GArray) runs = g_array_new(false, false, sizeof(struct access));
-    g_autoptr(GArray) singles = g_array_new(false, false, sizeof(struct access));
+    g_autoptr(GArray) runs = g_array_new(false, false, sizeof(struct replayed_reads));
+    g_autoptr(GArray) singles = g_array_new(false, false, sizeof(struct replayed_reads));
     struct remote_file file = {.size = 8400};
 
     for (int i = 0; i < 300; i++)
@@ -189,14 +189,14 @@ Test(caches, shortcuts_agree_with_one_read_and_one_request_at_a_time)
 Test(caches, ideal_client_fetches_the_union_of_many_reads)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
-    g_autoptr(GArray) accesses = g_array_new(false, false, sizeof(struct access));
+    g_autoptr(GArray) accesses = g_array_new(false, false, sizeof(struct replayed_reads));
     struct remote_file file = {.size = 200000};
     g_autofree char *touched = g_malloc0(file.size);
     struct traffic expected = {0};
 
     for (int i = 0; i < 30000; i++) {
-        struct access access = {g_rand_int_range(random, 1, 199990), g_rand_int_range(random, 1, 9),
-                                .count = 1};
+        struct replayed_reads access = {g_rand_int_range(random, 1, 199990),
+                                        g_rand_int_range(random, 1, 9), .count = 1};
 
         g_array_append_val(accesses, access);
         memset(touched + access.offset, 1, access.length);

@@ -18,7 +18,8 @@ static char *outcome_of(const char *text)
     g_autoptr(GError) error = NULL;
     g_autoptr(Input) input = input_from_memory("r.csv", text, strlen(text), NULL);
 
-    simulation_listen(simulation, log_request, log);
+    simulation->listener = log_request;
+    simulation->listener_context = log;
     if (!replay_ranges(simulation, input, 2000000, warnings, &error))
         return g_strdup(error->message);
     return g_strconcat(log->str, warnings->len ? warnings->pdata[0] : NULL, NULL);

@@ -177,9 +177,7 @@ static bool count_line(void *context, const struct trace_event *event, struct li
 static struct truth *count_lines(const struct trace_selection *selection)
 {
     struct truth *seen = g_new0(struct truth, 1);
-    g_autoptr(EventReader) reader =
-        event_reader_new(selection, &(struct event_query){.order = EVENTS_BY_TIME});
-    fold_events(reader, (struct line_sink){.context = seen, .emit = count_line});
+    cr_assert(fold_events(selection, (struct line_taker){seen, .emit = count_line}, NULL));
     return seen;
 }
 

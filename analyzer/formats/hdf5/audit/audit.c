@@ -7,8 +7,8 @@
 #include "analyzer/formats/recorded.h"
 #include "analyzer/report/describe.h"
 #include "analyzer/scan/scan.h"
+#include "analyzer/simulate/forecast.h"
 #include "analyzer/simulate/replay.h"
-#include "analyzer/simulate/sweep.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,6 @@
-#include "analyzer/simulate/model_options.h"
+#include "analyzer/cli/model_options.h"
 
 #include "analyzer/cli/cli.h"
-#include "analyzer/simulate/cache.h"
 
 #include <inttypes.h>
 
@@ -26,11 +25,10 @@ static bool choose_cache(struct model *model, const struct arguments *arguments,
     if (cache && !client)
         *model = model_of_fsspec(cache_type_named(cache), FSSPEC_BLOCK_SIZE, false);
     else
-        *model = *model_preset(client ? client : "fsspec-http");
+        *model = MODEL_PRESETS[option_choice(arguments, "client", 0)];
     if (merges && model->cache != &cache_ideal)
         return fail_usage(error, "--gap goes only with --cache ideal");
-    model->old_fsspec =
-        model->cache->family == FAMILY_FSSPEC && option_choice(arguments, "fsspec", 0) == 1;
+    model->old_fsspec = model_fsspec_version(model) && option_choice(arguments, "fsspec", 0) == 1;
     return true;
 }
 
@@ -51,7 +49,7 @@ static bool take_bounded(uint64_t *value, const struct arguments *arguments, con
 static bool choose_sizes(struct model *model, const struct arguments *arguments, GError **error)
 {
     uint64_t max_blocks = model->max_blocks;
-    uint64_t least_blocks = model->cache == &cache_ros3_blocks ? 2 : 1; /* one is pinned */
+    uint64_t least_blocks = model->cache->pinned_blocks + 1;
 
     if (option_given(arguments, "max-blocks") && !max_blocks)
         return fail_usage(error, "--max-blocks goes only with blockcache and ros3-2.2");
@@ -72,7 +70,7 @@ bool model_from_options(struct model *model, const struct arguments *arguments, 
 {
     if (!choose_cache(model, arguments, error) || !choose_sizes(model, arguments, error))
         return false;
-    if (model->page_size && !model->page_buffer && model->cache != &cache_ros3_blocks)
+    if (model->page_size && !model->page_buffer && !model->cache->knows_pages)
         return fail_usage(error, "--page-size needs --page-buffer SIZE");
     return true;
 }
@@ -85,14 +83,14 @@ static void append_number(GString *words, const char *name, uint64_t value, bool
 
 char *model_to_words(const struct model *model)
 {
-    GString *words = g_string_new(model->cache->family == FAMILY_ROS3 ? "--client " : "--cache ");
+    GString *words = g_string_new(cache_type_named(model->cache->name) ? "--cache " : "--client ");
 
     g_string_append(words, model->cache->name);
     append_number(words, "block", model->block, model->cache->has_block);
     append_number(words, "max-blocks", model->max_blocks, model->max_blocks);
     append_number(words, "gap", model->gap, model->gap);
     append_number(words, "page-buffer", model->page_buffer,
-                  model->page_buffer || model->cache == &cache_ros3_blocks);
+                  model->page_buffer || model->cache->knows_pages);
     append_number(words, "page-size", model->page_size, model->page_size);
     if (model->old_fsspec)
         g_string_append_printf(words, " --fsspec %s", model_fsspec_version(model));

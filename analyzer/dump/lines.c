@@ -155,9 +155,8 @@ bool dump_lines(struct trace_selection *selection, enum dump_format format, bool
     if (dumper.is_csv)
         fputs(with_sites ? CSV_HEADER ",site,api\n" : CSV_HEADER "\n", out);
 
-    struct event_query query = {.order = EVENTS_BY_TIME, .progress = "Writing events"};
-    g_autoptr(EventReader) reader = event_reader_new(selection, &query);
-    fold_events(reader, (struct line_sink){&dumper, write_line, with_sites ? share_a_site : NULL});
+    struct line_taker taker = {&dumper, write_line, with_sites ? share_a_site : NULL};
+    bool written = fold_events(selection, taker, error);
     line_buffer_finish(&dumper.buffer);
 
     if (dumper.namer)
@@ -167,5 +166,5 @@ bool dump_lines(struct trace_selection *selection, enum dump_format format, bool
     pieces_free(dumper.files, trace->files->len);
     pieces_free(dumper.calls, CALL_ENDINGS + 1);
     pieces_free(dumper.stacks, trace->stacks->len);
-    return event_reader_finish(reader, error);
+    return written;
 }

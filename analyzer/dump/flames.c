@@ -1,29 +1,26 @@
-#include "analyzer/symbols/folded.h"
+#include "analyzer/dump/dump.h"
 
 #include "analyzer/base/escape.h"
 #include "analyzer/base/progress.h"
+#include "analyzer/scan/scan.h"
 #include "analyzer/symbols/symbolizer.h"
-#include "analyzer/trace/events.h"
 
 #include <inttypes.h>
 
 struct stack_weight {
-    uint64_t weight;
+    uint64_t of[FOLDED_COUNT + 1];
     uint32_t process; /* any that had the stack: they all ran one program */
 };
 
-static bool weigh_stacks(const struct trace_selection *selection, enum folded_weight weight,
-                         struct stack_weight *stacks, GError **error)
+static bool weigh_stacks(void *state, const struct trace_event *events, size_t count)
 {
-    g_autoptr(EventReader) reader = event_reader_new(selection, &(struct event_query){0});
-    const struct trace_event *events;
-    for (size_t count; (count = event_reader_next(reader, &events));)
-        for (const struct trace_event *event = events; event < events + count; event++) {
-            stacks[event->stack].weight +=
-                weight == FOLDED_BYTES ? event_bytes(event) : event->count;
-            stacks[event->stack].process = event->process;
-        }
-    return event_reader_finish(reader, error);
+    for (const struct trace_event *event = events; event < events + count; event++) {
+        struct stack_weight *stack = (struct stack_weight *)state + event->stack;
+        stack->of[FOLDED_BYTES] += event_bytes(event);
+        stack->of[FOLDED_COUNT] += event->count;
+        stack->process = event->process;
+    }
+    return true;
 }
 
 /* The form has no way to quote its separator. */
@@ -68,24 +65,23 @@ static int compare_lines(const void *a, const void *b, void *unused)
     return strcmp(a, b);
 }
 
-bool folded_stacks_write(struct trace_selection *selection, enum folded_weight weight, FILE *out,
-                         GError **error)
+bool dump_folded(struct trace_selection *selection, enum folded_weight weight, FILE *out,
+                 GError **error)
 {
     const struct trace *trace = selection->trace;
-    g_autoptr(GArray) weights = g_array_new(FALSE, TRUE, sizeof(struct stack_weight));
-    struct stack_weight *stacks = (void *)g_array_set_size(weights, trace->stacks->len)->data;
-    if (!weigh_stacks(selection, weight, stacks, error))
+    g_autofree struct stack_weight *stacks = g_new0(struct stack_weight, trace->stacks->len);
+    if (!scan_for((struct sink){selection, .state = stacks, .add = weigh_stacks}, NULL, error))
         return false;
 
     g_autoptr(Symbolizer) symbolizer = symbolizer_new(trace);
     g_autoptr(GTree) lines = g_tree_new_full(compare_lines, NULL, g_free, NULL);
     for (uint32_t stack = 0; stack < trace->stacks->len; stack++) {
-        if (!stacks[stack].weight)
+        if (!stacks[stack].of[weight])
             continue;
         char *line = fold(symbolizer, trace, stack, stacks[stack].process);
         const uint64_t *earlier = g_tree_lookup(lines, line);
-        stacks[stack].weight += earlier ? *earlier : 0;
-        g_tree_insert(lines, line, &stacks[stack].weight);
+        stacks[stack].of[weight] += earlier ? *earlier : 0;
+        g_tree_insert(lines, line, &stacks[stack].of[weight]);
     }
     progress_give_way(out);
     g_tree_foreach(lines, write_line, out);

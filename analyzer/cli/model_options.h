@@ -2,12 +2,11 @@
 #pragma once
 
 #include "analyzer/cli/command.h"
-#include "analyzer/simulate/model.h"
+#include "analyzer/simulate/clients.h"
 
 // clang-format off
 #define MODEL_OPTIONS                                                                              \
-    {.name = "client", .value = "NAME",                                                            \
-     .choices = "fsspec-http|s3fs|xarray|ros3-1.12|ros3-1.14|ros3-2.2",                            \
+    {.name = "client", .value = "NAME", .choices = CLIENT_CHOICES,                                 \
      .help = "A client with its default settings"},                                                \
     {.name = "cache", .value = "NAME",                                                             \
      .choices = "none|all|readahead|first|blockcache|block|mmap|bytes|ideal",                      \
