@@ -12,6 +12,13 @@ extern const char program_syscall_returned[];
 bool copy_or_fail(void *to, const void *from, size_t size);
 extern const char copy_may_fault[], copy_failed[];
 
+/*
+ * A program may have the processor check accesses, as for alignment, in ways that the shim's code
+ * fails. Every way into the shim suspends that, and gives the result back once to resume it.
+ */
+unsigned cpu_suspend_checks(void);
+void cpu_resume_checks(unsigned checks);
+
 /* Its other values are the processor's own. */
 enum vector_saving {
     SAVE_NOTHING

@@ -9,6 +9,9 @@ struct translator;
 /* NULL when there is no memory for one, or the processor lacks what translated code needs. */
 struct translator *translator_create(struct stepper *stepper, const ucontext_t *context);
 
+/* By its own thread, outside translated code. */
+void translator_destroy(struct translator *translator);
+
 /* The instruction at the context has met a guard. False if it has to be stepped. */
 bool translator_enter(struct translator *translator, struct signal_hold *hold, ucontext_t *context);
 

@@ -51,6 +51,29 @@ LABEL copy_failed
     ret
 END copy_or_fail
 
+#define ALIGNMENT_CHECK 0x40000
+
+/* popf is slow, so these two use it only for a program that has set the flag. */
+FUNCTION cpu_suspend_checks
+    pushfq
+    .cfi_adjust_cfa_offset 8
+    pop %rdi
+    .cfi_adjust_cfa_offset -8
+    jmp cpu_resume_checks
+END cpu_suspend_checks
+
+FUNCTION cpu_resume_checks
+    and $ALIGNMENT_CHECK, %edi
+    jz 1f
+    pushfq
+    .cfi_adjust_cfa_offset 8
+    xor %rdi, (%rsp)
+    popfq
+    .cfi_adjust_cfa_offset -8
+1:  mov %edi, %eax
+    ret
+END cpu_resume_checks
+
 /* x87, SSE, AVX and AVX-512: all that compiled code may change. They take under 3 KiB. */
 #define VECTOR_COMPONENTS 0xe7
 #define VECTOR_AREA 3072

@@ -20,9 +20,9 @@ static size_t watched_size(void *block)
         return 0;
     /* Without its size, only a buffer that starts the block is known to be in it. */
     size_t size = usable_size ? usable_size(block) : 1;
-    hold_signals();
+    unsigned checks = hold_signals();
     size_t watched = guards_buffer_extent((uintptr_t)block, size);
-    release_signals();
+    release_signals(checks);
     return usable_size && watched ? size : watched;
 }
 
@@ -31,9 +31,9 @@ static void release(enum allocator_function function, void *block, size_t stated
 {
     size_t size = watched_size(block);
     if (size) {
-        hold_signals();
+        unsigned checks = hold_signals();
         guards_buffer_released((uintptr_t)block, size);
-        release_signals();
+        release_signals(checks);
     }
     ((void (*)(void *, size_t))allocator_stand_ins[function].original)(block, stated_size);
 }
@@ -73,14 +73,14 @@ static void *on_realloc(void *block, size_t new_size)
         return original(block, new_size);
 
     struct moving_buffers moving;
-    hold_signals();
+    unsigned checks = hold_signals();
     guards_buffers_leave(&moving, (uintptr_t)block, size);
-    release_signals();
+    release_signals(checks);
     void *moved = original(block, new_size);
     bool failed = !moved && new_size;
-    hold_signals();
+    checks = hold_signals();
     guards_buffers_arrive(&moving, (uintptr_t)(failed ? block : moved), failed ? size : new_size);
-    release_signals();
+    release_signals(checks);
     return moved;
 }
 

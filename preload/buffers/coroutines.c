@@ -11,9 +11,9 @@ uintptr_t before_make_context(const ucontext_t *context);
 uintptr_t before_make_context(const ucontext_t *context)
 {
     stack_t stack = context->uc_stack;
-    hold_signals();
+    unsigned checks = hold_signals();
     guards_coroutine_stack((uintptr_t)stack.ss_sp, stack.ss_size);
-    release_signals();
+    release_signals(checks);
     return coroutine_stand_ins->original;
 }
 

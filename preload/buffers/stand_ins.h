@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "arch/machine.h"
 #include "tracer/loads/host.h"
 
 struct stand_in {
@@ -25,13 +26,15 @@ extern struct stand_in coroutine_stand_ins[];
     }
 
 /* Stand-ins run as the program's own code, so they hold its signals while they take locks. */
-static inline void hold_signals(void)
+static inline unsigned hold_signals(void)
 {
     host_signal_hold.depth++;
+    return cpu_suspend_checks();
 }
 
-static inline void release_signals(void)
+static inline void release_signals(unsigned checks)
 {
     if (--host_signal_hold.depth == 0 && host_signal_hold.kept)
         host_release_signal(NULL);
+    cpu_resume_checks(checks);
 }

@@ -23,9 +23,9 @@ static void end(void *target, size_t filled)
 {
     if (!session.buffer_threshold || filled < session.buffer_threshold)
         return;
-    hold_signals();
+    unsigned checks = hold_signals();
     watching_widen_fills((uintptr_t)target, (uintptr_t)target + filled);
-    release_signals();
+    release_signals(checks);
 }
 
 static size_t read_through(int function, void *target, size_t size, size_t count, void *stream)

@@ -19,6 +19,7 @@ struct arrival {
     siginfo_t *info;
     ucontext_t *context;
     bool answer;
+    unsigned checks; /* from cpu_suspend_checks */
 };
 
 static bool raised_by_processor(const siginfo_t *info)
@@ -89,6 +90,14 @@ static signal_mask mask_for_handler(struct arrival arrival, const struct open_ca
     return action->flags & SA_NODEFER ? mask : mask | SIGNAL_BIT(arrival.info->si_signo);
 }
 
+static inline __attribute__((always_inline)) void call_handler(void *handler,
+                                                               const struct arrival *arrival)
+{
+    cpu_resume_checks(arrival->checks);
+    ((program_handler *)handler)(arrival->info->si_signo, arrival->info, arrival->context);
+    cpu_suspend_checks();
+}
+
 /*
  * glibc's handler for pthread_cancel unwinds from the context that it is given, and since 2.41 acts
  * only if that is at its own `syscall` instruction. So it is shown the context that it would have
@@ -133,7 +142,7 @@ static void run_handler(struct arrival arrival, const struct kernel_action *acti
     if (number == CANCELLATION_SIGNAL)
         cancellation_deliver(action->handler, arrival.info, arrival.context, call);
     else
-        ((program_handler *)action->handler)(number, arrival.info, arrival.context);
+        call_handler(action->handler, &arrival);
 
     /* Code that switches contexts may have come back on another thread. */
     thread = thread_current();
@@ -171,16 +180,17 @@ static void deliver(struct arrival arrival, bool raised)
 
 void handle_signal(int number, siginfo_t *info, void *context)
 {
+    unsigned checks = cpu_suspend_checks();
     bool raised = raised_by_processor(info);
     if (raised && take_own_fault(info, context))
         return;
-    struct arrival arrival = {thread_current(), info, context, false};
+    struct arrival arrival = {thread_current(), info, context, false, checks};
     if (!arrival.thread) {
         struct kernel_action action = actions_get(&main_actions, number);
         if (action.handler == (void *)SIG_DFL || action.handler == (void *)SIG_IGN)
             actions_stop_catching(number);
         else
-            ((program_handler *)action.handler)(number, info, context);
+            call_handler(action.handler, &arrival);
         return;
     }
 

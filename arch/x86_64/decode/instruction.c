@@ -1,6 +1,19 @@
 #include "arch/x86_64/decode/zydis.h"
 
+#include <cpuid.h>
 #include <string.h>
+
+/* Asked only for the few instructions that need it: a virtual machine is slow over cpuid. */
+bool processor_is_intel(void)
+{
+    static unsigned maker;
+    unsigned known = __atomic_load_n(&maker, __ATOMIC_RELAXED);
+    if (!known) {
+        __get_cpuid_max(0, &known);
+        __atomic_store_n(&maker, known, __ATOMIC_RELAXED);
+    }
+    return known == signature_INTEL_ebx;
+}
 
 enum gpr zydis_gpr(ZydisRegister reg)
 {

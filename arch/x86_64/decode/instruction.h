@@ -150,3 +150,6 @@ static inline uint64_t instruction_end(const struct instruction *instruction)
 {
     return instruction->address + instruction->length;
 }
+
+/* Where the makers' processors differ, this one is followed. */
+bool processor_is_intel(void);

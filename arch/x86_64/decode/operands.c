@@ -77,6 +77,8 @@ static void correct(struct memory_operand *memory, const ZydisDecodedInstruction
     if (info->meta.category == ZYDIS_CATEGORY_XSAVE ||
         info->meta.category == ZYDIS_CATEGORY_XSAVEOPT)
         memory->reads = !memory->writes;
+    if (info->mnemonic == ZYDIS_MNEMONIC_MOVSXD && info->operand_width == 16)
+        memory->size = processor_is_intel() ? 2 : 4;
     if (only_flushes(info->mnemonic)) {
         memory->size = 1;
         memory->reads = false;

@@ -1,3 +1,4 @@
+#include "arch/page.h"
 #include "arch/x86_64/decode/redirect.h"
 #include "arch/x86_64/detour/parts.h"
 
@@ -61,6 +62,18 @@ static void choose_route(struct detour *detour, size_t operand, uint64_t address
     route->bounced = stretch.end < end && detour->instruction.lanes.rule != LANES_UNKNOWN;
     route->displacement = route->bounced ? (int64_t)(bounce - address) : stretch.displacement;
     detour->met_guard |= route->bounced;
+}
+
+/* When a masked store faults only in its second page, Intel's processors name its last byte. */
+static uint64_t faulting_address(const struct detour *detour, uint64_t obstacle)
+{
+    const struct instruction *instruction = &detour->instruction;
+    const struct memory_access *first = detour->pending.items;
+    const struct memory_access *last = first + detour->pending.count - 1;
+    bool names_last = needs_vector_state(instruction) && instruction->lanes.count > 1 &&
+                      first->writes && instruction->operands[0].addressing != ADDRESSING_IMPLIED &&
+                      page_down(obstacle) != page_down(first->address) && processor_is_intel();
+    return names_last ? last->address + last->size - 1 : obstacle;
 }
 
 static bool fill_bounce(struct detour *detour, struct obstacle *why)
@@ -133,7 +146,8 @@ static enum detour_status plan_copy(struct detour *detour, struct cpu_state *sta
         choose_route(detour, operand, addresses[operand]);
     }
     if (!fill_bounce(detour, &why))
-        return probe(detour, state, why);
+        return probe(detour, state,
+                     (struct obstacle){faulting_address(detour, why.address), why.writing});
 
     shift_registers(detour, state, addresses);
     if (instruction->repeat) {

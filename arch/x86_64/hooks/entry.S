@@ -6,6 +6,8 @@
  */
 #include "native/hooks.h"
 
+#define ALIGNMENT_CHECK 0x40000
+
 .macro SAVE register
     push %\register
     .cfi_adjust_cfa_offset 8
@@ -41,6 +43,10 @@
     .cfi_def_cfa_register %rbp
     and $-16, %rsp
     cld
+    testl $ALIGNMENT_CHECK, FRAME_FLAGS(%rbp)
+    jz 9f
+    call cpu_suspend_checks
+9:
 .endm
 
 .macro LEAVE_FRAME

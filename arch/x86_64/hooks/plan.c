@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    ROOM_BEFORE = STUB_ENTER,
+    ROOM_BEFORE = STUB_ENTER - sizeof(int32_t),
     ROOM_AFTER = STUB_SIZE - STUB_RESUME - JUMP_SIZE
 };
 

@@ -222,7 +222,7 @@ static bool stubs_locate(uintptr_t address, struct stub_position *position)
             address < area->stubs.start + STUB_SIZE)
             continue;
         size_t at = address % STUB_SIZE;
-        position->before_call = at < STUB_CORE;
+        position->before_call = at < STUB_NATIVE;
         position->original = instruction_of(address - at);
         if (at < STUB_ENTER)
             position->original -= STUB_ENTER - at;

@@ -4,19 +4,20 @@
 /*
  * A stub is 64 bytes. The instructions moved from before the system call end at STUB_ENTER.
  *
+ *   STUB_CORE     the address after the original instruction, relative to here; it is aligned
  *   STUB_ENTER    lea core, %r11; jmp hook_entry
- *   STUB_CORE     the address after the original instruction, relative to here
  *   STUB_NATIVE   syscall; lea core, %r11; jmp hook_after_native
  *   STUB_RESUME   the instructions moved from after it; jmp back
  */
 #define STUB_SIZE 64
-#define STUB_ENTER 16
-#define STUB_CORE 29
+#define STUB_CORE 0
+#define STUB_ENTER 20
 #define STUB_NATIVE 33
 #define STUB_RESUME 48
 
 #define SYSCALL_INSTRUCTION_SIZE 2
 #define RED_ZONE 128
+#define FRAME_FLAGS 120
 
 #ifndef __ASSEMBLER__
 struct hook_frame {
@@ -27,6 +28,7 @@ struct hook_frame {
     uintptr_t return_address; /* after the original instruction */
     uint64_t flags;
 };
+_Static_assert(offsetof(struct hook_frame, flags) == FRAME_FLAGS, "entry.S looks there");
 
 static inline struct frame_state hook_frame_state(const struct hook_frame *frame)
 {

@@ -1,5 +1,6 @@
 #include "arch/x86_64/translate/cache.h"
 
+#include "arch/translator.h"
 #include "common/raw_memory.h"
 
 #include <string.h>
@@ -42,6 +43,11 @@ struct translator *cache_create(struct stepper *stepper)
     memcpy(code, runtime_start, runtime_end - runtime_start);
     start_empty(translator);
     return translator;
+}
+
+void translator_destroy(struct translator *translator)
+{
+    raw_free((uint8_t *)translator - CALL_OUT_STACK_SIZE, WHOLE_SIZE);
 }
 
 void cache_flush(struct translator *translator)
