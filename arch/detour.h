@@ -59,7 +59,7 @@ enum fault_cause {
     FAULT_UNKNOWN, /* an instruction that cannot take a detour */
     FAULT_FETCH,   /* the program jumped into data */
     FAULT_LOAD,
-    FAULT_STORE, /* which may load as well */
+    FAULT_STORE, /* to that address, which it may load from as well */
 };
 
 /* Reads the instruction that faulted at `address`. */

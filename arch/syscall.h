@@ -14,6 +14,10 @@ static inline long raw_syscall6(long number, long a, long b, long c, long d, lon
 /* For recording also seccomp's NATIVE_AUDIT_ARCH and COMPAT_AUDIT_ARCH. */
 #include "native/syscall.h"
 
+#ifndef SYS_mseal
+#define SYS_mseal 462 /* on every processor */
+#endif
+
 #define RAW_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                          \
     raw_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 #define raw_syscall(...) RAW_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0)

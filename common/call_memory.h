@@ -1,4 +1,4 @@
-/* Which of the program's memory a system call uses, and how. Pure: both engines walk calls so. */
+/* Which of the program's memory a system call uses, and how. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,7 +10,7 @@ enum call_buffer_use {
     BUFFER_WRITTEN = 2,
     BUFFER_NO_LOAD = 4,  /* a futex word, which the kernel reads but which is no load */
     BUFFER_IN_PLACE = 8, /* its address has a meaning, so a copy will not do */
-    BUFFER_KEPT = 16,    /* the kernel goes on using the address after the call */
+    BUFFER_KEPT = 16,    /* the kernel may go on using the address after the call */
     BUFFER_UNSIZED = 32, /* it may be a pointer, to nobody knows how much; `size` is 1 */
     BUFFER_COUNTED = 64, /* the call tells how much of it was used */
 };
@@ -29,15 +29,18 @@ struct call_buffer {
     size_t pointer;
 };
 
+struct call_walk;
+typedef void call_buffer_visitor(const struct call_walk *walk, const struct call_buffer *buffer);
+
 struct call_walk {
     long number;
     const long *arguments;
     void *context;
-    bool (*copy_in)(void *context, void *to, uintptr_t from, size_t size);
-    void (*visit)(void *context, const struct call_buffer *buffer);
+    bool (*copy_in)(void *to, uintptr_t from, size_t size);
+    call_buffer_visitor *visit;
     /* Whether process_vm_readv names the caller's own memory, and which way vmsplice copies. */
-    bool (*is_own_process)(void *context, long pid);
-    bool (*is_read_only)(void *context, int fd);
+    bool (*is_own_process)(long pid);
+    bool (*is_read_only)(int fd);
 };
 
 /* Visits all that the call may use, each buffer before those that it points to. */

@@ -1,6 +1,6 @@
 #include "common/syscalls.h"
 
-#include <sys/syscall.h>
+#include "arch/syscall.h"
 
 #if READSCOPE_CAN_RECORD
 
@@ -74,6 +74,10 @@ const struct syscall_info syscall_table[SYSCALL_LIMIT] = {
     [SYS_munlock] = {.role = SYSCALL_MEMORY},
     [SYS_mbind] = {.role = SYSCALL_MEMORY},
     [SYS_remap_file_pages] = {.role = SYSCALL_MEMORY},
+    [SYS_mlockall] = {.role = SYSCALL_MEMORY},
+    [SYS_mseal] = {.role = SYSCALL_MEMORY},
+    [SYS_process_madvise] = {.role = SYSCALL_MEMORY},
+    [SYS_set_mempolicy_home_node] = {.role = SYSCALL_MEMORY},
     [SYS_shmat] = {.role = SYSCALL_MEMORY},
     [SYS_brk] = {.role = SYSCALL_MEMORY},
 

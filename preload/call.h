@@ -4,7 +4,7 @@
 #include "common/syscalls.h"
 #include "preload/stacks.h"
 #include "preload/thread.h"
-#include "tracer/loads/guard_calls.h"
+#include "tracer/loads/guards/guards.h"
 
 struct call {
     struct program_call program; /* its arguments may be changed; the frame's are the originals */

@@ -6,9 +6,10 @@
 #include "preload/accounting.h"
 #include "preload/session.h"
 #include "preload/stacks.h"
-#include "tracer/loads/guard_calls.h"
+#include "tracer/loads/guards/guards.h"
 #include "tracer/loads/guards/probe.h"
 
+#include <fcntl.h>
 #include <linux/close_range.h>
 #include <sched.h>
 #include <string.h>
@@ -16,12 +17,7 @@
 
 static enum vector_saving vector_saving;
 
-void host_start(void)
-{
-    vector_saving = vector_saving_here();
-}
-
-struct trace_stream *host_stream(void)
+static struct trace_stream *stream(void)
 {
     struct thread *thread = thread_current();
     if (!thread ||
@@ -30,7 +26,7 @@ struct trace_stream *host_stream(void)
     return thread_stream(thread);
 }
 
-uint64_t host_time_ns(void)
+static uint64_t time_ns(void)
 {
     struct thread *thread = thread_current();
     return thread ? thread_time_ns(thread) : clock_monotonic_ns();
@@ -41,10 +37,10 @@ bool host_load_has_one_stack(struct frame_state state)
     return stacks_load_has_one_stack(state);
 }
 
-uint32_t host_stack_of_load(struct frame_state state)
+static uint32_t stack_of_load(struct frame_state state)
 {
-    struct trace_stream *stream = host_stream();
-    return stream ? stacks_of_load(stream, state) : 0;
+    struct trace_stream *open = stream();
+    return open ? stacks_of_load(open, state) : 0;
 }
 
 static void switch_stacks(struct thread *thread, void (*work)(void *), void *argument,
@@ -100,12 +96,6 @@ bool host_with_own_descriptors(void (*work)(void *), void *argument)
     return done;
 }
 
-void host_with_unseen_descriptors(void (*work)(void *), void *argument)
-{
-    if (!threads_are_several() || !host_with_own_descriptors(work, argument))
-        work(argument);
-}
-
 /* Another thread could unmap the memory in between, so this is only the second choice. */
 static bool probe_and_copy(void *ours, uintptr_t theirs, size_t size, bool inwards)
 {
@@ -131,50 +121,57 @@ static bool copy_real(void *ours, uintptr_t theirs, size_t size, bool inwards)
     return forbidden ? probe_and_copy(ours, theirs, size, inwards) : copied == (long)size;
 }
 
-static bool copy(char *ours, uintptr_t theirs, size_t size, bool inwards)
+static long call(long number, const long arguments[6])
 {
-    while (size) {
-        size_t part = size;
-        uintptr_t real = guards_in_use ? guards_real_address(theirs, &part) : theirs;
-        if (!copy_real(ours, real, part, inwards))
-            return false;
-        ours += part;
-        theirs += part;
-        size -= part;
-    }
-    return true;
+    return raw_syscall6(number, arguments[0], arguments[1], arguments[2], arguments[3],
+                        arguments[4], arguments[5]);
 }
 
-long host_read(int fd, void *buffer, size_t size)
+static struct guard_thread *guard_thread(void)
 {
-    return accounting_own_read(fd, buffer, size);
+    static __thread struct guard_thread own;
+    return &own;
 }
 
-bool host_copy_in(void *to, uintptr_t from, size_t size)
+static uintptr_t robust_list(struct robust_list_head *head)
 {
-    return copy(to, from, size, true);
+    static __thread const struct robust_list_head *own;
+    size_t size;
+    if (!own)
+        raw_syscall(SYS_get_robust_list, 0, &own, &size);
+    if (own)
+        *head = *own;
+    return (uintptr_t)own;
 }
 
-bool host_copy_out(uintptr_t to, const void *from, size_t size)
+static bool is_own_process(long pid)
 {
-    return copy((char *)from, to, size, false);
+    return raw_syscall(SYS_tgkill, raw_syscall(SYS_getpid), pid, 0) == 0;
 }
 
-bool host_copy_string_in(char *to, uintptr_t from, size_t capacity)
+static bool is_read_only(int fd)
 {
-    enum {
-        PIECE = 64
-    }; /* aligned, so that none reaches into a page that the string does not */
-    for (size_t length = 0; length < capacity;) {
-        size_t part = PIECE - (from + length) % PIECE;
-        if (part > capacity - length)
-            part = capacity - length;
-        if (!host_copy_in(to + length, from + length, part))
-            return false;
-        for (; part; part--)
-            if (!to[length++])
-                return true;
-    }
-    to[capacity - 1] = '\0';
-    return true;
+    return (raw_syscall(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) == O_RDONLY;
+}
+
+void host_start(void)
+{
+    static const struct guard_host HOST = {
+        .call = call,
+        .copy = copy_real,
+        .allocate = raw_allocate,
+        .release = raw_free,
+        .thread = guard_thread,
+        .robust_list = robust_list,
+        .is_own_process = is_own_process,
+        .is_read_only = is_read_only,
+        .find_mapping = own_maps_find,
+        .stream = stream,
+        .time_ns = time_ns,
+        .stack_of_load = stack_of_load,
+        .read = accounting_own_read,
+        .size_trusted_ns = 100 * 1000 * 1000,
+    };
+    guard_host = &HOST;
+    vector_saving = vector_saving_here();
 }

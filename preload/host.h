@@ -11,5 +11,5 @@ void host_on_work_stack_from_handler(struct thread *thread, void (*work)(void *)
 /* Runs work on a thread that has an empty table of descriptors. False if there can be none. */
 bool host_with_own_descriptors(void (*work)(void *), void *argument);
 
-/* A longer string is cut to fit. */
-bool host_copy_string_in(char *to, uintptr_t from, size_t capacity);
+/* own_maps.c, for struct guard_host. */
+bool own_maps_find(uintptr_t address, struct kernel_mapping *mapping);

@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "preload/environment.h"
 #include "preload/host.h"
-#include "tracer/loads/guard_calls.h"
+#include "tracer/loads/guards/guards.h"
 #include "tracer/loads/host.h"
 #include "tracer/loads/loads.h"
 

@@ -1,6 +1,6 @@
 /* Records a process that is already running, and leaves it running. */
 #include "analyzer/record/session.h"
-#include "tracer/ptrace/proc.h"
+#include "tracer/ptrace/process/proc.h"
 
 #include <unistd.h>
 

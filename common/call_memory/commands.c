@@ -7,6 +7,7 @@
 #include <linux/filter.h>
 #include <linux/futex.h>
 #include <linux/seccomp.h>
+#include <linux/userfaultfd.h>
 #include <net/if.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -70,6 +71,11 @@ void walk_ioctl(const struct walker *walker)
             return;
         }
     }
+    struct uffdio_range range;
+    if (request == UFFDIO_REGISTER &&
+        walk_fetch(walker, &range, walker->walk->arguments[2], sizeof range))
+        walk_buffer(walker, (struct origin){1, 0}, range.start, range.len,
+                    FUTEX_WORD | BUFFER_KEPT);
     /* The size is often only a header's, with an array after it, so a copy could fall short. */
     uint8_t use = (_IOC_DIR(request) & _IOC_WRITE ? BUFFER_READ : 0) |
                   (_IOC_DIR(request) & _IOC_READ ? BUFFER_WRITTEN : 0);
@@ -179,7 +185,8 @@ void walk_futex_waitv(const struct walker *walker)
         uint64_t value, address, flags;
     } waiter;
     uintptr_t waiters = walker->walk->arguments[0];
-    size_t count = (uint32_t)walker->walk->arguments[1];
+    size_t count =
+        walker->walk->number == CALL_FUTEX_WAITV ? (uint32_t)walker->walk->arguments[1] : 2;
     if (count > MOST_FUTEXES || !walk_argument(walker, 0, count * sizeof waiter, BUFFER_READ))
         return;
     for (size_t at = 0; at < count * sizeof waiter; at += sizeof waiter)
@@ -195,6 +202,19 @@ void walk_mask_pack(const struct walker *walker)
     if (walk_argument(walker, 5, sizeof pack, BUFFER_READ) &&
         walk_fetch(walker, pack, walker->walk->arguments[5], sizeof pack))
         walk_buffer(walker, (struct origin){1, 0}, pack[0], sizeof(uint64_t), BUFFER_READ);
+}
+
+void walk_move_pages(const struct walker *walker)
+{
+    const struct call_walk *walk = walker->walk;
+    uintptr_t page, pages = walk->arguments[2];
+    size_t size = (uint32_t)walk->arguments[1] * sizeof page;
+    if (!walk_argument(walker, 2, size, BUFFER_READ) ||
+        ((int)walk->arguments[0] && !walk->is_own_process(walk->arguments[0])))
+        return;
+    for (size_t at = 0; at < size && walk_fetch(walker, &page, pages + at, sizeof page);
+         at += sizeof page)
+        walk_buffer(walker, (struct origin){1, at}, page, 1, FUTEX_WORD);
 }
 
 void walk_mincore(const struct walker *walker)
@@ -216,7 +236,7 @@ void walk_msgrcv(const struct walker *walker)
 void walk_vmsplice(const struct walker *walker)
 {
     const struct call_walk *walk = walker->walk;
-    bool from_pipe = walk->is_read_only && walk->is_read_only(walk->context, walk->arguments[0]);
+    bool from_pipe = walk->is_read_only && walk->is_read_only(walk->arguments[0]);
     walk_shape(walker,
                (struct shape){SHAPE_IOVECS, 1, from_pipe ? BUFFER_WRITTEN : BUFFER_READ, 2, 0});
 }
@@ -226,7 +246,7 @@ void walk_process_vm(const struct walker *walker)
     const struct call_walk *walk = walker->walk;
     uint8_t local = walk->number == SYS_process_vm_readv ? BUFFER_WRITTEN : BUFFER_READ;
     walk_shape(walker, (struct shape){SHAPE_IOVECS, 1, local, 2, 0});
-    if (walk->is_own_process && walk->is_own_process(walk->context, walk->arguments[0]))
+    if (walk->is_own_process && walk->is_own_process(walk->arguments[0]))
         walk_shape(walker, (struct shape){SHAPE_IOVECS, 3, BOTH ^ local, 4, 0});
     else
         walk_shape(walker, (struct shape){SHAPE_ARRAY, 3, BUFFER_READ, 4, sizeof(struct iovec)});

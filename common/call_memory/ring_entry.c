@@ -16,6 +16,7 @@ static long similar_call(uint8_t opcode)
     case IORING_OP_READ:
     case IORING_OP_READ_FIXED:
     case IORING_OP_RECV:
+    case IORING_OP_MADVISE:
         return SYS_read;
     case IORING_OP_WRITE:
     case IORING_OP_WRITE_FIXED:

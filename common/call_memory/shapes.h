@@ -31,9 +31,23 @@ struct walker {
     long result;
 };
 
+/* Calls that are newer than some of the headers that this is built with. */
+enum {
+    CALL_FUTEX_WAITV = 449,
+    CALL_CACHESTAT = 451,
+    CALL_FCHMODAT2 = 452,
+    CALL_FUTEX_WAKE = 454,
+    CALL_FUTEX_WAIT = 455,
+    CALL_FUTEX_REQUEUE = 456,
+    CALL_STATMOUNT = 457,
+    CALL_LSM_LIST_MODULES = 461,
+    CALL_SETXATTRAT = 463,
+    CALL_FILE_GETATTR = 468,
+};
+
 enum {
     MOST_SHAPES = 4,
-    FIRST_UNKNOWN_CALL = 456,
+    FIRST_UNKNOWN_CALL = 469,
 };
 
 struct call_shapes {
@@ -62,7 +76,7 @@ void walk_iovecs(const struct walker *walker, struct origin origin, uintptr_t ad
 
 static inline bool walk_fetch(const struct walker *walker, void *to, uintptr_t from, size_t size)
 {
-    return walker->walk->copy_in(walker->walk->context, to, from, size);
+    return walker->walk->copy_in(to, from, size);
 }
 
 /* How many bytes or elements the call used; before it, as many as there are. */
@@ -82,6 +96,7 @@ void walk_futex_waitv(const struct walker *walker);
 void walk_setsockopt(const struct walker *walker);
 void walk_seccomp(const struct walker *walker);
 void walk_mask_pack(const struct walker *walker);
+void walk_move_pages(const struct walker *walker);
 void walk_mincore(const struct walker *walker);
 void walk_msgsnd(const struct walker *walker);
 void walk_msgrcv(const struct walker *walker);

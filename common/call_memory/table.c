@@ -32,15 +32,6 @@ enum {
     UTSNAME = 390,
 };
 
-/* Calls that are newer than some of the headers that this is built with. */
-enum {
-    CALL_FUTEX_WAITV = 449,
-    CALL_CACHESTAT = 451,
-    CALL_FCHMODAT2 = 452,
-    CALL_FUTEX_WAKE = 454,
-    CALL_FUTEX_WAIT = 455,
-};
-
 /* clang-format off */
 #define USES(...) {.shapes = {__VA_ARGS__}}
 #define UNKNOWN {.walk_rest = walk_unknown, .opaque = true}
@@ -59,6 +50,7 @@ enum {
 #define DRAINS(argument, count, size) ARRAY(argument, count, size, IN | BUFFER_COUNTED)
 #define UNSIZED(argument) FIXED(argument, 1, BOTH | BUFFER_UNSIZED | BUFFER_IN_PLACE)
 #define FUTEX_WORD(argument) FIXED(argument, 4, IN | BUFFER_NO_LOAD | BUFFER_IN_PLACE)
+#define PAGE_OF(argument) FIXED(argument, 1, IN | BUFFER_NO_LOAD | BUFFER_IN_PLACE)
 #define FD_SETS BITS(1, 0, BOTH), BITS(2, 0, BOTH), BITS(3, 0, BOTH)
 #define EPOLL_EVENTS INT_ARRAY(1, 2, EPOLL_EVENT, OUT | BUFFER_COUNTED)
 
@@ -194,6 +186,7 @@ const struct call_shapes call_shapes[FIRST_UNKNOWN_CALL] = {
     [CALL_FUTEX_WAITV] = {.shapes = {FIXED(3, TIME, IN)}, .walk_rest = walk_futex_waitv},
     [CALL_FUTEX_WAKE] = USES(FUTEX_WORD(0)),
     [CALL_FUTEX_WAIT] = USES(FUTEX_WORD(0), FIXED(4, TIME, IN)),
+    [CALL_FUTEX_REQUEUE] = {.walk_rest = walk_futex_waitv},
     [SYS_wait4] = USES(FIXED(1, 4, OUT), FIXED(3, RUSAGE, OUT)),
     [SYS_waitid] = USES(FIXED(2, SIGINFO, OUT), FIXED(4, RUSAGE, OUT)),
 
@@ -265,11 +258,12 @@ const struct call_shapes call_shapes[FIRST_UNKNOWN_CALL] = {
 
     /* Memory */
     [SYS_mincore] = {.walk_rest = walk_mincore},
-    [SYS_get_mempolicy] = USES(FIXED(0, 4, OUT), BITS(1, 2, OUT)),
+    [SYS_get_mempolicy] = USES(FIXED(0, 4, OUT), BITS(1, 2, OUT), PAGE_OF(3)),
     [SYS_set_mempolicy] = USES(BITS(1, 2, IN)),
     [SYS_mbind] = USES(BITS(3, 4, IN)),
     [SYS_migrate_pages] = USES(BITS(2, 1, IN), BITS(3, 1, IN)),
-    [SYS_move_pages] = USES(ARRAY(2, 1, 8, IN), ARRAY(3, 1, 4, IN), ARRAY(4, 1, 4, OUT)),
+    [SYS_move_pages] = {.shapes = {ARRAY(3, 1, 4, IN), ARRAY(4, 1, 4, OUT)},
+                        .walk_rest = walk_move_pages},
     [CALL_CACHESTAT] = USES(FIXED(1, 16, IN), FIXED(2, 40, OUT)),
 
     /* Queues and semaphores */
@@ -319,6 +313,8 @@ const struct call_shapes call_shapes[FIRST_UNKNOWN_CALL] = {
     [SYS_reboot] = UNKNOWN,
     [SYS_sysfs] = UNKNOWN,
     [SYS_ustat] = UNKNOWN,
+    [CALL_STATMOUNT... CALL_LSM_LIST_MODULES] = UNKNOWN,
+    [CALL_SETXATTRAT... CALL_FILE_GETATTR] = UNKNOWN,
 };
 
 #endif

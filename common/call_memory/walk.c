@@ -39,11 +39,12 @@ bool walk_buffer(const struct walker *walker, struct origin origin, uintptr_t ad
 {
     if (walker->after)
         use = use_after(use, walker->result);
-    size = smaller(size, LONGEST_TRANSFER);
+    if (!(use & BUFFER_KEPT))
+        size = smaller(size, LONGEST_TRANSFER);
     if (!address || !size || address + size < address || !(use & (BUFFER_READ | BUFFER_WRITTEN)))
         return false;
     struct call_buffer buffer = {address, size, use, origin.depth, origin.pointer};
-    walker->walk->visit(walker->walk->context, &buffer);
+    walker->walk->visit(walker->walk, &buffer);
     return true;
 }
 
@@ -195,9 +196,15 @@ void walk_shape(const struct walker *walker, struct shape shape)
     }
 }
 
+static void walk_newer(const struct walker *walker)
+{
+    for (int argument = 0; argument < 6; argument++)
+        walk_argument(walker, argument, 1, BUFFER_READ | BUFFER_UNSIZED | BUFFER_KEPT);
+}
+
 static const struct call_shapes *shapes_of(unsigned long number)
 {
-    static const struct call_shapes UNKNOWN = {.walk_rest = walk_unknown, .opaque = true};
+    static const struct call_shapes UNKNOWN = {.walk_rest = walk_newer, .opaque = true};
     return number < FIRST_UNKNOWN_CALL ? &call_shapes[number] : &UNKNOWN;
 }
 

@@ -1,6 +1,6 @@
 /* Sees a watched buffer being freed or reallocated. */
 #include "preload/buffers/stand_ins.h"
-#include "tracer/loads/guard_calls.h"
+#include "tracer/loads/guards/guards.h"
 
 enum allocator_function {
     FREE,

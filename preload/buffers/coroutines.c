@@ -1,6 +1,6 @@
 /* A coroutine's stack may come from the heap, and no signal can be delivered on a guarded page. */
 #include "preload/buffers/stand_ins.h"
-#include "tracer/loads/guard_calls.h"
+#include "tracer/loads/guards/guards.h"
 
 #include <ucontext.h>
 

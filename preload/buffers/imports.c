@@ -4,7 +4,7 @@
 #include "common/lock.h"
 #include "common/raw_memory.h"
 #include "preload/buffers/stand_ins.h"
-#include "tracer/loads/guard_calls.h"
+#include "tracer/loads/guards/guards.h"
 #include "tracer/loads/guards/probe.h"
 
 #include <string.h>

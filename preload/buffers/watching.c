@@ -5,8 +5,7 @@
 #include "preload/buffers/imports.h"
 #include "preload/host.h"
 #include "preload/session.h"
-#include "tracer/loads/guards/gaps.h"
-#include "tracer/loads/guards/lookup.h"
+#include "tracer/loads/guards/guards.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -13,15 +13,17 @@ static bool maps_a_file(const struct call *call)
     return call->program.number == SYS_mmap && !(call->program.arguments[3] & MAP_ANONYMOUS);
 }
 
-static struct guard_file file_to_guard(struct thread *thread, int fd)
+static bool describe_file(const struct call *call, struct guard_file *file)
 {
+    struct thread *thread = call->thread;
+    int fd = call->program.arguments[4];
     struct opening spare, *opening = descriptors_find_named(thread, fd, &spare);
-    struct stat status = {0};
-    if (!opening || opening->is_runtime || raw_syscall(SYS_fstat, fd, &status) != 0)
-        return (struct guard_file){0};
-    file_resolve_path(0, fd, &status, thread->path);
-    uint64_t size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : UINT64_MAX;
-    return (struct guard_file){.id = opening->file, .size = size, .path = thread->path};
+    *file = (struct guard_file){.id = opening ? opening->file : 0, .path = thread->path, .fd = fd};
+    if (!file->id || opening->is_runtime || call->program.arguments[2] & PROT_EXEC ||
+        raw_syscall(SYS_fstat, fd, &file->status) != 0)
+        return false;
+    file_resolve_path(0, fd, &file->status, thread->path);
+    return true;
 }
 
 static void report_changed_code(const struct call *call, long result)
@@ -60,16 +62,15 @@ long memory_call(struct call *call)
 {
     const long *arguments = call->program.arguments;
     bool by_loader = modules_is_loader(call->frame->return_address);
-    struct guard_file file = {0};
-    if (maps_a_file(call) && !by_loader && session.recording &&
-        session.load_mode != TRACE_LOADS_OFF)
-        file = file_to_guard(call->thread, arguments[4]);
+    struct guard_file file;
+    bool is_watched = maps_a_file(call) && !by_loader && session.recording &&
+                      session.load_mode != TRACE_LOADS_OFF && describe_file(call, &file);
 
     if (by_loader && call->program.number == SYS_munmap)
         imports_module_unloading(arguments[0], arguments[1]);
 
     call->keeps_holding = true;
-    long result = guards_memory_call(&call->program, &file);
+    long result = guards_memory_call(&call->program, is_watched ? &file : NULL);
     report_changed_code(call, result);
     if (raw_failed(result))
         return result;

@@ -5,7 +5,7 @@
 #include "preload/signal_hold.h"
 #include "preload/signal_state.h"
 #include "preload/signals/signals.h"
-#include "tracer/loads/guard_calls.h"
+#include "tracer/loads/guards/guards.h"
 #include "tracer/loads/loads.h"
 
 enum {

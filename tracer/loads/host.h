@@ -1,5 +1,5 @@
 /*
- * What the in-process load tracer needs from the shim, which implements it.
+ * What stepping and translating in the process need from the shim, beyond what the guards do.
  *
  * The shim calls the tracer with the program's signal handlers held off, so the tracer may take
  * locks and write to the thread's stream. Vector registers are still the program's: code that may
@@ -7,31 +7,13 @@
  */
 #pragma once
 
-#include "arch/context.h"
-#include "common/writer/writer.h"
-
-/* The calling thread's stream, set to the current phase; NULL once recording has stopped. */
-struct trace_stream *host_stream(void);
-uint64_t host_time_ns(void);
-
-/* The stack id for a load by the program in this state. */
-uint32_t host_stack_of_load(struct frame_state state);
+#include "tracer/loads/guards/host.h"
 
 /* Whether every load by this instruction has the same stack, whoever called it. */
 bool host_load_has_one_stack(struct frame_state state);
 
 /* Runs on the thread's large private stack, and restores the vector registers afterwards. */
 void host_on_work_stack(void (*work)(void *), void *argument);
-
-/* Runs work that opens a file where no other thread can find a descriptor's number taken. */
-void host_with_unseen_descriptors(void (*work)(void *), void *argument);
-
-/* A read of the tracer's own, which is not to be taken for one that escaped the hooks. */
-long host_read(int fd, void *buffer, size_t size);
-
-/* Copy to and from the program's memory, guarded or not; false where it would fault. */
-bool host_copy_in(void *to, uintptr_t from, size_t size);
-bool host_copy_out(uintptr_t to, const void *from, size_t size);
 
 /*
  * While `depth` is not zero, a signal for the program is kept back and `kept` is set. Whoever

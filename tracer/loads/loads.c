@@ -3,9 +3,8 @@
 
 #include "arch/translator.h"
 #include "common/raw_memory.h"
-#include "tracer/loads/guard_calls.h"
 #include "tracer/loads/guards/code_map.h"
-#include "tracer/loads/guards/lookup.h"
+#include "tracer/loads/guards/guards.h"
 #include "tracer/loads/threads.h"
 
 static const char CANNOT_STEP[] = "later loads are missing: stepping needs executable memory";
@@ -25,15 +24,6 @@ void loads_start(enum trace_load_mode mode)
     guards_on_change(forget_guards);
 }
 
-/* A program that runs on with an incomplete trace is better than one that cannot run. */
-static void give_up(const char *reason)
-{
-    struct trace_stream *stream = host_stream();
-    if (stream)
-        trace_write_gap(stream, TRACE_GAP_OTHER, reason);
-    guards_stop(NULL);
-}
-
 static bool met_guard(const siginfo_t *info, const ucontext_t *context)
 {
     struct guard_span span;
@@ -45,18 +35,20 @@ static bool met_guard(const siginfo_t *info, const ucontext_t *context)
 static void carry_out(struct load_thread *thread, struct signal_hold *hold, ucontext_t *context)
 {
     if (!thread)
-        give_up(CANNOT_STEP);
+        guards_stop(CANNOT_STEP);
     else if (thread->translator && translator_enter(thread->translator, hold, context))
         return;
     else if (!stepper_enter(thread->stepper, context))
-        give_up(CANNOT_REDIRECT);
+        guards_stop(CANNOT_REDIRECT);
 }
 
 static bool handle_native_fault(struct load_thread **thread, struct signal_hold *hold,
                                 const siginfo_t *info, ucontext_t *context)
 {
     uint64_t generation = __atomic_load_n(&guards_generation, __ATOMIC_ACQUIRE);
-    if (guards_absorb_fault(info, context))
+    int access = info->si_code == SEGV_ACCERR ? context_fault_access(context) : 0;
+    if (info->si_signo == SIGSEGV &&
+        guards_absorb_fault((uintptr_t)info->si_addr, access, context_frame(context)))
         return true;
     if (!met_guard(info, context))
         return info->si_signo == SIGSEGV &&
@@ -81,7 +73,7 @@ static bool handle_signal_from_slot(struct load_thread *thread, siginfo_t *info,
     if (stepper_signal(thread->stepper, info, context))
         return true;
     if (escaped_its_detour)
-        give_up(CANNOT_REDIRECT);
+        guards_stop(CANNOT_REDIRECT);
     return escaped_its_detour;
 }
 

@@ -1,7 +1,6 @@
 /* The side of the engine that runs in `record`. */
 #include "tracer/ptrace/engine.h"
 
-#include "tracer/ptrace/refusal.h"
 #include "tracer/ptrace/tracer.h"
 
 #include <errno.h>

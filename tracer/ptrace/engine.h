@@ -4,21 +4,10 @@
  */
 #pragma once
 
-#include "common/trace/format.h"
+#include "tracer/ptrace/process/settings.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <sys/types.h>
-
-struct engine_settings {
-    const char *folder; /* absolute */
-    enum trace_load_mode load_mode;
-    uint64_t buffer_threshold;
-    bool stacks;
-    uint64_t deadline_ns; /* on the monotonic clock, or 0 */
-    uint64_t origin;      /* of every file that this recording writes */
-    bool attaches;        /* to a process that is already running */
-};
 
 struct ptrace_engine {
     pid_t pid;

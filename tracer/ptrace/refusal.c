@@ -1,6 +1,6 @@
-#include "tracer/ptrace/refusal.h"
+#include "tracer/ptrace/tracer.h"
 
-#include "tracer/ptrace/proc.h"
+#include "tracer/ptrace/process/proc.h"
 
 #include <errno.h>
 #include <unistd.h>

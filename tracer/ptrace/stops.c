@@ -1,15 +1,9 @@
 #include "tracer/ptrace/stops.h"
 
 #include "tracer/ptrace/calls/calls.h"
-#include "tracer/ptrace/calls/filter.h"
-#include "tracer/ptrace/loads/faults.h"
-#include "tracer/ptrace/loads/trap_signals.h"
-#include "tracer/ptrace/proc.h"
-#include "tracer/ptrace/process/family.h"
-#include "tracer/ptrace/process/gather.h"
-#include "tracer/ptrace/process/restarts.h"
-#include "tracer/ptrace/process/resume.h"
-#include "tracer/ptrace/process/tracee.h"
+#include "tracer/ptrace/loads/loads.h"
+#include "tracer/ptrace/process/proc.h"
+#include "tracer/ptrace/tracer.h"
 
 #include <errno.h>
 
@@ -102,9 +96,14 @@ static void on_new_child(struct task *parent)
 static void on_trap(struct task *task, int signal)
 {
     restarts_after_tracer(task);
-    if (gather_park(task))
+    if (task->is_forked && guards->table.count) {
+        guards_in_child();
+        task->must_trap = guards_by_page; /* closing its pages has run it from this stop */
+    }
+    task->is_forked = false;
+    if (!task->must_trap && gather_park(task))
         return;
-    if (signal == SIGTRAP)
+    if (signal == SIGTRAP || task->must_trap)
         resume(task, 0);
     else /* job control has stopped the process */
         tracee_run(task, PTRACE_LISTEN, 0);
@@ -113,10 +112,10 @@ static void on_trap(struct task *task, int signal)
 static void on_signal(struct task *task, int signal)
 {
     restarts_after_signal(task, signal);
-    if (task->space->guarded) {
+    if (task->space->workspace) {
         if (signal == SIGSEGV)
-            signal = faults_handle(task);
-        trap_signals_delivering(task, signal);
+            signal = loads_fault(task);
+        signals_delivering(task, signal);
     }
     resume(task, signal);
 }
@@ -126,6 +125,7 @@ static void on_stop(struct task *task, int status)
     if (stop_event(status) == PTRACE_EVENT_EXEC)
         task = family_exec(task);
     task->parked = false;
+    loads_select(task);
     if (!tracee_fetch_registers(task))
         return;
     switch (stop_event(status)) {

@@ -1,11 +1,8 @@
 #include "tracer/ptrace/tracer.h"
 
 #include "common/files.h"
-#include "tracer/ptrace/now.h"
-#include "tracer/ptrace/proc.h"
-#include "tracer/ptrace/process/family.h"
-#include "tracer/ptrace/process/gather.h"
-#include "tracer/ptrace/process/tracee.h"
+#include "tracer/ptrace/loads/loads.h"
+#include "tracer/ptrace/process/proc.h"
 #include "tracer/ptrace/stops.h"
 
 #include <errno.h>
@@ -211,6 +208,7 @@ _Noreturn void tracer_main(const struct engine_settings *settings, pid_t target,
 {
     struct tracer tracer = {.settings = settings, .target = target, .channel = step_aside(channel)};
     catch_signals(settings);
+    loads_become_host(settings);
     int cause = seize_target(&tracer);
     char word;
     send(tracer.channel, &cause, sizeof cause, MSG_NOSIGNAL);

@@ -66,8 +66,12 @@ enum fault_cause remote_detour_look(struct remote_detour *remote, uintptr_t addr
     struct instruction instruction;
     if (!decode(remote, &instruction))
         return address - start < INSTRUCTION_MAX_LENGTH ? FAULT_FETCH : FAULT_UNKNOWN;
+    struct cpu_state state = {0};
+    get_state(&remote->registers, &state);
     for (size_t i = 0; i < instruction.operand_count; i++)
-        if (instruction.operands[i].writes)
+        if (instruction.operands[i].writes &&
+            (instruction.operand_count == 1 ||
+             address - operand_address(&instruction, i, &state) < instruction.operands[i].size))
             return FAULT_STORE;
     return instruction.operand_count ? FAULT_LOAD : FAULT_UNKNOWN;
 }

@@ -1,6 +1,6 @@
 #include "arch/x86_64/step/context.h"
 #include "arch/x86_64/step/stepper.h"
-#include "tracer/loads/guards/lookup.h"
+#include "tracer/loads/guards/guards.h"
 #include "tracer/loads/guards/probe.h"
 
 /* Zydis reads no byte beyond the instruction, which the processor has just fetched. */

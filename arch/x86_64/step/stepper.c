@@ -1,31 +1,10 @@
 #include "arch/x86_64/step/stepper.h"
 
 #include "common/raw_memory.h"
-#include "tracer/loads/guards/spans.h"
-#include "tracer/loads/host.h"
+#include "tracer/loads/guards/guards.h"
 
 #include <asm/prctl.h>
 #include <string.h>
-
-static struct stretch stretch_at(void *unused, uint64_t address)
-{
-    struct guard_span span;
-    bool guarded = guards_find(address, &span);
-    (void)unused;
-    return (struct stretch){span.start, span.end, guarded ? span.displacement : 0};
-}
-
-static bool copy_in(void *unused, void *to, uint64_t from, size_t size)
-{
-    (void)unused;
-    return host_copy_in(to, from, size);
-}
-
-static bool copy_out(void *unused, uint64_t to, const void *from, size_t size)
-{
-    (void)unused;
-    return host_copy_out(to, from, size);
-}
 
 /* The first page is the slot. */
 struct stepper *stepper_create(struct recorder *recorder)
@@ -41,8 +20,7 @@ struct stepper *stepper_create(struct recorder *recorder)
     struct stepper *stepper = (struct stepper *)(slot + page_size());
     stepper->recorder = recorder;
     stepper->slot = slot;
-    stepper->detour.memory =
-        (struct detour_memory){NULL, stretch_at, copy_in, copy_out, (uintptr_t)stepper->bounce};
+    stepper->detour.memory = steps_memory(NULL, (uintptr_t)stepper->bounce);
     return stepper;
 }
 
@@ -56,59 +34,13 @@ void stepper_reset(struct stepper *stepper)
     stepper->running = false;
 }
 
-struct recording {
-    struct stepper *stepper;
-    size_t operand;
-    uint32_t stack; /* 0 until there is a load */
-};
-
-static void record_load(void *context, struct file_bytes bytes)
-{
-    struct recording *recording = context;
-    struct stepper *stepper = recording->stepper;
-    const struct detour *detour = &stepper->detour;
-    if (!recording->stack)
-        recording->stack = recorder_stack(stepper->recorder, cpu_frame(&detour->start));
-    struct file_load load = {bytes.file, recording->stack, bytes.offset, bytes.length,
-                             bytes.offset};
-    size_t fold = (detour->instruction.address + recording->operand) % STEPPER_FOLDS;
-    fold_add(&stepper->folds[fold], stepper->recorder, &load);
-    const char *unknown_load = unknown_load_of(&detour->instruction);
-    if (unknown_load && !stepper->noted_unknown_load) {
-        stepper->noted_unknown_load = true;
-        recorder_note_gap(stepper->recorder, TRACE_GAP_UNKNOWN_LOAD, unknown_load);
-    }
-}
-
-static void report_store(const struct memory_access *access)
-{
-    struct guard_span span;
-    for (uint64_t at = access->address; at < access->address + access->size; at = span.end)
-        if (guards_find(at, &span) && span.report_stores) {
-            guards_stored(access->address, access->size);
-            return;
-        }
-}
-
-/* Loads come first, since a store may take the same bytes from the file. */
 static void finish(struct stepper *stepper)
 {
-    const struct memory_accesses *done = &stepper->detour.done;
+    const struct detour *detour = &stepper->detour;
     stepper->running = false;
-    if (!stepper->detour.met_guard)
-        return;
-    recorder_refresh(stepper->recorder);
-    struct recording recording = {.stepper = stepper};
-    for (const struct memory_access *access = done->items; access < done->items + done->count;
-         access++) {
-        recording.operand = access->operand;
-        if (access->reads)
-            spans_of_files(access->address, access->address + access->size, record_load,
-                           &recording);
-    }
-    for (size_t i = 0; i < done->count; i++)
-        if (done->items[i].writes)
-            report_store(&done->items[i]);
+    if (detour->met_guard)
+        steps_record(&stepper->log, stepper->recorder, cpu_frame(&detour->start), &detour->done,
+                     unknown_load_of(&detour->instruction));
 }
 
 /* A store to code is slow, and a loop brings the same copy again and again. */

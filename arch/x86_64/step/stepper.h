@@ -10,7 +10,6 @@
 
 enum {
     STEPPER_SLOT_SIZE = 32,
-    STEPPER_FOLDS = 256,
 };
 
 struct stepper {
@@ -21,8 +20,7 @@ struct stepper {
     uint64_t guards_generation;
     uint64_t own_trap_flag; /* set in a program that steps itself */
     bool running;           /* the thread is in the slot, or on its way */
-    bool noted_unknown_load;
-    struct fold folds[STEPPER_FOLDS];
+    struct step_log log;
     _Alignas(DETOUR_BOUNCE_ALIGNMENT) uint8_t bounce[DETOUR_BOUNCE_SIZE];
 };
 

@@ -1,6 +1,6 @@
 #include "arch/x86_64/translate/sites.h"
 
-#include "tracer/loads/guards/lookup.h"
+#include "tracer/loads/guards/guards.h"
 
 void sites_forget(struct translator *translator)
 {

@@ -10,15 +10,14 @@
 static struct call_buffer seen[8];
 static size_t seen_count;
 
-static bool copy_in(void *context, void *to, uintptr_t from, size_t size)
+static bool copy_in(void *to, uintptr_t from, size_t size)
 {
-    (void)context;
     return from >= 1 << 20 && memcpy(to, (const void *)from, size);
 }
 
-static void visit(void *context, const struct call_buffer *buffer)
+static void visit(const struct call_walk *walk, const struct call_buffer *buffer)
 {
-    (void)context;
+    (void)walk;
     cr_assert_lt(seen_count, sizeof seen / sizeof *seen);
     seen[seen_count++] = *buffer;
 }

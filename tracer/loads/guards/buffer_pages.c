@@ -1,12 +1,5 @@
-#include "tracer/loads/guards/buffer_pages.h"
-
-#include "common/raw_memory.h"
-#include "tracer/loads/guards/mappings.h"
-#include "tracer/loads/guards/own_maps.h"
-#include "tracer/loads/guards/pins.h"
-#include "tracer/loads/guards/placement.h"
-#include "tracer/loads/guards/state.h"
-#include "tracer/loads/guards/thread_memory.h"
+/* Guards memory that the program is already using. */
+#include "tracer/loads/guards/engine.h"
 
 /*
  * The pages are closed first and their old place stays mapped, so a thread that uses a neighbour
@@ -19,9 +12,9 @@ static size_t move_aside(struct guard *guard)
     if (!place)
         return 0;
     size_t moved = move_pages_to(place, guard->start, size, true);
-    raw_syscall(SYS_mprotect, place, moved, guard->protection);
+    host_call(SYS_mprotect, place, moved, guard->protection);
     if (moved < size)
-        raw_syscall(SYS_munmap, place + moved, size - moved);
+        host_call(SYS_munmap, place + moved, size - moved);
     guard->displacement = place - guard->start;
     return moved;
 }
@@ -35,19 +28,19 @@ static bool guard_pages(uintptr_t start, uintptr_t end, int protection)
         .protection = protection,
         .flags = GUARD_BUFFER_PAGES,
     };
-    if (guard_table_reserve(&guards, 2) &&
-        raw_syscall(SYS_mprotect, start, end - start, PROT_NONE) == 0)
+    if (guard_table_reserve(&guards->table, 2) &&
+        host_call(SYS_mprotect, start, end - start, PROT_NONE) == 0)
         guard.end = guards_by_page ? end : start + move_aside(&guard);
     else
         guard.end = start;
     guard_add(guard);
     if (guard.end < end)
-        raw_syscall(SYS_mprotect, guard.end, end - guard.end, protection);
+        host_call(SYS_mprotect, guard.end, end - guard.end, protection);
     return guard.end == end;
 }
 
 /* Next to a program's constants are its unwind tables, which the shim reads during a fault. */
-static const char *edge_problem(const struct own_mapping *mapping, uintptr_t edge)
+static const char *edge_problem(const struct kernel_mapping *mapping, uintptr_t edge)
 {
     if (edge % page_size() == 0)
         return NULL;
@@ -58,7 +51,8 @@ static const char *edge_problem(const struct own_mapping *mapping, uintptr_t edg
     return NULL;
 }
 
-static const char *guard_within(const struct own_mapping *mapping, uintptr_t first, uintptr_t last)
+static const char *guard_within(const struct kernel_mapping *mapping, uintptr_t first,
+                                uintptr_t last)
 {
     const char *at_first = edge_problem(mapping, first), *at_last = edge_problem(mapping, last);
     uintptr_t start = at_first ? page_up(first) : page_down(first);
@@ -87,14 +81,14 @@ const char *buffer_pages_guard(uintptr_t start, uintptr_t end)
         return NULL;
     while (start < end) {
         struct guard next;
-        if (!guard_table_piece(&guards, start, end, &next))
+        if (!guard_table_piece(&guards->table, start, end, &next))
             next.start = end;
         if (next.start == start) {
             start = next.end;
             continue;
         }
-        struct own_mapping mapping;
-        if (!own_maps_find(start, &mapping))
+        struct kernel_mapping mapping;
+        if (!guard_host->find_mapping(start, &mapping))
             return "/proc/self/maps does not show its memory";
         uintptr_t to = mapping.end < next.start ? mapping.end : next.start;
         const char *trouble = guard_within(&mapping, start, to);

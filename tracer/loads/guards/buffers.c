@@ -2,16 +2,7 @@
  * A second table holds the buffers to the byte. What is overwritten at a buffer's edge, or a page
  * at a time, leaves that table; smaller stores inside are holes, kept as a bit for each byte.
  */
-#include "tracer/loads/guards/buffers.h"
-
-#include "common/raw_memory.h"
-#include "tracer/loads/guards/buffer_pages.h"
-#include "tracer/loads/guards/gaps.h"
-#include "tracer/loads/guards/pages.h"
-#include "tracer/loads/guards/pins.h"
-#include "tracer/loads/guards/placement.h"
-#include "tracer/loads/guards/sparse_bits.h"
-#include "tracer/loads/guards/state.h"
+#include "tracer/loads/guards/engine.h"
 
 bool buffers_in_use;
 
@@ -116,12 +107,14 @@ void buffers_narrow_span(uintptr_t address, struct guard_span *span)
     span->report_stores = true;
 }
 
-const char *buffers_watch(struct guard buffer)
+/* Locked. Returns why the buffer is not watched whole, or NULL. */
+static const char *buffers_watch(struct guard buffer)
 {
     buffers_in_use = true;
     buffers_forget(buffer.start, buffer.end);
     const char *problem = buffer_pages_guard(buffer.start, buffer.end);
-    FOR_EACH_PIECE(pages, &guards, buffer.start, buffer.end) {
+    FOR_EACH_GUARD(pages, buffer.start, buffer.end)
+    {
         /* In a mapped file, loads are that file's. */
         if (!(pages.flags & GUARD_BUFFER_PAGES))
             continue;
@@ -169,9 +162,9 @@ static void release_idle(void)
     uintptr_t start = idle_start, end = idle_end;
     idle_start = UINTPTR_MAX;
     idle_end = 0;
-    FOR_EACH_PIECE(pages, &guards, start, end)
-        if (pages.flags & GUARD_BUFFER_PAGES)
-            release_unused(pages.start, pages.end);
+    FOR_EACH_GUARD(pages, start, end)
+    if (pages.flags & GUARD_BUFFER_PAGES)
+        release_unused(pages.start, pages.end);
 }
 
 void guards_release_idle_pages(void)
@@ -216,4 +209,46 @@ void buffers_attach(struct moving_buffers *moving, uintptr_t start, size_t size)
             gap_unwatched(NULL, problem);
     }
     guard_table_free(&moving->buffers);
+}
+
+const char *guards_buffer_filled(struct guard buffer)
+{
+    gap_say(guards->stop_reason);
+    if (guards->stopped || buffer.start == buffer.end)
+        return NULL;
+    thread_memory_note();
+    guards_lock();
+    const char *problem = buffers_watch(buffer);
+    guards_unlock();
+    struct trace_buffer_note note = {host_time_ns(), buffer.file, buffer.offset,
+                                     guard_size(&buffer)};
+    struct trace_stream *stream = host_stream();
+    if (stream && guards_buffer_extent(buffer.start, guard_size(&buffer)))
+        trace_write_note(stream, TRACE_TAG_BUFFER, &note, sizeof note, NULL, 0);
+    return problem;
+}
+
+void guards_buffer_released(uintptr_t address, size_t size)
+{
+    if (!guards_buffer_extent(address, size))
+        return;
+    guards_lock();
+    buffers_forget(address, address + size);
+    release_idle();
+    guards_unlock();
+}
+
+void guards_buffers_leave(struct moving_buffers *moving, uintptr_t address, size_t size)
+{
+    guards_lock();
+    buffers_detach(moving, address, size);
+    guards_unlock();
+}
+
+void guards_buffers_arrive(struct moving_buffers *moving, uintptr_t address, size_t size)
+{
+    thread_memory_note();
+    guards_lock();
+    buffers_attach(moving, address, size);
+    guards_unlock();
 }

@@ -1,11 +1,6 @@
 /* Gives way to the program when guards bring it near the kernel's limits. */
-#include "arch/syscall.h"
 #include "common/text.h"
-#include "tracer/loads/guards/gaps.h"
-#include "tracer/loads/guards/mappings.h"
-#include "tracer/loads/guards/placement.h"
-#include "tracer/loads/guards/state.h"
-#include "tracer/loads/host.h"
+#include "tracer/loads/guards/engine.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -14,6 +9,8 @@ enum {
     MANY_GUARDS = 1024,
     USUAL_MAPPING_LIMIT = 65530,
     MAPPINGS_LEFT_FREE = 2048,
+    OWN_HEADROOM = 2 << 20,
+    LARGEST_STACK = 64 << 20,
 };
 
 static uint64_t mapping_limit(void)
@@ -24,7 +21,7 @@ static uint64_t mapping_limit(void)
     char digits[24] = "";
     long fd = raw_syscall(SYS_openat, AT_FDCWD, "/proc/sys/vm/max_map_count", O_RDONLY | O_CLOEXEC);
     if (fd >= 0) {
-        host_read(fd, digits, sizeof digits - 1);
+        guard_host->read(fd, digits, sizeof digits - 1);
         raw_syscall(SYS_close, fd);
     }
     if (!text_parse_number(digits, &limit))
@@ -32,35 +29,68 @@ static uint64_t mapping_limit(void)
     return limit;
 }
 
-static void give_way(const char *limit)
+#define NEAR(limit)                                                                                \
+    "the program came near " limit ", where a guarded mapping counts twice, so later loads are "   \
+    "missing; raise the limit or use --loads page"
+
+static uint64_t limit_of(int resource)
 {
-    gap_near_limit(limit);
-    guards_stopped = true;
-    guards_restore(0, UINTPTR_MAX, false);
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    raw_syscall(SYS_prlimit64, guard_host->thread()->tid, resource, 0, &limit);
+    return limit.rlim_cur;
+}
+
+static bool is_limited(void)
+{
+    return guards->is_limited =
+               limit_of(RLIMIT_AS) != RLIM_INFINITY || limit_of(RLIMIT_DATA) != RLIM_INFINITY;
 }
 
 bool limits_allow_guard(void)
 {
-    if (!guards_by_page && guards.count >= MANY_GUARDS &&
-        2 * guards.count + MAPPINGS_LEFT_FREE > mapping_limit())
-        give_way("vm.max_map_count");
-    return !guards_stopped;
+    size_t count = guards->table.count;
+    if (!guards_by_page && count >= MANY_GUARDS && 2 * count + MAPPINGS_LEFT_FREE > mapping_limit())
+        guards_give_way(NEAR("vm.max_map_count"));
+    if (!count)
+        is_limited();
+    return !guards->stopped;
 }
 
-static bool is_limited(int resource)
+/* A stack grows without a call, and a limit that stops it kills the program. */
+static bool has_headroom(void)
 {
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    raw_syscall(SYS_prlimit64, 0, resource, 0, &limit);
-    return limit.rlim_cur != RLIM_INFINITY;
+    uint64_t stack = limit_of(RLIMIT_STACK);
+    size_t size = OWN_HEADROOM + (stack < LARGEST_STACK ? stack : LARGEST_STACK);
+    long trial = host_call(SYS_mmap, 0, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    if (!raw_failed(trial))
+        host_call(SYS_munmap, trial, size);
+    return !raw_failed(trial);
 }
 
-bool limits_make_room(void)
+bool limits_follow(const struct program_call *call, long result)
 {
-    guards_lock();
-    size_t count = guards_by_page ? 0 : guards.count;
-    bool limited = count >= MANY_GUARDS || (count && is_limited(RLIMIT_AS));
-    if (limited)
-        give_way(count >= MANY_GUARDS ? "vm.max_map_count" : "its address-space limit");
-    guards_unlock();
-    return limited;
+    long number = call->number;
+    bool sets_limit = number == SYS_setrlimit || number == SYS_prlimit64;
+    bool grows = number == SYS_mmap || number == SYS_mremap || number == SYS_brk ||
+                 number == SYS_shmat || number == SYS_io_setup || number == SYS_io_uring_setup;
+    if (!(sets_limit || grows || number == SYS_mprotect || number == SYS_mlockall) ||
+        !guards_overlap(0, UINTPTR_MAX))
+        return false;
+    bool refused = number == SYS_brk ? result < call->arguments[0] : result == -ENOMEM;
+    if (number == SYS_mremap && !(call->arguments[3] & MREMAP_MAYMOVE))
+        refused = false; /* as it is whenever something else is in the way */
+    if (refused || sets_limit)
+        is_limited();
+
+    const char *why = NULL;
+    if (refused && !guards_by_page && guards->table.count >= MANY_GUARDS)
+        why = NEAR("vm.max_map_count");
+    else if (refused && !guards_by_page && number == SYS_mlockall)
+        why = NEAR("its limit on locked memory");
+    else if (guards->is_limited && !guards_by_page &&
+             (refused || ((grows || sets_limit) && !has_headroom())))
+        why = NEAR("its address-space limit");
+    if (why)
+        guards_stop(why);
+    return why && refused;
 }

@@ -1,12 +1,5 @@
 /* Answers what an address means, for accesses by the program and by the kernel. */
-#include "common/raw_memory.h"
-#include "tracer/loads/guards/buffers.h"
-#include "tracer/loads/guards/mapped_files.h"
-#include "tracer/loads/guards/pages.h"
-#include "tracer/loads/guards/robust.h"
-#include "tracer/loads/guards/spans.h"
-#include "tracer/loads/guards/state.h"
-#include "tracer/loads/host.h"
+#include "tracer/loads/guards/engine.h"
 
 static void clip_to_file(const struct guard *guard, uintptr_t address, struct guard_span *span)
 {
@@ -27,9 +20,9 @@ static void clip_to_file(const struct guard *guard, uintptr_t address, struct gu
 
 static bool read_span(uintptr_t address, struct guard *guard, struct guard_span *span)
 {
-    bool found = guard_table_next(&guards, address, guard);
+    bool found = guard_table_next(&guards->table, address, guard);
     if (!found || guard->start > address) {
-        *span = (struct guard_span){.start = guard_table_end_below(&guards, address),
+        *span = (struct guard_span){.start = guard_table_end_below(&guards->table, address),
                                     .end = found ? guard->start : UINTPTR_MAX};
         return false;
     }
@@ -46,7 +39,8 @@ static bool read_span(uintptr_t address, struct guard *guard, struct guard_span 
     return true;
 }
 
-bool span_at(uintptr_t address, struct guard_span *span)
+/* guards_find, but also in page mode. */
+static bool span_at(uintptr_t address, struct guard_span *span)
 {
     struct guard guard;
     uint64_t version;
@@ -114,7 +108,7 @@ uintptr_t guards_real_address(uintptr_t address, size_t *size)
     bool inside = guard.start <= address;
     uintptr_t end = inside ? guard.end : guard.start;
     if (inside && guards_by_page) {
-        pages_touch_for_shim(address);
+        pages_touch(address, PROT_READ, NULL);
         end = page_down(address) + page_size();
     }
     if (*size > end - address)
@@ -122,20 +116,69 @@ uintptr_t guards_real_address(uintptr_t address, size_t *size)
     return inside ? address + guard.displacement : address;
 }
 
-bool guards_absorb_fault(const siginfo_t *info, const ucontext_t *context)
+/* A host outside the program may be at a stop where no page can be opened. */
+static bool copy_from_outside(int tid, void *ours, uintptr_t theirs, size_t size, bool inwards)
 {
-    static __thread uint64_t retried_generation;
-    if (info->si_signo != SIGSEGV || !guards_in_use)
-        return false;
-    uintptr_t address = (uintptr_t)info->si_addr;
+    for (struct guard piece = {.end = theirs}; guards_piece(piece.end, theirs + size, &piece);)
+        if (!(piece.protection & (inwards ? PROT_READ : PROT_WRITE)))
+            return false;
+    return guard_host->copy(ours, theirs, size, inwards) ||
+           (guards_overlap(theirs, theirs + size) &&
+            copy_closed(tid, ours, theirs, size, inwards) == (long)size);
+}
+
+static bool copy(char *ours, uintptr_t theirs, size_t size, bool inwards)
+{
+    if (guards_by_page && guard_host->thread()->tid)
+        return copy_from_outside(guard_host->thread()->tid, ours, theirs, size, inwards);
+    for (size_t part; (part = size); ours += part, theirs += part, size -= part) {
+        uintptr_t real = guards_in_use ? guards_real_address(theirs, &part) : theirs;
+        if (!guard_host->copy(ours, real, part, inwards))
+            return false;
+    }
+    return true;
+}
+
+bool host_copy_in(void *to, uintptr_t from, size_t size)
+{
+    return copy(to, from, size, true);
+}
+
+bool host_copy_out(uintptr_t to, const void *from, size_t size)
+{
+    return copy((char *)from, to, size, false);
+}
+
+bool guards_absorb_fault(uintptr_t address, int access, struct frame_state state)
+{
     uint64_t generation = guards_read_begin();
-    struct guard piece;
-    if (guards_piece(address, address + 1, &piece))
-        return guards_by_page ? pages_fault(address, context) : robust_lift_pending();
+    if (guards_overlap(address, address + 1))
+        return guards_by_page ? pages_touch(address, access & ~PROT_EXEC, &state)
+                              : robust_lift_pending();
     /* The guard may have gone between the fault and now. A fault that comes again is real. */
-    bool may_be_stale = generation != retried_generation;
-    retried_generation = generation;
-    if (!may_be_stale && !guards_by_page)
-        robust_lift_held(); /* the thread may be about to die */
+    struct guard_thread *thread = guard_host->thread();
+    bool may_be_stale = generation != thread->retried_generation;
+    thread->retried_generation = generation;
+    if (!may_be_stale && !thread->tid)
+        guards_check_mutexes(); /* the thread may be about to die */
     return may_be_stale;
+}
+
+bool host_copy_string_in(char *to, uintptr_t from, size_t capacity)
+{
+    enum {
+        PIECE = 64
+    }; /* aligned, so that none reaches into a page that the string does not */
+    for (size_t length = 0; length < capacity;) {
+        size_t part = PIECE - (from + length) % PIECE;
+        if (part > capacity - length)
+            part = capacity - length;
+        if (!host_copy_in(to + length, from + length, part))
+            return false;
+        for (; part; part--)
+            if (!to[length++])
+                return true;
+    }
+    to[capacity - 1] = '\0';
+    return true;
 }

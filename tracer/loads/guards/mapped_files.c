@@ -1,23 +1,16 @@
-#include "tracer/loads/guards/mapped_files.h"
-
 #include "common/raw_memory.h"
-#include "tracer/loads/guards/probe.h"
-#include "tracer/loads/guards/state.h"
-#include "tracer/loads/host.h"
+#include "tracer/loads/guards/engine.h"
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
     SMALLEST_RECORD = 128,
     SIZE_CLASSES = 7,
     SLAB_SIZE = SMALLEST_RECORD << (SIZE_CLASSES + 1),
-    SIZE_TRUSTED_NS = 100 * 1000 * 1000,
 };
 
 static struct mapped_file *free_records[SIZE_CLASSES];
-static struct mapped_file *latest;
 static uint64_t epoch;
 static int resized_fd = -1;
 
@@ -58,29 +51,33 @@ static void set_size(struct mapped_file *file, uint64_t size)
     file->checked_epoch = epoch;
 }
 
-struct mapped_file *mapped_file_acquire(const struct guard_file *file, int fd, size_t bytes)
+static void close_own_fd(const struct mapped_file *file)
+{
+    if (file->owns_fd)
+        raw_syscall(SYS_close, file->fd);
+}
+
+struct mapped_file *mapped_file_acquire(const struct guard_file *file, size_t bytes)
 {
     /* Sharing the record lets neighbouring mappings join, as they do in the kernel. */
-    if (!latest || latest->id != file->id) {
-        struct mapped_file *record = take_free(size_class(file->path));
-        if (!record)
+    struct mapped_file *record = guards->latest_file;
+    if (!record || !record->mapped_bytes || record->id != file->id ||
+        record->inode != file->status.st_ino || record->device != file->status.st_dev) {
+        if (!(record = take_free(size_class(file->path))))
             return NULL;
-        *record = (struct mapped_file){.id = file->id};
+        *record = (struct mapped_file){.id = file->id,
+                                       .device = file->status.st_dev,
+                                       .inode = file->status.st_ino,
+                                       .resizable = S_ISREG(file->status.st_mode)};
         memcpy(record->path, file->path, strlen(file->path) + 1);
-        latest = record;
+        guards->latest_file = record;
     }
-    struct stat status = {0};
-    raw_syscall(SYS_fstat, fd, &status);
-    latest->fd = fd;
-    latest->device = status.st_dev;
-    latest->inode = status.st_ino;
-    latest->resizable = S_ISREG(status.st_mode);
-    latest->mapped_bytes += bytes;
-    if (latest->resizable)
-        set_size(latest, status.st_size);
-    else
-        set_size(latest, file->size ? file->size : UINT64_MAX);
-    return latest;
+    close_own_fd(record);
+    record->owns_fd = file->lends_fd;
+    record->fd = file->lends_fd ? raw_syscall(SYS_dup, file->fd) : file->fd;
+    record->mapped_bytes += bytes;
+    set_size(record, record->resizable ? (uint64_t)file->status.st_size : UINT64_MAX);
+    return record;
 }
 
 void mapped_file_release(struct mapped_file *file, size_t bytes)
@@ -88,8 +85,7 @@ void mapped_file_release(struct mapped_file *file, size_t bytes)
     file->mapped_bytes -= bytes;
     if (file->mapped_bytes)
         return;
-    if (latest == file)
-        latest = NULL;
+    close_own_fd(file);
     put_free(file, size_class(file->path));
 }
 
@@ -114,7 +110,9 @@ static uint64_t current_size(const struct guard *guard, uintptr_t address)
         return status.st_size;
     /* A file with no name left: it reaches into every page that can be read. */
     uint64_t page = guard->offset + (page_down(address) - guard->start);
-    bool has_grown = page >= file->size && probe_readable(address + guard->displacement);
+    char byte;
+    bool has_grown =
+        page >= file->size && guard_host->copy(&byte, address + guard->displacement, 1, true);
     return has_grown ? page + page_size() : file->size;
 }
 
@@ -124,7 +122,7 @@ uint64_t mapped_file_size(const struct guard *guard, uintptr_t address)
     uint64_t size = file->size;
     if (!file->resizable ||
         (guard->offset + (address - guard->start) < size && file->checked_epoch == epoch &&
-         (int64_t)(host_time_ns() - file->checked_ns) < SIZE_TRUSTED_NS))
+         (int64_t)(host_time_ns() - file->checked_ns) < guard_host->size_trusted_ns))
         return size;
     guards_lock();
     if (file->id == guard->file && file->mapped_bytes)
@@ -133,13 +131,34 @@ uint64_t mapped_file_size(const struct guard *guard, uintptr_t address)
     return size;
 }
 
-void mapped_files_doubt_sizes(int fd)
+static bool may_shorten_a_file(const struct program_call *call)
 {
+    switch (call->number) {
+    case SYS_open:
+        return call->arguments[1] & O_TRUNC;
+    case SYS_openat:
+        return call->arguments[2] & O_TRUNC;
+    case SYS_creat:
+    case SYS_openat2:
+    case SYS_truncate:
+    case SYS_wait4: /* the child may have */
+    case SYS_waitid:
+        return true;
+    default:
+        return false;
+    }
+}
+
+void mapped_files_follow(const struct program_call *call)
+{
+    bool resizes = call->number == SYS_ftruncate || call->number == SYS_fallocate;
+    if (!resizes && !may_shorten_a_file(call))
+        return;
     guards_lock();
-    if (guards.count)
+    if (guards->table.count)
         guards_will_change();
     epoch++;
-    if (fd >= 0)
-        resized_fd = fd;
+    if (resizes)
+        resized_fd = call->arguments[0];
     guards_unlock();
 }

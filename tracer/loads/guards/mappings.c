@@ -1,32 +1,18 @@
-/*
- * The program keeps the mapping that it asked for, but with no access, so its address, its errors
- * and its line in /proc/self/maps are the kernel's own. The bytes are in a second mapping.
- */
-#include "tracer/loads/guards/mappings.h"
-
-#include "common/raw_memory.h"
-#include "tracer/loads/guards/buffers.h"
-#include "tracer/loads/guards/gaps.h"
-#include "tracer/loads/guards/mapped_files.h"
-#include "tracer/loads/guards/placement.h"
-#include "tracer/loads/guards/state.h"
-#include "tracer/loads/guards/thread_memory.h"
+/* The calls that create and remove mappings. Each returns what the program should see. */
+#include "tracer/loads/guards/engine.h"
 
 #include <sys/shm.h>
 
-bool guards_stopped;
-
 static long map_with(const long arguments[6], uintptr_t address, int flags)
 {
-    return raw_syscall(SYS_mmap, address, arguments[1], arguments[2], flags, arguments[4],
-                       arguments[5]);
+    return host_call(SYS_mmap, address, arguments[1], arguments[2], flags, arguments[4],
+                     arguments[5]);
 }
 
 /* This range is new, so a guard in it is left from shmdt or from a call that was not seen. */
 static long claim_fresh(long start, size_t size)
 {
-    struct guard stale;
-    if (!raw_failed(start) && guards_piece(start, start + page_up(size), &stale)) {
+    if (!raw_failed(start) && guards_overlap(start, start + page_up(size))) {
         guards_lock();
         guards_discard(start, start + page_up(size));
         guards_unlock();
@@ -37,8 +23,7 @@ static long claim_fresh(long start, size_t size)
 static long map_replacing(const long arguments[6], int flags)
 {
     uintptr_t start = arguments[0], end = start + page_up(arguments[1]);
-    struct guard replaced;
-    if (!(flags & MAP_FIXED) || !guards_piece(start, end, &replaced))
+    if (!(flags & MAP_FIXED) || !guards_overlap(start, end))
         return claim_fresh(map_with(arguments, start, flags), arguments[1]);
     guards_lock();
     guards_will_change();
@@ -50,13 +35,16 @@ static long map_replacing(const long arguments[6], int flags)
 }
 
 /* Locked. */
-static bool close_mapping(struct guard guard, const struct guard_file *file, int fd)
+static bool close_mapping(struct guard guard, const struct guard_file *file)
 {
-    if (!guard_table_reserve(&guards, 2) ||
-        !(guard.source = mapped_file_acquire(file, fd, guard_size(&guard))))
+    guard.file = file->id;
+    guard.protection &= PROT_READ | PROT_WRITE;
+    guard.protection |= guard.protection ? PROT_READ : 0;
+    if (!guard_table_reserve(&guards->table, 2) ||
+        !(guard.source = mapped_file_acquire(file, guard_size(&guard))))
         return false;
     guards_will_change();
-    if (raw_syscall(SYS_mprotect, guard.start, guard_size(&guard), PROT_NONE) != 0) {
+    if (host_call(SYS_mprotect, guard.start, guard_size(&guard), PROT_NONE) != 0) {
         mapped_file_release(guard.source, guard_size(&guard));
         return false;
     }
@@ -66,12 +54,12 @@ static bool close_mapping(struct guard guard, const struct guard_file *file, int
 
 static bool guard_mapping(uintptr_t start, const long arguments[6], const struct guard_file *file)
 {
-    int protection = arguments[2] & (PROT_READ | PROT_WRITE), flags = arguments[3];
+    int flags = arguments[3];
     size_t size = page_up(arguments[1]);
     long real = start;
     if (!guards_by_page) {
         if (flags & MAP_LOCKED)
-            raw_syscall(SYS_munlock, start, size);
+            host_call(SYS_munlock, start, size);
         real = map_with(arguments, preferred_place(start),
                         flags & ~(MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT));
         if (raw_failed(real))
@@ -82,65 +70,140 @@ static bool guard_mapping(uintptr_t start, const long arguments[6], const struct
         .end = start + size,
         .displacement = real - start,
         .offset = arguments[5],
-        .file = file->id,
-        .protection = protection ? protection | PROT_READ : PROT_NONE,
-        .flags = (flags & MAP_TYPE) == MAP_PRIVATE ? 0 : GUARD_SHARED,
+        .protection = arguments[2],
     };
     guards_lock();
-    bool guarded = limits_allow_guard() && close_mapping(guard, file, arguments[4]);
+    bool guarded = limits_allow_guard() && close_mapping(guard, file);
     guards_unlock();
     if (!guarded && guard.displacement)
-        raw_syscall(SYS_munmap, real, size);
+        host_call(SYS_munmap, real, size);
     return guarded;
 }
 
-long mappings_map(const long arguments[6], const struct guard_file *file)
+static long map(const long arguments[6], const struct guard_file *file)
 {
     int flags = arguments[3];
-    if (file && file->id && !(arguments[2] & PROT_EXEC))
-        gap_stopped();
-    if (!file || !file->id || guards_stopped || (flags & MAP_ANONYMOUS) ||
-        (arguments[2] & PROT_EXEC))
+    if (file)
+        gap_say(guards->stop_reason);
+    if (!file || guards->stopped)
         return map_replacing(arguments, flags);
     long start = map_replacing(arguments, guards_by_page ? flags : flags & ~MAP_POPULATE);
-    if (!raw_failed(start) && !guard_mapping(start, arguments, file) && !guards_stopped)
+    if (!raw_failed(start) && !guard_mapping(start, arguments, file) && !guards->stopped)
         gap_unguarded(file->path);
     return start;
 }
 
-long mappings_unmap(const long arguments[6])
+/* Locked. There is no descriptor to map again, so a private mapping moves, and leaves a blank. */
+static bool adopt(struct guard guard, bool is_shared, const struct guard_file *file)
+{
+    const int moving = MREMAP_MAYMOVE | MREMAP_FIXED;
+    size_t size = guard_size(&guard);
+    uintptr_t real = reserve_place(guard.start, size);
+    if (!real)
+        return false;
+    if (raw_failed(host_call(SYS_mremap, guard.start, is_shared ? 0 : size, size, moving, real))) {
+        host_call(SYS_munmap, real, size);
+        return false;
+    }
+    if (!is_shared)
+        host_call(SYS_mmap, guard.start, size, PROT_NONE,
+                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1);
+    guard.displacement = real - guard.start;
+    if (close_mapping(guard, file))
+        return true;
+    move_pages_to(guard.start, real, size, false);
+    return false;
+}
+
+void guards_adopt(struct guard guard, bool is_shared, const struct guard_file *file)
+{
+    guards_lock();
+    if (!limits_allow_guard())
+        gap_say(guards->stop_reason);
+    else if (!(guards_by_page ? close_mapping(guard, file) : adopt(guard, is_shared, file)))
+        gap_unguarded(file->path);
+    guards_unlock();
+    limits_follow(&(struct program_call){.number = SYS_mmap}, 0);
+}
+
+static long unmap(const long arguments[6])
 {
     uintptr_t start = arguments[0], end = start + page_up(arguments[1]);
-    struct guard piece;
     thread_memory_forget(start, end);
-    if (!guards_piece(start, end, &piece))
-        return raw_syscall(SYS_munmap, start, arguments[1]);
+    if (!guards_overlap(start, end))
+        return host_call(SYS_munmap, start, arguments[1]);
     guards_lock();
     guards_will_change();
-    long result = raw_syscall(SYS_munmap, start, arguments[1]);
+    long result = host_call(SYS_munmap, start, arguments[1]);
     if (result == 0)
         guards_discard(start, end);
     guards_unlock();
     return result;
 }
 
-long mappings_set_break(const long arguments[6])
+static long set_break(const long arguments[6])
 {
     if (!buffers_in_use)
-        return raw_syscall(SYS_brk, arguments[0]);
+        return host_call(SYS_brk, arguments[0]);
     guards_lock();
-    long before = raw_syscall(SYS_brk, 0), after = raw_syscall(SYS_brk, arguments[0]);
+    long before = host_call(SYS_brk, 0), after = host_call(SYS_brk, arguments[0]);
     if (after < before)
         guards_discard(page_up(after), page_up(before));
     guards_unlock();
     return after;
 }
 
-long mappings_attach(const long arguments[6])
+/* The segment's size is asked for in the host's own process, which may have no access to it. */
+static long attach_segment(const long arguments[6])
 {
     struct shmid_ds segment = {0};
-    long start = raw_syscall(SYS_shmat, arguments[0], arguments[1], arguments[2]);
+    long start = guard_host->call(SYS_shmat, arguments);
     if (guards_in_use)
         raw_syscall(SYS_shmctl, arguments[0], IPC_STAT, &segment);
     return claim_fresh(start, segment.shm_segsz);
+}
+
+static long carry_out(struct program_call *call, const struct guard_file *file)
+{
+    switch (call->number) {
+    case SYS_mmap:
+        return map(call->arguments, file);
+    case SYS_munmap:
+        return unmap(call->arguments);
+    case SYS_mremap:
+        return mappings_remap(call->arguments);
+    case SYS_brk:
+        return set_break(call->arguments);
+    case SYS_shmat:
+        return attach_segment(call->arguments);
+    case SYS_process_madvise:
+        return mappings_advise_process(call);
+    default:
+        return mappings_apply(call);
+    }
+}
+
+long guards_memory_call(struct program_call *call, const struct guard_file *file)
+{
+    long result = carry_out(call, file);
+    return limits_follow(call, result) ? carry_out(call, file) : result;
+}
+
+bool guards_concerned(const struct program_call *call)
+{
+    const long *arguments = call->arguments;
+    /* From a size of zero, mremap maps the same pages again. */
+    bool overlaps = guards_overlap(page_down(arguments[0]), arguments[0] + (arguments[1] ?: 1));
+    switch (call->number) {
+    case SYS_mmap:
+        return overlaps && arguments[3] & MAP_FIXED;
+    case SYS_mremap:
+        return overlaps || arguments[3] & MREMAP_FIXED;
+    case SYS_shmat:
+        return arguments[2] & SHM_REMAP;
+    case SYS_brk:
+        return false;
+    default:
+        return overlaps || call->number == SYS_process_madvise;
+    }
 }

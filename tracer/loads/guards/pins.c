@@ -1,9 +1,6 @@
-#include "tracer/loads/guards/pins.h"
-
-#include "common/raw_memory.h"
+#include "tracer/loads/guards/engine.h"
 
 #include <limits.h>
-#include <linux/futex.h>
 #include <string.h>
 
 enum {
@@ -16,9 +13,9 @@ struct pinned_range {
 };
 
 struct __attribute__((aligned(128))) call_pins {
-    /* Tells the owner by its thread-local storage, which a later thread takes over, and with it
-     * whatever a cancelled call left here. */
-    const void *owner;
+    /* A later thread that takes over this state also takes what a cancelled call left here. */
+    const struct guard_thread *owner;
+    const struct guard_space *space;
     uintptr_t futex;
     size_t count;
     struct pinned_range ranges[RANGES_PER_CALL];
@@ -26,33 +23,31 @@ struct __attribute__((aligned(128))) call_pins {
 
 static struct call_pins calls[MOST_CALLS];
 static size_t calls_used;
-static __thread struct call_pins *own;
-static __thread size_t last_index;
 
-static bool try_claim(size_t index)
+static bool try_claim(struct guard_thread *thread, size_t index)
 {
-    const void *expected = NULL;
-    if (!__atomic_compare_exchange_n(&calls[index].owner, &expected, &own, false, __ATOMIC_ACQUIRE,
-                                     __ATOMIC_RELAXED) &&
-        expected != &own)
+    const struct guard_thread *expected = NULL;
+    if (!__atomic_compare_exchange_n(&calls[index].owner, &expected, thread, false,
+                                     __ATOMIC_ACQUIRE, __ATOMIC_RELAXED) &&
+        expected != thread)
         return false;
     size_t used = __atomic_load_n(&calls_used, __ATOMIC_RELAXED);
     while (used <= index && !__atomic_compare_exchange_n(&calls_used, &used, index + 1, true,
                                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
-    own = &calls[last_index = index];
+    thread->pins = &calls[thread->last_pins = index];
+    thread->pins->space = guards;
     return true;
 }
 
 /* With every slot taken the call goes unpinned, and is made again if a change fails it. */
-static bool claim(void)
+static struct call_pins *claim(void)
 {
-    if (own || try_claim(last_index))
-        return true;
-    for (size_t index = 0; index < MOST_CALLS; index++)
-        if (try_claim(index))
-            return true;
-    return false;
+    struct guard_thread *thread = guard_host->thread();
+    if (!thread->pins && !try_claim(thread, thread->last_pins))
+        for (size_t index = 0; index < MOST_CALLS && !try_claim(thread, index); index++) {
+        }
+    return thread->pins;
 }
 
 static uintptr_t distance(struct pinned_range range, uintptr_t start, uintptr_t end)
@@ -64,7 +59,8 @@ static uintptr_t distance(struct pinned_range range, uintptr_t start, uintptr_t 
 
 void pin_range(uintptr_t start, uintptr_t end)
 {
-    if (!claim())
+    struct call_pins *own = claim();
+    if (!own)
         return;
     start = page_down(start);
     end = page_up(end) < start ? page_down(UINTPTR_MAX) : page_up(end);
@@ -84,21 +80,25 @@ void pin_range(uintptr_t start, uintptr_t end)
 
 void pin_futex(uintptr_t word)
 {
-    if (claim())
+    struct call_pins *own = claim();
+    if (own)
         __atomic_store_n(&own->futex, word, __ATOMIC_SEQ_CST);
 }
 
 void pins_release(void)
 {
+    struct guard_thread *thread = guard_host->thread();
+    struct call_pins *own = thread->pins;
     if (!own)
         return;
     own->count = own->futex = 0;
     __atomic_store_n(&own->owner, NULL, __ATOMIC_RELEASE);
-    own = NULL;
+    thread->pins = NULL;
 }
 
 void pins_for_each_own(void (*visit)(uintptr_t start, uintptr_t end))
 {
+    const struct call_pins *own = guard_host->thread()->pins;
     for (size_t i = 0; own && i < own->count; i++)
         visit(own->ranges[i].start, own->ranges[i].end);
 }
@@ -106,11 +106,12 @@ void pins_for_each_own(void (*visit)(uintptr_t start, uintptr_t end))
 /* Of the other threads' ranges that overlap [start, end), the one that starts first. */
 static bool lowest_pin(uintptr_t start, uintptr_t end, struct pinned_range *lowest)
 {
+    const struct call_pins *own = guard_host->thread()->pins;
     *lowest = (struct pinned_range){end, end};
     size_t used = __atomic_load_n(&calls_used, __ATOMIC_ACQUIRE);
     for (const struct call_pins *call = calls; call < calls + used; call++) {
-        size_t count = call == own ? 0 : __atomic_load_n(&call->count, __ATOMIC_ACQUIRE);
-        for (size_t i = 0; i < count; i++) {
+        size_t count = __atomic_load_n(&call->count, __ATOMIC_ACQUIRE);
+        for (size_t i = 0; i < count && call != own && call->space == guards; i++) {
             struct pinned_range range = call->ranges[i];
             if (range.end > start && range.start < lowest->start)
                 *lowest = range;
@@ -142,8 +143,8 @@ void pins_wake_futexes(uintptr_t start, uintptr_t end, intptr_t displacement)
     size_t used = __atomic_load_n(&calls_used, __ATOMIC_ACQUIRE);
     for (const struct call_pins *call = calls; call < calls + used; call++) {
         uintptr_t word = __atomic_load_n(&call->futex, __ATOMIC_RELAXED);
-        if (word >= start && word < end)
-            raw_syscall(SYS_futex, word + displacement, FUTEX_WAKE_PRIVATE, INT_MAX);
+        if (word >= start && word < end && call->space == guards)
+            host_call(SYS_futex, word + displacement, FUTEX_WAKE_PRIVATE, INT_MAX);
     }
 }
 
@@ -151,5 +152,5 @@ void pins_after_fork(void)
 {
     memset(calls, 0, calls_used * sizeof *calls);
     calls_used = 0;
-    own = NULL;
+    guard_host->thread()->pins = NULL;
 }

@@ -1,19 +1,9 @@
-#include "tracer/loads/guards/placement.h"
-
-#include "common/raw_memory.h"
-#include "tracer/loads/guards/buffers.h"
-#include "tracer/loads/guards/gaps.h"
-#include "tracer/loads/guards/mapped_files.h"
-#include "tracer/loads/guards/pages.h"
-#include "tracer/loads/guards/pins.h"
-#include "tracer/loads/guards/state.h"
-
-#include <errno.h>
+#include "tracer/loads/guards/engine.h"
 
 uintptr_t reserve_place(uintptr_t address, size_t size)
 {
-    long place = raw_syscall(SYS_mmap, preferred_place(address), size, PROT_NONE,
-                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    long place = host_call(SYS_mmap, preferred_place(address), size, PROT_NONE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return raw_failed(place) ? 0 : place;
 }
 
@@ -22,7 +12,7 @@ size_t move_pages_to(uintptr_t to, uintptr_t from, size_t size, bool keep_source
     int flags = MREMAP_MAYMOVE | MREMAP_FIXED | (keep_source ? MREMAP_DONTUNMAP : 0);
     size_t moved = 0, step = size;
     while (moved < size) {
-        long result = raw_syscall(SYS_mremap, from + moved, step, step, flags, to + moved);
+        long result = host_call(SYS_mremap, from + moved, step, step, flags, to + moved);
         if (!raw_failed(result)) {
             moved += step;
             step = size - moved;
@@ -38,14 +28,14 @@ size_t move_pages_to(uintptr_t to, uintptr_t from, size_t size, bool keep_source
 void guard_add(struct guard guard)
 {
     guards_will_change();
-    guard_table_put(&guards, guard);
+    guard_table_put(&guards->table, guard);
     __atomic_store_n(&guards_in_use, true, __ATOMIC_RELEASE);
 }
 
 void guard_forget(const struct guard *piece)
 {
     guards_will_change();
-    if (guard_table_remove(&guards, piece->start, piece->end) && piece->source)
+    if (guard_table_remove(&guards->table, piece->start, piece->end) && piece->source)
         mapped_file_release(piece->source, guard_size(piece));
     if (guards_by_page)
         pages_forget(piece->start, piece->end);
@@ -54,10 +44,11 @@ void guard_forget(const struct guard *piece)
 void guards_discard(uintptr_t start, uintptr_t end)
 {
     buffers_forget(start, end);
-    FOR_EACH_PIECE(piece, &guards, start, end) {
+    FOR_EACH_GUARD(piece, start, end)
+    {
         guard_forget(&piece);
         if (piece.displacement)
-            raw_syscall(SYS_munmap, guard_real_start(&piece), guard_size(&piece));
+            host_call(SYS_munmap, guard_real_start(&piece), guard_size(&piece));
     }
 }
 
@@ -71,7 +62,7 @@ static void move_back(const struct guard *piece)
     moved += move_pages_to(piece->start + moved, real + moved, size - moved, false);
     if (moved < size) {
         /* The process is at a limit, which the program's half of the pair counts against. */
-        raw_syscall(SYS_munmap, piece->start + moved, size - moved);
+        host_call(SYS_munmap, piece->start + moved, size - moved);
         move_pages_to(piece->start + moved, real + moved, size - moved, false);
     }
     pins_wake_futexes(piece->start, piece->end, piece->displacement);
@@ -79,7 +70,8 @@ static void move_back(const struct guard *piece)
 
 void guards_restore(uintptr_t start, uintptr_t end, bool tell)
 {
-    FOR_EACH_PIECE(piece, &guards, start, end) {
+    FOR_EACH_GUARD(piece, start, end)
+    {
         const struct mapped_file *file = piece.source;
         if (tell && file)
             gap_unguarded(file->path);
@@ -89,6 +81,31 @@ void guards_restore(uintptr_t start, uintptr_t end, bool tell)
         if (piece.displacement)
             move_back(&piece);
         else
-            raw_syscall(SYS_mprotect, piece.start, guard_size(&piece), piece.protection);
+            host_call(SYS_mprotect, piece.start, guard_size(&piece), piece.protection);
     }
+}
+
+void guards_lift_range(uintptr_t address, size_t size)
+{
+    if (!guards_overlap(address, address + size))
+        return;
+    guards_lock();
+    guards_restore(page_down(address), page_up(address + size), true);
+    guards_unlock();
+}
+
+void guards_give_way(const char *why)
+{
+    guards->stopped = true;
+    guards->stop_reason = why;
+    if (guards->table.count)
+        gap_say(why);
+    guards_restore(0, UINTPTR_MAX, false);
+}
+
+void guards_stop(const char *why)
+{
+    guards_lock();
+    guards_give_way(why);
+    guards_unlock();
 }

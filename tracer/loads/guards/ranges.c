@@ -1,18 +1,15 @@
 /* Calls that act on every mapping in a range: each guarded piece gets one at its second address. */
-#include "common/raw_memory.h"
-#include "tracer/loads/guards/buffers.h"
-#include "tracer/loads/guards/mappings.h"
-#include "tracer/loads/guards/pages.h"
-#include "tracer/loads/guards/placement.h"
-#include "tracer/loads/guards/state.h"
+#include "tracer/loads/guards/engine.h"
 
-#include <errno.h>
+#include <limits.h>
 #include <string.h>
+#include <sys/uio.h>
 
 enum {
     ADVICE_POPULATE_READ = 22,
     ADVICE_POPULATE_WRITE = 23,
     ADVICE_DONTNEED_LOCKED = 24,
+    ADVICE_GUARD_INSTALL = 102,
     PROTECTION_BITS = PROT_READ | PROT_WRITE | PROT_EXEC,
 };
 
@@ -30,8 +27,8 @@ static long call_on(struct program_call *call, uintptr_t address, size_t size, s
 
 static long raw_call_on(const struct program_call *call, uintptr_t address, size_t size)
 {
-    return raw_syscall(call->number, address, size, call->arguments[2], call->arguments[3],
-                       call->arguments[4]);
+    return host_call(call->number, address, size, call->arguments[2], call->arguments[3],
+                     call->arguments[4]);
 }
 
 /* Locked. */
@@ -75,12 +72,12 @@ static long change_locked(const struct program_call *call, uintptr_t start, uint
     guards_will_change();
     while (start < end && result == 0) {
         struct guard piece;
-        if (!guard_table_piece(&guards, start, end, &piece))
+        if (!guard_table_piece(&guards->table, start, end, &piece))
             piece.start = end;
         if (piece.start > start)
             result = raw_call_on(call, start, piece.start - start);
         else
-            result = guard_table_reserve(&guards, 2) ? change(call, piece) : -ENOMEM;
+            result = guard_table_reserve(&guards->table, 2) ? change(call, piece) : -ENOMEM;
         start = piece.start > start ? piece.start : piece.end;
     }
     guards_unlock();
@@ -119,7 +116,7 @@ static long apply_opened(const struct program_call *call, uintptr_t start, uintp
 static bool discards_contents(int advice)
 {
     return advice == MADV_DONTNEED || advice == MADV_FREE || advice == MADV_REMOVE ||
-           advice == ADVICE_DONTNEED_LOCKED;
+           advice == ADVICE_DONTNEED_LOCKED || advice == ADVICE_GUARD_INSTALL;
 }
 
 static long advise(struct program_call *call, uintptr_t start, uintptr_t end)
@@ -144,8 +141,8 @@ long mappings_apply(struct program_call *call)
     bool locks = number == SYS_mlock || number == SYS_mlock2;
     uintptr_t address = call->arguments[0];
     uintptr_t start = page_down(address), end = page_up(address + call->arguments[1]);
-    struct guard piece;
-    if ((address != start && !locks && number != SYS_munlock) || !guards_piece(start, end, &piece))
+    if (number == SYS_mlockall || (address != start && !locks && number != SYS_munlock) ||
+        !guards_overlap(start, end))
         return guards_perform(call);
 
     if (number == SYS_mprotect || number == SYS_pkey_mprotect)
@@ -154,10 +151,40 @@ long mappings_apply(struct program_call *call)
         return advise(call, start, end);
     if (locks && guards_by_page)
         return apply_opened(call, start, end);
-    if (number != SYS_remap_file_pages)
+    if (number != SYS_remap_file_pages && number != SYS_mseal)
         return apply_to_pieces(call, start, end);
-    guards_lock();
-    guards_restore(start, end, true);
-    guards_unlock();
+    if (number == SYS_mseal)
+        gap_say("the program sealed traced memory with mseal, which no guard could be taken off "
+                "again, so later loads from it are missing; leave it unsealed while recording");
+    guards_lift_range(start, end - start);
     return guards_perform(call);
+}
+
+/* On its own process this is madvise for each range. Others take only hints, which change nothing.
+ */
+long mappings_advise_process(struct program_call *call)
+{
+    const long *arguments = call->arguments;
+    size_t count = arguments[2];
+    struct iovec range;
+    long total = 0, result = 0;
+    if (!guards_overlap(0, UINTPTR_MAX) || count > IOV_MAX ||
+        host_call(call->number, arguments[0], 0, 0, MADV_NORMAL, arguments[4]) != 0)
+        return guards_perform(call);
+    for (size_t i = 0; i < count; i++)
+        if (!host_copy_in(&range, arguments[1] + i * sizeof range, sizeof range) ||
+            (long)range.iov_len < 0)
+            return guards_perform(call);
+
+    const struct program_call given = *call;
+    call->number = SYS_madvise;
+    for (size_t i = 0; i < count && result == 0; i++) {
+        host_copy_in(&range, given.arguments[1] + i * sizeof range, sizeof range);
+        memcpy(call->arguments, (long[]){(long)range.iov_base, range.iov_len, given.arguments[3]},
+               3 * sizeof(long));
+        result = mappings_apply(call);
+        total += result == 0 ? range.iov_len : 0;
+    }
+    *call = given;
+    return total ? total : result;
 }

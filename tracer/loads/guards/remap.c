@@ -1,14 +1,5 @@
 /* mremap: the program's call moves its own mapping, and the second mapping follows. */
-#include "common/raw_memory.h"
-#include "tracer/loads/guards/buffers.h"
-#include "tracer/loads/guards/gaps.h"
-#include "tracer/loads/guards/mapped_files.h"
-#include "tracer/loads/guards/mappings.h"
-#include "tracer/loads/guards/pages.h"
-#include "tracer/loads/guards/placement.h"
-#include "tracer/loads/guards/state.h"
-
-#include <errno.h>
+#include "tracer/loads/guards/engine.h"
 
 struct remap {
     uintptr_t from, to;
@@ -23,13 +14,13 @@ static uintptr_t follow(const struct remap *remap, const struct guard *old,
 {
     uintptr_t real = guard_real_start(old);
     size_t old_size = remap->old_size ? guard_size(old) : 0, size = guard_size(guard);
-    if (guard->start == old->start && !raw_failed(raw_syscall(SYS_mremap, real, old_size, size, 0)))
+    if (guard->start == old->start && !raw_failed(host_call(SYS_mremap, real, old_size, size, 0)))
         return real;
     uintptr_t place = reserve_place(guard->start, size);
     int flags = MREMAP_MAYMOVE | (remap->flags & MREMAP_DONTUNMAP) | (place ? MREMAP_FIXED : 0);
-    long result = raw_syscall(SYS_mremap, real, old_size, size, flags, place);
+    long result = host_call(SYS_mremap, real, old_size, size, flags, place);
     if (raw_failed(result) && place)
-        raw_syscall(SYS_munmap, place, size);
+        host_call(SYS_munmap, place, size);
     return raw_failed(result) ? 0 : result;
 }
 
@@ -37,7 +28,7 @@ static void leave_unguarded(const struct remap *remap, const struct guard *old,
                             const struct guard *guard)
 {
     gap_unguarded(((const struct mapped_file *)old->source)->path);
-    raw_syscall(SYS_mprotect, guard->start, guard_size(guard), guard->protection);
+    host_call(SYS_mprotect, guard->start, guard_size(guard), guard->protection);
     if (remap->old_size && old->displacement)
         move_pages_to(guard->start, guard_real_start(old), guard_size(old), remap->keeps_source);
 }
@@ -51,7 +42,7 @@ static void move_guard(const struct remap *remap, const struct guard *old)
         guard.end = remap->to + remap->new_size;
 
     uintptr_t real = 0;
-    if (guard_table_reserve(&guards, 4))
+    if (guard_table_reserve(&guards->table, 4))
         real = old->displacement ? follow(remap, old, &guard) : guard.start;
     if (real)
         ((struct mapped_file *)guard.source)->mapped_bytes += guard_size(&guard);
@@ -70,8 +61,8 @@ static bool would_span_mappings(const struct remap *remap)
     struct guard first, second;
     uintptr_t end = remap->from + remap->old_size;
     return remap->new_size > remap->old_size &&
-           guard_table_piece(&guards, remap->from, end, &first) &&
-           guard_table_piece(&guards, first.end, end, &second) &&
+           guard_table_piece(&guards->table, remap->from, end, &first) &&
+           guard_table_piece(&guards->table, first.end, end, &second) &&
            first.protection != second.protection;
 }
 
@@ -84,8 +75,8 @@ static void follow_result(const struct remap *remap)
     if (remap->to == remap->from && remap->new_size <= remap->old_size)
         return;
     /* From a size of zero, the call maps the same pages again. */
-    FOR_EACH_PIECE(piece, &guards, remap->from, remap->from + (kept ? kept : page_size()))
-        move_guard(remap, &piece);
+    FOR_EACH_GUARD(piece, remap->from, remap->from + (kept ? kept : page_size()))
+    move_guard(remap, &piece);
 }
 
 static long remap_locked(struct remap *remap, const long arguments[6])
@@ -95,8 +86,7 @@ static long remap_locked(struct remap *remap, const long arguments[6])
     guards_will_change();
     if (guards_by_page)
         pages_close(remap->from, remap->from + remap->old_size);
-    long result = raw_syscall(SYS_mremap, arguments[0], arguments[1], arguments[2], arguments[3],
-                              arguments[4]);
+    long result = guard_host->call(SYS_mremap, arguments);
     remap->to = result;
     if (!raw_failed(result))
         follow_result(remap);
@@ -113,15 +103,14 @@ long mappings_remap(const long arguments[6])
         .keeps_source = !arguments[1] || (arguments[3] & MREMAP_DONTUNMAP),
     };
     if (!guards_in_use || remap.from % page_size() || remap.from + remap.old_size < remap.from)
-        return raw_syscall(SYS_mremap, arguments[0], arguments[1], arguments[2], arguments[3],
-                           arguments[4]);
+        return guard_host->call(SYS_mremap, arguments);
 
     struct moving_buffers moving;
     guards_lock();
     buffers_detach(&moving, remap.from, remap.old_size);
-    FOR_EACH_PIECE(piece, &guards, remap.from, remap.from + (remap.old_size ? remap.old_size : 1))
-        if (piece.flags & GUARD_BUFFER_PAGES)
-            guards_restore(piece.start, page_up(piece.end), true);
+    FOR_EACH_GUARD(piece, remap.from, remap.from + (remap.old_size ? remap.old_size : 1))
+    if (piece.flags & GUARD_BUFFER_PAGES)
+        guards_restore(piece.start, page_up(piece.end), true);
     long result = remap_locked(&remap, arguments);
     if (raw_failed(result))
         buffers_attach(&moving, remap.from, remap.old_size);

@@ -2,15 +2,9 @@
  * process_vm_readv and process_vm_writev on another traced process, as MPI libraries use them to
  * pass large messages. The other side makes no call, so the caller looks behind its guards itself.
  */
-#include "common/raw_memory.h"
 #include "common/text.h"
-#include "tracer/loads/guard_calls.h"
-#include "tracer/loads/guards/gaps.h"
-#include "tracer/loads/guards/placement.h"
-#include "tracer/loads/guards/state.h"
-#include "tracer/loads/host.h"
+#include "tracer/loads/guards/engine.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/uio.h>
 
@@ -36,45 +30,49 @@ static bool advance(struct cursor *cursor, size_t size)
     return true;
 }
 
-static long copy_at(const struct program_call *call, struct iovec local, uintptr_t address)
-{
-    struct iovec remote = {(void *)address, local.iov_len};
-    return raw_syscall(call->number, call->arguments[0], &local, 1, &remote, 1, 0);
-}
-
-/* In page mode the bytes are where they were, and this file reaches pages that are closed. */
-static long copy_closed(const struct program_call *call, struct iovec local, uintptr_t address)
+long copy_closed(int pid, void *ours, uintptr_t theirs, size_t size, bool inwards)
 {
     char buffer[48];
     struct text path = text_in(buffer, sizeof buffer);
     text_add(&path, "/proc/");
-    text_add_number(&path, (uint32_t)call->arguments[0]);
+    text_add_number(&path, (uint32_t)pid);
     text_add(&path, "/mem");
     long fd = raw_syscall(SYS_openat, AT_FDCWD, path.bytes, O_RDWR | O_CLOEXEC);
     if (fd < 0)
         return fd;
-    raw_syscall(SYS_lseek, fd, address, SEEK_SET);
-    long result = call->number == SYS_process_vm_readv
-                      ? host_read(fd, local.iov_base, local.iov_len)
-                      : raw_syscall(SYS_write, fd, local.iov_base, local.iov_len);
+    raw_syscall(SYS_lseek, fd, theirs, SEEK_SET);
+    long result =
+        inwards ? guard_host->read(fd, ours, size) : raw_syscall(SYS_write, fd, ours, size);
     raw_syscall(SYS_close, fd);
     return result;
 }
 
+static long copy_at(const struct program_call *call, struct iovec ours, uintptr_t address)
+{
+    struct iovec remote = {(void *)address, ours.iov_len};
+    return raw_syscall(call->number, call->arguments[0], &ours, 1, &remote, 1, 0);
+}
+
+/* At most a page of the caller's, by way of the host's own memory. */
 static long copy_part(const struct program_call *call, struct iovec local, struct iovec remote)
 {
-    size_t size = local.iov_len < remote.iov_len ? local.iov_len : remote.iov_len;
-    uintptr_t address = (uintptr_t)remote.iov_base;
-    struct iovec real = {(void *)guards_real_address((uintptr_t)local.iov_base, &size), 0};
-    real.iov_len = size;
-    long copied = copy_at(call, real, address);
+    char bytes[SMALLEST_PAGE_SIZE];
+    uintptr_t here = (uintptr_t)local.iov_base, there = (uintptr_t)remote.iov_base;
+    size_t size = sizeof bytes - here % sizeof bytes;
+    size = local.iov_len < size ? local.iov_len : size;
+    struct iovec ours = {bytes, remote.iov_len < size ? remote.iov_len : size};
+    bool reads = call->number == SYS_process_vm_readv;
+    if (!reads && !host_copy_in(bytes, here, ours.iov_len))
+        return 0;
+    long copied = copy_at(call, ours, there);
     if (copied == -EFAULT && guards_by_page)
-        copied = copy_closed(call, real, address);
+        copied = copy_closed(call->arguments[0], bytes, there, ours.iov_len, reads);
     else if (copied == -EFAULT)
-        copied = copy_at(call, real, preferred_place(address));
-    if (copied > 0 && call->number == SYS_process_vm_readv)
-        guards_stored((uintptr_t)local.iov_base, copied);
-    return copied;
+        copied = copy_at(call, ours, preferred_place(there));
+    if (copied <= 0 || !reads)
+        return copied;
+    guards_stored(here, copied);
+    return host_copy_out(here, bytes, copied) ? copied : 0;
 }
 
 long guards_finish_remote_copy(const struct program_call *call, long result)
@@ -90,6 +88,7 @@ long guards_finish_remote_copy(const struct program_call *call, long result)
         total += copied;
     if (!total || total == result)
         return result;
-    gap_remote_copy();
+    gap_say("one process copied another's traced memory with process_vm_readv or "
+            "process_vm_writev, as MPI does, and those loads are missing");
     return total;
 }

@@ -2,26 +2,16 @@
  * Memory that io_uring requests point to. A plain buffer in a mapping is redirected in its entry
  * for as long as the submitting call lasts. Anything else that is guarded loses its guard.
  */
-#include "common/call_memory.h"
-#include "tracer/loads/guards/buffers.h"
-#include "tracer/loads/guards/spans.h"
-#include "tracer/loads/guards/state.h"
-#include "tracer/loads/host.h"
+#include "tracer/loads/guards/engine.h"
 
 #include <linux/io_uring.h>
 
-static void give_up(void *context, const struct call_buffer *buffer)
+static void give_up(const struct call_walk *walk, const struct call_buffer *buffer)
 {
-    (void)context;
+    (void)walk;
     if (buffer->use & BUFFER_WRITTEN && !(buffer->use & BUFFER_UNSIZED))
         guards_buffer_released(buffer->address, buffer->size);
     guards_lift_range(buffer->address, buffer->size);
-}
-
-static bool copy_in(void *context, void *to, uintptr_t from, size_t size)
-{
-    (void)context;
-    return host_copy_in(to, from, size);
 }
 
 static bool redirect_entry(struct ring_patches *patches, uintptr_t place,
@@ -45,9 +35,10 @@ void guards_ring_entry(struct ring_patches *patches, uintptr_t place, uint32_t o
 {
     struct io_uring_sqe entry;
     if (!guards_in_use || !host_copy_in(&entry, place, sizeof entry) ||
-        redirect_entry(patches, place, &entry, ordinal))
+        (patches && redirect_entry(patches, place, &entry, ordinal)))
         return;
-    call_memory_of_ring_entry(&entry, (struct call_walk){.copy_in = copy_in, .visit = give_up});
+    call_memory_of_ring_entry(&entry,
+                              (struct call_walk){.copy_in = host_copy_in, .visit = give_up});
 }
 
 void guards_ring_entered(const struct ring_patches *patches, const struct program_call *call,

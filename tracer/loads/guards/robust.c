@@ -1,25 +1,14 @@
-#include "tracer/loads/guards/robust.h"
-
-#include "common/raw_memory.h"
-#include "tracer/loads/guards/placement.h"
-#include "tracer/loads/guards/state.h"
-#include "tracer/loads/host.h"
-
-#include <linux/futex.h>
+/*
+ * When a thread dies, the kernel follows its list of robust mutexes at the program's addresses, and
+ * nothing of ours runs first. So a page that holds one cannot stay closed, or its waiters would
+ * hang.
+ */
+#include "tracer/loads/guards/engine.h"
 
 enum {
     MOST_HELD = 64,
     PRIORITY_INHERITING = 1, /* the low bit of an entry's address */
 };
-
-static const struct robust_list_head *own_list(void)
-{
-    static __thread const struct robust_list_head *head;
-    size_t size;
-    if (!head)
-        raw_syscall(SYS_get_robust_list, 0, &head, &size);
-    return head;
-}
 
 static uintptr_t entry_address(const struct robust_list *entry)
 {
@@ -28,12 +17,12 @@ static uintptr_t entry_address(const struct robust_list *entry)
 
 static bool lift_page(uintptr_t address)
 {
-    struct guard piece;
-    if (!guards_piece(address, address + 1, &piece))
+    if (!guards_overlap(address, address + 1))
         return false;
-    guards_lock();
-    guards_restore(page_down(address), page_down(address) + page_size(), true);
-    guards_unlock();
+    if (guards_by_page)
+        pages_touch(address, PROT_READ, NULL);
+    else
+        guards_lift_range(address, 1);
     return true;
 }
 
@@ -45,17 +34,22 @@ static bool lift_entry(const struct robust_list_head *head, uintptr_t entry)
 
 bool robust_lift_pending(void)
 {
-    const struct robust_list_head *head = own_list();
-    return head && head->list_op_pending && lift_entry(head, entry_address(head->list_op_pending));
+    struct robust_list_head head;
+    return guard_host->robust_list(&head) && head.list_op_pending &&
+           lift_entry(&head, entry_address(head.list_op_pending));
 }
 
-void robust_lift_held(void)
+/* Translated code locks without a fault, and so does a thread before it is attached to. */
+void guards_check_mutexes(void)
 {
-    const struct robust_list_head *head = own_list();
-    struct robust_list node = {head ? head->list.next : NULL};
-    for (int i = 0; i < MOST_HELD && node.next && node.next != &head->list; i++) {
+    struct robust_list_head head;
+    uintptr_t end = guard_host->robust_list(&head);
+    if (!end)
+        return;
+    struct robust_list node = head.list;
+    for (int i = 0; i < MOST_HELD && node.next && (uintptr_t)node.next != end; i++) {
         uintptr_t entry = entry_address(node.next);
-        lift_entry(head, entry);
+        lift_entry(&head, entry);
         if (!host_copy_in(&node, entry, sizeof node))
             return;
     }

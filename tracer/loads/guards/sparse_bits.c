@@ -70,6 +70,20 @@ void sparse_bits_clear(struct sparse_bits *bits, uint64_t start, uint64_t end)
     }
 }
 
+void sparse_bits_free(struct sparse_bits *bits)
+{
+    if (!bits->branches)
+        return;
+    for (uint64_t ***branch = bits->branches; branch < bits->branches + FAN_OUT; branch++) {
+        for (size_t leaf = 0; *branch && leaf < FAN_OUT; leaf++)
+            if ((*branch)[leaf])
+                raw_free((*branch)[leaf], LEAF_BITS / 8);
+        if (*branch)
+            raw_free(*branch, FAN_OUT * sizeof(void *));
+    }
+    raw_free(bits->branches, FAN_OUT * sizeof(void *));
+}
+
 static uint64_t word_at(const struct sparse_bits *bits, uint64_t index)
 {
     const uint64_t *leaf = find_leaf(bits, index);

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Starts zeroed. Nothing is ever unmapped, so reading during a change does no harm. */
+/* Starts zeroed. Nothing is unmapped until it is freed, so reading during a change does no harm. */
 struct sparse_bits {
     uint64_t ***branches;
 };
@@ -12,6 +12,7 @@ struct sparse_bits {
 /* False when out of memory. */
 bool sparse_bits_set(struct sparse_bits *bits, uint64_t start, uint64_t end);
 void sparse_bits_clear(struct sparse_bits *bits, uint64_t start, uint64_t end);
+void sparse_bits_free(struct sparse_bits *bits);
 bool sparse_bits_has(const struct sparse_bits *bits, uint64_t index);
 
 /* The ends of the run of equal bits that holds `index`, looking no further than `limit`. */

@@ -1,15 +1,25 @@
-#include "tracer/loads/guards/state.h"
+/* The spaces' lives, and the lock and sequence count that protect their tables. */
+#include "tracer/loads/guards/engine.h"
 
-#include "common/lock.h"
+static struct guard_space only_space;
 
-struct guard_table guards;
-bool guards_by_page;
+struct guard_space *guards = &only_space;
+const struct guard_host *guard_host;
+bool guards_in_use, guards_by_page;
 
 /* Doubles as the sequence count: it is odd while a change is under way. */
 uint64_t guards_generation;
 
 static struct lock lock;
 static void (*forget_answers)(void);
+
+void guards_start(enum trace_load_mode mode, uint64_t buffer_threshold)
+{
+    guards->stopped = mode == TRACE_LOADS_OFF;
+    guards_by_page = mode == TRACE_LOADS_PAGE;
+    /* The calls that are under way must be known by the time that the first buffer is filled. */
+    guards_in_use = buffers_in_use = buffer_threshold && !guards->stopped;
+}
 
 void guards_on_change(void (*forget)(void))
 {
@@ -53,7 +63,7 @@ bool guards_next(uintptr_t address, struct guard *guard)
     bool found;
     do {
         version = guards_read_begin();
-        found = guard_table_next(&guards, address, guard);
+        found = guard_table_next(&guards->table, address, guard);
     } while (guards_changed(version));
     return found;
 }
@@ -64,7 +74,66 @@ bool guards_piece(uintptr_t start, uintptr_t end, struct guard *piece)
     bool found;
     do {
         version = guards_read_begin();
-        found = guard_table_piece(&guards, start, end, piece);
+        found = guard_table_piece(&guards->table, start, end, piece);
     } while (guards_changed(version));
     return found;
+}
+
+bool guards_overlap(uintptr_t start, uintptr_t end)
+{
+    struct guard piece;
+    return guards_piece(start, end, &piece);
+}
+
+void guards_before_fork(void)
+{
+    guards_lock();
+}
+
+static void become_child(void)
+{
+    FOR_EACH_GUARD(piece, 0, UINTPTR_MAX)
+    {
+        if (piece.flags & GUARD_NOT_INHERITED) {
+            buffers_forget(piece.start, piece.end);
+            guard_forget(&piece);
+        }
+    }
+    if (guards_by_page)
+        pages_start_over();
+}
+
+void guards_after_fork(bool in_child)
+{
+    if (in_child) {
+        pins_after_fork();
+        become_child();
+    }
+    guards_unlock();
+}
+
+void guards_copy(struct guard_space *child, const struct guard_space *parent)
+{
+    *child = (struct guard_space){.stopped = parent->stopped,
+                                  .stop_reason = parent->stop_reason,
+                                  .is_limited = parent->is_limited};
+    guard_table_copy(&child->table, &parent->table);
+    FOR_EACH_PIECE(piece, &child->table, 0, UINTPTR_MAX)
+        ((struct mapped_file *)piece.source)->mapped_bytes += guard_size(&piece);
+}
+
+void guards_in_child(void)
+{
+    guards_lock();
+    become_child();
+    guards_unlock();
+}
+
+void guards_free(struct guard_space *space)
+{
+    FOR_EACH_PIECE(piece, &space->table, 0, UINTPTR_MAX)
+        mapped_file_release(piece.source, guard_size(&piece));
+    guard_table_free(&space->table);
+    sparse_bits_free(&space->touched);
+    sparse_bits_free(&space->opened);
 }

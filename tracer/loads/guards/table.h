@@ -1,4 +1,4 @@
-/* Disjoint address ranges with the file bytes that each holds. Pure: both engines keep these. */
+/* Disjoint address ranges with the file bytes that each holds. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,7 +6,6 @@
 #include <stdint.h>
 
 enum guard_flag {
-    GUARD_SHARED = 1,        /* MAP_SHARED */
     GUARD_NOT_INHERITED = 2, /* MADV_DONTFORK */
     GUARD_BUFFER_PAGES = 4,  /* ordinary memory, guarded for the buffers in it */
     GUARD_HAS_HOLES = 8,     /* a buffer with overwritten bytes inside it */
@@ -16,7 +15,7 @@ struct guard {
     uintptr_t start, end;
     intptr_t displacement; /* from the program's address to where the bytes really are */
     uint64_t offset;       /* in the file, of `start` */
-    void *source;          /* the engine's own record of the file */
+    void *source;          /* a struct mapped_file, or NULL */
     uint32_t file;
     uint8_t protection; /* the PROT_ bits that the program believes in */
     uint8_t flags;

@@ -1,9 +1,5 @@
-#include "tracer/loads/guards/thread_memory.h"
-
 #include "arch/cpu.h"
-#include "common/raw_memory.h"
-#include "tracer/loads/guard_calls.h"
-#include "tracer/loads/guards/state.h"
+#include "tracer/loads/guards/engine.h"
 
 enum {
     THREAD_DESCRIPTOR_SIZE =
@@ -66,7 +62,7 @@ void guards_coroutine_stack(uintptr_t start, size_t size)
     guards_unlock();
 }
 
-bool thread_memory_is_stack(uintptr_t address, const struct own_mapping *mapping)
+bool thread_memory_is_stack(uintptr_t address, const struct kernel_mapping *mapping)
 {
     struct guard next;
     if (mapping->is_main_stack ||

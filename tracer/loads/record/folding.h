@@ -1,6 +1,7 @@
 /* Folds an instruction's loads into records: a run while they keep a stride, and else a list. */
 #pragma once
 
+#include "arch/detour.h"
 #include "tracer/loads/record/recorder.h"
 
 struct file_load {
@@ -25,3 +26,21 @@ void fold_add(struct fold *fold, struct recorder *recorder, const struct file_lo
 
 /* The latest load did not happen after all. Only within its era. */
 void fold_take_back(struct fold *fold);
+
+/* steps.c: what both hosts need around an instruction that they carry out by a detour */
+
+enum {
+    STEP_FOLDS = 256
+};
+
+/* A thread's. Starts zeroed. */
+struct step_log {
+    struct fold folds[STEP_FOLDS];
+    bool noted_unknown_load;
+};
+
+struct detour_memory steps_memory(void *owner, uintptr_t bounce);
+
+/* `state` is that before the instruction. `unknown_load` names it if it read more than `done`. */
+void steps_record(struct step_log *log, struct recorder *recorder, struct frame_state state,
+                  const struct memory_accesses *done, const char *unknown_load);

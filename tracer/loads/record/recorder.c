@@ -1,25 +1,45 @@
 #include "tracer/loads/record/recorder.h"
 
-#include "tracer/loads/host.h"
+#include "tracer/loads/guards/host.h"
+
+/* Reports place a record by the time of its first load. */
+enum {
+    LONGEST_ERA_NS = 1000000
+};
+
+void recorder_end_era(struct recorder *recorder)
+{
+    recorder->era++;
+    recorder->era_start_ns = recorder->now_ns;
+}
+
+void recorder_follow_stream(struct recorder *recorder)
+{
+    if (recorder->stream && recorder->stream->chunk_count != recorder->chunk_count) {
+        recorder->chunk_count = recorder->stream->chunk_count;
+        recorder_end_era(recorder);
+    }
+}
 
 void recorder_refresh(struct recorder *recorder)
 {
     uint64_t now_ns = host_time_ns();
-    recorder_advance(recorder, host_stream(), now_ns);
+    struct trace_stream *stream = host_stream();
+    uint32_t phase = stream ? stream->phase : 0;
+    recorder->now_ns = now_ns;
+    if (stream != recorder->stream || phase != recorder->phase ||
+        now_ns > recorder->era_start_ns + LONGEST_ERA_NS)
+        recorder_end_era(recorder);
+    recorder->stream = stream;
+    recorder->phase = phase;
+    recorder_follow_stream(recorder);
 }
 
 uint32_t recorder_stack(struct recorder *recorder, struct frame_state state)
 {
     if (!recorder->stream)
         return 0;
-    uint32_t stack = host_stack_of_load(state);
+    uint32_t stack = guard_host->stack_of_load(state);
     recorder_follow_stream(recorder);
     return stack;
-}
-
-void recorder_note_gap(struct recorder *recorder, enum trace_gap gap, const char *detail)
-{
-    if (recorder->stream)
-        trace_write_gap(recorder->stream, gap, detail);
-    recorder_follow_stream(recorder);
 }

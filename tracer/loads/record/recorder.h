@@ -15,7 +15,6 @@ struct recorder {
 
 /* Reads the clock and the phase. Needed whenever other code may have used the stream. */
 void recorder_refresh(struct recorder *recorder);
-void recorder_advance(struct recorder *recorder, struct trace_stream *stream, uint64_t now_ns);
 void recorder_end_era(struct recorder *recorder);
 
 /* The stack id of a load by the instruction at the state's address. */
@@ -23,5 +22,3 @@ uint32_t recorder_stack(struct recorder *recorder, struct frame_state state);
 
 /* Call after writing to the stream, which unmaps its chunk when it starts the next. */
 void recorder_follow_stream(struct recorder *recorder);
-
-void recorder_note_gap(struct recorder *recorder, enum trace_gap gap, const char *detail);

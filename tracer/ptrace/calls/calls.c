@@ -1,18 +1,7 @@
 #include "tracer/ptrace/calls/calls.h"
 
 #include "arch/stop.h"
-#include "tracer/ptrace/calls/descriptors.h"
-#include "tracer/ptrace/calls/mapping.h"
-#include "tracer/ptrace/calls/phases.h"
-#include "tracer/ptrace/calls/positions.h"
-#include "tracer/ptrace/calls/queued.h"
-#include "tracer/ptrace/calls/reads.h"
-#include "tracer/ptrace/calls/turns.h"
-#include "tracer/ptrace/loads/mappings.h"
-#include "tracer/ptrace/loads/pointers.h"
-#include "tracer/ptrace/loads/remote_copy.h"
-#include "tracer/ptrace/loads/trap_signals.h"
-#include "tracer/ptrace/process/open_files.h"
+#include "tracer/ptrace/loads/loads.h"
 #include "tracer/ptrace/process/tracee.h"
 
 #include <errno.h>
@@ -30,6 +19,13 @@ void calls_decode(const struct task *task, struct call *call)
     const struct syscall_info *info = syscall_lookup(call->number);
     if (info->offset == OFFSET_VALUE || info->offset == OFFSET_VALUE_OR_CURRENT)
         call->arguments[info->offset_arg] |= (uint64_t)call->arguments[info->offset_arg + 1] << 32;
+}
+
+static void after_remote_copy(struct task *task, long result)
+{
+    const struct task *other = task_find(task->call.arguments[0]);
+    if (other && other->space != task->space && other->space->guards.table.count)
+        tracee_set_result(task, guards_finish_remote_copy(loads_program_call(task), result));
 }
 
 static void dispatch(struct task *task)
@@ -58,12 +54,12 @@ static void dispatch(struct task *task)
     case SYSCALL_MEMORY:
         if (task->call.number == SYS_mmap)
             mapping_enter(task);
-        else if (task->space->guarded)
-            mappings_enter(task);
+        else
+            loads_enter_memory_call(task, NULL);
         break;
     case SYSCALL_SIGNAL:
-        if (task->space->guarded)
-            trap_signals_enter(task);
+        if (task->space->workspace)
+            signals_enter(task);
         break;
     case SYSCALL_QUEUE:
         queued_enter(task);
@@ -75,7 +71,7 @@ static void dispatch(struct task *task)
         break;
     default:
         if (task->call.number == SYS_process_vm_readv || task->call.number == SYS_process_vm_writev)
-            task->call.on_exit = remote_copy_finish;
+            task->call.on_exit = after_remote_copy;
     }
 }
 
@@ -86,12 +82,9 @@ void calls_enter(struct task *task)
     task->exiting = task->call.number == SYS_exit;
     if (task->space->writer.header)
         dispatch(task);
-    if (!task->at_call_entry) {
-        mappings_retry_with_room(task);
+    if (!task->at_call_entry)
         return;
-    }
-    if (task->space->guarded && !task->call.is_32_bit)
-        pointers_redirect(task);
+    loads_enter_call(task);
     task->in_call |= task->call.on_exit != NULL;
 }
 
@@ -108,18 +101,15 @@ void calls_exit(struct task *task)
 {
     long result = task->call.is_32_bit ? (int32_t)stop_result(&task->registers)
                                        : stop_result(&task->registers);
-    if (task->call.redirected)
-        result = pointers_restore(task, result);
-    if (task->call.on_exit)
+    if (loads_exit_call(task, &result) && task->call.on_exit)
         task->call.on_exit(task, result);
-    mappings_retry_with_room(task);
     forget_call(task);
 }
 
 void calls_abandon(struct task *task)
 {
-    if (task->call.redirected)
-        pointers_restore(task, -ESRCH);
+    loads_select(task);
+    loads_exit_call(task, &(long){-ESRCH});
     if (task->space->tasks.length == 1)
         queued_flush(task);
     forget_call(task);

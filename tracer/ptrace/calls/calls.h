@@ -12,3 +12,41 @@ void calls_exit(struct task *task);
 
 /* The task will never reach the exit. */
 void calls_abandon(struct task *task);
+
+/* descriptors.c: calls that close, duplicate or unshare descriptors. */
+void descriptors_enter(struct task *task);
+
+/* mapping.c: mmap, which may bring data to guard, code, or an io_uring's rings. */
+void mapping_enter(struct task *task);
+
+/* phases.c */
+void phases_enter_marker(struct task *task);
+
+/* Defines, in a new trace file, the phase that the process had before its fork or exec. */
+void phases_carry_over(struct task *task);
+
+/* queued.c: reads through kernel AIO and io_uring. */
+void queued_enter(struct task *task);
+
+/* The program is about to end: records the reads that are still under way. */
+void queued_flush(struct task *task);
+
+/* reads.c: records reads, with the offsets that the kernel used. */
+void reads_enter(struct task *task);
+void reads_enter_seek(struct task *task);
+
+/* Adds the time and the caller of the current system call, and writes the read. */
+void reads_record(struct task *task, struct trace_read read, bool runtime_file);
+
+/* positions.c: sets the call's offset to the open file's position, or marks it as contended. */
+void positions_before(struct task *task);
+
+/* Whether the read surely began at the call's offset. */
+bool positions_after(struct task *task, uint64_t length);
+
+/* Some call other than a read may be moving a position, or closing a descriptor. */
+void positions_forget(void);
+
+/* turns.c: sets the call's offset, now or after holding the task until its turn comes. */
+void turns_join(struct task *task);
+void turns_leave(struct task *task);

@@ -1,4 +1,4 @@
-#include "tracer/ptrace/calls/descriptors.h"
+#include "tracer/ptrace/calls/calls.h"
 
 #include "tracer/ptrace/process/open_files.h"
 

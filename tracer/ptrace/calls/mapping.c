@@ -1,11 +1,9 @@
-#include "tracer/ptrace/calls/mapping.h"
+#include "tracer/ptrace/calls/calls.h"
 
 #include "common/raw_memory.h"
-#include "tracer/ptrace/loads/guarded.h"
-#include "tracer/ptrace/loads/mappings.h"
-#include "tracer/ptrace/process/inject.h"
+#include "tracer/ptrace/loads/loads.h"
 #include "tracer/ptrace/process/modules.h"
-#include "tracer/ptrace/process/open_files.h"
+#include "tracer/ptrace/process/tracee.h"
 
 static void after_code(struct task *task, long result)
 {
@@ -37,26 +35,11 @@ void mapping_enter(struct task *task)
     bool has_file = !(arguments[3] & MAP_ANONYMOUS);
     struct opening *opening = has_file ? open_files_find(task, arguments[4]) : NULL;
     bool is_data = holds_data(task, opening);
-    if (call->is_32_bit) {
-        if (is_data)
-            task_admit_gap(task, TRACE_GAP_UNGUARDED_MAPPING, opening->path);
-        return;
-    }
     if (has_file && !opening)
         call->on_exit = after_other;
     else if (opening && arguments[2] & PROT_EXEC)
         call->on_exit = after_code;
-
-    bool replaces = arguments[3] & MAP_FIXED && guarded_overlaps(task, arguments[0], arguments[1]);
-    if (!is_data && !replaces)
-        return;
-    /* No other thread's call is looked at until the guards agree with the kernel again. */
-    long result = inject_finish_call(task);
-    if (!raw_failed(result))
-        guarded_discard(task, result, result + page_up(arguments[1]));
-    if (!raw_failed(result) && is_data)
-        mappings_guard_new(task, opening, result);
-    if (call->on_exit)
-        call->on_exit(task, result);
-    call->on_exit = NULL;
+    if (call->is_32_bit)
+        call->on_exit = NULL;
+    loads_enter_memory_call(task, is_data ? opening : NULL);
 }

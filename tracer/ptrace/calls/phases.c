@@ -1,8 +1,4 @@
-#include "tracer/ptrace/calls/phases.h"
-
-#include "tracer/ptrace/loads/guarded.h"
-#include "tracer/ptrace/loads/pages.h"
-#include "tracer/ptrace/now.h"
+#include "tracer/ptrace/calls/calls.h"
 
 static void start_phase(struct task *task, bool is_marker)
 {
@@ -25,8 +21,9 @@ void phases_enter_marker(struct task *task)
 {
     uintptr_t address = task->call.arguments[syscall_lookup(task->call.number)->path_arg];
     char path[PATH_MAX];
-    path[guarded_read(task, path, address,
-                      MAX(sizeof TRACE_PHASE_MARKER, sizeof TRACE_WATCH_MARKER))] = '\0';
+    if (!host_copy_string_in(path, address,
+                             MAX(sizeof TRACE_PHASE_MARKER, sizeof TRACE_WATCH_MARKER)))
+        return;
     if (g_str_has_prefix(path, TRACE_WATCH_MARKER) &&
         task->space->settings->load_mode != TRACE_LOADS_OFF)
         task_admit_gap(task, TRACE_GAP_OTHER,
@@ -35,12 +32,10 @@ void phases_enter_marker(struct task *task)
     if (!g_str_has_prefix(path, TRACE_PHASE_MARKER))
         return;
     size_t prefix_size = strlen(TRACE_PHASE_MARKER);
-    size_t size = guarded_read(task, path, address, sizeof path);
-    if (!memchr(path, '\0', size) || !path[prefix_size])
+    if (!host_copy_string_in(path, address, sizeof path) || !path[prefix_size])
         return;
     g_free(task->process->phase_name);
     task->process->phase_name = g_strdup(path + prefix_size);
     start_phase(task, true);
-    if (task->space->guarded)
-        pages_close(task, 0, UINTPTR_MAX);
+    guards_phase_changed();
 }

@@ -1,6 +1,5 @@
-#include "tracer/ptrace/calls/positions.h"
+#include "tracer/ptrace/calls/calls.h"
 
-#include "tracer/ptrace/now.h"
 #include "tracer/ptrace/process/open_files.h"
 
 #include <fcntl.h>

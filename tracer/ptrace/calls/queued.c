@@ -1,9 +1,6 @@
-#include "tracer/ptrace/calls/queued.h"
+#include "tracer/ptrace/calls/calls.h"
 
-#include "tracer/ptrace/calls/reads.h"
-#include "tracer/ptrace/loads/guarded.h"
-#include "tracer/ptrace/loads/pointers.h"
-#include "tracer/ptrace/process/open_files.h"
+#include "tracer/ptrace/loads/loads.h"
 
 #include <linux/io_uring.h>
 
@@ -42,9 +39,9 @@ static void closed(void *task, int fd)
     open_files_forget(((struct task *)task)->files, fd, fd);
 }
 
-static void submitting(void *task, uintptr_t entry, G_GNUC_UNUSED uint32_t ordinal)
+static void submitting(G_GNUC_UNUSED void *task, uintptr_t entry, uint32_t ordinal)
 {
-    pointers_lift_ring_entry(task, entry);
+    guards_ring_entry(NULL, entry, ordinal);
 }
 
 static struct queue_host host_for(struct task *task)
@@ -64,7 +61,7 @@ static void give_way_to_polling(struct task *task)
     struct io_uring_params parameters;
     if (guarded_copy_in(task, &parameters, task->call.arguments[1], sizeof parameters) &&
         parameters.flags & IORING_SETUP_SQPOLL)
-        guarded_give_way(task);
+        guards_stop("loads are not traced once a process has a polled io_uring");
 }
 
 static void after_call(struct task *task, long result)

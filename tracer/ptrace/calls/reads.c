@@ -1,12 +1,8 @@
-#include "tracer/ptrace/calls/reads.h"
+#include "tracer/ptrace/calls/calls.h"
 
 #include "arch/stop.h"
-#include "tracer/ptrace/calls/positions.h"
-#include "tracer/ptrace/calls/turns.h"
-#include "tracer/ptrace/loads/guarded.h"
-#include "tracer/ptrace/now.h"
+#include "tracer/ptrace/loads/loads.h"
 #include "tracer/ptrace/process/modules.h"
-#include "tracer/ptrace/process/open_files.h"
 #include "tracer/ptrace/process/tracee.h"
 
 void reads_record(struct task *task, struct trace_read read, bool runtime_file)

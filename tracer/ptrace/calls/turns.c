@@ -1,8 +1,11 @@
-#include "tracer/ptrace/calls/turns.h"
+/*
+ * Calls that use the position of one open file take turns, as the kernel would make them, so the
+ * position that the tracer sees before a read is the one that the read uses.
+ */
+#include "tracer/ptrace/calls/calls.h"
 
-#include "tracer/ptrace/calls/positions.h"
 #include "tracer/ptrace/process/open_files.h"
-#include "tracer/ptrace/process/resume.h"
+#include "tracer/ptrace/process/tracee.h"
 
 #include <linux/kcmp.h>
 

@@ -1,8 +1,6 @@
-#include "tracer/ptrace/process/inject.h"
-
-#include "tracer/ptrace/proc.h"
 #include "tracer/ptrace/process/tracee.h"
-#include "tracer/ptrace/process/waiting.h"
+
+#include "tracer/ptrace/process/proc.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -30,17 +28,15 @@ static bool run_to_call_stop(struct task *task)
     return inject_run(task, PTRACE_SYSCALL) == SIGNAL_CALL_STOP;
 }
 
-long inject_finish_call(struct task *task)
-{
-    task->at_call_entry = task->in_call = false;
-    return run_to_call_stop(task) ? stop_result(&task->registers) : -ESRCH;
-}
-
+/* A number of -1 would skip it too, but a seccomp filter that lists what it allows kills for that.
+ */
 void inject_skip_call(struct task *task)
 {
-    stop_set_call_number(&task->registers, -1);
+    stop_set_call_number(&task->registers, SYS_getpid);
     task->registers_changed = true;
-    inject_finish_call(task);
+    task->at_call_entry = task->in_call = false;
+    run_to_call_stop(task);
+    stop_set_call_number(&task->registers, -1);
 }
 
 static uintptr_t find_call_in(const struct task *task, const struct proc_mapping *mapping)

@@ -1,8 +1,7 @@
 #include "tracer/ptrace/process/modules.h"
 
-#include "tracer/ptrace/now.h"
-#include "tracer/ptrace/proc.h"
 #include "tracer/ptrace/process/module_copy.h"
+#include "tracer/ptrace/process/proc.h"
 #include "tracer/ptrace/process/tracee.h"
 #include "tracer/unwind/call_tree.h"
 #include "tracer/unwind/odd_frames.h"

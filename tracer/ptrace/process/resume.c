@@ -1,5 +1,3 @@
-#include "tracer/ptrace/process/resume.h"
-
 #include "tracer/ptrace/process/tracee.h"
 
 static bool has_filter;
@@ -12,7 +10,7 @@ void resume_trust_filter(void)
 /* Any call may be given guarded memory. */
 bool resume_stops_at_every_call(const struct task *task)
 {
-    return !has_filter || task->space->guarded;
+    return !has_filter || task->space->workspace;
 }
 
 /* A fault that is yet to be reported has unblocked SIGSEGV already, which the program did not. */
@@ -25,7 +23,7 @@ static void learn_mask(struct task *task)
 
 void resume(struct task *task, int signal)
 {
-    bool guarded = task->space->guarded;
+    bool guarded = task->space->workspace;
     if (guarded && !task->at_call_entry)
         learn_mask(task);
     /* A signal's handler has a mask of its own, which a trap on entering it lets the tracer see. */

@@ -1,6 +1,5 @@
 #include "tracer/ptrace/process/space.h"
 
-#include "tracer/ptrace/loads/guarded.h"
 #include "tracer/ptrace/process/modules.h"
 
 static uint64_t last_serial;
@@ -21,7 +20,8 @@ struct space *space_new(const struct engine_settings *settings, pid_t pid,
     space->modules = parent ? modules_copy(parent->modules) : modules_new(settings->stacks);
     if (parent) {
         queues_copy(&space->queues, &parent->queues);
-        space->guarded = parent->guarded ? guarded_copy(parent->guarded) : NULL;
+        guards_copy(&space->guards, &parent->guards);
+        space->workspace = g_memdup2(parent->workspace, sizeof *space->workspace);
         space->call_instruction = parent->call_instruction;
     }
     return space;
@@ -42,7 +42,8 @@ static void clear_space(void *data)
     g_hash_table_unref(space->gaps);
     modules_free(space->modules);
     queues_free(&space->queues);
-    guarded_free(space->guarded);
+    guards_free(&space->guards);
+    g_free(space->workspace);
 }
 
 void space_release(struct space *space)
@@ -50,7 +51,8 @@ void space_release(struct space *space)
     g_rc_box_release_full(space, clear_space);
 }
 
-void space_start_recording(struct space *space, pid_t parent_pid, int32_t rank)
+void space_start_recording(struct space *space, const struct space *parent, pid_t parent_pid,
+                           int32_t rank)
 {
     const struct engine_settings *settings = space->settings;
     const struct trace_identity identity = {
@@ -60,6 +62,7 @@ void space_start_recording(struct space *space, pid_t parent_pid, int32_t rank)
         .role = TRACE_ROLE_PTRACE,
         .load_mode =
             settings->load_mode == TRACE_LOADS_FAST ? TRACE_LOADS_STEP : settings->load_mode,
+        .forked_from = space->guards.table.count && parent->writer.header ? &parent->writer : NULL,
         .has_stacks = settings->stacks,
         .origin = settings->origin,
         .deadline_ns = settings->deadline_ns,

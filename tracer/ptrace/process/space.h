@@ -1,9 +1,13 @@
 /* One address space: a program image, with the trace file that all its tasks write to. */
 #pragma once
 
+#include "arch/detour.h"
 #include "common/queues.h"
 #include "common/writer/writer.h"
-#include "tracer/ptrace/engine.h"
+#include "tracer/loads/guards/call.h"
+#include "tracer/ptrace/process/settings.h"
+
+#include <glib.h>
 
 struct task;
 
@@ -14,11 +18,18 @@ enum gathering {
     GATHERING_TO_DETACH,
 };
 
+/* Memory that the tracer maps into a process for its own use. A Go stack has no room to borrow. */
+struct workspace {
+    uintptr_t code; /* a page to run copies of instructions in */
+    uintptr_t data; /* a page for use while one task is being driven */
+    uint64_t code_words[REMOTE_CODE_SIZE / sizeof(uint64_t)]; /* what the page of code holds */
+};
+
 struct space {
     const struct engine_settings *settings;
     uint64_t serial; /* tells apart the trace files in which an id was given */
     pid_t pid;
-    GQueue tasks;
+    GQueue tasks; /* in order of their places */
     enum gathering gathering;
 
     struct trace_writer writer; /* not open until the command's exec, or if the disk refused */
@@ -27,9 +38,9 @@ struct space {
 
     struct modules *modules;
     struct queues queues;
-    struct guarded *guarded; /* NULL until a mapping is guarded */
-    bool refuses_guards;
-    uintptr_t call_instruction; /* a `syscall` for injected calls to use */
+    struct guard_space guards;
+    struct workspace *workspace; /* NULL until a mapping is guarded */
+    uintptr_t call_instruction;  /* a `syscall` for injected calls to use */
 };
 
 /* For a forked child, `parent` is the space that it is a copy of; otherwise NULL. */
@@ -38,8 +49,9 @@ struct space *space_new(const struct engine_settings *settings, pid_t pid,
 struct space *space_keep(struct space *space);
 void space_release(struct space *space);
 
-/* Creates the trace file. */
-void space_start_recording(struct space *space, pid_t parent_pid, int32_t rank);
+/* Creates the trace file. Guards that came from `parent` name files in its trace file. */
+void space_start_recording(struct space *space, const struct space *parent, pid_t parent_pid,
+                           int32_t rank);
 struct trace_stream *space_take_stream(struct space *space);
 
 /* Whether any space went without a trace file. */

@@ -4,6 +4,13 @@
 
 static GHashTable *tasks; /* by tid */
 
+uint64_t now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
 struct process *process_new(pid_t pid, const struct process *parent)
 {
     struct process *process = g_rc_box_new0(struct process);
@@ -28,12 +35,15 @@ struct task *task_new(pid_t tid, struct process *process, struct space *space,
                       struct open_files *files)
 {
     struct task *task = g_new0(struct task, 1);
-    task->tid = tid;
+    task->tid = task->guard.tid = tid;
     task->process = process;
     task->space = space;
     task->files = files;
     task->call.number = -1;
-    g_queue_push_tail(&space->tasks, task);
+    GList *next = space->tasks.head;
+    for (; next && ((struct task *)next->data)->place == task->place; next = next->next)
+        task->place++;
+    g_queue_insert_before(&space->tasks, next, task);
     if (!tasks)
         tasks = g_hash_table_new(NULL, NULL);
     g_hash_table_insert(tasks, GINT_TO_POINTER(tid), task);

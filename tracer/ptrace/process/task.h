@@ -2,7 +2,6 @@
 #pragma once
 
 #include "arch/stop.h"
-#include "common/queues.h"
 #include "common/syscalls.h"
 #include "tracer/ptrace/process/space.h"
 
@@ -17,6 +16,9 @@ enum trap_signal {
     TRAP_SIGNAL_TRAP,
     TRAP_SIGNAL_COUNT,
 };
+
+/* The monotonic clock. Unlike the shim, the tracer can use libc's, which makes no system call. */
+uint64_t now_ns(void);
 
 struct process {
     pid_t pid;
@@ -38,7 +40,7 @@ struct call {
     bool contended;
     struct queue_call queue;
     struct kernel_sigaction action;
-    struct redirected_call *redirected;
+    bool is_guarded; /* the guard engine has seen its entry */
 };
 
 static inline int call_descriptor(const struct call *call)
@@ -69,8 +71,12 @@ struct task {
 
     uint64_t wait_restarted_ns;
 
-    uint64_t signal_mask;  /* as of its last stop, while the space is guarded */
-    uint64_t guards_lifts; /* the space's count, as of its last fault */
+    uint64_t signal_mask; /* as of its last stop, while the space is guarded */
+    unsigned place;       /* the lowest number that no other task of the space has */
+    bool is_forked;       /* and yet to stop for the first time */
+    struct guard_thread guard;
+    struct program_call program_call;
+    struct guarded_call guarded_call;
     struct task_loads *loads;
 };
 

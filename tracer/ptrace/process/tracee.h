@@ -1,6 +1,8 @@
-/* Registers, memory and signal mask of a stopped task. */
+/* What the tracer can do with a stopped task. */
 #pragma once
 
+#include "arch/page.h"
+#include "arch/syscall.h"
 #include "tracer/ptrace/process/task.h"
 
 #include <sys/ptrace.h>
@@ -51,3 +53,57 @@ bool tracee_has_fault_pending(const struct task *task);
 /* These keep to the memory's protection, and know nothing of guards. They return a byte count. */
 size_t tracee_read(const struct task *task, void *to, uintptr_t from, size_t size);
 size_t tracee_write(const struct task *task, uintptr_t to, const void *from, size_t size);
+
+/* waiting.c: collects the tasks' stops and deaths, and hands them out in turn */
+
+struct report_of_task {
+    pid_t tid;
+    int status;
+};
+
+/* False, with errno set, when a signal came or no task is left. */
+bool waiting_next(struct report_of_task *report);
+
+/* Waits for this task's next stop. False, with the task lost, if it died or was replaced. */
+bool waiting_for(struct task *task, int *status);
+
+/* Has waiting_next give this later. */
+void waiting_defer(struct report_of_task report);
+
+/* resume.c: lets a task go on, in the way that makes it stop where it is next needed */
+
+/* Called once the seccomp filter has shown itself. Until then every call stops. */
+void resume_trust_filter(void);
+bool resume_stops_at_every_call(const struct task *task);
+void resume(struct task *task, int signal);
+
+/* inject.c: drives one task while the others wait. Each leaves it stopped, or lost. */
+
+/* Has the task make a system call, and leaves it as it was. Returns the result, or -errno. */
+long inject_call6(struct task *task, long number, const long arguments[6]);
+#define inject_call(task, number, ...) inject_call6(task, number, (const long[6]){__VA_ARGS__})
+
+/* From a call's entry to its exit, without making it. */
+void inject_skip_call(struct task *task);
+
+/* Runs to the next system-call stop or signal, and returns that signal; 0 if the task is lost. */
+int inject_run(struct task *task, int how);
+
+/* workspace.c */
+
+/* Prepares the task's space for its first guard. False if the process has no room. */
+bool workspace_open(struct task *task);
+void workspace_close(struct task *task);
+bool workspace_set_code(struct task *task, const uint8_t code[REMOTE_CODE_SIZE]);
+
+/* CALL_ROOM_SIZE bytes that are the task's own, or 0. */
+uintptr_t workspace_room(const struct task *task);
+
+/* Further pages, or 0. */
+uintptr_t workspace_map(struct task *task, size_t size);
+
+/* signals.c */
+void signals_learn(struct task *task);
+void signals_enter(struct task *task);
+void signals_delivering(struct task *task, int signal);
+void signals_repair(struct task *task);

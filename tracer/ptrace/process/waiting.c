@@ -1,5 +1,3 @@
-#include "tracer/ptrace/process/waiting.h"
-
 #include "tracer/ptrace/process/tracee.h"
 
 #include <errno.h>

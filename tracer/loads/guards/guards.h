@@ -1,0 +1,213 @@
+/*
+ * The guard engine. The program keeps each mapping that it asked for, but with no access, so its
+ * address, its errors and its line in /proc/self/maps are the kernel's own. The bytes are in a
+ * second mapping, to which each instruction and system call is pointed.
+ *
+ * Inside the program, call these with its signals held. They use general registers only.
+ */
+#pragma once
+
+#include "common/call_memory.h"
+#include "tracer/loads/guards/host.h"
+#include "tracer/loads/guards/sparse_bits.h"
+#include "tracer/loads/guards/table.h"
+
+#include <sys/stat.h>
+
+enum {
+    MOST_GAPS = 32 /* one makes a report incomplete; thousands would bury its other warnings */
+};
+
+/* What the engine keeps for an address space. Starts zeroed. */
+struct guard_space {
+    struct guard_table table;
+    bool stopped;
+    const char *stop_reason;
+    bool is_limited; /* by RLIMIT_AS or RLIMIT_DATA, when last asked */
+    struct mapped_file *latest_file;
+    struct sparse_bits touched, opened; /* `--loads page`, by page number */
+    long islands;                       /* of open pages */
+    uint64_t gaps[MOST_GAPS];           /* hashes of those written */
+    unsigned gap_count;
+};
+
+/* The space that every call below is about. A host that has several points this at one first. */
+extern struct guard_space *guards;
+
+void guards_start(enum trace_load_mode mode, uint64_t buffer_threshold);
+
+/* Set once memory is guarded, or may be at any moment. Until then guards_perform is not needed. */
+extern bool guards_in_use;
+
+/* `--loads page`: guards have no second address, and pages are opened where they are. */
+extern bool guards_by_page;
+
+/* A phase has started: in page mode, each page's next touch is a first one. */
+void guards_phase_changed(void);
+
+/*
+ * Stops guarding, for good: the program runs on at full speed. `why` is a constant sentence with
+ * cause and remedy, or NULL. It becomes a gap once there is something that would have been guarded.
+ */
+void guards_stop(const char *why);
+
+/* The kernel will use this memory at its own address, so it loses its guard. Writes a gap. */
+void guards_lift_range(uintptr_t address, size_t size);
+
+void guards_before_fork(void);
+void guards_after_fork(bool in_child);
+
+/* For a host outside the program: gives a child a copy, to be finished with guards_in_child. */
+void guards_copy(struct guard_space *child, const struct guard_space *parent);
+void guards_in_child(void);
+void guards_free(struct guard_space *space);
+
+/* System calls */
+
+struct program_call {
+    long number;
+    long arguments[6];
+    uint32_t (*stack)(const struct program_call *); /* the stack id, for loads the kernel makes */
+    long (*perform)(const struct program_call *, const long arguments[6]);
+};
+
+/* A file that is being mapped, and whose loads are traced. */
+struct guard_file {
+    uint32_t id;
+    const char *path;
+    struct stat status;
+    int fd;        /* in the host's process, where it may be closed or reused later */
+    bool lends_fd; /* the engine may keep a duplicate */
+};
+
+/* Carries out a call of the role SYSCALL_MEMORY. `file` is for mmap, or NULL. */
+long guards_memory_call(struct program_call *call, const struct guard_file *file);
+
+/* False if such a call, with no file, may as well be made like any other. */
+bool guards_concerned(const struct program_call *call);
+
+/* Guards a mapping that is there already, while no thread runs. Gives range, offset and rights. */
+void guards_adopt(struct guard guard, bool is_shared, const struct guard_file *file);
+
+/*
+ * Calls call->perform with every pointer into guarded memory redirected, also inside iovecs,
+ * message headers and argv, and records what the kernel read. `perform` may run the program's
+ * signal handlers, which may come here again or never return, so no lock is held across it.
+ */
+long guards_perform(const struct program_call *call);
+
+/* Give each entry that an io_uring_enter may submit to the first, and its result to the second. */
+enum {
+    RING_PATCH_LIMIT = 32
+};
+struct ring_patches {
+    size_t count; /* starts at 0 */
+    struct ring_patch {
+        uintptr_t place, address;
+        uint32_t bytes_read, ordinal;
+    } patches[RING_PATCH_LIMIT];
+};
+/* Without `patches`, whatever guarded memory the entry uses loses its guard. */
+void guards_ring_entry(struct ring_patches *patches, uintptr_t place, uint32_t ordinal);
+void guards_ring_entered(const struct ring_patches *patches, const struct program_call *call,
+                         long submitted);
+
+/* Takes the result of process_vm_readv or _writev, which the other side's guards may have cut. */
+long guards_finish_remote_copy(const struct program_call *call, long result);
+
+/* The program's own accesses */
+
+/*
+ * A stretch of addresses that are all treated alike. One guard may be several spans, since a span
+ * also ends at the end of the file, at a buffer's edge and at bytes that were overwritten. An
+ * access that crosses spans can be redirected whole if their displacements are equal.
+ */
+struct guard_span {
+    uintptr_t start, end;
+    intptr_t displacement; /* add to reach the real bytes, which have the program's protection */
+    uint64_t offset;       /* in the file, of `start` */
+    uint32_t file;         /* 0 where loads are redirected but not recorded */
+    uint8_t protection;    /* the PROT_ bits that the program believes in */
+    bool report_stores;    /* call guards_stored after each store here */
+    bool fleeting;         /* past the end of a file that may grow: do not keep this answer */
+};
+
+/* False if `address` is not guarded; `span` is then the whole unguarded stretch around it. */
+bool guards_find(uintptr_t address, struct guard_span *span);
+
+/* guard_table_next and guard_table_piece for the space's table, without its lock. */
+bool guards_next(uintptr_t address, struct guard *guard);
+bool guards_piece(uintptr_t start, uintptr_t end, struct guard *piece);
+bool guards_overlap(uintptr_t start, uintptr_t end);
+
+/* Where the program's byte at `address` really is; `size` shrinks to what follows it there. */
+uintptr_t guards_real_address(uintptr_t address, size_t *size);
+
+struct file_bytes {
+    uint32_t file;
+    uint64_t offset;
+    uint64_t length;
+};
+
+/* Visits each contiguous range of a file that [start, end) holds. */
+typedef void file_bytes_visitor(void *context, struct file_bytes bytes);
+void spans_of_files(uintptr_t start, uintptr_t end, file_bytes_visitor *visit, void *context);
+
+/*
+ * Changes whenever an earlier answer of guards_find may have become wrong. Read it before the
+ * look-up. If it has changed since, a fault at a redirected address may only mean that the guard
+ * was lifted meanwhile: run the program's instruction again.
+ */
+extern uint64_t guards_generation;
+
+/* Has `forget` called after each change of the generation, by the thread that made it. */
+void guards_on_change(void (*forget)(void));
+
+/*
+ * Give every SIGSEGV from the program's own code to this first, with the PROT_ bit that the access
+ * lacked, or 0. True if the instruction only has to run again: its page was opened, as in
+ * `--loads page`, or its guard has just been lifted.
+ */
+bool guards_absorb_fault(uintptr_t address, int access, struct frame_state state);
+
+/* Gives way for the robust mutexes that the thread holds. */
+void guards_check_mutexes(void);
+
+/* Buffers, which only a host inside the program watches */
+
+/* This range now holds the file's bytes from `offset` on. Returns why not all of it can be watched,
+ * or NULL. */
+const char *guards_buffer_filled(struct guard buffer);
+
+/* Loads from a buffer of this file, or of some file if `path` is NULL, are not seen. */
+void gap_unwatched(const char *path, const char *reason);
+
+/* The program has overwritten these bytes, so those in a buffer are no longer the file's. */
+void guards_stored(uintptr_t address, size_t size);
+
+/* Takes the guards off the pages that no longer hold any watched byte. */
+void guards_release_idle_pages(void);
+
+/* A quick test that takes no lock: false if no buffer lies at or above this address. */
+bool guards_may_have_buffer_from(uintptr_t address);
+
+/* From `address` to the end of the first buffer that lies in this range, or 0 if none does. */
+size_t guards_buffer_extent(uintptr_t address, size_t size);
+
+/* The program has freed this memory, or no longer wants it watched. */
+void guards_buffer_released(uintptr_t address, size_t size);
+
+/* Around a realloc: the block's buffers are unguarded, and then watched wherever it ends up. */
+struct moving_buffers {
+    struct guard_table buffers;
+    uintptr_t start;
+};
+void guards_buffers_leave(struct moving_buffers *moving, uintptr_t address, size_t size);
+void guards_buffers_arrive(struct moving_buffers *moving, uintptr_t address, size_t size);
+
+/* The thread's alternate signal stack is now this range, which may be empty. */
+void guards_alternate_stack(uintptr_t start, size_t size);
+void guards_coroutine_stack(uintptr_t start, size_t size);
+
+/* A thread is about to start, with its stack from `stack` up to its thread-local storage. */
+void guards_thread_starting(uintptr_t stack, uintptr_t storage);

@@ -1,0 +1,90 @@
+/* The seccomp filter, which lets every call that is of no interest run without a stop. */
+#include "tracer/ptrace/tracer.h"
+
+#include "arch/stop.h"
+#include "arch/syscall.h"
+#include "common/syscalls.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/audit.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
+#define IF_EQUAL(value, yes, no) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, yes, no)
+#define IF_ANY_BIT(bits, yes, no) BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, bits, yes, no)
+#define STOP BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE | FILTER_MARK)
+#define PASS BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+#define APPEND(code, ...)                                                                          \
+    g_array_append_vals(code, ((struct sock_filter[]){__VA_ARGS__}),                               \
+                        G_N_ELEMENTS(((struct sock_filter[]){__VA_ARGS__})))
+
+static bool is_of_interest(long number)
+{
+    switch (syscall_lookup(number)->role) {
+    case SYSCALL_READ:
+    case SYSCALL_CLOSE:
+    case SYSCALL_CLOSE_RANGE:
+    case SYSCALL_DUPLICATE:
+    case SYSCALL_FCNTL:
+    case SYSCALL_MARKER:
+    case SYSCALL_UNSHARE:
+    case SYSCALL_EXEC:
+    case SYSCALL_QUEUE:
+        return true;
+    default:
+        return number == SYS_lseek || number == SYS_mmap || number == SYS_exit_group ||
+               number == SYS_process_vm_readv || number == SYS_process_vm_writev;
+    }
+}
+
+static void add_rule(GArray *code, long number, long meaning)
+{
+    if (meaning == SYS_mmap)
+        APPEND(code, IF_EQUAL(number, 0, 4), LOAD(args[3]), IF_ANY_BIT(MAP_ANONYMOUS, 0, 1), PASS,
+               STOP);
+    else if (meaning == SYS_fcntl)
+        APPEND(code, IF_EQUAL(number, 0, 5), LOAD(args[1]), IF_EQUAL(F_DUPFD, 2, 0),
+               IF_EQUAL(F_DUPFD_CLOEXEC, 1, 0), PASS, STOP);
+    else if (is_of_interest(meaning))
+        APPEND(code, IF_EQUAL(number, 0, 1), STOP);
+}
+
+static void add_architecture(GArray *code, uint32_t architecture)
+{
+    APPEND(code, LOAD(arch), IF_EQUAL(architecture, 1, 0), BPF_STMT(BPF_JMP | BPF_JA, 0));
+    guint start = code->len;
+    APPEND(code, LOAD(nr));
+    for (long number = 0; number < SYSCALL_LIMIT; number++)
+        add_rule(code, number, architecture == COMPAT_AUDIT_ARCH ? compat_meaning(number) : number);
+    APPEND(code, PASS);
+    g_array_index(code, struct sock_filter, start - 1).k = code->len - start;
+}
+
+/* Without the flag, the kernel may slow the program down to guard against speculation. */
+static bool install(const struct sock_fprog *program)
+{
+    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, program) ==
+           0;
+}
+
+/* Where no filter can be had, the tracer notices, and stops at every call instead. */
+void ptrace_engine_filter_calls(const struct engine_settings *settings)
+{
+    /* A filter can never be removed, and after --duration the program is to run on alone. */
+    if (settings->deadline_ns)
+        return;
+    g_autoptr(GArray) code = g_array_new(FALSE, FALSE, sizeof(struct sock_filter));
+    add_architecture(code, NATIVE_AUDIT_ARCH);
+    add_architecture(code, COMPAT_AUDIT_ARCH);
+    APPEND(code, PASS);
+    const struct sock_fprog program = {code->len, (struct sock_filter *)code->data};
+    if (!install(&program) && errno == EACCES && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
+        install(&program);
+}

@@ -1,0 +1,145 @@
+#include "tracer/ptrace/loads/loads.h"
+#include "tracer/ptrace/process/modules.h"
+#include "tracer/ptrace/process/tracee.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static struct task *current;
+
+void loads_select(struct task *task)
+{
+    current = task;
+    guards = &task->space->guards;
+}
+
+static long call(long number, const long arguments[6])
+{
+    return inject_call6(current, number, arguments);
+}
+
+static bool copy(void *ours, uintptr_t theirs, size_t size, bool inwards)
+{
+    return size == (inwards ? tracee_read(current, ours, theirs, size)
+                            : tracee_write(current, theirs, ours, size));
+}
+
+static void *allocate(size_t size)
+{
+    return (void *)workspace_map(current, size);
+}
+
+static void release(void *address, size_t size)
+{
+    inject_call(current, SYS_munmap, (long)address, size);
+}
+
+static struct guard_thread *thread(void)
+{
+    return &current->guard;
+}
+
+static uintptr_t robust_list(struct robust_list_head *head)
+{
+    uintptr_t address = 0;
+    size_t size;
+    raw_syscall(SYS_get_robust_list, current->tid, &address, &size);
+    return address && host_copy_in(head, address, sizeof *head) ? address : 0;
+}
+
+static bool is_own_process(long pid)
+{
+    const struct task *named = task_find(pid);
+    return named && named->space == current->space;
+}
+
+static bool is_read_only(int fd)
+{
+    int mode;
+    return descriptor_state(current->tid, fd, NULL, &mode) && mode == O_RDONLY;
+}
+
+static struct trace_stream *stream(void)
+{
+    return task_stream(current);
+}
+
+static uint32_t stack_of_load(struct frame_state state)
+{
+    return stream() ? modules_stack(current, state.address, true, false) : 0;
+}
+
+void loads_become_host(const struct engine_settings *settings)
+{
+    /* No size is trusted: anyone may resize a file, and asking costs little beside a step. */
+    static const struct guard_host HOST = {
+        .call = call,
+        .copy = copy,
+        .allocate = allocate,
+        .release = release,
+        .thread = thread,
+        .robust_list = robust_list,
+        .is_own_process = is_own_process,
+        .is_read_only = is_read_only,
+        .stream = stream,
+        .time_ns = now_ns,
+        .stack_of_load = stack_of_load,
+        .read = read,
+    };
+    guard_host = &HOST;
+    guards_start(settings->load_mode, 0);
+}
+
+bool guarded_copy_in(struct task *task, void *to, uintptr_t from, size_t size)
+{
+    loads_select(task);
+    return host_copy_in(to, from, size);
+}
+
+static uint32_t stack_of_call(G_GNUC_UNUSED const struct program_call *program)
+{
+    return stream() ? modules_stack(current, tracee_call_address(current), false, false) : 0;
+}
+
+static long perform(const struct program_call *program, const long arguments[6])
+{
+    return call(program->number, arguments);
+}
+
+struct program_call *loads_program_call(struct task *task)
+{
+    task->program_call = (struct program_call){task->call.number, {0}, stack_of_call, perform};
+    memcpy(task->program_call.arguments, task->call.arguments, sizeof task->call.arguments);
+    return &task->program_call;
+}
+
+void loads_enter_call(struct task *task)
+{
+    struct guarded_call *call = &task->guarded_call;
+    if (!guards->table.count || task->call.is_32_bit)
+        return;
+    if (guards_by_page)
+        guards_check_mutexes();
+    call->program = loads_program_call(task);
+    call->room = workspace_room(task);
+    guards_begin_call(call);
+    task->call.is_guarded = task->in_call = true;
+    if (call->guarded)
+        tracee_set_arguments(task, call->arguments);
+}
+
+bool loads_exit_call(struct task *task, long *result)
+{
+    struct guarded_call *call = &task->guarded_call;
+    if (!task->call.is_guarded)
+        return true;
+    task->call.is_guarded = false;
+    if (call->guarded)
+        tracee_set_arguments(task, task->call.arguments);
+    long seen = guards_end_call(call, *result);
+    if (call->attempts)
+        tracee_repeat_call(task);
+    else if (seen != *result)
+        tracee_set_result(task, *result = seen);
+    return !call->attempts;
+}

@@ -1,0 +1,120 @@
+/* Hands the engine the program's mappings of data files, and the calls that change them. */
+#include "common/files.h"
+#include "tracer/ptrace/loads/loads.h"
+#include "tracer/ptrace/process/proc.h"
+#include "tracer/ptrace/process/tracee.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+enum {
+    MOST_HANDLES = 768 /* the usual limit on descriptors is 1,024 */
+};
+
+/* `route` leads to the file now. An O_PATH descriptor takes no part in the program's locks. */
+static struct guard_file file_to_guard(struct task *task, struct opening *opening,
+                                       const char *route)
+{
+    int fd = open(route, O_PATH | O_CLOEXEC);
+    struct guard_file file = {opening_id(opening, task), opening->path, opening->status, fd,
+                              fd >= 0 && fd < MOST_HANDLES};
+    fstat(fd, &file.status);
+    return file;
+}
+
+/* Says so if it is not. */
+static bool is_ready_to_guard(struct task *task, const char *path)
+{
+    if (!guards->stopped && !task->call.is_32_bit && !stop_runs_32_bit_code(&task->registers) &&
+        workspace_open(task))
+        return true;
+    if (guards->stop_reason)
+        task_admit_gap(task, TRACE_GAP_OTHER, guards->stop_reason);
+    else if (!task->lost)
+        task_admit_gap(task, TRACE_GAP_UNGUARDED_MAPPING, path);
+    return false;
+}
+
+/* No other thread's call is looked at until the guards agree with the kernel again. */
+void loads_enter_memory_call(struct task *task, struct opening *to_guard)
+{
+    struct program_call *program = loads_program_call(task);
+    if (to_guard && !is_ready_to_guard(task, to_guard->path))
+        to_guard = NULL;
+    if (!to_guard && (!guards->table.count || task->call.is_32_bit || !guards_concerned(program)))
+        return;
+    g_autofree char *route =
+        g_strdup_printf("/proc/%d/fd/%d", task->tid, (int)program->arguments[4]);
+    struct guard_file file =
+        to_guard ? file_to_guard(task, to_guard, route) : (struct guard_file){.fd = -1};
+    inject_skip_call(task);
+    long result = guards_memory_call(program, to_guard ? &file : NULL);
+    close(file.fd);
+    tracee_set_result(task, result);
+    if (task->call.on_exit)
+        task->call.on_exit(task, result);
+    task->call.on_exit = NULL;
+}
+
+/* A deleted file can be reached only through map_files, and only by root. */
+static char *find_route(const struct task *task, const struct proc_mapping *mapping,
+                        struct stat *status)
+{
+    if (stat(mapping->path, status) == 0 && status->st_ino == mapping->inode)
+        return g_strdup(mapping->path);
+    g_autofree char *link =
+        g_strdup_printf("/proc/%d/map_files/%lx-%lx", task->tid, mapping->start, mapping->end);
+    return stat(link, status) == 0 ? g_steal_pointer(&link) : NULL;
+}
+
+static void guard_existing(struct task *task, const struct proc_mapping *mapping)
+{
+    struct stat status;
+    g_autofree char *route = find_route(task, mapping, &status);
+    if (!route)
+        task_admit_gap(task, TRACE_GAP_UNGUARDED_MAPPING, mapping->path);
+    if (!route || !file_is_traced(&status) || !is_ready_to_guard(task, mapping->path))
+        return;
+    struct opening *opening = opening_new(&status, mapping->path);
+    struct guard_file file = file_to_guard(task, opening, route);
+    guards_adopt((struct guard){.start = mapping->start,
+                                .end = mapping->end,
+                                .offset = mapping->offset,
+                                .protection = mapping->protection},
+                 mapping->is_shared, &file);
+    close(file.fd);
+    opening_release(opening);
+}
+
+static void drop_deleted_mark(char *path)
+{
+    static const char MARK[] = " (deleted)";
+    if (g_str_has_suffix(path, MARK) && !g_file_test(path, G_FILE_TEST_EXISTS))
+        path[strlen(path) - strlen(MARK)] = '\0';
+}
+
+/* Shared anonymous memory, and the rings of kernel AIO, are listed as if they were files. */
+static bool names_data(const char *path)
+{
+    return *path == '/' && !path_is_runtime(path) && strcmp(path, "/dev/zero") != 0 &&
+           strcmp(path, "/[aio]") != 0 && strcmp(path, "/anon_hugepage") != 0;
+}
+
+void loads_guard_existing(struct task *task)
+{
+    if (task->space->settings->load_mode == TRACE_LOADS_OFF || !task->space->writer.header)
+        return;
+    g_autoptr(GArray) mappings = proc_read_mappings(task->tid);
+    g_autoptr(GHashTable) code_files = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < mappings->len; i++) {
+        const struct proc_mapping *mapping = &g_array_index(mappings, struct proc_mapping, i);
+        drop_deleted_mark(mapping->path);
+        if (mapping->protection & PROT_EXEC)
+            g_hash_table_add(code_files, mapping->path);
+    }
+    for (guint i = 0; i < mappings->len; i++) {
+        const struct proc_mapping *mapping = &g_array_index(mappings, struct proc_mapping, i);
+        if (names_data(mapping->path) && !g_hash_table_contains(code_files, mapping->path))
+            guard_existing(task, mapping);
+    }
+}

@@ -1,0 +1,16 @@
+/* What `record` asks of the tracer. */
+#pragma once
+
+#include "common/trace/format.h"
+
+#include <stdbool.h>
+
+struct engine_settings {
+    const char *folder; /* absolute */
+    enum trace_load_mode load_mode;
+    uint64_t buffer_threshold;
+    bool stacks;
+    uint64_t deadline_ns; /* on the monotonic clock, or 0 */
+    uint64_t origin;      /* of every file that this recording writes */
+    bool attaches;        /* to a process that is already running */
+};
