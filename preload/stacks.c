@@ -4,7 +4,6 @@
 #include "common/raw_memory.h"
 #include "tracer/loads/host.h"
 #include "tracer/unwind/call_tree.h"
-#include "tracer/unwind/odd_frames.h"
 
 #include <errno.h>
 
@@ -24,7 +23,7 @@ static __thread struct stack_window own_stack = {.move = widen_window};
 static __thread struct {
     uintptr_t stack_pointer;
     uint32_t loads_left;
-} outside_hdf5;
+} outside_io_library;
 
 /* The kernel reads the mask before it refuses the operation, so this changes nothing. */
 static bool pages_are_readable(uintptr_t start, uintptr_t end)
@@ -85,11 +84,11 @@ static bool ends_at_caller(const struct call_node *last)
 /* A copy loop would otherwise search the same deep stack for libhdf5 at each of its loads. */
 static struct call_node *walk_from_load(struct frame_state first)
 {
-    if (first.stack_pointer == outside_hdf5.stack_pointer && --outside_hdf5.loads_left)
+    if (first.stack_pointer == outside_io_library.stack_pointer && --outside_io_library.loads_left)
         return call_tree_walk(&tree, &own_stack, first, false);
     struct call_node *last = call_tree_walk(&tree, &own_stack, first, true);
-    outside_hdf5.stack_pointer = last && ends_at_caller(last) ? first.stack_pointer : 0;
-    outside_hdf5.loads_left = LOADS_BETWEEN_SEARCHES;
+    outside_io_library.stack_pointer = last && ends_at_caller(last) ? first.stack_pointer : 0;
+    outside_io_library.loads_left = LOADS_BETWEEN_SEARCHES;
     return last;
 }
 

@@ -86,16 +86,16 @@ void call_tree_add_module(struct call_tree *tree, const struct code_module *code
         if (path_size)
             module->code.unsearched_path = memcpy(module + 1, code->unsearched_path, path_size);
         tree->modules = module;
-        tree->has_hdf5 |= code->holds_hdf5;
+        tree->has_io_library |= code->holds_io_library;
     }
     lock_release(&tree->lock);
 }
 
-void call_tree_search_for_hdf5(struct call_tree *tree, struct code_module *module)
+void call_tree_search_for_io_library(struct call_tree *tree, struct code_module *module)
 {
     lock_acquire(&tree->lock);
-    if (module->unsearched_path && file_defines_hdf5(module->unsearched_path))
-        module->holds_hdf5 = tree->has_hdf5 = true;
+    if (module->unsearched_path && file_defines_io_library(module->unsearched_path))
+        module->holds_io_library = tree->has_io_library = true;
     __atomic_store_n(&module->unsearched_path, NULL, __ATOMIC_RELEASE);
     lock_release(&tree->lock);
 }

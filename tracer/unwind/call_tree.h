@@ -5,10 +5,31 @@
  */
 #pragma once
 
+#include "arch/context.h"
 #include "common/writer/writer.h"
 #include "tracer/unwind/code_module.h"
-#include "tracer/unwind/frame_rule.h"
-#include "tracer/unwind/stack_window.h"
+
+/* Reads a program's stack without faulting, whatever its unwind tables claim. */
+
+/* The program's bytes from `start` can be read here at their address plus `shift`. */
+struct stack_window {
+    uintptr_t start;
+    size_t size;
+    uintptr_t shift;
+    bool (*move)(struct stack_window *window, uintptr_t address); /* false: it is unreadable */
+};
+
+static inline bool stack_window_read(struct stack_window *window, uintptr_t address,
+                                     uintptr_t *word)
+{
+    if (__builtin_expect(address % sizeof *word, 0))
+        return false;
+    if (__builtin_expect(address - window->start >= window->size, 0) &&
+        !window->move(window, address))
+        return false;
+    *word = *(const uintptr_t *)(address + window->shift);
+    return true;
+}
 
 enum {
     CALL_TREE_DEPTH = 512
@@ -39,7 +60,7 @@ struct call_tree {
     void (*run_unwinder)(void (*work)(void *), void *argument); /* NULL: no odd frames */
 
     struct call_node *roots;
-    bool has_hdf5;
+    bool has_io_library;
 
     struct lock lock; /* for every change, and all that follows */
     struct tree_module *modules;
@@ -57,11 +78,11 @@ void call_tree_clear(struct call_tree *tree);
 
 /*
  * The outermost frame worth keeping: the last of all with whole stacks, else the caller of the
- * outermost frame in libhdf5 if `seek_hdf5`, else the first frame outside libc. NULL without
- * memory.
+ * outermost frame in the I/O library (libhdf5) if `seek_io_library`, else the first frame outside
+ * libc. NULL without memory.
  */
 struct call_node *call_tree_walk(struct call_tree *tree, struct stack_window *window,
-                                 struct frame_state state, bool seek_hdf5);
+                                 struct frame_state state, bool seek_io_library);
 
 uint32_t call_tree_define_stack(struct call_tree *tree, struct trace_stream *stream,
                                 struct call_node *node);
@@ -79,4 +100,19 @@ static inline uint32_t call_tree_stack_id(struct call_tree *tree, struct trace_s
 /* For the walk: finds or adds a caller of `callee`, or a root if that is NULL. */
 struct call_node *call_tree_branch(struct call_tree *tree, struct call_node *callee,
                                    uintptr_t address);
-void call_tree_search_for_hdf5(struct call_tree *tree, struct code_module *module);
+void call_tree_search_for_io_library(struct call_tree *tree, struct code_module *module);
+
+/* Steps over the frames that a frame_rule cannot describe, through libunwind. */
+
+/* Loads libunwind where the program cannot see it. Call it while the process has one thread. */
+bool odd_frames_start(void);
+
+struct odd_frame {
+    const struct code_module *module;
+    struct stack_window *window;
+    struct frame_state state; /* its address lies within the frame's current instruction */
+    bool stepped;             /* if so, `state` is the caller's, with a return address */
+};
+
+/* Takes a struct odd_frame. Uses vector registers and much stack, and one thread at a time. */
+void odd_frame_step(void *argument);

@@ -8,10 +8,11 @@
 #include <string.h>
 
 /* Wheels rename the library, but not its functions. */
-static const char HDF5_WITNESS[] = "H5Fopen";
+static const char IO_LIBRARY_WITNESS[] = "H5Fopen";
 
 enum {
-    SMALLEST_HDF5 = 512 << 10 /* no build is near this small, so most modules need no search */
+    SMALLEST_IO_LIBRARY =
+        512 << 10 /* no build is near this small, so most modules need no search */
 };
 
 static struct address_range frame_data_of(const struct elf_image *image)
@@ -39,9 +40,9 @@ struct code_module code_module_of(const char *path, const struct elf_image *imag
                                  .span = in_program(elf_image_span(image), shift),
                                  .frame_data = in_program(frame_data_of(image), shift),
                                  .role = path_is_libc(path) ? MODULE_LIBC : MODULE_PLAIN};
-    if (module.role == MODULE_PLAIN && module.span.end - module.span.start >= SMALLEST_HDF5) {
-        module.holds_hdf5 = elf_exported_function(image, HDF5_WITNESS);
-        module.unsearched_path = module.holds_hdf5 ? NULL : path;
+    if (module.role == MODULE_PLAIN && module.span.end - module.span.start >= SMALLEST_IO_LIBRARY) {
+        module.holds_io_library = elf_exported_function(image, IO_LIBRARY_WITNESS);
+        module.unsearched_path = module.holds_io_library ? NULL : path;
     }
     return module;
 }
@@ -69,8 +70,8 @@ static bool within(uint64_t offset, uint64_t length, uint64_t size)
     return offset <= size && length <= size - offset;
 }
 
-static bool table_defines_hdf5(const char *file, size_t size, const Elf64_Shdr *table,
-                               const Elf64_Shdr *names)
+static bool table_defines_io_library(const char *file, size_t size, const Elf64_Shdr *table,
+                                     const Elf64_Shdr *names)
 {
     if (!within(table->sh_offset, table->sh_size, size) ||
         !within(names->sh_offset, names->sh_size, size))
@@ -78,13 +79,14 @@ static bool table_defines_hdf5(const char *file, size_t size, const Elf64_Shdr *
     const Elf64_Sym *symbol = (const Elf64_Sym *)(file + table->sh_offset);
     for (size_t left = table->sh_size / sizeof *symbol; left; left--, symbol++)
         if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
-            within(symbol->st_name, sizeof HDF5_WITNESS, names->sh_size) &&
-            !memcmp(file + names->sh_offset + symbol->st_name, HDF5_WITNESS, sizeof HDF5_WITNESS))
+            within(symbol->st_name, sizeof IO_LIBRARY_WITNESS, names->sh_size) &&
+            !memcmp(file + names->sh_offset + symbol->st_name, IO_LIBRARY_WITNESS,
+                    sizeof IO_LIBRARY_WITNESS))
             return true;
     return false;
 }
 
-static bool image_defines_hdf5(const char *file, size_t size)
+static bool image_defines_io_library(const char *file, size_t size)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)file;
     if (size < sizeof *header ||
@@ -93,11 +95,11 @@ static bool image_defines_hdf5(const char *file, size_t size)
     const Elf64_Shdr *sections = (const Elf64_Shdr *)(file + header->e_shoff);
     for (const Elf64_Shdr *section = sections; section < sections + header->e_shnum; section++)
         if (section->sh_type == SHT_SYMTAB && section->sh_link < header->e_shnum)
-            return table_defines_hdf5(file, size, section, &sections[section->sh_link]);
+            return table_defines_io_library(file, size, section, &sections[section->sh_link]);
     return false;
 }
 
-bool file_defines_hdf5(const char *path)
+bool file_defines_io_library(const char *path)
 {
     long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (raw_failed(fd))
@@ -108,7 +110,7 @@ bool file_defines_hdf5(const char *path)
     raw_syscall(SYS_close, fd);
     if (raw_failed(file))
         return false;
-    bool found = image_defines_hdf5((const char *)file, status.st_size);
+    bool found = image_defines_io_library((const char *)file, status.st_size);
     raw_free((void *)file, status.st_size);
     return found;
 }

@@ -1,5 +1,5 @@
 /* Runs call-frame instructions, keeping only the columns that a walk needs. */
-#include "tracer/unwind/frame_rule.h"
+#include "tracer/unwind/code_module.h"
 
 #include "arch/binaries.h"
 #include "tracer/unwind/frame_program.h"

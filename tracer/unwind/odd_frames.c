@@ -2,7 +2,7 @@
  * libunwind's local unwinder takes the loader's lock, allocates for each thread and keeps a pipe
  * open. Its remote one does none of that, since every access goes through the functions below.
  */
-#include "tracer/unwind/odd_frames.h"
+#include "tracer/unwind/call_tree.h"
 
 #include "arch/binaries.h"
 #include "arch/page.h"

@@ -1,11 +1,10 @@
 /* Follows a live stack through the tree. This runs for every read. */
 #include "tracer/unwind/call_tree.h"
-#include "tracer/unwind/odd_frames.h"
 
 enum {
     LARGEST_GUESSED_FRAME = 1 << 20,
     /* Between a read and libhdf5, or in a callback, lie at most this many frames of other code. */
-    FRAMES_AROUND_HDF5 = 96,
+    FRAMES_AROUND_IO_LIBRARY = 96,
 };
 
 static __attribute__((noinline)) struct frame_state
@@ -82,25 +81,25 @@ static __attribute__((noinline)) struct call_node *walk_to_end(struct call_tree 
     return node;
 }
 
-static __attribute__((noinline)) struct call_node *walk_past_hdf5(struct call_tree *tree,
-                                                                  struct stack_window *window,
-                                                                  struct call_node *node,
-                                                                  struct frame_state state)
+static __attribute__((noinline)) struct call_node *walk_past_io_library(struct call_tree *tree,
+                                                                        struct stack_window *window,
+                                                                        struct call_node *node,
+                                                                        struct frame_state state)
 {
     struct call_node *kept = node;
-    while (node->depth - kept->depth < FRAMES_AROUND_HDF5) {
+    while (node->depth - kept->depth < FRAMES_AROUND_IO_LIBRARY) {
         struct call_node *caller = caller_of(tree, window, node, &state);
         if (!caller)
             break;
-        if (node->module->code.holds_hdf5)
+        if (node->module->code.holds_io_library)
             kept = caller;
         node = caller;
     }
-    return node->module->code.holds_hdf5 ? node : kept;
+    return node->module->code.holds_io_library ? node : kept;
 }
 
 struct call_node *call_tree_walk(struct call_tree *tree, struct stack_window *window,
-                                 struct frame_state state, bool seek_hdf5)
+                                 struct frame_state state, bool seek_io_library)
 {
     struct call_node *node = __atomic_load_n(&tree->roots, __ATOMIC_ACQUIRE);
     if (!node || node->address != state.address)
@@ -115,9 +114,9 @@ struct call_node *call_tree_walk(struct call_tree *tree, struct stack_window *wi
     }
     if (tree->whole_stacks)
         return walk_to_end(tree, window, node, state);
-    if (!seek_hdf5)
+    if (!seek_io_library)
         return node;
     if (__atomic_load_n(&node->module->code.unsearched_path, __ATOMIC_ACQUIRE))
-        call_tree_search_for_hdf5(tree, &node->module->code);
-    return tree->has_hdf5 ? walk_past_hdf5(tree, window, node, state) : node;
+        call_tree_search_for_io_library(tree, &node->module->code);
+    return tree->has_io_library ? walk_past_io_library(tree, window, node, state) : node;
 }

@@ -1,7 +1,5 @@
 #include "arch/x86_64/decode/accesses.h"
 
-#include "arch/x86_64/decode/vector_state.h"
-
 static uint64_t low_bits(unsigned count)
 {
     return count < 64 ? (1ULL << count) - 1 : ~0ULL;

@@ -60,3 +60,21 @@ void accesses_of_rounds(const struct instruction *instruction, const struct cpu_
 
 /* A bit for each lane in memory that is accessed, given the value of the mask. */
 uint64_t lanes_enabled(const struct lanes *lanes, uint64_t mask);
+
+/* Vector and mask registers in an XSAVE image. Those that the image lacks read as zero. */
+
+enum {
+    VECTOR_SIZE = 64
+};
+
+union vector {
+    uint8_t bytes[VECTOR_SIZE];
+    int32_t dwords[VECTOR_SIZE / 4];
+    int64_t qwords[VECTOR_SIZE / 8];
+};
+
+void vector_get(const struct cpu_state *state, unsigned number, union vector *value);
+void vector_set(const struct cpu_state *state, unsigned number, const union vector *value);
+uint64_t opmask_get(const struct cpu_state *state, unsigned number);
+void opmask_set(const struct cpu_state *state, unsigned number, uint64_t value);
+uint64_t mmx_get(const struct cpu_state *state, unsigned number);

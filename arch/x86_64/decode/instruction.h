@@ -19,6 +19,7 @@ enum gpr {
     GPR_RBP,
     GPR_RSI,
     GPR_RDI,
+    GPR_R11 = 11,
     GPR_COUNT = 16,
 };
 

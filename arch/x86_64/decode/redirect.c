@@ -1,4 +1,4 @@
-#include "arch/x86_64/decode/redirect.h"
+#include "arch/x86_64/decode/emit.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "arch/x86_64/decode/vector_state.h"
+#include "arch/x86_64/decode/accesses.h"
 
 #include <cpuid.h>
 #include <string.h>

@@ -1,6 +1,6 @@
+#include "arch/x86_64/detour/detour.h"
 #include "arch/page.h"
-#include "arch/x86_64/decode/redirect.h"
-#include "arch/x86_64/detour/parts.h"
+#include "arch/x86_64/decode/emit.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Gathers and scatters, whose elements may each lie elsewhere, and branches and stack moves. */
-#include "arch/x86_64/decode/vector_state.h"
-#include "arch/x86_64/detour/parts.h"
+#include "arch/x86_64/decode/accesses.h"
+#include "arch/x86_64/detour/detour.h"
 
 #include <string.h>
 

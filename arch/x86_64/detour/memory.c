@@ -1,6 +1,6 @@
 /* The program's memory as it believes it to be, pieced together from the stretches. */
 #include "arch/page.h"
-#include "arch/x86_64/detour/parts.h"
+#include "arch/x86_64/detour/detour.h"
 
 struct stretch detour_stretch(struct detour *detour, uint64_t address, uint64_t low, uint64_t high)
 {

@@ -61,7 +61,7 @@ void function_map_decode(struct function_map *map, const struct elf_function *fu
     /* clone's unwind rules end just before its system call, since the child has no caller. */
     size_t limit =
         smaller(size + FUNCTION_OVERRUN, smaller(function->next_start, code_end) - start);
-    memset(map->bytes, 0, (limit + LONGEST_INSTRUCTION) * sizeof *map->bytes);
+    memset(map->bytes, 0, (limit + INSTRUCTION_MAX_LENGTH) * sizeof *map->bytes);
 
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);

@@ -1,6 +1,7 @@
 /* One function's instructions, decoded from its start so that their bounds are certain. */
 #pragma once
 
+#include "arch/x86_64/decode/instruction.h"
 #include "common/elf/functions.h"
 
 struct code_byte {
@@ -14,13 +15,12 @@ struct code_byte {
 
 enum {
     FUNCTION_SIZE_LIMIT = 1 << 20,
-    FUNCTION_OVERRUN = 64,
-    LONGEST_INSTRUCTION = 15
+    FUNCTION_OVERRUN = 64
 };
 
 struct function_map {
     struct address_range decoded;
-    struct code_byte bytes[FUNCTION_SIZE_LIMIT + FUNCTION_OVERRUN + LONGEST_INSTRUCTION];
+    struct code_byte bytes[FUNCTION_SIZE_LIMIT + FUNCTION_OVERRUN + INSTRUCTION_MAX_LENGTH];
 };
 
 /* Stops at `code_end`, and at bytes that are no instruction. */

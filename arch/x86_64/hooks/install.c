@@ -1,6 +1,6 @@
 /* Keeps each module's plan in the trace folder, so that only its first process decodes it. */
 #include "arch/hooks.h"
-#include "arch/x86_64/hooks/stubs.h"
+#include "arch/x86_64/hooks/plan.h"
 #include "common/clock.h"
 #include "common/text.h"
 #include "common/writer/writer.h"

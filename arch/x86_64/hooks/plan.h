@@ -1,6 +1,7 @@
 /* Finds a module's `syscall` instructions, and how each can make room for a jump. */
 #pragma once
 
+#include "arch/x86_64/decode/emit.h"
 #include "common/elf/image.h"
 
 /* With nothing to move, the instruction becomes a breakpoint: slower, and always possible. */
@@ -14,8 +15,7 @@ struct hook_site {
 };
 
 enum {
-    HOOK_SITE_LIMIT = 16384,
-    JUMP_SIZE = 5
+    HOOK_SITE_LIMIT = 16384
 };
 
 struct hook_plan {
@@ -29,3 +29,9 @@ uint32_t hook_site_checksum(uintptr_t module_start, const struct hook_site *site
 /* Both use vector registers. */
 bool hook_plan_may_have_sites(const struct elf_image *image);
 void hook_plan_make(const struct elf_image *image, struct hook_plan *plan);
+
+/*
+ * Builds a stub for each site, and patches the module to jump there. False, with nothing patched,
+ * if the system forbids it or the plan is for other code.
+ */
+bool stubs_install(const struct elf_image *image, const struct hook_plan *plan);

@@ -1,4 +1,4 @@
-#include "arch/x86_64/hooks/stubs.h"
+#include "arch/x86_64/hooks/plan.h"
 
 #include "arch/hooks.h"
 #include "common/raw_memory.h"
@@ -7,8 +7,6 @@
 
 enum {
     AREA_LIMIT = 512,
-    BREAKPOINT = 0xcc,
-    JUMP = 0xe9,
     PLACEMENT_TRIES = 64,
     PLACEMENT_STEP = 16 << 20,
 };
@@ -29,38 +27,21 @@ static struct area {
 } areas[AREA_LIMIT];
 static size_t areas_used;
 
-static uint8_t *put_bytes(uint8_t *at, const char *bytes, size_t count)
+static void emit_entry(struct code *code, const uint8_t *stub, const void *const *pointer)
 {
-    memcpy(at, bytes, count);
-    return at + count;
+    emit_with_word(code, OP_LOAD_ADDRESS, GPR_R11, stub + STUB_CORE);
+    EMIT(code, 0xff, 0x25); /* jmp *pointer(%rip) */
+    emit_distance(code, pointer, 0);
 }
 
-static uint8_t *put_distance(uint8_t *at, const void *target)
+static void emit_moved(struct code *code, const uint8_t *from, size_t size, size_t fixup)
 {
-    int32_t distance = (const uint8_t *)target - (at + sizeof distance);
-    return put_bytes(at, (const char *)&distance, sizeof distance);
-}
-
-static void put_jump(uint8_t *at, const void *target)
-{
-    *at = JUMP;
-    put_distance(at + 1, target);
-}
-
-static void put_entry(uint8_t *at, const uint8_t *core, const void *const *pointer)
-{
-    at = put_distance(put_bytes(at, "\x4c\x8d\x1d", 3), core); /* lea core(%rip), %r11 */
-    put_distance(put_bytes(at, "\xff\x25", 2), pointer);       /* jmp *pointer(%rip) */
-}
-
-static void move_instructions(uint8_t *to, const uint8_t *from, size_t size, size_t fixup)
-{
-    for (size_t i = 0; i < size; i++)
-        to[i] = from[i];
+    uint8_t *to = code->at;
+    emit_bytes(code, from, size);
     if (fixup) {
         int32_t distance;
         memcpy(&distance, from + fixup, sizeof distance);
-        put_distance(to + fixup, from + fixup + sizeof distance + distance);
+        retarget(to + fixup, from + fixup + sizeof distance + distance);
     }
 }
 
@@ -68,22 +49,19 @@ static void build_stub(uint8_t *stub, const struct area_header *header, const ui
                        const struct hook_site *site)
 {
     const uint8_t *next = instruction + SYSCALL_INSTRUCTION_SIZE;
-    move_instructions(stub + STUB_ENTER - site->before, instruction - site->before, site->before,
-                      site->before_fixup);
-    put_entry(stub + STUB_ENTER, stub + STUB_CORE, &header->entry);
-    int32_t way_back = next - (stub + STUB_CORE);
-    memcpy(stub + STUB_CORE, &way_back, sizeof way_back);
-    put_entry(put_bytes(stub + STUB_NATIVE, "\x0f\x05", 2), stub + STUB_CORE,
-              &header->after_native);
-    move_instructions(stub + STUB_RESUME, next, site->after, site->after_fixup);
-    put_jump(stub + STUB_RESUME + site->after, next + site->after);
+    struct code code = {stub + STUB_ENTER - site->before};
+    *(int32_t *)(stub + STUB_CORE) = next - (stub + STUB_CORE);
+    emit_moved(&code, instruction - site->before, site->before, site->before_fixup);
+    emit_entry(&code, stub, &header->entry);
+    emit_bytes(&code, instruction, SYSCALL_INSTRUCTION_SIZE);
+    emit_entry(&code, stub, &header->after_native);
+    emit_moved(&code, next, site->after, site->after_fixup);
+    emit_jump(&code, ALWAYS, next + site->after);
 }
 
 static uintptr_t instruction_of(uintptr_t stub)
 {
-    int32_t way_back;
-    memcpy(&way_back, (const void *)(stub + STUB_CORE), sizeof way_back);
-    return stub + STUB_CORE + way_back - SYSCALL_INSTRUCTION_SIZE;
+    return stub + STUB_CORE + *(const int32_t *)(stub + STUB_CORE) - SYSCALL_INSTRUCTION_SIZE;
 }
 
 static bool within_reach(uintptr_t start, size_t size, struct address_range module)
@@ -138,7 +116,8 @@ static void patch_sites(uintptr_t module_start, const struct hook_plan *plan, co
         const struct hook_site *site = &plan->sites[i];
         uint8_t *window = (uint8_t *)module_start + site->offset - site->before;
         if (site->before || site->after)
-            put_jump(window, stubs + (i + 1) * STUB_SIZE + STUB_ENTER - site->before);
+            emit_jump(&(struct code){window}, ALWAYS,
+                      stubs + (i + 1) * STUB_SIZE + STUB_ENTER - site->before);
         else
             *window = BREAKPOINT;
     }
@@ -210,28 +189,12 @@ void hooks_forget(uintptr_t start, size_t size)
     }
 }
 
-struct stub_position {
-    bool before_call;   /* on its way to the dispatcher */
-    uintptr_t original; /* the address that this one stands for */
-};
-
-static bool stubs_locate(uintptr_t address, struct stub_position *position)
+static bool is_in_stub(uintptr_t address)
 {
-    for (const struct area *area = areas; area < areas + areas_used; area++) {
-        if (address >= __atomic_load_n(&area->stubs.end, __ATOMIC_ACQUIRE) ||
-            address < area->stubs.start + STUB_SIZE)
-            continue;
-        size_t at = address % STUB_SIZE;
-        position->before_call = at < STUB_NATIVE;
-        position->original = instruction_of(address - at);
-        if (at < STUB_ENTER)
-            position->original -= STUB_ENTER - at;
-        else if (at > STUB_NATIVE)
-            position->original += SYSCALL_INSTRUCTION_SIZE;
-        if (at > STUB_RESUME)
-            position->original += at - STUB_RESUME;
-        return true;
-    }
+    for (const struct area *area = areas; area < areas + areas_used; area++)
+        if (address < __atomic_load_n(&area->stubs.end, __ATOMIC_ACQUIRE) &&
+            address >= area->stubs.start + STUB_SIZE)
+            return true;
     return false;
 }
 
@@ -250,16 +213,20 @@ uintptr_t hooks_after_breakpoint(uintptr_t address)
 
 bool hooks_are_entering(uintptr_t instruction)
 {
-    struct stub_position position;
-    if (stubs_locate(instruction, &position))
-        return position.before_call;
+    if (is_in_stub(instruction))
+        return instruction % STUB_SIZE < STUB_NATIVE;
     return instruction >= (uintptr_t)hook_entry && instruction < (uintptr_t)hook_entry_holding;
 }
 
 uintptr_t hooks_original_instruction(uintptr_t instruction)
 {
-    struct stub_position position;
-    return stubs_locate(instruction, &position) ? position.original : instruction;
+    if (!is_in_stub(instruction))
+        return instruction;
+    size_t at = instruction % STUB_SIZE;
+    uintptr_t original = instruction_of(instruction - at);
+    if (at <= STUB_NATIVE)
+        return at < STUB_ENTER ? original - (STUB_ENTER - at) : original;
+    return original + SYSCALL_INSTRUCTION_SIZE + (at > STUB_RESUME ? at - STUB_RESUME : 0);
 }
 
 void hook_frame_show(const struct hook_frame *frame, bool completed, ucontext_t *context)

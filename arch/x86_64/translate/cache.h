@@ -1,8 +1,8 @@
 /* One thread's translated code, and its tables. No other thread uses them, so nothing is locked. */
 #pragma once
 
+#include "arch/x86_64/decode/emit.h"
 #include "arch/x86_64/step/stepper.h"
-#include "arch/x86_64/translate/emit.h"
 #include "arch/x86_64/translate/machine.h"
 #include "arch/x86_64/translate/pace.h"
 #include "tracer/loads/host.h"
@@ -126,3 +126,9 @@ struct site *cache_add_site(struct translator *translator, const struct instruct
 
 struct site *cache_find_site(const struct translator *translator, uint64_t address);
 const struct origin *cache_find_origin(const struct translator *translator, uint64_t code);
+
+/* What C does when translated code calls out, on a stack of its own. Returns where to go on. */
+const void *serve_call_out(struct machine *machine);
+
+/* Acts on what other threads, or this one while it ran the program's own code, have changed. */
+void catch_up(struct translator *translator);

@@ -1,4 +1,4 @@
-#include "arch/x86_64/translate/call_outs.h"
+#include "arch/x86_64/translate/cache.h"
 
 #include "arch/x86_64/translate/blocks.h"
 #include "arch/x86_64/translate/sites.h"

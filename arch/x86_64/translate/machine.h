@@ -57,8 +57,7 @@ struct machine {
 };
 
 #define MACHINE_PLACE(field, offset)                                                               \
-    _Static_assert(offsetof(struct machine, field) == (offset), "runtime.S expects " #field " her" \
-                                                                "e")
+    _Static_assert(offsetof(struct machine, field) == (offset), "runtime.S looks there")
 MACHINE_PLACE(program.registers, MACHINE_REGISTERS);
 MACHINE_PLACE(program.instruction_pointer, MACHINE_INSTRUCTION_POINTER);
 MACHINE_PLACE(saved_flags, MACHINE_SAVED_FLAGS);

@@ -14,7 +14,7 @@
  *          add the displacement to spare     goto access
  *   ask    call out; take the real address that C leaves in the machine; goto access
  */
-#include "arch/x86_64/decode/redirect.h"
+#include "arch/x86_64/decode/emit.h"
 #include "arch/x86_64/translate/blocks.h"
 #include "arch/x86_64/translate/sites.h"
 

@@ -3,7 +3,6 @@
 
 #include "arch/x86_64/step/context.h"
 #include "arch/x86_64/translate/blocks.h"
-#include "arch/x86_64/translate/call_outs.h"
 #include "arch/x86_64/translate/sites.h"
 #include "tracer/loads/guards/code_map.h"
 

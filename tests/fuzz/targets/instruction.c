@@ -4,7 +4,7 @@
 
 #ifdef __x86_64__
 #include "arch/x86_64/decode/accesses.h"
-#include "arch/x86_64/decode/redirect.h"
+#include "arch/x86_64/decode/emit.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Instructions whose accesses are not simply their operand, with the ranges worked out by hand. */
-#include "arch/x86_64/decode/redirect.h"
-#include "arch/x86_64/decode/vector_state.h"
+#include "arch/x86_64/decode/accesses.h"
+#include "arch/x86_64/decode/emit.h"
 
 #include <criterion/criterion.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
  * Asks the processor. Every opcode with a memory operand is run at the edge of an inaccessible
  * page, where it must fault exactly when the decoder says that it reaches across.
  */
-#include "arch/x86_64/decode/vector_state.h"
+#include "arch/x86_64/decode/accesses.h"
 
 #include <criterion/criterion.h>
 #include <setjmp.h>

@@ -6,7 +6,7 @@
 #include "arch/binaries.h"
 #include "common/elf/functions.h"
 #include "tracer/ptrace/process/module_copy.h"
-#include "tracer/unwind/frame_rule.h"
+#include "tracer/unwind/code_module.h"
 
 #include <dlfcn.h>
 #include <dwarf.h>

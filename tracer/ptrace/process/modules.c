@@ -4,7 +4,6 @@
 #include "tracer/ptrace/process/proc.h"
 #include "tracer/ptrace/process/tracee.h"
 #include "tracer/unwind/call_tree.h"
-#include "tracer/unwind/odd_frames.h"
 
 enum {
     FIRST_WINDOW = 1 << 10, /* holds libc's frames */

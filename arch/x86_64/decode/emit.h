@@ -1,4 +1,4 @@
-/* Writes the few instructions that translation adds. Room has been checked beforehand. */
+/* Writes the few instructions that hooks, detours and translation need. The caller sees to room. */
 #pragma once
 
 #include "arch/x86_64/decode/instruction.h"
@@ -20,6 +20,7 @@ enum operation {
 enum {
     REX_WIDE = 0x08,
     JUMP_SIZE = 5,
+    BREAKPOINT = 0xcc,
 };
 
 enum condition {
@@ -51,3 +52,14 @@ void emit_constant(struct code *code, enum gpr reg, uint64_t value);
 /* Returns the place of the jump's distance, for retarget. */
 uint8_t *emit_jump(struct code *code, enum condition condition, const void *target);
 void retarget(uint8_t *place, const void *target);
+
+/* A register that the copy may take for its explicit address. Never RAX, RSP or RBP. */
+enum gpr redirect_spare_register(const struct instruction *instruction);
+
+/*
+ * Writes a copy in which every address is flat and 64 bits wide, and the explicit one is just
+ * `[spare]`; returns its length. Implied operands keep their base registers. Not for gathers and
+ * scatters, nor for instructions whose flow is other than FLOW_NEXT.
+ */
+size_t redirect_copy(const struct instruction *instruction, enum gpr spare,
+                     uint8_t copy[INSTRUCTION_MAX_LENGTH]);
