@@ -1,6 +1,8 @@
 /* What both engines record about an open file. */
 #pragma once
 
+#include "common/trace/format.h"
+
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,8 +22,17 @@ static inline uint64_t file_modified_ns(const struct stat *status)
 /* Puts the working folder before a relative path, and drops a final slash. False if too long. */
 bool path_make_absolute(const char *path, char absolute[PATH_MAX]);
 
-/* Libraries, modules, locales, /proc, /sys and /etc: kept out of reports, and never guarded. */
+/* Libraries, modules, locales, /proc, /sys, /etc and traces: kept out of reports. */
 bool path_is_runtime(const char *path);
+bool path_is_trace_part(const char *path);
+
+/* The runtime files that this recording was asked to treat as data: globs, one to a line. */
+extern char watched_globs[PATH_MAX];
+
+/* Any other runtime file. Buffers that hold its bytes are not watched. */
+bool path_is_left_alone(const char *path);
+enum trace_unwatched path_why_left_alone(const char *path);
+bool mapping_is_left_alone(const char *path, int protection, int flags, enum trace_unwatched *why);
 
 /* The libraries that make up libc. An access is charged to the first frame outside them. */
 bool path_is_libc(const char *path);

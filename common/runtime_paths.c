@@ -3,10 +3,15 @@
 #include "common/text.h"
 
 #include <string.h>
+#include <sys/mman.h>
+
+#define LOADER_CACHE "/etc/ld.so.cache"
+
+char watched_globs[PATH_MAX];
+
+static const char *const KERNEL_PREFIXES[] = {"/proc/", "/sys/"};
 
 static const char *const PREFIXES[] = {
-    "/proc/",
-    "/sys/",
     "/etc/",
     "/lib/",
     "/lib32/",
@@ -46,17 +51,21 @@ static const char *const SHARED_MEMORY_PREFIXES[] = {
     "/dev/shm/__KMP_REGISTERED_",
 };
 
+/* What libc maps for itself in most programs. */
+static const char *const LOCALE_PARTS[] = {"/share/locale/", "/lib/locale/", "/lib/gconv/"};
+static const char *const LOCALE_SUFFIXES[] = {"/gconv-modules.cache"};
+
 static const char *const PARTS[] = {
-    "/__pycache__/", "/share/locale/",         "/share/zoneinfo/", "/share/terminfo/",
-    "/lib/gconv/",   "/lib/locale/",           "/lib/jvm/",        ".dist-info/",
-    ".egg-info/",    "/hsperfdata_",           "/pmix_dstor_",     "/pmix-gds-shmem",
-    "/tmp/ompi.",    "/tmp/openmpi-sessions-",
+    "/__pycache__/",   "/share/zoneinfo/", "/share/terminfo/",       "/lib/jvm/",
+    ".dist-info/",     ".egg-info/",       "/hsperfdata_",           "/pmix_dstor_",
+    "/pmix-gds-shmem", "/tmp/ompi.",       "/tmp/openmpi-sessions-",
 };
 
-static const char *const SUFFIXES[] = {
-    ".so", ".pyc", "/pyvenv.cfg", "/lib/modules", ".jsa",
-    /* LMDB's table of readers, whose robust mutexes cannot be guarded. */
-    "/lock.mdb", ".mdb-lock"};
+/* Mapped for sharing, such a file holds mutexes, and those cannot be guarded. */
+static const char *const LOCK_SUFFIXES[] = {"-lock", ".lock", "-lck", ".lck", "/lock.mdb"};
+
+static const char *const SUFFIXES[] = {".pyc", "/pyvenv.cfg", "/lib/modules",
+                                       ".jsa", "/lock.mdb",   ".mdb-lock"};
 
 /* Code and its settings count as runtime only where an installer put them: a model saved as .pth
  * or a source tree being searched is data, and so is a package's sample data. */
@@ -84,12 +93,37 @@ static bool matches_any(const char *path, bool (*matches)(const char *, const ch
 #define MATCHES_ANY(path, matches, patterns)                                                       \
     matches_any(path, matches, patterns, sizeof(patterns) / sizeof *(patterns))
 
-static bool is_versioned_library(const char *path)
+static bool is_library(const char *path)
 {
     const char *end = path + strlen(path);
     while (end > path && (end[-1] == '.' || (end[-1] >= '0' && end[-1] <= '9')))
         end--;
-    return end - path >= 3 && starts_with(end - 3, ".so.");
+    return end - path >= 3 && starts_with(end - 3, ".so") && (!*end || *end == '.');
+}
+
+/* NAME-TIME.events, or NUMBER.sites. Both numbers are long. */
+bool path_is_trace_part(const char *path)
+{
+    enum {
+        FEWEST_DIGITS = 12
+    };
+    const char *name = path_base_name(path), *end = name + strlen(name);
+    bool is_cache = text_ends_with(name, TRACE_SITES_SUFFIX);
+    if (!is_cache && !text_ends_with(name, TRACE_FILE_SUFFIX))
+        return false;
+    const char *first = end -= strlen(is_cache ? TRACE_SITES_SUFFIX : TRACE_FILE_SUFFIX);
+    while (first > name && first[-1] >= '0' && first[-1] <= '9')
+        first--;
+    if (end - first < FEWEST_DIGITS)
+        return false;
+    /* The pid comes before the time. */
+    return is_cache ? first == name
+                    : first - name > 2 && first[-1] == '-' && first[-2] >= '0' && first[-2] <= '9';
+}
+
+static bool is_unsafe_to_guard(const char *path)
+{
+    return MATCHES_ANY(path, starts_with, KERNEL_PREFIXES) || path_is_trace_part(path);
 }
 
 bool path_is_runtime(const char *path)
@@ -98,11 +132,90 @@ bool path_is_runtime(const char *path)
         return true;
     if (MATCHES_ANY(path, text_ends_with, DATA_SUFFIXES))
         return false;
-    return MATCHES_ANY(path, starts_with, PREFIXES) ||
-           MATCHES_ANY(path, text_ends_with, SUFFIXES) || is_versioned_library(path) ||
+    return MATCHES_ANY(path, starts_with, PREFIXES) || is_unsafe_to_guard(path) ||
+           MATCHES_ANY(path, text_ends_with, SUFFIXES) || is_library(path) ||
            MATCHES_ANY(path, text_contains, PARTS) ||
+           MATCHES_ANY(path, text_contains, LOCALE_PARTS) ||
            (MATCHES_ANY(path, text_ends_with, INSTALLED_SUFFIXES) &&
             MATCHES_ANY(path, text_contains, INSTALLED_PARTS));
+}
+
+/* libc's fnmatch may allocate and reads the locale. This one errs towards a match: a list in
+ * brackets stands for any text, and a question mark too, as a character may be several bytes. */
+static bool line_matches(const char *glob, const char *text)
+{
+    const char *after_star = NULL, *retry = NULL;
+    for (;;) {
+        if (*glob == '*' || *glob == '?' || *glob == '[') {
+            if (*glob == '[')
+                while (glob[1] && glob[1] != '\n' && *glob != ']')
+                    glob++;
+            after_star = ++glob;
+            retry = text;
+            continue;
+        }
+        glob += glob[0] == '\\' && glob[1] && glob[1] != '\n';
+        bool at_end = !*glob || *glob == '\n';
+        if (!*text)
+            return at_end;
+        if (!at_end && *glob == *text) {
+            glob++;
+            text++;
+        } else if (after_star) {
+            glob = after_star;
+            text = ++retry;
+        } else {
+            return false;
+        }
+    }
+}
+
+static bool is_asked_for(const char *path)
+{
+    for (const char *glob = watched_globs, *end; *glob; glob = end + (*end != '\0')) {
+        bool has_slash = false;
+        for (end = glob; *end && *end != '\n'; end++)
+            has_slash |= *end == '/';
+        if (line_matches(glob, has_slash ? path : path_base_name(path)))
+            return !is_unsafe_to_guard(path);
+    }
+    return false;
+}
+
+bool path_is_left_alone(const char *path)
+{
+    return path_is_runtime(path) && !is_asked_for(path);
+}
+
+enum trace_unwatched path_why_left_alone(const char *path)
+{
+    if (is_unsafe_to_guard(path))
+        return TRACE_UNWATCHED_UNSAFE;
+    if (is_library(path) || strcmp(path, LOADER_CACHE) == 0)
+        return TRACE_UNWATCHED_LIBRARY;
+    return MATCHES_ANY(path, text_contains, LOCALE_PARTS) ||
+                   MATCHES_ANY(path, text_ends_with, LOCALE_SUFFIXES)
+               ? TRACE_UNWATCHED_LOCALE
+               : TRACE_UNWATCHED_RUNTIME;
+}
+
+bool mapping_is_left_alone(const char *path, int protection, int flags, enum trace_unwatched *why)
+{
+    /* The loader alone still asks for MAP_DENYWRITE, whatever a library's name. */
+    if (flags & MAP_DENYWRITE || strcmp(path, LOADER_CACHE) == 0)
+        *why = TRACE_UNWATCHED_LIBRARY;
+    else if (protection & PROT_EXEC)
+        *why = is_library(path) ? TRACE_UNWATCHED_LIBRARY : TRACE_UNWATCHED_EXECUTABLE;
+    else if (flags & MAP_SHARED && protection & PROT_WRITE && !is_asked_for(path) &&
+             MATCHES_ANY(path, text_ends_with, LOCK_SUFFIXES))
+        *why = TRACE_UNWATCHED_LOCK;
+    /* A package's sources are read, so what it maps is a model or a table. */
+    else if (path_is_left_alone(path) &&
+             (is_library(path) || !MATCHES_ANY(path, text_contains, INSTALLED_PARTS)))
+        *why = path_why_left_alone(path);
+    else
+        return false;
+    return true;
 }
 
 bool path_is_libc(const char *path)

@@ -8,6 +8,7 @@
 #define ENV_OUTPUT "READSCOPE_OUTPUT"     /* the trace folder */
 #define ENV_LOADS "READSCOPE_LOADS"       /* fast, step, page or off */
 #define ENV_BUFFERS "READSCOPE_BUFFERS"   /* bytes, in decimal */
+#define ENV_WATCH "READSCOPE_WATCH"       /* globs, one to a line */
 #define ENV_STACKS "READSCOPE_STACKS"     /* 1 for whole stacks */
 #define ENV_DEADLINE "READSCOPE_DEADLINE" /* when recording stops: ns on the monotonic clock */
 #define ENV_PHASE "READSCOPE_PHASE"       /* the phase to start in */

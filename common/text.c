@@ -58,6 +58,13 @@ bool text_contains(const char *string, const char *part)
     return false;
 }
 
+uint64_t text_hash(uint64_t seed, const char *string)
+{
+    for (; *string; string++)
+        seed = (seed ^ (uint8_t)*string) * 0x100000001b3;
+    return seed;
+}
+
 const char *path_base_name(const char *path)
 {
     const char *name = path;

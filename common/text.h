@@ -23,6 +23,9 @@ const char *text_after(const char *string, const char *prefix);
 bool text_ends_with(const char *string, const char *suffix);
 bool text_contains(const char *string, const char *part);
 
+/* Not for secrets. `seed` may be another text's hash. */
+uint64_t text_hash(uint64_t seed, const char *string);
+
 const char *path_base_name(const char *path);
 
 /* Reads a decimal number, and returns what follows it; or NULL if there is none or it overflows. */

@@ -75,6 +75,9 @@ static bool read_settings(char *const *environment, const char *output)
                  read_number(environment, ENV_ORIGIN, &session.origin) &&
                  read_number(environment, ENV_DEADLINE, &session.deadline_ns);
     session.whole_stacks = stacks;
+    const char *globs = environment_get(environment, ENV_WATCH);
+    struct text watched = text_in(watched_globs, sizeof watched_globs);
+    text_add(&watched, globs ? globs : "");
     return valid;
 }
 

@@ -56,7 +56,7 @@ struct thread {
         size_t size;
     } exec_environment;
     struct {
-        uint64_t device, inode;
+        uint64_t identity;
         uint32_t id;
         bool is_runtime;
     } last_uncached_file;

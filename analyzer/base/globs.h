@@ -16,7 +16,8 @@ char *glob_quoted(const char *path);
 struct path_filter {
     const char *const *include;
     const char *const *exclude;
-    bool all; /* keep runtime files too */
+    bool all;            /* keep runtime files too */
+    bool all_by_default; /* the user did not ask for that */
 };
 
 enum path_verdict {

@@ -7,6 +7,7 @@ static int run_dump(const struct arguments *arguments, GError **error)
     if (!asked_trace_open(&asked, arguments, arguments->operands[0], error))
         return EXIT_BAD_INPUT;
     enum dump_format format = option_choice(arguments, "format", DUMP_JSONL);
+    asked.filter.paths.all_by_default = !asked.filter.paths.all;
     asked.filter.paths.all |= format != DUMP_FOLDED && !option_given(arguments, "no-runtime");
     g_autoptr(TraceSelection) selection = trace_select(asked.trace, &asked.filter);
     timeline_add_warnings(asked.timeline, selection);

@@ -24,6 +24,17 @@ static bool check_target(const struct arguments *arguments, GError **error)
     return true;
 }
 
+static bool watch_globs(const char *const *globs)
+{
+    struct text list = {watched_globs, sizeof watched_globs, strlen(watched_globs), false};
+    for (; *globs; globs++) {
+        g_autofree char *line = g_strdelimit(g_strdup(*globs), "\n", '?');
+        text_add(&list, line);
+        text_add(&list, "\n");
+    }
+    return !list.overflowed;
+}
+
 static bool read_options(const struct arguments *arguments, struct record_options *options,
                          GError **error)
 {
@@ -35,6 +46,12 @@ static bool read_options(const struct arguments *arguments, struct record_option
     options->job = option_text(arguments, "job", NULL);
     if (option_given(arguments, "buffers") && options->loads == RECORD_LOADS_OFF)
         return fail_usage(error, "--buffers traces loads, so it cannot go with --loads off");
+    if (option_given(arguments, "watch") && options->loads == RECORD_LOADS_OFF)
+        return fail_usage(error, "--watch traces loads, so it cannot go with --loads off");
+    if (!watch_globs(option_list(arguments, "watch")))
+        return fail_usage(error, "--watch: the globs are longer than the limit of %d bytes in all",
+                          PATH_MAX - 1);
+    watch_globs(option_list(arguments, "include")); /* the report tells of any that did not fit */
     if (options->job && !run_id_check(options->job, error))
         return false;
     if (g_strcmp0(options->output, "") == 0)

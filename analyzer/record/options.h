@@ -15,6 +15,9 @@
              "records the first touch of each page in each phase"},                                \
     {.name = "buffers", .value = "SIZE", .type = OPTION_SIZE,                                      \
      .help = "Also trace loads from memory that one read of SIZE or more filled"},                 \
+    {.name = "watch", .value = "GLOB", .repeats = true,                                            \
+     .help = "Also trace loads from these runtime files, such as shared memory (run's --include "  \
+             "does so too)"},                                                                      \
     {.name = "maps",                                                                               \
      .help = "Keep the maps of the HDF5 files that were read in the trace, so that it can be "     \
              "read without them"},                                                                 \

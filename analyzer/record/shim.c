@@ -1,6 +1,7 @@
 #include "analyzer/record/shim.h"
 
 #include "analyzer/record/installed.h"
+#include "common/files.h"
 #include "common/settings.h"
 
 #include <errno.h>
@@ -89,6 +90,7 @@ char **shim_environment(const struct engine_settings *settings, const struct pro
     environment =
         g_environ_setenv(environment, ENV_LOADS, load_mode_name(settings->load_mode), TRUE);
     environment = set_number(environment, ENV_BUFFERS, settings->buffer_threshold);
+    environment = g_environ_setenv(environment, ENV_WATCH, watched_globs, TRUE);
     environment = set_number(environment, ENV_STACKS, settings->stacks);
     environment = set_number(environment, ENV_ORIGIN, settings->origin);
     return set_number(environment, ENV_DEADLINE, settings->deadline_ns);

@@ -25,9 +25,28 @@ uint32_t trace_find_phase(const struct trace *trace, const char *name)
     return find(trace->store->phase_by_name, name);
 }
 
+/* Any number of memory files may have one name, so all but the first are numbered. The table maps
+ * a name to how many have it, and a name with an inode to that one's number. */
+static char *name_memory_file(GHashTable *table, const char *path, uint64_t inode)
+{
+    char *key = g_strdup_printf("%" G_GUINT64_FORMAT "%s", inode, path);
+    unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(table, key));
+    if (!number) {
+        number = GPOINTER_TO_UINT(g_hash_table_lookup(table, path)) + 1;
+        g_hash_table_insert(table, g_strdup(path), GUINT_TO_POINTER(number));
+    }
+    g_hash_table_insert(table, key, GUINT_TO_POINTER(number));
+    return number > 1 ? g_strdup_printf("%s (%u)", path, number) : NULL;
+}
+
 uint32_t store_add_opening(const struct trace *trace, const char *path,
                            struct trace_opening opening)
 {
+    g_autofree char *numbered =
+        g_str_has_prefix(path, "/memfd:")
+            ? name_memory_file(trace->store->memory_files, path, opening.inode)
+            : NULL;
+    path = numbered ? numbered : path;
     opening.file = trace_find_file(trace, path);
     if (opening.file == TRACE_NONE) {
         struct trace_file file = {.path = g_string_chunk_insert(trace->store->strings, path),

@@ -12,6 +12,7 @@ union note_fields {
     struct trace_command_note command;
     struct trace_end_note end;
     struct trace_gap_note gap;
+    struct trace_unwatched_note unwatched;
     struct trace_unexplained_note unexplained;
     struct trace_buffer_note buffer;
     struct trace_sample_note sample;
@@ -147,6 +148,12 @@ static void take_gap(struct note *note)
     g_array_append_val(note->trace->store->gaps, gap);
 }
 
+static void take_unwatched(struct note *note)
+{
+    struct gap gap = {note->fields.unwatched.reason, first_text(note)};
+    g_array_append_val(note->trace->store->unwatched, gap);
+}
+
 static void take_unexplained(struct note *note)
 {
     note->image->unexplained_bytes += note->fields.unexplained.bytes;
@@ -207,6 +214,7 @@ static const struct {
     [TRACE_TAG_COMMAND] = {sizeof(struct trace_command_note), take_command},
     [TRACE_TAG_END] = {sizeof(struct trace_end_note), take_end},
     [TRACE_TAG_GAP] = {sizeof(struct trace_gap_note), take_gap},
+    [TRACE_TAG_UNWATCHED] = {sizeof(struct trace_unwatched_note), take_unwatched},
     [TRACE_TAG_UNEXPLAINED] = {sizeof(struct trace_unexplained_note), take_unexplained},
     [TRACE_TAG_BUFFER] = {sizeof(struct trace_buffer_note), take_buffer},
     [TRACE_TAG_SAMPLE] = {sizeof(struct trace_sample_note), take_sample},

@@ -3,6 +3,7 @@
  * edited comment a change in reads, and a first run differ from one that finds compiled modules.
  */
 #include "analyzer/trace/store.h"
+#include "common/files.h"
 #include "common/text.h"
 
 #include <string.h>
@@ -60,5 +61,20 @@ void scripts_mark(struct trace *trace)
                 script = NULL;
             }
         }
+    }
+}
+
+/* The other parts of a trace, such as that of an inner recording, are told by their names. */
+void manifests_mark(struct trace *trace)
+{
+    for (unsigned i = 0; i < trace->files->len; i++) {
+        const char *path = trace_file(trace, i)->path;
+        if (!path_is_trace_part(path))
+            continue;
+        g_autofree char *folder = g_path_get_dirname(path);
+        g_autofree char *name = g_build_filename(folder, TRACE_MANIFEST_NAME, NULL);
+        uint32_t manifest = trace_find_file(trace, name);
+        if (manifest != TRACE_NONE)
+            trace_file(trace, manifest)->is_runtime = true;
     }
 }

@@ -27,7 +27,7 @@ static void note_mismatch(struct trace_selection *selection, const char *format,
 static void select_files(struct trace_selection *selection, const struct path_filter *filter)
 {
     const struct trace *trace = selection->trace;
-    bool any = false;
+    bool any = unwatched_matches(trace, filter->include);
     selection->files = g_new(uint8_t, trace->files->len);
     for (unsigned i = 0; i < trace->files->len; i++) {
         const struct trace_file *file = trace_file(trace, i);

@@ -81,6 +81,7 @@ struct trace_store {
     GArray *chunks; /* by image, then offset */
     GArray *marks;
     GArray *gaps;
+    GArray *unwatched;                   /* struct gap: an enum trace_unwatched, and a path */
     GPtrArray *faults;                   /* sentences about files that could not be used */
     GPtrArray *cautions;                 /* from trace_warn */
     uint32_t files_found, files_counted; /* now, and as `record` ended */
@@ -96,6 +97,7 @@ struct trace_store {
     GStringChunk *strings;
     GPtrArray *stack_addresses;
     GHashTable *file_by_path, *phase_by_name; /* to an index plus 1 */
+    GHashTable *memory_files;                 /* see name_memory_file */
     GHashTable *processes_by_id;              /* see processes.c */
 };
 
@@ -168,8 +170,9 @@ void processes_gather(struct trace *trace);
 uint32_t process_of(const struct trace *trace, uint32_t image, uint32_t pid, uint64_t time_ns);
 void processes_finish(struct trace *trace);
 
-/* scripts.c: makes the sources that interpreters read runtime files. */
+/* scripts.c: makes runtime files of the sources that interpreters read, and of traces. */
 void scripts_mark(struct trace *trace);
+void manifests_mark(struct trace *trace);
 
 /* survey.c: reads every event once, to check it and to count. */
 void events_survey(struct trace *trace);
@@ -178,7 +181,9 @@ void events_survey(struct trace *trace);
 void marks_assign(struct trace *trace);
 void stretches_build(struct trace *trace);
 
-/* warnings.c */
+/* warnings.c and unwatched.c */
 struct trace_selection;
 struct path_filter;
 void warnings_gather(struct trace_selection *selection, const struct path_filter *paths);
+void warn_unwatched(struct trace_selection *selection, const struct path_filter *paths);
+bool unwatched_matches(const struct trace *trace, const char *const *globs);

@@ -27,6 +27,7 @@ static struct trace_store *store_new(void)
         .chunks = array_of(struct chunk),
         .marks = array_of(struct phase_mark),
         .gaps = array_of(struct gap),
+        .unwatched = array_of(struct gap),
         .faults = g_ptr_array_new_with_free_func(g_free),
         .strays = g_ptr_array_new_with_free_func(g_free),
         .survivors = array_of(struct survivor),
@@ -35,6 +36,7 @@ static struct trace_store *store_new(void)
         .strings = g_string_chunk_new(64 << 10),
         .stack_addresses = g_ptr_array_new_with_free_func(g_free),
         .file_by_path = g_hash_table_new(g_str_hash, g_str_equal),
+        .memory_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .phase_by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .processes_by_id = g_hash_table_new_full(hash_process_id, g_int64_equal, g_free,
                                                  (GDestroyNotify)g_array_unref),
@@ -56,6 +58,7 @@ static void store_free(struct trace_store *store)
     g_array_unref(store->chunks);
     g_array_unref(store->marks);
     g_array_unref(store->gaps);
+    g_array_unref(store->unwatched);
     g_ptr_array_unref(store->faults);
     g_ptr_array_unref(store->strays);
     g_array_unref(store->survivors);
@@ -63,6 +66,7 @@ static void store_free(struct trace_store *store)
     g_string_chunk_free(store->strings);
     g_ptr_array_unref(store->stack_addresses);
     g_hash_table_unref(store->file_by_path);
+    g_hash_table_unref(store->memory_files);
     g_hash_table_unref(store->phase_by_name);
     g_hash_table_unref(store->processes_by_id);
     g_free(store);
@@ -123,6 +127,7 @@ struct trace *trace_open(const char *path, trace_phase_inference *infer, GError 
         return NULL;
     processes_gather(trace);
     scripts_mark(trace);
+    manifests_mark(trace);
     buffers_resolve(trace);
     marks_assign(trace);
     if (infer)

@@ -270,6 +270,7 @@ void warnings_gather(struct trace_selection *selection, const struct path_filter
     if (!warn_unfinished(selection))
         warn_of_processes(selection);
     warn_gaps(selection, paths);
+    warn_unwatched(selection, paths);
     warn_estimates(selection);
     warn_unexplained(selection);
     if (selection->trace->store->stopped_early)

@@ -52,6 +52,16 @@ enum trace_gap {
     TRACE_GAP_OTHER = 9,             /* detail: a whole sentence */
 };
 
+/* Why a file was in memory and its loads were not traced, by design. */
+enum trace_unwatched {
+    TRACE_UNWATCHED_RUNTIME = 0,
+    TRACE_UNWATCHED_LOCK = 1,       /* mapped for sharing, under a lock file's name */
+    TRACE_UNWATCHED_EXECUTABLE = 2, /* mapped so by the program */
+    TRACE_UNWATCHED_LIBRARY = 3,    /* the loader's */
+    TRACE_UNWATCHED_LOCALE = 4,
+    TRACE_UNWATCHED_UNSAFE = 5, /* the kernel's or a trace's own, which a guard would break */
+};
+
 struct trace_clock_anchor {
     uint64_t realtime_ns;
     uint64_t monotonic_ns;
@@ -145,6 +155,7 @@ enum trace_tag {
     TRACE_TAG_SPAN = 0x2a,        /* text: the track, a zero byte, the name */
     TRACE_TAG_CENSUS = 0x2b,      /* no text */
     TRACE_TAG_SURVIVOR = 0x2c,    /* no text */
+    TRACE_TAG_UNWATCHED = 0x30,   /* text: the path */
 
     TRACE_TAG_READ = 0x80, /* every tag with this bit; see read_codec.h */
 };
@@ -303,4 +314,8 @@ struct TRACE_PACKED trace_census_note {
 struct TRACE_PACKED trace_survivor_note {
     uint32_t pid;
     uint64_t folder_inode; /* tells the trace, where the process may yet write, from a copy */
+};
+
+struct TRACE_PACKED trace_unwatched_note {
+    uint8_t reason;
 };

@@ -46,13 +46,6 @@ static bool is_empty(long folder)
     return size == 0;
 }
 
-static uint64_t mix(uint64_t hash, const char *text)
-{
-    for (; *text; text++)
-        hash = (hash ^ (uint8_t)*text) * 0x100000001b3;
-    return hash;
-}
-
 uint64_t trace_manifest_stamp(const char *manifest)
 {
     uint64_t stamp = 0;
@@ -81,7 +74,7 @@ int trace_manifest_write(int folder, const char *path, const char *id, bool repl
     text_add(&content, "\nid ");
     text_add(&content, id ? id : "preload");
     text_add(&content, TRACE_MANIFEST_STAMP);
-    text_add_number(&content, mix(mix(1, path), id ? id : name.bytes) | 1);
+    text_add_number(&content, text_hash(text_hash(1, path), id ? id : name.bytes) | 1);
     text_add(&content, "\n");
     if (content.overflowed)
         return -ENAMETOOLONG;

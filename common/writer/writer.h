@@ -143,3 +143,9 @@ uint8_t *trace_write_gap(struct trace_stream *stream, enum trace_gap gap, const 
 
 /* Writes the note for one opening of a file, and returns its id. */
 uint32_t file_define(struct trace_stream *stream, const struct stat *status, const char *path);
+
+/* Notes that the file's bytes are in memory whose loads are not traced. */
+void file_note_unwatched(struct trace_stream *stream, const char *path, enum trace_unwatched why);
+
+/* Whether to guard this new mapping of a file. If not, the trace says why. */
+bool mapping_is_watched(struct trace_stream *stream, const char *path, int protection, int flags);

@@ -47,6 +47,7 @@ const struct fact ENVIRONMENT[] = {
      "record"},
     {ENV_LOADS, "With LD_PRELOAD: fast, step, page or off, as for --loads", "record"},
     {ENV_BUFFERS, "With LD_PRELOAD: a number of bytes, as for --buffers", "record"},
+    {ENV_WATCH, "With LD_PRELOAD: globs, one to a line, as for --watch", "record"},
     {ENV_STACKS, "With LD_PRELOAD: 1 records call stacks", "record"},
     {ENV_PHASE, "With LD_PRELOAD: the phase to start in", "record"},
     {"READSCOPE_DEBUG_DIRS",

@@ -16,14 +16,15 @@ static bool maps_a_file(const struct call *call)
 static bool describe_file(const struct call *call, struct guard_file *file)
 {
     struct thread *thread = call->thread;
-    int fd = call->program.arguments[4];
+    struct trace_stream *stream = thread_stream(thread);
+    const long *arguments = call->program.arguments;
+    int fd = arguments[4];
     struct opening spare, *opening = descriptors_find_named(thread, fd, &spare);
     *file = (struct guard_file){.id = opening ? opening->file : 0, .path = thread->path, .fd = fd};
-    if (!file->id || opening->is_runtime || call->program.arguments[2] & PROT_EXEC ||
-        raw_syscall(SYS_fstat, fd, &file->status) != 0)
+    if (!file->id || !stream || raw_syscall(SYS_fstat, fd, &file->status) != 0)
         return false;
     file_resolve_path(0, fd, &file->status, thread->path);
-    return true;
+    return mapping_is_watched(stream, thread->path, arguments[2], arguments[3]);
 }
 
 static void report_changed_code(const struct call *call, long result)
@@ -63,8 +64,10 @@ long memory_call(struct call *call)
     const long *arguments = call->program.arguments;
     bool by_loader = modules_is_loader(call->frame->return_address);
     struct guard_file file;
-    bool is_watched = maps_a_file(call) && !by_loader && session.recording &&
-                      session.load_mode != TRACE_LOADS_OFF && describe_file(call, &file);
+    /* The loader maps a library whole, and then each part again in its place. */
+    bool is_watched = maps_a_file(call) && !(by_loader && arguments[3] & MAP_FIXED) &&
+                      session.recording && session.load_mode != TRACE_LOADS_OFF &&
+                      describe_file(call, &file);
 
     if (by_loader && call->program.number == SYS_munmap)
         imports_module_unloading(arguments[0], arguments[1]);

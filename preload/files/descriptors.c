@@ -54,7 +54,7 @@ static struct opening *new_opening(void)
     free_openings = opening->next_free;
     /* The lock is left alone: a thread may still be in a call on the file that was closed. */
     opening->file = opening->references = 0;
-    opening->never_private = opening->contended = opening->sought = false;
+    opening->never_private = opening->contended = opening->sought = opening->filled_buffer = false;
     opening->last_seen.thread = NULL;
     return opening;
 }
@@ -104,12 +104,14 @@ static struct opening *find_uncached(struct thread *thread, int fd, struct openi
         return NULL;
     struct trace_stream *stream = named ? thread_stream(thread) : NULL;
     __auto_type last = &thread->last_uncached_file;
-    if (stream && (!last->id || last->device != status.st_dev || last->inode != status.st_ino)) {
+    if (stream) {
         file_resolve_path(0, fd, &status, thread->path);
-        last->id = file_define(stream, &status, thread->path);
-        last->is_runtime = path_is_runtime(thread->path);
-        last->device = status.st_dev;
-        last->inode = status.st_ino;
+        uint64_t identity = text_hash(status.st_ino, thread->path);
+        if (!last->id || last->identity != identity) {
+            last->id = file_define(stream, &status, thread->path);
+            last->is_runtime = path_is_left_alone(thread->path);
+            last->identity = identity;
+        }
     }
     *spare = (struct opening){.file = last->id, .is_runtime = last->is_runtime};
     return spare;
@@ -142,7 +144,7 @@ static void name(struct thread *thread, int fd, struct opening *opening)
     if (!stream || raw_syscall(SYS_fstat, fd, &status) != 0)
         return;
     file_resolve_path(0, fd, &status, thread->path);
-    bool is_runtime = path_is_runtime(thread->path);
+    bool is_runtime = path_is_left_alone(thread->path);
     lock_acquire(&table_lock);
     if (!opening->file && slot_of(fd) == (uintptr_t)opening) {
         opening->is_runtime = is_runtime;

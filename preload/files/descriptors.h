@@ -5,8 +5,9 @@
 
 /* An open file in the kernel's sense: what dup and fork share. Its memory is never unmapped. */
 struct opening {
-    uint32_t file; /* the id of its note, or 0 until it is first read or mapped */
-    bool is_runtime;
+    uint32_t file;      /* the id of its note, or 0 until it is first read or mapped */
+    bool is_runtime;    /* and not asked for */
+    bool filled_buffer; /* which, as it is a runtime file, is not watched */
     bool never_private;
     uint64_t inode;
     uint64_t born_in_era; /* see opening_is_private */

@@ -49,6 +49,17 @@ static void prepare_output(const struct call *call)
         offsets_moving_unlocked(output);
 }
 
+static void note_unwatched_buffer(struct thread *thread, int fd, struct opening *opening)
+{
+    struct trace_stream *stream = thread_stream(thread);
+    struct stat status = {0};
+    if (opening->filled_buffer || !stream || raw_syscall(SYS_fstat, fd, &status) != 0)
+        return;
+    opening->filled_buffer = true;
+    file_resolve_path(0, fd, &status, thread->path);
+    file_note_unwatched(stream, thread->path, path_why_left_alone(thread->path));
+}
+
 static long read_and_record(struct call *call)
 {
     const struct syscall_info *info = call->info;
@@ -70,8 +81,11 @@ static long read_and_record(struct call *call)
         return result;
     read.length = result;
     call_record_read(call, read);
-    if (session.buffer_threshold && read.length >= session.buffer_threshold &&
-        call->keeps_holding && !read.estimated)
+    if (!session.buffer_threshold || read.length < session.buffer_threshold || info->copies)
+        return result;
+    if (opening->is_runtime)
+        note_unwatched_buffer(call->thread, fd, opening);
+    else if (!read.estimated)
         watching_after_read(call, fd, &read);
     return result;
 }

@@ -108,8 +108,10 @@ static uint8_t *pass_on_shim(struct call *call, enum executable_kind target)
     enum environment_outcome outcome =
         can_follow() ? environment_for_exec(thread, *environment) : ENVIRONMENT_NO_MEMORY;
     if (outcome == ENVIRONMENT_HAS_OWN_TRACE)
-        return trace_write_gap(stream, TRACE_GAP_OTHER,
-                               "a child was started with READSCOPE_OUTPUT set, and records there");
+        return trace_write_gap(
+            stream, TRACE_GAP_OTHER,
+            "a child was started under another recording, with READSCOPE_OUTPUT set, so its reads "
+            "are in that trace; record the outer one with --engine ptrace to have them in both");
     if (outcome != ENVIRONMENT_READY)
         return trace_write_gap(stream, TRACE_GAP_CHILD_UNTRACED, thread->path);
     /* A static program ignores the variables, and hands them to its own children. */

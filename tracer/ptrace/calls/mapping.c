@@ -20,12 +20,11 @@ static void after_other(struct task *task, long result)
         queues_mapped(&task->space->queues, arguments[4], arguments[5], result);
 }
 
-/* The loader alone still asks for MAP_DENYWRITE, whatever a library's name. */
-static bool holds_data(const struct task *task, const struct opening *opening)
+static bool holds_data(struct task *task, const struct opening *opening)
 {
     const long *arguments = task->call.arguments;
-    return task->space->settings->load_mode != TRACE_LOADS_OFF && opening && !opening->is_runtime &&
-           !(arguments[2] & PROT_EXEC) && !(arguments[3] & MAP_DENYWRITE);
+    return task->space->settings->load_mode != TRACE_LOADS_OFF && opening &&
+           mapping_is_watched(task_stream(task), opening->path, arguments[2], arguments[3]);
 }
 
 void mapping_enter(struct task *task)

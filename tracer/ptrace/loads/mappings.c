@@ -94,10 +94,10 @@ static void drop_deleted_mark(char *path)
 }
 
 /* Shared anonymous memory, and the rings of kernel AIO, are listed as if they were files. */
-static bool names_data(const char *path)
+static bool names_file(const char *path)
 {
-    return *path == '/' && !path_is_runtime(path) && strcmp(path, "/dev/zero") != 0 &&
-           strcmp(path, "/[aio]") != 0 && strcmp(path, "/anon_hugepage") != 0;
+    return *path == '/' && strcmp(path, "/dev/zero") != 0 && strcmp(path, "/[aio]") != 0 &&
+           strcmp(path, "/anon_hugepage") != 0;
 }
 
 void loads_guard_existing(struct task *task)
@@ -105,16 +105,22 @@ void loads_guard_existing(struct task *task)
     if (task->space->settings->load_mode == TRACE_LOADS_OFF || !task->space->writer.header)
         return;
     g_autoptr(GArray) mappings = proc_read_mappings(task->tid);
-    g_autoptr(GHashTable) code_files = g_hash_table_new(g_str_hash, g_str_equal);
+    /* A program or library is mapped in parts, only some of which are code. */
+    g_autoptr(GHashTable) with_code = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) with_data = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < mappings->len; i++) {
         const struct proc_mapping *mapping = &g_array_index(mappings, struct proc_mapping, i);
         drop_deleted_mark(mapping->path);
-        if (mapping->protection & PROT_EXEC)
-            g_hash_table_add(code_files, mapping->path);
+        g_hash_table_add(mapping->protection & PROT_EXEC ? with_code : with_data, mapping->path);
     }
     for (guint i = 0; i < mappings->len; i++) {
         const struct proc_mapping *mapping = &g_array_index(mappings, struct proc_mapping, i);
-        if (names_data(mapping->path) && !g_hash_table_contains(code_files, mapping->path))
+        int flags = mapping->is_shared ? MAP_SHARED : MAP_PRIVATE;
+        if (g_hash_table_contains(with_code, mapping->path) &&
+            g_hash_table_contains(with_data, mapping->path))
+            flags |= MAP_DENYWRITE;
+        if (names_file(mapping->path) &&
+            mapping_is_watched(task_stream(task), mapping->path, mapping->protection, flags))
             guard_existing(task, mapping);
     }
 }
