@@ -24,7 +24,7 @@ struct remote_file {
     const struct layout *layout; /* for the page buffer; or NULL */
 };
 
-/* Not empty, and within the file. */
+/* Within the file. Those that a model gets are not empty. */
 struct remote_range {
     uint64_t start, end;
 };
@@ -56,18 +56,22 @@ struct cache {
     void *contents;
 };
 
-/* What lets a long run of loads be replayed without looking at each. */
+/* What lets many reads be replayed without looking at each. */
 enum cache_habit {
     CACHE_KEEPS_BLOCKS,
     CACHE_PASSES_ON, /* a read that starts past its one block, if any, is a request as it is */
-    CACHE_SLIDES,    /* its quiet range is all its state, and works alike anywhere in the file */
     CACHE_UNITES,    /* only the union of its reads matters */
+    /*
+     * Its quiet range is all its state, and works alike anywhere in the file. A read that is before
+     * that, or over a block after it, starts anew: it is fetched with one block more.
+     */
+    CACHE_SLIDES,
 };
 
 struct cache_type {
     const char *name;
     enum cache_habit habit;
-    /* Define it with CACHE_READER. */
+    /* Serves the reads in order. CACHE_READER makes one. */
     void (*read)(struct cache *cache, struct link *link, const struct remote_range *reads,
                  size_t count);
     bool has_block;
@@ -108,8 +112,9 @@ static inline void cache_set_quiet(struct cache *cache, uint64_t start, uint64_t
 
 static inline bool cache_is_quiet(const struct cache *cache, uint64_t start, uint64_t end)
 {
-    /* Each half alone is a coin toss for scattered reads, which no branch predictor wins. */
-    return (cache->quiet_start <= start) & (end <= cache->quiet_end);
+    /* Which side a scattered read falls on is a coin toss, so one test covers both. */
+    return start - cache->quiet_start <= cache->quiet_end - cache->quiet_start &&
+           end <= cache->quiet_end;
 }
 
 static inline uint64_t saturating_sum(uint64_t a, uint64_t b)

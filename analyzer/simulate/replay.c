@@ -5,6 +5,10 @@
 #include "analyzer/base/units.h"
 #include "analyzer/formats/recorded.h"
 
+enum {
+    LONGEST_STREAK = 256
+};
+
 /* Counting events tells when a file, an opening or a process is done, and can be forgotten. */
 struct known_file {
     uint64_t events, sieved_reads;
@@ -99,56 +103,81 @@ static bool is_new_pair(struct id_map *map, uint32_t first, uint32_t second, uin
     return *number == known;
 }
 
-/* Returns the event's cache. */
-static uint32_t replay_event(struct replay *replay, const struct trace_event *event)
+/* For events of one cache and one phase. Returns that cache. */
+static uint32_t replay_streak(struct replay *replay, const struct trace_event *first, size_t count)
 {
-    struct replayed_reads reads = {event->offset, event->length, event->stride,
-                                   .count = event->count};
-    struct known_file *known = &replay->files[event->file];
-    const char *path = trace_file(replay->trace, event->file)->path;
+    struct known_file *known = &replay->files[first->file];
+    const char *path = trace_file(replay->trace, first->file)->path;
+    struct remote_range reads[LONGEST_STREAK];
+    size_t waiting = 0;
+    uint32_t cache, account;
 
-    if (is_new_pair(&replay->caches, event->process, event->opening, &reads.opening))
-        open_cache(replay, event);
+    if (is_new_pair(&replay->caches, first->process, first->opening, &cache))
+        open_cache(replay, first);
     if (replay->phase_accounts)
-        reads.account = replay->phase_accounts[event->phase];
-    else if (is_new_pair(&replay->accounts, event->phase, event->file, &reads.account))
-        simulation_add_account(replay->simulation, trace_phase(replay->trace, event->phase)->name,
+        account = replay->phase_accounts[first->phase];
+    else if (is_new_pair(&replay->accounts, first->phase, first->file, &account))
+        simulation_add_account(replay->simulation, trace_phase(replay->trace, first->phase)->name,
                                path);
-    if (known->layout && event->length && event->length == known->sieve_size &&
-        event->kind == EVENT_READ)
-        known->sieved_reads += fills_sieve(known, event->offset);
-    if (event->count == 1 ||
-        simulation_admits_run(replay->simulation, path, &reads, &replay->error))
-        simulation_read(replay->simulation, &reads);
-    return reads.opening;
+    for (const struct trace_event *event = first; event < first + count; event++) {
+        if (event->length == known->sieve_size && event->length && known->layout)
+            known->sieved_reads += event->kind == EVENT_READ && fills_sieve(known, event->offset);
+        if (event->count == 1) {
+            reads[waiting++] = (struct remote_range){event->offset, event->offset + event->length};
+            continue;
+        }
+
+        struct replayed_reads run = {event->offset, event->length, event->stride,
+                                     event->count,  cache,         account};
+        simulation_read_each(replay->simulation, cache, account, reads, waiting);
+        waiting = 0;
+        if (!simulation_admits_run(replay->simulation, path, &run, &replay->error))
+            break;
+        simulation_read(replay->simulation, &run);
+    }
+    simulation_read_each(replay->simulation, cache, account, reads, waiting);
+    return cache;
+}
+
+static void add_streak(struct replay *replay, const struct trace_event *first, size_t count)
+{
+    const struct trace *trace = replay->trace;
+    struct known_process *process = &replay->processes[first->process];
+    struct known_opening *opening = &replay->openings[first->opening];
+    struct known_file *file = &replay->files[first->file];
+
+    if (!process->events)
+        process->first_cache = replay->owners->len;
+    /* The loads from a traced buffer are what range reads would replace its filling by. */
+    replay->buffer_fills += first->fills_buffer ? count : 0;
+    uint32_t cache = first->fills_buffer ? TRACE_NONE : replay_streak(replay, first, count);
+
+    if ((opening->events += count) == trace_opening(trace, first->opening)->event_count &&
+        cache != TRACE_NONE)
+        simulation_close(replay->simulation, cache);
+    if ((process->events += count) == trace_process(trace, first->process)->event_count)
+        for (uint32_t i = process->first_cache; i < replay->owners->len; i++)
+            if (g_array_index(replay->owners, uint32_t, i) == first->process)
+                simulation_close(replay->simulation, i);
+    if ((file->events += count) == trace_file(trace, first->file)->event_count &&
+        !first_model(replay)->page_buffer)
+        g_clear_pointer(&file->layout, layout_free);
+}
+
+static bool are_alike(const struct trace_event *a, const struct trace_event *b)
+{
+    return a->opening == b->opening && a->process == b->process && a->phase == b->phase &&
+           a->fills_buffer == b->fills_buffer;
 }
 
 static bool add_events(void *state, const struct trace_event *events, size_t count)
 {
     struct replay *replay = state;
 
-    for (const struct trace_event *event = events; event < events + count && !replay->error;
-         event++) {
-        struct known_process *process = &replay->processes[event->process];
-        struct known_file *file = &replay->files[event->file];
-        bool ends_opening = ++replay->openings[event->opening].events ==
-                            trace_opening(replay->trace, event->opening)->event_count;
-
-        if (!process->events++)
-            process->first_cache = replay->owners->len;
-        /* The loads from a traced buffer are what range reads would replace its filling by. */
-        replay->buffer_fills += event->fills_buffer;
-        uint32_t cache = event->fills_buffer ? TRACE_NONE : replay_event(replay, event);
-
-        if (ends_opening && cache != TRACE_NONE)
-            simulation_close(replay->simulation, cache);
-        if (process->events == trace_process(replay->trace, event->process)->event_count)
-            for (uint32_t i = process->first_cache; i < replay->owners->len; i++)
-                if (g_array_index(replay->owners, uint32_t, i) == event->process)
-                    simulation_close(replay->simulation, i);
-        if (++file->events == trace_file(replay->trace, event->file)->event_count &&
-            !first_model(replay)->page_buffer)
-            g_clear_pointer(&file->layout, layout_free);
+    for (size_t first = 0, end = 0; first < count && !replay->error; first = end) {
+        while (end < MIN(count, first + LONGEST_STREAK) && are_alike(&events[first], &events[end]))
+            end++;
+        add_streak(replay, events + first, end - first);
     }
     return true;
 }

@@ -4,7 +4,8 @@
 #include "analyzer/simulate/lru.h"
 
 enum {
-    HEADER_SIZE = 48,   /* what follows it gives the page size, so it is read before any page */
+    HEADER_SIZE = 48, /* what follows it gives the page size, so it is read before any page */
+    FEWEST_TO_SUM = 8,
     SETTLING_READS = 3, /* the same read, made this often, leaves every LRU as it finds it */
 };
 
@@ -126,6 +127,61 @@ static void serve_run(struct caches *caches, struct link *link, struct run run)
     }
 }
 
+static uint64_t length_of(struct remote_range read)
+{
+    return read.end - read.start;
+}
+
+/* Whether each read after the first, which the cache has seen, makes a sliding cache start anew. */
+static bool starts_anew(const struct cache *cache, const struct link *link,
+                        const struct replay_step *step)
+{
+    struct remote_range second = step->reads[1];
+
+    return step->shortest_leap / 2 > link->block &&
+           step->extent.end + link->block <= link->file.size &&
+           (second.end + link->block < cache->quiet_start ||
+            second.start > cache->quiet_end + link->block);
+}
+
+static void serve_reads(struct cache *cache, struct link *link, const struct replay_step *step)
+{
+    const struct cache_type *type = link->model->cache;
+    const struct remote_range *reads = step->reads, *last = reads + step->read_count - 1;
+    uint64_t others = step->read_count - 1;
+
+    if (step->read_count < FEWEST_TO_SUM || link->listener || step->bytes == UINT64_MAX) {
+        type->read(cache, link, reads, step->read_count);
+        return;
+    }
+    type->read(cache, link, reads, 1);
+    if (type->habit == CACHE_PASSES_ON && step->extent.start >= link->block) {
+        traffic_add(&link->fetched, others, step->bytes - length_of(*reads));
+    } else if (type->habit == CACHE_SLIDES && starts_anew(cache, link, step)) {
+        traffic_add(&link->fetched, others - 1, step->bytes - length_of(*reads) - length_of(*last));
+        traffic_add(&link->fetched, 0, saturating_product(others - 1, link->block));
+        cache_set_quiet(cache, last[-1].start, last[-1].end + link->block);
+        type->read(cache, link, last, 1);
+    } else {
+        type->read(cache, link, reads + 1, others);
+    }
+}
+
+static void serve_step(struct caches *caches, struct link *link, const struct replay_step *step)
+{
+    const struct remote_range *reads = step->reads;
+
+    if (step->repeats)
+        serve_run(caches, link,
+                  (struct run){reads->start, length_of(*reads), step->stride, step->repeats - 1});
+    else if (!link->model->page_buffer)
+        serve_reads(&caches->cache, link, step);
+    else
+        for (uint32_t i = 0; i < step->read_count; i++)
+            serve_read(caches, link, reads[i].start, reads[i].end);
+    link_charge(link);
+}
+
 uint64_t serve_estimate(const struct model *model, const struct remote_file *file,
                         const struct replayed_reads *run)
 {
@@ -168,21 +224,13 @@ void serve_steps(const struct simulation *simulation, const struct simulated_cli
 
     for (const struct replay_step *step = steps; step < steps + count; step++) {
         struct caches *caches = &g_array_index(client->caches, struct caches, step->slot);
-        const struct remote_range *reads = step->reads;
 
         link.file = *step->file;
         link.account = step->account;
-        if (step->repeats)
-            serve_run(caches, &link,
-                      (struct run){reads->start, reads->end - reads->start, step->stride,
-                                   step->repeats - 1});
-        else if (!model->page_buffer)
-            model->cache->read(&caches->cache, &link, reads, step->read_count);
-        else
-            for (uint32_t i = 0; i < step->read_count; i++)
-                serve_read(caches, &link, reads[i].start, reads[i].end);
-        if (link.fetched.requests)
-            link_charge(&link);
+        if (step->read_count &&
+            (model->page_buffer ||
+             !cache_is_quiet(&caches->cache, step->extent.start, step->extent.end)))
+            serve_step(caches, &link, step);
         if (step->closes)
             close_caches(caches, &link);
     }

@@ -17,6 +17,11 @@ struct replay_step {
     uint32_t repeats; /* if not 0, its one read is made this often, `stride` apart */
     int64_t stride;
     bool closes; /* after its reads */
+
+    /* Worked out once, this often tells a model all that it needs of the reads. */
+    struct remote_range extent;
+    uint64_t bytes;
+    uint64_t shortest_leap; /* forwards, from the end of one to the next; 0 where they overlap */
 };
 
 /* Takes the steps in order. The client has caches for their slots, and counts for the accounts. */

@@ -7,8 +7,9 @@
 #include "analyzer/simulate/serve.h"
 
 enum {
-    QUEUED_READS = 16 << 10,
+    QUEUED_READS = 32 << 10,
     QUEUED_STEPS = 4 << 10,
+    READS_IN_A_STEP = 64,
     MODELS_FOR_A_CORE = 4,
     LONGEST_SPELT_OUT_RUN = 8,
     RUN_WORK_LIMIT = 1 << 30,
@@ -152,48 +153,95 @@ static void serve_queue(struct simulation *simulation)
     simulation->queue->read_count = simulation->queue->step_count = 0;
 }
 
-/* A step with room for a few reads: the last, if that can go on, or else a new one. */
-static struct replay_step *step_for(struct simulation *simulation, const struct opening *opening,
+/* A step with room for a read: the last, if that can go on, or else a new one. */
+static struct replay_step *step_for(struct simulation *simulation, struct opening *opening,
                                     uint32_t account, bool is_run)
 {
     struct replay_queue *queue = simulation->queue;
 
-    if (queue->read_count > QUEUED_READS - LONGEST_SPELT_OUT_RUN ||
-        queue->step_count == QUEUED_STEPS)
+    if (opening->slot == NO_SLOT)
+        opening->slot = take_slot(queue);
+    if (queue->read_count > QUEUED_READS - READS_IN_A_STEP || queue->step_count == QUEUED_STEPS)
         serve_queue(simulation);
 
     struct replay_step *step = &queue->steps[queue->step_count];
     if (queue->step_count && step[-1].slot == opening->slot && step[-1].account == account &&
-        !is_run && !step[-1].repeats && !step[-1].closes)
+        !is_run && !step[-1].repeats && !step[-1].closes && step[-1].read_count < READS_IN_A_STEP)
         return step - 1;
-    *step = (struct replay_step){opening->file, opening->slot, account,
-                                 .reads = &queue->reads[queue->read_count]};
+    *step = (struct replay_step){opening->file,
+                                 opening->slot,
+                                 account,
+                                 &queue->reads[queue->read_count],
+                                 .extent.start = UINT64_MAX,
+                                 .shortest_leap = UINT64_MAX};
     queue->step_count++;
     return step;
 }
 
-void simulation_read(struct simulation *simulation, const struct replayed_reads *reads)
+/* One backwards wraps around, and so is longer than any block. */
+static uint64_t leap_between(struct remote_range from, struct remote_range to)
+{
+    bool overlap = MAX(from.start, to.start) < MIN(from.end, to.end);
+
+    return overlap ? 0 : to.start - from.end;
+}
+
+void simulation_read_each(struct simulation *simulation, uint32_t opening, uint32_t account,
+                          const struct remote_range *reads, size_t count)
 {
     struct replay_queue *queue = simulation->queue;
-    struct opening *opening = opening_at(queue, reads->opening);
-    uint64_t bytes = saturating_product(reads->length, reads->count);
-    bool is_run = reads->count > LONGEST_SPELT_OUT_RUN;
+    uint64_t bytes = 0;
 
-    traffic_add(&simulation_account(simulation, reads->account)->wanted, reads->count, bytes);
-    traffic_add(&simulation->wanted, reads->count, bytes);
-    if (bytes == 0)
-        return;
-    if (opening->slot == NO_SLOT)
-        opening->slot = take_slot(queue);
+    for (const struct remote_range *read = reads; read < reads + count;) {
+        struct replay_step *place =
+            step_for(simulation, opening_at(queue, opening), account, false);
+        struct replay_step step = *place;
+        struct remote_range *next = &queue->reads[queue->read_count];
 
-    struct replay_step *step = step_for(simulation, opening, reads->account, is_run);
-    step->repeats = is_run ? reads->count : 0;
-    step->stride = reads->stride;
-    for (uint32_t i = 0; i < (is_run ? 1 : reads->count); i++, step->read_count++) {
-        uint64_t start = reads->offset + i * reads->stride;
-
-        queue->reads[queue->read_count++] = (struct remote_range){start, start + reads->length};
+        for (; read < reads + count && step.read_count < READS_IN_A_STEP; read++) {
+            if (read->start == read->end)
+                continue;
+            if (step.read_count++)
+                step.shortest_leap = MIN(step.shortest_leap, leap_between(next[-1], *read));
+            step.extent.start = MIN(step.extent.start, read->start);
+            step.extent.end = MAX(step.extent.end, read->end);
+            step.bytes = saturating_sum(step.bytes, read->end - read->start);
+            bytes = saturating_sum(bytes, read->end - read->start);
+            *next++ = *read;
+        }
+        queue->read_count = next - queue->reads;
+        *place = step;
     }
+    traffic_add(&simulation_account(simulation, account)->wanted, count, bytes);
+}
+
+void simulation_read(struct simulation *simulation, const struct replayed_reads *run)
+{
+    struct replay_queue *queue = simulation->queue;
+    struct remote_range reads[LONGEST_SPELT_OUT_RUN];
+
+    for (uint32_t i = 0; i < MIN(run->count, LONGEST_SPELT_OUT_RUN); i++) {
+        uint64_t start = run->offset + i * run->stride;
+
+        reads[i] = (struct remote_range){start, start + run->length};
+    }
+    if (run->count <= LONGEST_SPELT_OUT_RUN) {
+        simulation_read_each(simulation, run->opening, run->account, reads, run->count);
+        return;
+    }
+
+    struct replay_step *step =
+        step_for(simulation, opening_at(queue, run->opening), run->account, true);
+    uint64_t last = run->offset + (run->count - 1) * run->stride;
+
+    step->read_count = run->length > 0;
+    step->repeats = run->count;
+    step->stride = run->stride;
+    step->extent =
+        (struct remote_range){MIN(run->offset, last), MAX(run->offset, last) + run->length};
+    queue->reads[queue->read_count++] = reads[0];
+    traffic_add(&simulation_account(simulation, run->account)->wanted, run->count,
+                saturating_product(run->length, run->count));
 }
 
 static void close_opening(struct simulation *simulation, struct opening *opening)
@@ -220,6 +268,12 @@ void simulation_close_all(struct simulation *simulation)
     for (guint i = 0; i < simulation->queue->openings->len; i++)
         close_opening(simulation, opening_at(simulation->queue, i));
     serve_queue(simulation);
+    simulation->wanted = (struct traffic){0};
+    for (guint i = 0; i < simulation->accounts->len; i++) {
+        struct traffic part = simulation_account(simulation, i)->wanted;
+
+        traffic_add(&simulation->wanted, part.requests, part.bytes);
+    }
 }
 
 struct traffic simulation_total(const struct simulation *simulation, size_t model)

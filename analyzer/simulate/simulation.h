@@ -58,7 +58,9 @@ bool simulation_admits_run(const struct simulation *simulation, const char *name
 uint32_t simulation_add_account(struct simulation *simulation, const char *phase, const char *path);
 uint32_t simulation_open(struct simulation *simulation, const struct remote_file *file);
 
-void simulation_read(struct simulation *simulation, const struct replayed_reads *reads);
+void simulation_read(struct simulation *simulation, const struct replayed_reads *run);
+void simulation_read_each(struct simulation *simulation, uint32_t opening, uint32_t account,
+                          const struct remote_range *reads, size_t count); /* some may be empty */
 
 /* Frees the caches of an opening that has no more reads. It may be said twice. */
 void simulation_close(struct simulation *simulation, uint32_t opening);

@@ -31,9 +31,9 @@ static void read_ahead(struct cache *cache, struct link *link, uint64_t start, u
 /* Whether a read is too far from the window for `bytes` to extend that, so it starts anew. */
 static bool is_far(struct remote_range held, uint64_t start, uint64_t end, uint64_t block)
 {
-    /* Which side a scattered read falls on is a coin toss, so that gets no branch. */
-    bool before = start < held.start;
-    return (before & ((end > held.end) | (held.end - end > block))) | (end > held.end + block);
+    /* Unsigned differences test both sides at once, as in cache_is_quiet. */
+    return held.end - end > block &&
+           (start - held.start > held.end + block - held.start || end > held.end + block);
 }
 
 /* A read that ends exactly where the window does is a miss, so the quiet range is a byte short. */
