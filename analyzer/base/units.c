@@ -71,7 +71,7 @@ bool parse_size(const char *text, uint64_t *bytes, GError **error)
         *bytes = (uint64_t)round(number * (double)scale);
         return true;
     }
-    return fail(error, "'%s' is too large a size", text);
+    return fail(error, "'%s' is too large a size: the limit is 2^64 - 1", text);
 }
 
 bool parse_duration(const char *text, double *seconds, GError **error)
@@ -86,7 +86,8 @@ bool parse_duration(const char *text, double *seconds, GError **error)
     for (size_t i = 0; unit && i < G_N_ELEMENTS(UNITS); i++) {
         if (g_str_equal(unit, UNITS[i].name)) {
             *seconds = number * UNITS[i].seconds;
-            return fabs(*seconds) * 1e9 < 0x1p63 || fail(error, "'%s' is too long a time", text);
+            return fabs(*seconds) * 1e9 < 0x1p63 ||
+                   fail(error, "'%s' is too long a time: the limit is 292 years", text);
         }
     }
     return fail(error, "'%s' is not a time such as 1.5, 20ms or 10m", text);

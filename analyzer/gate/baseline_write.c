@@ -3,13 +3,15 @@
 #include "analyzer/base/error.h"
 #include "analyzer/base/output_file.h"
 #include "analyzer/gate/metric.h"
+#include "analyzer/input/json.h"
 #include "analyzer/output/json_writer.h"
 
 #include <string.h>
 
 enum {
     MARK_REACH = 4096,
-    ONE_ROW_A_LINE = 2, /* so that a review shows just the rows that changed */
+    SETTINGS_ROOM = 1024, /* more values than stand before the rows */
+    ONE_ROW_A_LINE = 2,   /* so that a review shows just the rows that changed */
 };
 
 struct writing {
@@ -109,6 +111,33 @@ static bool is_replaceable(const char *path)
            (size < MARK_REACH - 1 && (gssize)strspn(head, "{} \r\n") == size);
 }
 
+static size_t count_values(const struct node *node, const GPtrArray *metrics)
+{
+    size_t count = 2 + node->depth;
+
+    for (guint i = 0; i < metrics->len; i++)
+        count += node_has(node, metrics->pdata[i]);
+    FOR_EACH_CHILD(each, node)
+        count += count_values(g_tree_node_value(each), metrics);
+    return count;
+}
+
+/* A baseline that could not be read again is never written. */
+static bool check_limits(const struct output_file *file, const struct snapshot *snapshot,
+                         const struct baseline_settings *settings, GError **error)
+{
+    if (settings->folds->len - 1 > SNAPSHOT_METRIC_LIMIT)
+        return fail(error, "%s: would have more folds than the limit of %d", file->path,
+                    SNAPSHOT_METRIC_LIMIT);
+    if (ftello(file->stream) > JSON_TREE_LIMIT ||
+        count_values(&snapshot->total, settings->metrics) > JSON_TREE_VALUE_LIMIT - SETTINGS_ROOM)
+        return fail(
+            error,
+            "%s: would pass the limit of %d MiB or %d values; --fold or --exclude makes it smaller",
+            file->path, JSON_TREE_LIMIT >> 20, JSON_TREE_VALUE_LIMIT);
+    return true;
+}
+
 bool baseline_save(const char *path, const struct snapshot *snapshot,
                    const struct baseline_settings *settings, GError **error)
 {
@@ -120,5 +149,5 @@ bool baseline_save(const char *path, const struct snapshot *snapshot,
     if (!file)
         return false;
     baseline_write(file->stream, snapshot, settings);
-    return output_file_commit(file, error);
+    return check_limits(file, snapshot, settings, error) && output_file_commit(file, error);
 }

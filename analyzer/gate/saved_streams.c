@@ -16,6 +16,10 @@ bool read_figures(struct snapshot *snapshot, struct node *node, json_t *object, 
     json_t *value;
 
     json_object_foreach(object, metric, value) {
+        if (json_is_string(value) &&
+            (metric_is_tally(metric) || snapshot_has_metric(snapshot, metric)))
+            return fail(error, "%s: the %s of %s is text, not a number", snapshot->source, metric,
+                        node->name);
         if (!json_is_real(value) || g_str_equal(metric, METRIC_REREAD))
             continue;
         if (fabs(json_real_value(value)) > FIGURE_LIMIT)

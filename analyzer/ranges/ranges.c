@@ -2,6 +2,7 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/input/lines.h"
+#include "common/text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -11,7 +12,6 @@ enum {
 };
 
 #define EXPECTED_COLUMNS "expected a header that names offset and length, or those two numbers"
-#define SETTLE_DOUBT "Remove it, or if it is a range, write its offset in hexadecimal"
 
 struct reader {
     struct line_reader lines;
@@ -24,12 +24,7 @@ struct reader {
 
     struct totals totals;
     bool is_set_off; /* from the last range, by a blank line or a total */
-    uint64_t skipped, first_skipped_line;
-    GError *note;               /* what is wrong with a skipped row, should a range follow it */
-    uint64_t doubted_line;      /* the last row that may be a total; or 0 */
-    enum row_role doubted_role; /* ROW_RANGE once a range has followed it */
-    uint64_t first_named_line;  /* the first range that has a total's name; or 0 */
-    double first_named_length;
+    GError *note;    /* what is wrong with a skipped row, should a range follow it */
 };
 
 static bool is_blank(const char *line)
@@ -62,24 +57,30 @@ static bool next_line(struct line_reader *lines, GError **error)
 #define fail_at(reader, line, error, format, ...)                                                  \
     fail(error, "%s:%" PRIu64 ": " format, input_name((reader)->lines.input), line, ##__VA_ARGS__)
 
-/* Rewrites a line of a list, such as `0, 8 # header`, as the table's other rows are written. */
-static void tidy_pair(const struct reader *reader, char *line)
+/*
+ * Most lines are just two numbers, and need no CSV parser. A list may also write `0, 8 # note`.
+ * Returns what separates them, or 0 for another line.
+ */
+static char read_pair(const struct reader *reader, uint64_t *pair)
 {
-    static const char gaps[] = " \t,;\"";
-    const struct range_columns *columns = &reader->columns;
-    char *first = line + strspn(line, " \t\""), *gap = first + strspn(first, G_CSET_DIGITS);
-    char *second = gap + strspn(gap, gaps), *end = second + strspn(second, G_CSET_DIGITS);
-    char after = end[strspn(end, gaps)];
+    const char *line = reader->lines.text, *gaps = " \t,;\"";
+    bool is_list = reader->style == RANGES_LIST;
+    const char *gap =
+        text_parse_number(is_digit(*line) || !is_list ? line : line + strspn(line, " \t\""), pair);
 
-    if (reader->style != RANGES_LIST || gap == first || end == second || (after && after != '#') ||
-        MAX(columns->place[RANGE_OFFSET], columns->place[RANGE_LENGTH]) > 1)
-        return;
+    if (!gap || !*gap)
+        return 0;
 
-    const char *own = memchr(gap, ';', second - gap) ? ";" : *gap == '"' ? "," : gap;
-    *gap = columns->separator ? columns->separator : *own;
-    *end = '\0';
-    memmove(gap + 1, second, strlen(second) + 1);
-    memmove(line, first, strlen(first) + 1);
+    const char *end = NULL;
+    if (*gap == reader->columns.separator && is_digit(gap[1]))
+        end = text_parse_number(gap + 1, pair + 1);
+    else if (is_list)
+        end = text_parse_number(gap + strspn(gap, gaps), pair + 1);
+    if (end && *end && is_list)
+        end += strspn(end, gaps);
+    if (!end || (*end && !(is_list && *end == '#')) || (pair[0] | pair[1]) > INT64_MAX)
+        return 0;
+    return *gap == '"' ? ',' : *gap;
 }
 
 /* Stops on the header or, without one, on the first row. Only a header may have a title. */
@@ -92,12 +93,19 @@ static bool find_columns(struct reader *reader, enum range_line *kind, GError **
     while (next_line(lines, error)) {
         if (is_blank(lines->text) || g_str_has_prefix(lines->text, "sep="))
             continue;
-        tidy_pair(reader, lines->text);
 
         bool comment = is_comment(lines->text);
         struct range_columns columns;
         *kind = range_columns_detect(&columns,
                                      lines->text + (comment ? strspn(lines->text, "# \t") : 0));
+
+        uint64_t pair[RANGE_NUMBER_COUNT];
+        char separator = read_pair(reader, pair);
+        if (separator && (*kind != RANGE_LINE_DATA || columns.place[RANGE_OFFSET] > 0)) {
+            columns =
+                (struct range_columns){separator, 2, {0, 1, RANGE_NO_COLUMN, RANGE_NO_COLUMN}};
+            *kind = RANGE_LINE_DATA;
+        }
 
         /* NumPy writes its header as a comment, but a sentence may name both columns too. */
         if (comment && (*kind != RANGE_LINE_HEADER || columns.separator == ' '))
@@ -123,7 +131,6 @@ static bool split_row(struct reader *reader, GError **error)
     struct line_reader *lines = &reader->lines;
     uint64_t first_line = lines->number;
 
-    tidy_pair(reader, lines->text);
     row_start(&reader->row, lines->text, reader->columns.separator);
     for (size_t size = lines->length; !reader->row.is_whole;) {
         if (!next_line(lines, error))
@@ -181,20 +188,58 @@ static bool check_path(struct reader *reader, GError **error)
            fail(error, "the path changes to '%s', but the ranges must be of one file", path);
 }
 
-static bool note_doubt(struct reader *reader, enum row_role role, double length, GError **error)
+/* `fault` says what is wrong with the row as a range, or is NULL. */
+static bool judge_row(struct reader *reader, const struct range_row *range, const double *numbers,
+                      const GError *fault, GError **error)
 {
-    reader->doubted_role = role;
-    reader->doubted_line = reader->lines.number;
-    if (role == ROW_NAMED_AS_TOTAL && !reader->first_named_line) {
-        reader->first_named_line = reader->lines.number;
-        reader->first_named_length = length;
-    }
-    return role != ROW_PARTLY_AS_TOTAL ||
-           fail(error, "has the name and the length of a total, but not its offset. " SETTLE_DOUBT);
+    bool is_note =
+        reader->is_set_off && isnan(numbers[RANGE_OFFSET]) && isnan(numbers[RANGE_LENGTH]);
+    enum row_role role = is_note ? ROW_NOTE
+                                 : totals_judge(&reader->totals, &reader->row,
+                                                field_of(reader, RANGE_OFFSET), numbers);
+
+    totals_add(&reader->totals, role, range->line, numbers);
+    reader->is_set_off = role >= ROW_TOTAL_IF_LAST;
+    if (is_note && !reader->note)
+        reader->note = g_error_copy(fault);
+    if (role == ROW_TOTAL_IF_LAST && !reader->note)
+        line_reader_fail(&reader->lines, &reader->note,
+                         "may be a total of the rows above. " SETTLE_DOUBT);
+    if (role >= ROW_TOTAL_IF_LAST)
+        return true;
+    if (role == ROW_PARTLY_AS_TOTAL)
+        return line_reader_fail(
+            &reader->lines, error,
+            "has the name and the length of a total, but not its offset. " SETTLE_DOUBT);
+    if (reader->note || fault)
+        return fail(error, "%s", (reader->note ? reader->note : fault)->message);
+    if (check_width(reader, error) && check_path(reader, error) &&
+        reader->handler(reader->context, range, error))
+        return true;
+    g_prefix_error(error, "%s:%" PRIu64 ": ", input_name(reader->lines.input), range->line);
+    return false;
 }
 
 static bool take_row(struct reader *reader, GError **error)
 {
+    const guint *place = reader->columns.place;
+    uint64_t pair[RANGE_NUMBER_COUNT];
+
+    if (MAX(place[RANGE_OFFSET], place[RANGE_LENGTH]) == 1 && read_pair(reader, pair)) {
+        struct range_row range = {pair[place[RANGE_OFFSET]], pair[place[RANGE_LENGTH]], "",
+                                  reader->lines.number};
+
+        if (reader->row.fields->len)
+            g_ptr_array_set_size(reader->row.fields, 0);
+        return judge_row(reader, &range, (double[]){(double)range.offset, (double)range.length},
+                         NULL, error);
+    }
+    if (is_blank(reader->lines.text)) {
+        reader->is_set_off = reader->totals.all.count > 0;
+        return true;
+    }
+    if (is_comment(reader->lines.text))
+        return true;
     if (!split_row(reader, error))
         return false;
     if (!g_ascii_isdigit(*field_of(reader, RANGE_OFFSET)) &&
@@ -206,60 +251,7 @@ static bool take_row(struct reader *reader, GError **error)
     double numbers[RANGE_NUMBER_COUNT];
     numbers[RANGE_OFFSET] = read_number(reader, RANGE_OFFSET, &range.offset, &fault);
     numbers[RANGE_LENGTH] = read_number(reader, RANGE_LENGTH, &range.length, &fault);
-
-    bool is_note =
-        reader->is_set_off && isnan(numbers[RANGE_OFFSET]) && isnan(numbers[RANGE_LENGTH]);
-    enum row_role role = is_note ? ROW_TOTAL
-                                 : totals_judge(&reader->totals, &reader->row,
-                                                field_of(reader, RANGE_OFFSET), numbers);
-    reader->is_set_off = role >= ROW_TOTAL_IF_LAST;
-    if (is_note && !reader->note)
-        reader->note = g_steal_pointer(&fault);
-    if (role == ROW_TOTAL_IF_LAST && !reader->note)
-        line_reader_fail(&reader->lines, &reader->note,
-                         "may be a total of the rows above. " SETTLE_DOUBT);
-    if (role >= ROW_TOTAL_IF_LAST) {
-        if (reader->skipped++ == 0)
-            reader->first_skipped_line = range.line;
-        return true;
-    }
-    if (reader->note || fault) {
-        g_propagate_error(error, g_error_copy(reader->note ? reader->note : fault));
-        return false;
-    }
-    return (check_width(reader, &fault) &&
-            note_doubt(reader, role, numbers[RANGE_LENGTH], &fault) && check_path(reader, &fault) &&
-            reader->handler(reader->context, &range, &fault)) ||
-           fail_at(reader, range.line, error, "%s", fault->message);
-}
-
-/* A row in doubt is a range among ranges, but not at the table's end, where totals are. */
-static bool finish(const struct reader *reader, GError **error)
-{
-    const char *name = input_name(reader->lines.input);
-    const struct totals *totals = &reader->totals;
-
-    if (reader->doubted_role == ROW_NAMED_AS_TOTAL && totals->all.count > 1)
-        return fail_at(reader, reader->doubted_line, error,
-                       "is named like a total, but is not that of the rows above. " SETTLE_DOUBT);
-    if (reader->first_named_line && totals->undoubted.count > 1 &&
-        reader->first_named_length == totals->undoubted.sum[RANGE_LENGTH])
-        return fail_at(reader, reader->first_named_line, error,
-                       "looks like the total of the other rows. " SETTLE_DOUBT);
-    /* Spaces are the separator of programs, such as `hdf5 extents`, and not of spreadsheets. */
-    if (reader->doubted_role == ROW_SUMS_AS_TOTAL && reader->columns.separator != ' ')
-        return fail_at(reader, reader->doubted_line, error,
-                       "holds the sums of the rows above, so it may be a total. " SETTLE_DOUBT);
-    if (reader->doubted_role == ROW_SUMS_AS_TOTAL)
-        print_warning("%s:%" PRIu64 ": holds the sums of the rows above, but is taken as a range",
-                      name, reader->doubted_line);
-    if (reader->first_named_line)
-        print_warning("%s:%" PRIu64 ": is named like a total, but its numbers make it a range",
-                      name, reader->first_named_line);
-    if (reader->skipped)
-        print_warning("%s:%" PRIu64 ": skipped as a total or a note (%" PRIu64 " in all)", name,
-                      reader->first_skipped_line, reader->skipped);
-    return true;
+    return judge_row(reader, &range, numbers, fault, error);
 }
 
 static bool read_rows(struct reader *reader, GError **error)
@@ -271,11 +263,10 @@ static bool read_rows(struct reader *reader, GError **error)
         (first == RANGE_LINE_DATA && !take_row(reader, error)))
         return false;
     while (next_line(lines, error))
-        if (is_blank(lines->text))
-            reader->is_set_off = reader->totals.all.count > 0;
-        else if (!is_comment(lines->text) && !take_row(reader, error))
+        if (!take_row(reader, error))
             return false;
-    return !lines->failed && finish(reader, error);
+    return !lines->failed && totals_finish(&reader->totals, input_name(lines->input),
+                                           reader->columns.separator, error);
 }
 
 bool ranges_read(struct input *input, enum range_style style, range_handler *handler, void *context,

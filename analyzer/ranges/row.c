@@ -7,7 +7,7 @@ enum {
 
 struct row row_new(void)
 {
-    struct row row = {.fields = g_ptr_array_new(), .texts = g_string_chunk_new(BLOCK_SIZE)};
+    struct row row = {.fields = g_ptr_array_new(), .texts = g_string_new(NULL)};
 
     csv_init(&row.parser, 0);
     csv_set_realloc_func(&row.parser, g_realloc);
@@ -19,23 +19,30 @@ void row_clear(struct row *row)
 {
     csv_free(&row->parser);
     g_ptr_array_unref(row->fields);
-    g_string_chunk_free(row->texts);
+    g_string_free(row->texts, true);
 }
 
 static void add_field(void *text, size_t length, void *context)
 {
     struct row *row = context;
 
-    if (text)
-        g_ptr_array_add(row->fields,
-                        g_strstrip(g_string_chunk_insert_len(row->texts, text, length)));
-    else if (csv_get_delim(&row->parser) != ' ')
-        g_ptr_array_add(row->fields, "");
+    if (text || csv_get_delim(&row->parser) != ' ')
+        g_string_append_len(row->texts, text ? text : "", length + 1);
 }
 
-static void end_row(G_GNUC_UNUSED int ending, void *row)
+static void end_row(G_GNUC_UNUSED int ending, void *context)
 {
-    ((struct row *)row)->is_whole = true;
+    struct row *row = context;
+
+    for (char *text = row->texts->str, *next; text < row->texts->str + row->texts->len;
+         text = next) {
+        char *end = strchr(text, '\0');
+
+        for (next = end + 1; end > text && (end[-1] == ' ' || end[-1] == '\t');)
+            *--end = '\0';
+        g_ptr_array_add(row->fields, *text > ' ' ? text : text + strspn(text, " \t"));
+    }
+    row->is_whole = true;
 }
 
 void row_continue(struct row *row, const char *line)
@@ -48,9 +55,9 @@ static void parse(struct row *row, const char *line, char quote, int options)
 {
     csv_fini(&row->parser, NULL, NULL, NULL);
     csv_set_quote(&row->parser, quote);
-    csv_set_opts(&row->parser, CSV_EMPTY_IS_NULL | CSV_REPALL_NL | options);
+    csv_set_opts(&row->parser, CSV_EMPTY_IS_NULL | CSV_APPEND_NULL | CSV_REPALL_NL | options);
     g_ptr_array_set_size(row->fields, 0);
-    g_string_chunk_clear(row->texts);
+    g_string_truncate(row->texts, 0);
     row->is_whole = false;
     row_continue(row, line);
 }

@@ -8,7 +8,7 @@
 typedef struct row {
     struct csv_parser parser;
     GPtrArray *fields; /* unquoted and trimmed */
-    GStringChunk *texts;
+    GString *texts;
     bool is_whole; /* false while a quoted field goes on in the next line */
 } Row;
 
@@ -67,13 +67,6 @@ struct statistics {
     double count, sum[RANGE_NUMBER_COUNT], least[RANGE_NUMBER_COUNT], most[RANGE_NUMBER_COUNT];
 };
 
-/* Starts zeroed. A row in doubt may be a range or a total. */
-struct totals {
-    struct statistics all, undoubted, group; /* a group ends at a total, or a row in doubt */
-    bool after_total;
-    char last_label[64];
-};
-
 /* From surely a range to surely a total. */
 enum row_role {
     ROW_RANGE,
@@ -82,8 +75,30 @@ enum row_role {
     ROW_PARTLY_AS_TOTAL, /* it has the name and the length of one, but not the offset */
     ROW_TOTAL_IF_LAST,   /* it has the name and the numbers of one, as a read could by chance */
     ROW_TOTAL,
+    ROW_NOTE,
 };
 
-/* Takes each row in turn. Of its `numbers`, one whose field has no digit is NAN. */
+/* Starts zeroed. */
+struct totals {
+    struct statistics all, undoubted, group; /* a group ends at any row but a sure range */
+    bool after_total;
+    char last_label[64];
+    enum row_role last_role; /* of the last row that was not skipped */
+    uint64_t last_line;
+    uint64_t first_named_line; /* of the first range that has a total's name; or 0 */
+    double first_named_length;
+    uint64_t skipped, first_skipped_line;
+};
+
+#define SETTLE_DOUBT "Remove it, or if it is a range, write its offset in hexadecimal"
+
+/*
+ * Takes each row in turn, with its offset as written. Of its `numbers`, one whose field has no
+ * digit is NAN. `row` may have no fields if those are all it holds.
+ */
 enum row_role totals_judge(struct totals *totals, const struct row *row, const char *offset,
                            const double *numbers);
+void totals_add(struct totals *totals, enum row_role role, uint64_t line, const double *numbers);
+
+/* Warns of what was skipped. A row in doubt is a range among ranges, but an error at the end. */
+bool totals_finish(const struct totals *totals, const char *name, char separator, GError **error);

@@ -1,6 +1,9 @@
 /* Tells the rows that a spreadsheet adds to a table from ranges, by their names and numbers. */
 #include "analyzer/ranges/table.h"
 
+#include "analyzer/base/error.h"
+
+#include <inttypes.h>
 #include <math.h>
 
 /* In rising order of how surely a label means a total. Datasets are often called "mean". */
@@ -46,13 +49,20 @@ static enum label label_of_word(const char *word, size_t length)
                 g_hash_table_insert(labels, *each, GINT_TO_POINTER(label));
         }
     }
-    if (strspn(word, G_CSET_DIGITS) >= length)
-        return LABEL_FILLER;
+    char ascii[32] = {0}; /* longer than any of the words */
+    bool is_ascii = true, is_number = true;
+    if (length >= sizeof ascii)
+        return LABEL_NONE;
+    for (size_t i = 0; i < length; i++) {
+        ascii[i] = g_ascii_tolower(word[i]);
+        is_ascii &= (guchar)word[i] < 0x80;
+        is_number &= is_digit(word[i]);
+    }
 
-    g_autofree char *copy = g_ascii_strdown(word, length);
     g_autofree char *lower =
-        !g_str_is_ascii(copy) && g_utf8_validate(copy, -1, NULL) ? g_utf8_strdown(copy, -1) : NULL;
-    return GPOINTER_TO_INT(g_hash_table_lookup(labels, lower ? lower : copy));
+        !is_ascii && g_utf8_validate(ascii, -1, NULL) ? g_utf8_strdown(ascii, -1) : NULL;
+    return is_number ? LABEL_FILLER
+                     : GPOINTER_TO_INT(g_hash_table_lookup(labels, lower ? lower : ascii));
 }
 
 /* "Grand total:" is surely a total, "open Total" may be one, and "total_rain" is a name. */
@@ -114,7 +124,8 @@ static bool is_statistic(const struct statistics *of, enum label label, const do
 static enum row_role role_against(const struct statistics *of, enum label label,
                                   const double *numbers)
 {
-    if (of->count < (label >= LABEL_OF_GROUP ? 1 : 2))
+    if ((!label && numbers[RANGE_LENGTH] != MAX(of->sum[RANGE_LENGTH], 1)) ||
+        of->count < (label >= LABEL_OF_GROUP ? 1 : 2))
         return ROW_RANGE;
     /* A read that is repeated is the sum of the one before it. */
     if (agree(numbers, of->sum, 0))
@@ -166,16 +177,60 @@ enum row_role totals_judge(struct totals *totals, const struct row *row, const c
     bool is_hexadecimal = offset[0] == '0' && g_ascii_tolower(offset[1]) == 'x';
     enum row_role role = goes_on || is_hexadecimal ? ROW_RANGE : role_of(totals, label, numbers);
 
-    totals->after_total = role >= ROW_TOTAL_IF_LAST || (totals->after_total && role != ROW_RANGE);
-    if (role < ROW_TOTAL_IF_LAST) {
+    if (role < ROW_TOTAL_IF_LAST && (*text || *totals->last_label))
         g_strlcpy(totals->last_label, text, sizeof totals->last_label);
-        add_row(&totals->all, numbers);
-    }
+    return role;
+}
+
+void totals_add(struct totals *totals, enum row_role role, uint64_t line, const double *numbers)
+{
     if (role == ROW_RANGE) {
+        totals->after_total = false;
         add_row(&totals->undoubted, numbers);
         add_row(&totals->group, numbers);
     } else {
         totals->group = (struct statistics){0};
     }
-    return role;
+    if (role >= ROW_TOTAL_IF_LAST) {
+        totals->after_total = true;
+        if (totals->skipped++ == 0)
+            totals->first_skipped_line = line;
+        return;
+    }
+    add_row(&totals->all, numbers);
+    totals->last_role = role;
+    totals->last_line = line;
+    if (role == ROW_NAMED_AS_TOTAL && !totals->first_named_line) {
+        totals->first_named_line = line;
+        totals->first_named_length = numbers[RANGE_LENGTH];
+    }
+}
+
+#define AT "%s:%" PRIu64 ": "
+
+bool totals_finish(const struct totals *totals, const char *name, char separator, GError **error)
+{
+    if (totals->last_role == ROW_NAMED_AS_TOTAL && totals->all.count > 1)
+        return fail(error,
+                    AT "is named like a total, but is not that of the rows above. " SETTLE_DOUBT,
+                    name, totals->last_line);
+    if (totals->first_named_line && totals->undoubted.count > 1 &&
+        totals->first_named_length == totals->undoubted.sum[RANGE_LENGTH])
+        return fail(error, AT "looks like the total of the other rows. " SETTLE_DOUBT, name,
+                    totals->first_named_line);
+    /* Spaces are the separator of programs, such as `hdf5 extents`, and not of spreadsheets. */
+    if (totals->last_role == ROW_SUMS_AS_TOTAL && separator != ' ')
+        return fail(error,
+                    AT "holds the sums of the rows above, so it may be a total. " SETTLE_DOUBT,
+                    name, totals->last_line);
+    if (totals->last_role == ROW_SUMS_AS_TOTAL)
+        print_warning(AT "holds the sums of the rows above, but is taken as a range", name,
+                      totals->last_line);
+    if (totals->first_named_line)
+        print_warning(AT "is named like a total, but its numbers make it a range", name,
+                      totals->first_named_line);
+    if (totals->skipped)
+        print_warning(AT "skipped as a total or a note (%" PRIu64 " in all)", name,
+                      totals->first_skipped_line, totals->skipped);
+    return true;
 }

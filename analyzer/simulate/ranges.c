@@ -15,11 +15,23 @@ enum {
 
 struct table_reader {
     GHashTable *phases; /* name -> account + 1 */
+    GHashTable *plain_phases;
     struct simulation *simulation;
     struct remote_file file;
     uint32_t opening;
     uint64_t rows, clipped_rows, first_clipped_line;
 };
+
+/* Names are exact, as in a trace; but in a table that was typed, "Read." is probably "read". */
+static void warn_of_near_twin(struct table_reader *reader, const char *phase)
+{
+    g_autofree char *valid = g_utf8_make_valid(phase, -1);
+    g_autofree char *folded = g_utf8_casefold(valid, -1);
+    char *plain = g_strchomp(g_strdelimit(g_utf8_normalize(folded, -1, G_NORMALIZE_ALL), ".", ' '));
+
+    if (!g_hash_table_add(reader->plain_phases, plain))
+        print_warning("the phase '%s' is counted apart from one that is spelt nearly alike", phase);
+}
 
 static bool find_account(struct table_reader *reader, const char *phase, uint32_t *account,
                          GError **error)
@@ -29,6 +41,7 @@ static bool find_account(struct table_reader *reader, const char *phase, uint32_
         return true;
     if (g_hash_table_size(reader->phases) == PHASE_LIMIT)
         return fail(error, "more than the limit of %d phases", PHASE_LIMIT);
+    warn_of_near_twin(reader, phase);
     *account = simulation_add_account(reader->simulation, phase, NULL);
     g_hash_table_insert(reader->phases, g_strdup(phase), GUINT_TO_POINTER(*account + 1));
     return true;
@@ -62,6 +75,7 @@ bool replay_ranges(struct simulation *simulation, struct input *input, uint64_t 
 
     struct table_reader reader = {
         .phases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .plain_phases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .simulation = simulation,
         .file = {.size = file_size},
     };
@@ -84,5 +98,6 @@ bool replay_ranges(struct simulation *simulation, struct input *input, uint64_t 
                                         plural(reader.clipped_rows), file_size,
                                         reader.first_clipped_line));
     g_hash_table_unref(reader.phases);
+    g_hash_table_unref(reader.plain_phases);
     return replayed;
 }

@@ -77,8 +77,10 @@ static bool read_records(struct ib_log *log, FILE *in, const char *folder, GErro
             return true;
         }
     }
-    return fail(error, "%s: the CTF trace is damaged: libbabeltrace2 crashed or got stuck on it",
-                folder);
+    return fail(error,
+                "%s: the CTF trace is damaged: libbabeltrace2 crashed on it, or got stuck for the "
+                "limit of %d s",
+                folder, CTF_STALL_SECONDS);
 }
 
 bool ib_log_read_ctf(struct ib_log *log, const char *folder, GError **error)

@@ -9,7 +9,6 @@
 #define NO_MEMBER UINT64_MAX
 
 enum {
-    WATCHDOG_CPU_SECONDS = 10,
     BATCHES_PER_WATCHDOG = 1024,
 };
 
@@ -24,12 +23,12 @@ struct decoder {
 /* SIGPROF ends the process if the library spins on a damaged trace. */
 static void restart_watchdog(void)
 {
-    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = WATCHDOG_CPU_SECONDS}, NULL);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = CTF_STALL_SECONDS}, NULL);
 }
 
 static void write_record(FILE *out, enum ctf_record_kind kind, int64_t number, const char *text)
 {
-    struct ctf_record record = {number, kind, strnlen(text, LINE_LIMIT)};
+    struct ctf_record record = {number, kind, strlen(text)};
     fwrite_unlocked(&record, sizeof record, 1, out);
     fwrite_unlocked(text, 1, record.text_length, out);
 }
@@ -80,8 +79,13 @@ static void decode_event(struct decoder *decoder, const bt_message *message)
         return;
     }
     int64_t ns;
-    write_record(decoder->out, CTF_MESSAGE, get_time(message, &ns) ? ns : -1,
-                 string_member(event, decoder->message_member));
+    const char *text = string_member(event, decoder->message_member);
+    if (strlen(text) <= LINE_LIMIT)
+        write_record(decoder->out, CTF_MESSAGE, get_time(message, &ns) ? ns : -1, text);
+    else
+        write_record(
+            decoder->out, CTF_ERROR, 0,
+            g_strdup_printf("a message is longer than the limit of %d MiB", LINE_LIMIT >> 20));
 }
 
 static void decode_message(struct decoder *decoder, const bt_message *message)

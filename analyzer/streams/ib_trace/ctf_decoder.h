@@ -5,6 +5,10 @@
 #include <stdint.h>
 #include <stdio.h>
 
+enum {
+    CTF_STALL_SECONDS = 10 /* of processor time with no progress */
+};
+
 enum ctf_record_kind {
     CTF_MESSAGE,           /* number: Unix time in ns; text: what an ib_trace logger said */
     CTF_FOREIGN_EVENTS,    /* number: how many */

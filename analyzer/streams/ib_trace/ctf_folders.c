@@ -113,11 +113,16 @@ static bool search(const char *folder, int depth, GPtrArray *traces, GError **er
     if (!entries)
         return fail_errno(error, folder);
     bool ok = true;
-    for (struct dirent *entry; ok && depth < DEEPEST_FOLDER && (entry = readdir(entries));) {
+    for (struct dirent *entry; ok && (entry = readdir(entries));) {
         g_autofree char *child = g_build_filename(folder, entry->d_name, NULL);
         struct stat status;
-        if (entry->d_name[0] != '.' && lstat(child, &status) == 0 && S_ISDIR(status.st_mode))
+        if (entry->d_name[0] == '.' || lstat(child, &status) != 0 || !S_ISDIR(status.st_mode))
+            continue;
+        if (depth < DEEPEST_FOLDER)
             ok = search(child, depth + 1, traces, error);
+        else
+            print_warning("%s: is not searched, being deeper than the limit of %d folders", child,
+                          DEEPEST_FOLDER);
     }
     closedir(entries);
     return ok;

@@ -13,7 +13,8 @@ static const struct {
 } problem_texts[IB_PROBLEM_COUNT] = {
     [IB_NOT_AN_EVENT] = {"message", "skipped, for not starting with [event]"},
     [IB_NO_STAMP] = {"event", "skipped, for having no time stamp"},
-    [IB_BAD_STAMP] = {"bad time stamp", "ignored: _ts_ns and its like are whole nanoseconds"},
+    [IB_BAD_STAMP] = {"bad time stamp",
+                      "ignored: _ts_ns and its like are whole nanoseconds, before the year 2116"},
     [IB_BAD_JSON] = {"IBTRACE1 message", "skipped, for not being a JSON object with an event"},
     [IB_DEEP_JSON] = {"IBTRACE1 message", "skipped, for nesting deeper than the limit of 256"},
     [IB_UNKNOWN_SCHEMA] = {"IBTRACE1 message", "skipped, for a schema_version other than 1"},

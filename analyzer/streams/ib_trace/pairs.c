@@ -68,46 +68,8 @@ static const char *enclosed_value_end(const char *start, const char *end, struct
     return closer ? closer + 1 : NULL;
 }
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
-/* Keys and values are too short for memchr to pay, so these look at eight bytes at a time. */
-static uint64_t load_word(const char *at)
-{
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    return GUINT64_FROM_LE(word);
-}
-
-/* The place of the first byte that is less than `bound`, or 8. */
-static unsigned first_byte_below(uint64_t word, uint8_t bound)
-{
-    uint64_t marks = (word - EACH_BYTE(bound)) & ~word & EACH_BYTE(0x80);
-    return marks ? __builtin_ctzll(marks) / 8 : 8;
-}
-
-static const char *find_equals(const char *at, const char *end)
-{
-    for (; end - at >= 8; at += 8) {
-        unsigned place = first_byte_below(load_word(at) ^ EACH_BYTE('='), 1);
-        if (place < 8)
-            return at + place;
-    }
-    while (at < end && *at != '=')
-        at++;
-    return at;
-}
-
 static const char *plain_value_end(const char *at, const char *end)
 {
-    for (; end - at >= 8; at += 8) {
-        uint64_t word = load_word(at);
-        unsigned low = first_byte_below(word, ',' + 1);
-        unsigned brace = first_byte_below(word ^ EACH_BYTE('}'), 1);
-        if (low < 8 || brace < 8) {
-            at += MIN(low, brace);
-            break;
-        }
-    }
     while (at < end && !is(*at, ENDS_VALUE))
         at++;
     return at;
@@ -148,7 +110,7 @@ enum ib_problem ib_event_from_pairs(struct slice message, struct ib_event *event
         event->fields[field].length = 0;
 
     struct closers closers = {0};
-    for (const char *equals; (equals = find_equals(at, end)) < end;) {
+    for (const char *equals; (equals = memchr(at, '=', end - at));) {
         enum ib_field field = field_before(slice_between(at, equals));
         const char *value = equals + 1;
         at = enclosed_value_end(value, end, &closers);

@@ -4,31 +4,9 @@
 
 #include <math.h>
 
-/* Flips bits so that doubles order as unsigned integers do. */
-static uint64_t order_key(double value)
+static int compare_doubles(const void *a, const void *b)
 {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits >> 63 ? ~bits : bits | UINT64_C(1) << 63;
-}
-
-/* A radix sort: with qsort, the percentiles cost as much as parsing the log does. */
-static void sort_doubles(double *values, size_t count)
-{
-    g_autofree double *spare = g_new(double, count);
-    double *from = values, *to = spare;
-    for (unsigned shift = 0; shift < 64; shift += 8) {
-        size_t starts[256 + 1] = {0};
-        for (size_t i = 0; i < count; i++)
-            starts[(order_key(from[i]) >> shift & 0xff) + 1]++;
-        for (size_t digit = 0; digit < 256; digit++)
-            starts[digit + 1] += starts[digit];
-        for (size_t i = 0; i < count; i++)
-            to[starts[order_key(from[i]) >> shift & 0xff]++] = from[i];
-        double *sorted = to;
-        to = from;
-        from = sorted;
-    }
+    return COMPARE(*(const double *)a, *(const double *)b);
 }
 
 static double percentile(const double *sorted, size_t count, double ratio)
@@ -42,7 +20,7 @@ struct ib_distribution ib_distribution_of(GArray *values)
     if (count == 0)
         return (struct ib_distribution){0, NAN, NAN, NAN, NAN, NAN};
     double *sorted = (double *)values->data, sum = 0;
-    sort_doubles(sorted, count);
+    g_array_sort(values, compare_doubles);
     for (size_t i = 0; i < count; i++)
         sum += sorted[i];
     return (struct ib_distribution){

@@ -13,14 +13,14 @@ enum {
 
 struct reader {
     struct kernel_trace *trace;
-    const char *wanted;
+    const char *source, *wanted;
     FILE *spool;
     uint64_t next_place;
     GHashTable *kernels_by_name; /* an index, plus 1 */
     GByteArray *is_wanted;       /* for each kernel */
     GString *scratch;
     GArray *calls, *executions;
-    bool saw_rocprof, saw_kineto, saw_other, saw_foreign_launch;
+    bool saw_rocprof, saw_kineto, saw_other, saw_foreign_launch, saw_bad_call;
 };
 
 static uint32_t intern_kernel(struct reader *reader, struct slice name)
@@ -152,8 +152,14 @@ static bool take_kineto_call(struct reader *reader, const struct chrome_event *e
     GError **wanted_error = run.surely_launches ? error : NULL;
     if (!get_number(event, CHROME_TS, MICROSECOND_PLACES, &run.call_start_ns, wanted_error) ||
         !get_number(event, CHROME_DUR, MICROSECOND_PLACES, &run.call_ns, wanted_error) ||
-        !get_number(event, CHROME_PID, 0, &run.pid, wanted_error))
+        !get_number(event, CHROME_PID, 0, &run.pid, wanted_error)) {
+        if (!run.surely_launches && !reader->saw_bad_call && correlation != INT64_MAX)
+            print_warning("%s: calls that lack a ts, dur or pid are left out, and any kernels of "
+                          "theirs have no launch; the first is %.*s",
+                          reader->source, (int)MIN(name.length, SHOWN_VALUE_LENGTH), name.text);
+        reader->saw_bad_call |= correlation != INT64_MAX;
         return !run.surely_launches;
+    }
     add_call(reader, event, run);
     return true;
 }
@@ -240,6 +246,7 @@ struct kernel_trace *kernel_trace_read(struct input *input, const char *wanted, 
     g_autoptr(GArray) calls = g_array_new(false, false, sizeof(struct kernel_run));
     g_autoptr(GArray) executions = g_array_new(false, false, sizeof(struct kernel_run));
     struct reader reader = {.trace = trace,
+                            .source = input_name(input),
                             .wanted = wanted,
                             .spool = spool,
                             .kernels_by_name = kernels_by_name,
