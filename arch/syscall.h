@@ -11,7 +11,10 @@
 
 static inline long raw_syscall6(long number, long a, long b, long c, long d, long e, long f);
 
-/* For recording also seccomp's NATIVE_AUDIT_ARCH and COMPAT_AUDIT_ARCH. */
+/*
+ * For recording also seccomp's NATIVE_AUDIT_ARCH and COMPAT_AUDIT_ARCH, CLONE_TLS_ARGUMENT, and
+ * MAP_LOW_ADDRESS: any flags of mmap that confine it to a part of the address space.
+ */
 #include "native/syscall.h"
 
 #ifndef SYS_mseal

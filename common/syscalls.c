@@ -2,8 +2,6 @@
 
 #include "arch/syscall.h"
 
-#if READSCOPE_CAN_RECORD
-
 #define READS(trace_call, where) .role = SYSCALL_READ, .call = (trace_call), .offset = (where)
 #define COPIES(trace_call) READS(trace_call, OFFSET_POINTER_OR_CURRENT), .copies = true
 
@@ -119,5 +117,3 @@ const struct syscall_info syscall_table[SYSCALL_LIMIT] = {
     [SYS_prctl] = {.role = SYSCALL_CONFINE},
     [SYS_seccomp] = {.role = SYSCALL_CONFINE},
 };
-
-#endif

@@ -9,8 +9,8 @@ bool record_is_supported(GError **error)
     uname(&system);
     return READSCOPE_CAN_RECORD ||
            fail(error,
-                "recording needs an x86-64 processor, and this one is %s; traces that were "
-                "recorded elsewhere can be read here",
+                "recording needs an " RECORDING_PROCESSORS " processor, and this one is %s; traces "
+                "that were recorded elsewhere can be read here",
                 system.machine);
 }
 

@@ -1,4 +1,5 @@
 /* Calls whose pointers depend on a command, or have a shape of their own. */
+#include "arch/syscall.h"
 #include "common/call_memory/shapes.h"
 #include "common/raw_memory.h"
 
@@ -12,10 +13,7 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <time.h>
-
-#if READSCOPE_CAN_RECORD
 
 enum {
     BOTH = BUFFER_READ | BUFFER_WRITTEN,
@@ -295,5 +293,3 @@ void walk_io_submit(const struct walker *walker)
             walk_request(walker, &request);
     }
 }
-
-#endif

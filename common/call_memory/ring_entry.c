@@ -1,8 +1,8 @@
 /* An io_uring request uses memory as the system call that it stands for would. */
+#include "arch/syscall.h"
 #include "common/call_memory.h"
 
 #include <linux/io_uring.h>
-#include <sys/syscall.h>
 
 enum {
     OP_SEND_ZERO_COPY = 47,

@@ -1,9 +1,9 @@
 /* What the arguments of each system call point to. A call that is not listed has no pointers. */
+#include "arch/syscall.h"
 #include "common/call_memory/shapes.h"
 
-#include <sys/syscall.h>
-
-#if READSCOPE_CAN_RECORD
+#include <sys/epoll.h>
+#include <sys/stat.h>
 
 enum {
     IN = BUFFER_READ,
@@ -15,7 +15,7 @@ enum {
 /* Sizes of the kernel's structures, some of which differ from libc's. */
 enum {
     MASK = 8,
-    EPOLL_EVENT = 12,
+    EPOLL_EVENT = sizeof(struct epoll_event),
     TIME = 16,
     TWO_TIMES = 32,
     SIGACTION = 32,
@@ -25,7 +25,7 @@ enum {
     SYSINFO = 112,
     STATFS = 120,
     SIGINFO = 128,
-    STAT = 144,
+    STAT = sizeof(struct stat),
     RUSAGE = 144,
     TIMEX = 208,
     STATX = 256,
@@ -316,5 +316,3 @@ const struct call_shapes call_shapes[FIRST_UNKNOWN_CALL] = {
     [CALL_STATMOUNT... CALL_LSM_LIST_MODULES] = UNKNOWN,
     [CALL_SETXATTRAT... CALL_FILE_GETATTR] = UNKNOWN,
 };
-
-#endif

@@ -7,8 +7,6 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
-#if READSCOPE_CAN_RECORD
-
 enum {
     LONGEST_TRANSFER = 0x7ffff000,
     LONGEST_ARGUMENT = 32 * LARGEST_PAGE_SIZE,
@@ -237,5 +235,3 @@ bool call_memory_is_opaque(long number)
 {
     return shapes_of(number)->opaque;
 }
-
-#endif

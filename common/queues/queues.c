@@ -4,8 +4,6 @@
 
 #include <sys/uio.h>
 
-#if READSCOPE_CAN_RECORD
-
 uint64_t queue_vector_size(const struct queue_host *host, uintptr_t vectors, uint64_t count)
 {
     uint64_t size = 0;
@@ -91,5 +89,3 @@ void queues_free(struct queues *queues)
     aio_free(queues);
     rings_free(queues);
 }
-
-#endif

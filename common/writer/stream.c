@@ -7,7 +7,7 @@
 enum {
     CONTEXT_SIZE = TRACE_SIZED_PREFIX + sizeof(struct trace_context),
     LARGEST_CHUNK = 256 << 10,
-    LOSSES_BETWEEN_RETRIES = 4096,
+    LOSSES_BETWEEN_RETRIES = 4 << 10,
 };
 
 /* Chunks grow by a quarter, so that the unused end of the last stays small beside what was used. */

@@ -1,3 +1,4 @@
+#include "arch/binaries.h"
 #include "common/elf/dynamic.h"
 #include "common/raw_memory.h"
 #include "common/text.h"
@@ -21,7 +22,7 @@ __attribute__((visibility("default"))) const char *__asan_default_options(void)
 /* For a program whose own definition hides that one. */
 static const char *joined_asan_options(void)
 {
-    static char buffer[4096];
+    static char buffer[4 << 10];
     struct text options = text_in(buffer, sizeof buffer);
     const char *own = program_asan_options();
     text_add(&options, ASAN_MAY_COME_LATER ":");
@@ -76,7 +77,8 @@ static int visit_module(struct dl_phdr_info *info, size_t size, void *unused)
     if (!name[0])
         program_asan_options =
             (const char *(*)(void))elf_exported_function(&image, ASAN_OPTIONS_FUNCTION);
-    else if (is_named(name, "libZydis.") || range_holds(elf_image_span(&image), (uintptr_t)&libc))
+    else if (is_named(name, DECODER_LIBRARY) ||
+             range_holds(elf_image_span(&image), (uintptr_t)&libc))
         elf_for_each_import(&image, bypass_replacement, &image);
     else if (program_asan_options && (is_named(name, "libasan.") || is_named(name, "libclang_rt.")))
         elf_for_each_import(&image, join_asan_options, &image);

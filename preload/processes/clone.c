@@ -31,7 +31,7 @@ static uint64_t flags_of(const struct call *call)
 static void unguard_new_stack(const struct call *call)
 {
     const long *arguments = call->program.arguments;
-    struct clone_args given = {.stack = arguments[1] - 1, .tls = arguments[4]};
+    struct clone_args given = {.stack = arguments[1] - 1, .tls = arguments[CLONE_TLS_ARGUMENT]};
     if (call->program.number == SYS_clone ||
         host_copy_in(&given, arguments[0], CLONE_ARGS_SIZE_VER0))
         guards_thread_starting(given.stack, given.tls);

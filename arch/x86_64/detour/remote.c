@@ -1,5 +1,6 @@
 #include "arch/page.h"
 #include "arch/syscall.h"
+#include "arch/x86_64/decode/emit.h"
 #include "arch/x86_64/detour/detour.h"
 
 #include <elf.h>
@@ -8,8 +9,7 @@
 #include <sys/uio.h>
 
 enum {
-    LARGEST_XSAVE = 16 << 10,
-    BREAKPOINT = 0xcc,
+    LARGEST_XSAVE = 16 << 10
 };
 
 _Static_assert((int)INSTRUCTION_MAX_LENGTH < REMOTE_CODE_SIZE, "a breakpoint follows the copy");

@@ -1,6 +1,7 @@
 #pragma once
 
 #define LIBUNWIND_TARGET "x86_64"
+#define DECODER_LIBRARY "libZydis."
 
 enum {
     NATIVE_ELF_MACHINE = EM_X86_64,

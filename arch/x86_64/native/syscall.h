@@ -2,6 +2,8 @@
 
 #define NATIVE_AUDIT_ARCH AUDIT_ARCH_X86_64
 #define COMPAT_AUDIT_ARCH AUDIT_ARCH_I386
+#define CLONE_TLS_ARGUMENT 4
+#define MAP_LOW_ADDRESS MAP_32BIT
 
 static inline long raw_syscall6(long number, long a, long b, long c, long d, long e, long f)
 {

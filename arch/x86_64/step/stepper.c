@@ -1,5 +1,6 @@
 #include "arch/x86_64/step/stepper.h"
 
+#include "arch/x86_64/decode/emit.h"
 #include "common/raw_memory.h"
 #include "tracer/loads/guards/guards.h"
 
@@ -46,10 +47,10 @@ static void finish(struct stepper *stepper)
 /* A store to code is slow, and a loop brings the same copy again and again. */
 static void fill_slot(struct stepper *stepper)
 {
-    static const uint8_t jump_to_next_word[] = {0xff, 0x25, 0, 0, 0, 0}, breakpoint = 0xcc;
+    static const uint8_t jump_to_next_word[] = {0xff, 0x25, 0, 0, 0, 0};
     uint8_t code[STEPPER_SLOT_SIZE] = {0}, *end = code + stepper->detour.copy_length;
     memcpy(code, stepper->detour.copy, stepper->detour.copy_length);
-    *end = breakpoint;
+    *end = BREAKPOINT;
     if (stepper->after_copy) {
         memcpy(end, jump_to_next_word, sizeof jump_to_next_word);
         memcpy(end + sizeof jump_to_next_word, &stepper->after_copy, sizeof stepper->after_copy);

@@ -34,3 +34,8 @@ void stepper_continue(struct stepper *stepper, struct cpu_state *state);
 
 /* The copy faulted. Puts the state back at the original, and returns the program's address. */
 uint64_t stepper_abandon(struct stepper *stepper, struct cpu_state *state, uint64_t fault_address);
+
+/* Of a signal handler. The vector registers are not copied: the state points at those in the signal
+ * frame. */
+void context_get(const ucontext_t *context, struct cpu_state *state);
+void context_set(ucontext_t *context, const struct cpu_state *state);

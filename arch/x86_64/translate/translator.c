@@ -1,7 +1,7 @@
 #include "arch/translator.h"
 #include "arch/x86_64/translate/cache.h"
 
-#include "arch/x86_64/step/context.h"
+#include "arch/x86_64/step/stepper.h"
 #include "arch/x86_64/translate/blocks.h"
 #include "arch/x86_64/translate/sites.h"
 #include "tracer/loads/guards/code_map.h"

@@ -61,7 +61,7 @@ static bool guard_mapping(uintptr_t start, const long arguments[6], const struct
         if (flags & MAP_LOCKED)
             host_call(SYS_munlock, start, size);
         real = map_with(arguments, preferred_place(start),
-                        flags & ~(MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT));
+                        flags & ~(MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_LOW_ADDRESS));
         if (raw_failed(real))
             return false;
     }

@@ -2,8 +2,6 @@
 #include "tracer/loads/guards/engine.h"
 
 enum {
-    THREAD_DESCRIPTOR_SIZE =
-        2304, /* glibc's struct pthread, which holds rseq and the robust list */
     ABOVE_A_STACK = 1,
     USUAL_COROUTINE_STACK = 1 << 20,
     LARGEST_STACK = 1 << 30,
@@ -17,11 +15,11 @@ void thread_memory_note(void)
     if (noted)
         return;
     noted = true;
-    uintptr_t descriptor = cpu_thread_descriptor();
+    uintptr_t start = cpu_thread_storage_start(&noted), end = cpu_thread_storage_end();
     bool is_main = raw_syscall(SYS_gettid) == raw_syscall(SYS_getpid);
     guards_lock();
-    guard_table_put(&storage, (struct guard){.start = page_down((uintptr_t)&noted),
-                                             .end = page_up(descriptor + THREAD_DESCRIPTOR_SIZE),
+    guard_table_put(&storage, (struct guard){.start = page_down(start),
+                                             .end = page_up(end),
                                              .flags = is_main ? 0 : ABOVE_A_STACK});
     guards_unlock();
 }
@@ -29,7 +27,7 @@ void thread_memory_note(void)
 void guards_thread_starting(uintptr_t stack, uintptr_t storage_address)
 {
     if (storage_address - stack < LARGEST_STACK)
-        guards_lift_range(stack, storage_address + THREAD_DESCRIPTOR_SIZE - stack);
+        guards_lift_range(stack, storage_address + STORAGE_ABOVE_THREAD_POINTER - stack);
 }
 
 void thread_memory_forget(uintptr_t start, uintptr_t end)
