@@ -48,3 +48,19 @@ void on_cores(unsigned count, void (*work)(void *context, unsigned core), void *
         else
             run_job(&jobs[core]);
 }
+
+void turn_await(struct turns *turns, uint64_t number)
+{
+    g_mutex_lock(&turns->lock);
+    while (turns->next != number)
+        g_cond_wait(&turns->passed, &turns->lock);
+    g_mutex_unlock(&turns->lock);
+}
+
+void turn_pass(struct turns *turns)
+{
+    g_mutex_lock(&turns->lock);
+    turns->next++;
+    g_cond_broadcast(&turns->passed);
+    g_mutex_unlock(&turns->lock);
+}

@@ -4,8 +4,8 @@
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/gate/baseline.h"
 #include "analyzer/gate/measure.h"
-#include "analyzer/gate/metric.h"
 #include "analyzer/gate/verdict_output.h"
+#include "analyzer/metrics/metric.h"
 
 #include <string.h>
 
@@ -143,7 +143,8 @@ static bool write_baseline(struct check *check, GError **error)
             return false;
     if (metrics->len == 0)
         return fail(error, "%s: has no figures to make a baseline of", check->path);
-    return baseline_save(check->baseline_path, check->run, check->settings, error);
+    return check_layouts_for_baseline(check->run, check->run, metrics, error) &&
+           baseline_save(check->baseline_path, check->run, check->settings, error);
 }
 
 static bool judge(struct check *check, GError **error)

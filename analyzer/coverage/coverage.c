@@ -1,270 +1,261 @@
 /*
- * Visits a file's accesses in order of offset. Strided runs wait in a heap; while the same runs
- * stay active their pattern repeats, so one period is measured and the rest are multiplied out.
+ * Tracks lie one after another, a byte apart, so that one sort and one walk serve all. Those that
+ * no longer fit in 64 bits start a new space, which has a sorter of its own.
  */
 #include "analyzer/coverage/coverage.h"
 
-#include "analyzer/base/progress.h"
+#include "analyzer/scan/limits.h"
+
+#include <string.h>
 
 enum {
-    PROGRESS_STEP = 1 << 16,
-    MOST_COMPARED = 256, /* runs that a new one is held against */
+    LONGEST_RUN_TO_EXPAND = 3
 };
 
-struct active_run {
-    uint64_t offset; /* of its next load */
+/* What does not fit in a key. The key of such a run has its count, and this number for a tag. */
+struct run_shape {
     uint64_t length;
-    uint32_t step, left;
-    struct coverage *row;
+    uint32_t step, tag;
+    uint32_t number;
+};
+
+struct coverage {
+    const struct trace *trace;
+    GPtrArray *tracks, *sorters;
+    uint64_t room; /* in the last space */
+    GMutex lock;
+    GPtrArray *shapes;
+    GHashTable *shape_set;
 };
 
 struct walk {
-    struct sweep *sweep;
-    GArray *heap; /* struct active_run, least offset first */
-    unsigned next_cell;
-    uint64_t bytes_before_cell;
+    struct coverage *coverage;
+    struct range_union **unions;
+    struct range_union all; /* since the current track began */
+    struct strides strides;
+    unsigned space, track;
+    size_t cell;
+    uint64_t boundary, bytes_before_cell; /* the boundary ends the cell or the track */
 };
 
-#define run_at(walk, i) (&g_array_index((walk)->heap, struct active_run, i))
-
-/* Ranges arrive in order of offset, and are not empty. */
-static inline void cover(struct coverage *coverage, uint64_t offset, uint64_t length)
+static guint hash_shape(const void *data)
 {
-    struct extent_union *covered = &coverage->covered;
-    uint64_t end = MAX(offset + length, covered->end);
-    covered->ranges += (offset > covered->end) | (covered->end == 0);
-    covered->bytes += end - MAX(offset, covered->end);
-    covered->end = end;
+    const struct run_shape *shape = data;
+    return ((shape->length << 32 | shape->step) * 0x9e3779b97f4a7c15 >> 32) + shape->tag;
 }
 
-static inline void name_read(struct coverage *coverage, const struct access *read)
+static gboolean same_shape(const void *a, const void *b)
 {
-    coverage->distinct_reads +=
-        (read->offset != coverage->last_read_offset) | (read->length != coverage->last_read_length);
-    coverage->last_read_offset = read->offset;
-    coverage->last_read_length = read->length;
+    return memcmp(a, b, offsetof(struct run_shape, number)) == 0;
 }
 
-static inline struct coverage *enter_file(struct coverage *coverage, const void *file)
+struct coverage *coverage_new(const struct trace *trace)
 {
-    if (coverage->file != file) {
-        coverage->file = file;
-        coverage->covered.end = 0;
-        coverage->last_read_length = UINT64_MAX;
+    struct coverage coverage = {.trace = trace,
+                                .tracks = g_ptr_array_new(),
+                                .sorters =
+                                    g_ptr_array_new_with_free_func((GDestroyNotify)sorter_free),
+                                .shapes = g_ptr_array_new_with_free_func(g_free),
+                                .shape_set = g_hash_table_new(hash_shape, same_shape)};
+    return g_memdup2(&coverage, sizeof coverage);
+}
+
+void coverage_free(struct coverage *coverage)
+{
+    g_ptr_array_unref(coverage->tracks);
+    g_ptr_array_unref(coverage->sorters);
+    g_ptr_array_unref(coverage->shapes);
+    g_hash_table_unref(coverage->shape_set);
+    g_free(coverage);
+}
+
+void coverage_add_track(struct coverage *coverage, struct track *track)
+{
+    uint64_t size = MIN(track->file->reach, UINT64_MAX - 1) + 1;
+    if (size > coverage->room) {
+        g_ptr_array_add(coverage->sorters, sorter_new());
+        coverage->room = UINT64_MAX;
     }
-    return coverage;
+    track->space = coverage->sorters->len - 1;
+    track->base = UINT64_MAX - coverage->room;
+    coverage->room -= size;
+    g_ptr_array_add(coverage->tracks, track);
 }
 
-static inline void cover_all(struct sweep *sweep, struct coverage *row, uint64_t offset,
-                             uint64_t length, bool is_load)
+struct coverage_inlet coverage_inlet_open(struct coverage *coverage)
 {
-    cover(row, offset, length);
-    cover(&sweep->file, offset, length);
-    if (is_load)
-        cover(&sweep->loads, offset, length);
+    struct sorter_inlet *spaces = g_new0(struct sorter_inlet, coverage->sorters->len);
+    for (unsigned i = 0; i < coverage->sorters->len; i++)
+        spaces[i].sorter = coverage->sorters->pdata[i];
+    return (struct coverage_inlet){.coverage = coverage, .spaces = spaces};
 }
 
-static void sink(struct walk *walk, size_t at)
+void coverage_inlet_close(struct coverage_inlet *inlet)
 {
-    struct active_run run = *run_at(walk, at);
-    for (size_t child; (child = 2 * at + 1) < walk->heap->len; at = child) {
-        if (child + 1 < walk->heap->len)
-            child += run_at(walk, child + 1)->offset < run_at(walk, child)->offset;
-        if (run_at(walk, child)->offset >= run.offset)
-            break;
-        *run_at(walk, at) = *run_at(walk, child);
-    }
-    *run_at(walk, at) = run;
+    for (unsigned i = 0; inlet->spaces && i < inlet->coverage->sorters->len; i++)
+        sorter_inlet_close(&inlet->spaces[i]);
+    g_clear_pointer(&inlet->spaces, g_free);
 }
 
-/*
- * Nested loops go over the same column again and again. An active run that goes the way of a new
- * one is about to load at its offset, and so is among the heap's first.
- */
-static bool extend_twin(struct walk *walk, size_t at, const struct active_run *run, unsigned *tries)
+static const struct run_shape *find_shape(struct coverage *coverage, struct run_shape shape)
 {
-    if (at >= walk->heap->len || run_at(walk, at)->offset != run->offset ||
-        ++*tries > MOST_COMPARED)
-        return false;
-    struct active_run *other = run_at(walk, at);
-    if (other->row != run->row || other->step != run->step || other->length != run->length)
-        return extend_twin(walk, 2 * at + 1, run, tries) ||
-               extend_twin(walk, 2 * at + 2, run, tries);
-    other->left = MAX(other->left, run->left);
-    return true;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&coverage->lock);
+    struct run_shape *known = g_hash_table_lookup(coverage->shape_set, &shape);
+    if (known)
+        return known;
+    shape.number = coverage->shapes->len;
+    g_assert(shape.number < TAG_LIMIT);
+    known = g_memdup2(&shape, sizeof shape);
+    g_ptr_array_add(coverage->shapes, known);
+    g_hash_table_add(coverage->shape_set, known);
+    return known;
 }
 
-static void activate(struct walk *walk, struct active_run run)
+void coverage_add_any(struct coverage_inlet *inlet, const struct track *track, struct accesses run,
+                      uint32_t tag, unsigned roles)
 {
-    if (extend_twin(walk, 0, &run, &(unsigned){0}))
+    if (roles & RANGE_IS_READ)
+        coverage_add_key(inlet, track, run.offset, MIN(run.length, UINT32_MAX), tag, RANGE_IS_READ);
+    if (!(roles & RANGE_COVERS))
         return;
-    size_t at = walk->heap->len;
-    g_array_set_size(walk->heap, at + 1);
-    for (; at > 0 && run.offset < run_at(walk, (at - 1) / 2)->offset; at = (at - 1) / 2)
-        *run_at(walk, at) = *run_at(walk, (at - 1) / 2);
-    *run_at(walk, at) = run;
-}
-
-static bool has_load_before(const struct walk *walk, uint64_t limit)
-{
-    return walk->heap->len && run_at(walk, 0)->offset < limit;
-}
-
-static void take_load(struct walk *walk)
-{
-    struct active_run *run = run_at(walk, 0);
-    cover_all(walk->sweep, run->row, run->offset, run->length, true);
-    run->offset += run->step;
-    if (--run->left == 0)
-        g_array_remove_index_fast(walk->heap, 0);
-    if (walk->heap->len > 1)
-        sink(walk, 0);
-}
-
-static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
-{
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
-/* Lowers *limit to the first run's last load. Returns 0 if too few periods fit before that. */
-static uint64_t find_period(const struct walk *walk, uint64_t *limit)
-{
-    uint64_t period = 1;
-    for (unsigned i = 0; i < walk->heap->len; i++) {
-        const struct active_run *run = run_at(walk, i);
-        *limit = MIN(*limit, run->offset + (uint64_t)run->step * (run->left - 1));
-        if (period != run->step &&
-            __builtin_mul_overflow(period / greatest_common_divisor(period, run->step), run->step,
-                                   &period))
-            return 0;
-    }
-    return period <= (*limit - run_at(walk, 0)->offset) / 4 ? period : 0;
-}
-
-/* The rows of the active runs, some more than once, and then the file's two. */
-static struct coverage *affected(struct walk *walk, unsigned index)
-{
-    if (index < walk->heap->len)
-        return run_at(walk, index)->row;
-    return index == walk->heap->len ? &walk->sweep->file : &walk->sweep->loads;
-}
-
-/*
- * After one period, a union that moved on by exactly that much will do the same again. One that
- * stood still lies under a longer range, and will until that ends. Any other is still settling.
- */
-static uint64_t count_like_periods(struct walk *walk, uint64_t position, uint64_t period,
-                                   uint64_t limit)
-{
-    for (unsigned i = 0; i < walk->heap->len + 2; i++) {
-        const struct coverage *coverage = affected(walk, i);
-        uint64_t end = coverage->covered.end, moved = end - coverage->period_start.end;
-        if (moved == 0 && end >= position + period)
-            limit = MIN(limit, end - period);
-        else if (moved != period || coverage->period_start.end == 0)
-            return 0;
-    }
-    return (limit - position) / period;
-}
-
-static void skip_periods(struct walk *walk, uint64_t limit)
-{
-    uint64_t period = find_period(walk, &limit);
-    if (!period)
+    if (run.step <= run.length)
+        run =
+            (struct accesses){run.offset, (uint64_t)run.step * (run.count - 1) + run.length, 0, 1};
+    if (run.count <= LONGEST_RUN_TO_EXPAND && run.length <= UINT32_MAX) {
+        for (uint64_t i = 0; i < run.count; i++)
+            coverage_add_key(inlet, track, run.offset + i * run.step, run.length, tag,
+                             RANGE_COVERS);
         return;
-    for (unsigned i = 0; i < walk->heap->len + 2; i++)
-        affected(walk, i)->period_start = affected(walk, i)->covered;
-    uint64_t position = run_at(walk, 0)->offset + period;
-    while (has_load_before(walk, position))
-        take_load(walk);
-
-    uint64_t times = count_like_periods(walk, position, period, limit);
-    for (unsigned i = 0; i < walk->heap->len + 2; i++) {
-        struct coverage *coverage = affected(walk, i);
-        struct extent_union *now = &coverage->covered, before = coverage->period_start;
-        now->bytes += times * (now->bytes - before.bytes);
-        now->ranges += times * (now->ranges - before.ranges);
-        now->end += times * (now->end - before.end);
-        coverage->period_start = *now;
     }
-    for (unsigned i = 0; i < walk->heap->len; i++) {
-        run_at(walk, i)->offset += times * period;
-        run_at(walk, i)->left -= times * period / run_at(walk, i)->step;
+    struct run_shape shape = {run.length, run.step, tag, 0};
+    if (!inlet->last_shape || !same_shape(inlet->last_shape, &shape))
+        inlet->last_shape = find_shape(inlet->coverage, shape);
+    coverage_add_key(inlet, track, run.offset, run.count, inlet->last_shape->number, RANGE_IS_RUN);
+}
+
+/* The current one, or NULL after the last of its space. */
+static struct track *track_of(const struct walk *walk)
+{
+    const GPtrArray *tracks = walk->coverage->tracks;
+    struct track *track = walk->track < tracks->len ? tracks->pdata[walk->track] : NULL;
+    return track && track->space == walk->space ? track : NULL;
+}
+
+static void find_boundary(struct walk *walk)
+{
+    const struct track *track = track_of(walk);
+    uint64_t end = MIN(track->file->reach, UINT64_MAX - 1) + 1;
+    walk->boundary =
+        track->base + (walk->cell < track->cell_count ? MIN(track->cells[walk->cell], end) : end);
+}
+
+/* Only the latest range can reach past a boundary that the walk has come to. */
+static void pass_boundary(struct walk *walk)
+{
+    struct track *track = track_of(walk);
+    struct range_union *all = &walk->all;
+    strides_take_before(&walk->strides, walk->boundary);
+    if (walk->strides.gave_up)
+        return;
+    if (walk->cell < track->cell_count) {
+        uint64_t before = all->bytes - (MAX(all->end, walk->boundary) - walk->boundary);
+        track->cells[walk->cell++] = before - walk->bytes_before_cell;
+        walk->bytes_before_cell = before;
+    } else {
+        track->unique_bytes = all->bytes;
+        track->ranges = all->ranges;
+        track->distinct_reads = all->distinct_reads;
+        all->bytes = all->ranges = all->distinct_reads = walk->bytes_before_cell = walk->cell = 0;
+        walk->track++;
+    }
+    if (track_of(walk))
+        find_boundary(walk);
+}
+
+/* Makes a union that is met for the first time in this space ready, and its ancestors. */
+static void enter_space(struct walk *walk, struct range_union *covered)
+{
+    for (; covered; covered = covered->parent) {
+        if (covered->space != walk->space + 1) {
+            covered->end = 0;
+            covered->last_read_start = UINT64_MAX;
+            covered->last_read_length = UINT32_MAX;
+        }
+        covered->space = walk->space + 1;
+        if (!covered->parent && covered != &walk->all)
+            covered->parent = &walk->all;
     }
 }
 
-/* Looking for a period costs a pass over the heap, so it waits for as many loads. */
-static void take_loads_before(struct walk *walk, uint64_t limit)
+static inline struct range_union *union_of(struct walk *walk, uint32_t tag)
 {
-    for (size_t taken = 0; has_load_before(walk, limit); taken++) {
-        if (taken <= 2 * (size_t)walk->heap->len + 4) {
-            take_load(walk);
-        } else {
-            skip_periods(walk, limit);
-            taken = 0;
+    struct range_union *covered = tag == NO_TAG ? &walk->all : walk->unions[tag];
+    if (covered->space != walk->space + 1)
+        enter_space(walk, covered);
+    return covered;
+}
+
+static inline void take_range(struct range_union *covered, uint64_t start, uint64_t length,
+                              unsigned roles)
+{
+    for (; covered; covered = covered->parent) {
+        if (roles & RANGE_COVERS && length)
+            union_add(covered, start, length);
+        if (roles & RANGE_IS_READ) {
+            covered->distinct_reads +=
+                (start != covered->last_read_start) | (length != covered->last_read_length);
+            covered->last_read_start = start;
+            covered->last_read_length = length;
         }
     }
 }
 
-/* Only the latest range can reach past a boundary that the sweep has come to. */
-static void close_cell(struct walk *walk)
+static void take_run(struct walk *walk, uint64_t start, uint32_t count, uint32_t shape_number)
 {
-    struct sweep *sweep = walk->sweep;
-    bool is_last = walk->next_cell + 1 == sweep->cell_count;
-    uint64_t boundary = is_last ? UINT64_MAX : (walk->next_cell + 1) * sweep->cell_size;
-    take_loads_before(walk, boundary);
-    const struct extent_union *covered = &sweep->file.covered;
-    uint64_t before = covered->bytes - (covered->end > boundary ? covered->end - boundary : 0);
-    sweep->cells[walk->next_cell++] = before - walk->bytes_before_cell;
-    walk->bytes_before_cell = before;
-}
-
-static void take_run(struct walk *walk, const struct accesses *accesses,
-                     const struct access *access, struct coverage *row)
-{
-    struct access_run run = g_array_index(accesses->runs, struct access_run, access->length);
-    if (run.count == 1)
-        cover_all(walk->sweep, row, access->offset, run.length,
-                  access_kind(access) == ACCESS_LOAD_RUN);
+    const struct run_shape *shape = walk->coverage->shapes->pdata[shape_number];
+    struct range_union *covered = union_of(walk, shape->tag);
+    if (count == 1)
+        take_range(covered, start, shape->length, RANGE_COVERS);
     else
-        activate(walk, (struct active_run){access->offset, run.length, run.step, run.count, row});
+        strides_add(&walk->strides,
+                    (struct strided_run){start, shape->length, shape->step, count, covered});
 }
 
-void coverage_sweep(struct accesses *accesses, struct sweep *sweep)
+static bool take_keys(void *context, const struct sort_key *keys, size_t count)
 {
-    g_autoptr(GArray) heap = g_array_new(FALSE, FALSE, sizeof(struct active_run));
-    struct walk walk = {.sweep = sweep, .heap = heap};
-    accesses_sort(accesses->items, accesses->count);
-    enter_file(&sweep->file, accesses);
-    enter_file(&sweep->loads, accesses);
-
-    for (size_t i = 0; i < accesses->count; i++) {
-        const struct access *access = &accesses->items[i];
-        if (i % PROGRESS_STEP == 0)
-            progress_update(sweep->progress + i);
-        while (walk.next_cell + 1 < sweep->cell_count &&
-               access->offset >= (walk.next_cell + 1) * sweep->cell_size)
-            close_cell(&walk);
-        if (has_load_before(&walk, access->offset))
-            take_loads_before(&walk, access->offset);
-
-        struct coverage *row = enter_file(&sweep->rows[access_row(access)], accesses);
-        enum access_kind kind = access_kind(access);
-        if (kind == ACCESS_READ || kind == ACCESS_READ_NAME) {
-            name_read(row, access);
-            name_read(&sweep->file, access);
-        }
-        if (kind >= ACCESS_READ_RUN)
-            take_run(&walk, accesses, access, row);
-        else if (kind != ACCESS_READ_NAME && access->length)
-            cover_all(sweep, row, access->offset, access->length, kind == ACCESS_LOAD);
+    struct walk *walk = context;
+    for (const struct sort_key *key = keys; key < keys + count && !walk->strides.gave_up; key++) {
+        while (key->major >= walk->boundary && walk->boundary < UINT64_MAX &&
+               !walk->strides.gave_up)
+            pass_boundary(walk);
+        if (strides_start_before(&walk->strides, key->major))
+            strides_take_before(&walk->strides, key->major);
+        uint32_t length = key->minor >> 32, tag = (uint32_t)key->minor >> RANGE_ROLE_BITS;
+        if (key->minor & RANGE_IS_RUN)
+            take_run(walk, key->major, length, tag);
+        else
+            take_range(union_of(walk, tag), key->major, length, key->minor);
     }
-    while (walk.next_cell < sweep->cell_count)
-        close_cell(&walk);
-    take_loads_before(&walk, UINT64_MAX);
+    return !walk->strides.gave_up;
+}
+
+bool coverage_finish(struct coverage *coverage, struct range_union **unions, GError **error)
+{
+    struct walk walk = {.coverage = coverage, .unions = unions};
+    bool was_sorted = true;
+    strides_init(&walk.strides, scan_step_limit(coverage->trace));
+    for (; was_sorted && track_of(&walk) && !walk.strides.gave_up; walk.space++) {
+        enter_space(&walk, &walk.all);
+        find_boundary(&walk);
+        was_sorted = sorter_drain(coverage->sorters->pdata[walk.space], take_keys, &walk, error);
+        while (was_sorted && track_of(&walk) && !walk.strides.gave_up)
+            pass_boundary(&walk);
+    }
+    strides_clear(&walk.strides);
+    if (!was_sorted || !walk.strides.gave_up)
+        return was_sorted;
+    const struct track *track = coverage->tracks->pdata[walk.track];
+    g_autofree char *cause =
+        g_strdup_printf("runs of loads with unrelated strides overlap in %s", track->file->path);
+    return fail_step_limit(error, coverage->trace, cause);
 }

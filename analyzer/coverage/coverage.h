@@ -1,36 +1,80 @@
-/* Distinct reads and the union of bytes, for each row and for the file, in one sweep. */
+/*
+ * Distinct reads and unions of bytes, exactly and in bounded memory. Ranges are added in any order
+ * and on any core. Each lies on a track, such as a file, and has a tag, such as a report's row.
+ */
 #pragma once
 
-#include "analyzer/coverage/accesses.h"
+#include "analyzer/coverage/strides.h"
+#include "analyzer/scan/sorter.h"
+#include "analyzer/trace/trace.h"
 
-struct extent_union {
-    uint64_t bytes, ranges;
-    uint64_t end; /* of the latest range; 0 before the file's first */
-};
-
-/* Starts zeroed, and adds up over the files that it is swept with. */
-struct coverage {
-    struct extent_union covered;
-    uint64_t distinct_reads;
-
-    /* The sweep's own. */
-    const void *file;
-    uint64_t last_read_offset, last_read_length;
-    struct extent_union period_start;
-};
-
-struct sweep {
-    struct coverage *rows; /* indexed by the accesses' rows */
-    struct coverage file;
-    struct coverage loads; /* of the file's loads alone */
-
-    uint64_t progress; /* what the files before this one count for */
-
-    /* Optional: gets the unique bytes in each of the file's cells. */
+struct track {
+    uint64_t base; /* with `space`, where it lies among the others */
+    uint32_t space;
+    const struct trace_file *file; /* bounds its ranges */
+    /* Optional. Each cell holds where it ends, at first; and its unique bytes, once finished. */
     uint64_t *cells;
-    uint64_t cell_size;
-    unsigned cell_count;
+    size_t cell_count;
+
+    uint64_t unique_bytes, ranges, distinct_reads;
 };
 
-/* Sorts the accesses. Each file needs a `struct accesses` at an address of its own. */
-void coverage_sweep(struct accesses *accesses, struct sweep *sweep);
+enum range_role {
+    RANGE_COVERS = 1,
+    RANGE_IS_READ = 2, /* counts among the distinct reads */
+    RANGE_IS_RUN = 4,  /* coverage.c's own */
+    RANGE_ROLE_BITS = 3,
+};
+enum {
+    NO_TAG = 0, /* counts for its track alone */
+    TAG_LIMIT = 1 << (32 - RANGE_ROLE_BITS),
+};
+
+/* `count` accesses of `length` bytes, rising from `offset` by `step`. */
+struct accesses {
+    uint64_t offset, length;
+    uint32_t step, count;
+};
+
+struct coverage *coverage_new(const struct trace *trace);
+void coverage_free(struct coverage *coverage);
+
+/* The track must stay where it is. All tracks come before the first inlet. */
+void coverage_add_track(struct coverage *coverage, struct track *track);
+
+/* One thread's way in. */
+struct coverage_inlet {
+    struct coverage *coverage;
+    struct sorter_inlet *spaces;
+    const struct run_shape *last_shape;
+};
+
+struct coverage_inlet coverage_inlet_open(struct coverage *coverage);
+void coverage_inlet_close(struct coverage_inlet *inlet);
+
+static inline void coverage_add_key(struct coverage_inlet *inlet, const struct track *track,
+                                    uint64_t offset, uint32_t length, uint32_t tag, unsigned roles)
+{
+    uint64_t minor = (uint64_t)length << 32 | tag << RANGE_ROLE_BITS | roles;
+    sorter_inlet_add(&inlet->spaces[track->space], (struct sort_key){track->base + offset, minor});
+}
+
+void coverage_add_any(struct coverage_inlet *inlet, const struct track *track,
+                      struct accesses accesses, uint32_t tag, unsigned roles);
+
+/* The same, with the usual case inline. */
+static inline void coverage_add(struct coverage_inlet *inlet, const struct track *track,
+                                struct accesses accesses, uint32_t tag, unsigned roles)
+{
+    if (accesses.count == 1 && accesses.length <= UINT32_MAX)
+        coverage_add_key(inlet, track, accesses.offset, accesses.length, tag, roles);
+    else
+        coverage_add_any(inlet, track, accesses, tag, roles);
+}
+
+/*
+ * Once all inlets are closed, fills in the tracks, and adds each range to the union that its tag
+ * indexes and to that one's ancestors. Tags may share a union. It fails at a limit of
+ * scan/limits.h.
+ */
+bool coverage_finish(struct coverage *coverage, struct range_union **unions, GError **error);

@@ -1,13 +1,6 @@
 #include "analyzer/gate/baseline.h"
 
-/* By kind of snapshot. A Spyre file's metrics are all gated. */
-static const char *const DEFAULT_METRICS[][8] = {
-    [SNAPSHOT_READS] = {"reads", "read_bytes", "loads", "load_bytes", "unique_bytes", "requests",
-                        "fetched_bytes"},
-    [SNAPSHOT_IB_TRACE] = {"p50_ms", "p95_ms", "failed", "unfinished"},
-    [SNAPSHOT_KERNELS] = {"launches", "gpu_ns"},
-    [SNAPSHOT_DEVICES] = {NULL},
-};
+#include "analyzer/metrics/metric.h"
 
 struct baseline_settings *baseline_settings_new(void)
 {
@@ -42,9 +35,11 @@ void baseline_settings_add_fold(struct baseline_settings *settings, const char *
 void baseline_settings_add_defaults(struct baseline_settings *settings,
                                     const struct snapshot *snapshot)
 {
-    for (const char *const *metric = DEFAULT_METRICS[snapshot->kind]; *metric; metric++)
-        if (snapshot_has_metric(snapshot, *metric))
-            baseline_settings_add_metric(settings, *metric);
+    for (const struct metric *metric = METRICS; metric->name; metric++)
+        if (g_strcmp0(metric->gated_in, SNAPSHOT_KIND_NAMES[snapshot->kind]) == 0 &&
+            snapshot_has_metric(snapshot, metric->name))
+            baseline_settings_add_metric(settings, metric->name);
+    /* A device's metrics are all gated. */
     for (guint i = 0; snapshot->kind == SNAPSHOT_DEVICES && i < snapshot->metrics->len; i++)
         baseline_settings_add_metric(settings, snapshot->metrics->pdata[i]);
 }

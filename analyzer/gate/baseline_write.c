@@ -2,8 +2,8 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/base/output_file.h"
-#include "analyzer/gate/metric.h"
 #include "analyzer/input/json.h"
+#include "analyzer/metrics/metric.h"
 #include "analyzer/output/json_writer.h"
 
 #include <string.h>

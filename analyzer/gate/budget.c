@@ -3,7 +3,7 @@
 #include "analyzer/base/error.h"
 #include "analyzer/base/escape.h"
 #include "analyzer/base/suggest.h"
-#include "analyzer/gate/metric.h"
+#include "analyzer/metrics/metric.h"
 
 #include <math.h>
 #include <string.h>
@@ -53,18 +53,20 @@ GArray *budgets_parse(const char *const *texts, GError **error)
 
 static bool has_figure(const struct node *node, const char *metric)
 {
-    if (strcmp(metric, METRIC_REREAD) == 0)
-        return node_has(node, "unique_bytes");
-    return node_has(node, strcmp(metric, METRIC_BYTES) == 0 ? "read_bytes" : metric);
+    const char *basis = metric_named(metric)->basis;
+
+    return node_has(node, basis ? basis : metric);
 }
 
 static double figure_of(const struct node *node, const char *metric)
 {
-    double bytes = node_value(node, "read_bytes") + node_value(node, "load_bytes");
+    struct report_counts counts = {0};
 
-    if (strcmp(metric, METRIC_REREAD) == 0)
-        return bytes / MAX(node_value(node, "unique_bytes"), 1);
-    return strcmp(metric, METRIC_BYTES) == 0 ? bytes : node_value(node, metric);
+    if (!metric_named(metric)->derive)
+        return node_value(node, metric);
+    for (unsigned i = 0; i < ROW_METRIC_COUNT; i++)
+        counts.of[i] = (uint64_t)fmin(fmax(node_value(node, METRICS[i].name), 0), 0x1p63);
+    return fmax(metric_named(metric)->derive(&counts), 0);
 }
 
 static bool fail_unknown_row(const struct budget *budget, const struct snapshot *snapshot,
@@ -90,7 +92,7 @@ static bool fail_unknown_metric(const struct budget *budget, const struct snapsh
     for (unsigned i = 0; i < node->figure_count; i++)
         names[i] = node->figures[i].metric;
 
-    g_autofree char *ending = metric_is_simulated(budget->metric)
+    g_autofree char *ending = metric_named(budget->metric)->need == NEEDS_CLIENT
                                   ? g_strdup("; that needs a trace and --client NAME")
                               : node->figure_count ? suggest_ending(budget->metric, names)
                                                    : g_strdup("");
@@ -122,9 +124,11 @@ bool budget_measure(const struct budget *budget, const struct snapshot *snapshot
         return fail_unknown_row(budget, snapshot, error);
     if (!has_figure(node, budget->metric))
         return fail_unknown_metric(budget, snapshot, node, error);
-    if (g_str_has_prefix(budget->metric, "load") && g_strcmp0(snapshot->loads, "off") == 0)
+    if (metric_named(budget->metric)->need == NEEDS_LOADS && g_strcmp0(snapshot->loads, "off") == 0)
         return fail(error, "--max %s: %s was recorded without loads", budget->text,
                     snapshot->source);
+    if (metric_rests_on_layouts(budget->metric) && !snapshot_check_layouts(snapshot, error))
+        return false;
 
     const struct node *largest = largest_spender(node, budget->metric);
     *spending = (struct spending){

@@ -1,7 +1,7 @@
 #include "analyzer/gate/change.h"
 
 #include "analyzer/base/units.h"
-#include "analyzer/gate/metric.h"
+#include "analyzer/metrics/metric.h"
 
 #include <math.h>
 #include <string.h>

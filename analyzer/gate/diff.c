@@ -1,7 +1,7 @@
 #include "analyzer/gate/diff.h"
 
 #include "analyzer/base/error.h"
-#include "analyzer/gate/metric.h"
+#include "analyzer/metrics/metric.h"
 
 #include <string.h>
 
@@ -154,6 +154,15 @@ struct diff *diff_new(const struct snapshot *before, const struct snapshot *afte
     };
     compare(&(struct walk){diff, metrics, snapshot_key_count(coarser)},
             (struct node_pair){&before->total, &after->total});
+    if (diff->unnamed_files->len)
+        g_ptr_array_add(diff->warnings,
+                        g_strdup_printf("only one of %s and %s names the objects of %s; compare "
+                                        "while the file is as it was recorded",
+                                        before->source, after->source,
+                                        (const char *)diff->unnamed_files->pdata[0]));
+    diff->complete =
+        !before->incomplete && !after->incomplete && !diff->unnamed_files->len &&
+        !(snapshot_is_by_layout(coarser) && (before->layout_fault || after->layout_fault));
     changes_sort(diff->changes);
     changes_sort(diff->summary);
     changes_sort(diff->totals);
@@ -173,8 +182,7 @@ void diff_free(struct diff *diff)
 void diff_add_to_document(struct document *document, const struct diff *diff, size_t top)
 {
     document_add_heading(document, "From %s to %s", diff->before->source, diff->after->source);
-    document_add_member(document, "complete",
-                        cell_bool(!diff->before->incomplete && !diff->after->incomplete));
+    document_add_member(document, "complete", cell_bool(diff->complete));
     document_add_texts(document, "warnings", diff->warnings);
 
     struct table *changes = document_add_table(document, "changes", "Changes, largest first");

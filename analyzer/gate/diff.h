@@ -11,6 +11,7 @@ typedef struct diff {
     GArray *changes; /* by file and object, or as finely as the figure is known */
     GArray *summary; /* by the first key alone, where `changes` has more keys */
     GArray *totals;
+    bool complete;
     GPtrArray *unnamed_files; /* whose objects only one side names */
     GPtrArray *warnings; /* strings, owned: what puts either side, or the comparison, in doubt */
 } Diff;

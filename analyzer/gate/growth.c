@@ -2,20 +2,13 @@
 #include "analyzer/gate/verdict.h"
 
 #include "analyzer/base/error.h"
+#include "analyzer/formats/format.h"
 #include "analyzer/gate/diff.h"
-#include "analyzer/gate/metric.h"
+#include "analyzer/metrics/metric.h"
 #include "common/trace/format.h"
 
 #include <math.h>
 #include <string.h>
-
-/*
- * libhdf5 reads up to this far past a header or heap, into whatever lies next. When one dataset
- * changes, others move, and their bytes shift by that much though they are read as before.
- */
-enum {
-    READ_AHEAD = 4096
-};
 
 /* Keeps growth of exactly the tolerance within it, despite rounding. */
 #define ROUNDING 1e-9
@@ -25,6 +18,7 @@ struct walk {
     const GPtrArray *metrics;
     double *tolerances; /* for each metric */
     unsigned depth, object_depth;
+    const struct node *unnamed_file; /* whose objects only the baseline names; or NULL */
 };
 
 static double growth(struct node_pair pair, const char *metric)
@@ -57,11 +51,27 @@ static const struct node *main_reader(struct node_pair file, const GArray *objec
     return reader;
 }
 
-static bool is_bystander(struct node_pair object, const struct node *reader)
+/* A saved report does not name formats, so a file whose name tells none may be of any. */
+static uint32_t read_ahead_in(const struct node *file)
 {
-    return pair_node(object) != reader && growth(object, "reads") <= 0 &&
-           growth(object, "load_bytes") <= 0 && growth(object, "read_bytes") <= READ_AHEAD &&
-           growth(object, "unique_bytes") <= READ_AHEAD;
+    const struct file_format *known = file->format ? file->format : format_by_extension(file->name);
+    uint32_t most = 0;
+
+    for (const struct file_format *const *format = FILE_FORMATS; *format; format++)
+        if (!known || *format == known)
+            most = MAX(most, (*format)->habits.most_read_ahead);
+    return most;
+}
+
+/*
+ * A library may read `slack` bytes past a structure, into whatever lies next. When one object
+ * changes, others move, and their bytes shift by that much though they are read as before.
+ */
+static bool is_bystander(struct node_pair object, const struct node *reader, double slack)
+{
+    return slack && pair_node(object) != reader && growth(object, "reads") <= 0 &&
+           growth(object, "load_bytes") <= 0 && growth(object, "read_bytes") <= slack &&
+           growth(object, "unique_bytes") <= slack;
 }
 
 enum finding {
@@ -90,32 +100,35 @@ static void judge_figures(const struct walk *walk, struct node_pair pair, uint8_
     }
 }
 
-static GArray *comparable_children(const struct walk *walk, struct node_pair pair)
+static GArray *comparable_children(struct walk *walk, struct node_pair pair)
 {
     if (pair_node(pair)->depth == walk->depth)
         return NULL;
     if (!pair_lacks_objects(walk->verdict->run, pair))
         return pair_children(pair);
-    g_ptr_array_add(walk->verdict->warnings,
-                    g_strdup_printf("%s: does not name the objects of %s in %s, so only the "
-                                    "file as a whole is gated",
-                                    pair.after->children ? walk->verdict->baseline->source
-                                                         : walk->verdict->run->source,
-                                    pair.after->name, pair.after->parent->name));
+    if (!pair.after->children)
+        walk->unnamed_file = pair.after;
+    else
+        g_ptr_array_add(walk->verdict->warnings,
+                        g_strdup_printf("%s: does not name the objects of %s in %s, so only the "
+                                        "file as a whole is gated",
+                                        walk->verdict->baseline->source, pair.after->name,
+                                        pair.after->parent->name));
     return NULL;
 }
 
-static void judge(const struct walk *walk, struct node_pair pair, uint8_t *found_above)
+static void judge(struct walk *walk, struct node_pair pair, uint8_t *found_above)
 {
     uint8_t found[SNAPSHOT_METRIC_LIMIT] = {0};
     g_autoptr(GArray) children = comparable_children(walk, pair);
     bool has_objects = children && pair_node(pair)->depth + 1 == walk->object_depth;
     const struct node *reader = has_objects ? main_reader(pair, children) : NULL;
+    double slack = has_objects ? read_ahead_in(pair_node(pair)) : 0;
 
     for (guint i = 0; children && i < children->len; i++) {
         struct node_pair child = g_array_index(children, struct node_pair, i);
 
-        if (!has_objects || !is_bystander(child, reader))
+        if (!has_objects || !is_bystander(child, reader, slack))
             judge(walk, child, found);
     }
     judge_figures(walk, pair, found);
@@ -200,15 +213,29 @@ static bool check_measured_alike(const struct snapshot *baseline, const struct s
     return true;
 }
 
+bool check_layouts_for_baseline(const struct snapshot *run, const struct snapshot *baseline,
+                                const GPtrArray *metrics, GError **error)
+{
+    for (guint i = 0; i < metrics->len; i++)
+        if (metric_rests_on_layouts(metrics->pdata[i]))
+            return snapshot_check_layouts(run, error);
+    return !snapshot_is_by_layout(baseline) || snapshot_check_layouts(run, error);
+}
+
 bool verdict_apply_baseline(struct verdict *verdict, const struct snapshot *baseline,
                             const GPtrArray *metrics, const GArray *tolerances, GError **error)
 {
-    if (!check_measured_alike(baseline, verdict->run, metrics, error))
+    if (!check_measured_alike(baseline, verdict->run, metrics, error) ||
+        !check_layouts_for_baseline(verdict->run, baseline, metrics, error))
         return false;
 
     double fractions[SNAPSHOT_METRIC_LIMIT];
-    struct walk walk = {verdict, metrics, fractions, snapshot_key_count(baseline),
-                        snapshot_depth_of(baseline, "object")};
+    struct walk walk = {verdict,
+                        metrics,
+                        fractions,
+                        snapshot_key_count(baseline),
+                        snapshot_depth_of(baseline, "object"),
+                        NULL};
 
     for (guint i = 0; i < metrics->len; i++)
         fractions[i] = tolerance_for(tolerances, metrics->pdata[i]);
@@ -219,5 +246,9 @@ bool verdict_apply_baseline(struct verdict *verdict, const struct snapshot *base
     judge(&walk, (struct node_pair){&baseline->total, &verdict->run->total}, NULL);
     changes_sort(verdict->breaches);
     changes_sort(verdict->improvements);
-    return true;
+    return !walk.unnamed_file ||
+           fail(error,
+                "%s: cannot pass: %s gates the objects of %s, which this run cannot name; check "
+                "while the file is as it was recorded, or --update if it has none",
+                verdict->run->source, baseline->source, walk.unnamed_file->name);
 }

@@ -1,7 +1,7 @@
 #include "analyzer/gate/verdict_output.h"
 
 #include "analyzer/base/escape.h"
-#include "analyzer/gate/metric.h"
+#include "analyzer/metrics/metric.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include "analyzer/base/error.h"
 #include "analyzer/formats/calls.h"
 #include "analyzer/gate/file_names.h"
-#include "analyzer/gate/metric.h"
+#include "analyzer/metrics/metric.h"
 #include "analyzer/report/report.h"
 #include "analyzer/simulate/replay.h"
 #include "analyzer/timeline/power.h"
@@ -11,70 +11,67 @@
 
 #include <math.h>
 
-struct survey {
+struct measurement {
     struct snapshot *snapshot;
     const struct trace *trace;
     const struct measuring *how;
     GHashTable *file_names; /* path -> portable name */
 };
 
-static void add_counts(struct snapshot *snapshot, struct node *node,
+static void add_counts(const struct measurement *measurement, struct node *node,
                        const struct report_counts *counts)
 {
-    const struct {
-        const char *metric;
-        uint64_t value;
-        bool applies;
-    } figures[] = {
-        {"reads", counts->reads, true},
-        {"distinct_reads", counts->distinct_reads, true},
-        {"read_bytes", counts->read_bytes, true},
-        {"loads", counts->loads, true},
-        {"load_bytes", counts->load_bytes, true},
-        {"unique_bytes", counts->unique_bytes, true},
-        {"ranges", counts->ranges, true},
-        {"metadata_bytes", counts->kind_bytes[LAYOUT_METADATA], counts->has_layout},
-        {"raw_bytes", counts->kind_bytes[LAYOUT_RAW], counts->has_layout},
-        {"unattributed_bytes", counts->kind_bytes[LAYOUT_UNATTRIBUTED], counts->has_layout},
-    };
+    const struct trace *trace = measurement->trace;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
-        if (figures[i].applies)
-            snapshot_add(snapshot, node, figures[i].metric, (double)figures[i].value);
+    for (unsigned i = 0; i < ROW_METRIC_COUNT; i++) {
+        const struct metric *metric = &METRICS[i];
+
+        if (!metric->derive && metric_applies(metric, trace, counts) &&
+            (!metric->is_held || metric->is_held(trace)))
+            snapshot_add(measurement->snapshot, node, metric->name, (double)counts->of[i]);
+    }
 }
 
-/* Counts by the snapshot's first `depth` keys. */
-static struct report *count_by(const struct survey *survey, unsigned depth, GError **error)
+static struct node *add_row(const struct measurement *measurement, const struct report *report,
+                            const struct report_row *row)
 {
-    struct report_request request = {.filter.paths = survey->how->paths};
+    struct node *node = &measurement->snapshot->total;
 
-    for (unsigned i = 0; i < depth; i++)
-        report_request_add_key(&request, survey->snapshot->keys[i]);
-    if (request.key_count != depth) {
-        error_set(error, ERROR_INPUT, "%s: a trace has no rows by %s", survey->trace->path,
-                  survey->snapshot->keys[0]);
-        return NULL;
+    for (unsigned key = 0; key < KEY_COUNT && row->keys[key]; key++) {
+        const char *name = report->keys[key] == KEY_FILE
+                               ? g_hash_table_lookup(measurement->file_names, row->keys[key])
+                               : NULL;
+
+        node = snapshot_child(measurement->snapshot, node, name ? name : row->keys[key]);
     }
-    return report_build(survey->trace, &request, error);
+    add_counts(measurement, node, &row->counts);
+    return node;
 }
 
-static void add_rows(const struct survey *survey, const struct report *report, bool only_mapped)
+/* A file's ranges are not the sum of its objects', so files are subtotals with counts of their own.
+ */
+static void add_rows(const struct measurement *measurement, const struct report *report)
 {
-    for (guint i = 0; i < report->rows->len; i++) {
-        const struct report_row *row = report_row(report, i);
-        struct node *node = &survey->snapshot->total;
+    g_autofree const struct layout **layouts =
+        g_new0(const struct layout *, report->trace->files->len);
 
-        if (only_mapped && !row->counts.has_layout)
-            continue;
-        for (unsigned key = 0; key < report->key_count; key++) {
-            const char *name = report->keys[key] == KEY_FILE
-                                   ? g_hash_table_lookup(survey->file_names, row->keys[key])
-                                   : NULL;
+    for (guint i = 0; i < report->files->len; i++) {
+        const struct report_file *file = report_file(report, i);
 
-            node = snapshot_child(survey->snapshot, node, name ? name : row->keys[key]);
-        }
-        add_counts(survey->snapshot, node, &row->counts);
+        layouts[file->file] = file->layout;
+        if (file->layout_fault && !measurement->snapshot->layout_fault)
+            measurement->snapshot->layout_fault = g_strdup(file->layout_fault);
     }
+    for (guint i = 0; i < report->subtotals->len; i++) {
+        const struct report_row *row = &g_array_index(report->subtotals, struct report_row, i);
+        struct node *file = add_row(measurement, report, row);
+
+        if (layouts[row->file])
+            file->format = layout_format(layouts[row->file]);
+    }
+    for (guint i = 0; i < report->rows->len; i++)
+        if (!report->subtotals->len || report_row(report, i)->counts.has_layout)
+            add_row(measurement, report, report_row(report, i));
 }
 
 static GHashTable *name_files(const struct report *report, const char *const *folds)
@@ -88,14 +85,14 @@ static GHashTable *name_files(const struct report *report, const char *const *fo
 }
 
 /* A phase that read nothing still exists, and a budget may say that it has to stay so. */
-static void add_phases(const struct survey *survey, const struct report *report)
+static void add_phases(const struct measurement *measurement, const struct report *report)
 {
-    struct snapshot *snapshot = survey->snapshot;
-    guint count = survey->trace->phases->len;
+    struct snapshot *snapshot = measurement->snapshot;
+    guint count = measurement->trace->phases->len;
 
     snapshot_add(snapshot, &snapshot->total, METRIC_TIME, (double)report->phase_ns[count]);
     for (guint i = 0; i < count && snapshot_depth_of(snapshot, "phase") == 1; i++) {
-        const struct trace_phase *phase = trace_phase(survey->trace, i);
+        const struct trace_phase *phase = trace_phase(measurement->trace, i);
 
         if (!phase->is_marked && i != TRACE_MAIN_PHASE &&
             !node_child(&snapshot->total, phase->name))
@@ -116,33 +113,35 @@ static void add_joules(struct snapshot *snapshot, struct node *node, double joul
         snapshot_add(snapshot, node, "energy_joules", joules);
 }
 
-static void add_energy(const struct survey *survey, const struct trace_selection *selection)
+static void add_energy(const struct measurement *measurement,
+                       const struct trace_selection *selection)
 {
-    if (survey->trace->samples->len == 0)
+    if (measurement->trace->samples->len == 0)
         return;
-    struct snapshot *snapshot = survey->snapshot;
-    g_autoptr(Timeline) timeline = timeline_new(survey->trace);
+    struct snapshot *snapshot = measurement->snapshot;
+    g_autoptr(Timeline) timeline = timeline_new(measurement->trace);
     g_autoptr(PhaseWindows) windows = phase_windows_new(selection);
     add_joules(snapshot, &snapshot->total, timeline_joules(timeline, windows->total));
     for (guint i = 0; i < windows->of_phase->len && snapshot_depth_of(snapshot, "phase") == 1;
          i++) {
-        const char *name = trace_phase(survey->trace, i)->name;
+        const char *name = trace_phase(measurement->trace, i)->name;
         if (node_child(&snapshot->total, name))
             add_joules(snapshot, snapshot_child(snapshot, &snapshot->total, name),
                        timeline_joules(timeline, windows->of_phase->pdata[i]));
     }
 }
 
-static struct node *node_of_account(const struct survey *survey, const struct account *account)
+static struct node *node_of_account(const struct measurement *measurement,
+                                    const struct account *account)
 {
-    struct snapshot *snapshot = survey->snapshot;
+    struct snapshot *snapshot = measurement->snapshot;
     struct node *node = &snapshot->total;
 
     if (snapshot_depth_of(snapshot, "phase"))
         node = snapshot_child(snapshot, node, account->phase);
     if (snapshot_depth_of(snapshot, "file"))
-        node =
-            snapshot_child(snapshot, node, g_hash_table_lookup(survey->file_names, account->path));
+        node = snapshot_child(snapshot, node,
+                              g_hash_table_lookup(measurement->file_names, account->path));
     return node;
 }
 
@@ -152,21 +151,16 @@ static void add_traffic(struct snapshot *snapshot, struct node *node, struct tra
     snapshot_add(snapshot, node, "fetched_bytes", (double)traffic.bytes);
 }
 
-static bool add_requests(const struct survey *survey, struct trace_selection *selection,
-                         GError **error)
+static void add_requests(const struct measurement *measurement, const struct simulation *simulation)
 {
-    g_autoptr(Simulation) simulation = simulation_new(survey->how->client, 1);
-
-    if (!replay_trace(simulation, selection, ACCOUNT_BY_PHASE_AND_FILE, error))
-        return false;
     for (uint32_t i = 0; i < simulation->accounts->len; i++) {
-        struct node *node = node_of_account(survey, simulation_account(simulation, i));
+        struct node *node = node_of_account(measurement, simulation_account(simulation, i));
 
         if (node->parent)
-            add_traffic(survey->snapshot, node, simulation_traffic(simulation, 0, i));
+            add_traffic(measurement->snapshot, node, simulation_traffic(simulation, 0, i));
     }
-    add_traffic(survey->snapshot, &survey->snapshot->total, simulation_total(simulation, 0));
-    return true;
+    add_traffic(measurement->snapshot, &measurement->snapshot->total,
+                simulation_total(simulation, 0));
 }
 
 static void add_standing(struct snapshot *snapshot, const struct trace_selection *selection)
@@ -183,37 +177,37 @@ static void add_standing(struct snapshot *snapshot, const struct trace_selection
     snapshot->loads = trace->approximate ? "page" : trace->traces_loads ? "exact" : "off";
 }
 
-/* A file's ranges are not the sum of its objects', so those take a count of their own. */
-static bool add_objects(const struct survey *survey, GError **error)
+static bool count(struct measurement *measurement, GError **error)
 {
-    g_autoptr(Report) report = count_by(survey, snapshot_key_count(survey->snapshot), error);
+    struct snapshot *snapshot = measurement->snapshot;
+    const struct measuring *how = measurement->how;
+    struct report_request request = {.filter.paths = how->paths,
+                                     .skip_chunks = true,
+                                     .with_subtotals = snapshot_ends_in_objects_of_files(snapshot)};
 
-    if (report)
-        add_rows(survey, report, true);
-    return report != NULL;
-}
+    for (unsigned i = 0; snapshot->keys[i]; i++)
+        report_request_add_key(&request, snapshot->keys[i]);
+    if (request.key_count != snapshot_key_count(snapshot))
+        return fail(error, "%s: a trace has no rows by %s", snapshot->source, snapshot->keys[0]);
 
-static bool survey_trace(struct survey *survey, GError **error)
-{
-    struct snapshot *snapshot = survey->snapshot;
-    bool objects_apart = snapshot_ends_in_objects_of_files(snapshot);
-    g_autoptr(Report) report =
-        count_by(survey, snapshot_key_count(snapshot) - objects_apart, error);
-
-    if (!report)
+    g_autoptr(Scan) scan = scan_new(measurement->trace);
+    g_autoptr(Report) report = report_start(scan, &request);
+    g_autoptr(Simulation) simulation = how->client ? simulation_new(how->client, 1) : NULL;
+    g_autoptr(Replay) replay =
+        simulation ? replay_start(scan, simulation, report->selection, ACCOUNT_BY_PHASE_AND_FILE)
+                   : NULL;
+    if (!scan_run(scan, "Counting", error) || (replay && !replay_finish(replay, error)))
         return false;
 
-    g_autoptr(GHashTable) file_names = name_files(report, survey->how->folds);
-    survey->file_names = file_names;
-    add_counts(snapshot, &snapshot->total, &report->total);
-    add_rows(survey, report, false);
-    if (objects_apart && report->total.has_layout && !add_objects(survey, error))
-        return false;
-    if (survey->how->client && !add_requests(survey, report->selection, error))
-        return false;
+    g_autoptr(GHashTable) file_names = name_files(report, how->folds);
+    measurement->file_names = file_names;
+    add_counts(measurement, &snapshot->total, &report->total);
+    add_rows(measurement, report);
+    if (simulation)
+        add_requests(measurement, simulation);
     snapshot_roll_up(snapshot);
-    add_phases(survey, report);
-    add_energy(survey, report->selection);
+    add_phases(measurement, report);
+    add_energy(measurement, report->selection);
     add_standing(snapshot, report->selection);
     return true;
 }
@@ -225,7 +219,7 @@ struct snapshot *measure_trace(const char *path, const struct measuring *how, GE
     g_autoptr(Snapshot) snapshot = snapshot_new(path, SNAPSHOT_READS);
 
     if (!trace || !snapshot_set_keys(snapshot, how->keys ? how->keys : usual_keys, error) ||
-        !survey_trace(&(struct survey){snapshot, trace, how, NULL}, error))
+        !count(&(struct measurement){snapshot, trace, how, NULL}, error))
         return NULL;
     return g_steal_pointer(&snapshot);
 }

@@ -2,7 +2,7 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/gate/file_names.h"
-#include "analyzer/gate/metric.h"
+#include "analyzer/metrics/metric.h"
 #include "analyzer/streams/ib_trace/statistics.h"
 
 #include <math.h>
@@ -20,7 +20,7 @@ bool read_figures(struct snapshot *snapshot, struct node *node, json_t *object, 
             (metric_is_tally(metric) || snapshot_has_metric(snapshot, metric)))
             return fail(error, "%s: the %s of %s is text, not a number", snapshot->source, metric,
                         node->name);
-        if (!json_is_real(value) || g_str_equal(metric, METRIC_REREAD))
+        if (!json_is_real(value) || metric_named(metric)->unit == UNIT_RATIO)
             continue;
         if (fabs(json_real_value(value)) > FIGURE_LIMIT)
             return fail(error, "%s: the %s of %s is out of range: the limit is %g",

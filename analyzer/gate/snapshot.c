@@ -2,7 +2,7 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/base/escape.h"
-#include "analyzer/gate/metric.h"
+#include "analyzer/metrics/metric.h"
 
 #include <math.h>
 #include <string.h>
@@ -57,6 +57,7 @@ void snapshot_free(struct snapshot *snapshot)
     g_ptr_array_unref(snapshot->metrics);
     g_ptr_array_unref(snapshot->warnings);
     g_string_chunk_free(snapshot->names);
+    g_free(snapshot->layout_fault);
     g_free(snapshot->failure);
     g_free(snapshot->mismatch);
     g_free(snapshot->source);
@@ -100,6 +101,20 @@ bool snapshot_ends_in_objects_of_files(const struct snapshot *snapshot)
 static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *nothing)
 {
     return strcmp(a, b);
+}
+
+bool snapshot_is_by_layout(const struct snapshot *snapshot)
+{
+    return snapshot_depth_of(snapshot, "object") || snapshot_depth_of(snapshot, "structure");
+}
+
+bool snapshot_check_layouts(const struct snapshot *snapshot, GError **error)
+{
+    return !snapshot->layout_fault ||
+           fail(error,
+                "%s: cannot pass without the layout of every file: %s; check while the file is as "
+                "it was recorded, or leave it out with --exclude",
+                snapshot->source, snapshot->layout_fault);
 }
 
 struct node *snapshot_child(struct snapshot *snapshot, struct node *parent, const char *name)

@@ -35,6 +35,7 @@ struct node {
     const struct node *parent;
     unsigned depth;
     unsigned figure_count;
+    const struct file_format *format; /* of a file; NULL if that is not known */
     struct figure *figures;
     GTree *children; /* by name; or NULL */
 };
@@ -47,6 +48,7 @@ typedef struct snapshot {
     GPtrArray *metrics;  /* all that any node has, as they first appeared */
     GPtrArray *warnings; /* strings, owned */
     bool incomplete;     /* the warnings say why */
+    char *layout_fault;  /* why some file of a known format has no whole layout; or NULL */
     char *failure;       /* how the traced command failed, or NULL */
     char *mismatch;      /* says which filter names nothing in the trace; or NULL */
     const char *loads;   /* "exact", "page" or "off"; NULL if not known */
@@ -66,6 +68,11 @@ unsigned snapshot_depth_of(const struct snapshot *snapshot, const char *key);
 
 /* Whether the last key is `object`, below `file`. Only files of known structure then have any. */
 bool snapshot_ends_in_objects_of_files(const struct snapshot *snapshot);
+
+bool snapshot_is_by_layout(const struct snapshot *snapshot); /* by object or structure */
+
+/* Fails with the cause and the remedy, if there is a layout fault. */
+bool snapshot_check_layouts(const struct snapshot *snapshot, GError **error);
 
 /* Finds or makes a child. */
 struct node *snapshot_child(struct snapshot *snapshot, struct node *parent, const char *name);

@@ -30,6 +30,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
 
 bool verdict_apply_budgets(struct verdict *verdict, const GArray *budgets, GError **error);
 
+/* Fails if the baseline, which may be the run itself, rests on a layout that the run lacks. */
+bool check_layouts_for_baseline(const struct snapshot *run, const struct snapshot *baseline,
+                                const GPtrArray *metrics, GError **error);
+
 /* Fails if the two were not measured alike. `metrics` is an array of the names to gate. */
 bool verdict_apply_baseline(struct verdict *verdict, const struct snapshot *baseline,
                             const GPtrArray *metrics, const GArray *tolerances, GError **error);

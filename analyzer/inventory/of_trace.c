@@ -136,6 +136,11 @@ static struct table *add_groups(struct document *document, const struct touches 
     return table;
 }
 
+static const char *name_of_group(void *groups, uint32_t stack)
+{
+    return ((const char **)groups)[stack];
+}
+
 bool inventory_of_trace(struct trace_selection *selection, const struct trace_filter *filter,
                         size_t top, struct document *document, GError **error)
 {
@@ -152,7 +157,8 @@ bool inventory_of_trace(struct trace_selection *selection, const struct trace_fi
                                          .key_count = 2,
                                          .filter = *filter,
                                          .skip_layouts = true,
-                                         .site_names = touches->groups[grouping]};
+                                         .name_site = name_of_group,
+                                         .site_context = touches->groups[grouping]};
         g_autoptr(Report) report = report_build(trace, &request, error);
         if (!report)
             return false;

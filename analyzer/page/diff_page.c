@@ -2,7 +2,7 @@
 
 #include "analyzer/formats/calls.h"
 #include "analyzer/gate/measure.h"
-#include "analyzer/gate/metric.h"
+#include "analyzer/metrics/metric.h"
 #include "analyzer/page/page.h"
 
 #include <math.h>

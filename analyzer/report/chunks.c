@@ -1,135 +1,143 @@
+/*
+ * Reads that fill buffers are counted in a plane of their own, so that using a buffer is not taken
+ * for reading it again, nor filling it for touching every chunk.
+ */
 #include "analyzer/report/chunks.h"
 
-#include "analyzer/coverage/coverage.h"
 #include "analyzer/formats/format.h"
 
-struct touched_chunk {
-    uint64_t bytes;
-    uint64_t start, end; /* its latest accesses that join up, which `accesses` does not yet have */
-    bool was_loaded;
+enum plane {
+    USES,
+    FILLS,
+    PLANE_COUNT,
+};
+
+/* A plane has these sums for each block, and then the bytes of each object. */
+enum {
+    SUM_BYTES,
+    SUM_LOADS,
+    SUM_WHOLE_TOUCHES, /* which spare it a union */
+    SUMS_OF_BLOCK,
 };
 
 struct chunk_tally {
     const struct layout *layout;
-    struct touched_chunk *chunks; /* for each block, which is also its row in `accesses` */
-    uint64_t *object_bytes;       /* by name */
-    struct accesses accesses;
+    const struct layout_block *blocks;
+    size_t block_count, plane_count, plane_size;
+    uint32_t read_ahead;
+    struct track tracks[PLANE_COUNT]; /* with a cell for each block */
 };
 
-struct chunk_tally *chunk_tally_new(const struct layout *layout)
+struct chunk_tally *chunk_tally_new(const struct layout *layout, const struct trace_file *file,
+                                    struct coverage *coverage)
 {
-    struct chunk_tally *tally = g_new0(struct chunk_tally, 1);
-    tally->layout = layout;
-    tally->chunks = g_new0(struct touched_chunk, layout_block_count(layout) + 1);
-    tally->object_bytes = g_new0(uint64_t, layout_name_count(layout));
+    size_t count = layout_block_count(layout);
+    struct chunk_tally *tally = g_new(struct chunk_tally, 1);
+    *tally = (struct chunk_tally){.layout = layout,
+                                  .blocks = layout_blocks(layout),
+                                  .block_count = count,
+                                  .plane_count = file->buffered_bytes ? PLANE_COUNT : 1,
+                                  .plane_size = SUMS_OF_BLOCK * count + layout_name_count(layout),
+                                  .read_ahead = layout_habits(layout)->header_read_ahead};
+    for (struct track *track = tally->tracks; track < tally->tracks + tally->plane_count; track++) {
+        *track = (struct track){.file = file, .cells = g_new(uint64_t, count), .cell_count = count};
+        for (size_t i = 0; i < count; i++)
+            track->cells[i] = tally->blocks[i].offset + tally->blocks[i].length;
+        coverage_add_track(coverage, track);
+    }
     return tally;
 }
 
-/* Such a read runs on into whatever follows the header, which nobody asked for. */
+void chunk_tally_free(struct chunk_tally *tally)
+{
+    for (size_t plane = 0; plane < tally->plane_count; plane++)
+        g_free(tally->tracks[plane].cells);
+    g_free(tally);
+}
+
+size_t chunk_tally_sum_count(const struct chunk_tally *tally)
+{
+    return tally->plane_count * tally->plane_size;
+}
+
+/* Such a read runs on into whatever follows a header, which nobody asked for. */
 static bool is_read_ahead(const struct chunk_tally *tally, const struct trace_event *event,
                           const struct layout_piece *piece)
 {
-    return event->kind == EVENT_READ && event->offset < piece->offset &&
-           event->length <= layout_habits(tally->layout)->header_read_ahead &&
+    return event->offset < piece->offset && event->kind == EVENT_READ &&
+           event->length <= tally->read_ahead &&
            layout_at(tally->layout, event->offset).kind == LAYOUT_METADATA;
 }
 
-static bool is_covered(const struct touched_chunk *chunk, const struct layout_block *block)
+void chunk_tally_add(const struct chunk_tally *tally, uint64_t *sums, struct coverage_inlet *inlet,
+                     const struct trace_event *event, const struct layout_piece *piece,
+                     struct accesses accesses)
 {
-    return chunk->end - chunk->start == block->length;
-}
-
-static void keep_latest(struct chunk_tally *tally, size_t block)
-{
-    const struct touched_chunk *chunk = &tally->chunks[block];
-    if (chunk->end > chunk->start)
-        accesses_add_loads(&tally->accesses, chunk->start, chunk->end - chunk->start, 0, 1, block);
-}
-
-static void add_range(struct chunk_tally *tally, size_t block, uint64_t start, uint64_t end)
-{
-    struct touched_chunk *chunk = &tally->chunks[block];
-    bool joins = chunk->end > chunk->start && start <= chunk->end && chunk->start <= end;
-    if (!joins)
-        keep_latest(tally, block);
-    chunk->start = joins ? MIN(chunk->start, start) : start;
-    chunk->end = joins ? MAX(chunk->end, end) : end;
-}
-
-void chunk_tally_add(struct chunk_tally *tally, const struct trace_event *event,
-                     const struct layout_piece *piece, uint64_t length, uint32_t step,
-                     uint32_t count)
-{
-    tally->object_bytes[piece->object] += length * count;
-    if (piece->kind != LAYOUT_RAW || piece->block == LAYOUT_NO_BLOCK || length == 0 ||
-        layout_blocks(tally->layout)[piece->block].detail != LAYOUT_DETAIL_CHUNK ||
+    enum plane plane = event->fills_buffer ? FILLS : USES;
+    uint64_t bytes = accesses.length * accesses.count;
+    sums += plane * tally->plane_size;
+    sums[SUMS_OF_BLOCK * tally->block_count + piece->object] += bytes;
+    if (piece->kind != LAYOUT_RAW || piece->block == LAYOUT_NO_BLOCK || !bytes ||
+        tally->blocks[piece->block].detail != LAYOUT_DETAIL_CHUNK ||
         is_read_ahead(tally, event, piece))
         return;
-    struct touched_chunk *chunk = &tally->chunks[piece->block];
-    chunk->bytes += length * count;
-    chunk->was_loaded |= event->kind == EVENT_LOAD;
-    if (count == 1)
-        add_range(tally, piece->block, piece->offset, piece->offset + length);
-    else if (!is_covered(chunk, &layout_blocks(tally->layout)[piece->block]))
-        accesses_add_loads(&tally->accesses, piece->offset, length, step, count, piece->block);
+    sums += SUMS_OF_BLOCK * piece->block;
+    sums[SUM_BYTES] += bytes;
+    sums[SUM_LOADS] += event->kind == EVENT_LOAD;
+    sums[SUM_WHOLE_TOUCHES] += accesses.length == tally->blocks[piece->block].length;
+    if (!sums[SUM_WHOLE_TOUCHES])
+        coverage_add(inlet, &tally->tracks[plane], accesses, NO_TAG, RANGE_COVERS);
 }
 
-void chunk_tally_prefetch(const struct chunk_tally *tally, uint64_t offset)
+void chunk_tally_prefetch(const struct chunk_tally *tally, const uint64_t *sums, uint64_t offset)
 {
     size_t block = layout_block_near(tally->layout, offset);
-    if (block + 2 >= layout_block_count(tally->layout))
+    if (block + 2 >= tally->block_count)
         return;
-    __builtin_prefetch(&layout_blocks(tally->layout)[block]);
-    __builtin_prefetch(&layout_blocks(tally->layout)[block + 2]);
-    __builtin_prefetch(&tally->chunks[block], 1);
-    __builtin_prefetch(&tally->chunks[block + 2], 1);
+    __builtin_prefetch(&tally->blocks[block]);
+    __builtin_prefetch(&tally->blocks[block + 2]);
+    __builtin_prefetch(&sums[SUMS_OF_BLOCK * block], 1);
+    __builtin_prefetch(&sums[SUMS_OF_BLOCK * (block + 2)], 1);
 }
 
-/* Loads overlap a little within one pass, as memcpy's do, so they must cover it twice. */
-static bool was_read_again(const struct touched_chunk *chunk, uint64_t unique_bytes)
+static struct chunk_use use_of_block(const struct chunk_tally *tally, const uint64_t *sums,
+                                     enum plane plane, size_t block)
 {
-    return chunk->was_loaded ? chunk->bytes / 2 >= unique_bytes : chunk->bytes > unique_bytes;
+    if (plane >= tally->plane_count)
+        return (struct chunk_use){0};
+    sums += plane * tally->plane_size + SUMS_OF_BLOCK * block;
+    uint64_t bytes = sums[SUM_BYTES];
+    uint64_t unique =
+        sums[SUM_WHOLE_TOUCHES] ? tally->blocks[block].length : tally->tracks[plane].cells[block];
+    /* Loads overlap a little within one pass, as memcpy's do, so they must cover it twice. */
+    return (struct chunk_use){.touched = bytes > 0,
+                              .read_again = sums[SUM_LOADS] ? bytes / 2 >= unique : bytes > unique,
+                              .unique_bytes = unique,
+                              .repeated_bytes = bytes - unique};
 }
 
-static void add_uses(struct chunk_tally *tally, uint32_t file, GArray *uses)
+void chunk_tally_finish(const struct chunk_tally *tally, const uint64_t *sums, uint32_t file,
+                        GArray *uses)
 {
-    const struct layout_block *blocks = layout_blocks(tally->layout);
-    size_t count = layout_block_count(tally->layout);
-    g_autofree struct coverage *rows = g_new0(struct coverage, count + 1);
-    for (size_t i = 0; i < count; i++)
-        if (!is_covered(&tally->chunks[i], &blocks[i]))
-            keep_latest(tally, i);
-    coverage_sweep(&tally->accesses, &(struct sweep){.rows = rows});
-
-    g_autofree struct chunk_use *by_name =
-        g_new0(struct chunk_use, layout_name_count(tally->layout));
-    for (size_t i = 0; i < count; i++) {
-        const struct touched_chunk *chunk = &tally->chunks[i];
-        struct chunk_use *use = &by_name[blocks[i].object];
-        use->stored += blocks[i].detail == LAYOUT_DETAIL_CHUNK;
-        if (!chunk->bytes)
-            continue;
-        uint64_t unique_bytes =
-            is_covered(chunk, &blocks[i]) ? blocks[i].length : rows[i].covered.bytes;
-        use->touched++;
-        use->read_again += was_read_again(chunk, unique_bytes);
-        use->unique_bytes += unique_bytes;
-        use->repeated_bytes += chunk->bytes - unique_bytes;
+    uint32_t name_count = layout_name_count(tally->layout);
+    g_autofree struct chunk_use *by_name = g_new0(struct chunk_use, name_count);
+    for (size_t i = 0; i < tally->block_count; i++) {
+        struct chunk_use used = use_of_block(tally, sums, USES, i);
+        struct chunk_use filled = use_of_block(tally, sums, FILLS, i);
+        struct chunk_use *use = &by_name[tally->blocks[i].object];
+        use->stored += tally->blocks[i].detail == LAYOUT_DETAIL_CHUNK;
+        use->touched += used.touched;
+        use->read_again += used.read_again || filled.read_again;
+        use->unique_bytes += used.unique_bytes;
+        use->repeated_bytes += MAX(used.repeated_bytes, filled.repeated_bytes);
     }
-    for (uint32_t name = 0; name < layout_name_count(tally->layout); name++) {
-        by_name[name].file = file;
-        by_name[name].object = layout_name(tally->layout, name);
-        by_name[name].bytes = tally->object_bytes[name];
-        if (by_name[name].touched > 0)
-            g_array_append_val(uses, by_name[name]);
+    for (uint32_t name = 0; name < name_count; name++) {
+        struct chunk_use *use = &by_name[name];
+        use->file = file;
+        use->object = layout_name(tally->layout, name);
+        for (size_t plane = 0; plane < tally->plane_count; plane++)
+            use->bytes = MAX(use->bytes, sums[(plane + 1) * tally->plane_size - name_count + name]);
+        if (use->touched || use->read_again)
+            g_array_append_val(uses, *use);
     }
-}
-
-void chunk_tally_finish(struct chunk_tally *tally, uint32_t file, GArray *uses)
-{
-    add_uses(tally, file, uses);
-    accesses_clear(&tally->accesses);
-    g_free(tally->chunks);
-    g_free(tally->object_bytes);
-    g_free(tally);
 }

@@ -8,6 +8,8 @@
 enum {
     LONGEST_HEADING = 78,
     ROWS_ON_A_SCREEN = 20,
+    METRICS_BEFORE_PROCESS =
+        METRIC_unattributed_bytes + 1, /* host, pid and rank keep their places */
 };
 
 static char *exit_json(struct trace_exit exit)
@@ -82,27 +84,33 @@ static bool has_unexplained_layout(const struct report *report)
 {
     for (unsigned i = 0; i < report->files->len; i++) {
         const struct report_counts *counts = &report_file(report, i)->counts;
-        if (counts->has_layout && counts->kind_bytes[LAYOUT_UNATTRIBUTED])
+        if (counts->has_layout && counts->unattributed_bytes)
             return true;
     }
     return false;
 }
 
+/* For whole files, the top files show what was covered. */
+static bool is_for_people(const struct report *report, unsigned metric)
+{
+    if (metric == METRIC_covered_bytes)
+        return report_needs_layouts(report);
+    return metric != METRIC_unattributed_bytes || has_unexplained_layout(report);
+}
+
+static void add_metric_columns(const struct report *report, struct table *table, unsigned first,
+                               unsigned end)
+{
+    for (unsigned i = first; i < end; i++) {
+        const struct metric *metric = &METRICS[i];
+        if (metric_applies(metric, report->trace, &report->total))
+            table_add_column(table, metric->name, is_for_people(report, i) ? metric->title : NULL,
+                             metric->column_flags);
+    }
+}
+
 static void add_columns(const struct report *report, struct table *table)
 {
-    static const struct column COUNTS[] = {
-        {"reads", "reads", 0},
-        {"distinct_reads", "distinct", COLUMN_SECONDARY},
-        {"read_bytes", "bytes", 0},
-        {"loads", "loads", 0},
-        {"load_bytes", "loaded", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL},
-        {"unique_bytes", "unique", 0},
-        {"ranges", "ranges", COLUMN_OPTIONAL},
-        {"reread_factor", "re-read", COLUMN_SECONDARY},
-        {"metadata_bytes", "metadata", COLUMN_SECONDARY},
-        {"raw_bytes", "raw", COLUMN_SECONDARY},
-        {"unattributed_bytes", "unattributed", COLUMN_OPTIONAL},
-    };
     bool has_several = report->key_count > 1;
     table_add_column(table, "name", has_several ? NULL : report_key_name(report->keys[0]), 0);
     for (unsigned i = 0; has_several && i < report->key_count; i++) {
@@ -111,44 +119,25 @@ static void add_columns(const struct report *report, struct table *table)
     }
     if (report_is_by(report, KEY_PHASE))
         table_add_column(table, "time_ns", "time", 0);
-    size_t count = G_N_ELEMENTS(COUNTS) - (report->total.has_layout ? 0 : LAYOUT_KIND_COUNT);
-    for (size_t i = 0; i < count; i++) {
-        bool shown = i + 1 < G_N_ELEMENTS(COUNTS) || has_unexplained_layout(report);
-        table_add_column(table, COUNTS[i].key, shown ? COUNTS[i].title : NULL, COUNTS[i].flags);
-    }
+    add_metric_columns(report, table, 0, METRICS_BEFORE_PROCESS);
     if (report_is_by(report, KEY_PROCESS)) {
         table_add_column(table, "host", NULL, 0);
         table_add_column(table, "pid", NULL, 0);
         table_add_column(table, "rank", NULL, 0);
     }
-}
-
-static struct cell reread_cell(const struct report_counts *counts)
-{
-    if (!counts->unique_bytes)
-        return cell_null();
-    double factor = (double)report_bytes(counts) / (double)counts->unique_bytes;
-    return cell_styled(cell_ratio(factor), factor >= 2 ? STYLE_WARNING : STYLE_PLAIN);
+    add_metric_columns(report, table, METRICS_BEFORE_PROCESS, ROW_METRIC_COUNT);
 }
 
 /* Returns the cell after the last that it filled. */
 static struct cell *put_counts(const struct report *report, const struct report_counts *counts,
-                               struct cell *cell)
+                               unsigned first, unsigned end, struct cell *cell)
 {
-    *cell++ = cell_count(counts->reads);
-    *cell++ = cell_count(counts->distinct_reads);
-    *cell++ = cell_bytes(counts->read_bytes);
-    *cell++ = cell_count(counts->loads);
-    *cell++ = cell_bytes(counts->load_bytes);
-    *cell++ = cell_bytes(counts->unique_bytes);
-    *cell++ = cell_count(counts->ranges);
-    *cell++ = reread_cell(counts);
-    if (!report->total.has_layout)
-        return cell;
-    bool known = counts->has_layout || (!counts->reads && !counts->loads);
-    *cell++ = known ? cell_bytes(counts->kind_bytes[LAYOUT_METADATA]) : cell_none();
-    *cell++ = known ? cell_bytes(counts->kind_bytes[LAYOUT_RAW]) : cell_none();
-    *cell++ = known ? cell_bytes(counts->kind_bytes[LAYOUT_UNATTRIBUTED]) : cell_none();
+    bool is_idle = !counts->reads && !counts->loads;
+    for (unsigned i = first; i < end; i++)
+        if (metric_applies(&METRICS[i], report->trace, &report->total))
+            *cell++ = is_idle || metric_applies(&METRICS[i], report->trace, counts)
+                          ? counts_cell(counts, report->trace, i)
+                          : cell_none();
     return cell;
 }
 
@@ -168,13 +157,15 @@ static size_t fill_row(const struct report *report, const struct report_row *row
         *cell++ = row->keys[i] ? key_cell(report->keys[i], row->keys[i]) : cell_none();
     if (report_is_by(report, KEY_PHASE))
         *cell++ = cell_nanoseconds(report->phase_ns[MIN(row->phase, trace->phases->len)]);
-    cell = put_counts(report, &row->counts, cell);
-    if (report_is_by(report, KEY_PROCESS) && row->process != TRACE_NONE) {
-        const struct trace_process *process = trace_process(trace, row->process);
-        *cell++ = cell_text(trace_host(trace, process->host)->name);
-        *cell++ = cell_id(process->pid);
-        *cell++ = process->rank < 0 ? cell_null() : cell_id(process->rank);
+    cell = put_counts(report, &row->counts, 0, METRICS_BEFORE_PROCESS, cell);
+    if (report_is_by(report, KEY_PROCESS)) {
+        const struct trace_process *process =
+            row->process == TRACE_NONE ? NULL : trace_process(trace, row->process);
+        *cell++ = process ? cell_text(trace_host(trace, process->host)->name) : cell_none();
+        *cell++ = process ? cell_id(process->pid) : cell_none();
+        *cell++ = !process ? cell_none() : process->rank < 0 ? cell_null() : cell_id(process->rank);
     }
+    cell = put_counts(report, &row->counts, METRICS_BEFORE_PROCESS, ROW_METRIC_COUNT, cell);
     return cell - cells;
 }
 
@@ -198,20 +189,20 @@ static void describe_runtime(const struct report *report, struct document *docum
 {
     struct json_writer json = json_writer_new(NULL, 0);
     json_begin_object(&json, NULL);
-    json_put_count(&json, "files", report->runtime.files);
+    json_put_count(&json, "files", report->runtime_files);
     json_put_count(&json, "reads", report->runtime.reads);
     json_put_count(&json, "loads", report->runtime.loads);
-    json_put_count(&json, "bytes", report->runtime.bytes);
+    json_put_count(&json, "bytes", report_bytes(&report->runtime));
     json_end_object(&json);
     g_autofree char *text = json_writer_finish(&json);
     document_add_member(document, "runtime", cell_json(text));
 
-    if (report->runtime.files)
+    if (report->runtime_files)
         document_add_footnote(
             document, "Not counted: %s read%s, %s, from %s runtime file%s (--all adds them)",
             human_count(report->runtime.reads).text, plural(report->runtime.reads),
-            human_size(report->runtime.bytes).text, human_count(report->runtime.files).text,
-            plural(report->runtime.files));
+            human_size(report_bytes(&report->runtime)).text,
+            human_count(report->runtime_files).text, plural(report->runtime_files));
 }
 
 struct table *report_describe(const struct report *report, struct document *document)

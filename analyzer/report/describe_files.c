@@ -76,14 +76,14 @@ void describe_files(const struct report *report, struct document *document)
     for (unsigned i = 0; i < count; i++) {
         const struct report_file *file = report_file(report, i);
         const struct trace_file *facts = trace_file(report->trace, file->file);
-        uint64_t size = MAX(facts->size, facts->furthest_end), unique = file->counts.unique_bytes;
+        uint64_t size = MAX(facts->size, facts->furthest_end);
         g_autofree char *drawing = draw_strip(file->strip);
-        table_add_row(table, cell_path(facts->path), cell_path(facts->path + folder_length),
-                      cell_bytes(size), cell_count(file->counts.reads),
-                      cell_count(file->counts.loads), cell_bytes(report_bytes(&file->counts)),
-                      cell_bytes(unique),
-                      size ? cell_fraction((double)unique / (double)size) : cell_null(),
-                      cell_styled(cell_text(drawing), STYLE_ACCENT));
+        table_add_row(
+            table, cell_path(facts->path), cell_path(facts->path + folder_length), cell_bytes(size),
+            cell_count(file->counts.reads), cell_count(file->counts.loads),
+            cell_bytes(report_bytes(&file->counts)), cell_bytes(file->counts.unique_bytes),
+            size ? cell_fraction((double)file->counts.covered_bytes / (double)size) : cell_null(),
+            cell_styled(cell_text(drawing), STYLE_ACCENT));
     }
     if (report->strips->len)
         table->legend =

@@ -11,47 +11,58 @@ enum {
     MOST_MISSES = 1000,
 };
 
-/* Returns a warning, or NULL. */
-static char *find_layout(struct tally *tally, uint32_t index, bool needed)
+struct search {
+    struct tally *tally;
+    bool is_needed; /* a file that cannot be mapped leaves the report incomplete */
+    unsigned warnings;
+};
+
+static bool find_layout(struct search *search, uint32_t index)
 {
-    struct report *report = tally->report;
+    struct report *report = search->tally->report;
+    struct file_plan *plan = &search->tally->files[index];
     const struct trace_file *file = trace_file(report->trace, index);
     struct recorded_layout found = recorded_layout_find(report->trace, file);
-    if (found.layout) {
+    g_autofree char *warning = found.warning;
+    if ((plan->layout = found.layout))
         g_ptr_array_add(report->layouts, found.layout);
-        tally->files[index].layout.layout = found.layout;
-        tally->files[index].chunks = chunk_tally_new(found.layout);
-    }
-    return needed && found.change && !found.warning
-               ? g_strdup_printf("%s %s, so its bytes are not attributed", file->path, found.change)
-               : found.warning;
+    if (warning)
+        plan->layout_fault = g_string_chunk_insert(report->strings, warning);
+    else if (search->is_needed && found.change)
+        warning =
+            g_strdup_printf("%s %s, so its bytes are not attributed", file->path, found.change);
+    if (warning && ++search->warnings <= MOST_WARNINGS)
+        trace_selection_warn(report->selection, search->is_needed, "%s", warning);
+    return plan->layout;
 }
 
-/* A file that cannot be mapped leaves the report incomplete only when its rows need the map. */
 void tally_find_layouts(struct tally *tally, const GArray *files)
 {
     struct report *report = tally->report;
-    bool needed = report_needs_layouts(report);
-    unsigned warnings = 0, misses = 0;
+    bool by_layout = report_needs_layouts(report);
+    struct search search = {tally, by_layout && !tally->request.with_subtotals, 0};
+    g_autoptr(GArray) passed_over = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     progress_start("Mapping files", files->len);
-    for (unsigned i = 0; i < files->len; i++) {
+    for (unsigned i = 0, misses = 0; i < files->len; i++) {
         uint32_t index = g_array_index(files, uint32_t, i);
-        if (!needed && misses >= MOST_MISSES &&
-            !format_by_extension(trace_file(report->trace, index)->path))
-            continue;
         progress_update(i);
-        g_autofree char *warning = find_layout(tally, index, needed);
-        misses = tally->files[index].layout.layout ? 0 : misses + 1;
-        if (warning && ++warnings <= MOST_WARNINGS)
-            trace_selection_warn(report->selection, needed, "%s", warning);
+        if (search.is_needed || misses < MOST_MISSES ||
+            format_by_extension(trace_file(report->trace, index)->path))
+            misses = find_layout(&search, index) ? 0 : misses + 1;
+        else
+            g_array_append_val(passed_over, index);
     }
+    /* Rows name the objects of all files, or of none. */
+    for (unsigned i = 0; by_layout && report->layouts->len && i < passed_over->len; i++)
+        find_layout(&search, g_array_index(passed_over, uint32_t, i));
     progress_end();
 
-    if (warnings > MOST_WARNINGS)
-        trace_selection_warn(report->selection, needed, "%s more files could not be mapped",
-                             human_count(warnings - MOST_WARNINGS).text);
+    if (search.warnings > MOST_WARNINGS)
+        trace_selection_warn(report->selection, search.is_needed,
+                             "%s more files could not be mapped",
+                             human_count(search.warnings - MOST_WARNINGS).text);
     g_autofree char *titles = format_titles();
-    if (needed && files->len && !report->layouts->len && !warnings)
+    if (search.is_needed && files->len && !report->layouts->len && !search.warnings)
         trace_selection_warn(report->selection, false,
                              "no file here has a known layout; objects and structures are named "
                              "in %s files, or by --extents",

@@ -14,8 +14,12 @@ static int compare_counts(const struct report_counts *first, const struct report
 static int compare_by_size(const void *a, const void *b)
 {
     const struct report_row *first = a, *second = b;
-    int by_counts = compare_counts(&first->counts, &second->counts);
-    return by_counts ? by_counts : strcmp(first->name, second->name);
+    int order = compare_counts(&first->counts, &second->counts);
+    order = order ? order : strcmp(first->name, second->name);
+    /* Different keys may join to one name. */
+    for (unsigned i = 0; !order && i < KEY_COUNT; i++)
+        order = g_strcmp0(first->keys[i], second->keys[i]);
+    return order;
 }
 
 static int compare_by_phase(const void *a, const void *b, void *data)
@@ -57,19 +61,26 @@ static int compare_chunk_uses(const void *a, const void *b, void *data)
                              trace_file(trace, second->file)->path);
 }
 
+/* GLib's sort is stable, so rows of one phase or process stay largest first. */
+static void order_by_first_key(const struct report *report, GArray *rows)
+{
+    if (report->keys[0] == KEY_PHASE)
+        g_array_sort_with_data(rows, compare_by_phase, (void *)report->trace);
+    else if (report->keys[0] == KEY_PROCESS)
+        g_array_sort_with_data(rows, compare_by_process, (void *)report->trace);
+}
+
 void report_order(struct report *report, size_t top)
 {
     void *trace = (void *)report->trace;
     g_array_sort_with_data(report->files, compare_files, trace);
     g_array_sort_with_data(report->chunk_uses, compare_chunk_uses, trace);
     g_array_sort(report->rows, compare_by_size);
+    g_array_sort(report->subtotals, compare_by_size);
     if (top && top < report->rows->len) {
         report->rows_left_out = report->rows->len - top;
         g_array_set_size(report->rows, top);
     }
-    /* GLib's sort is stable, so rows of one phase or process stay largest first. */
-    if (report->keys[0] == KEY_PHASE)
-        g_array_sort_with_data(report->rows, compare_by_phase, trace);
-    else if (report->keys[0] == KEY_PROCESS)
-        g_array_sort_with_data(report->rows, compare_by_process, trace);
+    order_by_first_key(report, report->rows);
+    order_by_first_key(report, report->subtotals);
 }

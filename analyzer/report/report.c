@@ -1,20 +1,13 @@
-/* Builds a report: prepares each file, tallies the events, then sweeps each file for coverage. */
+/* Builds a report: plans each file, has the scan tally the events, and gathers the results. */
 #include "analyzer/base/compare.h"
-#include "analyzer/base/progress.h"
-#include "analyzer/coverage/coverage.h"
 #include "analyzer/report/tally.h"
+#include "analyzer/scan/limits.h"
+
+#include <string.h>
 
 enum {
     MOST_STRIPS = 256
 };
-
-bool report_has_key(const struct report *report, enum report_key key)
-{
-    for (unsigned i = 0; i < report->key_count; i++)
-        if (report->keys[i] == key)
-            return true;
-    return false;
-}
 
 static struct report *report_new(const struct trace *trace, const struct report_request *request)
 {
@@ -27,6 +20,7 @@ static struct report *report_new(const struct trace *trace, const struct report_
     if (!report->key_count)
         report->keys[report->key_count++] = KEY_PHASE;
     report->rows = g_array_new(FALSE, FALSE, sizeof(struct report_row));
+    report->subtotals = g_array_new(FALSE, FALSE, sizeof(struct report_row));
     report->files = g_array_new(FALSE, FALSE, sizeof(struct report_file));
     report->chunk_uses = g_array_new(FALSE, FALSE, sizeof(struct chunk_use));
     report->phase_ns = trace_phase_times(report->selection);
@@ -36,16 +30,29 @@ static struct report *report_new(const struct trace *trace, const struct report_
     return report;
 }
 
-static bool finish(void *state, GError **error);
+static void tally_free(struct tally *tally)
+{
+    tally_part_free(tally->sum);
+    coverage_free(tally->coverage);
+    for (uint32_t i = 0; i < tally->report->trace->files->len; i++) {
+        g_free(tally->files[i].covered);
+        g_free(tally->files[i].loaded);
+        g_free(tally->files[i].names);
+        g_clear_pointer(&tally->files[i].chunks, chunk_tally_free);
+    }
+    rows_clear(&tally->rows);
+    g_free(tally->files);
+    g_free(tally);
+}
 
 void report_free(struct report *report)
 {
     if (!report)
         return;
-    if (report->tally)
-        finish(report->tally, NULL);
+    g_clear_pointer(&report->tally, tally_free);
     trace_selection_free(report->selection);
     g_array_unref(report->rows);
+    g_array_unref(report->subtotals);
     g_array_unref(report->files);
     g_array_unref(report->chunk_uses);
     g_free(report->phase_ns);
@@ -73,42 +80,53 @@ static GArray *list_files(const struct report *report)
     return files;
 }
 
-static struct coverage_strip *add_strip(struct report *report, const struct trace_file *file,
-                                        unsigned cells)
+/* Its unique bytes are those of the track's cells. */
+static void plan_strip(struct report *report, struct file_plan *plan, struct track *track,
+                       unsigned cells)
 {
-    uint64_t size = MAX(file->size, file->furthest_end);
+    uint64_t size = MAX(track->file->size, track->file->furthest_end);
     if (!size)
-        return NULL;
+        return;
     struct coverage_strip *strip = g_malloc0(sizeof *strip + 2 * sizeof(uint64_t) * cells);
     strip->size = size;
     strip->cell_size = (size - 1) / cells + 1;
-    strip->cell_count = (size - 1) / strip->cell_size + 1;
+    strip->cell_count = track->cell_count = (size - 1) / strip->cell_size + 1;
     strip->touched_bytes = (uint64_t *)(strip + 1);
-    strip->unique_bytes = strip->touched_bytes + cells;
+    strip->unique_bytes = track->cells = strip->touched_bytes + cells;
+    for (unsigned i = 1; i <= strip->cell_count; i++)
+        track->cells[i - 1] = i < strip->cell_count ? i * strip->cell_size : size;
     g_ptr_array_add(report->strips, strip);
-    return strip;
+    plan->strip = strip;
+    plan->cells_per_byte = UINT64_MAX / strip->cell_size;
 }
 
-static void prepare_files(struct tally *tally, const struct report_request *request)
+static struct track *add_track(struct tally *tally, const struct trace_file *file)
+{
+    struct track *track = g_new0(struct track, 1);
+    track->file = file;
+    coverage_add_track(tally->coverage, track);
+    return track;
+}
+
+static void plan_file(struct tally *tally, uint32_t index, bool with_strip)
 {
     struct report *report = tally->report;
-    g_autoptr(GArray) files = list_files(report);
-    for (unsigned i = 0; i < files->len; i++) {
-        uint32_t index = g_array_index(files, uint32_t, i);
-        const struct trace_file *file = trace_file(report->trace, index);
-        accesses_expect(&tally->files[index].accesses, file->event_count,
-                        report->trace->event_count);
-        tally->files[index].layout.layout = request->extents;
-        if (request->strip_cells && i < MOST_STRIPS)
-            tally->files[index].strip = add_strip(report, file, request->strip_cells);
-    }
-    if (!request->extents && !request->skip_layouts)
-        tally_find_layouts(tally, files);
-    for (unsigned i = 0; i < files->len && !report_needs_layouts(report); i++) {
-        struct file_tally *file = &tally->files[g_array_index(files, uint32_t, i)];
-        if (file->layout.layout)
-            tally_put_off_attribution(tally, file);
-    }
+    const struct report_request *request = &tally->request;
+    const struct trace_file *file = trace_file(report->trace, index);
+    struct file_plan *plan = &tally->files[index];
+    plan->all.file = file;
+    coverage_add_track(tally->coverage, &plan->all);
+    plan->covered = report->trace->buffers->len ? add_track(tally, file) : NULL;
+    plan->loaded = file->buffered_bytes ? add_track(tally, file) : NULL;
+    if (with_strip)
+        plan_strip(report, plan, plan->covered ? plan->covered : &plan->all, request->strip_cells);
+
+    if (request->extents)
+        plan->layout = request->extents;
+    else if (plan->layout && !request->skip_chunks)
+        plan->chunks = chunk_tally_new(plan->layout, file, tally->coverage);
+    if (plan->layout && report_needs_layouts(report))
+        plan->names = row_names_of(&tally->rows, plan->layout);
 }
 
 /* A phase that a marker named has its row even if it read nothing. */
@@ -120,126 +138,100 @@ static void add_marked_phases(struct tally *tally)
         const struct trace_stretch *stretch = trace_stretch(trace, i);
         if (trace_phase(trace, stretch->phase)->is_marked && selection->phases[stretch->phase] &&
             selection->processes[stretch->process])
-            row_finder_find(&tally->finder, &(struct trace_event){.phase = stretch->phase}, NULL,
-                            NULL);
+            bins_find(&tally->sum->bins, &(struct trace_event){.phase = stretch->phase}, 0, 0);
     }
 }
 
-/* Bytes of files with no layout count as unattributed beside those of files with one. */
-static void finish_counts(struct report_counts *counts, const struct coverage *coverage)
+static bool has_any(const struct report_counts *counts)
 {
-    counts->distinct_reads = coverage->distinct_reads;
-    counts->unique_bytes = coverage->covered.bytes;
-    counts->ranges = coverage->covered.ranges;
-    counts->kind_bytes[LAYOUT_UNATTRIBUTED] =
-        report_bytes(counts) - counts->kind_bytes[LAYOUT_METADATA] - counts->kind_bytes[LAYOUT_RAW];
+    static const uint64_t NONE[ROW_METRIC_COUNT];
+    return memcmp(counts->of, NONE, sizeof NONE) != 0;
 }
 
-static void add_to_total(struct report_counts *total, const struct report_counts *file)
+static void finish_file(struct report *report, uint32_t index, const struct file_plan *plan,
+                        const struct file_sums *sums)
 {
-    counts_add(total, EVENT_READ, file->reads, file->read_bytes);
-    counts_add(total, EVENT_LOAD, file->loads, file->load_bytes);
-    total->distinct_reads += file->distinct_reads;
-    total->unique_bytes += file->unique_bytes;
-    total->ranges += file->ranges;
-    total->has_layout |= file->has_layout;
-    for (unsigned kind = 0; kind < LAYOUT_KIND_COUNT; kind++)
-        total->kind_bytes[kind] += file->kind_bytes[kind];
-}
-
-static void finish_file(struct report *report, uint32_t index, struct file_tally *tally,
-                        struct sweep sweep)
-{
-    struct report_file file = {
-        .file = index, .layout = tally->layout.layout, .strip = tally->strip};
-    for (unsigned kind = EVENT_READ; kind <= EVENT_LOAD; kind++)
-        counts_add(&file.counts, kind, tally->counts.count[kind], tally->counts.bytes[kind]);
-    if (!file.counts.reads && !file.counts.loads)
-        return;
     if (report->selection->files[index] == PATH_RUNTIME) {
-        report->runtime.files++;
-        report->runtime.reads += file.counts.reads;
-        report->runtime.loads += file.counts.loads;
-        report->runtime.bytes += report_bytes(&file.counts);
+        report->runtime_files++;
+        counts_add(&report->runtime, &sums->counts);
         return;
     }
-
-    if (file.strip) {
-        sweep.cells = file.strip->unique_bytes;
-        sweep.cell_size = file.strip->cell_size;
-        sweep.cell_count = file.strip->cell_count;
-    }
-    coverage_sweep(&tally->accesses, &sweep);
-    tally_catch_up(tally);
-    file.counts.has_layout = file.layout != NULL;
-    for (unsigned kind = 0; kind < LAYOUT_KIND_COUNT; kind++)
-        file.counts.kind_bytes[kind] = tally->kind_bytes[kind];
-    finish_counts(&file.counts, &sweep.file);
-    file.unique_loaded_bytes = sweep.loads.covered.bytes;
-    add_to_total(&report->total, &file.counts);
+    struct report_file file = {.file = index,
+                               .counts = sums->counts,
+                               .unique_loaded_bytes = plan->loaded ? plan->loaded->unique_bytes : 0,
+                               .layout = plan->layout,
+                               .layout_fault = plan->layout_fault,
+                               .strip = plan->strip};
+    file.counts.has_layout = plan->layout != NULL;
+    file.counts.distinct_reads = plan->all.distinct_reads;
+    file.counts.unique_bytes = plan->all.unique_bytes;
+    file.counts.ranges = plan->all.ranges;
+    file.counts.covered_bytes = (plan->covered ? plan->covered : &plan->all)->unique_bytes;
+    counts_add(&report->total, &file.counts);
     g_array_append_val(report->files, file);
-}
 
-static void finish_files(struct tally *tally)
-{
-    struct report *report = tally->report;
-    g_autofree struct coverage *rows = g_new0(struct coverage, report->rows->len + 1);
-    uint64_t done = 0, total = 0;
-    for (uint32_t i = 0; i < report->trace->files->len; i++)
-        total += tally->files[i].accesses.count;
-    progress_start("Merging ranges", total);
-    for (uint32_t i = 0; i < report->trace->files->len; i++) {
-        progress_update(done);
-        finish_file(report, i, &tally->files[i], (struct sweep){.rows = rows, .progress = done});
-        done += tally->files[i].accesses.count;
-        g_free(tally->files[i].accesses.listener);
-        accesses_clear(&tally->files[i].accesses);
-        g_free(tally->files[i].layout.names);
-        if (tally->files[i].chunks)
-            chunk_tally_finish(tally->files[i].chunks, i, report->chunk_uses);
-    }
-    progress_end();
-    for (unsigned i = 0; i < report->rows->len; i++)
-        finish_counts(&report_row(report, i)->counts, &rows[i]);
-}
-
-static bool add_events(void *tally, const struct trace_event *events, size_t count)
-{
-    tally_events(tally, events, count);
-    return true;
+    if (plan->strip && sums->more)
+        memcpy(plan->strip->touched_bytes, sums->more + first_strip_sum(plan),
+               plan->strip->cell_count * sizeof *sums->more);
+    if (plan->chunks && sums->more)
+        chunk_tally_finish(plan->chunks, sums->more, index, report->chunk_uses);
 }
 
 static bool finish(void *state, GError **error)
 {
-    (void)error;
-    g_autofree struct tally *tally = state;
-    tally->report->tally = NULL;
-    row_finder_finish(&tally->finder);
-    finish_files(tally);
-    report_order(tally->report, tally->top);
-    g_free(tally->files);
+    struct tally_part *sum = state;
+    struct tally *tally = sum->tally;
+    struct report *report = tally->report;
+    if (tally->steps > tally->step_limit)
+        return fail_step_limit(error, report->trace,
+                               "its accesses cross very many blocks of layouts");
+    coverage_inlet_close(&sum->inlet);
+    if (!rows_finish(&tally->rows, sum->bins.all, &tally->request, tally->coverage, error))
+        return false;
+    for (uint32_t i = 0; i < report->trace->files->len; i++)
+        if (has_any(&sum->files[i].counts))
+            finish_file(report, i, &tally->files[i], &sum->files[i]);
+    memcpy(report->sizes, sum->sizes, sizeof report->sizes);
+    size_t top = tally->request.top;
+    g_clear_pointer(&report->tally, tally_free);
+    report_order(report, top);
     return true;
 }
 
 struct report *report_start(struct scan *scan, const struct report_request *request)
 {
     struct report *report = report_new(scan->trace, request);
-    unsigned plain_keys = report_has_key(report, KEY_PHASE) + report_has_key(report, KEY_FILE);
+    g_assert(!request->with_subtotals || report->key_count > 1);
     struct tally *tally = report->tally = g_new(struct tally, 1);
     *tally = (struct tally){.report = report,
-                            .top = request->top,
-                            .files = g_new0(struct file_tally, scan->trace->files->len + 1),
-                            .rows_follow_phase = plain_keys == report->key_count};
-    row_finder_start(&tally->finder, report, request->site_names);
-    prepare_files(tally, request);
+                            .request = *request,
+                            .files = g_new0(struct file_plan, scan->trace->files->len),
+                            .coverage = coverage_new(scan->trace),
+                            .step_limit = scan_step_limit(scan->trace)};
+    rows_init(&tally->rows, report);
+
+    g_autoptr(GArray) files = list_files(report);
+    if (!request->extents && !request->skip_layouts)
+        tally_find_layouts(tally, files);
+    for (unsigned i = 0; i < files->len; i++)
+        plan_file(tally, g_array_index(files, uint32_t, i),
+                  request->strip_cells && i < MOST_STRIPS);
+    tally->sum = tally_part_new(tally);
     if (report_is_by(report, KEY_PHASE))
         add_marked_phases(tally);
     scan_add(scan, (struct sink){.selection = report->selection,
                                  .with_runtime = true,
-                                 .state = tally,
-                                 .add = add_events,
+                                 .state = tally->sum,
+                                 .add = tally_add,
+                                 .split = tally_split,
+                                 .merge = tally_merge,
                                  .finish = finish});
     return report;
+}
+
+const struct layout *report_layout(const struct report *report, uint32_t file)
+{
+    return report->tally->files[file].layout;
 }
 
 struct report *report_build(const struct trace *trace, const struct report_request *request,

@@ -1,8 +1,7 @@
 /* A trace's reads and loads, counted by any keys. describe.h turns the result into tables. */
 #pragma once
 
-#include "analyzer/layout/layout.h"
-#include "analyzer/report/chunks.h"
+#include "analyzer/metrics/metric.h"
 #include "analyzer/scan/scan.h"
 
 enum report_key {
@@ -22,30 +21,22 @@ struct report_request {
     enum report_key keys[KEY_COUNT];
     unsigned key_count; /* 0 means by phase */
     struct trace_filter filter;
-    const struct layout *extents;  /* for every file, in place of its own layout; or NULL */
-    const char *const *site_names; /* by stack, in place of their sites' own; or NULL */
-    bool skip_layouts;             /* look at no file's structure */
-    size_t top;                    /* keep only this many rows, those with most bytes; 0 for all */
-    unsigned strip_cells;          /* give the busiest files coverage strips this long; or 0 */
+    const struct layout *extents; /* for every file, in place of its own layout; or NULL */
+    bool skip_layouts;            /* look at no file's structure */
+    bool skip_chunks;
+    /* Rows by all keys but the last, too. Those are then the rows that must be complete. */
+    bool with_subtotals;
+    size_t top;           /* keep only this many rows, those with most bytes; 0 for all */
+    unsigned strip_cells; /* give the busiest files coverage strips this long; or 0 */
+    /* Optional, in place of a site's own name. Asked after the scan, of stacks that had events. */
+    const char *(*name_site)(void *context, uint32_t stack);
+    void *site_context;
 };
 
 /* Adds the key with this name, unless the request has it or there is none. */
 void report_request_add_key(struct report_request *request, const char *name);
 
 /* Where blocks split an access, each row gets its bytes, and the first byte's row the count. */
-struct report_counts {
-    uint64_t reads, distinct_reads, read_bytes;
-    uint64_t loads, load_bytes;
-    uint64_t unique_bytes, ranges;
-    bool has_layout; /* of any file; then the bytes by kind sum to read_bytes + load_bytes */
-    uint64_t kind_bytes[LAYOUT_KIND_COUNT];
-};
-
-static inline uint64_t report_bytes(const struct report_counts *counts)
-{
-    return counts->read_bytes + counts->load_bytes;
-}
-
 struct report_row {
     const char *name;            /* the keys, joined */
     const char *keys[KEY_COUNT]; /* in the request's order */
@@ -54,7 +45,7 @@ struct report_row {
     struct report_counts counts;
 };
 
-/* A file cut into equal cells. */
+/* A file cut into equal cells. Reads that fill buffers are left out: their loads stand for them. */
 struct coverage_strip {
     uint64_t size, cell_size;
     unsigned cell_count;
@@ -65,14 +56,28 @@ struct coverage_strip {
 struct report_file {
     uint32_t file;
     struct report_counts counts;
-    uint64_t unique_loaded_bytes;
+    uint64_t unique_loaded_bytes; /* only in a file with buffers */
     const struct layout *layout;  /* or NULL */
+    const char *layout_fault;     /* why a file of a known format has no whole layout; or NULL */
     struct coverage_strip *strip; /* or NULL */
+};
+
+/* Which of one object's chunks were touched, and which more than once. */
+struct chunk_use {
+    uint32_t file;
+    const char *object; /* the layout's string */
+    uint64_t stored, touched, read_again;
+    uint64_t unique_bytes;   /* of its chunks */
+    uint64_t repeated_bytes; /* of its chunks, after their first time */
+    uint64_t bytes;          /* all that was fetched of the object, its metadata included */
 };
 
 /* Bucket 0 holds empty reads; bucket n holds lengths from 2^(n-1) to 2^n - 1. */
 enum {
     SIZE_BUCKETS = 65
+};
+struct size_bucket {
+    uint64_t reads, bytes;
 };
 
 typedef struct report {
@@ -82,17 +87,15 @@ typedef struct report {
     unsigned key_count;
 
     GArray *rows;         /* phases and processes in order of time, the rest by bytes */
+    GArray *subtotals;    /* likewise */
     GArray *files;        /* those with events, by bytes */
     GArray *chunk_uses;   /* struct chunk_use, by bytes */
     size_t rows_left_out; /* by `top` */
     struct report_counts total;
     uint64_t *phase_ns; /* see trace_phase_times */
-    struct {
-        uint64_t reads, bytes;
-    } sizes[SIZE_BUCKETS];
-    struct {
-        uint64_t files, reads, loads, bytes;
-    } runtime; /* left out of all the above */
+    struct size_bucket sizes[SIZE_BUCKETS];
+    uint64_t runtime_files; /* left out of all the above */
+    struct report_counts runtime;
 
     GStringChunk *strings;
     GPtrArray *layouts, *strips;
@@ -105,19 +108,33 @@ typedef struct report {
 /*
  * Adds the report's sink to a scan. The selection and the layouts are there at once; the rest once
  * the scan has run, and so for the `finish` of later sinks. The trace and the extents must outlive
- * the report, and the site names the scan.
+ * the report.
  */
 struct report *report_start(struct scan *scan, const struct report_request *request);
 
-/* The same, with a scan of its own. */
+/* Until the scan has run: a file's layout, or NULL. */
+const struct layout *report_layout(const struct report *report, uint32_t file);
+
+/* Starts and runs a scan of its own. */
 struct report *report_build(const struct trace *trace, const struct report_request *request,
                             GError **error);
 void report_free(struct report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 
-bool report_has_key(const struct report *report, enum report_key key);
+static inline bool report_has_key(const struct report *report, enum report_key key)
+{
+    for (unsigned i = 0; i < report->key_count; i++)
+        if (report->keys[i] == key)
+            return true;
+    return false;
+}
 
 static inline bool report_is_by(const struct report *report, enum report_key key)
 {
     return report->key_count == 1 && report->keys[0] == key;
+}
+
+static inline bool report_needs_layouts(const struct report *report)
+{
+    return report_has_key(report, KEY_OBJECT) || report_has_key(report, KEY_STRUCTURE);
 }

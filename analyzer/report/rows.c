@@ -1,5 +1,9 @@
 #include "analyzer/report/rows.h"
 
+#include "analyzer/formats/calls.h"
+
+#include <stdatomic.h>
+
 #define KEY_SEPARATOR " / "
 
 static const struct {
@@ -30,92 +34,110 @@ void report_request_add_key(struct report_request *request, const char *name)
             request->keys[request->key_count++] = key;
 }
 
-void row_finder_start(struct row_finder *finder, struct report *report,
-                      const char *const *site_names)
+void rows_init(struct rows *rows, struct report *report)
 {
-    *finder = (struct row_finder){.report = report,
-                                  .site_names = site_names,
-                                  .names = g_ptr_array_new(),
-                                  .name_numbers = g_hash_table_new(g_str_hash, g_str_equal)};
-    for (unsigned i = 0; i < report->key_count; i++) {
-        enum report_key key = report->keys[i];
-        if (key != KEY_API && key != KEY_SITE)
-            continue;
-        if (!finder->namer)
-            finder->namer = stack_namer_new(report->trace);
-        finder->stack_names[key] = g_new0(uint32_t, report->trace->stacks->len);
-    }
+    *rows = (struct rows){.report = report,
+                          .next_tag = NO_TAG + 1,
+                          .names = g_ptr_array_new(),
+                          .name_numbers = g_hash_table_new(g_str_hash, g_str_equal)};
+    for (unsigned i = 0; i < report->key_count; i++)
+        rows->mask.of[report->keys[i]] = UINT32_MAX;
 }
 
-void row_finder_finish(struct row_finder *finder)
+void rows_clear(struct rows *rows)
 {
-    if (finder->namer)
-        stack_namer_finish(finder->namer, finder->report->selection);
-    for (unsigned i = 0; i < KEY_COUNT; i++) {
-        id_map_clear(&finder->levels[i]);
-        g_free(finder->stack_names[i]);
-    }
-    g_ptr_array_unref(finder->names);
-    g_hash_table_unref(finder->name_numbers);
+    g_ptr_array_unref(rows->names);
+    g_hash_table_unref(rows->name_numbers);
 }
 
-/* Returns the name's number plus 1. */
-static uint32_t intern(struct row_finder *finder, const char *name)
+/* Returns the name's number, from 1. */
+static uint32_t intern(struct rows *rows, const char *name)
 {
-    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(finder->name_numbers, name));
+    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(rows->name_numbers, name));
     if (number)
         return number;
-    char *copy = g_string_chunk_insert(finder->report->strings, name);
-    g_ptr_array_add(finder->names, copy);
-    g_hash_table_insert(finder->name_numbers, copy, GUINT_TO_POINTER(finder->names->len));
-    return finder->names->len;
+    char *copy = g_string_chunk_insert(rows->report->strings, name);
+    g_ptr_array_add(rows->names, copy);
+    g_hash_table_insert(rows->name_numbers, copy, GUINT_TO_POINTER(rows->names->len));
+    return rows->names->len;
 }
 
-static uint32_t layout_value(struct row_finder *finder, struct named_layout *layout, uint32_t name)
+uint32_t *row_names_of(struct rows *rows, const struct layout *layout)
 {
-    if (!layout->names)
-        layout->names = g_new0(uint32_t, layout_name_count(layout->layout));
-    if (!layout->names[name])
-        layout->names[name] =
-            intern(finder, name == LAYOUT_NO_OBJECT ? "(file)" : layout_name(layout->layout, name));
-    return layout->names[name];
+    uint32_t *numbers = g_new(uint32_t, layout_name_count(layout));
+    for (uint32_t i = 0; i < layout_name_count(layout); i++)
+        numbers[i] = intern(rows, i == LAYOUT_NO_OBJECT ? "(file)" : layout_name(layout, i));
+    return numbers;
 }
 
-static uint32_t stack_value(struct row_finder *finder, enum report_key key, uint32_t stack)
+void bins_init(struct bins *bins, struct rows *rows)
 {
-    uint32_t *number = &finder->stack_names[key][stack];
-    if (!*number) {
-        g_autofree char *name = key == KEY_SITE && finder->site_names
-                                    ? g_strdup(finder->site_names[stack])
-                                : key == KEY_API ? stack_namer_api(finder->namer, stack)
-                                                 : stack_namer_site(finder->namer, stack);
-        *number = intern(finder, name ? name : KEYS[key].absent);
+    static struct bin none = {.values.of[KEY_PHASE] = TRACE_NONE};
+    *bins = (struct bins){
+        .rows = rows, .all = g_array_new(FALSE, FALSE, sizeof(struct bin)), .last = &none};
+}
+
+static void levels_clear(struct id_map levels[KEY_COUNT])
+{
+    for (unsigned i = 0; i < KEY_COUNT; i++)
+        id_map_clear(&levels[i]);
+}
+
+void bins_clear(struct bins *bins)
+{
+    levels_clear(bins->levels);
+    g_array_unref(bins->all);
+}
+
+/* Level n numbers the combinations of the report's first n + 1 keys, as they are first met. */
+static inline uint32_t number_of(struct id_map levels[KEY_COUNT], const struct report *report,
+                                 unsigned key_count, const struct key_values *values)
+{
+    uint32_t number = 0;
+    for (unsigned i = 0; i < key_count; i++)
+        number = id_map_number(&levels[i], (uint64_t)number << 32 | values->of[report->keys[i]]);
+    return number;
+}
+
+struct bin *bins_look_up(struct bins *bins, struct key_values values)
+{
+    const struct report *report = bins->rows->report;
+    uint32_t number = number_of(bins->levels, report, report->key_count, &values);
+    if (number == bins->all->len) {
+        struct bin bin = {values, .tag = atomic_fetch_add(&bins->rows->next_tag, 2)};
+        g_assert(bin.tag + 1 < TAG_LIMIT);
+        g_array_append_val(bins->all, bin);
     }
-    return *number;
+    return bins->last = &g_array_index(bins->all, struct bin, number);
 }
 
-/* An index into the trace; or, for the keys that have none, a name's number plus 1, or 0. */
-static inline uint32_t key_value(struct row_finder *finder, enum report_key key,
-                                 const struct trace_event *event, struct named_layout *layout,
-                                 const struct layout_piece *piece)
+/* Puts names in the place of stacks. Asking in the order of stacks keeps warnings in one order. */
+static void name_stacks(struct rows *rows, const GArray *bins, enum report_key key,
+                        const struct report_request *request, struct stack_namer *namer)
 {
-    if (key == KEY_PHASE)
-        return event->phase;
-    if (key == KEY_FILE)
-        return event->file;
-    if (key == KEY_PROCESS)
-        return event->process;
-    if (key == KEY_API || key == KEY_SITE)
-        return stack_value(finder, key, event->stack);
-    return piece
-               ? layout_value(finder, layout, key == KEY_OBJECT ? piece->object : piece->structure)
-               : 0;
+    const struct trace *trace = rows->report->trace;
+    g_autofree uint32_t *numbers = g_new0(uint32_t, trace->stacks->len);
+    for (unsigned i = 0; i < bins->len; i++)
+        numbers[g_array_index(bins, struct bin, i).values.of[key]] = 1;
+    for (uint32_t stack = 0; stack < trace->stacks->len; stack++) {
+        if (!numbers[stack])
+            continue;
+        g_autofree char *name = key == KEY_API ? stack_namer_api(namer, stack)
+                                : request->name_site
+                                    ? g_strdup(request->name_site(request->site_context, stack))
+                                    : stack_namer_site(namer, stack);
+        numbers[stack] = intern(rows, name ? name : KEYS[key].absent);
+    }
+    for (unsigned i = 0; i < bins->len; i++) {
+        uint32_t *value = &g_array_index(bins, struct bin, i).values.of[key];
+        *value = numbers[*value];
+    }
 }
 
-static const char *take_key(struct row_finder *finder, struct report_row *row, enum report_key key,
+static const char *take_key(const struct rows *rows, struct report_row *row, enum report_key key,
                             uint32_t value)
 {
-    const struct trace *trace = finder->report->trace;
+    const struct trace *trace = rows->report->trace;
     switch (key) {
     case KEY_PHASE:
         row->phase = value;
@@ -127,32 +149,75 @@ static const char *take_key(struct row_finder *finder, struct report_row *row, e
         row->process = value;
         return trace_process(trace, value)->name;
     default:
-        return value ? finder->names->pdata[value - 1] : KEYS[key].absent;
+        return value ? rows->names->pdata[value - 1] : KEYS[key].absent;
     }
 }
 
-G_GNUC_NO_INLINE static void add_row(struct row_finder *finder, const uint32_t *values)
+/* Adds a bin to the row of its first `key_count` keys, in an array of rows. Returns its number. */
+static uint32_t add_to_row(const struct rows *rows, struct id_map levels[KEY_COUNT], GArray *all,
+                           unsigned key_count, const struct bin *bin)
 {
-    struct report *report = finder->report;
-    struct report_row row = {.phase = TRACE_NONE, .file = TRACE_NONE, .process = TRACE_NONE};
-    const char *parts[KEY_COUNT + 1] = {NULL};
-    for (unsigned i = 0; i < report->key_count; i++)
-        parts[i] = row.keys[i] = take_key(finder, &row, report->keys[i], values[i]);
-    g_autofree char *name = g_strjoinv(KEY_SEPARATOR, (char **)parts);
-    row.name = g_string_chunk_insert(report->strings, name);
-    g_array_append_val(report->rows, row);
-}
-
-uint32_t row_finder_find(struct row_finder *finder, const struct trace_event *event,
-                         struct named_layout *layout, const struct layout_piece *piece)
-{
-    const struct report *report = finder->report;
-    uint32_t values[KEY_COUNT] = {0}, number = 0;
-    for (unsigned i = 0; i < report->key_count; i++) {
-        values[i] = key_value(finder, report->keys[i], event, layout, piece);
-        number = id_map_number(&finder->levels[i], (uint64_t)number << 32 | values[i]);
+    struct report *report = rows->report;
+    uint32_t number = number_of(levels, report, key_count, &bin->values);
+    if (number == all->len) {
+        struct report_row row = {.phase = TRACE_NONE, .file = TRACE_NONE, .process = TRACE_NONE};
+        const char *parts[KEY_COUNT + 1] = {NULL};
+        for (unsigned i = 0; i < key_count; i++)
+            parts[i] = row.keys[i] =
+                take_key(rows, &row, report->keys[i], bin->values.of[report->keys[i]]);
+        g_autofree char *name = g_strjoinv(KEY_SEPARATOR, (char **)parts);
+        row.name = key_count == 1 ? parts[0] : g_string_chunk_insert(report->strings, name);
+        g_array_append_val(all, row);
     }
-    if (number == report->rows->len)
-        add_row(finder, values);
+    counts_add(&g_array_index(all, struct report_row, number).counts, &bin->counts);
     return number;
+}
+
+/* Each row has `planes` unions: of all its ranges, and perhaps of those that fill no buffer. */
+static void take_unions(GArray *rows, const struct range_union *unions, unsigned planes)
+{
+    for (unsigned i = 0; i < rows->len; i++, unions += planes) {
+        struct report_counts *counts = &g_array_index(rows, struct report_row, i).counts;
+        counts->distinct_reads = unions->distinct_reads;
+        counts->unique_bytes = unions->bytes;
+        counts->ranges = unions->ranges;
+        counts->covered_bytes = unions[planes - 1].bytes;
+    }
+}
+
+bool rows_finish(struct rows *rows, const GArray *bins, const struct report_request *request,
+                 struct coverage *coverage, GError **error)
+{
+    struct report *report = rows->report;
+    if (report_has_key(report, KEY_API) || report_has_key(report, KEY_SITE)) {
+        struct stack_namer *namer = stack_namer_new(report->trace);
+        for (unsigned i = 0; i < report->key_count; i++)
+            if (report->keys[i] == KEY_API || report->keys[i] == KEY_SITE)
+                name_stacks(rows, bins, report->keys[i], request, namer);
+        stack_namer_finish(namer, report->selection);
+    }
+
+    /* There are no more rows than bins, and memory that stays untouched costs nothing. */
+    size_t planes = report->trace->buffers->len ? 2 : 1;
+    g_autofree struct range_union *of_rows = g_new0(struct range_union, planes * bins->len);
+    g_autofree struct range_union *of_subtotals = g_new0(struct range_union, planes * bins->len);
+    g_autofree struct range_union **by_tag = g_new(struct range_union *, rows->next_tag);
+    struct id_map levels[KEY_COUNT] = {{0}};
+    for (unsigned i = 0; i < bins->len; i++) {
+        const struct bin *bin = &g_array_index(bins, struct bin, i);
+        size_t row = add_to_row(rows, levels, report->rows, report->key_count, bin);
+        for (size_t plane = 0; plane < planes; plane++)
+            by_tag[bin->tag + plane] = &of_rows[planes * row + plane];
+        if (!request->with_subtotals)
+            continue;
+        row = add_to_row(rows, levels, report->subtotals, report->key_count - 1, bin);
+        for (size_t plane = 0; plane < planes; plane++)
+            by_tag[bin->tag + plane]->parent = &of_subtotals[planes * row + plane];
+    }
+    levels_clear(levels);
+
+    bool finished = coverage_finish(coverage, by_tag, error);
+    take_unions(report->rows, of_rows, planes);
+    take_unions(report->subtotals, of_subtotals, planes);
+    return finished;
 }

@@ -1,35 +1,73 @@
-/* Finds the row that an access belongs to, and puts the finished rows in order. */
+/*
+ * Sorts accesses into bins by the report's keys, and turns bins into rows. Each core has bins of
+ * its own, and a bin has a stack where a row has its name, so several bins may make one row.
+ */
 #pragma once
 
 #include "analyzer/base/id_map.h"
-#include "analyzer/formats/calls.h"
+#include "analyzer/coverage/coverage.h"
 #include "analyzer/report/report.h"
-#include "analyzer/trace/events.h"
 
-/* A file's layout, with its names' numbers among the report's. */
-struct named_layout {
-    const struct layout *layout;
-    uint32_t *names; /* plus 1, and 0 until needed */
+/* By key: an index into the trace; or for a layout's names, a number from row_names_of, or 0. */
+struct key_values {
+    uint32_t of[KEY_COUNT];
 };
 
-struct row_finder {
+struct bin {
+    struct key_values values; /* 0 for keys that are not asked for */
+    uint32_t tag;             /* of its ranges; the next is for those that do not fill a buffer */
+    struct report_counts counts;
+};
+
+/* Shared by the cores. */
+struct rows {
     struct report *report;
-    /* Level n numbers the combinations of the first n + 1 keys, so the last numbers the rows. */
-    struct id_map levels[KEY_COUNT];
+    struct key_values mask;
+    _Atomic uint32_t next_tag;
     GPtrArray *names; /* of objects, structures, calls and sites */
     GHashTable *name_numbers;
-    struct stack_namer *namer;
-    const char *const *site_names;
-    uint32_t *stack_names[KEY_COUNT]; /* plus 1, and 0 until needed */
 };
 
-void row_finder_start(struct row_finder *finder, struct report *report,
-                      const char *const *site_names);
-void row_finder_finish(struct row_finder *finder);
+struct bins {
+    struct rows *rows;
+    struct id_map levels[KEY_COUNT]; /* the last numbers the bins */
+    GArray *all;
+    struct bin *last; /* at first, one that matches nothing */
+};
 
-/* `piece` is NULL in a file with no layout. */
-uint32_t row_finder_find(struct row_finder *finder, const struct trace_event *event,
-                         struct named_layout *layout, const struct layout_piece *piece);
+void rows_init(struct rows *rows, struct report *report);
+void rows_clear(struct rows *rows);
+
+/* A new array with a number for each of the layout's names. */
+uint32_t *row_names_of(struct rows *rows, const struct layout *layout);
+
+void bins_init(struct bins *bins, struct rows *rows);
+void bins_clear(struct bins *bins);
+struct bin *bins_look_up(struct bins *bins, struct key_values values);
+
+/* The bin may move at the next call. */
+static inline struct bin *bins_find(struct bins *bins, const struct trace_event *event,
+                                    uint32_t object, uint32_t structure)
+{
+    struct key_values values = {{[KEY_PHASE] = event->phase,
+                                 [KEY_FILE] = event->file,
+                                 [KEY_PROCESS] = event->process,
+                                 [KEY_OBJECT] = object,
+                                 [KEY_STRUCTURE] = structure,
+                                 [KEY_API] = event->stack,
+                                 [KEY_SITE] = event->stack}};
+    uint32_t difference = 0;
+#pragma GCC unroll 8
+    for (unsigned key = 0; key < KEY_COUNT; key++) {
+        values.of[key] &= bins->rows->mask.of[key];
+        difference |= values.of[key] ^ bins->last->values.of[key];
+    }
+    return difference ? bins_look_up(bins, values) : bins->last;
+}
+
+/* Makes the report's rows of all cores' bins, and finishes the coverage for their unions. */
+bool rows_finish(struct rows *rows, const GArray *bins, const struct report_request *request,
+                 struct coverage *coverage, GError **error);
 
 /* Sorts rows and files, and keeps the `top` rows, or all for 0. */
 void report_order(struct report *report, size_t top);

@@ -1,52 +1,60 @@
-/* Adds events to a report's rows and files. For this folder only. */
+/* The sink behind a report. For this folder only. */
 #pragma once
 
-#include "analyzer/coverage/accesses.h"
+#include "analyzer/report/chunks.h"
 #include "analyzer/report/rows.h"
 
-/* Small, since a trace with many files visits these at random. */
-struct plain_counts {
-    uint64_t count[2], bytes[2]; /* by enum event_kind */
+/* What is settled about a file before the scan. */
+struct file_plan {
+    struct track all;
+    /* In a trace with buffers: without the reads that fill them, and then the loads alone. */
+    struct track *covered, *loaded;
+    const struct layout *layout; /* or NULL */
+    const char *layout_fault;
+    uint32_t *names;              /* from row_names_of, if the rows need them */
+    struct chunk_tally *chunks;   /* or NULL */
+    struct coverage_strip *strip; /* or NULL */
+    uint64_t cells_per_byte;      /* of the strip, in units of 2^-64, rounded down */
 };
 
-struct file_tally {
-    struct accesses accesses;
-    struct plain_counts counts;
-    uint32_t last_phase, last_row; /* the row is plus 1; see `rows_follow_phase` */
-    struct named_layout layout;
-    struct chunk_tally *chunks; /* for a file with a layout of its own; or NULL */
-    struct coverage_strip *strip;
-    uint64_t kind_bytes[LAYOUT_KIND_COUNT];
+struct file_sums {
+    struct report_counts counts;
+    uint64_t *more; /* NULL until needed: its chunk tally's, then its strip's touched bytes */
+};
+
+/* What one core has counted. */
+struct tally_part {
+    struct tally *tally;
+    struct bins bins;
+    struct file_sums *files;
+    struct size_bucket sizes[SIZE_BUCKETS];
+    struct coverage_inlet inlet;
+    uint64_t steps;
 };
 
 struct tally {
     struct report *report;
-    size_t top;
-    struct row_finder finder;
-    struct file_tally *files; /* one for each of the trace's */
-    bool rows_follow_phase;   /* within one file, so that each file can remember its row */
+    struct report_request request;
+    struct file_plan *files; /* one for each of the trace's */
+    struct rows rows;
+    struct coverage *coverage;
+    struct tally_part *sum; /* the part that the others are merged into */
+    uint64_t step_limit;
+    _Atomic uint64_t steps;
 };
-
-static inline bool report_needs_layouts(const struct report *report)
-{
-    return report_has_key(report, KEY_OBJECT) || report_has_key(report, KEY_STRUCTURE);
-}
 
 /* `files` holds their indexes, busiest first. */
 void tally_find_layouts(struct tally *tally, const GArray *files);
 
-/*
- * Where no row depends on the layout, a file's reads can be attributed once they are sorted, which
- * is several times quicker than a search for each. The second call does that, after the sweep.
- */
-void tally_put_off_attribution(struct tally *tally, struct file_tally *file);
-void tally_catch_up(struct file_tally *file);
+struct tally_part *tally_part_new(struct tally *tally);
+void tally_part_free(struct tally_part *part);
 
-void tally_events(struct tally *tally, const struct trace_event *events, size_t count);
+/* The calls of a sink, whose states are parts. */
+bool tally_add(void *state, const struct trace_event *events, size_t count);
+void *tally_split(void *state);
+void tally_merge(void *state, void *other);
 
-static inline void counts_add(struct report_counts *counts, enum event_kind kind, uint64_t count,
-                              uint64_t bytes)
+static inline size_t first_strip_sum(const struct file_plan *plan)
 {
-    *(kind == EVENT_READ ? &counts->reads : &counts->loads) += count;
-    *(kind == EVENT_READ ? &counts->read_bytes : &counts->load_bytes) += bytes;
+    return plan->chunks ? chunk_tally_sum_count(plan->chunks) : 0;
 }

@@ -15,16 +15,15 @@ enum {
 
 struct outlet {
     struct sink sink;
-    void **parts;  /* one for each core; or NULL for a sink that takes turns */
-    uint64_t turn; /* the number of the batch that it gets next */
+    void **parts; /* one for each core; or NULL for a sink that takes turns */
+    struct turns turns;
 };
 
 struct pass {
     struct event_source *source;
     struct event_reader *shared_reader; /* or NULL */
     GArray *outlets;
-    GMutex reading, turning;
-    GCond turned;
+    GMutex reading;
     uint64_t batches_read;
     bool shows_progress;
     _Atomic bool stopped;
@@ -61,18 +60,10 @@ static void feed(struct pass *pass, struct outlet *outlet, unsigned core, uint64
             pass->stopped = true;
         return;
     }
-    g_mutex_lock(&pass->turning);
-    while (outlet->turn != batch)
-        g_cond_wait(&pass->turned, &pass->turning);
-    g_mutex_unlock(&pass->turning);
-
+    turn_await(&outlet->turns, batch);
     if (count && !pass->stopped && !outlet->sink.add(outlet->sink.state, events, count))
         pass->stopped = true;
-
-    g_mutex_lock(&pass->turning);
-    outlet->turn++;
-    g_cond_broadcast(&pass->turned);
-    g_mutex_unlock(&pass->turning);
+    turn_pass(&outlet->turns);
 }
 
 static size_t read_shared(struct pass *pass, struct trace_event *events, uint64_t *batch)

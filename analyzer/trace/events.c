@@ -42,6 +42,11 @@ struct event_reader {
     struct trace_event batch[BATCH_SIZE], spare[BATCH_SIZE];
 };
 
+const struct event_kind_facts EVENT_KINDS[EVENT_KIND_COUNT] = {
+    [EVENT_READ] = {"read", .has_call = true},
+    [EVENT_LOAD] = {"load", .has_call = false},
+};
+
 const char *trace_call_name(uint8_t call)
 {
     static const char *const NAMES[] = {

@@ -6,7 +6,14 @@
 enum event_kind {
     EVENT_READ,
     EVENT_LOAD,
+    EVENT_KIND_COUNT,
 };
+
+struct event_kind_facts {
+    const char *name; /* in a dump */
+    bool has_call;
+};
+extern const struct event_kind_facts EVENT_KINDS[EVENT_KIND_COUNT];
 
 /* A read, or a run of loads at offset, offset + stride, ... No access wraps past 2^64. */
 struct trace_event {

@@ -87,7 +87,9 @@ static void count_access(struct truth *truth, const struct report_row *row,
         if (!event->length)
             return;
         ++*(is_read ? &truth->counts.read_bytes : &truth->counts.load_bytes);
-        truth->counts.kind_bytes[piece.kind]++;
+        truth->counts.metadata_bytes += piece.kind == LAYOUT_METADATA;
+        truth->counts.raw_bytes += piece.kind == LAYOUT_RAW;
+        truth->counts.unattributed_bytes += piece.kind == LAYOUT_UNATTRIBUTED;
         truth->touches[event->file][at]++;
     }
 }
@@ -118,8 +120,8 @@ static bool counts_agree(const struct report_counts *a, const struct report_coun
     return a->reads == b->reads && a->distinct_reads == b->distinct_reads &&
            a->read_bytes == b->read_bytes && a->loads == b->loads &&
            a->load_bytes == b->load_bytes && a->unique_bytes == b->unique_bytes &&
-           a->ranges == b->ranges &&
-           memcmp(a->kind_bytes, b->kind_bytes, sizeof a->kind_bytes) == 0;
+           a->ranges == b->ranges && a->metadata_bytes == b->metadata_bytes &&
+           a->raw_bytes == b->raw_bytes && a->unattributed_bytes == b->unattributed_bytes;
 }
 
 static bool strip_agrees(const struct coverage_strip *strip, const uint32_t *touches)
@@ -259,5 +261,5 @@ Test(report, ranges_past_4_gib_count_in_full)
     g_autoptr(Report) report = report_build(trace, &(struct report_request){0}, NULL);
     cr_assert_eq(report->total.unique_bytes, 2 * length - 1);
     cr_assert(report->total.distinct_reads == 1 && report->total.ranges == 1);
-    cr_assert_eq(report_file(report, 0)->unique_loaded_bytes, length);
+    cr_assert_eq(report->total.load_bytes, length);
 }
