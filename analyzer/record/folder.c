@@ -1,4 +1,5 @@
-#include "analyzer/record/folder.h"
+/* Makes a folder this run's trace. Any number of ranks, on any hosts, may do so at once. */
+#include "analyzer/record/session.h"
 
 #include "analyzer/trace/trace.h"
 #include "common/files.h"

@@ -1,4 +1,4 @@
-#include "analyzer/record/installed.h"
+#include "analyzer/record/record.h"
 
 #include "analyzer/base/error.h"
 

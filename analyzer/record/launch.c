@@ -1,7 +1,6 @@
 /* Records a command from its start. It is a child of `record` under either engine. */
 #include "analyzer/record/child.h"
 #include "analyzer/record/session.h"
-#include "analyzer/record/shim.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,11 +1,13 @@
 #include "analyzer/record/options.h"
 
 #include "analyzer/formats/recorded.h"
-#include "analyzer/record/run_id.h"
 
 #define DEFAULT_SAMPLE_SECONDS 0.01
 #define SHORTEST_SAMPLE_SECONDS 0.001
 #define LONGEST_SAMPLE_SECONDS 3600.0
+
+static const enum trace_load_mode LOAD_CHOICES[] = {TRACE_LOADS_FAST, TRACE_LOADS_STEP,
+                                                    TRACE_LOADS_PAGE, TRACE_LOADS_OFF};
 
 static bool check_target(const struct arguments *arguments, GError **error)
 {
@@ -39,14 +41,14 @@ static bool read_options(const struct arguments *arguments, struct record_option
                          GError **error)
 {
     options->engine = option_choice(arguments, "engine", ENGINE_AUTO);
-    options->loads = option_choice(arguments, "loads", RECORD_LOADS_FAST);
+    options->loads = LOAD_CHOICES[option_choice(arguments, "loads", 0)];
     options->buffer_threshold = option_integer(arguments, "buffers", 0);
     options->stacks = option_given(arguments, "stacks");
     options->duration_seconds = option_real(arguments, "duration", 0);
     options->job = option_text(arguments, "job", NULL);
-    if (option_given(arguments, "buffers") && options->loads == RECORD_LOADS_OFF)
+    if (option_given(arguments, "buffers") && options->loads == TRACE_LOADS_OFF)
         return fail_usage(error, "--buffers traces loads, so it cannot go with --loads off");
-    if (option_given(arguments, "watch") && options->loads == RECORD_LOADS_OFF)
+    if (option_given(arguments, "watch") && options->loads == TRACE_LOADS_OFF)
         return fail_usage(error, "--watch traces loads, so it cannot go with --loads off");
     if (!watch_globs(option_list(arguments, "watch")))
         return fail_usage(error, "--watch: the globs are longer than the limit of %d bytes in all",

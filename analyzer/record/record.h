@@ -1,4 +1,4 @@
-/* Runs a command, or attaches to a process, and leaves a trace. Zeroed options are the defaults. */
+/* Runs a command, or attaches to a process, and leaves a trace. */
 #pragma once
 
 #include "analyzer/base/error.h"
@@ -6,14 +6,6 @@
 #include "common/writer/writer.h"
 
 #define DEFAULT_TRACE_NAME "readscope.trace"
-
-/* In the order of the choices of --loads. */
-enum record_loads {
-    RECORD_LOADS_FAST,
-    RECORD_LOADS_STEP,
-    RECORD_LOADS_PAGE,
-    RECORD_LOADS_OFF,
-};
 
 /* Called as recording starts, at each interval, and as it ends. It runs outside the traced tree,
  * so its own reads are not counted. */
@@ -26,9 +18,9 @@ struct record_sampler {
 };
 
 struct record_options {
-    const char *output; /* NULL for DEFAULT_TRACE_NAME */
+    const char *output;
     enum engine engine;
-    enum record_loads loads;
+    enum trace_load_mode loads;
     uint64_t buffer_threshold;
     bool stacks;
     double duration_seconds; /* 0 for the whole run */
@@ -55,3 +47,15 @@ struct record_result record_process(const struct record_options *options, pid_t 
 
 /* Dies of the signal that killed the command, if one did; otherwise returns its exit code. */
 int record_end_alike(struct record_result result);
+
+/*
+ * The path of a file that comes with readscope: beside the program in a build folder, or where
+ * cmake/Install.cmake puts it under the same prefix. NULL, with an error that says where it is
+ * not, otherwise.
+ */
+char *installed_file_find(const char *name, GError **error);
+
+bool run_id_check(const char *job, GError **error);
+
+/* `job` if it is given; else the MPI or Slurm job, when that has several ranks; else random. */
+char *run_id_choose(const char *job, char *const *environment, GError **error);

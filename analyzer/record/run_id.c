@@ -1,4 +1,5 @@
-#include "analyzer/record/run_id.h"
+/* The id by which the `record` commands of one parallel job know each other's trace. */
+#include "analyzer/record/record.h"
 
 #include "common/text.h"
 

@@ -1,8 +1,6 @@
 #include "analyzer/record/session.h"
 
 #include "analyzer/formats/calls.h"
-#include "analyzer/record/folder.h"
-#include "analyzer/record/run_id.h"
 #include "common/clock.h"
 #include "common/files.h"
 
@@ -17,19 +15,14 @@ static const int STORING_RANKS = 16;
 
 bool session_prepare(struct session *session, const struct record_options *options, GError **error)
 {
-    static const enum trace_load_mode LOAD_MODES[] = {[RECORD_LOADS_FAST] = TRACE_LOADS_FAST,
-                                                      [RECORD_LOADS_STEP] = TRACE_LOADS_STEP,
-                                                      [RECORD_LOADS_PAGE] = TRACE_LOADS_PAGE,
-                                                      [RECORD_LOADS_OFF] = TRACE_LOADS_OFF};
     *session = (struct session){.options = options};
     session->id = run_id_choose(options->job, environ, error);
     if (session->id)
-        session->folder =
-            folder_locate(options->output ? options->output : DEFAULT_TRACE_NAME, error);
+        session->folder = folder_locate(options->output, error);
     uint64_t duration_ns = (uint64_t)(MIN(options->duration_seconds, LONGEST_DURATION) * 1e9);
     session->settings = (struct engine_settings){
         .folder = session->folder,
-        .load_mode = LOAD_MODES[options->loads],
+        .load_mode = options->loads,
         .buffer_threshold = options->buffer_threshold,
         .stacks = options->stacks,
         .origin = clock_monotonic_ns(),

@@ -29,3 +29,16 @@ void session_close(struct session *session, enum trace_ending ending, int value)
 
 /* Writes how the command ended, from a status as `wait` gives it. */
 struct record_result session_end(struct session *session, int wait_status);
+
+/* The absolute path of `output`, whose last part is left as it is even if it is a link. */
+char *folder_locate(const char *output, GError **error);
+
+/*
+ * Creates the trace, joins one that has this id, or replaces one that has another and is no longer
+ * written. Returns a descriptor that keeps other runs out until it is closed, or -1.
+ */
+int folder_claim(const char *folder, const char *id, GError **error);
+
+/* This process's environment with the shim's variables added, or NULL. */
+char **shim_environment(const struct engine_settings *settings, const struct program *program,
+                        GError **error);

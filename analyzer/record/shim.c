@@ -1,6 +1,7 @@
-#include "analyzer/record/shim.h"
+/* Sets up the environment that makes a command load libreadscope.so. */
+#include "analyzer/record/session.h"
 
-#include "analyzer/record/installed.h"
+#include "analyzer/record/record.h"
 #include "common/files.h"
 #include "common/settings.h"
 

@@ -1,4 +1,4 @@
-#include "analyzer/record/run_id.h"
+#include "analyzer/record/record.h"
 
 #include <criterion/criterion.h>
 #include <sys/socket.h>

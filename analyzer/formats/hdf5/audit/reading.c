@@ -1,7 +1,6 @@
 #include "analyzer/formats/hdf5/audit/audit.h"
 
 #include "analyzer/formats/hdf5/reader/protocol.h"
-#include "analyzer/record/installed.h"
 #include "analyzer/record/record.h"
 
 #include <inttypes.h>
@@ -46,7 +45,7 @@ bool audit_record_reading(struct audit *audit, const char *trace,
     command[READER_SECONDS] = decimal(ceil(MIN(audit->seconds, INT32_MAX)));
     command[READER_ERROR_FILE] = g_build_filename(scratch->path, "error", NULL);
 
-    struct record_options options = {.output = trace, .loads = RECORD_LOADS_OFF};
+    struct record_options options = {.output = trace, .loads = TRACE_LOADS_OFF};
     struct record_result result = record_program(&options, command, &cause);
     scratch_folder_guard(scratch);
     if (cause)
