@@ -15,8 +15,7 @@ struct queue_host {
     void (*gap)(void *context, const char *detail);
     /* The queue will close this descriptor, with no system call. */
     void (*closed)(void *context, int fd);
-    /* Optional. The ring entry at this address is that many from the first that may
-     * be submitted. */
+    /* The ring entry at this address is that many from the first that may be submitted. */
     void (*submitting)(void *context, uintptr_t entry, uint32_t ordinal);
 };
 
@@ -48,6 +47,6 @@ void queues_closed(struct queues *queues, int fd);
 /* Gives a forked child its own state, for an engine that is outside the process. */
 void queues_copy(struct queues *to, const struct queues *from);
 
-/* The same for an engine inside, whose state the child has inherited. */
-void queues_in_child(struct queues *queues);
+/* For an engine inside, whose state the child has inherited. Both sides call it. */
+void queues_forked(struct queues *queues, bool in_child);
 void queues_free(struct queues *queues);

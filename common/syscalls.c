@@ -113,7 +113,50 @@ const struct syscall_info syscall_table[SYSCALL_LIMIT] = {
     [SYS_setresuid] = {.role = SYSCALL_CONFINE},
     [SYS_setfsuid] = {.role = SYSCALL_CONFINE},
     [SYS_chroot] = {.role = SYSCALL_CONFINE},
+    [CALL_FCHROOT] = {.role = SYSCALL_CONFINE},
     [SYS_pivot_root] = {.role = SYSCALL_CONFINE},
     [SYS_prctl] = {.role = SYSCALL_CONFINE},
     [SYS_seccomp] = {.role = SYSCALL_CONFINE},
 };
+
+const uint32_t moving_ioctls[] = {
+    0x40049409, /* FICLONE */
+    0x4020940d, /* FICLONERANGE */
+    0xc0189436, /* FIDEDUPERANGE */
+    0x40489426, /* BTRFS_IOC_SEND */
+    0x80809440, /* BTRFS_IOC_ENCODED_READ */
+    0x4c00,     /* LOOP_SET_FD */
+    0x4c0a,     /* LOOP_CONFIGURE */
+    0x2285,     /* SG_IO */
+    0x40304e42, /* NVME_IOCTL_SUBMIT_IO */
+    0xc0484e43, /* NVME_IOCTL_IO_CMD */
+    0xc0504e48, /* NVME_IOCTL_IO64_CMD */
+    0,
+};
+
+static bool is_unknown(long number)
+{
+    return number > LAST_KNOWN_CALL || (number > LAST_NATIVE_CALL && number < FIRST_COMMON_CALL);
+}
+
+bool syscall_hides_reads(long number, const long arguments[6])
+{
+    for (const uint32_t *command = moving_ioctls; number == SYS_ioctl && *command; command++)
+        if (*command == (uint32_t)arguments[1])
+            return true;
+    return is_unknown(number) || number == SYS_finit_module || number == SYS_kexec_file_load;
+}
+
+const char *syscall_explain_hidden_reads(long number, const long arguments[6],
+                                         char buffer[HIDDEN_READS_SENTENCE_SIZE])
+{
+    struct text text = text_in(buffer, HIDDEN_READS_SENTENCE_SIZE);
+    text_add(&text, number == SYS_ioctl ? "ioctl " : "system call ");
+    text_add_number(&text, number == SYS_ioctl ? (uint32_t)arguments[1] : number);
+    text_add(&text,
+             is_unknown(number)
+                 ? " is newer than this readscope, and may have read a file; update readscope"
+                 : " had the kernel clone, compare or read a file, and those bytes are not "
+                   "counted; have the program read them itself, as cp --reflink=never does");
+    return buffer;
+}

@@ -1,9 +1,8 @@
 /* What each system call means to a tracer. Both engines are driven by this table. */
 #pragma once
 
+#include "common/text.h"
 #include "common/trace/format.h"
-
-#include <stdbool.h>
 
 enum syscall_role {
     SYSCALL_IGNORED,
@@ -48,7 +47,11 @@ struct syscall_info {
 };
 
 enum {
-    SYSCALL_LIMIT = 512
+    /* From here, all processors number their calls alike. The last two are of Linux 7.3. */
+    FIRST_COMMON_CALL = 424,
+    CALL_FCHROOT = 472,
+    LAST_KNOWN_CALL = CALL_FCHROOT,
+    SYSCALL_LIMIT = 512,
 };
 
 extern const struct syscall_info syscall_table[SYSCALL_LIMIT];
@@ -57,3 +60,17 @@ static inline const struct syscall_info *syscall_lookup(unsigned long number)
 {
     return &syscall_table[number < SYSCALL_LIMIT ? number : SYSCALL_LIMIT - 1];
 }
+
+/* The commands of ioctl that move a file's bytes. The list ends with 0. */
+extern const uint32_t moving_ioctls[];
+
+/* Whether the call, if it works, may move a file's bytes uncounted. */
+bool syscall_hides_reads(long number, const long arguments[6]);
+
+enum {
+    HIDDEN_READS_SENTENCE_SIZE = 256
+};
+
+/* The cause and remedy, for such a call. Returns `buffer`. */
+const char *syscall_explain_hidden_reads(long number, const long arguments[6],
+                                         char buffer[HIDDEN_READS_SENTENCE_SIZE]);

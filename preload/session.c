@@ -143,8 +143,10 @@ void session_continue_in_child(uint32_t parent_pid)
 
 void session_note_gap(struct thread *thread, enum trace_gap gap, const char *detail)
 {
+    static uint64_t last; /* one may come with every call */
     struct trace_stream *stream = thread_stream(thread);
-    if (stream)
+    uint64_t hash = text_hash(gap + 1, detail);
+    if (stream && __atomic_exchange_n(&last, hash, __ATOMIC_RELAXED) != hash)
         trace_write_gap(stream, gap, detail);
 }
 

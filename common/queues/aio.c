@@ -1,10 +1,9 @@
-#include "common/queues/aio.h"
-
-#include "common/queues/request.h"
+#include "common/queues/parts.h"
 #include "common/raw_memory.h"
 
 #include <linux/aio_abi.h>
 
+static const uint16_t UNASSIGNED = 4; /* among the opcodes */
 static const uint32_t COMPLETION_RING_MAGIC = 0xa10a10a1;
 
 /* What a context's id points to; struct io_event entries follow. */
@@ -71,6 +70,15 @@ static bool take_pending(struct aio_queue *queue, uintptr_t request, struct trac
     return false;
 }
 
+/* A request that is not known waits as a read of no file. */
+static void record(const struct queue_host *host, struct trace_read read)
+{
+    if (read.file)
+        host->record(host->context, read);
+    else
+        host->gap(host->context, "a kernel AIO request has an opcode that readscope does not know");
+}
+
 static void collect(struct aio_queue *queue, const struct queue_host *host)
 {
     struct completion_ring ring;
@@ -86,7 +94,7 @@ static void collect(struct aio_queue *queue, const struct queue_host *host)
             continue;
         read.length = event.res;
         read.estimated = false;
-        host->record(host->context, read);
+        record(host, read);
     }
 }
 
@@ -95,9 +103,11 @@ static bool describe_request(const struct queue_host *host, uintptr_t address,
 {
     struct iocb request;
     uint64_t size, position;
-    if (!QUEUE_COPY_IN(host, request, address) ||
-        (request.aio_lio_opcode != IOCB_CMD_PREAD && request.aio_lio_opcode != IOCB_CMD_PREADV))
+    if (!QUEUE_COPY_IN(host, request, address))
         return false;
+    read->file = 0;
+    if (request.aio_lio_opcode != IOCB_CMD_PREAD && request.aio_lio_opcode != IOCB_CMD_PREADV)
+        return request.aio_lio_opcode > IOCB_CMD_PWRITEV || request.aio_lio_opcode == UNASSIGNED;
     uint32_t file = host->describe(host->context, request.aio_fildes, &size, &position);
     if (!file)
         return false;
@@ -156,7 +166,7 @@ static void flush(struct aio_queue *queue, const struct queue_host *host)
 {
     collect(queue, host);
     for (uint32_t i = 0; i < queue->count; i++)
-        host->record(host->context, queue->pending[i].read);
+        record(host, queue->pending[i].read);
     queue->count = 0;
 }
 

@@ -1,6 +1,4 @@
-#include "common/queues/aio.h"
-#include "common/queues/request.h"
-#include "common/queues/ring.h"
+#include "common/queues/parts.h"
 
 #include <sys/uio.h>
 
@@ -37,7 +35,7 @@ void queues_after(struct queues *queues, const struct queue_host *host, struct q
     else if (call->number == SYS_io_getevents || call->number == SYS_io_pgetevents)
         aio_collect(queues, host, arguments[0]);
     else if (call->number == SYS_io_uring_enter)
-        ring_entered(queues, host, arguments);
+        ring_entered(queues, host, arguments, result);
     else if (call->number == SYS_io_uring_setup && result >= 0)
         ring_created(queues, host, result, arguments[1]);
     else if (call->number == SYS_io_uring_register && result >= 0)
@@ -49,8 +47,7 @@ void queues_flush(struct queues *queues, const struct queue_host *host)
 {
     lock_acquire(&queues->lock);
     aio_flush(queues, host);
-    for (struct ring *ring = queues->rings; ring; ring = ring->next)
-        ring_settle(ring, host);
+    rings_flush(queues, host);
     lock_release(&queues->lock);
 }
 
@@ -72,16 +69,23 @@ void queues_closed(struct queues *queues, int fd)
     lock_release(&queues->lock);
 }
 
-/* A child has none of its parent's AIO contexts. */
 void queues_copy(struct queues *to, const struct queues *from)
 {
     *to = (struct queues){0};
     rings_copy(to, from);
+    queues_forked(to, true);
 }
 
-void queues_in_child(struct queues *queues)
+/* A child has none of its parent's AIO contexts, and leaves it the requests that are under way. */
+void queues_forked(struct queues *queues, bool in_child)
 {
-    aio_free(queues);
+    if (in_child)
+        aio_free(queues);
+    for (struct ring *ring = queues->rings; ring; ring = ring->next) {
+        ring->shared = true;
+        ring->inherited |= in_child;
+        ring->parsed = in_child ? ring->settled : ring->parsed;
+    }
 }
 
 void queues_free(struct queues *queues)

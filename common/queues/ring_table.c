@@ -1,5 +1,4 @@
-#include "common/queues/request.h"
-#include "common/queues/ring.h"
+#include "common/queues/parts.h"
 #include "common/raw_memory.h"
 
 #include <string.h>
@@ -9,6 +8,7 @@ enum {
     REGISTER_FILES_UPDATE2 = 14,
     REGISTER_RING_FDS = 20,
     REGISTER_RESIZE_RINGS = 33,
+    REGISTER_KNOWN = 38, /* of the others below this, none reads a file or changes the table */
     SKIP_SLOT = -2,
 };
 static const uint32_t USE_REGISTERED_RING = 1U << 31;
@@ -87,6 +87,8 @@ void ring_created(struct queues *queues, const struct queue_host *host, int fd,
         }
         if (given->flags & IORING_SETUP_SQPOLL)
             host->gap(host->context, "a kernel thread polls an io_uring (IORING_SETUP_SQPOLL)");
+        if (given->flags & ~RING_SETUP_KNOWN)
+            host->gap(host->context, "an io_uring has a set-up flag that readscope does not know");
         ring_closed(queues, model->fd);
         add_ring(queues, model);
     }
@@ -116,19 +118,30 @@ void ring_closed(struct queues *queues, int fd)
         ring->fd = NOT_SET;
 }
 
+void ring_set_slot(struct ring *ring, const struct queue_host *host, uint64_t slot,
+                   struct registered_file file)
+{
+    if (ring->inherited)
+        host->gap(host->context, "a child changed the registered files of its parent's io_uring");
+    ring->takes_files |= slot >= REGISTERED_FILE_LIMIT;
+    if (slot >= REGISTERED_FILE_LIMIT)
+        return;
+    ring->files[slot] = file;
+    if (slot >= ring->file_count)
+        ring->file_count = slot + 1;
+}
+
 static void register_files(struct ring *ring, const struct queue_host *host, uint32_t first,
                            uintptr_t descriptors, uint32_t count)
 {
-    for (uint64_t i = 0; i < count && first + i < REGISTERED_FILE_LIMIT; i++) {
+    for (uint64_t i = 0; i < count && first + i <= REGISTERED_FILE_LIMIT; i++) {
         int fd;
         uint64_t position;
         if (!QUEUE_COPY_IN(host, fd, descriptors + i * sizeof fd) || fd == SKIP_SLOT)
             continue;
-        struct registered_file *file = &ring->files[first + i];
-        file->known = fd >= 0;
-        file->id = fd >= 0 ? host->describe(host->context, fd, &file->size, &position) : 0;
-        if (first + i >= ring->file_count)
-            ring->file_count = first + i + 1;
+        struct registered_file file = {.known = fd >= 0};
+        file.id = fd >= 0 ? host->describe(host->context, fd, &file.size, &position) : 0;
+        ring_set_slot(ring, host, first + i, file);
     }
 }
 
@@ -153,6 +166,8 @@ void ring_registered(struct queues *queues, const struct queue_host *host, const
     struct ring *ring = ring_find(queues, arguments[0], arguments[1] & USE_REGISTERED_RING);
     struct registration given;
     uint64_t descriptors;
+    if (operation >= REGISTER_KNOWN)
+        host->gap(host->context, "io_uring_register took an opcode that readscope does not know");
     if (!ring)
         return;
     if (operation == IORING_REGISTER_FILES) {
@@ -175,8 +190,10 @@ void ring_registered(struct queues *queues, const struct queue_host *host, const
 
 void rings_copy(struct queues *to, const struct queues *from)
 {
-    for (const struct ring *ring = from->rings; ring; ring = ring->next)
+    for (struct ring *ring = from->rings; ring; ring = ring->next) {
+        ring->shared = true;
         add_ring(to, ring);
+    }
 }
 
 void rings_free(struct queues *queues)

@@ -99,8 +99,8 @@ static bool changes_user(const struct call *call)
 /* The process may be about to lose the right to lengthen its trace file, or sight of /proc. */
 static long lose_access(struct call *call)
 {
-    bool changes_root =
-        call->program.number == SYS_chroot || call->program.number == SYS_pivot_root;
+    long number = call->program.number;
+    bool changes_root = number == SYS_chroot || number == SYS_pivot_root || number == CALL_FCHROOT;
     if (session.recording && !call->thread->is_guest && (changes_root || changes_user(call)))
         trace_writer_extend_ahead(&session.writer);
     if (changes_root)

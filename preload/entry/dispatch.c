@@ -18,7 +18,12 @@ static long pass_through(struct call *call)
     if (session.load_mode != TRACE_LOADS_OFF && (call->program.number == SYS_process_vm_readv ||
                                                  call->program.number == SYS_process_vm_writev))
         return guards_finish_remote_copy(&call->program, call_perform(call));
-    return call_perform(call);
+    long number = call->program.number, result = call_perform(call);
+    char why[HIDDEN_READS_SENTENCE_SIZE];
+    if (!raw_failed(result) && syscall_hides_reads(number, call->frame->arguments))
+        session_note_gap(call->thread, TRACE_GAP_OTHER,
+                         syscall_explain_hidden_reads(number, call->frame->arguments, why));
+    return result;
 }
 
 static long close_call(struct call *call)

@@ -44,13 +44,9 @@ static void record(void *context, struct trace_read read)
                      "with readscope_watch");
 }
 
-/* Details are constants, and one may come with every request. */
 static void gap(void *context, const char *detail)
 {
-    static const char *last_detail;
-    if (detail != last_detail)
-        session_note_gap(((struct call *)context)->thread, TRACE_GAP_ASYNC_QUEUE, detail);
-    last_detail = detail;
+    session_note_gap(((struct call *)context)->thread, TRACE_GAP_ASYNC_QUEUE, detail);
 }
 
 static void closed(void *context, int fd)
@@ -123,7 +119,6 @@ void queue_before_fork(void)
 
 void queue_after_fork(bool in_child)
 {
-    if (in_child)
-        queues_in_child(&queues);
+    queues_forked(&queues, in_child);
     lock_release(&queues.lock);
 }

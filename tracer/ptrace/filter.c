@@ -39,13 +39,26 @@ static bool is_of_interest(long number)
         return true;
     default:
         return number == SYS_lseek || number == SYS_mmap || number == SYS_exit_group ||
-               number == SYS_process_vm_readv || number == SYS_process_vm_writev;
+               number == SYS_process_vm_readv || number == SYS_process_vm_writev ||
+               syscall_hides_reads(number, (long[6]){0});
     }
+}
+
+static void add_ioctl_rule(GArray *code, long number)
+{
+    APPEND(code, IF_EQUAL(number, 0, 0), LOAD(args[1]));
+    guint start = code->len - 1;
+    for (const uint32_t *command = moving_ioctls; *command; command++)
+        APPEND(code, IF_EQUAL(*command, 0, 1), STOP);
+    APPEND(code, PASS);
+    g_array_index(code, struct sock_filter, start - 1).jf = code->len - start;
 }
 
 static void add_rule(GArray *code, long number, long meaning)
 {
-    if (meaning == SYS_mmap)
+    if (meaning == SYS_ioctl)
+        add_ioctl_rule(code, number);
+    else if (meaning == SYS_mmap)
         APPEND(code, IF_EQUAL(number, 0, 4), LOAD(args[3]), IF_ANY_BIT(MAP_ANONYMOUS, 0, 1), PASS,
                STOP);
     else if (meaning == SYS_fcntl)
@@ -59,8 +72,8 @@ static void add_architecture(GArray *code, uint32_t architecture)
 {
     APPEND(code, LOAD(arch), IF_EQUAL(architecture, 1, 0), BPF_STMT(BPF_JMP | BPF_JA, 0));
     guint start = code->len;
-    APPEND(code, LOAD(nr));
-    for (long number = 0; number < SYSCALL_LIMIT; number++)
+    APPEND(code, LOAD(nr), BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, LAST_KNOWN_CALL, 0, 1), STOP);
+    for (long number = 0; number <= LAST_KNOWN_CALL; number++)
         add_rule(code, number, architecture == COMPAT_AUDIT_ARCH ? compat_meaning(number) : number);
     APPEND(code, PASS);
     g_array_index(code, struct sock_filter, start - 1).k = code->len - start;

@@ -5,6 +5,9 @@
 #define CLONE_TLS_ARGUMENT 4
 #define MAP_LOW_ADDRESS MAP_32BIT
 
+/* The last of the calls that this processor numbers in its own way: uprobe. */
+#define LAST_NATIVE_CALL 336
+
 static inline long raw_syscall6(long number, long a, long b, long c, long d, long e, long f)
 {
     register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;

@@ -14,7 +14,8 @@ void calls_decode(const struct task *task, struct call *call)
         stop_get_arguments(&task->registers, call->arguments);
         return;
     }
-    call->number = compat_meaning(stop_call_number(&task->registers));
+    if (call->number <= LAST_KNOWN_CALL)
+        call->number = compat_meaning(call->number);
     compat_get_arguments(&task->registers, call->arguments);
     const struct syscall_info *info = syscall_lookup(call->number);
     if (info->offset == OFFSET_VALUE || info->offset == OFFSET_VALUE_OR_CURRENT)
@@ -26,6 +27,14 @@ static void after_remote_copy(struct task *task, long result)
     const struct task *other = task_find(task->call.arguments[0]);
     if (other && other->space != task->space && other->space->guards.table.count)
         tracee_set_result(task, guards_finish_remote_copy(loads_program_call(task), result));
+}
+
+static void admit_hidden_reads(struct task *task, long result)
+{
+    char why[HIDDEN_READS_SENTENCE_SIZE];
+    if (result >= 0)
+        task_admit_gap(task, TRACE_GAP_OTHER,
+                       syscall_explain_hidden_reads(task->call.number, task->call.arguments, why));
 }
 
 static void dispatch(struct task *task)
@@ -72,6 +81,8 @@ static void dispatch(struct task *task)
     default:
         if (task->call.number == SYS_process_vm_readv || task->call.number == SYS_process_vm_writev)
             task->call.on_exit = after_remote_copy;
+        else if (syscall_hides_reads(task->call.number, task->call.arguments))
+            task->call.on_exit = admit_hidden_reads;
     }
 }
 
