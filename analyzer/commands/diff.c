@@ -2,23 +2,18 @@
 
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/gate/measure.h"
-#include "analyzer/page/diff_page.h"
+#include "analyzer/page/page.h"
 
 enum {
     SHOWN_CHANGES = 25
 };
 
 /* A saved result goes first, so that a trace can be counted by the same keys. */
-static bool measure_both(const struct arguments *arguments, struct snapshot **sides[2],
-                         GError **error)
+static bool measure_both(const struct arguments *arguments, struct measuring how,
+                         struct snapshot **sides[2], GError **error)
 {
     char **paths = arguments->operands;
     size_t first = measures_as_trace(paths[0]) && !measures_as_trace(paths[1]);
-    struct measuring how = {
-        .folds = option_list(arguments, "fold"),
-        .paths = option_path_filter(arguments),
-        .keys = option_given(arguments, "by") ? option_list(arguments, "by") : NULL,
-    };
 
     if (how.keys && !(measures_as_trace(paths[0]) && measures_as_trace(paths[1])) &&
         g_file_test(paths[0], G_FILE_TEST_EXISTS) && g_file_test(paths[1], G_FILE_TEST_EXISTS))
@@ -34,10 +29,17 @@ static bool measure_both(const struct arguments *arguments, struct snapshot **si
 
 static int run(const struct arguments *arguments, GError **error)
 {
+    struct measuring how = {
+        .folds = option_list(arguments, "fold"),
+        .paths = option_path_filter(arguments),
+        .keys = option_given(arguments, "by") ? option_list(arguments, "by") : NULL,
+    };
+    g_autoptr(DiffPage) page =
+        option_wants_html(arguments) ? diff_page_start(arguments->operands, &how) : NULL;
     g_autoptr(Snapshot) before = NULL;
     g_autoptr(Snapshot) after = NULL;
 
-    if (!measure_both(arguments, (struct snapshot * *[]){&before, &after}, error))
+    if (!measure_both(arguments, how, (struct snapshot * *[]){&before, &after}, error))
         return EXIT_BAD_INPUT;
     if (before->mismatch && after->mismatch) {
         error_set(error, ERROR_INPUT, "%s", after->mismatch);
@@ -51,10 +53,8 @@ static int run(const struct arguments *arguments, GError **error)
 
     g_autoptr(Document) document = document_new();
     diff_add_to_document(document, diff, option_integer(arguments, "top", SHOWN_CHANGES));
-    if (option_wants_html(arguments))
-        return diff_page_write(diff, document, option_path_filter(arguments), stdout, error)
-                   ? EXIT_DONE
-                   : EXIT_BAD_INPUT;
+    if (page)
+        return diff_page_write(page, diff, document, stdout, error) ? EXIT_DONE : EXIT_BAD_INPUT;
     document_write(document, option_format(arguments), stdout);
     return EXIT_DONE;
 }

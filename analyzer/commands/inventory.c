@@ -1,6 +1,5 @@
+#include "analyzer/inventory/inventory.h"
 #include "analyzer/cli/trace_options.h"
-#include "analyzer/inventory/of_program.h"
-#include "analyzer/inventory/of_trace.h"
 #include "analyzer/symbols/program.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "analyzer/commands/report.h"
 
 #include "analyzer/layout/extents.h"
-#include "analyzer/page/report_page.h"
+#include "analyzer/page/page.h"
 #include "analyzer/report/describe.h"
 #include "analyzer/timeline/describe.h"
 
@@ -17,19 +17,18 @@ static struct report_request read_request(const struct arguments *arguments,
     return request;
 }
 
-static bool write_report(const struct report *report, const struct timeline *timeline,
-                         const struct trace_filter *filter, const struct arguments *arguments,
-                         FILE *out, GError **error)
+/* `page` is NULL for any other format. */
+static bool write_report(const struct report *report, struct timeline_tables *tables,
+                         struct report_page *page, const struct arguments *arguments, FILE *out,
+                         GError **error)
 {
     g_autoptr(Document) document = document_new();
-    timeline_add_warnings(timeline, report->selection);
     struct table *rows = report_describe(report, document);
     if (option_given(arguments, "top"))
         rows->human_limit = 0;
-    if (!timeline_describe(timeline, report, filter, document, rows, error))
-        return false;
-    if (option_wants_html(arguments))
-        return report_page_write(&(struct page_run){NULL, report, timeline}, document, out, error);
+    timeline_describe(tables, document, rows);
+    if (page)
+        return report_page_write(page, document, out, error);
     enum output_format format = option_format(arguments);
     if (format == FORMAT_JSON || format == FORMAT_CSV)
         timeline_append_stage_rows(report, document, rows);
@@ -49,11 +48,20 @@ int report_as_asked(const struct arguments *arguments, const char *trace_path, F
     if (extents_path && !extents)
         return EXIT_BAD_INPUT;
     request.extents = extents;
-    g_autoptr(Report) report = report_build(asked.trace, &request, error);
-    if (report && extents && !layout_block_count(extents))
+
+    g_autoptr(Scan) scan = scan_new(asked.trace);
+    g_autoptr(Report) report = report_start(scan, &request);
+    g_autoptr(TimelineTables) tables =
+        timeline_tables_start(scan, asked.timeline, report, &asked.filter);
+    g_autoptr(ReportPage) page =
+        option_wants_html(arguments) ? report_page_start(scan, report, asked.timeline) : NULL;
+    if (!scan_run(scan, "Counting", error))
+        return EXIT_BAD_INPUT;
+    if (extents && !layout_block_count(extents))
         trace_selection_warn(report->selection, false,
                              "%s lists no extents, so every byte counts as metadata", extents_path);
-    if (!report || !write_report(report, asked.timeline, &request.filter, arguments, out, error))
+    timeline_add_warnings(asked.timeline, report->selection);
+    if (!write_report(report, tables, page, arguments, out, error))
         return EXIT_BAD_INPUT;
     return finish_selection(report->selection);
 }

@@ -80,7 +80,10 @@ static int replay_ranges_file(struct simulation *simulation, const struct argume
 
     if (!input || !replay_ranges(simulation, input, size, provenance->warnings, error))
         return EXIT_BAD_INPUT;
-    return EXIT_DONE;
+    if (!simulation->error)
+        return EXIT_DONE;
+    g_propagate_error(error, g_steal_pointer(&simulation->error));
+    return EXIT_BAD_INPUT;
 }
 
 static int replay_trace_folder(struct simulation *simulation, const struct arguments *arguments,
@@ -93,7 +96,10 @@ static int replay_trace_folder(struct simulation *simulation, const struct argum
 
     if (status != EXIT_DONE)
         return status;
-    if (!replay_trace(simulation, selection, ACCOUNT_BY_PHASE, error))
+
+    g_autoptr(Scan) scan = scan_new(trace);
+    g_autoptr(Replay) replay = replay_start(scan, simulation, selection, ACCOUNT_BY_PHASE);
+    if (!scan_run(scan, "Simulating", error) || !replay_finish(replay, error))
         return EXIT_BAD_INPUT;
     warnings_add_all(provenance->warnings, selection->warnings);
     provenance->complete = selection->complete;

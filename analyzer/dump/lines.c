@@ -18,7 +18,7 @@ struct dumper {
     bool is_csv;
     struct line_buffer buffer;
     struct stack_namer *namer; /* or NULL */
-    struct piece *processes, *phases, *files, *calls, *stacks;
+    struct piece *kinds, *processes, *phases, *files, *calls, *stacks;
 };
 
 /* Appends `,"key":value` or `,value`. A CELL_NONE is left out of JSON. */
@@ -37,6 +37,14 @@ static GString *add_field(const struct dumper *dumper, GString *text, const char
 static struct cell flag(const struct dumper *dumper, bool value)
 {
     return value || dumper->is_csv ? cell_bool(value) : cell_none();
+}
+
+static struct piece kind_piece(const struct dumper *dumper, uint32_t index)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(
+        text, dumper->is_csv ? "%s," : "{\"kind\":\"%s\",\"time_ns\":", EVENT_KINDS[index].name);
+    return piece_from(text);
 }
 
 static struct piece process_piece(const struct dumper *dumper, uint32_t index)
@@ -62,7 +70,7 @@ static struct piece file_piece(const struct dumper *dumper, uint32_t index)
     return piece_from(g_string_append(text, dumper->is_csv ? "," : ",\"offset\":"));
 }
 
-/* The index past CALL_ENDINGS stands for a load. */
+/* The index past CALL_ENDINGS stands for an event that has no call. */
 static struct piece call_piece(const struct dumper *dumper, uint32_t index)
 {
     GString *text =
@@ -95,24 +103,20 @@ static inline struct piece cached(const struct dumper *dumper, struct piece *pie
 static bool write_line(void *context, const struct trace_event *event, struct line line)
 {
     struct dumper *dumper = context;
-    bool is_read = event->kind == EVENT_READ, is_csv = dumper->is_csv;
+    bool has_call = EVENT_KINDS[event->kind].has_call, is_csv = dumper->is_csv;
+    struct piece kind = cached(dumper, dumper->kinds, event->kind, kind_piece);
     struct piece process = cached(dumper, dumper->processes, event->process, process_piece);
     struct piece phase = cached(dumper, dumper->phases, event->phase, phase_piece);
     struct piece file = cached(dumper, dumper->files, event->file, file_piece);
     struct piece call =
-        cached(dumper, dumper->calls, is_read ? 2 * event->call + event->estimated : CALL_ENDINGS,
+        cached(dumper, dumper->calls, has_call ? 2 * event->call + event->estimated : CALL_ENDINGS,
                call_piece);
     struct piece stack = dumper->namer ? cached(dumper, dumper->stacks, event->stack, stack_piece)
                                        : (struct piece){0};
 
     char *at = line_buffer_begin(&dumper->buffer,
                                  process.size + phase.size + file.size + call.size + stack.size);
-    if (is_csv)
-        at = is_read ? put_literal(at, "read,") : put_literal(at, "load,");
-    else
-        at = is_read ? put_literal(at, "{\"kind\":\"read\",\"time_ns\":")
-                     : put_literal(at, "{\"kind\":\"load\",\"time_ns\":");
-    at = put_piece(digits_put(at, event->time_ns), process);
+    at = put_piece(digits_put(put_piece(at, kind), event->time_ns), process);
     at = put_piece(put_piece(digits_put(at, event->tid), phase), file);
     at = digits_put(at, line.offset);
     at = digits_put(is_csv ? put_literal(at, ",") : put_literal(at, ",\"length\":"), line.length);
@@ -143,15 +147,18 @@ bool dump_lines(struct trace_selection *selection, enum dump_format format, bool
                 FILE *out, GError **error)
 {
     const struct trace *trace = selection->trace;
-    struct dumper dumper = {.trace = trace,
-                            .is_csv = format == DUMP_CSV,
-                            .buffer = {.out = out},
-                            .namer = with_sites ? stack_namer_new(trace) : NULL,
-                            .processes = g_new0(struct piece, trace->processes->len),
-                            .phases = g_new0(struct piece, trace->phases->len),
-                            .files = g_new0(struct piece, trace->files->len),
-                            .calls = g_new0(struct piece, CALL_ENDINGS + 1),
-                            .stacks = g_new0(struct piece, trace->stacks->len)};
+    size_t count = EVENT_KIND_COUNT + trace->processes->len + trace->phases->len +
+                   trace->files->len + CALL_ENDINGS + 1 + trace->stacks->len;
+    struct dumper dumper = {trace,
+                            format == DUMP_CSV,
+                            {.out = out},
+                            with_sites ? stack_namer_new(trace) : NULL,
+                            .kinds = g_new0(struct piece, count)};
+    dumper.processes = dumper.kinds + EVENT_KIND_COUNT;
+    dumper.phases = dumper.processes + trace->processes->len;
+    dumper.files = dumper.phases + trace->phases->len;
+    dumper.calls = dumper.files + trace->files->len;
+    dumper.stacks = dumper.calls + CALL_ENDINGS + 1;
     if (dumper.is_csv)
         fputs(with_sites ? CSV_HEADER ",site,api\n" : CSV_HEADER "\n", out);
 
@@ -161,10 +168,6 @@ bool dump_lines(struct trace_selection *selection, enum dump_format format, bool
 
     if (dumper.namer)
         stack_namer_finish(dumper.namer, selection);
-    pieces_free(dumper.processes, trace->processes->len);
-    pieces_free(dumper.phases, trace->phases->len);
-    pieces_free(dumper.files, trace->files->len);
-    pieces_free(dumper.calls, CALL_ENDINGS + 1);
-    pieces_free(dumper.stacks, trace->stacks->len);
+    pieces_free(dumper.kinds, count);
     return written;
 }

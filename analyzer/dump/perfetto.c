@@ -138,11 +138,11 @@ static void write_event(struct perfetto *perfetto, const struct trace_event *eve
         escape_json(text, trace_file(perfetto->selection->trace, event->file)->path);
         *file = piece_from(g_string_append(text, ",\"offset\":"));
     }
-    char *at = put_literal(line_buffer_begin(&perfetto->buffer, file->size),
-                           ",\n{\"ph\":\"i\",\"s\":\"t\",\"name\":");
-    at = event->kind == EVENT_READ ? put_literal(at, "\"read\",\"cat\":\"read\",\"ts\":")
-                                   : put_literal(at, "\"load\",\"cat\":\"load\",\"ts\":");
-    at = put_microseconds(at, event->time_ns);
+    const char *kind = EVENT_KINDS[event->kind].name;
+    char *at = line_buffer_begin(&perfetto->buffer, file->size);
+    at = stpcpy(put_literal(at, ",\n{\"ph\":\"i\",\"s\":\"t\",\"name\":\""), kind);
+    at = stpcpy(put_literal(at, "\",\"cat\":\""), kind);
+    at = put_microseconds(put_literal(at, "\",\"ts\":"), event->time_ns);
     at = digits_put(put_literal(at, ",\"pid\":"), perfetto->pids[event->process]);
     at = digits_put(put_literal(at, ",\"tid\":"), event->tid);
     at = digits_put(put_piece(at, *file), event->offset);

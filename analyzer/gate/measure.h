@@ -4,6 +4,7 @@
 #include "analyzer/base/globs.h"
 #include "analyzer/gate/snapshot.h"
 #include "analyzer/input/input.h"
+#include "analyzer/scan/scan.h"
 #include "analyzer/simulate/clients.h"
 
 struct measuring {
@@ -12,6 +13,9 @@ struct measuring {
     struct path_filter paths;
     const char *const *keys;    /* NULL for phase, file and object */
     const struct model *client; /* adds requests and fetched_bytes; or NULL */
+    /* Optional: adds sinks of its own before the scan, and takes the trace over. */
+    void (*join_scan)(void *context, struct scan *scan, struct trace *trace);
+    void *join_context;
 };
 
 /* Takes a folder as a trace, and anything else as JSON. */

@@ -177,7 +177,7 @@ static void add_standing(struct snapshot *snapshot, const struct trace_selection
     snapshot->loads = trace->approximate ? "page" : trace->traces_loads ? "exact" : "off";
 }
 
-static bool count(struct measurement *measurement, GError **error)
+static bool count(struct measurement *measurement, struct scan *scan, GError **error)
 {
     struct snapshot *snapshot = measurement->snapshot;
     const struct measuring *how = measurement->how;
@@ -190,7 +190,6 @@ static bool count(struct measurement *measurement, GError **error)
     if (request.key_count != snapshot_key_count(snapshot))
         return fail(error, "%s: a trace has no rows by %s", snapshot->source, snapshot->keys[0]);
 
-    g_autoptr(Scan) scan = scan_new(measurement->trace);
     g_autoptr(Report) report = report_start(scan, &request);
     g_autoptr(Simulation) simulation = how->client ? simulation_new(how->client, 1) : NULL;
     g_autoptr(Replay) replay =
@@ -218,8 +217,12 @@ struct snapshot *measure_trace(const char *path, const struct measuring *how, GE
     g_autoptr(Trace) trace = formats_open_trace(path, error);
     g_autoptr(Snapshot) snapshot = snapshot_new(path, SNAPSHOT_READS);
 
-    if (!trace || !snapshot_set_keys(snapshot, how->keys ? how->keys : usual_keys, error) ||
-        !count(&(struct measurement){snapshot, trace, how, NULL}, error))
+    if (!trace || !snapshot_set_keys(snapshot, how->keys ? how->keys : usual_keys, error))
         return NULL;
-    return g_steal_pointer(&snapshot);
+
+    struct measurement measurement = {snapshot, trace, how, NULL};
+    g_autoptr(Scan) scan = scan_new(trace);
+    if (how->join_scan)
+        how->join_scan(how->join_context, scan, g_steal_pointer(&trace));
+    return count(&measurement, scan, error) ? g_steal_pointer(&snapshot) : NULL;
 }

@@ -1,8 +1,23 @@
 /* Walks machine code with capstone, and follows the constants that registers are given. */
 #pragma once
 
-#include "analyzer/inventory/capstone_library.h"
 #include "analyzer/symbols/elf_file.h"
+
+#include <capstone.h>
+
+/* Loaded on first use: relocating its tables would add over a millisecond to every command. */
+struct capstone {
+    __typeof__(cs_open) *open;
+    __typeof__(cs_close) *close;
+    __typeof__(cs_option) *option;
+    __typeof__(cs_malloc) *malloc;
+    __typeof__(cs_free) *free;
+    __typeof__(cs_disasm_iter) *disasm_iter;
+    __typeof__(cs_insn_group) *insn_group;
+    __typeof__(cs_regs_access) *regs_access;
+};
+
+const struct capstone *capstone_load(GError **error);
 
 enum {
     DECODER_REGISTERS = 32

@@ -1,20 +1,20 @@
-#include "analyzer/inventory/hottest.h"
-
 #include "analyzer/base/error.h"
 #include "analyzer/inventory/decoder.h"
+#include "analyzer/inventory/touches.h"
 
 #include <inttypes.h>
 
 struct hot_instruction {
     const struct code_place *place;
     bool is_call; /* the place is within it rather than at its start */
-    uint64_t reads, loads, bytes;
+    struct report_counts counts;
 };
 
 static int compare_heat(const void *a, const void *b)
 {
     const struct hot_instruction *left = *(void *const *)a, *right = *(void *const *)b;
-    uint64_t left_count = left->reads + left->loads, right_count = right->reads + right->loads;
+    uint64_t left_count = left->counts.reads + left->counts.loads,
+             right_count = right->counts.reads + right->counts.loads;
     if (left_count != right_count)
         return left_count > right_count ? -1 : 1;
     return strcmp(left->place->address, right->place->address);
@@ -25,22 +25,20 @@ static GPtrArray *rank_instructions(struct touches *touches, const struct trace 
     GPtrArray *ranked = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) by_place = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < touches->all->len; i++) {
-        const struct touch *touch = touches->all->pdata[i];
+        const struct touch *touch = touch_at(touches, i);
         if (!trace_stack(trace, touch->stack)->depth)
             continue;
         const struct code_place *place =
-            touch->loads ? symbolizer_place(touches->symbolizer, touch->stack, 0)
-                         : touches->origins[touch->stack].site;
+            touch->counts.loads ? symbolizer_place(touches->symbolizer, touch->stack, 0)
+                                : touches->origins[touch->stack].site;
         struct hot_instruction *hot = g_hash_table_lookup(by_place, place);
         if (!hot) {
             hot = g_new(struct hot_instruction, 1);
-            *hot = (struct hot_instruction){.place = place, .is_call = !touch->loads};
+            *hot = (struct hot_instruction){.place = place, .is_call = !touch->counts.loads};
             g_hash_table_insert(by_place, (void *)place, hot);
             g_ptr_array_add(ranked, hot);
         }
-        hot->reads += touch->reads;
-        hot->loads += touch->loads;
-        hot->bytes += touch->bytes;
+        counts_add(&hot->counts, &touch->counts);
     }
     g_ptr_array_sort(ranked, compare_heat);
     return ranked;
@@ -58,9 +56,10 @@ static void add_instruction(struct table *table, struct touches *touches,
     g_autofree char *library = place->library ? g_path_get_basename(place->library) : NULL;
     g_autofree char *address =
         g_strdup_printf("%s%s0x%" PRIx64, library ? library : "", library ? "+" : "", offset);
-    table_add_row(table, cell_text(text), cell_count(hot->reads), cell_count(hot->loads),
-                  cell_bytes(hot->bytes), cell_text(place->name), cell_text(address),
-                  cell_path(place->library), cell_id(offset));
+    table_add_row(table, cell_text(text), cell_count(hot->counts.reads),
+                  cell_count(hot->counts.loads), cell_bytes(report_bytes(&hot->counts)),
+                  cell_text(place->name), cell_text(address), cell_path(place->library),
+                  cell_id(offset));
 }
 
 void hottest_describe(struct touches *touches, const struct trace *trace, size_t top,

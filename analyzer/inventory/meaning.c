@@ -1,8 +1,6 @@
-#include "analyzer/inventory/meaning.h"
-
+/* Which functions and system calls bring in a file's bytes. */
 #include "analyzer/formats/format.h"
-
-#include <elf.h>
+#include "analyzer/inventory/uses.h"
 
 /* Less glibc's decorations, which plain_name takes off. */
 static const char *const READERS[] = {

@@ -1,7 +1,7 @@
-#include "analyzer/inventory/of_program.h"
+#include "analyzer/inventory/inventory.h"
 
 #include "analyzer/base/units.h"
-#include "analyzer/inventory/scan.h"
+#include "analyzer/inventory/uses.h"
 #include "analyzer/symbols/program.h"
 #include "common/files.h"
 
@@ -58,7 +58,7 @@ static char *list_callees(const struct use *uses, size_t count)
     cell_count((counts).kinds[USE_READ]), cell_count((counts).kinds[USE_MAP]),                     \
         cell_count((counts).kinds[USE_LIBRARY]), cell_count((counts).raw)
 
-static struct table *add_functions(struct document *document, const struct scan *scan)
+static struct table *add_functions(struct document *document, const struct program_uses *found)
 {
     struct table *table = document_add_table(document, "rows", "Functions");
     table_add_column(table, "name", "function", 0);
@@ -71,12 +71,12 @@ static struct table *add_functions(struct document *document, const struct scan 
     table_add_column(table, "file", NULL, 0);
     table_add_column(table, "line", NULL, 0);
 
-    const struct use *uses = (const struct use *)scan->uses->data;
-    for (size_t first = 0, end = 0; first < scan->uses->len; first = end) {
-        while (end < scan->uses->len && uses[end].owner == uses[first].owner)
+    const struct use *uses = (const struct use *)found->uses->data;
+    for (size_t first = 0, end = 0; first < found->uses->len; first = end) {
+        while (end < found->uses->len && uses[end].owner == uses[first].owner)
             end++;
         struct use_counts counts = count_uses(uses + first, end - first);
-        struct source_frame source = source_of(scan->binary, uses[first].address);
+        struct source_frame source = source_of(found->binary, uses[first].address);
         g_autofree char *name = owner_name(&uses[first]);
         g_autofree char *callees = list_callees(uses + first, end - first);
         g_autofree char *place = source_text(source);
@@ -84,13 +84,14 @@ static struct table *add_functions(struct document *document, const struct scan 
                       cell_text(place), cell_path(source.file),
                       source.line ? cell_id(source.line) : cell_null());
     }
-    struct use_counts total = count_uses(uses, scan->uses->len);
+    struct use_counts total = count_uses(uses, found->uses->len);
     table_set_total(table, cell_text("total"), COUNT_CELLS(total));
     return table;
 }
 
 /* People see the raw system calls; scripts get every use as well. */
-static struct table *add_uses(struct document *document, const struct scan *scan, bool raw_only)
+static struct table *add_uses(struct document *document, const struct program_uses *found,
+                              bool raw_only)
 {
     static const char *const routes[] = {"call", "pointer", "instruction"};
     struct table *table = document_add_table(document, raw_only ? "raw_syscalls" : "sites",
@@ -105,11 +106,11 @@ static struct table *add_uses(struct document *document, const struct scan *scan
     table_add_column(table, "address", NULL, 0);
     table_add_column(table, "file", NULL, 0);
     table_add_column(table, "line", NULL, 0);
-    for (guint i = 0; i < scan->uses->len; i++) {
-        const struct use *use = &g_array_index(scan->uses, struct use, i);
+    for (guint i = 0; i < found->uses->len; i++) {
+        const struct use *use = &g_array_index(found->uses, struct use, i);
         if (raw_only && use->route != ROUTE_INSTRUCTION)
             continue;
-        struct source_frame source = source_of(scan->binary, use->address);
+        struct source_frame source = source_of(found->binary, use->address);
         g_autofree char *address = g_strdup_printf("0x%" PRIx64, use->address);
         g_autofree char *name = owner_name(use);
         g_autofree char *place = source_text(source);
@@ -121,10 +122,10 @@ static struct table *add_uses(struct document *document, const struct scan *scan
     return table;
 }
 
-static void add_verdict(struct document *document, const struct scan *scan,
+static void add_verdict(struct document *document, const struct program_uses *found,
                         const struct program *program)
 {
-    const struct elf_file *file = scan->binary->file;
+    const struct elf_file *file = found->binary->file;
     /* Having no loader makes a program static, but is usual for a library. */
     bool is_library = program->gap == TRACE_GAP_STATIC_PROGRAM && elf_file_is_library(file);
     bool needs_ptrace = !is_library && program->engine == ENGINE_PTRACE;
@@ -134,7 +135,7 @@ static void add_verdict(struct document *document, const struct scan *scan,
     document_add_member(document, "engine_reason", cell_text(reason));
     document_add_note(document, STYLE_PLAIN, "Engine: %s, because it %s.", engine, reason);
 
-    uint64_t raw = count_uses((const struct use *)scan->uses->data, scan->uses->len).raw_reading;
+    uint64_t raw = count_uses((const struct use *)found->uses->data, found->uses->len).raw_reading;
     if (file->header.e_machine != EM_X86_64)
         document_add_note(document, STYLE_PLAIN, "Only x86-64 programs can be recorded.");
     else if (raw && !needs_ptrace && !path_is_libc(file->path))
@@ -145,16 +146,16 @@ static void add_verdict(struct document *document, const struct scan *scan,
                           human_count(raw).text, plural(raw));
 }
 
-/* What the scan could not see, since silence would read as "it does not read". */
-static void add_blind_spots(struct document *document, const struct scan *scan)
+/* What the search could not see, since silence would read as "it does not read". */
+static void add_blind_spots(struct document *document, const struct program_uses *found)
 {
-    const struct elf_file *file = scan->binary->file;
+    const struct elf_file *file = found->binary->file;
     GElf_Phdr segment;
     GElf_Shdr header;
     const char *limit = NULL;
     if (!elf_file_next_section(file, NULL, &header))
         limit = "it has no section headers, so only its raw system calls were found";
-    else if (!scan->binary->functions->len && !elf_file_segment(file, PT_INTERP, &segment))
+    else if (!found->binary->functions->len && !elf_file_segment(file, PT_INTERP, &segment))
         limit = "it has no symbols, so calls to the libc within it were not recognised";
     if (limit)
         print_warning("%s: %s", file->path, limit);
@@ -164,21 +165,21 @@ static void add_blind_spots(struct document *document, const struct scan *scan)
 bool inventory_of_program(const char *path, size_t top, struct document *document, GError **error)
 {
     g_autoptr(Program) program = program_inspect(path);
-    g_autoptr(Scan) scan = scan_file(program->executable, error);
-    if (!scan)
+    g_autoptr(ProgramUses) found = program_uses_find(program->executable, error);
+    if (!found)
         return false;
     document_add_member(document, "program", cell_path(program->executable));
-    document_add_member(document, "architecture", cell_text(scan->architecture));
-    document_add_heading(document, "%s (%s)", program->executable, scan->architecture);
+    document_add_member(document, "architecture", cell_text(found->architecture));
+    document_add_heading(document, "%s (%s)", program->executable, found->architecture);
     if (strcmp(path, program->executable) != 0)
         document_add_note(document, STYLE_PLAIN, "It interprets the script %s.", path);
-    add_verdict(document, scan, program);
-    add_blind_spots(document, scan);
-    if (!scan->uses->len)
+    add_verdict(document, found, program);
+    add_blind_spots(document, found);
+    if (!found->uses->len)
         document_add_note(document, STYLE_PLAIN,
                           "Nothing in it reads, maps or enters HDF5; its libraries may.");
-    add_functions(document, scan)->human_limit = top;
-    add_uses(document, scan, true)->human_limit = top;
-    add_uses(document, scan, false);
+    add_functions(document, found)->human_limit = top;
+    add_uses(document, found, true)->human_limit = top;
+    add_uses(document, found, false);
     return true;
 }

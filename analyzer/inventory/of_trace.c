@@ -1,6 +1,6 @@
-#include "analyzer/inventory/of_trace.h"
+#include "analyzer/inventory/inventory.h"
 
-#include "analyzer/inventory/hottest.h"
+#include "analyzer/inventory/touches.h"
 #include "analyzer/report/report.h"
 
 /* The code in one group that touched one file. */
@@ -27,7 +27,7 @@ static GHashTable *gather_members(const struct touches *touches, const char *con
 {
     GHashTable *all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, members_free);
     for (guint i = 0; i < touches->all->len; i++) {
-        const struct touch *touch = touches->all->pdata[i];
+        const struct touch *touch = touch_at(touches, i);
         g_autofree char *key = members_key(touch->file, groups ? groups[touch->stack] : "");
         struct members *members = g_hash_table_lookup(all, key);
         if (!members) {
@@ -145,13 +145,9 @@ bool inventory_of_trace(struct trace_selection *selection, const struct trace_fi
                         size_t top, struct document *document, GError **error)
 {
     const struct trace *trace = selection->trace;
-    g_autoptr(Touches) touches = touches_gather(selection, error);
-    if (!touches)
-        return false;
-    document_add_heading(document, "%s", *trace->command ? trace->command : trace->path);
-    if (!touches->all->len)
-        document_add_note(document, STYLE_PLAIN, "No data file was read.");
-
+    g_autoptr(Scan) scan = scan_new(trace);
+    g_autoptr(Touches) touches = touches_start(scan, selection);
+    g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func((GDestroyNotify)report_free);
     for (int grouping = 0; grouping < GROUPING_COUNT; grouping++) {
         struct report_request request = {.keys = {KEY_FILE, KEY_SITE},
                                          .key_count = 2,
@@ -159,13 +155,16 @@ bool inventory_of_trace(struct trace_selection *selection, const struct trace_fi
                                          .skip_layouts = true,
                                          .name_site = name_of_group,
                                          .site_context = touches->groups[grouping]};
-        g_autoptr(Report) report = report_build(trace, &request, error);
-        if (!report)
-            return false;
-        if (grouping == 0)
-            add_files(document, touches, report)->human_limit = top;
-        add_groups(document, touches, report, grouping)->human_limit = top;
+        g_ptr_array_add(reports, report_start(scan, &request));
     }
+    if (!scan_run(scan, "Counting", error))
+        return false;
+    document_add_heading(document, "%s", *trace->command ? trace->command : trace->path);
+    if (!touches->all->len)
+        document_add_note(document, STYLE_PLAIN, "No data file was read.");
+    add_files(document, touches, reports->pdata[0])->human_limit = top;
+    for (int grouping = 0; grouping < GROUPING_COUNT; grouping++)
+        add_groups(document, touches, reports->pdata[grouping], grouping)->human_limit = top;
     hottest_describe(touches, trace, top, document);
     symbolizer_warn(touches->symbolizer, selection);
     return true;

@@ -1,42 +1,24 @@
 #include "analyzer/inventory/touches.h"
 
 #include "analyzer/inventory/code_map.h"
-#include "analyzer/trace/events.h"
 
 #include <inttypes.h>
 
 #define UNKNOWN "(unknown)"
 
-static guint hash_touch(gconstpointer data)
+static bool add_events(void *state, const struct trace_event *events, size_t count)
 {
-    const struct touch *touch = data;
-    return touch->file * 0x9e3779b1U + touch->stack;
-}
-
-static gboolean same_touch(gconstpointer a, gconstpointer b)
-{
-    const struct touch *left = a, *right = b;
-    return left->file == right->file && left->stack == right->stack;
-}
-
-static bool count_events(GPtrArray *all, const struct trace_selection *selection, GError **error)
-{
-    g_autoptr(GHashTable) known = g_hash_table_new(hash_touch, same_touch);
-    g_autoptr(EventReader) reader = event_reader_new(selection, &(struct event_query){0});
-    const struct trace_event *events;
-    for (size_t count; (count = event_reader_next(reader, &events));)
-        for (const struct trace_event *event = events; event < events + count; event++) {
-            struct touch key = {.file = event->file, .stack = event->stack};
-            struct touch *touch = g_hash_table_lookup(known, &key);
-            if (!touch) {
-                touch = g_memdup2(&key, sizeof key);
-                g_hash_table_add(known, touch);
-                g_ptr_array_add(all, touch);
-            }
-            *(event->kind == EVENT_READ ? &touch->reads : &touch->loads) += event->count;
-            touch->bytes += event_bytes(event);
-        }
-    return event_reader_finish(reader, error);
+    struct touches *touches = state;
+    for (const struct trace_event *event = events; event < events + count; event++) {
+        uint32_t number =
+            id_map_number(&touches->numbers, (uint64_t)event->file << 32 | event->stack);
+        if (number == touches->all->len)
+            g_array_append_vals(touches->all, &(struct touch){event->file, .stack = event->stack},
+                                1);
+        counts_add_portion(&touch_at(touches, number)->counts,
+                           (struct portion){event, event->count, .bytes = event_bytes(event)});
+    }
+    return true;
 }
 
 uint64_t touches_function_start(struct touches *touches, const struct code_place *place)
@@ -107,27 +89,32 @@ static void name_stack(struct touches *touches, uint32_t stack)
     }
 }
 
-struct touches *touches_gather(const struct trace_selection *selection, GError **error)
+static bool name_stacks(void *state, GError **error)
+{
+    (void)error;
+    struct touches *touches = state;
+    for (guint i = 0; i < touches->all->len; i++)
+        if (!touches->groups[BY_SITE][touch_at(touches, i)->stack])
+            name_stack(touches, touch_at(touches, i)->stack);
+    return true;
+}
+
+struct touches *touches_start(struct scan *scan, const struct trace_selection *selection)
 {
     guint stack_count = selection->trace->stacks->len;
-    g_autoptr(Touches) touches = g_new(struct touches, 1);
+    struct touches *touches = g_new(struct touches, 1);
     *touches = (struct touches){
         .symbolizer = symbolizer_new(selection->trace),
-        .all = g_ptr_array_new_with_free_func(g_free),
+        .all = g_array_new(FALSE, FALSE, sizeof(struct touch)),
         .origins = g_new0(struct stack_origin, stack_count),
         .strings = g_string_chunk_new(4096),
         .starts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
     };
     for (int grouping = 0; grouping < GROUPING_COUNT; grouping++)
         touches->groups[grouping] = g_new0(const char *, stack_count);
-    if (!count_events(touches->all, selection, error))
-        return NULL;
-    for (guint i = 0; i < touches->all->len; i++) {
-        const struct touch *touch = touches->all->pdata[i];
-        if (!touches->groups[BY_SITE][touch->stack])
-            name_stack(touches, touch->stack);
-    }
-    return g_steal_pointer(&touches);
+    scan_add(scan,
+             (struct sink){selection, .state = touches, .add = add_events, .finish = name_stacks});
+    return touches;
 }
 
 void touches_free(struct touches *touches)
@@ -137,7 +124,8 @@ void touches_free(struct touches *touches)
     g_hash_table_unref(touches->starts);
     g_string_chunk_free(touches->strings);
     g_free(touches->origins);
-    g_ptr_array_unref(touches->all);
+    g_array_unref(touches->all);
+    id_map_clear(&touches->numbers);
     symbolizer_free(touches->symbolizer);
     g_free(touches);
 }

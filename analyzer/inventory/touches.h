@@ -1,6 +1,10 @@
 /* Which stacks touched which files in a trace, and the code behind each. */
 #pragma once
 
+#include "analyzer/base/id_map.h"
+#include "analyzer/metrics/metric.h"
+#include "analyzer/output/document.h"
+#include "analyzer/scan/scan.h"
 #include "analyzer/symbols/symbolizer.h"
 
 /* Ways to group stacks, from the widest. */
@@ -14,7 +18,7 @@ enum grouping {
 
 struct touch {
     uint32_t file, stack;
-    uint64_t reads, loads, bytes;
+    struct report_counts counts;
 };
 
 struct stack_origin {
@@ -25,7 +29,8 @@ struct stack_origin {
 
 typedef struct touches {
     struct symbolizer *symbolizer;
-    GPtrArray *all; /* of struct touch */
+    GArray *all;           /* of struct touch */
+    struct id_map numbers; /* in that, by file and stack */
 
     /* By stack, for those that touched something. Equal groups have the same pointer. */
     struct stack_origin *origins;
@@ -35,9 +40,19 @@ typedef struct touches {
     GHashTable *starts; /* struct binary -> its function_starts_of */
 } Touches;
 
-struct touches *touches_gather(const struct trace_selection *selection, GError **error);
+#define touch_at(touches, i) (&g_array_index((touches)->all, struct touch, i))
+
+/* Adds a sink. Stacks have their groups by the time that later sinks finish. */
+struct touches *touches_start(struct scan *scan, const struct trace_selection *selection);
 void touches_free(struct touches *touches);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Touches, touches_free)
 
 /* Where the function around a place starts; the place itself if that is unknown. */
 uint64_t touches_function_start(struct touches *touches, const struct code_place *place);
+
+/*
+ * The instructions that ran most often, disassembled. A load stands for itself and a read for its
+ * call out of the program. `top` may be 0, for all.
+ */
+void hottest_describe(struct touches *touches, const struct trace *trace, size_t top,
+                      struct document *document);

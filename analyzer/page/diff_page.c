@@ -1,9 +1,6 @@
-#include "analyzer/page/diff_page.h"
-
-#include "analyzer/formats/calls.h"
+/* `diff --format html`. */
 #include "analyzer/gate/measure.h"
-#include "analyzer/metrics/metric.h"
-#include "analyzer/page/page.h"
+#include "analyzer/page/parts.h"
 
 #include <math.h>
 
@@ -12,46 +9,52 @@ enum {
     MOST_PAIRS = 24
 };
 
-struct side {
-    struct trace *trace;
-    struct report *report;
-    struct timeline *timeline;
+struct diff_page {
+    struct path_filter paths;
+    struct page_run runs[SIDES];
+    unsigned count, joined;
+    struct {
+        struct trace *trace;
+        struct report *report;
+        struct timeline *timeline;
+    } sides[SIDES];
 };
 
-static bool open_side(struct side *side, const char *path, struct path_filter paths, GError **error)
+static void join_scan(void *context, struct scan *scan, struct trace *trace)
 {
-    struct report_request request = {.filter.paths = paths, .strip_cells = PAGE_STRIP_CELLS};
-    side->trace = formats_open_trace(path, error);
-    side->report = side->trace ? report_build(side->trace, &request, error) : NULL;
-    side->timeline = side->report ? timeline_new(side->trace) : NULL;
-    return side->report;
+    struct diff_page *page = context;
+    unsigned i = page->joined++;
+    g_assert(i < SIDES);
+    struct report_request request = {.filter.paths = page->paths, .strip_cells = PAGE_STRIP_CELLS};
+    page->sides[i].trace = trace;
+    page->runs[i].report = page->sides[i].report = report_start(scan, &request);
+    page->runs[i].timeline = page->sides[i].timeline = timeline_new(trace);
+    page->runs[i].share = MAX(page->count, 1);
+    page->runs[i].charts = charts_start(scan, page->runs[i].report, page->runs[i].share);
 }
 
-static void close_side(struct side *side)
+struct diff_page *diff_page_start(char *const *sources, struct measuring *how)
 {
-    g_clear_pointer(&side->timeline, timeline_free);
-    g_clear_pointer(&side->report, report_free);
-    g_clear_pointer(&side->trace, trace_free);
-}
-
-static char *data_of_traces(const struct diff *diff, struct path_filter paths, GError **error)
-{
-    const char *sources[SIDES] = {diff->before->source, diff->after->source};
     static const char *const TITLES[SIDES] = {"Before", "After"};
-    struct side sides[SIDES] = {{0}};
-    struct page_run runs[SIDES];
-    unsigned count = 0;
-    bool opened = true;
-    for (unsigned i = 0; opened && i < SIDES; i++) {
-        if (!measures_as_trace(sources[i]))
-            continue;
-        opened = open_side(&sides[i], sources[i], paths, error);
-        runs[count++] = (struct page_run){TITLES[i], sides[i].report, sides[i].timeline};
-    }
-    char *data = opened ? page_data(runs, count, error) : NULL;
+    struct diff_page *page = g_new0(struct diff_page, 1);
+    page->paths = how->paths;
     for (unsigned i = 0; i < SIDES; i++)
-        close_side(&sides[i]);
-    return data;
+        if (measures_as_trace(sources[i]))
+            page->runs[page->count++].title = TITLES[i];
+    how->join_scan = join_scan;
+    how->join_context = page;
+    return page;
+}
+
+void diff_page_free(struct diff_page *page)
+{
+    for (unsigned i = 0; i < page->joined; i++) {
+        charts_free(page->runs[i].charts);
+        timeline_free(page->sides[i].timeline);
+        report_free(page->sides[i].report);
+        trace_free(page->sides[i].trace);
+    }
+    g_free(page);
 }
 
 static void add_pairs(struct table *table, const GArray *changes, const char *const *keys)
@@ -82,21 +85,19 @@ static struct document *describe_pairs(const struct diff *diff)
     return document;
 }
 
-bool diff_page_write(const struct diff *diff, const struct document *document,
-                     struct path_filter paths, FILE *out, GError **error)
+bool diff_page_write(struct diff_page *page, const struct diff *diff,
+                     const struct document *document, FILE *out, GError **error)
 {
-    g_autofree char *data = data_of_traces(diff, paths, error);
+    g_autofree char *data = page_data(page->runs, page->joined, error);
     if (!data)
         return false;
     g_autoptr(Document) pairs = describe_pairs(diff);
     document_find_table(document, "totals")->data_only = true; /* the pairs start with them */
 
-    unsigned first_table = page_begin(out, document);
-    page_warnings(out, diff->warnings);
-    page_charts(out);
+    unsigned first_table = page_begin(out, document, diff->warnings);
     page_card(out, "Before and after", pairs, 0, UINT_MAX);
     page_card(out, NULL, document, first_table, UINT_MAX);
-    page_strips(out);
+    fputs(PAGE_STRIPS, out);
     page_end(out, data);
     return true;
 }

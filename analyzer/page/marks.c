@@ -6,18 +6,6 @@ enum {
     LARGEST_SHIFT = 63,
 };
 
-void marks_init(struct marks *marks, const struct layout *layout, size_t limit)
-{
-    *marks = (struct marks){
-        .layout = layout, .limit = limit, .list = g_array_new(FALSE, FALSE, sizeof(struct mark))};
-}
-
-void marks_clear(struct marks *marks)
-{
-    g_clear_pointer(&marks->list, g_array_unref);
-    id_map_clear(&marks->cells);
-}
-
 static uint64_t mix(uint64_t hash, uint64_t value)
 {
     hash = (hash ^ value) * 0x9e3779b97f4a7c15;
@@ -137,24 +125,37 @@ static uint32_t parts_of_run(const struct marks *marks, const struct trace_event
     return MIN(MIN(event->count, MOST_MARKS_FOR_A_RUN), (extent >> marks->offset_shift) + 1);
 }
 
+static void add_run(struct marks *marks, struct mark mark, const struct trace_event *event)
+{
+    uint64_t parts = parts_of_run(marks, event), lowest = event_lowest_offset(event);
+    for (uint64_t part = 1, first = 0; part <= parts; part++, first += mark.count) {
+        mark.count = part * event->count / parts - first;
+        mark.low = lowest + first * event_step(event);
+        mark.high = mark.low + (mark.count - 1) * event_step(event) + event->length;
+        mark.bytes = mark.count * event->length;
+        add_whole(marks, mark);
+    }
+}
+
 void marks_add(struct marks *marks, const struct trace_event *event)
 {
-    struct mark mark = {.start_ns = event->time_ns,
-                        .end_ns = event->time_ns,
+    static const uint32_t KIND_FLAGS[EVENT_KIND_COUNT] = {[EVENT_LOAD] = MARK_LOADS};
+    struct mark mark = {event->time_ns,
+                        event->time_ns,
+                        event->offset,
+                        event->offset + event->length,
+                        .count = 1,
+                        .bytes = event->length,
                         .phase = event->phase,
                         .stack = event->stack,
-                        .flags = (event->kind == EVENT_LOAD ? MARK_LOADS : 0) |
-                                 (event->estimated ? MARK_ESTIMATED : 0)};
-    uint64_t parts = parts_of_run(marks, event), lowest = event_lowest_offset(event);
-    for (uint64_t part = 0; part < parts; part++) {
-        uint64_t first = part * event->count / parts, end = (part + 1) * event->count / parts;
-        mark.low = lowest + first * event_step(event);
-        mark.high = lowest + (end - 1) * event_step(event) + event->length;
-        mark.count = end - first;
-        mark.bytes = mark.count * event->length;
-        if (marks->layout && event->count == 1)
-            add_by_block(marks, mark);
-        else
-            add_whole(marks, mark);
-    }
+                        .flags = KIND_FLAGS[event->kind] | (event->estimated ? MARK_ESTIMATED : 0),
+                        .stored_in = event->stored_in};
+    marks->out_of_order |= event->stored_in < marks->stored_in;
+    marks->stored_in = event->stored_in;
+    if (event->count > 1)
+        add_run(marks, mark, event);
+    else if (marks->layout)
+        add_by_block(marks, mark);
+    else
+        add_mark(marks, &mark);
 }

@@ -5,8 +5,7 @@
 #pragma once
 
 #include "analyzer/base/id_map.h"
-#include "analyzer/layout/layout.h"
-#include "analyzer/trace/events.h"
+#include "analyzer/report/report.h"
 
 enum mark_flag {
     MARK_LOADS = 1,
@@ -25,6 +24,7 @@ struct mark {
     uint32_t phase, stack;
     uint32_t structure, object; /* names in the file's layout */
     uint32_t flags;
+    uint32_t stored_in; /* its first event's, which settles ties in time */
 };
 
 struct marks {
@@ -34,8 +34,19 @@ struct marks {
     bool merging;
     unsigned time_shift, offset_shift; /* the size of the cells that marks are merged in */
     struct id_map cells;
+    uint32_t stored_in; /* the last event's */
+    bool out_of_order;  /* events did not come as they are stored */
 };
 
-void marks_init(struct marks *marks, const struct layout *layout, size_t limit);
-void marks_clear(struct marks *marks);
+/* Adds a sink for the marks of the report's busiest files, in one `share` of a page's room. */
+struct charts *charts_start(struct scan *scan, const struct report *report, unsigned share);
+
+/* After the scan, and before anything is asked of them. */
+bool charts_finish(struct charts *charts, GError **error);
+void charts_free(struct charts *charts);
+
+/* NULL for a file that has no chart. */
+struct marks *charts_of_file(struct charts *charts, uint32_t file);
+
+/* For charts.c. */
 void marks_add(struct marks *marks, const struct trace_event *event);

@@ -1,28 +1,12 @@
-#include "analyzer/page/page.h"
-
+/* What every page has around its cards. */
 #include "analyzer/base/progress.h"
 #include "analyzer/output/write_html.h"
 #include "analyzer/output/writers.h"
+#include "analyzer/page/parts.h"
 
 extern const char page_style[], page_script[];
 
-char *page_data(const struct page_run *runs, unsigned count, GError **error)
-{
-    g_autoptr(PageNames) names = page_names_new();
-    struct json_writer json = json_writer_new(NULL, 0);
-    bool written = true;
-    json_begin_object(&json, NULL);
-    json_begin_array(&json, "runs");
-    for (unsigned i = 0; written && i < count; i++)
-        written = run_data_write(&runs[i], count, names, &json, error);
-    json_end_array(&json);
-    page_names_write(names, &json);
-    json_end_object(&json);
-    g_autofree char *data = json_writer_finish(&json);
-    return written ? g_steal_pointer(&data) : NULL;
-}
-
-unsigned page_begin(FILE *out, const struct document *document)
+unsigned page_begin(FILE *out, const struct document *document, const GPtrArray *warnings)
 {
     const char *title = "";
     unsigned end = 0;
@@ -42,23 +26,10 @@ unsigned page_begin(FILE *out, const struct document *document)
     fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n<header>\n", page_style);
     html_write_parts(out, document, 0, end, 1);
     fputs("</header>\n<main>\n", out);
-    return end;
-}
-
-void page_warnings(FILE *out, const GPtrArray *warnings)
-{
     for (guint i = 0; i < warnings->len; i++)
         html_write_text(out, "<p class=\"notice\">Warning: ", warnings->pdata[i], "</p>\n");
-}
-
-void page_charts(FILE *out)
-{
     fputs("<div id=\"charts\"><noscript>The charts need JavaScript.</noscript></div>\n", out);
-}
-
-void page_strips(FILE *out)
-{
-    fputs("<div id=\"strips\"></div>\n", out);
+    return end;
 }
 
 void page_card(FILE *out, const char *title, const struct document *document, unsigned first,

@@ -1,22 +1,36 @@
-/* One self-contained HTML page: what every kind of page has. */
+/* The HTML pages. Each joins its command's scan of a trace, and is written after that. */
 #pragma once
 
-#include "analyzer/output/document.h"
-#include "analyzer/page/run_data.h"
+#include "analyzer/gate/diff.h"
+#include "analyzer/report/report.h"
+#include "analyzer/timeline/timeline.h"
 
-/* The runs as JSON for page_end, in a new string. Their selections may gain warnings. */
-char *page_data(const struct page_run *runs, unsigned count, GError **error);
+/* The report that a page needs has strips of this many cells. */
+enum {
+    PAGE_STRIP_CELLS = 400
+};
 
-/* Writes up to the document's first table, as the page's header. Returns that table's place. */
-unsigned page_begin(FILE *out, const struct document *document);
-void page_warnings(FILE *out, const GPtrArray *warnings);
+typedef struct report_page ReportPage;
 
-/* Where the script puts the charts, and the coverage strips. */
-void page_charts(FILE *out);
-void page_strips(FILE *out);
+/* The report has been started in the same scan. It and the timeline must outlast the page. */
+struct report_page *report_page_start(struct scan *scan, const struct report *report,
+                                      const struct timeline *timeline);
+void report_page_free(struct report_page *page);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportPage, report_page_free)
 
-/* A card with these parts of a document. `title` may be NULL. */
-void page_card(FILE *out, const char *title, const struct document *document, unsigned first,
-               unsigned end);
+/* `document` is the report as text would have it; the page adds pictures, findings and the sweep.
+ */
+bool report_page_write(struct report_page *page, struct document *document, FILE *out,
+                       GError **error);
 
-void page_end(FILE *out, const char *data);
+typedef struct diff_page DiffPage;
+
+/* Those of the two sources that are traces get a chart, if they are then measured with `how`. */
+struct measuring;
+struct diff_page *diff_page_start(char *const *sources, struct measuring *how);
+void diff_page_free(struct diff_page *page);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DiffPage, diff_page_free)
+
+/* `document` is the diff as text would have it. */
+bool diff_page_write(struct diff_page *page, const struct diff *diff,
+                     const struct document *document, FILE *out, GError **error);

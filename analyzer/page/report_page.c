@@ -1,8 +1,6 @@
-#include "analyzer/page/report_page.h"
-
+/* `report --format html`. */
 #include "analyzer/formats/findings.h"
-#include "analyzer/page/page.h"
-#include "analyzer/scan/scan.h"
+#include "analyzer/page/parts.h"
 #include "analyzer/simulate/forecast.h"
 #include "analyzer/simulate/replay.h"
 
@@ -12,37 +10,63 @@ enum {
     MOST_EVENTS_TO_SWEEP = 50000000
 };
 
+struct report_page {
+    struct page_run run;
+    struct findings *findings;
+    struct simulation *sweep;
+    struct replay *replay; /* NULL for a trace that is too large */
+};
+
+struct report_page *report_page_start(struct scan *scan, const struct report *report,
+                                      const struct timeline *timeline)
+{
+    struct report_page page = {{NULL, report, timeline, 1, charts_start(scan, report, 1)},
+                               findings_new(report->selection),
+                               sweep_new(NULL),
+                               NULL};
+    bool any_watched = false;
+    for (guint i = 0; i < report->trace->files->len; i++)
+        any_watched |= findings_watch(page.findings, i, report_layout(report, i), NULL);
+    if (any_watched)
+        scan_add(scan, findings_sink(page.findings));
+    if (report->trace->event_count <= MOST_EVENTS_TO_SWEEP)
+        page.replay = replay_start(scan, page.sweep, report->selection, ACCOUNT_BY_PHASE);
+    return g_memdup2(&page, sizeof page);
+}
+
+void report_page_free(struct report_page *page)
+{
+    g_clear_pointer(&page->replay, replay_free);
+    simulation_free(page->sweep);
+    findings_free(page->findings);
+    charts_free(page->run.charts);
+    g_free(page);
+}
+
 /* A trace that no cache model can replay still has its page. */
-static struct document *describe_sweep(const struct report *report)
+static struct document *describe_sweep(const struct report_page *page)
 {
     struct document *document = document_new();
-    g_autoptr(Simulation) sweep = sweep_new(NULL);
     g_autoptr(GError) error = NULL;
-    if (!report->files->len)
+    if (!page->run.report->files->len)
         return document;
-    if (report->trace->event_count > MOST_EVENTS_TO_SWEEP) {
+    if (!page->replay) {
         document_add_note(document, STYLE_PLAIN,
                           "A trace this large takes minutes to replay: "
                           "run `readscope simulate TRACE --sweep`.");
-    } else if (replay_trace(sweep, report->selection, ACCOUNT_BY_PHASE, &error)) {
-        sweep_add_recommendation(document, sweep, &DEFAULT_PRICING);
-        sweep_add_ranking(document, sweep, &DEFAULT_PRICING, "sweep");
+    } else if (replay_finish(page->replay, &error)) {
+        sweep_add_recommendation(document, page->sweep, &DEFAULT_PRICING);
+        sweep_add_ranking(document, page->sweep, &DEFAULT_PRICING, "sweep");
     } else {
         document_add_note(document, STYLE_WARNING, "%s", error->message);
     }
     return document;
 }
 
-static void write_findings(FILE *out, const struct report *report)
+static void write_findings(FILE *out, const struct report *report, const struct findings *findings)
 {
-    g_autoptr(Findings) findings = findings_new(report->selection);
-    unsigned watched = 0;
-    for (unsigned i = 0; i < report->files->len && watched < FILES_WITH_FINDINGS; i++)
-        watched += findings_watch(findings, report_file(report, i)->file,
-                                  report_file(report, i)->layout, NULL);
-    if (!watched || !scan_for(findings_sink(findings), NULL, NULL))
-        return;
-    for (unsigned i = 0; i < report->files->len; i++) {
+    for (unsigned i = 0, written = 0; i < report->files->len && written < FILES_WITH_FINDINGS;
+         i++) {
         uint32_t file = report_file(report, i)->file;
         g_autoptr(Document) document = document_new();
         if (!findings_describe(findings, file, document))
@@ -50,15 +74,16 @@ static void write_findings(FILE *out, const struct report *report)
         g_autofree char *name = g_path_get_basename(trace_file(report->trace, file)->path);
         g_autofree char *title = g_strconcat("Findings for ", name, NULL);
         page_card(out, title, document, 0, UINT_MAX);
+        written++;
     }
 }
 
-bool report_page_write(const struct page_run *run, struct document *document, FILE *out,
+bool report_page_write(struct report_page *page, struct document *document, FILE *out,
                        GError **error)
 {
-    const struct report *report = run->report;
-    g_autoptr(Document) sweep = describe_sweep(report);
-    g_autofree char *data = page_data(run, 1, error);
+    const struct report *report = page->run.report;
+    g_autoptr(Document) sweep = describe_sweep(page);
+    g_autofree char *data = page_data(&page->run, 1, error);
     if (!data)
         return false;
     struct table *rows = document_find_table(document, "rows");
@@ -67,13 +92,11 @@ bool report_page_write(const struct page_run *run, struct document *document, FI
     document_find_table(document, "top_files")->data_only = true; /* the strips replace it */
     document_find_table(document, "read_sizes")->title = "Read sizes";
 
-    unsigned rows_place = page_begin(out, document);
-    page_warnings(out, report->selection->warnings);
-    page_charts(out);
+    unsigned rows_place = page_begin(out, document, report->selection->warnings);
     page_card(out, "Reads and loads", document, rows_place, rows_place + 1);
-    page_strips(out);
+    fputs(PAGE_STRIPS, out);
     page_card(out, NULL, document, rows_place + 1, UINT_MAX);
-    write_findings(out, report);
+    write_findings(out, report, page->findings);
     page_card(out, "Over HTTP range requests", sweep, 0, UINT_MAX);
     page_end(out, data);
     return true;

@@ -1,16 +1,15 @@
-#include "analyzer/page/run_data.h"
-
+/* Traces as the JSON that the page's script draws. */
 #include "analyzer/base/compare.h"
+#include "analyzer/base/escape.h"
 #include "analyzer/formats/calls.h"
-#include "analyzer/page/marks.h"
-#include "analyzer/page/track_data.h"
+#include "analyzer/page/parts.h"
 
-/* A mark takes at most about 70 bytes, which keeps a page under 10 MB. */
 enum {
-    CHARTED_FILES = 16,
     LISTED_FILES = 40,
-    MARKS_FOR_EACH_FILE = 1500,
-    MARKS_TO_SHARE = 66000,
+    LONGEST_NAME = 300,
+    MOST_NAME_BYTES = 1 << 20,
+    NO_NAME = 0,       /* "" */
+    NAME_LEFT_OUT = 1, /* there was no room for it */
 };
 
 struct writing {
@@ -21,38 +20,35 @@ struct writing {
     uint32_t *site_names; /* by stack, plus 1 */
 };
 
-static const struct trace_file *facts_of(const struct report *report, unsigned index)
+/* Paths and C++ names say most at their two ends. */
+static char *shortened(const char *name)
 {
-    return trace_file(report->trace, report_file(report, index)->file);
+    g_autofree char *valid = escaped(escape_utf8, name);
+    glong length = g_utf8_strlen(valid, -1);
+    if (length <= LONGEST_NAME)
+        return g_steal_pointer(&valid);
+    g_autofree char *start = g_utf8_substring(valid, 0, LONGEST_NAME / 2);
+    return g_strconcat(start, "…", g_utf8_offset_to_pointer(valid, length - LONGEST_NAME / 2),
+                       NULL);
 }
 
-static double accesses_of(const struct report *report, unsigned index)
+uint32_t page_names_number(struct page_names *names, const char *name)
 {
-    const struct report_counts *counts = &report_file(report, index)->counts;
-    return (double)counts->reads + (double)counts->loads;
-}
+    if (!name || !*name)
+        return NO_NAME;
+    g_autofree char *text = shortened(name);
+    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(names->numbers, text));
+    if (number)
+        return number;
+    if (names->written_bytes > MOST_NAME_BYTES)
+        return NAME_LEFT_OUT;
 
-static bool gather_marks(const struct report *report, struct marks *marks, unsigned count,
-                         unsigned share, GError **error)
-{
-    g_autofree struct marks **by_file = g_new0(struct marks *, report->trace->files->len);
-    double all_accesses = 1;
-    for (unsigned i = 0; i < count; i++)
-        all_accesses += accesses_of(report, i);
-    for (unsigned i = 0; i < count; i++) {
-        size_t limit = MARKS_FOR_EACH_FILE + MARKS_TO_SHARE * accesses_of(report, i) / all_accesses;
-        marks_init(&marks[i], report_file(report, i)->layout, limit / share);
-        by_file[report_file(report, i)->file] = &marks[i];
-    }
-
-    g_autoptr(EventReader) reader =
-        event_reader_new(report->selection, &(struct event_query){.progress = "Drawing"});
-    const struct trace_event *events;
-    for (size_t found; (found = event_reader_next(reader, &events));)
-        for (size_t i = 0; i < found; i++)
-            if (by_file[events[i].file])
-                marks_add(by_file[events[i].file], &events[i]);
-    return event_reader_finish(reader, error);
+    g_autofree char *written = escaped(escape_json, text);
+    names->written_bytes += strlen(written) + 1;
+    number = names->texts->len;
+    g_hash_table_insert(names->numbers, text, GUINT_TO_POINTER(number));
+    g_ptr_array_add(names->texts, g_steal_pointer(&text));
+    return number;
 }
 
 static uint32_t site_name(struct writing *writing, uint32_t stack)
@@ -67,7 +63,8 @@ static uint32_t site_name(struct writing *writing, uint32_t stack)
 static int compare_times(const void *left, const void *right)
 {
     const struct mark *a = left, *b = right;
-    return COMPARE(a->start_ns, b->start_ns);
+    return a->start_ns != b->start_ns ? COMPARE(a->start_ns, b->start_ns)
+                                      : COMPARE(a->stored_in, b->stored_in);
 }
 
 /* One flat array; assets/marks.js has the order of the fields too. */
@@ -118,13 +115,13 @@ static void write_strip(struct json_writer *json, const struct coverage_strip *s
 static void write_file(struct writing *writing, unsigned index, struct marks *marks)
 {
     const struct report_file *file = report_file(writing->report, index);
-    const struct trace_file *facts = facts_of(writing->report, index);
+    const struct trace_file *facts = trace_file(writing->report->trace, file->file);
     struct json_writer *json = writing->json;
     json_begin_object(json, NULL);
     json_put_text(json, "path", facts->path);
     json_put_count(json, "size", MAX(facts->size, facts->furthest_end));
-    json_put_count(json, "bytes", report_bytes(&file->counts));
-    json_put_count(json, "unique_bytes", file->counts.unique_bytes);
+    json_put_count(json, "bytes", report_bytes(&file->counts) - file->counts.filled_bytes);
+    json_put_count(json, "unique_bytes", file->counts.covered_bytes);
     if (file->strip)
         write_strip(json, file->strip);
     if (marks)
@@ -132,37 +129,42 @@ static void write_file(struct writing *writing, unsigned index, struct marks *ma
     json_end_object(json);
 }
 
-static void write_run(struct writing *writing, const struct page_run *run, unsigned share,
-                      struct marks *marks, unsigned charted)
+static void write_run(const struct page_run *run, struct page_names *names,
+                      struct json_writer *json)
 {
     const struct report *report = run->report;
-    struct json_writer *json = writing->json;
+    g_autofree uint32_t *site_names = g_new0(uint32_t, report->trace->stacks->len);
+    struct writing writing = {report, names, json, stack_namer_new(report->trace), site_names};
     json_begin_object(json, NULL);
     json_put_text(json, "title", run->title);
     json_put_count(json, "duration_ns", report->trace->duration_ns);
     json_put_count(json, "file_count", report->files->len);
-    track_data_write(report->selection, run->timeline, share, writing->names, json);
+    track_data_write(run, names, json);
     json_begin_array(json, "files");
-    for (unsigned i = 0; i < MIN(report->files->len, LISTED_FILES / share); i++)
-        write_file(writing, i, i < charted ? &marks[i] : NULL);
+    for (unsigned i = 0; i < MIN(report->files->len, LISTED_FILES / run->share); i++)
+        write_file(&writing, i, charts_of_file(run->charts, report_file(report, i)->file));
     json_end_array(json);
     json_end_object(json);
+    stack_namer_finish(writing.namer, report->selection);
 }
 
-bool run_data_write(const struct page_run *run, unsigned share, struct page_names *names,
-                    struct json_writer *json, GError **error)
+char *page_data(const struct page_run *runs, unsigned count, GError **error)
 {
-    const struct report *report = run->report;
-    struct marks marks[CHARTED_FILES];
-    unsigned charted = MIN(report->files->len, CHARTED_FILES);
-    bool gathered = gather_marks(report, marks, charted, share, error);
-    if (gathered) {
-        g_autofree uint32_t *site_names = g_new0(uint32_t, report->trace->stacks->len);
-        struct writing writing = {report, names, json, stack_namer_new(report->trace), site_names};
-        write_run(&writing, run, share, marks, charted);
-        stack_namer_finish(writing.namer, report->selection);
-    }
-    for (unsigned i = 0; i < charted; i++)
-        marks_clear(&marks[i]);
-    return gathered;
+    for (unsigned i = 0; i < count; i++)
+        if (!charts_finish(runs[i].charts, error))
+            return NULL;
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(texts, g_strdup(""));
+    g_ptr_array_add(texts, g_strdup("(too many names to list)"));
+    struct page_names names = {numbers, texts, 0};
+    struct json_writer json = json_writer_new(NULL, 0);
+    json_begin_object(&json, NULL);
+    json_begin_array(&json, "runs");
+    for (unsigned i = 0; i < count; i++)
+        write_run(&runs[i], &names, &json);
+    json_end_array(&json);
+    json_put_texts(&json, "names", texts);
+    json_end_object(&json);
+    return json_writer_finish(&json);
 }

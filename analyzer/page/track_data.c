@@ -1,4 +1,4 @@
-#include "analyzer/page/track_data.h"
+#include "analyzer/page/parts.h"
 
 #include <math.h>
 
@@ -110,13 +110,13 @@ static size_t rows_left_out(const struct timeline *timeline)
     return count;
 }
 
-void track_data_write(const struct trace_selection *selection, const struct timeline *timeline,
-                      unsigned share, struct page_names *names, struct json_writer *json)
+void track_data_write(const struct page_run *run, struct page_names *names,
+                      struct json_writer *json)
 {
-    g_autoptr(GArray) phases = phase_spans(selection);
-    write_spans("phases", phases, MOST_PHASE_SPANS / share, selection->trace->duration_ns, names,
-                json);
-    write_tracks(timeline, share, names, json);
-    write_counters(timeline, share, names, json);
-    json_put_count(json, "tracks_left_out", rows_left_out(timeline));
+    g_autoptr(GArray) phases = phase_spans(run->report->selection);
+    write_spans("phases", phases, MOST_PHASE_SPANS / run->share, run->report->trace->duration_ns,
+                names, json);
+    write_tracks(run->timeline, run->share, names, json);
+    write_counters(run->timeline, run->share, names, json);
+    json_put_count(json, "tracks_left_out", rows_left_out(run->timeline));
 }

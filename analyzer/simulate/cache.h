@@ -47,6 +47,7 @@ struct link {
     uint32_t account;
     request_listener *listener; /* optional */
     void *listener_context;
+    GError **error; /* the simulation's, which may be set already */
 };
 
 /* One opening of one file in one process. It starts as zeros. */
@@ -82,7 +83,7 @@ struct cache_type {
     uint32_t pinned_blocks;    /* of max_blocks */
     bool knows_pages;          /* it treats paged files differently, page buffer or not */
     uint64_t file_block_limit; /* bounds the memory of a cache that forgets nothing */
-    /* Makes the requests that were held back until all reads were known. */
+    /* Makes the requests that were held back until all reads were known, and frees the contents. */
     void (*finish)(struct cache *cache, struct link *link);
     GDestroyNotify free_contents;
 };

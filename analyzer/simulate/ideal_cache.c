@@ -1,66 +1,50 @@
 /* A client that knows all its reads in advance, and fetches each stretch of the file once. */
+#include "analyzer/base/units.h"
+#include "analyzer/scan/sorter.h"
 #include "analyzer/simulate/cache.h"
 
-#include "analyzer/base/compare.h"
-#include "analyzer/base/units.h"
-
-enum {
-    LEAST_BATCH = 4096
-};
+/* A key has 32 bits for a length. With this one set, the others are a power of two. */
+#define IS_POWER (UINT64_C(1) << 31)
 
 struct stretch {
-    uint64_t start, end;
-    uint32_t account; /* the earliest that needs any of it */
+    uint64_t start, end; /* an end of 0 for none */
+    uint32_t account;    /* the earliest that needs any of it */
 };
 
 struct plan {
-    GArray *sorted; /* further apart than the gap */
-    GArray *recent; /* as they came */
+    struct sorter_inlet inlet;
+    struct stretch growing;
+    struct link *link; /* while it is fetched */
 };
-
-static struct stretch *stretches(GArray *array)
-{
-    return (struct stretch *)array->data;
-}
-
-static int compare_starts(const void *left, const void *right)
-{
-    const struct stretch *a = left;
-    const struct stretch *b = right;
-
-    return COMPARE(a->start, b->start);
-}
 
 static bool absorb(struct stretch *into, struct stretch other, uint64_t gap)
 {
-    if (other.start > into->end + gap || into->start > other.end + gap)
+    if (!into->end || other.start > into->end + gap || into->start > other.end + gap)
         return false;
     *into = (struct stretch){MIN(into->start, other.start), MAX(into->end, other.end),
                              MIN(into->account, other.account)};
     return true;
 }
 
-/* Merges from the back, so that the larger array needs no copy. */
-static void sort_in(struct plan *plan, uint64_t gap)
+static void add_key(struct plan *plan, uint64_t start, uint64_t length)
 {
-    guint old = plan->sorted->len;
-    guint fresh = plan->recent->len;
+    sorter_inlet_add(&plan->inlet, (struct sort_key){start, length << 32 | plan->growing.account});
+}
 
-    g_array_sort(plan->recent, compare_starts);
-    g_array_set_size(plan->sorted, old + fresh);
+/* A long stretch goes in as two that overlap. */
+static void put_away(struct plan *plan)
+{
+    uint64_t length = plan->growing.end - plan->growing.start;
 
-    struct stretch *all = stretches(plan->sorted);
-    const struct stretch *recent = stretches(plan->recent);
-    for (guint place = old + fresh; fresh > 0;)
-        all[--place] =
-            old && all[old - 1].start > recent[fresh - 1].start ? all[--old] : recent[--fresh];
+    if (length >= IS_POWER) {
+        unsigned power = 63 - __builtin_clzll(length);
 
-    guint kept = 0;
-    for (guint i = 0; i < plan->sorted->len; i++)
-        if (!kept || !absorb(&all[kept - 1], all[i], gap))
-            all[kept++] = all[i];
-    g_array_set_size(plan->sorted, kept);
-    g_array_set_size(plan->recent, 0);
+        add_key(plan, plan->growing.start, IS_POWER | power);
+        add_key(plan, plan->growing.end - (UINT64_C(1) << power), IS_POWER | power);
+    } else if (length) {
+        add_key(plan, plan->growing.start, length);
+    }
+    plan->growing = (struct stretch){0};
 }
 
 static void note_read(struct cache *cache, struct link *link, uint64_t start, uint64_t end)
@@ -69,40 +53,49 @@ static void note_read(struct cache *cache, struct link *link, uint64_t start, ui
     struct plan *plan = cache->contents;
 
     if (!plan) {
-        plan = cache->contents = g_new(struct plan, 1);
-        plan->sorted = g_array_new(false, false, sizeof stretch);
-        plan->recent = g_array_new(false, false, sizeof stretch);
+        plan = cache->contents = g_new0(struct plan, 1);
+        plan->inlet.sorter = sorter_new();
     }
+    if (!absorb(&plan->growing, stretch, link->model->gap)) {
+        put_away(plan);
+        plan->growing = stretch;
+    }
+}
 
-    guint count = plan->recent->len;
-    if (count && absorb(&stretches(plan->recent)[count - 1], stretch, link->model->gap))
-        return;
-    g_array_append_val(plan->recent, stretch);
-    if (count >= MAX(LEAST_BATCH, plan->sorted->len / 4))
-        sort_in(plan, link->model->gap);
+static void fetch_stretch(struct link *link, struct stretch stretch)
+{
+    link->account = stretch.account;
+    link_fetch(link, stretch.start, stretch.end);
+    link_charge(link);
+}
+
+static bool take_sorted(void *context, const struct sort_key *keys, size_t count)
+{
+    struct plan *plan = context;
+
+    for (const struct sort_key *key = keys; key < keys + count; key++) {
+        uint64_t length = key->minor >> 32;
+        uint64_t end = key->major + (length & IS_POWER ? UINT64_C(1) << (length % 64) : length);
+        struct stretch stretch = {key->major, end, (uint32_t)key->minor};
+
+        if (!absorb(&plan->growing, stretch, plan->link->model->gap)) {
+            fetch_stretch(plan->link, plan->growing);
+            plan->growing = stretch;
+        }
+    }
+    return true;
 }
 
 static void fetch_plan(struct cache *cache, struct link *link)
 {
-    struct plan *plan = cache->contents;
+    g_autofree struct plan *plan = cache->contents;
 
-    sort_in(plan, link->model->gap);
-    for (guint i = 0; i < plan->sorted->len; i++) {
-        const struct stretch *stretch = &stretches(plan->sorted)[i];
-
-        link->account = stretch->account;
-        link_fetch(link, stretch->start, stretch->end);
-        link_charge(link);
-    }
-}
-
-static void free_plan(void *contents)
-{
-    struct plan *plan = contents;
-
-    g_array_unref(plan->sorted);
-    g_array_unref(plan->recent);
-    g_free(plan);
+    plan->link = link;
+    put_away(plan);
+    sorter_inlet_close(&plan->inlet);
+    if (!*link->error && sorter_drain(plan->inlet.sorter, take_sorted, plan, link->error))
+        fetch_stretch(link, plan->growing);
+    sorter_free(plan->inlet.sorter);
 }
 
 static void describe(GString *text, const struct model *model)
@@ -113,9 +106,5 @@ static void describe(GString *text, const struct model *model)
 
 CACHE_READER(reader, note_read)
 
-const struct cache_type cache_ideal = {"ideal",
-                                       CACHE_UNITES,
-                                       reader,
-                                       .describe = describe,
-                                       .finish = fetch_plan,
-                                       .free_contents = free_plan};
+const struct cache_type cache_ideal = {"ideal", CACHE_UNITES, reader, .describe = describe,
+                                       .finish = fetch_plan};

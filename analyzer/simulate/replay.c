@@ -4,9 +4,12 @@
 #include "analyzer/base/id_map.h"
 #include "analyzer/base/units.h"
 #include "analyzer/formats/recorded.h"
+#include "analyzer/scan/limits.h"
 
 enum {
-    LONGEST_STREAK = 256
+    LONGEST_STREAK = 256,
+    LONG_RUN = 1024,     /* the trace's size bounds the work for shorter ones */
+    LOOKS_IN_A_STEP = 8, /* of those that scan_step_limit counts */
 };
 
 /* Counting events tells when a file, an opening or a process is done, and can be forgotten. */
@@ -42,7 +45,8 @@ struct replay {
     uint64_t buffer_fills;
     bool any_paged;
     GPtrArray *warnings;
-    GError *error;
+    uint64_t step_limit;
+    uint64_t looks; /* at the loads of long runs */
 };
 
 /* A sweep has a page buffer only in its first model. */
@@ -103,6 +107,18 @@ static bool is_new_pair(struct id_map *map, uint32_t first, uint32_t second, uin
     return *number == known;
 }
 
+static bool admits_run(struct replay *replay, const struct replayed_reads *run, const char *path)
+{
+    if (run->count < LONG_RUN)
+        return true;
+    replay->looks += simulation_estimate(replay->simulation, run);
+    if (replay->simulation->error || replay->looks / LOOKS_IN_A_STEP <= replay->step_limit)
+        return !replay->simulation->error;
+
+    g_autofree char *cause = g_strconcat("runs of loads cross so many blocks of ", path, NULL);
+    return fail_step_limit(&replay->simulation->error, replay->trace, cause);
+}
+
 /* For events of one cache and one phase. Returns that cache. */
 static uint32_t replay_streak(struct replay *replay, const struct trace_event *first, size_t count)
 {
@@ -131,7 +147,7 @@ static uint32_t replay_streak(struct replay *replay, const struct trace_event *f
                                      event->count,  cache,         account};
         simulation_read_each(replay->simulation, cache, account, reads, waiting);
         waiting = 0;
-        if (!simulation_admits_run(replay->simulation, path, &run, &replay->error))
+        if (!admits_run(replay, &run, path))
             break;
         simulation_read(replay->simulation, &run);
     }
@@ -174,7 +190,7 @@ static bool add_events(void *state, const struct trace_event *events, size_t cou
 {
     struct replay *replay = state;
 
-    for (size_t first = 0, end = 0; first < count && !replay->error; first = end) {
+    for (size_t first = 0, end = 0; first < count && !replay->simulation->error; first = end) {
         while (end < MIN(count, first + LONGEST_STREAK) && are_alike(&events[first], &events[end]))
             end++;
         add_streak(replay, events + first, end - first);
@@ -205,6 +221,7 @@ struct replay *replay_start(struct scan *scan, struct simulation *simulation,
         .trace = trace,
         .selection = selection,
         .simulation = simulation,
+        .step_limit = scan_step_limit(trace),
         .files = g_new0(struct known_file, trace->files->len),
         .openings = g_new0(struct known_opening, trace->openings->len),
         .processes = g_new0(struct known_process, trace->processes->len),
@@ -218,7 +235,7 @@ struct replay *replay_start(struct scan *scan, struct simulation *simulation,
 
         if (selection->files[opening->file] == PATH_KEPT &&
             !simulation_admits(simulation, trace_file(trace, opening->file)->path,
-                               size_of(trace, opening), &replay->error))
+                               size_of(trace, opening), &simulation->error))
             return replay;
     }
     scan_add(scan, (struct sink){.selection = selection,
@@ -252,11 +269,10 @@ bool replay_finish(struct replay *replay, GError **error)
 {
     const struct model *model = first_model(replay);
 
-    if (replay->error) {
-        g_propagate_error(error, g_error_copy(replay->error));
-        return false;
-    }
-    simulation_close_all(replay->simulation);
+    if (!replay->simulation->error)
+        simulation_close_all(replay->simulation);
+    if (replay->simulation->error)
+        return fail(error, "%s", replay->simulation->error->message);
     warnings_add_all(replay->selection->warnings, replay->warnings);
     warn_of_sieve(replay);
     if (replay->buffer_fills)
@@ -287,15 +303,5 @@ void replay_free(struct replay *replay)
     g_free(replay->phase_accounts);
     g_array_unref(replay->owners);
     g_ptr_array_unref(replay->warnings);
-    g_clear_error(&replay->error);
     g_free(replay);
-}
-
-bool replay_trace(struct simulation *simulation, struct trace_selection *selection,
-                  enum replay_accounts accounts, GError **error)
-{
-    g_autoptr(Scan) scan = scan_new(selection->trace);
-    g_autoptr(Replay) replay = replay_start(scan, simulation, selection, accounts);
-
-    return scan_run(scan, "Simulating", error) && replay_finish(replay, error);
 }

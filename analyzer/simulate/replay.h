@@ -22,7 +22,3 @@ struct replay *replay_start(struct scan *scan, struct simulation *simulation,
 bool replay_finish(struct replay *replay, GError **error);
 void replay_free(struct replay *replay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Replay, replay_free)
-
-/* All of that, with a scan of its own. */
-bool replay_trace(struct simulation *simulation, struct trace_selection *selection,
-                  enum replay_accounts accounts, GError **error);

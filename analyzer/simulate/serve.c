@@ -209,7 +209,7 @@ static void close_caches(struct caches *caches, struct link *link)
     *caches = (struct caches){0};
 }
 
-void serve_steps(const struct simulation *simulation, const struct simulated_client *client,
+void serve_steps(struct simulation *simulation, const struct simulated_client *client,
                  const struct replay_step *steps, size_t count)
 {
     const struct model *model = &client->model;
@@ -220,7 +220,8 @@ void serve_steps(const struct simulation *simulation, const struct simulated_cli
                         .block_zeros = zeros,
                         .accounts = (struct traffic *)client->accounts->data,
                         .listener = simulation->listener,
-                        .listener_context = simulation->listener_context};
+                        .listener_context = simulation->listener_context,
+                        .error = &simulation->error};
 
     for (const struct replay_step *step = steps; step < steps + count; step++) {
         struct caches *caches = &g_array_index(client->caches, struct caches, step->slot);

@@ -25,7 +25,7 @@ struct replay_step {
 };
 
 /* Takes the steps in order. The client has caches for their slots, and counts for the accounts. */
-void serve_steps(const struct simulation *simulation, const struct simulated_client *client,
+void serve_steps(struct simulation *simulation, const struct simulated_client *client,
                  const struct replay_step *steps, size_t count);
 
 /* About how many loads of a run the model has to look at, at most. */

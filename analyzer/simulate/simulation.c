@@ -12,7 +12,6 @@ enum {
     READS_IN_A_STEP = 64,
     MODELS_FOR_A_CORE = 4,
     LONGEST_SPELT_OUT_RUN = 8,
-    RUN_WORK_LIMIT = 1 << 30,
 };
 #define NO_SLOT UINT32_MAX
 
@@ -64,6 +63,7 @@ void simulation_free(struct simulation *simulation)
     g_array_unref(simulation->queue->free_slots);
     g_string_chunk_free(simulation->queue->names);
     g_free(simulation->queue);
+    g_clear_error(&simulation->error);
     g_free(simulation);
 }
 
@@ -85,22 +85,14 @@ bool simulation_admits(const struct simulation *simulation, const char *name, ui
     return true;
 }
 
-bool simulation_admits_run(const struct simulation *simulation, const char *name,
-                           const struct replayed_reads *run, GError **error)
+uint64_t simulation_estimate(const struct simulation *simulation, const struct replayed_reads *run)
 {
     const struct remote_file *file = opening_at(simulation->queue, run->opening)->file;
-    uint64_t work = 0;
+    uint64_t looks = 0;
 
-    if (run->count * simulation->client_count <= RUN_WORK_LIMIT)
-        return true;
     for (size_t i = 0; i < simulation->client_count; i++)
-        work += serve_estimate(&simulation->clients[i].model, file, run);
-    return work <= RUN_WORK_LIMIT ||
-           fail(error,
-                "%s: one run of %s loads would make %s requests or more, and the limit for a run "
-                "is %s in all models together; try one cache, with larger blocks or gaps",
-                name, human_count(run->count).text, human_count(work).text,
-                human_count(RUN_WORK_LIMIT).text);
+        looks += serve_estimate(&simulation->clients[i].model, file, run);
+    return looks;
 }
 
 uint32_t simulation_add_account(struct simulation *simulation, const char *phase, const char *path)
@@ -132,7 +124,7 @@ static uint32_t take_slot(struct replay_queue *queue)
 static void serve_clients(void *context, unsigned core)
 {
     (void)core;
-    const struct simulation *simulation = context;
+    struct simulation *simulation = context;
     struct replay_queue *queue = simulation->queue;
 
     for (size_t i; (i = queue->next_client++) < simulation->client_count;) {

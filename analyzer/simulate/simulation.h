@@ -35,6 +35,7 @@ typedef struct simulation {
     /* Optional: is told of each request of a simulation of one model. */
     request_listener *listener;
     void *listener_context;
+    GError *error; /* why the counts cannot be had; or NULL */
     struct replay_queue *queue;
 } Simulation;
 
@@ -48,11 +49,12 @@ struct simulation *simulation_new(const struct model *models, size_t count);
 void simulation_free(struct simulation *simulation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Simulation, simulation_free)
 
-/* Each fails, with the name in its message, for what is beyond the models: a file, or a run. */
+/* Fails if a file of this size is beyond one of the models. */
 bool simulation_admits(const struct simulation *simulation, const char *name, uint64_t size,
                        GError **error);
-bool simulation_admits_run(const struct simulation *simulation, const char *name,
-                           const struct replayed_reads *run, GError **error);
+
+/* About how many times the models would have to look at a load of the run, at most. */
+uint64_t simulation_estimate(const struct simulation *simulation, const struct replayed_reads *run);
 
 /* Each returns the number of what it adds, from 0. The file must last until all are closed. */
 uint32_t simulation_add_account(struct simulation *simulation, const char *phase, const char *path);

@@ -1,6 +1,5 @@
 #include "analyzer/timeline/sections.h"
 
-#include "analyzer/base/compare.h"
 #include "analyzer/timeline/power.h"
 
 #include <math.h>
@@ -10,42 +9,50 @@ struct cell measured_cell(double value)
     return isnan(value) ? cell_none() : cell_real(power_rounded(value));
 }
 
-void add_phase_column(const struct section_context *context, const char *key,
+void add_phase_column(const struct timeline_tables *tables, const char *key,
                       phase_cell_source *cell_of, const void *source)
 {
-    const struct report *report = context->report;
-    unsigned column = table_add_column(context->rows, key, NULL, 0);
-    table_set(context->rows, TABLE_TOTAL_ROW, column, cell_of(source, TRACE_NONE));
+    const struct report *report = tables->report;
+    unsigned column = table_add_column(tables->rows, key, NULL, 0);
+    table_set(tables->rows, TABLE_TOTAL_ROW, column, cell_of(source, TRACE_NONE));
     for (size_t i = 0; report_is_by(report, KEY_PHASE) && i < report->rows->len; i++)
         if (report_row(report, i)->phase != TRACE_NONE)
-            table_set(context->rows, i, column, cell_of(source, report_row(report, i)->phase));
+            table_set(tables->rows, i, column, cell_of(source, report_row(report, i)->phase));
 }
 
-GArray *section_narrow(const struct section_context *context, const GArray *windows)
+struct timeline_tables *timeline_tables_start(struct scan *scan, const struct timeline *timeline,
+                                              const struct report *report,
+                                              const struct trace_filter *filter)
 {
-    const struct trace_filter *filter = context->filter;
-    bool has_phases = filter->phases && *filter->phases;
-    g_autoptr(GArray) in_phases =
-        windows_within(windows, has_phases ? context->phases->total : NULL);
-    return windows_within(in_phases, filter->windows);
+    struct timeline_tables *tables = g_new(struct timeline_tables, 1);
+    *tables = (struct timeline_tables){timeline, report, .filter = filter};
+    if (timeline->devices->len > 0 || timeline->stages || timeline->kernels)
+        tables->phases = phase_windows_new(report->selection);
+    if (timeline->stages)
+        stages_start(tables, scan);
+    return tables;
 }
 
-bool timeline_describe(const struct timeline *timeline, const struct report *report,
-                       const struct trace_filter *filter, struct document *document,
-                       struct table *rows, GError **error)
+void timeline_tables_free(struct timeline_tables *tables)
 {
-    if (timeline->devices->len == 0 && !timeline->stages && !timeline->kernels)
-        return true;
-    g_autoptr(PhaseWindows) phases = phase_windows_new(report->selection);
-    struct section_context context = {timeline, report, filter, phases, document, rows};
-    if (timeline->devices->len > 0)
-        describe_power(&context);
-    if (timeline->stages &&
-        (!describe_stages(&context, error) || !describe_slowest_requests(&context, error)))
-        return false;
-    if (timeline->kernels)
-        describe_kernels(&context);
-    return true;
+    for (size_t i = 0; i < IB_STAGE_COUNT; i++)
+        report_free(tables->stages[i]);
+    g_clear_pointer(&tables->passages, g_array_unref);
+    g_clear_pointer(&tables->phases, phase_windows_free);
+    g_free(tables);
+}
+
+void timeline_describe(struct timeline_tables *tables, struct document *document,
+                       struct table *rows)
+{
+    tables->document = document;
+    tables->rows = rows;
+    if (tables->timeline->devices->len > 0)
+        describe_power(tables);
+    if (tables->timeline->stages)
+        describe_stages(tables);
+    if (tables->timeline->kernels)
+        describe_kernels(tables);
 }
 
 void timeline_append_stage_rows(const struct report *report, const struct document *document,

@@ -5,13 +5,21 @@
 #include "analyzer/report/report.h"
 #include "analyzer/timeline/timeline.h"
 
+typedef struct timeline_tables TimelineTables;
+
+/* Adds what counts the stages to the scan that `report` was started in, with that `filter`. */
+struct timeline_tables *timeline_tables_start(struct scan *scan, const struct timeline *timeline,
+                                              const struct report *report,
+                                              const struct trace_filter *filter);
+void timeline_tables_free(struct timeline_tables *tables);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TimelineTables, timeline_tables_free)
+
 /*
- * Adds the tables "power", "stages", "slowest_requests" and "kernels", and columns to `rows`, the
- * table that report_describe returned. `filter` is the one that the report was built with.
+ * After the scan, adds the tables "power", "stages", "slowest_requests" and "kernels", and columns
+ * to `rows`, the table that report_describe returned.
  */
-bool timeline_describe(const struct timeline *timeline, const struct report *report,
-                       const struct trace_filter *filter, struct document *document,
-                       struct table *rows, GError **error);
+void timeline_describe(struct timeline_tables *tables, struct document *document,
+                       struct table *rows);
 
 /*
  * Appends the "stages" to a report's rows by phase, marked with "stage". It is for JSON and CSV:

@@ -38,10 +38,10 @@ static int compare_time_with_stretch(const void *time_ns, const void *element)
 }
 
 /* The phase of the process that launched it; of the run, where that process was not traced. */
-static uint32_t phase_of(const struct section_context *context, GHashTable *by_pid, int64_t pid,
+static uint32_t phase_of(const struct timeline_tables *tables, GHashTable *by_pid, int64_t pid,
                          uint64_t time_ns)
 {
-    const struct trace_selection *selection = context->report->selection;
+    const struct trace_selection *selection = tables->report->selection;
     if (selection->windows && trace_find_window(selection->windows, time_ns) == TRACE_NONE)
         return TRACE_NONE;
     const GPtrArray *stretches = g_hash_table_lookup(by_pid, GUINT_TO_POINTER(pid));
@@ -49,7 +49,7 @@ static uint32_t phase_of(const struct section_context *context, GHashTable *by_p
                                                      sizeof(void *), compare_time_with_stretch)
                                            : NULL;
     if (!own)
-        return phase_windows_find(context->phases, time_ns);
+        return phase_windows_find(tables->phases, time_ns);
     bool is_chosen = selection->processes[(*own)->process] && selection->phases[(*own)->phase];
     return is_chosen ? (*own)->phase : TRACE_NONE;
 }
@@ -61,9 +61,9 @@ static void count_run(struct launch_tally *tally, const struct kernel_run *run)
     tally->gpu_ns += run->gpu_ns;
 }
 
-static void count_runs(const struct section_context *context, struct tallies *tallies)
+static void count_runs(const struct timeline_tables *tables, struct tallies *tallies)
 {
-    const struct timeline *timeline = context->timeline;
+    const struct timeline *timeline = tables->timeline;
     g_autoptr(GHashTable) by_pid = index_stretches(timeline);
     for (size_t i = 0; i < timeline->kernels->runs->len; i++) {
         const struct kernel_run *run = kernel_trace_run(timeline->kernels, i);
@@ -72,7 +72,7 @@ static void count_runs(const struct section_context *context, struct tallies *ta
             tallies->outside_run++;
             continue;
         }
-        uint32_t phase = phase_of(context, by_pid, run->pid, time_ns);
+        uint32_t phase = phase_of(tables, by_pid, run->pid, time_ns);
         if (phase != TRACE_NONE) {
             count_run(&tallies->of_phase[phase], run);
             count_run(&tallies->total, run);
@@ -95,16 +95,16 @@ static struct cell gpu_time_cell(const void *tallies, uint32_t phase)
     return cell_nanoseconds(tally_of(tallies, phase)->gpu_ns);
 }
 
-void describe_kernels(const struct section_context *context)
+void describe_kernels(const struct timeline_tables *tables)
 {
-    const struct trace *trace = context->timeline->trace;
+    const struct trace *trace = tables->timeline->trace;
     g_autofree struct launch_tally *of_phase = g_new0(struct launch_tally, trace->phases->len);
     struct tallies tallies = {.of_phase = of_phase};
-    count_runs(context, &tallies);
-    add_phase_column(context, "launches", launches_cell, &tallies);
-    add_phase_column(context, "gpu_ns", gpu_time_cell, &tallies);
+    count_runs(tables, &tallies);
+    add_phase_column(tables, "launches", launches_cell, &tallies);
+    add_phase_column(tables, "gpu_ns", gpu_time_cell, &tallies);
 
-    struct table *table = document_add_table(context->document, "kernels", "Kernels");
+    struct table *table = document_add_table(tables->document, "kernels", "Kernels");
     table->total_key = NULL;
     table_add_column(table, "phase", "phase", 0);
     table_add_column(table, "launches", "launches", 0);
@@ -122,9 +122,9 @@ void describe_kernels(const struct section_context *context)
     table_set_total(table, cell_text("total"), cell_count(tallies.total.launches),
                     cell_nanoseconds(tallies.total.launch_ns),
                     cell_nanoseconds(tallies.total.gpu_ns));
-    document_add_member(context->document, "kernels_outside_run", cell_count(tallies.outside_run));
+    document_add_member(tables->document, "kernels_outside_run", cell_count(tallies.outside_run));
     if (tallies.outside_run > 0)
-        document_add_note(context->document, STYLE_DIM,
+        document_add_note(tables->document, STYLE_DIM,
                           "Not counted: %s kernel%s launched before or after the run",
                           human_count(tallies.outside_run).text, plural(tallies.outside_run));
 }

@@ -8,18 +8,18 @@ enum {
     ROWS_ON_A_SCREEN = 40
 };
 
-static GArray *windows_of(const struct section_context *context, uint32_t phase)
+static GArray *windows_of(const struct timeline_tables *tables, uint32_t phase)
 {
-    const struct phase_windows *phases = context->phases;
+    const struct phase_windows *phases = tables->phases;
     return windows_within(phase == TRACE_NONE ? phases->total : phases->of_phase->pdata[phase],
-                          context->filter->windows);
+                          tables->filter->windows);
 }
 
 static struct cell energy_cell(const void *source, uint32_t phase)
 {
-    const struct section_context *context = source;
-    g_autoptr(GArray) windows = windows_of(context, phase);
-    return measured_cell(timeline_joules(context->timeline, windows));
+    const struct timeline_tables *tables = source;
+    g_autoptr(GArray) windows = windows_of(tables, phase);
+    return measured_cell(timeline_joules(tables->timeline, windows));
 }
 
 static struct cell memory_cell(double bytes)
@@ -28,11 +28,11 @@ static struct cell memory_cell(double bytes)
 }
 
 /* Returns whether a row has figures but no sample of its own. */
-static bool add_rows(const struct section_context *context, struct table *table, uint32_t phase)
+static bool add_rows(const struct timeline_tables *tables, struct table *table, uint32_t phase)
 {
-    const struct timeline *timeline = context->timeline;
+    const struct timeline *timeline = tables->timeline;
     const char *name = phase == TRACE_NONE ? "total" : trace_phase(timeline->trace, phase)->name;
-    g_autoptr(GArray) windows = windows_of(context, phase);
+    g_autoptr(GArray) windows = windows_of(tables, phase);
     bool borrows = false;
     for (size_t i = 0; windows->len > 0 && i < timeline->devices->len; i++) {
         const struct timeline_device *device = timeline->devices->pdata[i];
@@ -48,11 +48,11 @@ static bool add_rows(const struct section_context *context, struct table *table,
     return borrows;
 }
 
-void describe_power(const struct section_context *context)
+void describe_power(const struct timeline_tables *tables)
 {
-    add_phase_column(context, "energy_joules", energy_cell, context);
+    add_phase_column(tables, "energy_joules", energy_cell, tables);
 
-    struct table *table = document_add_table(context->document, "power", "Spyre power");
+    struct table *table = document_add_table(tables->document, "power", "Spyre power");
     table->human_limit = ROWS_ON_A_SCREEN;
     table_add_column(table, "phase", "phase", 0);
     table_add_column(table, "device", "device", 0);
@@ -64,13 +64,13 @@ void describe_power(const struct section_context *context)
     table_add_column(table, "peak_memory_bytes", "peak memory", COLUMN_HIDE_IF_EMPTY);
     table_add_column(table, "measured_ns", NULL, 0);
 
-    g_autoptr(GArray) phases = trace_phases_in_order(context->timeline->trace);
+    g_autoptr(GArray) phases = trace_phases_in_order(tables->timeline->trace);
     bool borrows = false;
     for (size_t i = 0; i < phases->len; i++)
-        borrows |= add_rows(context, table, g_array_index(phases, uint32_t, i));
-    add_rows(context, table, TRACE_NONE);
+        borrows |= add_rows(tables, table, g_array_index(phases, uint32_t, i));
+    add_rows(tables, table, TRACE_NONE);
     if (borrows)
-        document_add_note(context->document, STYLE_DIM,
+        document_add_note(tables->document, STYLE_DIM,
                           "A phase with no sample shows the last one before it; record with a "
                           "shorter --spyre-interval to see into it.");
 }

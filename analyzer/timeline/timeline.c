@@ -1,6 +1,5 @@
 #include "analyzer/timeline/timeline.h"
 
-#include "analyzer/base/compare.h"
 #include "analyzer/formats/format.h"
 #include "analyzer/timeline/power.h"
 
@@ -114,27 +113,6 @@ void timeline_free(struct timeline *timeline)
     g_clear_pointer(&timeline->chosen_windows, g_array_unref);
     g_free(timeline->chosen_phases);
     g_free(timeline);
-}
-
-struct timeline_track *timeline_add_track(struct timeline *timeline, const char *group,
-                                          const char *name)
-{
-    struct timeline_track *track = g_new(struct timeline_track, 1);
-    *track = (struct timeline_track){group, g_strdup(name),
-                                     g_array_new(false, false, sizeof(struct timeline_span))};
-    g_ptr_array_add(timeline->tracks, track);
-    return track;
-}
-
-static int compare_starts(const void *a, const void *b)
-{
-    return COMPARE(((const struct timeline_span *)a)->start_ns,
-                   ((const struct timeline_span *)b)->start_ns);
-}
-
-void timeline_sort_track(struct timeline_track *track)
-{
-    g_array_sort(track->spans, compare_starts);
 }
 
 void timeline_add_warnings(const struct timeline *timeline, struct trace_selection *selection)

@@ -73,11 +73,6 @@ void timeline_filter_stages(struct timeline *timeline, struct trace_filter *filt
 /* Call it before report_describe, which lists the selection's warnings. */
 void timeline_add_warnings(const struct timeline *timeline, struct trace_selection *selection);
 
-/* For adding stages and kernels. */
-struct timeline_track *timeline_add_track(struct timeline *timeline, const char *group,
-                                          const char *name);
-void timeline_sort_track(struct timeline_track *track);
-
 static inline bool timeline_overlaps_run(const struct timeline *timeline, int64_t start_ns,
                                          int64_t end_ns)
 {

@@ -209,23 +209,71 @@ Test(caches, ideal_client_fetches_the_union_of_many_reads)
     cr_expect_eq(fetched.bytes, expected.bytes);
 }
 
-Test(lru, agrees_with_a_plain_list)
+/* Jumps of every size, so that steps are summed up, skipped, and taken read by read. */
+Test(caches, summed_steps_agree_with_listed_requests)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(9);
+    g_autoptr(GArray) accesses = g_array_new(false, false, sizeof(struct replayed_reads));
+    struct remote_file file = {.size = 1 << 24};
+
+    for (int i = 0; i < 40000; i++) {
+        uint64_t back = g_rand_int_range(random, 1, 1 << (4 + i / 500 % 21));
+        struct replayed_reads read = {file.size - back, g_rand_int_range(random, 0, 40),
+                                      .count = 1};
+
+        read.length = MIN(read.length, back);
+        g_array_append_val(accesses, read);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(SMALL_MODELS); i++) {
+        g_autoptr(GString) log = g_string_new(NULL);
+        struct traffic quick = replay(SMALL_MODELS[i], &file, accesses, NULL);
+        struct traffic slow = replay(SMALL_MODELS[i], &file, accesses, log);
+
+        cr_expect(quick.requests == slow.requests && quick.bytes == slow.bytes, "%s",
+                  SMALL_MODELS[i]);
+    }
+}
+
+Test(caches, ideal_client_keeps_stretches_of_any_length)
+{
+    g_autoptr(GArray) accesses = g_array_new(false, false, sizeof(struct replayed_reads));
+    g_autoptr(GString) log = g_string_new(NULL);
+    const struct replayed_reads reads[] = {
+        {9, UINT64_C(3000000000000), .count = 1},
+        {0, 4, .count = 1},
+        {UINT64_C(4000000000000), UINT64_C(1) << 31, .count = 1}};
+
+    g_array_append_vals(accesses, reads, G_N_ELEMENTS(reads));
+    replay("--cache ideal", &(struct remote_file){.size = MODEL_SIZE_LIMIT}, accesses, log);
+    cr_expect_str_eq(log->str, "0-4 9-3000000000009 4000000000000-4002147483648");
+}
+
+static void expect_like_a_list(uint32_t capacity, int blocks)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(8);
     g_autoptr(GQueue) list = g_queue_new();
-    struct lru *lru = lru_new(37);
+    struct lru *lru = lru_new(capacity);
 
-    for (int i = 0; i < 20000; i++) {
-        int block = g_rand_int_range(random, 0, 70);
+    for (int i = 0; i < 100000; i++) {
+        int block = g_rand_int_range(random, 0, blocks);
         bool held = g_queue_remove(list, GINT_TO_POINTER(block));
 
         g_queue_push_head(list, GINT_TO_POINTER(block));
-        if (list->length > 37)
+        if (list->length > capacity)
             g_queue_pop_tail(list);
         if (lru_touch(lru, block) != held)
-            cr_assert_fail("differs at step %d", i);
+            cr_assert_fail("%u of %d blocks: differs at step %d", capacity, blocks, i);
     }
     lru_free(lru);
+}
+
+Test(lru, agrees_with_a_plain_list)
+{
+    static const uint32_t capacities[] = {1, 7, LRU_RING_SIZE, 37};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(capacities); i++)
+        for (int blocks = 10; blocks < 10000; blocks *= 7)
+            expect_like_a_list(capacities[i], blocks);
 }
 
 Test(model, survives_being_spelt_out)

@@ -123,8 +123,8 @@ static bool write_result(const struct audit *audit, const struct trace *trace, G
     findings_watch(findings, file, audit->map->layout, &audit->settings);
     scan_add(scan, findings_sink(findings));
     g_autoptr(Simulation) sweep = sweep_new(NULL);
-    if (!scan_run(scan, "Counting", error) ||
-        !replay_trace(sweep, causes->selection, ACCOUNT_BY_PHASE, error))
+    g_autoptr(Replay) replay = replay_start(scan, sweep, causes->selection, ACCOUNT_BY_PHASE);
+    if (!scan_run(scan, "Counting", error) || !replay_finish(replay, error))
         return false;
     if (phases->selection->mismatch)
         return fail(error, "%s: libhdf5's reads were not recorded: %s", audit->path,

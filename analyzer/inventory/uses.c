@@ -1,4 +1,4 @@
-#include "analyzer/inventory/scan.h"
+#include "analyzer/inventory/uses.h"
 
 #include "analyzer/base/compare.h"
 #include "analyzer/base/error.h"
@@ -15,36 +15,36 @@ struct target {
     enum use_kind kind;
 };
 
-struct scanner {
-    struct scan *scan;
+struct finder {
+    struct program_uses *found;
     struct decoder *decoder;
     GHashTable *targets; /* by address: functions that matter, their stubs and their GOT slots */
 };
 
-static void add_target(struct scanner *scanner, uint64_t address, const char *symbol)
+static void add_target(struct finder *finder, uint64_t address, const char *symbol)
 {
     struct target target = {address, symbol, kind_of_function(symbol)};
     if (target.kind != USE_NONE && address)
-        g_hash_table_add(scanner->targets, g_memdup2(&target, sizeof target));
+        g_hash_table_add(finder->targets, g_memdup2(&target, sizeof target));
 }
 
-static void add_use(struct scanner *scanner, struct use use, const GArray *symbols)
+static void add_use(struct finder *finder, struct use use, const GArray *symbols)
 {
     const struct symbol *owner = symbol_table_at(symbols, use.address);
     if (owner) {
         use.owner = owner->start;
         use.function = symbol_display_name(owner->name);
     }
-    g_array_append_val(scanner->scan->uses, use);
+    g_array_append_val(finder->found->uses, use);
 }
 
-static void find_targets(struct scanner *scanner)
+static void find_targets(struct finder *finder)
 {
-    const struct binary *binary = scanner->scan->binary;
+    const struct binary *binary = finder->found->binary;
     for (guint i = 0; i < binary->functions->len; i++) {
         const struct symbol *function = &g_array_index(binary->functions, struct symbol, i);
         if (!g_str_has_suffix(function->name, ".cold"))
-            add_target(scanner, function->start, function->name);
+            add_target(finder, function->start, function->name);
     }
 
     g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(struct symbol));
@@ -54,27 +54,27 @@ static void find_targets(struct scanner *scanner)
     g_autoptr(GArray) slots = symbol_slots_of(binary->file);
     for (guint i = 0; i < slots->len; i++) {
         const struct symbol_slot *slot = &g_array_index(slots, struct symbol_slot, i);
-        add_target(scanner, slot->address, slot->symbol);
+        add_target(finder, slot->address, slot->symbol);
         struct use use = {slot->address, slot->address, .kind = kind_of_function(slot->symbol),
                           .route = ROUTE_POINTER};
         if (slot->is_data && use.kind != USE_NONE) {
             use.callee = symbol_display_name(slot->symbol);
-            add_use(scanner, use, tables);
+            add_use(finder, use, tables);
         }
     }
 }
 
 /* A stub is known by the slot that it loads: at once on x86-64, after an adrp on AArch64. */
-static void find_stubs(struct scanner *scanner)
+static void find_stubs(struct finder *finder)
 {
-    bool has_page_step = scanner->decoder->architecture->machine == EM_AARCH64;
+    bool has_page_step = finder->decoder->architecture->machine == EM_AARCH64;
     struct effect effect, earlier[2] = {0};
-    while (decoder_next(scanner->decoder, &effect)) {
-        const struct target *slot = g_hash_table_lookup(scanner->targets, &effect.target);
+    while (decoder_next(finder->decoder, &effect)) {
+        const struct target *slot = g_hash_table_lookup(finder->targets, &effect.target);
         const struct effect *first = has_page_step ? &earlier[0] : &effect;
         const struct effect *before = &earlier[has_page_step];
         if (slot && effect.target != earlier[0].target)
-            add_target(scanner, (before->is_landing_pad ? before : first)->address, slot->symbol);
+            add_target(finder, (before->is_landing_pad ? before : first)->address, slot->symbol);
         earlier[1] = earlier[0];
         earlier[0] = effect;
     }
@@ -95,26 +95,26 @@ static void name_system_call(struct use *use, const struct decoder *decoder,
     use->callee = intern_name(name);
 }
 
-static void find_uses(struct scanner *scanner, const struct code_piece *piece)
+static void find_uses(struct finder *finder, const struct code_piece *piece)
 {
-    for (struct effect effect; decoder_next(scanner->decoder, &effect);) {
+    for (struct effect effect; decoder_next(finder->decoder, &effect);) {
         const struct target *target =
-            effect.target ? g_hash_table_lookup(scanner->targets, &effect.target) : NULL;
+            effect.target ? g_hash_table_lookup(finder->targets, &effect.target) : NULL;
         struct use use = {effect.address, piece->start, .route = ROUTE_INSTRUCTION};
         if (effect.is_system_call) {
-            name_system_call(&use, scanner->decoder, &effect);
+            name_system_call(&use, finder->decoder, &effect);
         } else if (target && target->address != piece->start) {
             use.route = effect.is_transfer ? ROUTE_CALL : ROUTE_POINTER;
             use.kind = target->kind;
             use.callee = symbol_display_name(target->symbol);
             if (use.kind == USE_UNKNOWN && effect.is_transfer)
-                name_system_call(&use, scanner->decoder, &effect);
+                name_system_call(&use, finder->decoder, &effect);
             if (use.kind == USE_NONE)
                 continue;
         } else {
             continue;
         }
-        add_use(scanner, use, scanner->scan->binary->functions);
+        add_use(finder, use, finder->found->binary->functions);
     }
 }
 
@@ -124,9 +124,9 @@ static int compare_uses(const void *a, const void *b)
     return COMPARE(left->address, right->address);
 }
 
-static bool scan_code(struct scan *scan, GError **error)
+static bool search_code(struct program_uses *found, GError **error)
 {
-    const struct elf_file *file = scan->binary->file;
+    const struct elf_file *file = found->binary->file;
     if (file->header.e_type != ET_EXEC && file->header.e_type != ET_DYN)
         return fail(error, "%s: an ELF file, but not a linked program or library", file->path);
     g_autoptr(Decoder) decoder = decoder_new(file, error);
@@ -134,44 +134,44 @@ static bool scan_code(struct scan *scan, GError **error)
         return false;
     if (elf_file_is_cut(file))
         return fail(error, "%s: cut short: its headers describe more than it holds", file->path);
-    g_autoptr(GArray) pieces = code_pieces_of(scan->binary);
+    g_autoptr(GArray) pieces = code_pieces_of(found->binary);
     g_autoptr(GHashTable) targets =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    struct scanner scanner = {scan, decoder, targets};
-    scan->architecture = decoder->architecture->name;
+    struct finder finder = {found, decoder, targets};
+    found->architecture = decoder->architecture->name;
 
-    find_targets(&scanner);
+    find_targets(&finder);
     progress_start("Disassembling", pieces->len);
     for (guint i = 0; i < pieces->len; i++) {
         progress_update(i);
         const struct code_piece *piece = &g_array_index(pieces, struct code_piece, i);
         decoder_start(decoder, piece->bytes, piece->size, piece->start);
         if (piece->is_stubs)
-            find_stubs(&scanner);
+            find_stubs(&finder);
         else
-            find_uses(&scanner, piece);
+            find_uses(&finder, piece);
     }
     progress_end();
-    g_array_sort(scan->uses, compare_uses);
+    g_array_sort(found->uses, compare_uses);
     return true;
 }
 
-struct scan *scan_file(const char *path, GError **error)
+struct program_uses *program_uses_find(const char *path, GError **error)
 {
     struct elf_file *file = elf_file_open(path, error);
     if (!file)
         return NULL;
-    struct scan *scan = g_new0(struct scan, 1);
-    scan->binary = binary_new(file);
-    scan->uses = g_array_new(FALSE, FALSE, sizeof(struct use));
-    if (!scan_code(scan, error))
-        g_clear_pointer(&scan, program_scan_free);
-    return scan;
+    struct program_uses *found = g_new0(struct program_uses, 1);
+    found->binary = binary_new(file);
+    found->uses = g_array_new(FALSE, FALSE, sizeof(struct use));
+    if (!search_code(found, error))
+        g_clear_pointer(&found, program_uses_free);
+    return found;
 }
 
-void program_scan_free(struct scan *scan)
+void program_uses_free(struct program_uses *found)
 {
-    g_array_unref(scan->uses);
-    binary_free(scan->binary);
-    g_free(scan);
+    g_array_unref(found->uses);
+    binary_free(found->binary);
+    g_free(found);
 }

@@ -1,0 +1,139 @@
+/*
+ * The busiest files are charted, each in its share of the room. Only the scan tells for sure which
+ * they are, so it draws those that the trace's own totals promise. A chart is drawn again, in a
+ * pass of its own, if a filter upset that plan, or if it merged marks that came in another order
+ * than the stored one: what merges depends on that order, and a picture must depend on the trace
+ * alone.
+ */
+#include "analyzer/base/compare.h"
+#include "analyzer/page/marks.h"
+
+/* A mark takes at most about 70 bytes, which keeps a page under 10 MB. */
+enum {
+    CHARTED_FILES = 16,
+    MARKS_FOR_EACH_FILE = 1500,
+    MARKS_TO_SHARE = 66000,
+};
+
+struct chart {
+    uint32_t file;
+    double accesses;
+    struct marks marks;
+};
+
+struct charts {
+    const struct report *report;
+    unsigned share, count;
+    struct chart all[CHARTED_FILES];
+    struct marks **drawing; /* by file; NULL for most */
+};
+
+/* A read that fills a buffer is left out, as from the strips: the loads stand for it. */
+static bool add_events(void *drawing, const struct trace_event *events, size_t count)
+{
+    for (const struct trace_event *event = events; event < events + count; event++) {
+        struct marks *marks = ((struct marks **)drawing)[event->file];
+        if (marks && !event->fills_buffer)
+            marks_add(marks, event);
+    }
+    return true;
+}
+
+static void add_chart(struct charts *charts, uint32_t file, double accesses,
+                      const struct layout *layout)
+{
+    struct marks marks = {layout, .list = g_array_new(FALSE, FALSE, sizeof(struct mark))};
+    charts->all[charts->count++] = (struct chart){file, accesses, marks};
+}
+
+/* Shares the room out, and gives the sink that draws them all. */
+static struct sink plan(struct charts *charts)
+{
+    double all_accesses = 1;
+    for (unsigned i = 0; i < charts->count; i++)
+        all_accesses += charts->all[i].accesses;
+    for (struct chart *chart = charts->all; chart < charts->all + charts->count; chart++) {
+        size_t limit = MARKS_FOR_EACH_FILE + MARKS_TO_SHARE * chart->accesses / all_accesses;
+        chart->marks.limit = limit / charts->share;
+        charts->drawing[chart->file] = &chart->marks;
+    }
+    return (struct sink){charts->report->selection, .state = charts->drawing, .add = add_events};
+}
+
+/* As a report orders its files. */
+static int compare_busy(const void *left, const void *right)
+{
+    const struct trace_file *a = *(void *const *)left, *b = *(void *const *)right;
+    return a->bytes != b->bytes         ? COMPARE(b->bytes, a->bytes)
+           : a->accesses != b->accesses ? COMPARE(b->accesses, a->accesses)
+                                        : strcmp(a->path, b->path);
+}
+
+struct charts *charts_start(struct scan *scan, const struct report *report, unsigned share)
+{
+    const struct trace *trace = report->trace;
+    struct charts *charts = g_new(struct charts, 1);
+    *charts = (struct charts){report, share, .drawing = g_new0(struct marks *, trace->files->len)};
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    for (guint i = 0; i < trace->files->len; i++)
+        if (report->selection->files[i] == PATH_KEPT && trace_file(trace, i)->accesses)
+            g_ptr_array_add(files, trace_file(trace, i));
+    g_ptr_array_sort(files, compare_busy);
+    for (guint i = 0; i < MIN(files->len, CHARTED_FILES); i++) {
+        const struct trace_file *file = files->pdata[i];
+        uint32_t index = file - trace_file(trace, 0);
+        add_chart(charts, index, (double)file->accesses, report_layout(report, index));
+    }
+    scan_add(scan, plan(charts));
+    return charts;
+}
+
+static void clear_marks(struct charts *charts)
+{
+    for (unsigned i = 0; i < charts->count; i++) {
+        g_array_unref(charts->all[i].marks.list);
+        id_map_clear(&charts->all[i].marks.cells);
+    }
+}
+
+bool charts_finish(struct charts *charts, GError **error)
+{
+    const struct report *report = charts->report;
+    struct charts promised = *charts;
+    for (; charts->count > 0; charts->count--)
+        charts->drawing[charts->all[charts->count - 1].file] = NULL;
+    for (guint i = 0; i < MIN(report->files->len, CHARTED_FILES); i++) {
+        const struct report_file *file = report_file(report, i);
+        add_chart(charts, file->file, (double)file->counts.reads + (double)file->counts.loads,
+                  file->layout);
+    }
+    struct sink again = plan(charts);
+    unsigned left = charts->count;
+    for (unsigned i = 0; i < promised.count; i++) {
+        struct marks drawn = promised.all[i].marks, *due = charts->drawing[promised.all[i].file];
+        if (due && (drawn.merging ? drawn.limit == due->limit && !drawn.out_of_order
+                                  : drawn.list->len <= due->limit)) {
+            promised.all[i].marks = *due;
+            *due = drawn;
+            charts->drawing[promised.all[i].file] = NULL;
+            left--;
+        }
+    }
+    clear_marks(&promised);
+    return !left || scan_for(again, "Drawing", error);
+}
+
+struct marks *charts_of_file(struct charts *charts, uint32_t file)
+{
+    for (unsigned i = 0; i < charts->count; i++)
+        if (charts->all[i].file == file)
+            return &charts->all[i].marks;
+    return NULL;
+}
+
+void charts_free(struct charts *charts)
+{
+    clear_marks(charts);
+    g_free(charts->drawing);
+    g_free(charts);
+}
