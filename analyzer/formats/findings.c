@@ -38,20 +38,20 @@ bool findings_watch(struct findings *findings, uint32_t index, const struct layo
                     const void *settings)
 {
     const struct trace *trace = findings->selection->trace;
-    const struct file_format *format = layout ? layout_format(layout) : NULL;
+    const struct file_format *format = layout ? layout->format : NULL;
     if (!format || !format->judge)
         return false;
     g_assert(!findings->files[index]);
     struct watched_file *file = findings->files[index] = g_new0(struct watched_file, 1);
     file->calls = format->judge;
     file->judge = file->calls->start(trace, layout, settings, &file->why_not);
-    if (file->judge || layout_facts(layout)->len > 0)
+    if (file->judge || layout->facts->len > 0)
         return true;
 
     /* The file may still have what an old stored map did not keep. */
     g_auto(RecordedLayout) found = recorded_layout_of_file(trace_file(trace, index));
     file->own_layout = g_steal_pointer(&found.layout);
-    if (file->own_layout && layout_format(file->own_layout) == format)
+    if (file->own_layout && file->own_layout->format == format)
         file->judge = file->calls->start(trace, file->own_layout, settings, &file->why_not);
     return true;
 }

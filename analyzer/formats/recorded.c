@@ -65,7 +65,7 @@ static struct recorded_layout map_file(const struct trace_file *file,
     else if (*format && !found.change)
         found = map_unchanged(file, &now, *format);
     if (found.layout)
-        layout_set_format(found.layout, *format);
+        found.layout->format = *format;
 
     if (found.change && !*format)
         *format = format_by_extension(file->path);
@@ -112,7 +112,7 @@ static bool save_layout(const struct trace *trace, const struct trace_file *file
     g_auto(RecordedLayout) found = {0};
     found.layout = stored_map_load(trace->path, state_of(file), &found.warning, NULL);
     bool is_new = !found.layout;
-    const struct file_format *format = is_new ? NULL : layout_format(found.layout);
+    const struct file_format *format = is_new ? NULL : found.layout->format;
     if (is_new)
         found = map_file(file, &format);
     if (!format || format->is_live || (only && format != only))

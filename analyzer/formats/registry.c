@@ -81,5 +81,5 @@ char *format_titles(void)
 const struct reading_habits *layout_habits(const struct layout *layout)
 {
     static const struct reading_habits none;
-    return layout && layout_format(layout) ? &layout_format(layout)->habits : &none;
+    return layout && layout->format ? &layout->format->habits : &none;
 }

@@ -17,6 +17,8 @@ enum {
     VERSION = 2,
     CRC_SIZE = 4,
     NAME_DIGITS = 32,
+    LARGEST_MAP = 1 << 30,
+    LARGEST_COUNT = 1 << 25,
 };
 
 static void append_text(GByteArray *bytes, const char *text)
@@ -68,11 +70,11 @@ GByteArray *stored_map_encode(const struct layout *layout, struct file_state fil
     for (uint32_t name = 0; name < layout_name_count(layout); name++)
         append_text(bytes, layout_name(layout, name));
     append_blocks(bytes, layout);
-    append_text(bytes, layout_format(layout) ? layout_format(layout)->name : "");
+    append_text(bytes, layout->format ? layout->format->name : "");
     struct layout_piece background = layout_at(layout, UINT64_MAX);
     varint_append(bytes, background.kind);
     varint_append(bytes, background.structure);
-    append_numbers(bytes, layout_facts(layout));
+    append_numbers(bytes, layout->facts);
     uint32_t crc = little_endian_crc(bytes->data, bytes->len);
     return g_byte_array_append(bytes, (const uint8_t *)&crc, CRC_SIZE);
 }
@@ -98,7 +100,10 @@ static uint64_t take_below(struct varint_reader *from, uint64_t limit)
 /* Each item takes a byte at least. */
 static uint64_t take_count(struct varint_reader *from)
 {
-    return take_below(from, from->end - from->at);
+    uint64_t count = take_below(from, from->end - from->at + 1);
+    if (count > LARGEST_COUNT)
+        *from = (struct varint_reader){from->end, from->end, .failed = true, .is_past_limit = true};
+    return from->failed ? 0 : count;
 }
 
 static void take_blocks(struct varint_reader *from, struct layout *layout)
@@ -128,11 +133,11 @@ static void take_blocks(struct varint_reader *from, struct layout *layout)
 /* A format that is not known here still has its blocks. */
 static void take_format(struct varint_reader *from, struct layout *layout)
 {
-    layout_set_format(layout, format_named(take_text(from)));
+    layout->format = format_named(take_text(from));
     enum layout_kind kind = take_below(from, LAYOUT_KIND_COUNT);
     layout_set_background(layout, kind,
                           layout_name(layout, take_below(from, layout_name_count(layout))));
-    GArray *facts = g_array_set_size(layout_facts(layout), take_count(from));
+    GArray *facts = g_array_set_size(layout->facts, take_count(from));
     for (guint i = 0; i < facts->len; i++)
         g_array_index(facts, uint64_t, i) = varint_take(from);
 }
@@ -140,7 +145,7 @@ static void take_format(struct varint_reader *from, struct layout *layout)
 static struct layout *take_layout(struct varint_reader *from, uint64_t version)
 {
     struct layout *layout = layout_new();
-    layout_set_page_size(layout, varint_take(from));
+    layout->page_size = varint_take(from);
     uint64_t names = take_count(from);
     for (uint64_t name = 0; name < names && !from->failed; name++) {
         uint32_t number = layout_intern(layout, take_text(from));
@@ -148,7 +153,7 @@ static struct layout *take_layout(struct varint_reader *from, uint64_t version)
     }
     take_blocks(from, layout);
     if (version == 1)
-        layout_set_format(layout, FILE_FORMATS[0]); /* the only one that it could hold */
+        layout->format = FILE_FORMATS[0]; /* the only one that it could hold */
     else
         take_format(from, layout);
     layout_seal(layout, NULL, NULL);
@@ -160,6 +165,8 @@ static bool open_map(const uint8_t *data, size_t size, struct varint_reader *fro
 {
     if (size <= MAGIC_SIZE + CRC_SIZE || memcmp(data, MAGIC, MAGIC_SIZE) != 0)
         return fail(error, "not a stored map");
+    if (size > LARGEST_MAP)
+        return fail(error, "the map is larger than the limit of 1 GiB");
     *from = (struct varint_reader){.at = data + MAGIC_SIZE, .end = data + size - CRC_SIZE};
     *version = varint_take(from);
     if (*version < 1 || *version > VERSION)
@@ -183,6 +190,10 @@ struct layout *stored_map_decode(const uint8_t *data, size_t size, struct file_s
     }
     const char *stored_warning = take_text(&from);
     g_autoptr(Layout) layout = take_layout(&from, version);
+    if (from.is_past_limit) {
+        error_set(error, ERROR_INPUT, "the map has a count above the limit of 33,554,432");
+        return NULL;
+    }
     if (from.failed || from.at != from.end) {
         error_set(error, ERROR_INPUT, "the map is damaged at offset %td", from.at - data);
         return NULL;

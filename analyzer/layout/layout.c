@@ -5,25 +5,6 @@
 
 #include <stdlib.h>
 
-struct layout {
-    GArray *blocks;
-    GPtrArray *names;
-    GHashTable *name_numbers;
-    GByteArray *numbers; /* lists, each a count and its members */
-    enum layout_kind background_kind;
-    uint32_t background_structure;
-    uint64_t page_size;
-    const struct file_format *format;
-    GArray *facts;
-    bool is_unsorted;
-
-    /* Narrows a search: for each stretch of 2^slot_shift bytes, the first block that ends past its
-     * start. One more entry holds the count of blocks. */
-    uint32_t *slots;
-    size_t slot_count;
-    unsigned slot_shift;
-};
-
 static uint64_t room_after(uint64_t offset, uint64_t length)
 {
     return MIN(length, UINT64_MAX - offset);
@@ -103,31 +84,6 @@ void layout_set_background(struct layout *layout, enum layout_kind kind, const c
     layout->background_structure = layout_intern(layout, structure);
 }
 
-void layout_set_page_size(struct layout *layout, uint64_t size)
-{
-    layout->page_size = size;
-}
-
-uint64_t layout_page_size(const struct layout *layout)
-{
-    return layout->page_size;
-}
-
-void layout_set_format(struct layout *layout, const struct file_format *format)
-{
-    layout->format = format;
-}
-
-const struct file_format *layout_format(const struct layout *layout)
-{
-    return layout->format;
-}
-
-GArray *layout_facts(const struct layout *layout)
-{
-    return layout->facts;
-}
-
 /* A total order, so that which of two overlapping blocks stays does not depend on qsort. */
 static int compare_blocks(const void *left, const void *right)
 {
@@ -183,26 +139,6 @@ void layout_seal(struct layout *layout, layout_overlap_fn on_overlap, void *cont
     }
     g_array_set_size(layout->blocks, last + 1);
     build_slots(layout);
-}
-
-size_t layout_block_count(const struct layout *layout)
-{
-    return layout->blocks->len;
-}
-
-const struct layout_block *layout_blocks(const struct layout *layout)
-{
-    return (const struct layout_block *)layout->blocks->data;
-}
-
-uint32_t layout_name_count(const struct layout *layout)
-{
-    return layout->names->len;
-}
-
-const char *layout_name(const struct layout *layout, uint32_t name)
-{
-    return g_ptr_array_index(layout->names, name);
 }
 
 void layout_numbers(const struct layout *layout, const struct layout_block *block, GArray *numbers)

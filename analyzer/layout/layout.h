@@ -36,7 +36,26 @@ struct layout_block {
     uint8_t detail;     /* enum layout_detail */
 };
 
-typedef struct layout Layout;
+typedef struct layout {
+    const struct file_format *format; /* NULL for one that was given as extents */
+    uint64_t page_size;               /* for a file that is laid out in pages; otherwise 0 */
+    GArray *facts; /* of uint64_t: what its format's findings need beyond the blocks */
+
+    /* The rest is reached through the functions below. */
+    GArray *blocks;
+    GPtrArray *names;
+    GHashTable *name_numbers;
+    GByteArray *numbers; /* lists, each a count and its members */
+    enum layout_kind background_kind;
+    uint32_t background_structure;
+    bool is_unsorted;
+
+    /* Narrows a search: for each stretch of 2^slot_shift bytes, the first block that ends past its
+     * start. One more entry holds the count of blocks. */
+    uint32_t *slots;
+    size_t slot_count;
+    unsigned slot_shift;
+} Layout;
 
 /* To build one: add names and blocks in any order, then seal it. */
 struct layout *layout_new(void);
@@ -57,18 +76,6 @@ void layout_add(struct layout *layout, uint64_t offset, uint64_t length, enum la
 /* Bytes in no block are "unattributed", unless this says what they are. */
 void layout_set_background(struct layout *layout, enum layout_kind kind, const char *structure);
 
-/* For a file that is laid out in pages of this size; otherwise 0. */
-void layout_set_page_size(struct layout *layout, uint64_t size);
-uint64_t layout_page_size(const struct layout *layout);
-
-/* NULL for a layout that was given as extents. */
-struct file_format;
-void layout_set_format(struct layout *layout, const struct file_format *format);
-const struct file_format *layout_format(const struct layout *layout);
-
-/* An array of uint64_t, in which a format keeps what its findings need beyond the blocks. */
-GArray *layout_facts(const struct layout *layout);
-
 typedef void (*layout_overlap_fn)(const struct layout_block *kept,
                                   const struct layout_block *dropped, void *context);
 
@@ -79,10 +86,11 @@ typedef void (*layout_overlap_fn)(const struct layout_block *kept,
 void layout_seal(struct layout *layout, layout_overlap_fn on_overlap, void *context);
 
 /* To read a sealed one. */
-size_t layout_block_count(const struct layout *layout);
-const struct layout_block *layout_blocks(const struct layout *layout);
-uint32_t layout_name_count(const struct layout *layout);
-const char *layout_name(const struct layout *layout, uint32_t name);
+#define layout_block_count(layout) ((size_t)(layout)->blocks->len)
+#define layout_blocks(layout) ((const struct layout_block *)(layout)->blocks->data)
+#define layout_name_count(layout) ((layout)->names->len)
+#define layout_name(layout, name) ((const char *)(layout)->names->pdata[name])
+#define layout_page_size(layout) ((layout)->page_size)
 
 /* Replaces the contents of an array of uint64_t with the block's numbers. */
 void layout_numbers(const struct layout *layout, const struct layout_block *block, GArray *numbers);

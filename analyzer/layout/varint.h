@@ -17,7 +17,7 @@ static inline void varint_append(GByteArray *bytes, uint64_t number)
 
 struct varint_reader {
     const uint8_t *at, *end;
-    bool failed;
+    bool failed, is_past_limit;
 };
 
 /* Gives 0, and sets `failed`, for one that is cut or too long. */

@@ -14,7 +14,7 @@ static struct layout *map(const struct regular_file *file, char **warning)
         return NULL;
     if (map->warnings->len > 0)
         *warning = g_strconcat(
-            map->warnings->pdata[0],
+            map->stop ? map->stop : map->warnings->pdata[0],
             map->warnings->len > 1 ? "; `readscope hdf5 map` tells the rest" : "", NULL);
     return g_steal_pointer(&map->layout);
 }

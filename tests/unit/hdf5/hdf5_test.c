@@ -1,4 +1,4 @@
-#include "analyzer/formats/hdf5/walk/checksum.h"
+#include "analyzer/formats/hdf5/walk/bytes.h"
 #include "analyzer/formats/hdf5/walk/map.h"
 
 #include <criterion/criterion.h>

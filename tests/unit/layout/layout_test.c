@@ -80,7 +80,7 @@ Test(stored_map, comes_back_as_it_was)
     g_autoptr(GRand) chance = g_rand_new_with_seed(2);
     for (int round = 0; round < 50; round++) {
         g_autoptr(Layout) layout = random_layout(chance);
-        layout_set_page_size(layout, 4096);
+        layout->page_size = 4096;
         g_autoptr(GByteArray) bytes = stored_map_encode(layout, FILE_STATE, "cut");
         g_autofree char *warning = NULL;
         g_autoptr(Layout) copy =

@@ -151,7 +151,7 @@ bool audit_run(struct audit *audit, GError **error)
     g_autoptr(Hdf5Map) map = hdf5_map_file(audit->path, HDF5_DEFAULT_OPTIONS, error);
     if (!map)
         return false;
-    layout_set_format(map->layout, format_named("hdf5"));
+    map->layout->format = format_named("hdf5");
     audit->map = map;
     if (map->is_damaged)
         print_warnings(map->warnings); /* otherwise the report has them */

@@ -14,10 +14,9 @@ enum {
     MAX_SLOTS = 10000000,
 };
 
-static uint64_t chunks_along(const struct hdf5_dataset *dataset, const uint64_t *chunk,
-                             unsigned axis)
+static uint64_t chunks_along(const struct hdf5_axis *axis)
 {
-    return divide_up(dataset->shape[axis], chunk[axis]);
+    return divide_up(axis->length, axis->chunk);
 }
 
 uint64_t chunks_across(const struct hdf5_dataset *dataset, unsigned axis)
@@ -25,71 +24,69 @@ uint64_t chunks_across(const struct hdf5_dataset *dataset, unsigned axis)
     uint64_t chunks = 1;
     for (unsigned other = 0; other < dataset->rank; other++)
         if (other != axis)
-            chunks = capped_product(chunks, chunks_along(dataset, dataset->chunk_shape, other));
+            chunks = capped_product(chunks, chunks_along(&dataset->axes[other]));
     return MIN(chunks, dataset->chunk_count);
 }
 
-static char *shape_text(const uint64_t *shape, unsigned rank)
+/* "1000 x 500" */
+static char *chunk_text(const struct hdf5_dataset *dataset)
 {
     GString *text = g_string_new("");
-    for (unsigned axis = 0; axis < rank; axis++)
-        g_string_append_printf(text, "%s%" PRIu64, axis ? " x " : "", shape[axis]);
+    for (unsigned axis = 0; axis < dataset->rank; axis++)
+        g_string_append_printf(text, "%s%" PRIu64, axis ? " x " : "", dataset->axes[axis].chunk);
     return g_string_free(text, FALSE);
 }
 
-static uint64_t bytes_of_chunk(const struct hdf5_dataset *dataset, const uint64_t *chunk)
+static uint64_t bytes_of_chunk(const struct hdf5_dataset *dataset)
 {
     uint64_t bytes = dataset->element_bytes;
     for (unsigned axis = 0; axis < dataset->rank; axis++)
-        bytes = capped_product(bytes, chunk[axis]);
+        bytes = capped_product(bytes, dataset->axes[axis].chunk);
     return bytes;
 }
 
 /* Doubles the axis that has the most chunks. */
-static bool grow(const struct hdf5_dataset *dataset, uint64_t *chunk)
+static bool grow(struct hdf5_dataset *dataset)
 {
-    unsigned best = 0;
-    for (unsigned axis = 1; axis < dataset->rank; axis++)
-        if (chunks_along(dataset, chunk, axis) >= chunks_along(dataset, chunk, best))
+    struct hdf5_axis *best = dataset->axes;
+    for (struct hdf5_axis *axis = best + 1; axis < dataset->axes + dataset->rank; axis++)
+        if (chunks_along(axis) >= chunks_along(best))
             best = axis;
-    if (chunks_along(dataset, chunk, best) <= 1)
+    if (chunks_along(best) <= 1)
         return false;
-    chunk[best] = MIN(capped_product(2, chunk[best]), dataset->shape[best]);
+    best->chunk = MIN(capped_product(2, best->chunk), best->length);
     return true;
 }
 
 /* Halves the longest axis. */
-static bool shrink(const struct hdf5_dataset *dataset, uint64_t *chunk)
+static bool shrink(struct hdf5_dataset *dataset)
 {
-    unsigned best = 0;
-    for (unsigned axis = 1; axis < dataset->rank; axis++)
-        if (chunk[axis] > chunk[best])
+    struct hdf5_axis *best = dataset->axes;
+    for (struct hdf5_axis *axis = best + 1; axis < dataset->axes + dataset->rank; axis++)
+        if (axis->chunk > best->chunk)
             best = axis;
-    if (chunk[best] == 1)
+    if (best->chunk == 1)
         return false;
-    chunk[best] = divide_up(chunk[best], 2);
+    best->chunk = divide_up(best->chunk, 2);
     return true;
 }
 
-static char *rechunking_fix(const struct judge *judge, const struct hdf5_dataset *dataset)
+static char *rechunking_fix(const struct thresholds *limits, const struct hdf5_dataset *dataset)
 {
-    const struct thresholds *limits = &judge->settings.thresholds;
     uint64_t target = CLAMP(IDEAL_CHUNK, limits->min_chunk, limits->max_chunk);
-    uint64_t chunk[HDF5_MAX_RANK] = {1};
+    g_autofree struct hdf5_dataset *better = g_memdup2(dataset, hdf5_dataset_size(dataset->rank));
     for (unsigned axis = 0; axis < dataset->rank; axis++)
-        chunk[axis] = MAX(1, MIN(dataset->chunk_shape[axis], dataset->shape[axis]));
-    while (bytes_of_chunk(dataset, chunk) > target && shrink(dataset, chunk))
+        better->axes[axis].chunk = MAX(1, chunk_extent(dataset, axis));
+    while (bytes_of_chunk(better) > target && shrink(better))
         continue;
-    while (bytes_of_chunk(dataset, chunk) < MAX(limits->min_chunk, target / 2) &&
-           grow(dataset, chunk))
+    while (bytes_of_chunk(better) < MAX(limits->min_chunk, target / 2) && grow(better))
         continue;
-
-    g_autofree char *shape = shape_text(chunk, dataset->rank);
+    g_autofree char *shape = chunk_text(better);
     return g_strdup_printf(
         "Have its writer use chunks of about %s, such as %s elements, and shape them like the "
         "parts "
         "that are read: each chunk costs a request, and a smaller part can still fetch all of one.",
-        human_size(bytes_of_chunk(dataset, chunk)).text, shape);
+        human_size(bytes_of_chunk(better)).text, shape);
 }
 
 /* Of a recorded program: only if it read several of the small ones, or a large one whole. */
@@ -114,7 +111,7 @@ static struct finding chunk_size(const struct judge *judge, const struct hdf5_da
     const char *name = layout_name(judge->layout, dataset->name);
     uint64_t limit =
         is_small ? judge->settings.thresholds.min_chunk : judge->settings.thresholds.max_chunk;
-    g_autofree char *shape = shape_text(dataset->chunk_shape, dataset->rank);
+    g_autofree char *shape = chunk_text(dataset);
     g_autofree char *more =
         others ? g_strdup_printf(" The chunks of %u more dataset%s are out of bounds too.", others,
                                  plural(others))
@@ -133,7 +130,7 @@ static struct finding chunk_size(const struct judge *judge, const struct hdf5_da
             is_small ? "Each is a read of its own, and an entry in the chunk index."
                      : "Reading one element can fetch a whole chunk.",
             more),
-        .fix = rechunking_fix(judge, dataset),
+        .fix = rechunking_fix(&judge->settings.thresholds, dataset),
         .measures = {{"chunks", dataset->chunk_count},
                      {"chunk_bytes", dataset->chunk_bytes},
                      {"threshold", limit}},
@@ -151,11 +148,12 @@ static gint compare_cost(gconstpointer left, gconstpointer right)
 static void check_sizes(const struct judge *judge, GArray *findings)
 {
     g_autoptr(GPtrArray) datasets = g_ptr_array_new();
-    for (guint i = 0; i < judge->facts.chunked->len; i++) {
-        struct hdf5_dataset *dataset = &g_array_index(judge->facts.chunked, struct hdf5_dataset, i);
-        if ((!judge->settings.only_this_dataset || dataset->name == judge->settings.dataset) &&
+    for (uint32_t name = 0; name < layout_name_count(judge->layout); name++) {
+        const struct hdf5_dataset *dataset = judge->objects[name].dataset;
+        if (dataset &&
+            (!judge->settings.only_this_dataset || dataset->name == judge->settings.dataset) &&
             (has_small_chunks(judge, dataset) || has_large_chunks(judge, dataset)))
-            g_ptr_array_add(datasets, dataset);
+            g_ptr_array_add(datasets, (void *)dataset);
     }
     g_ptr_array_sort(datasets, compare_cost);
     guint named = MIN(datasets->len, MAX_DATASETS_NAMED);
@@ -186,7 +184,7 @@ static char *cache_evidence(const struct judge *judge, const struct object_use *
                               human_size(use->bytes_read_again).text)
             : g_strdup_printf("Reading it whole is not affected, but reading it row by row would "
                               "fetch a chunk up to %s times; --rows 1 measures that.",
-                              human_count(MIN(dataset->chunk_shape[0], dataset->shape[0])).text);
+                              human_count(chunk_extent(dataset, 0)).text);
     return g_strdup_printf(
         "%s %s chunk%s, which take%s %s, and %s %s%s. %s",
         is_audit ? "One row lies in" : "The reads keep returning to", human_count(band).text,
@@ -201,8 +199,7 @@ static char *cache_evidence(const struct judge *judge, const struct object_use *
 static bool would_miss_by_rows(const struct hdf5_dataset *dataset, uint64_t cache)
 {
     return capped_product(chunks_across(dataset, 0), dataset->chunk_bytes) > cache &&
-           MIN(dataset->chunk_shape[0], dataset->shape[0]) > 1 &&
-           (dataset->is_filtered || dataset->chunk_bytes <= cache);
+           chunk_extent(dataset, 0) > 1 && (dataset->is_filtered || dataset->chunk_bytes <= cache);
 }
 
 /* The dataset that lost most to the cache's size; or one that an audit read whole, and would. */
@@ -252,7 +249,7 @@ static void check_cache(const struct judge *judge, GArray *findings)
 
 void check_chunks(const struct judge *judge, GArray *findings)
 {
-    if (judge->facts.file_size > TINY_FILE)
+    if (judge->facts->file_size > TINY_FILE)
         check_sizes(judge, findings);
     check_cache(judge, findings);
 }

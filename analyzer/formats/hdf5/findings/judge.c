@@ -15,10 +15,44 @@ const struct judge_settings DEFAULT_JUDGE_SETTINGS = {
 static void free_judge(void *state)
 {
     struct judge *judge = state;
-    g_array_unref(judge->facts.chunked);
     g_free(judge->blocks);
     g_free(judge->objects);
     g_free(judge);
+}
+
+static bool take_dataset(struct judge *judge, struct bytes *from)
+{
+    const struct hdf5_dataset *dataset = (const void *)from->at;
+    if (from->left < sizeof *dataset || dataset->name >= layout_name_count(judge->layout) ||
+        dataset->chunk_count == 0 || dataset->rank == 0 || dataset->rank > HDF5_MAX_RANK ||
+        take_bytes(from, hdf5_dataset_size(dataset->rank)).overrun)
+        return false;
+    for (unsigned axis = 0; axis < dataset->rank; axis++)
+        if (dataset->axes[axis].chunk == 0)
+            return false;
+    struct object_use *use = &judge->objects[dataset->name];
+    use->dataset = dataset;
+    for (unsigned axis = 0; axis < dataset->rank; axis++)
+        if (chunk_extent(dataset, axis) > 1)
+            use->widest_slab = MAX(use->widest_slab, chunks_across(dataset, axis));
+    return true;
+}
+
+/* Gives NULL, or why the layout has none to give. */
+static const char *take_facts(struct judge *judge)
+{
+    const GArray *numbers = judge->layout->facts;
+    struct bytes from = {(const void *)numbers->data, numbers->len * sizeof(uint64_t), false};
+    judge->facts = (const void *)take_bytes(&from, sizeof *judge->facts).at;
+    if (from.overrun)
+        return "the file is no longer as it was recorded, and its stored map, of version 1, lacks "
+               "the shapes of its datasets; record again with --maps";
+    if (judge->facts->is_damaged)
+        return "the file is damaged, or past a limit; `readscope hdf5 map` tells where";
+    while (from.left > 0)
+        if (!take_dataset(judge, &from))
+            return "its stored map describes a dataset wrongly; record again with --maps";
+    return NULL;
 }
 
 static void *start(const struct trace *trace, const struct layout *layout, const void *settings,
@@ -32,16 +66,7 @@ static void *start(const struct trace *trace, const struct layout *layout, const
         .blocks = g_new0(struct block_use, layout_block_count(layout)),
         .objects = g_new0(struct object_use, layout_name_count(layout)),
     };
-    *why_not = hdf5_facts_take(layout, &judge->facts);
-    for (guint i = 0; i < judge->facts.chunked->len; i++) {
-        const struct hdf5_dataset *dataset =
-            &g_array_index(judge->facts.chunked, struct hdf5_dataset, i);
-        struct object_use *use = &judge->objects[dataset->name];
-        use->dataset = dataset;
-        for (unsigned axis = 0; axis < dataset->rank; axis++)
-            if (MIN(dataset->chunk_shape[axis], dataset->shape[axis]) > 1)
-                use->widest_slab = MAX(use->widest_slab, chunks_across(dataset, axis));
-    }
+    *why_not = take_facts(judge);
     if (*why_not)
         g_clear_pointer(&judge, free_judge);
     return judge;

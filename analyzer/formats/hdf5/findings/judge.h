@@ -58,7 +58,7 @@ struct object_use {
 struct judge {
     const struct trace *trace;
     const struct layout *layout;
-    struct hdf5_facts facts;
+    const struct hdf5_facts *facts;
     struct judge_settings settings;
 
     uint64_t reads, metadata_reads, heap_reads;
@@ -71,6 +71,12 @@ struct judge {
 };
 
 bool block_is(const struct layout *layout, const struct layout_block *block, const char *structure);
+
+/* A chunk may be longer than its dataset. */
+static inline uint64_t chunk_extent(const struct hdf5_dataset *dataset, unsigned axis)
+{
+    return MIN(dataset->axes[axis].chunk, dataset->axes[axis].length);
+}
 
 /* How many chunks one index of this axis lies in. */
 uint64_t chunks_across(const struct hdf5_dataset *dataset, unsigned axis);

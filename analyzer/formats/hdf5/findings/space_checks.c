@@ -82,7 +82,7 @@ static uint64_t choose_page(const struct judge *judge, const struct space *space
 {
     uint64_t metadata = space->metadata_bytes + space->metadata_bytes / 8;
     uint64_t chunks = CHUNKS_TO_A_PAGE * (space->raw_bytes / MAX(1, space->raw_blocks));
-    uint64_t wanted = MAX(metadata, MIN(chunks, judge->facts.file_size / (2 * PAGES_TO_A_FILE)));
+    uint64_t wanted = MAX(metadata, MIN(chunks, judge->facts->file_size / (2 * PAGES_TO_A_FILE)));
     uint64_t page = SMALLEST_PAGE;
     while (page < wanted && page <= judge->settings.thresholds.max_page / 2)
         page *= 2;
@@ -113,7 +113,8 @@ static char *paging_fix(const struct judge *judge, const struct space *space, ui
         ". They help only readers with a page buffer: page_buf_size=%" PRIu64
         ". Padding can add about %s to the file's %s.",
         human_size(page).text, page, buffer_for(space, page),
-        human_size(padding_for(judge->layout, page)).text, human_size(judge->facts.file_size).text);
+        human_size(padding_for(judge->layout, page)).text,
+        human_size(judge->facts->file_size).text);
 }
 
 static struct finding scattered_metadata(const struct judge *judge, const struct space *space,
@@ -127,7 +128,7 @@ static struct finding scattered_metadata(const struct judge *judge, const struct
             "%s of metadata is spread over %s, with raw data between. Metadata took %s of the %s "
             "reads, and a client needs a request for each region that it touches.",
             human_size(space->metadata_bytes).text,
-            human_size(space->last_end - judge->facts.user_block_size).text,
+            human_size(space->last_end - judge->facts->user_block_size).text,
             human_count(judge->metadata_reads).text, human_count(judge->reads).text),
         .fix = paging_fix(judge, space, page),
         .measures = {{"regions", space->regions},
@@ -145,7 +146,7 @@ static uint64_t pages_of_metadata(const struct space *space, uint64_t page)
 static bool paging_pays(const struct judge *judge, const struct space *space, uint64_t page)
 {
     return layout_page_size(judge->layout) == 0 &&
-           (space->regions > 1 || judge->facts.file_size > SMALL_FILE) &&
+           (space->regions > 1 || judge->facts->file_size > SMALL_FILE) &&
            judge->metadata_reads - judge->heap_reads >
                READS_BEFORE_PAGES + MIN(pages_of_metadata(space, page), space->regions_read);
 }
@@ -187,7 +188,7 @@ static struct finding costly_heaps(const struct judge *judge, const struct heaps
         .summary = fill_file
                        ? g_strdup_printf(
                              "%s global heaps fill %s of the file", human_count(heaps->count).text,
-                             human_percentage((double)heaps->bytes / judge->facts.file_size).text)
+                             human_percentage((double)heaps->bytes / judge->facts->file_size).text)
                        : g_strdup_printf("%s global heap%s among the data%s",
                                          human_count(heaps->count).text,
                                          heaps->count == 1 ? " lies" : "s lie",
@@ -215,17 +216,17 @@ static void add_finding(GArray *findings, struct finding finding)
 
 void check_space(const struct judge *judge, GArray *findings)
 {
-    if (judge->facts.file_size <= TINY_FILE)
+    if (judge->facts->file_size <= TINY_FILE)
         return;
     const struct thresholds *limits = &judge->settings.thresholds;
-    struct space space = measure_space(judge->layout, judge->facts.user_block_size,
+    struct space space = measure_space(judge->layout, judge->facts->user_block_size,
                                        judge->settings.is_audit ? NULL : judge->blocks);
     uint64_t page = choose_page(judge, &space);
     if (space.regions_read > limits->max_regions)
         add_finding(findings, scattered_metadata(judge, &space, page));
     if (paging_pays(judge, &space, page))
         add_finding(findings, no_paging(judge, &space, page));
-    if (space.all_heaps.bytes > judge->facts.file_size / 2 &&
+    if (space.all_heaps.bytes > judge->facts->file_size / 2 &&
         space.all_heaps.read > MAX(limits->max_heaps, 1))
         add_finding(findings, costly_heaps(judge, &space.all_heaps, true));
     else if (space.heaps_among_data.read > limits->max_heaps && space.raw_blocks > 0)

@@ -1,4 +1,4 @@
-#include "analyzer/formats/hdf5/walk/arrays.h"
+#include "analyzer/formats/hdf5/walk/containers.h"
 
 enum {
     HEADER_PREFIX_SIZE = SIGNATURE_SIZE + 2,

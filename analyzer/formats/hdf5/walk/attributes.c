@@ -1,8 +1,4 @@
-#include "analyzer/formats/hdf5/walk/attributes.h"
-
-#include "analyzer/formats/hdf5/walk/dense.h"
-#include "analyzer/formats/hdf5/walk/global_heap.h"
-#include "analyzer/formats/hdf5/walk/shared.h"
+#include "analyzer/formats/hdf5/walk/objects.h"
 
 enum {
     TYPE_IS_SHARED = 0x01,
@@ -36,12 +32,11 @@ static void visit_attribute(struct walk *walk, const struct message *message, vo
         return;
     }
 
-    struct datatype *type = datatype_read(walk, &type_message);
+    g_autoptr(Datatype) type = datatype_read(walk, &type_message);
     struct dataspace space;
     if (type && type->kind != DATATYPE_PLAIN && dataspace_read(walk, &space_message, &space))
         global_heaps_scan(walk, type,
                           take_bytes(&from, capped_product(space.element_count, type->size)));
-    datatype_free(type);
 }
 
 void attributes_walk(struct walk *walk, const struct header *header)

@@ -1,4 +1,4 @@
-#include "analyzer/formats/hdf5/walk/btree.h"
+#include "analyzer/formats/hdf5/walk/containers.h"
 
 enum {
     ANY_LEVEL = -1

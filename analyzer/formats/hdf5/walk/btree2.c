@@ -1,4 +1,4 @@
-#include "analyzer/formats/hdf5/walk/btree.h"
+#include "analyzer/formats/hdf5/walk/containers.h"
 
 enum {
     MAX_DEPTH = 64,
@@ -17,7 +17,7 @@ struct shape {
 /* A pointer holds counts of the records below it, in fields just wide enough for a full tree. */
 static bool measure(const struct walk *walk, struct shape *shape, unsigned depth)
 {
-    if (depth > MAX_DEPTH || shape->record_size == 0 || shape->node_size < NODE_OVERHEAD)
+    if (shape->record_size == 0 || shape->node_size < NODE_OVERHEAD)
         return false;
     uint64_t room = shape->node_size - NODE_OVERHEAD;
     uint64_t most_below = room / shape->record_size;
@@ -72,7 +72,9 @@ void btree2_walk(struct walk *walk, uint64_t address, const struct btree2 *tree)
     skip(&from, 2); /* when to split and merge */
     uint64_t root = take_address(walk, &from);
     uint64_t count = take_number(&from, 2);
-    if (type != tree->type || !measure(walk, &shape, depth))
+    if (depth > MAX_DEPTH)
+        walk_damage(walk, address, tree->structure, "is deeper than the limit of %d", MAX_DEPTH);
+    else if (type != tree->type || !measure(walk, &shape, depth))
         walk_damage(walk, address, tree->structure, "is corrupt: its type or shape is impossible");
     else
         walk_node(walk, &shape, root, count, depth);

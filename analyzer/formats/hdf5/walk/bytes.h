@@ -108,3 +108,6 @@ static inline uint64_t divide_up(uint64_t total, uint64_t part)
 {
     return total / part + (total % part != 0);
 }
+
+/* Bob Jenkins's lookup3 hash with a seed of 0, which ends the format's newer structures. */
+uint32_t hdf5_checksum(const uint8_t *data, size_t size);

@@ -1,7 +1,6 @@
-#include "analyzer/formats/hdf5/walk/checksum.h"
+#include "analyzer/formats/hdf5/walk/bytes.h"
 
 #include <endian.h>
-#include <string.h>
 
 enum {
     ROUND_SIZE = 12

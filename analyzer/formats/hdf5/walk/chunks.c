@@ -1,8 +1,4 @@
-#include "analyzer/formats/hdf5/walk/chunks.h"
-
-#include "analyzer/formats/hdf5/walk/arrays.h"
-#include "analyzer/formats/hdf5/walk/btree.h"
-#include "analyzer/formats/hdf5/walk/global_heap.h"
+#include "analyzer/formats/hdf5/walk/objects.h"
 
 enum index_type {
     INDEX_SINGLE = 1,
@@ -30,7 +26,7 @@ struct chunking {
 static bool is_partial(const struct hdf5_dataset *dataset, const uint64_t *start)
 {
     for (unsigned axis = 0; axis < dataset->rank; axis++)
-        if (capped_sum(start[axis], dataset->chunk_shape[axis]) > dataset->shape[axis])
+        if (capped_sum(start[axis], dataset->axes[axis].chunk) > dataset->axes[axis].length)
             return true;
     return false;
 }
@@ -95,7 +91,7 @@ static void visit_btree2_record(struct walk *walk, struct bytes record, uint64_t
         take_entry(walk, chunking, take_bytes(&record, record.left - 8 * (size_t)dataset->rank));
     uint64_t start[HDF5_MAX_RANK];
     for (unsigned axis = 0; axis < dataset->rank; axis++)
-        start[axis] = capped_product(take_number(&record, 8), dataset->chunk_shape[axis]);
+        start[axis] = capped_product(take_number(&record, 8), dataset->axes[axis].chunk);
     if (range.offset == NO_ADDRESS)
         walk_damage(walk, node, HDF5_CHUNK_BTREE2, "is corrupt: a record has no address");
     else
@@ -108,7 +104,7 @@ static void locate(const struct chunking *chunking, uint64_t number, uint64_t *s
     for (unsigned i = dataset->rank; i-- > 0;) {
         unsigned axis = chunking->axes[i];
         uint64_t position = i > 0 ? number % chunking->grid[axis] : number;
-        start[axis] = capped_product(position, dataset->chunk_shape[axis]);
+        start[axis] = capped_product(position, dataset->axes[axis].chunk);
         number /= chunking->grid[axis];
     }
 }
@@ -133,14 +129,14 @@ static void walk_implicit(struct walk *walk, const struct chunking *chunking, ui
         uint64_t number = 0;
         for (unsigned axis = 0; axis < dataset->rank; axis++)
             number = capped_sum(capped_product(number, chunking->grid[axis]),
-                                start[axis] / dataset->chunk_shape[axis]);
+                                start[axis] / dataset->axes[axis].chunk);
         uint64_t offset = capped_sum(address, capped_product(number, dataset->chunk_bytes));
         add_chunk(walk, chunking, (struct filtered){offset, dataset->chunk_bytes, 0, 0}, start);
 
         more = false;
         for (unsigned axis = dataset->rank; axis-- > 0 && !more && offset < walk->map->file_size;) {
-            more = dataset->shape[axis] - start[axis] > dataset->chunk_shape[axis];
-            start[axis] = more ? start[axis] + dataset->chunk_shape[axis] : 0;
+            more = dataset->axes[axis].length - start[axis] > dataset->axes[axis].chunk;
+            start[axis] = more ? start[axis] + dataset->axes[axis].chunk : 0;
         }
     }
 }
@@ -166,7 +162,7 @@ static bool take_chunking(struct walk *walk, struct chunking *chunking, struct b
         return false;
     uint64_t elements = 1;
     for (unsigned axis = 0; axis < dataset->rank; axis++) {
-        uint64_t extent = dataset->chunk_shape[axis] = take_number(from, width);
+        uint64_t extent = dataset->axes[axis].chunk = take_number(from, width);
         if (extent == 0)
             return false;
         elements = capped_product(elements, extent);

@@ -1,9 +1,4 @@
-#include "analyzer/formats/hdf5/walk/dataset.h"
-
-#include "analyzer/formats/hdf5/walk/chunks.h"
-#include "analyzer/formats/hdf5/walk/global_heap.h"
-#include "analyzer/formats/hdf5/walk/local_heap.h"
-#include "analyzer/formats/hdf5/walk/shared.h"
+#include "analyzer/formats/hdf5/walk/objects.h"
 
 enum {
     LAST_OLD_LAYOUT = 2,
@@ -122,15 +117,14 @@ static bool read_filters(struct walk *walk, const struct header *header, struct 
 static struct hdf5_dataset *add_dataset(struct walk *walk, const struct stored_data *data)
 {
     unsigned rank = data->space.rank;
-    struct hdf5_dataset *dataset = g_malloc0(sizeof *dataset + 2 * rank * sizeof(uint64_t));
+    struct hdf5_dataset *dataset = g_malloc0(hdf5_dataset_size(rank));
     dataset->name = walk->object;
     dataset->is_filtered = data->filters.count > 0;
     dataset->rank = rank;
     dataset->element_bytes = data->type->size;
     dataset->bytes = capped_product(data->space.element_count, data->type->size);
-    dataset->shape = (uint64_t *)(dataset + 1);
-    dataset->chunk_shape = dataset->shape + rank;
-    memcpy(dataset->shape, data->space.shape, rank * sizeof(uint64_t));
+    for (unsigned axis = 0; axis < rank; axis++)
+        dataset->axes[axis].length = data->space.shape[axis];
     g_ptr_array_add(walk->map->datasets, dataset);
     return dataset;
 }
@@ -138,12 +132,12 @@ static struct hdf5_dataset *add_dataset(struct walk *walk, const struct stored_d
 const struct hdf5_dataset *dataset_walk(struct walk *walk, const struct header *header)
 {
     const struct message *layout = header_find(header, MESSAGE_LAYOUT);
-    struct stored_data data = {.type = datatype_read(walk, header_find(header, MESSAGE_DATATYPE))};
+    g_autoptr(Datatype) type = datatype_read(walk, header_find(header, MESSAGE_DATATYPE));
+    struct stored_data data = {.type = type};
     if (!data.type || !dataspace_read(walk, header_find(header, MESSAGE_DATASPACE), &data.space) ||
         !read_filters(walk, header, &data.filters)) {
         walk_damage(walk, layout->offset, HDF5_OBJECT_HEADER,
                     "lacks a usable datatype, dataspace or list of filters");
-        datatype_free(data.type);
         return NULL;
     }
     data.dataset = add_dataset(walk, &data);
@@ -152,6 +146,5 @@ const struct hdf5_dataset *dataset_walk(struct walk *walk, const struct header *
         walk_damage(walk, layout->offset, HDF5_OBJECT_HEADER, "has a corrupt or unknown layout");
     walk_external_files(walk, header, data.dataset);
     scan_fill_value(walk, header, data.type);
-    datatype_free(data.type);
     return data.dataset;
 }

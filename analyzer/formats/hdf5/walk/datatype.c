@@ -1,6 +1,4 @@
-#include "analyzer/formats/hdf5/walk/datatype.h"
-
-#include "analyzer/formats/hdf5/walk/shared.h"
+#include "analyzer/formats/hdf5/walk/objects.h"
 
 enum datatype_class {
     CLASS_INTEGER,
@@ -25,6 +23,8 @@ enum {
     SPACE_HAS_MAX_SHAPE = 0x01,
     SPACE_IS_NULL = 2,
 };
+
+static const uint8_t TOO_DEEP; /* where a cursor stays once it has met that limit */
 
 static struct datatype *take_type(struct bytes *from, unsigned depth);
 
@@ -103,8 +103,10 @@ static struct datatype *take_type(struct bytes *from, unsigned depth)
     unsigned bits = take_number(from, 3);
     struct datatype *type = g_new0(struct datatype, 1);
     type->size = take_number(from, 4);
-    if (from->overrun || version == 0 || class > CLASS_COMPLEX || ++depth > MAX_NESTING) {
+    if (from->overrun || version == 0 || class > CLASS_COMPLEX) {
         skip(from, TOO_LARGE);
+    } else if (++depth > MAX_NESTING) {
+        *from = (struct bytes){.at = &TOO_DEEP, .overrun = true};
     } else if (class <= CLASS_BITFIELD) {
         skip(from, property_sizes[class]);
     } else if (class == CLASS_OPAQUE) {
@@ -135,7 +137,10 @@ struct datatype *datatype_read(struct walk *walk, const struct message *message)
         return NULL;
     struct datatype *type = take_type(&from, 0);
     if (from.overrun || type->size == 0) {
-        walk_damage(walk, message->offset, HDF5_OBJECT_HEADER, "has a corrupt or unknown datatype");
+        walk_damage(walk, message->offset, HDF5_OBJECT_HEADER,
+                    from.at == &TOO_DEEP
+                        ? "has a datatype that is nested deeper than the limit of 128"
+                        : "has a corrupt or unknown datatype");
         g_clear_pointer(&type, datatype_free);
     }
     return type;

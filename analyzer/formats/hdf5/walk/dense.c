@@ -1,8 +1,4 @@
-#include "analyzer/formats/hdf5/walk/dense.h"
-
-#include "analyzer/formats/hdf5/walk/btree.h"
-#include "analyzer/formats/hdf5/walk/fractal_heap.h"
-#include "analyzer/formats/hdf5/walk/shared.h"
+#include "analyzer/formats/hdf5/walk/objects.h"
 
 enum {
     INFO_TRACKS_ORDER = 0x01,

@@ -1,4 +1,4 @@
-#include "analyzer/formats/hdf5/walk/filters.h"
+#include "analyzer/formats/hdf5/walk/containers.h"
 
 #include <lzf.h>
 #include <zlib.h>

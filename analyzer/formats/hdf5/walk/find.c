@@ -34,9 +34,8 @@ static const struct hdf5_entry *follow(struct search *search, const char *path)
         g_string_append_printf(search->place, "/%s", *name);
         entry = entry_here(search);
         if (entry && entry->kind == HDF5_ALIAS) {
-            if (search->links_left == 0)
+            if (--search->links_left == 0)
                 return NULL;
-            search->links_left--;
             g_string_truncate(search->place, parent_length);
             entry = follow(search, entry->target);
         }
@@ -68,8 +67,9 @@ const struct hdf5_dataset *hdf5_find_dataset(const struct hdf5_map *map, const c
 {
     g_autoptr(GString) place = g_string_new("");
     const struct hdf5_entry *entry = g_hash_table_lookup(map->entries, path);
+    struct search search = {map, place, MAX_LINKS_FOLLOWED + 1};
     if (!entry || entry->kind != HDF5_DATASET)
-        entry = follow(&(struct search){map, place, MAX_LINKS_FOLLOWED}, path);
+        entry = follow(&search, path);
     if (entry && entry->kind == HDF5_DATASET)
         return entry->dataset;
 
@@ -78,6 +78,14 @@ const struct hdf5_dataset *hdf5_find_dataset(const struct hdf5_map *map, const c
                   place->str, entry->target);
     } else if (entry && entry->kind == HDF5_GROUP) {
         error_set(error, ERROR_INPUT, "%s: %s is a group, not a dataset", file, path);
+    } else if (search.links_left == 0) {
+        error_set(error, ERROR_INPUT, "%s: %s leads through more links than the limit of %d", file,
+                  path, MAX_LINKS_FOLLOWED);
+    } else if (place->len > HDF5_LONGEST_GROUP_PATH) {
+        error_set(error, ERROR_INPUT,
+                  "%s: a group's path is past the limit of 4,096 bytes; `readscope hdf5 map` names "
+                  "its members by its address",
+                  file);
     } else if (map->is_damaged) {
         error_set(error, ERROR_INPUT, "%s: no dataset %s in the part that could be mapped", file,
                   path);

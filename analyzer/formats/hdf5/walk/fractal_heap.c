@@ -1,8 +1,4 @@
-#include "analyzer/formats/hdf5/walk/fractal_heap.h"
-
-#include "analyzer/formats/hdf5/walk/btree.h"
-#include "analyzer/formats/hdf5/walk/filters.h"
-#include "analyzer/formats/hdf5/walk/free_space.h"
+#include "analyzer/formats/hdf5/walk/containers.h"
 
 enum {
     BLOCKS_HAVE_CHECKSUMS = 0x02,

@@ -1,4 +1,4 @@
-#include "analyzer/formats/hdf5/walk/free_space.h"
+#include "analyzer/formats/hdf5/walk/containers.h"
 
 enum {
     OLD_STRATEGY_PERSIST = 1,
@@ -78,7 +78,7 @@ void free_space_walk_file(struct walk *walk, struct bytes message, struct layout
         return;
     }
     if (version == 1 && strategy == STRATEGY_PAGE)
-        layout_set_page_size(walk->map->layout, page_size);
+        walk->map->layout->page_size = page_size;
     while (addresses.left > 0)
         free_space_walk_manager(walk, take_address(walk, &addresses), sections);
 }

@@ -1,6 +1,6 @@
-#include "analyzer/formats/hdf5/walk/global_heap.h"
+#include "analyzer/formats/hdf5/walk/objects.h"
 
-#include <inttypes.h>
+#include "analyzer/base/units.h"
 
 #define HEAP_START "GCOL\1\0\0\0"
 
@@ -21,34 +21,12 @@ struct global_heap {
     GHashTable *objects; /* their places by index; only when values in it point further */
 };
 
-struct global_heaps {
-    GPtrArray *all;
-    GHashTable *by_address;
-    uint64_t scanned_bytes;
-    uint32_t first_unscanned; /* a dataset's name */
-};
-
-static void free_heap(gpointer pointer)
+void global_heap_free(void *pointer)
 {
     struct global_heap *heap = pointer;
     g_array_unref(heap->referrers);
     g_clear_pointer(&heap->objects, g_hash_table_unref);
     g_free(heap);
-}
-
-struct global_heaps *global_heaps_new(void)
-{
-    struct global_heaps *heaps = g_new0(struct global_heaps, 1);
-    heaps->all = g_ptr_array_new_with_free_func(free_heap);
-    heaps->by_address = g_hash_table_new(NULL, NULL);
-    return heaps;
-}
-
-void global_heaps_free(struct global_heaps *heaps)
-{
-    g_ptr_array_unref(heaps->all);
-    g_hash_table_unref(heaps->by_address);
-    g_free(heaps);
 }
 
 /* The prefix of a heap and that of each object in it have the same size. */
@@ -73,8 +51,8 @@ static struct global_heap *open_heap(struct walk *walk, uint64_t address)
     struct global_heap *heap = g_new0(struct global_heap, 1);
     heap->address = address;
     heap->referrers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    g_ptr_array_add(walk->global_heaps->all, heap);
-    g_hash_table_insert(walk->global_heaps->by_address, ADDRESS_KEY(address), heap);
+    g_ptr_array_add(walk->global_heaps, heap);
+    g_hash_table_insert(walk->heaps_by_address, ADDRESS_KEY(address), heap);
 
     g_autoptr(GBytes) prefix = walk_fetch(walk, address, prefix_size(walk), HDF5_GLOBAL_HEAP);
     heap->length = prefix ? heap_length(walk, bytes_of(prefix)) : 0;
@@ -83,12 +61,11 @@ static struct global_heap *open_heap(struct walk *walk, uint64_t address)
     return heap;
 }
 
-static struct global_heap *refer(struct walk *walk, uint64_t address)
+struct global_heap *global_heaps_refer(struct walk *walk, uint64_t address)
 {
     if (address == NO_ADDRESS || address == walk->base)
         return NULL; /* an empty value */
-    struct global_heap *heap =
-        g_hash_table_lookup(walk->global_heaps->by_address, ADDRESS_KEY(address));
+    struct global_heap *heap = g_hash_table_lookup(walk->heaps_by_address, ADDRESS_KEY(address));
     if (!heap)
         heap = open_heap(walk, address);
     if (!heap || heap->length == 0)
@@ -99,11 +76,6 @@ static struct global_heap *refer(struct walk *walk, uint64_t address)
     if (referrers->len == 0 || g_array_index(referrers, uint64_t, referrers->len - 1) != object)
         g_array_append_val(referrers, object);
     return heap;
-}
-
-void global_heaps_refer(struct walk *walk, uint64_t address)
-{
-    refer(walk, address);
 }
 
 static void index_objects(struct walk *walk, struct global_heap *heap)
@@ -129,7 +101,7 @@ static void index_objects(struct walk *walk, struct global_heap *heap)
 static void scan_sequence(struct walk *walk, const struct datatype *type, struct bytes value)
 {
     uint64_t count = take_number(&value, 4);
-    struct global_heap *heap = refer(walk, take_address(walk, &value));
+    struct global_heap *heap = global_heaps_refer(walk, take_address(walk, &value));
     if (!heap || !type->parts)
         return;
     if (!heap->objects)
@@ -155,7 +127,7 @@ static void scan_reference(struct walk *walk, struct bytes value)
     bool is_external = take_number(&value, 1) & REFERENCE_IS_EXTERNAL;
     skip(&value, 4);
     if (kind > REFERENCE_TO_OBJECT || (kind == REFERENCE_TO_OBJECT && is_external))
-        refer(walk, take_address(walk, &value));
+        global_heaps_refer(walk, take_address(walk, &value));
 }
 
 static void scan_element(struct walk *walk, const struct datatype *type, struct bytes value)
@@ -163,7 +135,7 @@ static void scan_element(struct walk *walk, const struct datatype *type, struct 
     if (type->kind == DATATYPE_SEQUENCE) {
         scan_sequence(walk, type, value);
     } else if (type->kind == DATATYPE_REGION) {
-        refer(walk, take_address(walk, &value));
+        global_heaps_refer(walk, take_address(walk, &value));
     } else if (type->kind == DATATYPE_REFERENCE) {
         scan_reference(walk, value);
     } else if (type->kind == DATATYPE_ARRAY) {
@@ -188,14 +160,13 @@ void global_heaps_scan(struct walk *walk, const struct datatype *type, struct by
 
 static bool may_scan(struct walk *walk, const struct filters *filters, uint64_t size)
 {
-    struct global_heaps *heaps = walk->global_heaps;
     if (filters_are_known(filters) && size <= LARGEST_SCANNED_CHUNK &&
-        size <= walk->options.scan_limit - heaps->scanned_bytes) {
-        heaps->scanned_bytes += size;
+        size <= walk->options.scan_limit - walk->scanned_bytes) {
+        walk->scanned_bytes += size;
         return true;
     }
-    if (heaps->first_unscanned == LAYOUT_NO_OBJECT)
-        heaps->first_unscanned = walk->object;
+    if (walk->first_unscanned == LAYOUT_NO_OBJECT)
+        walk->first_unscanned = walk->object;
     return false;
 }
 
@@ -242,8 +213,8 @@ static uint32_t common_owner(struct layout *layout, const GArray *referrers)
 void global_heaps_add_blocks(struct walk *walk)
 {
     struct layout *layout = walk->map->layout;
-    for (guint i = 0; i < walk->global_heaps->all->len; i++) {
-        const struct global_heap *heap = g_ptr_array_index(walk->global_heaps->all, i);
+    for (guint i = 0; i < walk->global_heaps->len; i++) {
+        const struct global_heap *heap = g_ptr_array_index(walk->global_heaps, i);
         if (heap->referrers->len == 0)
             continue;
         walk->object = common_owner(layout, heap->referrers);
@@ -283,13 +254,14 @@ static bool find_heap(struct walk *walk, uint64_t *offset, uint64_t end, uint64_
 
 void global_heaps_search_gaps(struct walk *walk)
 {
-    uint32_t unscanned = walk->global_heaps->first_unscanned;
+    uint32_t unscanned = walk->first_unscanned;
     if (unscanned == LAYOUT_NO_OBJECT)
         return;
-    walk_note(walk,
-              "not all of %s was searched for pointers into global heaps, because of its size or "
-              "its filters; heaps may lack referrers",
-              layout_name(walk->map->layout, unscanned));
+    walk_note(
+        walk,
+        "not all of %s was searched for pointers into global heaps, because of its size or "
+        "its filters; heaps may lack referrers. The limits are %s in all, and 64 MiB in a chunk",
+        layout_name(walk->map->layout, unscanned), human_size(walk->options.scan_limit).text);
 
     g_autoptr(GArray) gaps = g_array_new(FALSE, FALSE, sizeof(struct layout_piece));
     layout_find_gaps(walk->map->layout, 0, MIN(walk->end, walk->map->file_size), gaps);

@@ -1,8 +1,4 @@
-#include "analyzer/formats/hdf5/walk/group.h"
-
-#include "analyzer/formats/hdf5/walk/btree.h"
-#include "analyzer/formats/hdf5/walk/dense.h"
-#include "analyzer/formats/hdf5/walk/local_heap.h"
+#include "analyzer/formats/hdf5/walk/objects.h"
 
 enum {
     LINK_NAME_WIDTH = 0x03,

@@ -1,4 +1,4 @@
-#include "analyzer/formats/hdf5/walk/header.h"
+#include "analyzer/formats/hdf5/walk/objects.h"
 
 enum {
     V1_PREFIX_SIZE = 16,
@@ -99,7 +99,7 @@ static void read_first_block(struct reading *reading, uint64_t address)
     }
 }
 
-struct header header_read(struct walk *walk, uint64_t address, enum header_use use)
+struct header *header_read(struct walk *walk, uint64_t address, enum header_use use)
 {
     g_autoptr(GHashTable) entered = g_hash_table_new(NULL, NULL);
     struct reading reading = {.walk = walk, .use = use, .entered = entered};
@@ -121,13 +121,14 @@ struct header header_read(struct walk *walk, uint64_t address, enum header_use u
     }
     /* The count bounds one header's list; only a few headers are ever open at once. */
     walk->memory_left += reading.header.messages->len * sizeof(struct message);
-    return reading.header;
+    return g_memdup2(&reading.header, sizeof reading.header);
 }
 
-void header_clear(struct header *header)
+void header_free(struct header *header)
 {
     g_array_unref(header->messages);
     g_ptr_array_unref(header->buffers);
+    g_free(header);
 }
 
 const struct message *header_find(const struct header *header, enum message_type type)

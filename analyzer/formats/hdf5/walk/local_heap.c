@@ -1,4 +1,4 @@
-#include "analyzer/formats/hdf5/walk/local_heap.h"
+#include "analyzer/formats/hdf5/walk/containers.h"
 
 GBytes *local_heap_load(struct walk *walk, uint64_t address)
 {

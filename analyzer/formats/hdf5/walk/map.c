@@ -1,12 +1,6 @@
-#include "analyzer/formats/hdf5/walk/map.h"
+#include "analyzer/formats/hdf5/walk/objects.h"
 
 #include "analyzer/base/error.h"
-#include "analyzer/formats/hdf5/walk/cache_image.h"
-#include "analyzer/formats/hdf5/walk/free_space.h"
-#include "analyzer/formats/hdf5/walk/global_heap.h"
-#include "analyzer/formats/hdf5/walk/objects.h"
-#include "analyzer/formats/hdf5/walk/shared.h"
-#include "analyzer/formats/hdf5/walk/superblock.h"
 
 #include <inttypes.h>
 
@@ -23,24 +17,6 @@ static bool find_signature(const struct regular_file *file, uint64_t *offset)
         if (regular_file_holds(file, *offset, FILE_SIGNATURE))
             return true;
     return false;
-}
-
-static void free_entry(gpointer pointer)
-{
-    struct hdf5_entry *entry = pointer;
-    g_free(entry->target);
-    g_free(entry);
-}
-
-static struct hdf5_map *map_new(uint64_t size)
-{
-    struct hdf5_map *map = g_new0(struct hdf5_map, 1);
-    map->layout = layout_new();
-    map->file_size = size;
-    map->datasets = g_ptr_array_new_with_free_func(g_free);
-    map->entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_entry);
-    map->warnings = g_ptr_array_new_with_free_func(g_free);
-    return map;
 }
 
 void hdf5_map_free(struct hdf5_map *map)
@@ -87,26 +63,57 @@ static void walk_file(struct walk *walk, uint64_t superblock)
         walk_note(walk, "and %" PRIu64 " more faults", walk->unreported);
 }
 
+static void keep_facts(const struct hdf5_map *map)
+{
+    GArray *numbers = map->layout->facts;
+    struct hdf5_facts facts = {map->is_damaged, map->file_size, map->user_block_size};
+    g_array_append_vals(numbers, &facts, sizeof facts / sizeof(uint64_t));
+    for (guint i = 0; i < map->datasets->len && !map->is_damaged; i++) {
+        const struct hdf5_dataset *dataset = map->datasets->pdata[i];
+        if (dataset->chunk_count > 0 && dataset->rank > 0)
+            g_array_append_vals(numbers, dataset,
+                                hdf5_dataset_size(dataset->rank) / sizeof(uint64_t));
+    }
+}
+
 struct hdf5_map *hdf5_map_open_file(const struct regular_file *file, struct hdf5_options options)
 {
     uint64_t superblock;
     if (!find_signature(file, &superblock))
         return NULL;
-    g_autoptr(GHashTable) entered = g_hash_table_new(NULL, NULL);
-    struct walk walk = {.map = map_new(file->size),
-                        .options = options,
-                        .file_name = file->path,
-                        .descriptor = file->descriptor,
-                        .entered = entered,
-                        .shared = shared_new(),
-                        .global_heaps = global_heaps_new()};
-    walk_set_limits(&walk);
+    struct hdf5_map *map = g_new(struct hdf5_map, 1);
+    *map = (struct hdf5_map){
+        .layout = layout_new(),
+        .file_size = file->size,
+        .datasets = g_ptr_array_new_with_free_func(g_free),
+        .entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .warnings = g_ptr_array_new_with_free_func(g_free),
+    };
+    struct walk walk = {
+        .map = map,
+        .options = options,
+        .file = file,
+        .entered = g_hash_table_new(NULL, NULL),
+        .work_left = capped_sum(BASE_WORK, capped_product(file->size, WORK_PER_FILE_BYTE)),
+        .memory_left = MAX_HELD_BYTES,
+        .blocks_left = MIN(file->size, MAX_BLOCKS),
+        .image_entries = layout_new(),
+        .shared_heaps = g_ptr_array_new_with_free_func((GDestroyNotify)fractal_heap_free),
+        .committed = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)header_free),
+        .global_heaps = g_ptr_array_new_with_free_func(global_heap_free),
+        .heaps_by_address = g_hash_table_new(NULL, NULL),
+    };
     walk_file(&walk, superblock);
-    hdf5_facts_keep(walk.map);
-    global_heaps_free(walk.global_heaps);
-    shared_free(walk.shared);
-    cache_image_free(walk.cache_image);
-    return walk.map;
+    keep_facts(map);
+    g_hash_table_unref(walk.entered);
+    g_bytes_unref(walk.image);
+    layout_free(walk.image_entries);
+    g_ptr_array_unref(walk.shared_heaps);
+    g_hash_table_unref(walk.committed);
+    g_ptr_array_unref(walk.global_heaps);
+    g_hash_table_unref(walk.heaps_by_address);
+    g_assert(!map->is_damaged || map->warnings->len > 0);
+    return map;
 }
 
 bool hdf5_has_signature(const struct regular_file *file)

@@ -5,7 +5,9 @@
 #include "analyzer/layout/layout.h"
 
 enum {
-    HDF5_MAX_RANK = 32
+    HDF5_MAX_RANK = 32,
+    /* Below a longer one, names start again from "#OFFSET", lest depth cost quadratic memory. */
+    HDF5_LONGEST_GROUP_PATH = 4096,
 };
 
 enum hdf5_storage {
@@ -16,18 +18,20 @@ enum hdf5_storage {
     HDF5_EXTERNAL = 4,
 };
 
+/* All numbers of 64 bits, since a layout keeps it among its facts. docs/hdf5.md lists them. */
 struct hdf5_dataset {
-    uint32_t name; /* in the map's layout */
-    enum hdf5_storage storage;
-    bool is_filtered;
-    unsigned rank;
+    uint64_t name;    /* in the map's layout */
+    uint64_t storage; /* enum hdf5_storage */
+    uint64_t is_filtered;
     uint64_t element_bytes;
     uint64_t bytes;        /* of all its elements, as a program sees them */
     uint64_t stored_bytes; /* in this file */
     uint64_t chunk_bytes;  /* of one chunk before its filters */
     uint64_t chunk_count;  /* those that were written */
-    uint64_t *shape;
-    uint64_t *chunk_shape;
+    uint64_t rank;
+    struct hdf5_axis {
+        uint64_t length, chunk;
+    } axes[];
 };
 
 enum hdf5_entry_kind {
@@ -42,7 +46,7 @@ enum hdf5_entry_kind {
 struct hdf5_entry {
     enum hdf5_entry_kind kind;
     const struct hdf5_dataset *dataset;
-    char *target; /* of an alias, a path; of an external link, a file's name */
+    char target[]; /* of an alias, a path; of an external link, a file's name */
 };
 
 typedef struct hdf5_map {
@@ -53,6 +57,7 @@ typedef struct hdf5_map {
     GPtrArray *datasets;
     GHashTable *entries; /* by path */
     GPtrArray *warnings; /* whole sentences, which name the file */
+    const char *stop;    /* the one of them that names the limit at which the walk ended, or NULL */
     bool is_damaged;
 } Hdf5Map;
 
@@ -75,16 +80,15 @@ struct hdf5_map *hdf5_map_file(const char *path, struct hdf5_options options, GE
 void hdf5_map_free(struct hdf5_map *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hdf5Map, hdf5_map_free)
 
-/* What a layout keeps of its map. The shapes of its datasets point into the layout. */
+/* How the facts of a map's layout start. Each dataset that has chunks follows. */
 struct hdf5_facts {
-    uint64_t file_size, user_block_size;
-    GArray *chunked; /* a struct hdf5_dataset for each that has chunks */
+    uint64_t is_damaged, file_size, user_block_size;
 };
 
-void hdf5_facts_keep(const struct hdf5_map *map);
-
-/* Gives NULL, or why the layout has none to give. Free `chunked` in either case. */
-const char *hdf5_facts_take(const struct layout *layout, struct hdf5_facts *facts);
+static inline size_t hdf5_dataset_size(uint64_t rank)
+{
+    return sizeof(struct hdf5_dataset) + rank * sizeof(struct hdf5_axis);
+}
 
 /* Follows hard and soft links as libhdf5 would. `file` is for the error. */
 const struct hdf5_dataset *hdf5_find_dataset(const struct hdf5_map *map, const char *file,

@@ -1,15 +1,6 @@
 #include "analyzer/formats/hdf5/walk/objects.h"
 
-#include "analyzer/formats/hdf5/walk/attributes.h"
-#include "analyzer/formats/hdf5/walk/dataset.h"
-#include "analyzer/formats/hdf5/walk/group.h"
-
 #include <inttypes.h>
-
-/* Below a longer path, names start again from "#OFFSET", lest depth cost quadratic memory. */
-enum {
-    LONGEST_PARENT_PATH = 4096
-};
 
 /* A group whose links are being followed. */
 struct open_group {
@@ -19,40 +10,38 @@ struct open_group {
     guint next;
 };
 
-struct objects {
-    GHashTable *names; /* by address */
-    GArray *open_groups;
-    GArray *unlinked;
-};
-
 static char *name_by_address(uint64_t address)
 {
     return g_strdup_printf("#%" PRIu64, address);
 }
 
-static void add_entry(struct walk *walk, const char *path, struct hdf5_entry entry)
+static struct hdf5_entry *add_entry(struct walk *walk, const char *path, enum hdf5_entry_kind kind,
+                                    const char *target)
 {
-    g_hash_table_insert(walk->map->entries, g_strdup(path), g_memdup2(&entry, sizeof entry));
+    struct hdf5_entry *entry = g_malloc0(sizeof *entry + strlen(target) + 1);
+    entry->kind = kind;
+    memcpy(entry->target, target, strlen(target) + 1);
+    g_hash_table_insert(walk->map->entries, g_strdup(path), entry);
+    return entry;
 }
 
 static void visit_object(struct walk *walk, uint64_t address, const char *path)
 {
     walk->object = layout_intern(walk->map->layout, path);
-    g_hash_table_insert(walk->objects->names, ADDRESS_KEY(address), GUINT_TO_POINTER(walk->object));
+    g_hash_table_insert(walk->object_names, ADDRESS_KEY(address), GUINT_TO_POINTER(walk->object));
 
-    struct header header = header_read(walk, address, HEADER_OF_OBJECT);
-    struct hdf5_entry entry = {.kind = HDF5_OTHER_OBJECT};
-    attributes_walk(walk, &header);
-    if (header_is_group(&header)) {
-        entry.kind = HDF5_GROUP;
-        struct open_group group = {walk->object, address, group_walk(walk, &header), 0};
-        g_array_append_val(walk->objects->open_groups, group);
-    } else if (header_find(&header, MESSAGE_LAYOUT)) {
-        entry.dataset = dataset_walk(walk, &header);
-        entry.kind = entry.dataset ? HDF5_DATASET : HDF5_OTHER_OBJECT;
+    struct header *header = header_read(walk, address, HEADER_OF_OBJECT);
+    struct hdf5_entry *entry = add_entry(walk, path, HDF5_OTHER_OBJECT, "");
+    attributes_walk(walk, header);
+    if (header_is_group(header)) {
+        entry->kind = HDF5_GROUP;
+        struct open_group group = {walk->object, address, group_walk(walk, header), 0};
+        g_array_append_val(walk->open_groups, group);
+    } else if (header_find(header, MESSAGE_LAYOUT)) {
+        entry->dataset = dataset_walk(walk, header);
+        entry->kind = entry->dataset ? HDF5_DATASET : HDF5_OTHER_OBJECT;
     }
-    add_entry(walk, path, entry);
-    header_clear(&header);
+    header_free(header);
 }
 
 static char *path_of(struct walk *walk, const struct open_group *group, const struct link *link)
@@ -60,23 +49,22 @@ static char *path_of(struct walk *walk, const struct open_group *group, const st
     if (*link->name == '\0')
         return name_by_address(link->address); /* the heap of names is damaged */
     const char *parent = layout_name(walk->map->layout, group->name);
-    g_autofree char *short_parent = strnlen(parent, LONGEST_PARENT_PATH + 1) > LONGEST_PARENT_PATH
-                                        ? name_by_address(group->address)
-                                        : g_strdup(strcmp(parent, "/") == 0 ? "" : parent);
+    g_autofree char *short_parent =
+        strnlen(parent, HDF5_LONGEST_GROUP_PATH + 1) > HDF5_LONGEST_GROUP_PATH
+            ? name_by_address(group->address)
+            : g_strdup(strcmp(parent, "/") == 0 ? "" : parent);
     return g_strconcat(short_parent, "/", link->name, NULL);
 }
 
 static void follow_link(struct walk *walk, const struct link *link, const char *path)
 {
     uint32_t known =
-        GPOINTER_TO_UINT(g_hash_table_lookup(walk->objects->names, ADDRESS_KEY(link->address)));
+        GPOINTER_TO_UINT(g_hash_table_lookup(walk->object_names, ADDRESS_KEY(link->address)));
     const char *target = known ? layout_name(walk->map->layout, known) : link->target;
     if (!walk_hold(walk, link->address, 2 * strlen(path) + (target ? strlen(target) : 0)))
         return;
     if (target)
-        add_entry(walk, path,
-                  (struct hdf5_entry){.kind = link->is_external ? HDF5_EXTERNAL_LINK : HDF5_ALIAS,
-                                      .target = g_strdup(target)});
+        add_entry(walk, path, link->is_external ? HDF5_EXTERNAL_LINK : HDF5_ALIAS, target);
     else if (link->address != NO_ADDRESS)
         visit_object(walk, link->address, path);
 }
@@ -84,7 +72,7 @@ static void follow_link(struct walk *walk, const struct link *link, const char *
 /* Keeps its own stack, since groups can nest deeper than the C stack could. */
 static void visit_tree(struct walk *walk, uint64_t address, const char *name)
 {
-    GArray *open_groups = walk->objects->open_groups;
+    GArray *open_groups = walk->open_groups;
     visit_object(walk, address, name);
     while (open_groups->len > 0) {
         struct open_group *group =
@@ -100,19 +88,12 @@ static void visit_tree(struct walk *walk, uint64_t address, const char *name)
     }
 }
 
-void objects_add_unlinked(struct walk *walk, uint64_t address)
-{
-    g_array_append_val(walk->objects->unlinked, address);
-}
-
 void objects_walk(struct walk *walk, uint64_t root)
 {
-    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) open_groups = g_array_new(FALSE, FALSE, sizeof(struct open_group));
-    g_autoptr(GArray) unlinked = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    struct objects objects = {names, open_groups, unlinked};
-    walk->objects = &objects;
-
+    g_autoptr(GHashTable) names = walk->object_names = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) open_groups = walk->open_groups =
+        g_array_new(FALSE, FALSE, sizeof(struct open_group));
+    g_autoptr(GArray) unlinked = walk->unlinked = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     visit_tree(walk, root, "/");
     for (guint i = 0; i < unlinked->len; i++) {
         uint64_t address = g_array_index(unlinked, uint64_t, i);
@@ -120,6 +101,5 @@ void objects_walk(struct walk *walk, uint64_t root)
         if (!g_hash_table_contains(names, ADDRESS_KEY(address)))
             visit_tree(walk, address, name);
     }
-    walk->objects = NULL;
     walk->object = LAYOUT_NO_OBJECT;
 }

@@ -1,42 +1,10 @@
-#include "analyzer/formats/hdf5/walk/shared.h"
-
-#include "analyzer/formats/hdf5/walk/btree.h"
-#include "analyzer/formats/hdf5/walk/fractal_heap.h"
 #include "analyzer/formats/hdf5/walk/objects.h"
 
 enum {
     INDEX_IS_LIST = 0,
     HEAP_ID_SIZE = 8,
     SHARED_IN_HEAP = 1,
-    TYPE_BITS = 16,
 };
-
-struct shared_messages {
-    GPtrArray *heaps;
-    struct fractal_heap *heap_of_type[TYPE_BITS];
-    GHashTable *committed; /* headers by address; many objects use one datatype */
-};
-
-static void free_header(gpointer header)
-{
-    header_clear(header);
-    g_free(header);
-}
-
-struct shared_messages *shared_new(void)
-{
-    struct shared_messages *shared = g_new0(struct shared_messages, 1);
-    shared->heaps = g_ptr_array_new_with_free_func((GDestroyNotify)fractal_heap_free);
-    shared->committed = g_hash_table_new_full(NULL, NULL, NULL, free_header);
-    return shared;
-}
-
-void shared_free(struct shared_messages *shared)
-{
-    g_ptr_array_unref(shared->heaps);
-    g_hash_table_unref(shared->committed);
-    g_free(shared);
-}
 
 static void walk_index(struct walk *walk, struct bytes *from)
 {
@@ -61,10 +29,10 @@ static void walk_index(struct walk *walk, struct bytes *from)
     }
 
     struct fractal_heap *heap = fractal_heap_open(walk, take_address(walk, from), HDF5_SHARED_HEAP);
-    g_ptr_array_add(walk->shared->heaps, heap);
-    for (unsigned type = 0; type < TYPE_BITS; type++)
+    g_ptr_array_add(walk->shared_heaps, heap);
+    for (unsigned type = 0; type < SHARED_TYPES; type++)
         if (types >> type & 1)
-            walk->shared->heap_of_type[type] = heap;
+            walk->heap_of_type[type] = heap;
 }
 
 void shared_walk_table(struct walk *walk, struct bytes message)
@@ -85,7 +53,7 @@ bool shared_get(struct walk *walk, unsigned type, struct bytes id, struct bytes 
 {
     if (type == MESSAGE_OLD_FILL_VALUE)
         type = MESSAGE_FILL_VALUE;
-    struct fractal_heap *heap = type < TYPE_BITS ? walk->shared->heap_of_type[type] : NULL;
+    struct fractal_heap *heap = type < SHARED_TYPES ? walk->heap_of_type[type] : NULL;
     return heap && fractal_heap_get(walk, heap, id, body);
 }
 
@@ -93,13 +61,12 @@ static bool get_committed(struct walk *walk, unsigned type, uint64_t address, st
 {
     if (address == NO_ADDRESS)
         return false;
-    struct header *header = g_hash_table_lookup(walk->shared->committed, ADDRESS_KEY(address));
+    struct header *header = g_hash_table_lookup(walk->committed, ADDRESS_KEY(address));
     if (!header) {
-        header = g_new(struct header, 1);
-        *header = header_read(walk, address, HEADER_BORROWED);
-        g_hash_table_insert(walk->shared->committed, ADDRESS_KEY(address), header);
+        header = header_read(walk, address, HEADER_BORROWED);
+        g_hash_table_insert(walk->committed, ADDRESS_KEY(address), header);
         walk_hold(walk, address, header->messages->len * sizeof(struct message));
-        objects_add_unlinked(walk, address);
+        g_array_append_val(walk->unlinked, address);
     }
     if (!walk_spend(walk, address, header->messages->len))
         return false;

@@ -1,9 +1,4 @@
-#include "analyzer/formats/hdf5/walk/superblock.h"
-
-#include "analyzer/formats/hdf5/walk/cache_image.h"
-#include "analyzer/formats/hdf5/walk/free_space.h"
-#include "analyzer/formats/hdf5/walk/header.h"
-#include "analyzer/formats/hdf5/walk/shared.h"
+#include "analyzer/formats/hdf5/walk/objects.h"
 
 #include <inttypes.h>
 
@@ -135,23 +130,23 @@ static void take_tree_sizes(struct walk *walk, struct bytes from)
 
 static void walk_extension(struct walk *walk, uint64_t address, struct layout *free_space)
 {
-    struct header header = header_read(walk, address, HEADER_OF_SUPERBLOCK);
+    struct header *header = header_read(walk, address, HEADER_OF_SUPERBLOCK);
     const struct message *message;
     /* The image comes first, because the structures of the others may be in it. */
-    if ((message = header_find(&header, MESSAGE_CACHE_IMAGE)))
+    if ((message = header_find(header, MESSAGE_CACHE_IMAGE)))
         cache_image_load(walk, message->body);
-    if ((message = header_find(&header, MESSAGE_BTREE_K)))
+    if ((message = header_find(header, MESSAGE_BTREE_K)))
         take_tree_sizes(walk, message->body);
-    if ((message = header_find(&header, MESSAGE_DRIVER_INFO))) {
+    if ((message = header_find(header, MESSAGE_DRIVER_INFO))) {
         struct bytes from = message->body;
         skip(&from, 1);
         note_driver(walk, from);
     }
-    if ((message = header_find(&header, MESSAGE_SHARED_TABLE)))
+    if ((message = header_find(header, MESSAGE_SHARED_TABLE)))
         shared_walk_table(walk, message->body);
-    if ((message = header_find(&header, MESSAGE_FILE_SPACE)))
+    if ((message = header_find(header, MESSAGE_FILE_SPACE)))
         free_space_walk_file(walk, message->body, free_space);
-    header_clear(&header);
+    header_free(header);
 }
 
 uint64_t superblock_walk(struct walk *walk, uint64_t offset, struct layout *free_space)

@@ -1,28 +1,11 @@
 #include "analyzer/formats/hdf5/walk/walk.h"
 
-#include "analyzer/base/regular_file.h"
-#include "analyzer/formats/hdf5/walk/cache_image.h"
-
 #include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
 
-/* docs/hdf5.md states these. */
 enum {
-    MAX_WARNINGS = 20,
-    MAX_BLOCKS = 1 << 25,
-    MAX_HELD_BYTES = 512 << 20,
-    BASE_WORK = 256 << 20,
-    WORK_PER_FILE_BYTE = 8,
+    MAX_WARNINGS = 20
 };
-
-void walk_set_limits(struct walk *walk)
-{
-    uint64_t size = walk->map->file_size;
-    walk->work_left = capped_sum(BASE_WORK, capped_product(size, WORK_PER_FILE_BYTE));
-    walk->memory_left = MAX_HELD_BYTES;
-    walk->blocks_left = MIN(size, MAX_BLOCKS);
-}
 
 void walk_note(struct walk *walk, const char *format, ...)
 {
@@ -30,7 +13,7 @@ void walk_note(struct walk *walk, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_ptr_array_add(walk->map->warnings, g_strdup_printf("%s: %s", walk->file_name, text));
+    g_ptr_array_add(walk->map->warnings, g_strdup_printf("%s: %s", walk->file->path, text));
 }
 
 bool walk_damage(struct walk *walk, uint64_t offset, const char *structure, const char *format, ...)
@@ -63,6 +46,7 @@ static bool draw(struct walk *walk, uint64_t *account, uint64_t amount, uint64_t
     }
     walk_note(walk, "stopped at offset %" PRIu64 ": %s", offset, excess);
     walk->map->is_damaged = true;
+    walk->map->stop = walk->map->warnings->pdata[walk->map->warnings->len - 1];
     walk->stopped = true;
     return false;
 }
@@ -70,13 +54,15 @@ static bool draw(struct walk *walk, uint64_t *account, uint64_t amount, uint64_t
 bool walk_spend(struct walk *walk, uint64_t offset, uint64_t bytes)
 {
     return draw(walk, &walk->work_left, bytes, offset,
-                "its structures claim far more bytes than the file has");
+                "its structures claim far more bytes than the file has; the limit is 256 MiB and 8 "
+                "times its size");
 }
 
 bool walk_hold(struct walk *walk, uint64_t offset, uint64_t bytes)
 {
-    return draw(walk, &walk->memory_left, bytes, offset,
-                "its structures and names need more than 512 MiB of memory at once");
+    return draw(
+        walk, &walk->memory_left, bytes, offset,
+        "its structures and names need more than 512 MiB of memory at once, which is the limit");
 }
 
 struct held_buffer {
@@ -131,11 +117,12 @@ GBytes *walk_fetch(struct walk *walk, uint64_t offset, uint64_t length, const ch
         walk_spend(walk, offset, length) ? walk_allocate(walk, offset, length, &data) : NULL;
     if (!buffer)
         return NULL;
-    if (read_at(walk->descriptor, data, length, offset) < length) {
+    if (read_at(walk->file->descriptor, data, length, offset) < length) {
         walk_damage(walk, offset, structure, "cannot be read: %s", g_strerror(errno));
         return NULL;
     }
-    cache_image_overlay(walk->cache_image, offset, data, length);
+    if (walk->image)
+        cache_image_overlay(walk, offset, data, length);
     return g_steal_pointer(&buffer);
 }
 
@@ -159,8 +146,9 @@ void walk_add_block(struct walk *walk, struct layout_block block)
         report_past_end(walk, block.offset, layout_name(walk->map->layout, block.structure));
         block.length = available;
     }
-    if (block.length > 0 && draw(walk, &walk->blocks_left, 1, block.offset,
-                                 "it has more blocks than bytes, or more than 33,554,432"))
+    if (block.length > 0 &&
+        draw(walk, &walk->blocks_left, 1, block.offset,
+             "it has more blocks than bytes, or more than 33,554,432, which is the limit"))
         layout_add_block(walk->map->layout, block);
 }
 

@@ -5,21 +5,21 @@
 #pragma once
 
 #include "analyzer/formats/hdf5/walk/bytes.h"
-#include "analyzer/formats/hdf5/walk/checksum.h"
 #include "analyzer/formats/hdf5/walk/map.h"
 #include "analyzer/formats/hdf5/walk/structures.h"
 
 #define NO_ADDRESS UINT64_MAX
 
 enum {
-    SIGNATURE_SIZE = 4
+    SIGNATURE_SIZE = 4,
+    CHECKSUM_SIZE = 4,
+    SHARED_TYPES = 16,
 };
 
 struct walk {
     struct hdf5_map *map;
     struct hdf5_options options;
-    const char *file_name;
-    int descriptor;
+    const struct regular_file *file;
 
     /* From the superblock. */
     uint64_t base;
@@ -40,10 +40,22 @@ struct walk {
     uint64_t unreported;
     bool stopped;
 
-    struct cache_image *cache_image;
-    struct objects *objects;
-    struct shared_messages *shared;
-    struct global_heaps *global_heaps;
+    /* A cache image holds copies of structures; at their own addresses there may be only zeros. */
+    GBytes *image;
+    struct layout *image_entries; /* by those addresses; `object` is the place in the image */
+
+    GHashTable *object_names; /* by address */
+    GArray *open_groups;
+    GArray *unlinked; /* objects to visit in the end, as "#OFFSET", unless a link leads to them */
+
+    GPtrArray *shared_heaps;
+    struct fractal_heap *heap_of_type[SHARED_TYPES];
+    GHashTable *committed; /* headers by address; many objects use one datatype */
+
+    GPtrArray *global_heaps;
+    GHashTable *heaps_by_address;
+    uint64_t scanned_bytes;
+    uint32_t first_unscanned; /* a dataset's name */
 };
 
 _Static_assert(sizeof(gpointer) == sizeof(uint64_t), "addresses serve as hash keys");
@@ -62,7 +74,13 @@ static inline uint64_t take_length(const struct walk *walk, struct bytes *from)
     return take_number(from, walk->length_size);
 }
 
-void walk_set_limits(struct walk *walk);
+/* docs/hdf5.md states these. */
+enum {
+    MAX_BLOCKS = 1 << 25,
+    MAX_HELD_BYTES = 512 << 20,
+    BASE_WORK = 256 << 20,
+    WORK_PER_FILE_BYTE = 8,
+};
 
 /* Adds a warning about something that is not damage. */
 G_GNUC_PRINTF(2, 3) void walk_note(struct walk *walk, const char *format, ...);
@@ -108,3 +126,9 @@ GBytes *walk_load(struct walk *walk, struct expected expected);
 /* The same for one that has a version byte of 0 after its signature, and ends with a checksum. */
 GBytes *walk_load_checked(struct walk *walk, const char *structure, const char *signature,
                           uint64_t offset, uint64_t length);
+
+/* Maps the image that a cache image message points to, and makes later reads see its entries. */
+void cache_image_load(struct walk *walk, struct bytes message);
+
+/* Puts the image's entries over bytes just read from the file. */
+void cache_image_overlay(const struct walk *walk, uint64_t offset, uint8_t *data, uint64_t length);
