@@ -45,6 +45,7 @@ static struct regular_file open_checked(const char *path, bool takes_disk, GErro
         file.descriptor = openat(AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (file.descriptor < 0 || fstat(file.descriptor, &status) != 0) {
         int cause = other ? ENODEV : errno;
+        file.refused_as = other;
         g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause), "%s: %s%s", path,
                     other ? "not a regular file: it is " : "", other ? other : g_strerror(cause));
         regular_file_close(&file);

@@ -9,12 +9,13 @@ typedef struct regular_file {
     const char *path; /* the caller's string */
     int descriptor;   /* negative if it could not be opened */
     uint64_t size, modified_ns;
+    const char *refused_as; /* "a directory" and the like; otherwise NULL */
 } RegularFile;
 
 /*
  * Never waits, and never acts on a device. It refuses all but a regular file, and those of /proc,
  * /sys and their kin, whose sizes mean nothing and whose reads may block, consume or never end.
- * An error is a G_FILE_ERROR, and errno has its cause too: ENODEV for a refusal.
+ * After any other failure errno has the cause.
  */
 struct regular_file regular_file_open(const char *path, GError **error);
 

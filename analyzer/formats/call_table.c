@@ -3,7 +3,6 @@
 #include "analyzer/base/error.h"
 #include "analyzer/formats/format.h"
 #include "analyzer/input/lines.h"
-#include "analyzer/symbols/intern.h"
 
 #include <inttypes.h>
 

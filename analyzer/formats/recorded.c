@@ -20,7 +20,7 @@ static const char *change_of(const struct trace_file *file, const struct regular
                    ? NULL
                    : "has changed since it was recorded";
     /* Disks and the kernel's own files have no size, and never had a layout to lose. */
-    if (errno == ENODEV)
+    if (now->refused_as)
         return file->size && !file->is_runtime ? "is no longer a regular file" : NULL;
     return errno == ENOENT || errno == ENOTDIR ? "has vanished since it was recorded"
                                                : "can no longer be read";

@@ -5,7 +5,6 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/inventory/code_map.h"
 #include "analyzer/inventory/decoder.h"
-#include "analyzer/symbols/intern.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,5 @@
 #include "analyzer/symbols/binary.h"
 
-#include "analyzer/symbols/demangle.h"
-#include "analyzer/symbols/intern.h"
-
 struct binary *binary_new(struct elf_file *file)
 {
     struct binary *binary = g_new0(struct binary, 1);
@@ -25,12 +22,6 @@ void binary_free(struct binary *binary)
     elf_file_free(binary->debug_file);
     elf_file_free(binary->file);
     g_free(binary);
-}
-
-const char *symbol_display_name(const char *symbol)
-{
-    g_autofree char *name = demangle(symbol);
-    return intern_name(name ? name : symbol);
 }
 
 static struct debug_info *debug_info_of(struct binary *binary)

@@ -20,8 +20,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
 /* At least one struct source_frame, the innermost inlined function first. Free the array. */
 GArray *binary_frames(struct binary *binary, uint64_t address);
 
-/* Demangled and interned. */
-const char *symbol_display_name(const char *symbol);
-
 /* The first of these frames that is not a wrapper from libc's headers, as _FORTIFY_SOURCE adds. */
 guint source_frames_first_own(const GArray *frames);
+
+/* In a static program, only its name tells a function of libc from one of the program's own. */
+enum linked_runtime {
+    RUNTIME_NONE,
+    RUNTIME_LIBC,
+    RUNTIME_GO, /* its runtime and system packages stand where libc would */
+};
+
+enum linked_runtime linked_runtime_of(const struct binary *binary);
+bool runtime_has_function(enum linked_runtime runtime, const char *symbol);

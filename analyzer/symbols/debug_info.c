@@ -3,11 +3,11 @@
 #include "analyzer/symbols/debug_info.h"
 
 #include "analyzer/base/compare.h"
-#include "analyzer/symbols/demangle.h"
-#include "analyzer/symbols/intern.h"
+#include "analyzer/base/regular_file.h"
+#include "analyzer/symbols/symbol_table.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
+#include <elfutils/libdwelf.h>
 
 enum {
     DEEPEST_SCOPE = 128
@@ -34,31 +34,44 @@ static void add_ranges(GArray *ranges, Dwarf_Die *entry)
             g_array_append_val(ranges, range);
 }
 
-static int compare_ranges(const void *a, const void *b)
-{
-    const struct code_range *left = a, *right = b;
-    return COMPARE(left->start, right->start);
-}
-
 static Dwarf_Die *entry_at(GArray *ranges, uint64_t address)
 {
-    guint low = 0, high = ranges->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(ranges, struct code_range, middle).start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    struct code_range *range = low ? &g_array_index(ranges, struct code_range, low - 1) : NULL;
+    struct code_range *range = last_starting_by(ranges, address);
     return range && address < range->end ? &range->entry : NULL;
+}
+
+/* libdw opens the files that DWARF names by itself, and would wait on a pipe. */
+static bool is_irregular(const char *path)
+{
+    g_auto(RegularFile) file = regular_file_open(path, NULL);
+    return file.refused_as;
+}
+
+static const char *text_attribute(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+}
+
+static bool has_irregular_part(Dwarf_Die *unit)
+{
+    const char *name = text_attribute(unit, DW_AT_dwo_name);
+    name = name ? name : text_attribute(unit, DW_AT_GNU_dwo_name);
+    const char *folder = name && *name != '/' ? text_attribute(unit, DW_AT_comp_dir) : NULL;
+    g_autofree char *path = name ? g_build_filename(folder ? folder : "", name, NULL) : NULL;
+    return path && is_irregular(path);
 }
 
 struct debug_info *debug_info_open(const struct elf_file *file)
 {
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-    if (!dwarf)
+    const char *shared_part = NULL;
+    const void *id;
+    if (!dwarf ||
+        (dwelf_dwarf_gnu_debugaltlink(dwarf, &shared_part, &id) > 0 && is_irregular(shared_part))) {
+        dwarf_end(dwarf);
         return NULL;
+    }
     struct debug_info *info = g_new(struct debug_info, 1);
     *info = (struct debug_info){
         .dwarf = dwarf,
@@ -68,7 +81,7 @@ struct debug_info *debug_info_open(const struct elf_file *file)
     for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL);)
         if (entry.addr)
             add_ranges(info->units, &entry);
-    g_array_sort(info->units, compare_ranges);
+    g_array_sort(info->units, compare_by_start);
     if (!info->units->len)
         g_clear_pointer(&info, debug_info_free);
     return info;
@@ -104,17 +117,12 @@ static GArray *functions_of(struct debug_info *info, Dwarf_Die *unit)
     ranges = g_array_new(FALSE, FALSE, sizeof(struct code_range));
     uint8_t type = 0;
     Dwarf_Die split = {0};
-    dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+    if (!has_irregular_part(unit))
+        dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
     add_functions(ranges, type == DW_UT_skeleton && split.addr ? &split : unit, 0);
-    g_array_sort(ranges, compare_ranges);
+    g_array_sort(ranges, compare_by_start);
     g_hash_table_insert(info->functions, unit->cu, ranges);
     return ranges;
-}
-
-static const char *text_attribute(Dwarf_Die *entry, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
 }
 
 static bool number_attribute(Dwarf_Die *entry, unsigned name, Dwarf_Word *number)

@@ -1,8 +1,6 @@
-#include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/symbol_table.h"
 
-#include <glib.h>
 #include <setjmp.h>
-#include <stdbool.h>
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares it, in conflict with glibc */
 #include <libiberty/demangle.h>
@@ -47,4 +45,19 @@ char *demangle(const char *symbol)
     if (clone)
         g_string_truncate(output.text, clone - output.text->str);
     return g_string_free(output.text, !done);
+}
+
+/* g_intern_string would do, but leaks its table each time that grows. */
+const char *intern_name(const char *name)
+{
+    static GStringChunk *names;
+    if (!names)
+        names = g_string_chunk_new(64 << 10);
+    return name ? g_string_chunk_insert_const(names, name) : NULL;
+}
+
+const char *symbol_display_name(const char *symbol)
+{
+    g_autofree char *name = demangle(symbol);
+    return intern_name(name ? name : symbol);
 }

@@ -1,12 +1,10 @@
 #include "analyzer/symbols/elf_file.h"
 
 #include "analyzer/base/error.h"
+#include "analyzer/base/regular_file.h"
 #include "common/trace/format.h"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
 char *build_id_text(const uint8_t *bytes, size_t size)
@@ -19,40 +17,27 @@ char *build_id_text(const uint8_t *bytes, size_t size)
     return g_string_free(text, FALSE);
 }
 
-static bool read_identity(struct elf_file *file, int fd, GError **error)
+struct elf_file *elf_file_open(const char *path, GError **error)
 {
-    struct stat status;
-    if (fstat(fd, &status))
-        return fail_errno(error, file->path);
-    if (!S_ISREG(status.st_mode))
-        return fail(error, "%s: not a regular file", file->path);
-    file->size = status.st_size;
-    file->modified_ns = status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec;
-
+    g_auto(RegularFile) opened = regular_file_open(path, error);
+    if (opened.descriptor < 0)
+        return NULL;
     elf_version(EV_CURRENT);
-    file->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+    g_autoptr(ElfFile) file = g_new(struct elf_file, 1);
+    *file = (struct elf_file){.path = g_strdup(path),
+                              .elf = elf_begin(opened.descriptor, ELF_C_READ_MMAP_PRIVATE, NULL),
+                              .size = opened.size,
+                              .modified_ns = opened.modified_ns};
     /* A process may have more libraries than this one may have descriptors. */
-    if (!file->elf || elf_cntl(file->elf, ELF_C_FDREAD) || !gelf_getehdr(file->elf, &file->header))
-        return fail(error, "%s: not an ELF program or library", file->path);
+    if (!file->elf || elf_cntl(file->elf, ELF_C_FDREAD) ||
+        !gelf_getehdr(file->elf, &file->header)) {
+        error_set(error, ERROR_INPUT, "%s: not an ELF program or library", path);
+        return NULL;
+    }
     const void *id;
     ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
     file->build_id = size > 0 ? build_id_text(id, size) : NULL;
-    return true;
-}
-
-struct elf_file *elf_file_open(const char *path, GError **error)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0) {
-        error_set_errno(error, path);
-        return NULL;
-    }
-    struct elf_file *file = g_new0(struct elf_file, 1);
-    file->path = g_strdup(path);
-    if (!read_identity(file, fd, error))
-        g_clear_pointer(&file, elf_file_free);
-    close(fd);
-    return file;
+    return g_steal_pointer(&file);
 }
 
 void elf_file_free(struct elf_file *file)

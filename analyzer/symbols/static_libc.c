@@ -1,4 +1,4 @@
-#include "analyzer/symbols/static_libc.h"
+#include "analyzer/symbols/binary.h"
 
 /* Those that lie between a program and a read or a load, less their usual suffixes. */
 static const char *const LIBC_FUNCTIONS[] = {

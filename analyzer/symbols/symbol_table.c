@@ -1,5 +1,7 @@
 #include "analyzer/symbols/symbol_table.h"
 
+#include "analyzer/base/compare.h"
+
 void symbol_table_add_file(GArray *table, const struct elf_file *file, int type)
 {
     GElf_Shdr header;
@@ -44,17 +46,8 @@ void symbol_table_seal(GArray *table)
 
 const struct symbol *symbol_table_at(const GArray *table, uint64_t address)
 {
-    const struct symbol *symbols = (const struct symbol *)table->data;
-    guint low = 0, high = table->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (symbols[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && address - symbols[low - 1].start < symbols[low - 1].size ? &symbols[low - 1]
-                                                                           : NULL;
+    const struct symbol *symbol = last_starting_by(table, address);
+    return symbol && address - symbol->start < symbol->size ? symbol : NULL;
 }
 
 bool symbol_table_defines(const GArray *table, const char *name)

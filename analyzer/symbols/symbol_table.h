@@ -21,3 +21,12 @@ bool symbol_table_defines(const GArray *table, const char *name);
 
 /* `prefixes` ends with NULL. */
 bool has_any_prefix(const char *symbol, const char *const *prefixes);
+
+/* A C++ or Rust name as it was written, or NULL if `symbol` is not mangled. Free it with g_free. */
+char *demangle(const char *symbol);
+
+/* The one copy of `name`, which lasts as long as the process. NULL gives NULL. */
+const char *intern_name(const char *name);
+
+/* Demangled and interned. */
+const char *symbol_display_name(const char *symbol);

@@ -1,7 +1,6 @@
 #include "analyzer/symbols/symbolizer.h"
 
 #include "analyzer/symbols/recorded_module.h"
-#include "analyzer/symbols/static_libc.h"
 #include "common/files.h"
 
 #include <inttypes.h>

@@ -13,18 +13,11 @@ enum {
     AT_INTERVAL = 24,
 };
 
-#define refuse(error, code, ...) (g_set_error(error, SPYRE_ERROR, code, __VA_ARGS__), false)
-
 struct image {
     const uint8_t *bytes;
     size_t size;
     bool big_endian;
 };
-
-GQuark spyre_error_quark(void)
-{
-    return g_quark_from_static_string("readscope-spyre");
-}
 
 static uint32_t u32_at(const struct image *image, size_t offset)
 {
@@ -60,25 +53,26 @@ static bool is_blank(const uint8_t *bytes, size_t size)
 static bool check_start(const uint8_t *bytes, size_t size, GError **error)
 {
     if (size == 0)
-        return refuse(error, SPYRE_DAMAGED, "cut short: it is empty");
+        return spyre_refuse(error, SPYRE_DAMAGED, "cut short: it is empty");
     if (size >= SPYRE_MAGIC_SIZE && is_blank(bytes, SPYRE_MAGIC_SIZE))
-        return refuse(error, is_blank(bytes, size) ? SPYRE_BLANK : SPYRE_OLD_FORMAT,
-                      "this is the old (PF) format, whose layout is not public. IBM's "
-                      "spyremetrics library reads it, through libaiumonitor");
+        return spyre_refuse(error, is_blank(bytes, size) ? SPYRE_BLANK : SPYRE_OLD_FORMAT,
+                            "this is the old (PF) format, whose layout is not public. IBM's "
+                            "spyremetrics library reads it, through libaiumonitor");
     if (memcmp(bytes, SPYRE_UPDATING_MAGIC, MIN(size, SPYRE_MAGIC_SIZE)) == 0)
-        return refuse(error, SPYRE_UPDATING,
-                      "it is still marked as updating; its writer may have stopped mid-update");
+        return spyre_refuse(
+            error, SPYRE_UPDATING,
+            "it is still marked as updating; its writer may have stopped mid-update");
     if (memcmp(bytes, SPYRE_MAGIC, MIN(size, SPYRE_MAGIC_SIZE)) != 0)
-        return refuse(error, SPYRE_DAMAGED,
-                      "not a Spyre metric file: it does not start with " SPYRE_MAGIC);
+        return spyre_refuse(error, SPYRE_DAMAGED,
+                            "not a Spyre metric file: it does not start with " SPYRE_MAGIC);
     if (size < SPYRE_HEADER_SIZE)
-        return refuse(error, SPYRE_DAMAGED, "cut short: it has %zu of its header's %d bytes", size,
-                      SPYRE_HEADER_SIZE);
+        return spyre_refuse(error, SPYRE_DAMAGED, "cut short: it has %zu of its header's %d bytes",
+                            size, SPYRE_HEADER_SIZE);
     const uint8_t *version = bytes + AT_VERSION;
     if (version[0] != 1 || version[1] != 0)
-        return refuse(error, SPYRE_UNKNOWN_VERSION,
-                      "unknown version %u.%u.%u.%u; readscope reads 1.0.0.0 to 1.0.255.255",
-                      version[0], version[1], version[2], version[3]);
+        return spyre_refuse(error, SPYRE_UNKNOWN_VERSION,
+                            "unknown version %u.%u.%u.%u; readscope reads 1.0.0.0 to 1.0.255.255",
+                            version[0], version[1], version[2], version[3]);
     return true;
 }
 
@@ -87,16 +81,18 @@ static bool check_size(struct image *image, GError **error)
 {
     uint32_t size = u32_at(image, AT_FILE_SIZE), sections = u32_at(image, AT_SECTION_COUNT);
     if (size > image->size)
-        return refuse(error, SPYRE_DAMAGED, "cut short: it has %zu of its %u bytes", image->size,
-                      size);
+        return spyre_refuse(error, SPYRE_DAMAGED, "cut short: it has %zu of its %u bytes",
+                            image->size, size);
     if (size < SPYRE_HEADER_SIZE || size % SPYRE_WORD_SIZE || image->size % SPYRE_WORD_SIZE)
-        return refuse(error, SPYRE_DAMAGED,
-                      "damaged: it has %zu bytes and its header says %u; both must be multiples of "
-                      "8, from 32 up",
-                      image->size, size);
+        return spyre_refuse(
+            error, SPYRE_DAMAGED,
+            "damaged: it has %zu bytes and its header says %u; both must be multiples of "
+            "8, from 32 up",
+            image->size, size);
     if (sections > (size - SPYRE_HEADER_SIZE) / SPYRE_ENTRY_SIZE)
-        return refuse(error, SPYRE_DAMAGED,
-                      "damaged: a table of %u sections does not fit in %u bytes", sections, size);
+        return spyre_refuse(error, SPYRE_DAMAGED,
+                            "damaged: a table of %u sections does not fit in %u bytes", sections,
+                            size);
     image->size = size;
     return true;
 }
@@ -138,9 +134,9 @@ static bool decode_metrics(struct spyre_snapshot *snapshot, const struct image *
             snapshot->values[type - spyre_metric_type(snapshot->types, 0)] =
                 summarize(image, &entry, type);
     }
-    return words <= end ||
-           refuse(error, SPYRE_DAMAGED, "damaged: the metrics of %s do not fit in its %u bytes",
-                  section->type->name, section->size);
+    return words <= end || spyre_refuse(error, SPYRE_DAMAGED,
+                                        "damaged: the metrics of %s do not fit in its %u bytes",
+                                        section->type->name, section->size);
 }
 
 static bool decode_section(struct spyre_snapshot *snapshot, const struct image *image,
@@ -152,8 +148,9 @@ static bool decode_section(struct spyre_snapshot *snapshot, const struct image *
         return true;
     }
     if (section->size < SPYRE_HEADER_SIZE)
-        return refuse(error, SPYRE_DAMAGED, "damaged: the %u bytes of %s cannot hold its header",
-                      section->size, section->type->name);
+        return spyre_refuse(error, SPYRE_DAMAGED,
+                            "damaged: the %u bytes of %s cannot hold its header", section->size,
+                            section->type->name);
     if (u32_at(image, section->offset) != section->id) {
         section->state = SPYRE_SECTION_MISMATCHED;
         return true;
@@ -178,9 +175,10 @@ static bool decode_sections(struct spyre_snapshot *snapshot, const struct image 
         struct spyre_section section = {u32_at(image, place), offset,
                                         .size = u32_at(image, place + 4)};
         if (section.size > image->size - offset)
-            return refuse(error, SPYRE_DAMAGED,
-                          "cut short or damaged: section %u, of %u bytes, passes the file's end",
-                          i + 1, section.size);
+            return spyre_refuse(
+                error, SPYRE_DAMAGED,
+                "cut short or damaged: section %u, of %u bytes, passes the file's end", i + 1,
+                section.size);
         if (!decode_section(snapshot, image, &section, seen, error))
             return false;
         g_array_append_val(snapshot->sections, section);

@@ -1,7 +1,9 @@
 #include "analyzer/formats/spyre/devices.h"
 
+#include "analyzer/base/error.h"
+#include "analyzer/base/globs.h"
+
 #include <glob.h>
-#include <stdbool.h>
 #include <string.h>
 
 #define PCI_ADDRESS "[[:xdigit:]]{4}:[[:xdigit:]]{2}:[[:xdigit:]]{2}\\.[0-7]"
@@ -56,6 +58,10 @@ static GPtrArray *bus_ids_from_environment(void)
 
     const char *size = g_getenv("AIU_WORLD_SIZE");
     guint64 ranks = ids->len == 0 && size ? g_ascii_strtoull(size, NULL, 10) : 0;
+    static bool has_warned;
+    if (ranks > MOST_RANKS && !has_warned)
+        print_warning("AIU_WORLD_SIZE: ranks past the limit of 4,096 are not read");
+    has_warned |= ranks > MOST_RANKS;
     for (unsigned rank = 0; rank < MIN(ranks, MOST_RANKS); rank++) {
         g_autofree char *variable = g_strdup_printf("AIU_WORLD_RANK_%u", rank);
         const char *id = g_getenv(variable);
@@ -63,17 +69,6 @@ static GPtrArray *bus_ids_from_environment(void)
             g_ptr_array_add(ids, g_strdup(id));
     }
     return ids;
-}
-
-static char *escape_glob(const char *text)
-{
-    GString *escaped = g_string_new(NULL);
-    for (; *text; text++) {
-        if (strchr("*?[\\", *text))
-            g_string_append_c(escaped, '\\');
-        g_string_append_c(escaped, *text);
-    }
-    return g_string_free(escaped, false);
 }
 
 /* `parts` are the pieces of the path between the marks. */
@@ -92,7 +87,7 @@ static char *bus_id_in(const char *path, char **parts)
 static void search(GPtrArray *devices, const char *template)
 {
     g_auto(GStrv) parts = g_strsplit(template, SPYRE_BUS_ID, -1);
-    g_autofree char *escaped = escape_glob(template);
+    g_autofree char *escaped = glob_quoted(template);
     g_auto(GStrv) escaped_parts = g_strsplit(escaped, SPYRE_BUS_ID, -1);
     g_autofree char *pattern = g_strjoinv("*", escaped_parts);
     glob_t found = {0};
@@ -117,9 +112,9 @@ static void add_template(GPtrArray *devices, const char *template)
         search(devices, template);
 }
 
-GPtrArray *spyre_find_devices(const char *const *paths)
+GPtrArray *spyre_find_devices(const char *const *paths, GPtrArray *known)
 {
-    GPtrArray *devices = g_ptr_array_new_with_free_func(free_device);
+    GPtrArray *devices = known ? known : g_ptr_array_new_with_free_func(free_device);
     for (; *paths; paths++)
         (strstr(*paths, SPYRE_BUS_ID) ? add_template : add_plain_path)(devices, *paths);
     return devices;

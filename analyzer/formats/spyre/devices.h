@@ -13,5 +13,8 @@ struct spyre_device {
 /* SPYRE_METRIC_PATH, or else where the runtime writes. */
 const char *spyre_default_path(void);
 
-/* The files, as struct spyre_device. Only those that were found by searching surely exist. */
-GPtrArray *spyre_find_devices(const char *const *paths);
+/*
+ * The files, as struct spyre_device: a new array, or `known` with the new ones added. Only those
+ * that were found by searching surely exist.
+ */
+GPtrArray *spyre_find_devices(const char *const *paths, GPtrArray *known);

@@ -1,4 +1,4 @@
-#include "analyzer/formats/spyre/host.h"
+#include "analyzer/formats/spyre/readings.h"
 
 #include <math.h>
 #include <string.h>

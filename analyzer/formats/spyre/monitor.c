@@ -1,8 +1,6 @@
-#include "analyzer/formats/spyre/monitor.h"
 
 #include "analyzer/base/error.h"
 #include "analyzer/base/progress.h"
-#include "analyzer/formats/spyre/host.h"
 #include "analyzer/formats/spyre/readings.h"
 
 #include <signal.h>

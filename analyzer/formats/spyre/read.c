@@ -5,10 +5,7 @@
 #include "analyzer/formats/spyre/snapshot.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* A fault that has not changed for this long is not a write in progress. */
 #define SETTLED_US 300000
@@ -18,65 +15,36 @@ enum {
     LONGEST_PAUSE_US = 500,
 };
 
-static bool refuse_errno(GError **error)
+/* Asks for a byte more than there was, so that growth shows. */
+static bool read_whole(const struct regular_file *file, GByteArray *copy, GError **error)
 {
-    g_set_error_literal(error, SPYRE_ERROR, errno == ENOENT ? SPYRE_MISSING : SPYRE_UNREADABLE,
-                        g_strerror(errno));
-    return false;
-}
-
-/* Asks for a byte more than expected, so that growth shows. */
-static bool read_whole(int descriptor, size_t expected, GByteArray *copy, GError **error)
-{
-    size_t size = 0;
-    for (ssize_t count = 1; count > 0 && size <= SPYRE_SIZE_LIMIT; size += count) {
-        g_byte_array_set_size(copy, MAX(MIN(expected, SPYRE_SIZE_LIMIT), 2 * size) + 1);
-        count = read(descriptor, copy->data + size, copy->len - size);
-        if (count < 0)
-            return refuse_errno(error);
-    }
-    g_byte_array_set_size(copy, size);
-    if (size > SPYRE_SIZE_LIMIT)
-        g_set_error(error, SPYRE_ERROR, SPYRE_UNREADABLE,
-                    "not a Spyre metric file: it is larger than the limit of %d MiB",
-                    SPYRE_SIZE_LIMIT >> 20);
-    return size <= SPYRE_SIZE_LIMIT;
+    g_byte_array_set_size(copy, file->size + 1);
+    g_byte_array_set_size(copy, read_at(file->descriptor, copy->data, copy->len, 0));
+    return copy->len > file->size || errno == ENODATA ||
+           spyre_refuse(error, SPYRE_UNREADABLE, "%s", g_strerror(errno));
 }
 
 /* Two equal copies mean that no sequence number, and nothing else, changed in between. */
-static bool copy_twice(int descriptor, GByteArray *copy, GError **error)
+static bool copy_twice(const char *path, GByteArray *copy, GError **error)
 {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return refuse_errno(error);
-    if (!S_ISREG(status.st_mode)) {
-        g_set_error_literal(error, SPYRE_ERROR, SPYRE_UNREADABLE,
-                            S_ISDIR(status.st_mode) ? g_strerror(EISDIR) : "not a regular file");
-        return false;
-    }
+    g_auto(RegularFile) file = regular_file_open(path, NULL);
+    if (file.refused_as)
+        return spyre_refuse(error, SPYRE_UNREADABLE, "%s",
+                            g_file_test(path, G_FILE_TEST_IS_DIR) ? g_strerror(EISDIR)
+                                                                  : "not a regular file");
+    if (file.descriptor < 0)
+        return spyre_refuse(error, errno == ENOENT ? SPYRE_MISSING : SPYRE_UNREADABLE, "%s",
+                            g_strerror(errno));
+    if (file.size > SPYRE_SIZE_LIMIT)
+        return spyre_refuse(error, SPYRE_UNREADABLE,
+                            "not a Spyre metric file: it is larger than the limit of %d MiB",
+                            SPYRE_SIZE_LIMIT >> 20);
     g_autoptr(GByteArray) again = g_byte_array_new();
-    if (!read_whole(descriptor, status.st_size, copy, error) ||
-        (lseek(descriptor, 0, SEEK_SET) != 0 && !refuse_errno(error)) ||
-        !read_whole(descriptor, status.st_size, again, error))
+    if (!read_whole(&file, copy, error) || !read_whole(&file, again, error))
         return false;
-    if (copy->len == again->len && memcmp(copy->data, again->data, copy->len) == 0)
-        return true;
-    g_set_error_literal(error, SPYRE_ERROR, SPYRE_UPDATING,
-                        "it kept changing while it was being read");
-    return false;
-}
-
-static struct spyre_snapshot *attempt(const char *path, const struct spyre_types *types,
-                                      GByteArray *copy, GError **error)
-{
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) {
-        refuse_errno(error);
-        return NULL;
-    }
-    bool copied = copy_twice(descriptor, copy, error);
-    close(descriptor);
-    return copied ? spyre_decode(copy->data, copy->len, types, error) : NULL;
+    return (copy->len <= file.size && copy->len == again->len &&
+            memcmp(copy->data, again->data, copy->len) == 0) ||
+           spyre_refuse(error, SPYRE_UPDATING, "it kept changing while it was being read");
 }
 
 struct spyre_snapshot *spyre_read(const char *path, const struct spyre_types *types,
@@ -87,7 +55,9 @@ struct spyre_snapshot *spyre_read(const char *path, const struct spyre_types *ty
     int64_t start_us = g_get_monotonic_time(), changed_us = start_us;
     for (unsigned attempts = 1;; attempts++) {
         g_autoptr(GError) fault = NULL;
-        struct spyre_snapshot *snapshot = attempt(path, types, copy, &fault);
+        struct spyre_snapshot *snapshot = copy_twice(path, copy, &fault)
+                                              ? spyre_decode(copy->data, copy->len, types, &fault)
+                                              : NULL;
         if (snapshot)
             return snapshot;
         int64_t now_us = g_get_monotonic_time();

@@ -9,17 +9,12 @@ static void clear_reading(void *reading)
     spyre_snapshot_free(((struct spyre_reading *)reading)->snapshot);
 }
 
-static void free_error(void *error)
-{
-    g_error_free(error);
-}
-
 static void note_empty_templates(struct spyre_readings *all, const char *const *paths)
 {
     for (; *paths; paths++) {
         if (!strstr(*paths, SPYRE_BUS_ID))
             continue;
-        g_autoptr(GPtrArray) found = spyre_find_devices((const char *const[]){*paths, NULL});
+        g_autoptr(GPtrArray) found = spyre_find_devices((const char *const[]){*paths, NULL}, NULL);
         if (found->len == 0)
             g_ptr_array_add(all->errors,
                             g_error_new(SPYRE_ERROR, SPYRE_MISSING, "%s: no file matches", *paths));
@@ -32,9 +27,9 @@ struct spyre_readings *spyre_readings_take(const char *const *paths,
     struct spyre_readings *all = g_new(struct spyre_readings, 1);
     *all = (struct spyre_readings){
         .types = types,
-        .devices = spyre_find_devices(paths),
+        .devices = spyre_find_devices(paths, NULL),
         .readings = g_array_new(false, false, sizeof(struct spyre_reading)),
-        .errors = g_ptr_array_new_with_free_func(free_error),
+        .errors = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free),
     };
     g_array_set_clear_func(all->readings, clear_reading);
     note_empty_templates(all, paths);

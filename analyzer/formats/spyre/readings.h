@@ -1,4 +1,4 @@
-/* The devices at one moment, and the ways to write them. */
+/* The devices at one moment, and the ways to show them, once or again and again. */
 #pragma once
 
 #include "analyzer/formats/spyre/devices.h"
@@ -45,3 +45,39 @@ void spyre_write_tables(const struct spyre_readings *readings, bool with_section
 void spyre_write_json(const struct spyre_readings *readings, bool with_sections, bool one_line,
                       FILE *out);
 void spyre_write_prometheus(const struct spyre_readings *readings, FILE *out);
+
+/* Measures hostcpu and hostmem, for files whose writer does not. */
+struct host_meter {
+    uint64_t busy_ticks, all_ticks;
+    struct spyre_value cpu, memory; /* percent; the CPUs' are summed */
+};
+
+/* CPU use is over the time since the last call. The first call waits a moment to have one. */
+void host_meter_update(struct host_meter *meter);
+
+/* Adds the two values, unless the file has a host section. */
+void host_meter_fill(const struct host_meter *meter, struct spyre_snapshot *snapshot);
+
+/* In the order of the choices of --format. The first four are those of enum output_format. */
+enum spyre_format {
+    SPYRE_AS_TEXT,
+    SPYRE_AS_MARKDOWN,
+    SPYRE_AS_JSON,
+    SPYRE_AS_CSV,
+    SPYRE_AS_JSON_LINES,
+    SPYRE_AS_PROMETHEUS,
+};
+
+struct spyre_view {
+    const char *const *paths;
+    const struct spyre_types *types;
+    enum spyre_format format;
+    bool with_sections, measures_host, is_filtered;
+};
+
+/* Each returns the exit status. */
+int spyre_show(const struct spyre_view *view, GError **error);
+
+/* Until `count` readings were shown, unless that is 0, or until SIGINT or SIGTERM. */
+int spyre_watch(const struct spyre_view *view, double interval_seconds, uint64_t count,
+                GError **error);

@@ -17,7 +17,7 @@
 #define HOLD_LIMIT_NS 250000000 /* how long the last reading stands in for a file that fails */
 
 struct sampled_device {
-    char *path, *name;
+    const struct spyre_device *file;
     double *stored; /* the last value of each metric; NaN for none */
     uint64_t last_reading_ns;
     bool is_live, was_ever_read;
@@ -27,7 +27,7 @@ struct sampled_device {
 struct spyre_sampler {
     const char *const *paths;
     struct spyre_types *types;
-    GPtrArray *devices;
+    GPtrArray *files, *devices; /* of each, a struct spyre_device and a struct sampled_device */
     uint64_t next_search_ns;
     GString *text;
 };
@@ -35,8 +35,6 @@ struct spyre_sampler {
 static void free_device(void *pointer)
 {
     struct sampled_device *device = pointer;
-    g_free(device->path);
-    g_free(device->name);
     g_free(device->stored);
     g_free(device->fault);
     g_free(device);
@@ -56,6 +54,7 @@ static void free_sampler(void *context)
     struct spyre_sampler *sampler = context;
     spyre_types_free(sampler->types);
     g_ptr_array_unref(sampler->devices);
+    g_clear_pointer(&sampler->files, g_ptr_array_unref);
     g_string_free(sampler->text, true);
     g_free(sampler);
 }
@@ -67,33 +66,20 @@ static void forget_values(const struct spyre_sampler *sampler, struct sampled_de
     device->is_live = false;
 }
 
-static void adopt(struct spyre_sampler *sampler, const struct spyre_device *found)
-{
-    const char *name = found->name;
-    for (size_t i = 0; i < sampler->devices->len; i++) {
-        const struct sampled_device *known = sampler->devices->pdata[i];
-        if (strcmp(known->path, found->path) == 0)
-            return;
-        if (strcmp(known->name, name) == 0)
-            name = found->path;
-    }
-    struct sampled_device *device = g_new0(struct sampled_device, 1);
-    device->path = g_strdup(found->path);
-    device->name = g_strdup(name);
-    device->stored = g_new(double, sampler->types->metrics->len);
-    forget_values(sampler, device);
-    g_ptr_array_add(sampler->devices, device);
-}
-
 static void search_if_due(struct spyre_sampler *sampler)
 {
     uint64_t now_ns = clock_monotonic_ns();
     if (now_ns < sampler->next_search_ns && sampler->devices->len > 0)
         return;
     sampler->next_search_ns = now_ns + SEARCH_INTERVAL_NS;
-    g_autoptr(GPtrArray) found = spyre_find_devices(sampler->paths);
-    for (size_t i = 0; i < found->len; i++)
-        adopt(sampler, found->pdata[i]);
+    sampler->files = spyre_find_devices(sampler->paths, sampler->files);
+    while (sampler->devices->len < sampler->files->len) {
+        struct sampled_device *device = g_new0(struct sampled_device, 1);
+        device->file = sampler->files->pdata[sampler->devices->len];
+        device->stored = g_new(double, sampler->types->metrics->len);
+        forget_values(sampler, device);
+        g_ptr_array_add(sampler->devices, device);
+    }
 }
 
 static void store(struct spyre_sampler *sampler, struct trace_stream *stream,
@@ -102,7 +88,8 @@ static void store(struct spyre_sampler *sampler, struct trace_stream *stream,
 {
     struct trace_sample_note note = {.time_ns = time_ns};
     memcpy(&note.value_bits, &value, sizeof value);
-    g_string_append(g_string_append_c(g_string_assign(sampler->text, device->name), '\0'), metric);
+    g_string_append(g_string_append_c(g_string_assign(sampler->text, device->file->name), '\0'),
+                    metric);
     trace_write_note(stream, TRACE_TAG_SAMPLE, &note, sizeof note, sampler->text->str,
                      sampler->text->len);
 }
@@ -141,8 +128,8 @@ static void sample_device(struct spyre_sampler *sampler, struct trace_stream *st
 {
     g_autoptr(GError) error = NULL;
     uint64_t before_ns = clock_monotonic_ns();
-    g_autoptr(SpyreSnapshot) snapshot =
-        spyre_read(device->path, sampler->types, device->is_live ? PATIENCE_SECONDS : 0, &error);
+    g_autoptr(SpyreSnapshot) snapshot = spyre_read(device->file->path, sampler->types,
+                                                   device->is_live ? PATIENCE_SECONDS : 0, &error);
     uint64_t time_ns = clock_monotonic_ns();
     if (snapshot && device->is_live && time_ns - before_ns > STALLED_NS)
         return;
@@ -181,7 +168,7 @@ static void finish(void *context, struct trace_stream *stream)
     for (size_t i = 0; i < sampler->devices->len; i++) {
         const struct sampled_device *device = sampler->devices->pdata[i];
         if (!device->was_ever_read)
-            note_gap(stream, device->fault ? device->fault : device->path,
+            note_gap(stream, device->fault ? device->fault : device->file->path,
                      device->fault ? "" : ": it holds no known metric");
     }
 }

@@ -15,8 +15,8 @@ enum {
     SPYRE_SIZE_LIMIT = 16 << 20,
 };
 
-#define SPYRE_ERROR spyre_error_quark()
-GQuark spyre_error_quark(void);
+#define SPYRE_ERROR g_quark_from_static_string("readscope-spyre")
+#define spyre_refuse(error, code, ...) (g_set_error(error, SPYRE_ERROR, code, __VA_ARGS__), false)
 
 enum spyre_error {
     SPYRE_MISSING,

@@ -1,9 +1,7 @@
 /* Which sections and metrics exist, and how their words become values. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "analyzer/input/input.h"
 
 #define SPYRE_HOST_SECTION "host_metrics"
 
@@ -51,6 +49,8 @@ typedef struct spyre_types {
 /* Definitions 1.0.0.1. */
 struct spyre_types *spyre_types_builtin(void);
 struct spyre_types *spyre_types_empty(void);
+/* From the section_types.json of IBM's spyremetrics library. */
+struct spyre_types *spyre_types_read(struct input *input, GError **error);
 void spyre_types_free(struct spyre_types *types);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SpyreTypes, spyre_types_free)
 

@@ -1,4 +1,4 @@
-#include "analyzer/formats/spyre/types_file.h"
+#include "analyzer/formats/spyre/types.h"
 
 #include "analyzer/base/error.h"
 #include "analyzer/input/json.h"

@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     /* Otherwise a mutation would get no further than the first checksum. */
     struct hdf5_options options = {.scan_limit = 1 << 20, .ignore_checksums = size % 8 != 1};
     g_autoptr(Hdf5Map) map =
-        hdf5_map_open_file(&(struct regular_file){"fuzz", descriptor, size, 0}, options);
+        hdf5_map_open_file(&(struct regular_file){"fuzz", descriptor, size, 0, NULL}, options);
     close(descriptor);
     if (map) {
         check_blocks(map);

@@ -1,6 +1,6 @@
 /* A Spyre metric file, or a section_types.json where it starts with a brace. */
 #include "analyzer/formats/spyre/readings.h"
-#include "analyzer/formats/spyre/types_file.h"
+#include "analyzer/formats/spyre/types.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -18,7 +18,7 @@ static struct hdf5_map *map_bytes(const char *data, size_t size, bool ignore_che
     struct hdf5_options options = HDF5_DEFAULT_OPTIONS;
     options.ignore_checksums = ignore_checksums;
     struct hdf5_map *map =
-        hdf5_map_open_file(&(struct regular_file){"test.h5", descriptor, size, 0}, options);
+        hdf5_map_open_file(&(struct regular_file){"test.h5", descriptor, size, 0, NULL}, options);
     close(descriptor);
     return map;
 }

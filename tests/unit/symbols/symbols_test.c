@@ -1,7 +1,7 @@
 #include "analyzer/formats/call_table.h"
 #include "analyzer/formats/format.h"
-#include "analyzer/symbols/demangle.h"
-#include "analyzer/symbols/static_libc.h"
+#include "analyzer/symbols/binary.h"
+#include "analyzer/symbols/symbol_table.h"
 
 #include <criterion/criterion.h>
 

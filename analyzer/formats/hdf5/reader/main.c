@@ -65,7 +65,7 @@ int open_regular(const char *path, int flags)
     if (failure_status == READER_FAILED_TO_READ) {
         g_autoptr(GError) error = NULL;
         g_auto(RegularFile) file = regular_file_open_or_disk(path, &error);
-        if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NODEV))
+        if (file.refused_as)
             require(false, "read, and might wait until --timeout for, ", error->message);
     }
     return openat(AT_FDCWD, path, flags, 0600);

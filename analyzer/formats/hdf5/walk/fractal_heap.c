@@ -1,5 +1,7 @@
 #include "analyzer/formats/hdf5/walk/containers.h"
 
+#include "analyzer/base/compare.h"
+
 enum {
     BLOCKS_HAVE_CHECKSUMS = 0x02,
     ID_MANAGED = 0,
@@ -239,18 +241,10 @@ static struct bytes find_managed(const struct fractal_heap *heap, struct bytes i
 {
     uint64_t position = take_number(&id, heap->position_width);
     uint64_t length = take_number(&id, heap->length_width);
-    const struct direct_block *blocks = (const struct direct_block *)heap->blocks->data;
-    guint low = 0, high = heap->blocks->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (blocks[middle].start <= position)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == 0 || id.overrun)
+    const struct direct_block *block = last_starting_by(heap->blocks, position);
+    if (!block || id.overrun)
         return (struct bytes){.overrun = true};
-    struct bytes rest = bytes_after(blocks[low - 1].contents, position - blocks[low - 1].start);
+    struct bytes rest = bytes_after(block->contents, position - block->start);
     return take_bytes(&rest, length);
 }
 

@@ -141,11 +141,13 @@ static const char *describe_other(const struct regular_file *file)
 
 struct hdf5_map *hdf5_map_file(const char *path, struct hdf5_options options, GError **error)
 {
-    g_auto(RegularFile) file = regular_file_open_or_disk(path, error);
-    if (file.descriptor < 0)
-        return NULL;
-    struct hdf5_map *map = hdf5_map_open_file(&file, options);
-    if (!map)
+    g_auto(RegularFile) file = regular_file_open_or_disk(path, NULL);
+    struct hdf5_map *map = file.descriptor >= 0 ? hdf5_map_open_file(&file, options) : NULL;
+    if (file.refused_as)
+        error_set(error, ERROR_INPUT, "%s: not an HDF5 file: it is %s", path, file.refused_as);
+    else if (file.descriptor < 0)
+        error_set_errno(error, path);
+    else if (!map)
         error_set(error, ERROR_INPUT, "%s: not an HDF5 file: %s", path, describe_other(&file));
     return map;
 }

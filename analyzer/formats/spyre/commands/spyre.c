@@ -1,7 +1,5 @@
 #include "analyzer/cli/shared_options.h"
-#include "analyzer/formats/spyre/devices.h"
-#include "analyzer/formats/spyre/monitor.h"
-#include "analyzer/formats/spyre/types_file.h"
+#include "analyzer/formats/spyre/readings.h"
 
 #define SHORTEST_INTERVAL_SECONDS 0.001
 #define LONGEST_INTERVAL_SECONDS 86400.0
