@@ -3,6 +3,7 @@
 #include "analyzer/base/error.h"
 #include "analyzer/formats/format.h"
 #include "analyzer/input/lines.h"
+#include "common/formats.h"
 
 #include <inttypes.h>
 
@@ -36,9 +37,9 @@ GArray *call_table_of_file(const struct elf_file *file)
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct symbol));
     symbol_table_add_file(all, file, STT_FUNC);
     GArray *api = g_array_new(FALSE, FALSE, sizeof(struct symbol));
-    for (const struct file_format *const *format = FILE_FORMATS; *format; format++)
-        if ((*format)->library && symbol_table_defines(all, (*format)->library->witness))
-            add_calls(api, all, (*format)->library);
+    for (size_t i = 0; FILE_FORMATS[i]; i++)
+        if (FILE_FORMATS[i]->library && symbol_table_defines(all, FORMAT_WITNESSES[i]))
+            add_calls(api, all, FILE_FORMATS[i]->library);
     symbol_table_seal(api);
     return api;
 }

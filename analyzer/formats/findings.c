@@ -44,6 +44,9 @@ bool findings_watch(struct findings *findings, uint32_t index, const struct layo
     g_assert(!findings->files[index]);
     struct watched_file *file = findings->files[index] = g_new0(struct watched_file, 1);
     file->calls = format->judge;
+    file->why_not = "the file is damaged, or past a limit";
+    if (layout->is_partial)
+        return true;
     file->judge = file->calls->start(trace, layout, settings, &file->why_not);
     if (file->judge || layout->facts->len > 0)
         return true;
@@ -51,7 +54,7 @@ bool findings_watch(struct findings *findings, uint32_t index, const struct layo
     /* The file may still have what an old stored map did not keep. */
     g_auto(RecordedLayout) found = recorded_layout_of_file(trace_file(trace, index));
     file->own_layout = g_steal_pointer(&found.layout);
-    if (file->own_layout && file->own_layout->format == format)
+    if (file->own_layout && file->own_layout->format == format && !file->own_layout->is_partial)
         file->judge = file->calls->start(trace, file->own_layout, settings, &file->why_not);
     return true;
 }

@@ -1,6 +1,7 @@
 /*
  * What readscope asks of a file format, and the registry of those that it has. A format lives in
- * formats/NAME/, defines `const struct file_format NAME_format`, and has one line in registry.c.
+ * formats/NAME/, defines `const struct file_format NAME_format`, and has one line in
+ * common/formats.h.
  */
 #pragma once
 
@@ -22,7 +23,6 @@ struct reading_habits {
 /* The library whose calls name reads for `--by api`, and give phases to a run with no markers. */
 struct format_library {
     const char *file_name;                 /* a part of its usual one */
-    const char *witness;                   /* a function that every build defines */
     const char *const *wrapper_prefixes;   /* of its bindings' symbols; ends with NULL */
     bool (*is_call)(const char *symbol);   /* a public one */
     bool (*is_plumbing)(const char *call); /* the library also makes it on its own behalf */
@@ -50,7 +50,7 @@ struct file_format {
     bool (*recognise)(const struct regular_file *file);
     /*
      * A sealed layout of a file that was recognised, with whatever facts its findings need: a
-     * stored map keeps it whole. Damage sets *warning, with what could be mapped or with NULL.
+     * stored map keeps it whole. Damage sets *warning, and gives NULL or one that `is_partial`.
      */
     struct layout *(*map)(const struct regular_file *file, char **warning);
     /* An extended glob for what follows a name's last dot. A file that is gone has no content. */
@@ -64,7 +64,7 @@ struct file_format {
     const struct format_sampler *sampler;
 };
 
-/* Ends with NULL. The first that recognises a file has it. */
+/* In the registry's order; ends with NULL. */
 extern const struct file_format *const FILE_FORMATS[];
 
 /* Each gives NULL if there is none. */

@@ -9,7 +9,7 @@ typedef struct recorded_layout {
     struct layout *layout; /* or NULL */
     /*
      * Why there is no layout, or not a whole one, for a file of a known format: it changed,
-     * vanished, cannot be read or is damaged. There may also be a lesser remark on a whole one.
+     * vanished, cannot be read or is damaged. With a layout that is not partial it is a remark.
      */
     char *warning;
     /* With no layout, and for any format or none: "has vanished since it was recorded". */
@@ -22,6 +22,12 @@ struct recorded_layout recorded_layout_find(const struct trace *trace,
 
 /* From the file alone. */
 struct recorded_layout recorded_layout_of_file(const struct trace_file *file);
+
+/* Whether objects that the file has cannot be named. */
+static inline bool recorded_layout_is_faulty(const struct recorded_layout *found)
+{
+    return found->warning && (!found->layout || found->layout->is_partial);
+}
 
 /* Steal what should outlast this. */
 void recorded_layout_clear(struct recorded_layout *found);

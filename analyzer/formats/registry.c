@@ -1,18 +1,13 @@
 #include "analyzer/formats/format.h"
 
 #include "analyzer/symbols/symbol_table.h"
+#include "common/formats.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
-// clang-format off
-#define EACH_FORMAT(FORMAT) \
-    FORMAT(hdf5)            \
-    FORMAT(spyre)
-// clang-format on
-
-#define DECLARE(name) extern const struct file_format name##_format;
-#define LIST(name) &name##_format,
+#define DECLARE(name, witness) extern const struct file_format name##_format;
+#define LIST(name, witness) &name##_format,
 EACH_FORMAT(DECLARE)
 const struct file_format *const FILE_FORMATS[] = {EACH_FORMAT(LIST) NULL};
 

@@ -71,6 +71,7 @@ GByteArray *stored_map_encode(const struct layout *layout, struct file_state fil
         append_text(bytes, layout_name(layout, name));
     append_blocks(bytes, layout);
     append_text(bytes, layout->format ? layout->format->name : "");
+    varint_append(bytes, layout->is_partial);
     struct layout_piece background = layout_at(layout, UINT64_MAX);
     varint_append(bytes, background.kind);
     varint_append(bytes, background.structure);
@@ -134,6 +135,7 @@ static void take_blocks(struct varint_reader *from, struct layout *layout)
 static void take_format(struct varint_reader *from, struct layout *layout)
 {
     layout->format = format_named(take_text(from));
+    layout->is_partial = take_below(from, 2);
     enum layout_kind kind = take_below(from, LAYOUT_KIND_COUNT);
     layout_set_background(layout, kind,
                           layout_name(layout, take_below(from, layout_name_count(layout))));
@@ -198,6 +200,10 @@ struct layout *stored_map_decode(const uint8_t *data, size_t size, struct file_s
         error_set(error, ERROR_INPUT, "the map is damaged at offset %td", from.at - data);
         return NULL;
     }
+    /* Version 1 tells damage only by its warning: a fault has an offset, and a remark has none. */
+    if (version == 1)
+        layout->is_partial =
+            strstr(stored_warning, " at offset ") || strstr(stored_warning, " tells the rest");
     *warning = *stored_warning ? g_strdup(stored_warning) : NULL;
     return g_steal_pointer(&layout);
 }

@@ -67,7 +67,7 @@ static void add_rows(const struct measurement *measurement, const struct report 
         struct node *file = add_row(measurement, report, row);
 
         if (layouts[row->file])
-            file->format = layout_format(layouts[row->file]);
+            file->format = layouts[row->file]->format;
     }
     for (guint i = 0; i < report->rows->len; i++)
         if (!report->subtotals->len || report_row(report, i)->counts.has_layout)

@@ -39,6 +39,7 @@ struct layout_block {
 typedef struct layout {
     const struct file_format *format; /* NULL for one that was given as extents */
     uint64_t page_size;               /* for a file that is laid out in pages; otherwise 0 */
+    bool is_partial;                  /* its file is damaged, or past a limit */
     GArray *facts; /* of uint64_t: what its format's findings need beyond the blocks */
 
     /* The rest is reached through the functions below. */

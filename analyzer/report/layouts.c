@@ -26,7 +26,7 @@ static bool find_layout(struct search *search, uint32_t index)
     g_autofree char *warning = found.warning;
     if ((plan->layout = found.layout))
         g_ptr_array_add(report->layouts, found.layout);
-    if (warning)
+    if (recorded_layout_is_faulty(&found))
         plan->layout_fault = g_string_chunk_insert(report->strings, warning);
     else if (search->is_needed && found.change)
         warning =

@@ -97,3 +97,13 @@ def test_the_limit_on_ranks_is_named_once():
     Path("metrics.a").write_bytes(spyre_file((DEVICE, {PWR: [423]})))
     world = {**os.environ, "AIU_WORLD_SIZE": "4097", "AIU_WORLD_RANK_0": "a"}
     assert readscope("spyre", "metrics.%BUSID", env=world).stderr.count("limit of 4,096") == 1
+
+
+def test_values_that_cannot_be_searched_for_heaps_do_not_stop_a_gate():
+    with h5py.File("a.h5", "w") as file:
+        dataset = file.create_dataset("x", (2,), h5py.string_dtype(), chunks=(2,),
+                                      compression=32123, allow_unknown_filter=True)
+        dataset.id.write_direct_chunk((0,), b"opaque")
+    trace = record("cksum", "a.h5", flags=["--maps"])
+    said = readscope("check", trace, "--baseline", "b.json", "--update").stderr
+    assert "heaps may lack referrers. The limits are 256 MiB" in said

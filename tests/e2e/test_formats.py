@@ -6,8 +6,10 @@ import sys
 import zlib
 from pathlib import Path
 
+import h5py
 import pytest
 
+from hdf5_witness import extents
 from support import ROOT, readscope, record, report
 
 SAMPLES = ROOT / "tests" / "data" / "stored-maps"
@@ -88,15 +90,16 @@ def test_facts_that_make_no_sense_are_not_judged(trace):
     assert "describes a dataset wrongly" in results(trace)[1]
 
 
-def test_libhdf5s_read_ahead_is_assumed_of_no_other_format(trace):
-    blocks = readscope("hdf5", "map", "sample.h5", "--format", "csv").stdout
-    chunk = int(re.search(r"^(\d+),\d+,chunk,", blocks, re.M)[1])
+def test_libhdf5s_read_ahead_is_assumed_of_no_other_format():
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("x", data=range(1000), chunks=(100,))
+    chunk = extents("a.h5", "x")[0][0]
     trace = record(sys.executable, "-c",
-                   f"import os; os.pread(os.open('sample.h5', 0), 512, {chunk - 8})",
+                   f"import os; os.pread(os.open('a.h5', 0), 512, {chunk - 8})",
                    flags=["--maps"])
     [stored] = trace.glob("*.map")
     assert report(trace)["total"]["metadata_bytes"] == 8 and "chunks" not in report(trace)
-    stored.write_bytes(sealed(sample_map(2).replace(b"hdf5\0", b"other\0")))
+    stored.write_bytes(sealed(stored.read_bytes()[:-4].replace(b"hdf5\0", b"other\0")))
     assert report(trace)["chunks_total"]["chunks_touched"] == 1
 
 

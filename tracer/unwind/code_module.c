@@ -2,13 +2,11 @@
 
 #include "common/elf/dynamic.h"
 #include "common/elf/functions.h"
+#include "common/formats.h"
 #include "common/raw_memory.h"
 
 #include <fcntl.h>
 #include <string.h>
-
-/* Wheels rename the library, but not its functions. */
-static const char IO_LIBRARY_WITNESS[] = "H5Fopen";
 
 enum {
     SMALLEST_IO_LIBRARY =
@@ -41,7 +39,8 @@ struct code_module code_module_of(const char *path, const struct elf_image *imag
                                  .frame_data = in_program(frame_data_of(image), shift),
                                  .role = path_is_libc(path) ? MODULE_LIBC : MODULE_PLAIN};
     if (module.role == MODULE_PLAIN && module.span.end - module.span.start >= SMALLEST_IO_LIBRARY) {
-        module.holds_io_library = elf_exported_function(image, IO_LIBRARY_WITNESS);
+        for (const char *const *witness = FORMAT_WITNESSES; *witness; witness++)
+            module.holds_io_library |= **witness && elf_exported_function(image, *witness);
         module.unsearched_path = module.holds_io_library ? NULL : path;
     }
     return module;
@@ -70,6 +69,16 @@ static bool within(uint64_t offset, uint64_t length, uint64_t size)
     return offset <= size && length <= size - offset;
 }
 
+static bool is_witness(const char *name, size_t room)
+{
+    for (const char *const *witness = FORMAT_WITNESSES; *witness; witness++) {
+        size_t size = strlen(*witness) + 1;
+        if (size > 1 && size <= room && !memcmp(name, *witness, size))
+            return true;
+    }
+    return false;
+}
+
 static bool table_defines_io_library(const char *file, size_t size, const Elf64_Shdr *table,
                                      const Elf64_Shdr *names)
 {
@@ -79,9 +88,8 @@ static bool table_defines_io_library(const char *file, size_t size, const Elf64_
     const Elf64_Sym *symbol = (const Elf64_Sym *)(file + table->sh_offset);
     for (size_t left = table->sh_size / sizeof *symbol; left; left--, symbol++)
         if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
-            within(symbol->st_name, sizeof IO_LIBRARY_WITNESS, names->sh_size) &&
-            !memcmp(file + names->sh_offset + symbol->st_name, IO_LIBRARY_WITNESS,
-                    sizeof IO_LIBRARY_WITNESS))
+            symbol->st_name < names->sh_size &&
+            is_witness(file + names->sh_offset + symbol->st_name, names->sh_size - symbol->st_name))
             return true;
     return false;
 }

@@ -63,7 +63,6 @@ static const char *phase_of(const char *call)
 
 static const struct format_library LIBHDF5 = {
     .file_name = "libhdf5",
-    .witness = "H5Fopen",
     .wrapper_prefixes = (const char *const[]){"_ZN2H5", "_ZNK2H5", NULL},
     .is_call = is_call,
     .is_plumbing = is_plumbing,

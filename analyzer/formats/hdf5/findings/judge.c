@@ -47,8 +47,6 @@ static const char *take_facts(struct judge *judge)
     if (from.overrun)
         return "the file is no longer as it was recorded, and its stored map, of version 1, lacks "
                "the shapes of its datasets; record again with --maps";
-    if (judge->facts->is_damaged)
-        return "the file is damaged, or past a limit; `readscope hdf5 map` tells where";
     while (from.left > 0)
         if (!take_dataset(judge, &from))
             return "its stored map describes a dataset wrongly; record again with --maps";

@@ -79,11 +79,12 @@ const struct hdf5_dataset *hdf5_find_dataset(const struct hdf5_map *map, const c
     } else if (entry && entry->kind == HDF5_GROUP) {
         error_set(error, ERROR_INPUT, "%s: %s is a group, not a dataset", file, path);
     } else if (search.links_left == 0) {
-        error_set(error, ERROR_INPUT, "%s: %s leads through more links than the limit of %d", file,
-                  path, MAX_LINKS_FOLLOWED);
+        error_set(error, ERROR_INPUT, "%s: no dataset is named %s within the limit of %d links",
+                  file, path, MAX_LINKS_FOLLOWED);
     } else if (place->len > HDF5_LONGEST_GROUP_PATH) {
         error_set(error, ERROR_INPUT,
-                  "%s: a group's path is past the limit of 4,096 bytes; `readscope hdf5 map` names "
+                  "%s: no dataset is found past the limit of 4,096 bytes in a group's path; "
+                  "`readscope hdf5 map` names "
                   "its members by its address",
                   file);
     } else if (map->is_damaged) {

@@ -66,7 +66,8 @@ static void walk_file(struct walk *walk, uint64_t superblock)
 static void keep_facts(const struct hdf5_map *map)
 {
     GArray *numbers = map->layout->facts;
-    struct hdf5_facts facts = {map->is_damaged, map->file_size, map->user_block_size};
+    map->layout->is_partial = map->is_damaged;
+    struct hdf5_facts facts = {map->file_size, map->user_block_size};
     g_array_append_vals(numbers, &facts, sizeof facts / sizeof(uint64_t));
     for (guint i = 0; i < map->datasets->len && !map->is_damaged; i++) {
         const struct hdf5_dataset *dataset = map->datasets->pdata[i];

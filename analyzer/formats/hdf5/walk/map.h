@@ -82,7 +82,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hdf5Map, hdf5_map_free)
 
 /* How the facts of a map's layout start. Each dataset that has chunks follows. */
 struct hdf5_facts {
-    uint64_t is_damaged, file_size, user_block_size;
+    uint64_t file_size, user_block_size;
 };
 
 static inline size_t hdf5_dataset_size(uint64_t rank)

@@ -1,0 +1,18 @@
+/*
+ * The registry of file formats. FORMAT(NAME, WITNESS) stands for NAME_format, which
+ * analyzer/formats/NAME/ defines. The first that recognises a file has it.
+ *
+ * WITNESS is a function that every build of the format's library defines, or "" for no library.
+ * The recorder keeps the frames of a module that has one: wheels rename libraries, not functions.
+ */
+#pragma once
+
+// clang-format off
+#define EACH_FORMAT(FORMAT) \
+    FORMAT(hdf5, "H5Fopen") \
+    FORMAT(spyre, "")       \
+    /* the end of the list */
+// clang-format on
+
+#define FORMAT_WITNESS(name, witness) witness,
+static const char *const FORMAT_WITNESSES[] = {EACH_FORMAT(FORMAT_WITNESS) 0};
