@@ -1,24 +1,7 @@
+#include "native/assembly.inc"
+
 #include <sys/syscall.h>
 
-.macro LABEL name
-    .globl \name
-    .hidden \name
-\name:
-.endm
-
-.macro FUNCTION name
-    .p2align 4
-    .type \name, @function
-    LABEL \name
-    .cfi_startproc
-.endm
-
-.macro END name
-    .cfi_endproc
-    .size \name, . - \name
-.endm
-
-    .text
 FUNCTION program_syscall
     push %rbx
     .cfi_adjust_cfa_offset 8
@@ -50,8 +33,6 @@ LABEL copy_failed
     xor %eax, %eax
     ret
 END copy_or_fail
-
-#define ALIGNMENT_CHECK 0x40000
 
 /* popf is slow, so these two use it only for a program that has set the flag. */
 FUNCTION cpu_suspend_checks
@@ -119,10 +100,23 @@ FUNCTION call_on_stack
     ret
 END call_on_stack
 
+/* makecontext takes any number of arguments, so its stand-in leaves them in place and jumps on. */
+FUNCTION on_make_context
+    .irp register, rax, rdi, rsi, rdx, rcx, r8, r9
+    push %\register
+    .cfi_adjust_cfa_offset 8
+    .endr
+    call before_make_context
+    mov %rax, %r11
+    .irp register, r9, r8, rcx, rdx, rsi, rdi, rax
+    pop %\register
+    .cfi_adjust_cfa_offset -8
+    .endr
+    jmp *%r11
+END on_make_context
+
 /* Unwinders know a signal frame by these bytes, provided that no rule covers the byte before. */
     nop
 LABEL signal_return
     mov $SYS_rt_sigreturn, %rax
     syscall
-
-    .section .note.GNU-stack, "", @progbits

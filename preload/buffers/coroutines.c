@@ -4,7 +4,7 @@
 
 #include <ucontext.h>
 
-/* In make_context.S, which calls the second and then jumps to what that returns. */
+/* In the processor's machine.S, which calls the second and then jumps to what that returns. */
 void on_make_context(void);
 uintptr_t before_make_context(const ucontext_t *context);
 

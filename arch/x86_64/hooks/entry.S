@@ -4,9 +4,8 @@
  * The unwind rules make this look like a call from the original instruction, since a cancelled
  * thread unwinds through here.
  */
+#include "native/assembly.inc"
 #include "native/hooks.h"
-
-#define ALIGNMENT_CHECK 0x40000
 
 .macro SAVE register
     push %\register
@@ -22,7 +21,6 @@
 
 /* Leaves the struct hook_frame in rbp, which stacks follow, and the stack aligned for a call. */
 .macro BUILD_FRAME
-    .cfi_startproc
     .cfi_def_cfa %rsp, 0
     .cfi_undefined %rip
     movslq (%r11), %rcx
@@ -63,19 +61,13 @@
     lea RED_ZONE(%rsp), %rsp
     .cfi_adjust_cfa_offset -RED_ZONE
     jmp *%r11
-    .cfi_endproc
 .endm
 
 #define HOLD_DEPTH 0
 #define HOLD_KEPT 4
 
-    .text
-    .globl hook_entry, hook_entry_holding, hook_after_native
-    .hidden hook_entry, hook_entry_holding, hook_after_native
-
     .p2align 6
-    .type hook_entry, @function
-hook_entry:
+FUNCTION hook_entry
     BUILD_FRAME
     mov %rbp, %rdi
     mov thread_guests@gottpoff(%rip), %rax
@@ -83,7 +75,7 @@ hook_entry:
     jne 2f
     mov host_signal_hold@gottpoff(%rip), %r12
     incl %fs:HOLD_DEPTH(%r12)
-hook_entry_holding:
+LABEL hook_entry_holding
     call dispatch
     decl %fs:HOLD_DEPTH(%r12)
     jnz 1f
@@ -94,14 +86,11 @@ hook_entry_holding:
     jmp 1f
 2:  call dispatch_with_guests
 1:  LEAVE_FRAME
-    .size hook_entry, . - hook_entry
+END hook_entry
 
-    .type hook_after_native, @function
-hook_after_native:
+FUNCTION hook_after_native
     BUILD_FRAME
     mov %rbp, %rdi
     call dispatch_after_native
     LEAVE_FRAME
-    .size hook_after_native, . - hook_after_native
-
-    .section .note.GNU-stack, "", @progbits
+END hook_after_native

@@ -3,14 +3,13 @@
  * the start of its code, right after its `struct machine`. Nothing touches the program's stack.
  */
 #include "arch/x86_64/translate/machine.h"
+#include "native/assembly.inc"
 
 #define AT(offset) (.Lstart - MACHINE_SIZE + (offset))(%rip)
 #define REGISTER(number) AT(MACHINE_REGISTERS + 8 * (number))
 
 .macro ROUTINE name
-    .globl \name
-    .hidden \name
-\name:
+    LABEL \name
 .L\name:
 .endm
 
@@ -110,5 +109,3 @@ ROUTINE runtime_leave
     ud2
 ROUTINE runtime_leave_end
 ROUTINE runtime_end
-
-    .section .note.GNU-stack, "", @progbits
