@@ -5,8 +5,7 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "analyzer/base/terminal.h"
 
 enum exit_status {
     EXIT_DONE = 0,
@@ -40,9 +39,11 @@ static inline bool error_false(void)
 }
 
 /* One line each on standard error, after "readscope: ". */
-G_GNUC_PRINTF(1, 2) void print_error(const char *format, ...);
-G_GNUC_PRINTF(1, 2) void print_warning(const char *format, ...);
-G_GNUC_PRINTF(1, 2) void print_notice(const char *format, ...);
+G_GNUC_PRINTF(3, 4)
+void print_message(const char *label, enum style style, const char *format, ...);
+#define print_error(...) print_message("error: ", STYLE_BAD, __VA_ARGS__)
+#define print_warning(...) print_message("warning: ", STYLE_WARNING, __VA_ARGS__)
+#define print_notice(...) print_message("", STYLE_PLAIN, __VA_ARGS__)
 
 /* For lists of warnings, which own their strings. */
 void print_warnings(const GPtrArray *warnings);

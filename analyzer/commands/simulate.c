@@ -3,8 +3,8 @@
 #include "analyzer/cli/trace_options.h"
 #include "analyzer/output/digits.h"
 #include "analyzer/simulate/forecast.h"
-#include "analyzer/simulate/ranges.h"
 #include "analyzer/simulate/replay.h"
+#include "analyzer/simulate/simulation.h"
 
 #define REQUESTS_HEADER "offset,length\n"
 

@@ -142,24 +142,6 @@ static void feed_end(struct parser *parser)
         fail(&parser->error, parser->last_end ? "the JSON is cut short" : "there is no JSON in it");
 }
 
-static uint64_t count_newlines(const char *text, size_t length)
-{
-    /* Fixed blocks with a narrow sum let the compiler use vectors. */
-    enum {
-        BLOCK = 128
-    };
-    uint64_t count = 0;
-    for (; length >= BLOCK; text += BLOCK, length -= BLOCK) {
-        uint8_t in_block = 0;
-        for (size_t i = 0; i < BLOCK; i++)
-            in_block += text[i] == '\n';
-        count += in_block;
-    }
-    for (size_t i = 0; i < length; i++)
-        count += text[i] == '\n';
-    return count;
-}
-
 bool json_stream(struct input *input, json_handler *handler, void *context, GError **error)
 {
     struct parser parser;
@@ -170,7 +152,9 @@ bool json_stream(struct input *input, json_handler *handler, void *context, GErr
     while (!parser.error && (size = input_read(input, piece, PIECE_SIZE, &parser.error)) > 0) {
         bool accepted = feed(&parser, (struct slice){piece, size});
         size_t consumed = accepted ? (size_t)size : yajl_get_bytes_consumed(parser.yajl);
-        line += count_newlines(piece, MIN(consumed, (size_t)size));
+        const char *end = piece + MIN(consumed, (size_t)size);
+        for (const char *at = piece; (at = memchr(at, '\n', end - at)); at++)
+            line++;
         if (accepted && parser.piece_start > parser.last_end + JSON_TOKEN_LIMIT)
             fail_too_long(&parser);
         parser.piece_start += size;

@@ -1,102 +1,64 @@
 #include "analyzer/input/lines.h"
 
-#include "analyzer/base/error.h"
-
-#include <inttypes.h>
-#include <string.h>
-
 enum {
-    FIRST_CAPACITY = 128 * 1024
+    PIECE_SIZE = 128 << 10
 };
 
 struct line_reader line_reader_for(struct input *input)
 {
-    return (struct line_reader){
-        .input = input, .buffer = g_malloc(FIRST_CAPACITY + 1), .capacity = FIRST_CAPACITY};
+    return (struct line_reader){.input = input, .buffer = g_string_new(NULL)};
 }
 
 void line_reader_clear(struct line_reader *lines)
 {
-    g_clear_pointer(&lines->buffer, g_free);
+    g_string_free(lines->buffer, true);
 }
 
-bool line_reader_fail(const struct line_reader *lines, GError **error, const char *format, ...)
+/* Turns CRLF and CR into LF, in place. Returns the new size. */
+static size_t unify_endings(struct line_reader *lines, char *piece, size_t size)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *cause = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return fail(error, "%s:%" PRIu64 ": %s", input_name(lines->input), lines->number, cause);
+    if (!lines->after_cr && !memchr(piece, '\r', size))
+        return size;
+    size_t kept = 0;
+    for (size_t i = 0; i < size; i++) {
+        bool ends_crlf = lines->after_cr && piece[i] == '\n';
+        lines->after_cr = piece[i] == '\r';
+        if (!ends_crlf)
+            piece[kept++] = lines->after_cr ? '\n' : piece[i];
+    }
+    return kept;
 }
 
-static size_t find(const struct line_reader *lines, size_t from, char wanted)
-{
-    const char *found = memchr(lines->buffer + from, wanted, lines->end - from);
-    return found ? (size_t)(found - lines->buffer) : lines->end;
-}
-
-/* Appends to the unfinished line at `start`. */
+/* Appends to the unfinished line at `next`. */
 static bool refill(struct line_reader *lines, GError **error)
 {
-    size_t kept = lines->end - lines->start;
-    if (kept > LINE_LIMIT) {
-        lines->number++;
-        return line_reader_fail(lines, error, "longer than the limit of %d MiB; is this text?",
-                                LINE_LIMIT >> 20);
-    }
-    if (lines->start > 0)
-        memmove(lines->buffer, lines->buffer + lines->start, kept);
-    if (kept == lines->capacity) {
-        lines->capacity = MIN(lines->capacity * 2, LINE_LIMIT + 1);
-        lines->buffer = g_realloc(lines->buffer, lines->capacity + 1);
-    }
-    gssize count = input_read(lines->input, lines->buffer + kept, lines->capacity - kept, error);
-    if (count < 0)
-        return false;
-    lines->at_end = count == 0;
-    lines->start = 0;
-    lines->end = kept + count;
-    lines->next_cr = find(lines, kept, '\r');
-    lines->next_lf = find(lines, kept, '\n');
-    return true;
-}
-
-static void advance(struct line_reader *lines, size_t start)
-{
-    lines->start = start;
-    if (lines->next_cr < start)
-        lines->next_cr = find(lines, start, '\r');
-    if (lines->next_lf < start)
-        lines->next_lf = find(lines, start, '\n');
-}
-
-static bool take_line(struct line_reader *lines, size_t ending)
-{
-    lines->text = lines->buffer + lines->start;
-    lines->length = ending - lines->start;
-    lines->terminated = ending < lines->end;
-    lines->after_cr = lines->terminated && ending == lines->next_cr;
-    lines->number++;
-    advance(lines, ending + lines->terminated);
-    lines->text[lines->length] = '\0';
-    return true;
+    size_t kept = g_string_erase(lines->buffer, 0, lines->next)->len;
+    char *piece = g_string_set_size(lines->buffer, kept + PIECE_SIZE)->str + kept;
+    gssize size = input_read(lines->input, piece, PIECE_SIZE, error);
+    g_string_truncate(lines->buffer, kept + unify_endings(lines, piece, MAX(size, 0)));
+    lines->next = 0;
+    lines->at_end = size < PIECE_SIZE;
+    return size >= 0;
 }
 
 bool line_reader_next(struct line_reader *lines, GError **error)
 {
-    for (;;) {
-        size_t ending = MIN(lines->next_cr, lines->next_lf);
-        if (ending == lines->end && !lines->at_end) {
-            lines->failed = !refill(lines, error);
-            if (lines->failed)
-                return false;
-        } else if (lines->start == lines->end) {
+    for (size_t searched = 0; !lines->failed; lines->failed = !refill(lines, error)) {
+        size_t held = lines->buffer->len - lines->next;
+        lines->text = lines->buffer->str + lines->next;
+        const char *ending = memchr(lines->text + searched, '\n', held - searched);
+        searched = lines->length = ending ? (size_t)(ending - lines->text) : held;
+        if (!ending && !lines->at_end && held <= LINE_LIMIT)
+            continue;
+        if (held == 0)
             return false;
-        } else if (lines->after_cr && lines->start == lines->next_lf) {
-            lines->after_cr = false;
-            advance(lines, lines->start + 1);
-        } else {
-            return take_line(lines, ending);
-        }
+        lines->number++;
+        lines->next += lines->length + (ending != NULL);
+        lines->text[lines->length] = '\0';
+        lines->failed = lines->length > LINE_LIMIT;
+        return !lines->failed ||
+               line_reader_fail(lines, error, "longer than the limit of %d MiB; is this text?",
+                                LINE_LIMIT >> 20);
     }
+    return false;
 }

@@ -9,10 +9,10 @@
  */
 #pragma once
 
+#include "analyzer/base/error.h"
 #include "analyzer/input/input.h"
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <inttypes.h>
 
 enum {
     LINE_LIMIT = 16 << 20
@@ -22,13 +22,11 @@ typedef struct line_reader {
     char *text; /* ends in a zero byte and may hold others; the caller may change it in place */
     size_t length;
     uint64_t number; /* from 1 */
-    bool terminated; /* false for a last line that has no ending, as in a file that was cut */
     bool failed;
 
     struct input *input; /* borrowed */
-    char *buffer;
-    size_t capacity, start, end;
-    size_t next_cr, next_lf; /* where the next of each is, or `end` */
+    GString *buffer;
+    size_t next; /* where the next line starts in it */
     bool at_end, after_cr;
 } LineReader;
 
@@ -39,6 +37,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LineReader, line_reader_clear)
 /* False at the end, or with `failed` and an error. The text lasts until the next call. */
 bool line_reader_next(struct line_reader *lines, GError **error);
 
-/* Sets the error "NAME:NUMBER: ..." and returns false. */
-bool line_reader_fail(const struct line_reader *lines, GError **error, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
+/* Each sets the error "NAME:LINE: ..." and gives false. */
+#define line_reader_fail(lines, error, ...)                                                        \
+    line_reader_fail_at(lines, (lines)->number, error, __VA_ARGS__)
+#define line_reader_fail_at(lines, line, error, format, ...)                                       \
+    fail(error, "%s:%" PRIu64 ": " format, input_name((lines)->input), line, ##__VA_ARGS__)

@@ -47,33 +47,18 @@ struct table *document_find_table(const struct document *document, const char *k
     return NULL;
 }
 
-void document_add_heading(struct document *document, const char *format, ...)
+void document_add_text(struct document *document, enum part_kind kind, enum style style,
+                       const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    char *text = g_strdup_vprintf(format, values);
+    struct part part = {.kind = kind, .text = g_strdup_vprintf(format, values), .style = style};
     va_end(values);
-    add_part(document, (struct part){.kind = PART_HEADING, .text = text, .style = STYLE_BOLD});
-}
-
-void document_add_note(struct document *document, enum style style, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    char *text = g_strdup_vprintf(format, values);
-    va_end(values);
-    add_part(document, (struct part){.kind = PART_NOTE, .text = text, .style = style});
-}
-
-void document_add_footnote(struct document *document, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    struct part part = {
-        .kind = PART_NOTE, .text = g_strdup_vprintf(format, values), .style = STYLE_DIM};
-    va_end(values);
-    g_array_append_val(document->parts, part);
-    document->footnote_count++;
+    if (kind == PART_FOOTNOTE)
+        g_array_append_val(document->parts, part);
+    else
+        add_part(document, part);
+    document->footnote_count += kind == PART_FOOTNOTE;
 }
 
 void document_add_code(struct document *document, const char *code)

@@ -19,6 +19,7 @@ enum output_format {
 enum part_kind {
     PART_HEADING,
     PART_NOTE,
+    PART_FOOTNOTE, /* stays below whatever is added after it */
     PART_CODE,
     PART_TABLE,
     PART_MEMBER,
@@ -45,12 +46,12 @@ struct table *document_add_table(struct document *document, const char *key, con
 struct table *document_find_table(const struct document *document, const char *key);
 
 /* For people. Each is one line or paragraph; names in it are escaped when it is written. */
-G_GNUC_PRINTF(2, 3) void document_add_heading(struct document *document, const char *format, ...);
-G_GNUC_PRINTF(3, 4)
-void document_add_note(struct document *document, enum style style, const char *format, ...);
-
-/* A dim note that stays below whatever is added after it. */
-G_GNUC_PRINTF(2, 3) void document_add_footnote(struct document *document, const char *format, ...);
+G_GNUC_PRINTF(4, 5)
+void document_add_text(struct document *document, enum part_kind kind, enum style style,
+                       const char *format, ...);
+#define document_add_heading(to, ...) document_add_text(to, PART_HEADING, STYLE_BOLD, __VA_ARGS__)
+#define document_add_note(to, style, ...) document_add_text(to, PART_NOTE, style, __VA_ARGS__)
+#define document_add_footnote(to, ...) document_add_text(to, PART_FOOTNOTE, STYLE_DIM, __VA_ARGS__)
 
 /* For people: lines to paste. */
 void document_add_code(struct document *document, const char *code);
@@ -60,3 +61,10 @@ void document_add_member(struct document *document, const char *key, struct cell
 void document_add_texts(struct document *document, const char *key, const GPtrArray *texts);
 
 void document_write(const struct document *document, enum output_format format, FILE *out);
+
+/* Writes `text` escaped, between two pieces of markup. */
+void html_write_text(FILE *out, const char *before, const char *text, const char *after);
+
+/* Parts from `first` up to, and without, `end`, as pieces of a page. Headings get this level. */
+void html_write_parts(FILE *out, const struct document *document, unsigned first, unsigned end,
+                      unsigned heading_level);

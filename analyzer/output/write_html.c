@@ -1,5 +1,4 @@
-#include "analyzer/output/write_html.h"
-
+/* A document's parts as pieces of an HTML page; analyzer/page has the page around them. */
 #include "analyzer/base/escape.h"
 #include "analyzer/base/units.h"
 #include "analyzer/output/writers.h"

@@ -1,6 +1,6 @@
 /* What every page has around its cards. */
 #include "analyzer/base/progress.h"
-#include "analyzer/output/write_html.h"
+#include "analyzer/output/document.h"
 #include "analyzer/output/writers.h"
 #include "analyzer/page/parts.h"
 

@@ -1,10 +1,8 @@
 #include "analyzer/ranges/table.h"
 
-#include "analyzer/base/error.h"
 #include "analyzer/input/lines.h"
 #include "common/text.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 enum {
@@ -53,9 +51,6 @@ static bool next_line(struct line_reader *lines, GError **error)
     lines->failed = true;
     return line_reader_fail(lines, error, "has a zero byte, so this is not a text file");
 }
-
-#define fail_at(reader, line, error, format, ...)                                                  \
-    fail(error, "%s:%" PRIu64 ": " format, input_name((reader)->lines.input), line, ##__VA_ARGS__)
 
 /*
  * Most lines are just two numbers, and need no CSV parser. A list may also write `0, 8 # note`.
@@ -117,12 +112,13 @@ static bool find_columns(struct reader *reader, enum range_line *kind, GError **
         if (titles++ == 0)
             title_line = lines->number;
         if (titles > TITLE_LINE_LIMIT)
-            return fail_at(reader, title_line, error,
-                           EXPECTED_COLUMNS "; the limit is %d title lines above a header",
-                           TITLE_LINE_LIMIT);
+            return line_reader_fail_at(
+                lines, title_line, error,
+                EXPECTED_COLUMNS "; the limit is %d title lines above a header", TITLE_LINE_LIMIT);
     }
     *kind = RANGE_LINE_OTHER;
-    return !lines->failed && (!titles || fail_at(reader, title_line, error, EXPECTED_COLUMNS));
+    return !lines->failed &&
+           (!titles || line_reader_fail_at(lines, title_line, error, EXPECTED_COLUMNS));
 }
 
 /* Reads the row that starts on the current line. */
@@ -134,12 +130,12 @@ static bool split_row(struct reader *reader, GError **error)
     row_start(&reader->row, lines->text, reader->columns.separator);
     for (size_t size = lines->length; !reader->row.is_whole;) {
         if (!next_line(lines, error))
-            return !lines->failed &&
-                   fail_at(reader, first_line, error, "opens a quote that is never closed");
+            return !lines->failed && line_reader_fail_at(lines, first_line, error,
+                                                         "opens a quote that is never closed");
         if ((size += lines->length + 1) > LINE_LIMIT)
-            return fail_at(reader, first_line, error,
-                           "opens a quote that is not closed within the limit of %d MiB",
-                           LINE_LIMIT >> 20);
+            return line_reader_fail_at(
+                lines, first_line, error,
+                "opens a quote that is not closed within the limit of %d MiB", LINE_LIMIT >> 20);
         row_continue(&reader->row, lines->text);
     }
     return true;

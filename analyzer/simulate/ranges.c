@@ -1,4 +1,4 @@
-#include "analyzer/simulate/ranges.h"
+#include "analyzer/simulate/simulation.h"
 
 #include "analyzer/base/error.h"
 #include "analyzer/base/progress.h"

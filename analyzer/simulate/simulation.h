@@ -1,6 +1,7 @@
 /* Replays reads through any number of models at once, on all cores, and counts their requests. */
 #pragma once
 
+#include "analyzer/input/input.h"
 #include "analyzer/simulate/clients.h"
 
 /* `count` reads of one length, at offset, offset + stride and so on, all within the file. */
@@ -70,3 +71,7 @@ void simulation_close(struct simulation *simulation, uint32_t opening);
 /* Counts are whole only after this. */
 void simulation_close_all(struct simulation *simulation);
 struct traffic simulation_total(const struct simulation *simulation, size_t model);
+
+/* Replays a table of the ranges that one client read from one file. `warnings` owns its strings. */
+bool replay_ranges(struct simulation *simulation, struct input *input, uint64_t file_size,
+                   GPtrArray *warnings, GError **error);

@@ -42,7 +42,6 @@ bool ib_request_offer(struct ib_request *request, enum ib_point point, enum ib_e
 /* `request` may be NULL, where the span's other half names it. */
 void ib_collect_span_half(struct ib_log *log, struct ib_request *request,
                           const struct ib_event *event, bool is_end);
-void ib_open_spans_free(GHashTable *open_spans);
 
 /* `text` as a string, valid until the next call. */
 const char *ib_terminated(struct ib_collector *collector, struct slice text);

@@ -14,9 +14,10 @@
 #include <unistd.h>
 
 enum {
-    PIPE_BUFFER_SIZE = 64 * 1024,
-    EVENTS_PER_PROGRESS = 4096,
+    EVENTS_PER_PROGRESS = 4096
 };
+
+static char pipe_buffer[64 << 10];
 
 G_NORETURN static void be_decoder(const GPtrArray *traces, int descriptor)
 {
@@ -28,11 +29,10 @@ G_NORETURN static void be_decoder(const GPtrArray *traces, int descriptor)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
 
-    static char buffer[PIPE_BUFFER_SIZE];
     FILE *out = fdopen(descriptor, "w");
     if (!out)
         _exit(EXIT_FAILURE);
-    setvbuf(out, buffer, _IOFBF, sizeof buffer);
+    setvbuf(out, pipe_buffer, _IOFBF, sizeof pipe_buffer);
     ctf_decode(traces, out);
     fflush(out);
     _exit(EXIT_SUCCESS);
@@ -100,8 +100,7 @@ bool ib_log_read_ctf(struct ib_log *log, const char *folder, GError **error)
     bool ok = in || fail_errno(error, folder);
     close(ends[1]);
     if (in) {
-        g_autofree char *buffer = g_malloc(PIPE_BUFFER_SIZE);
-        setvbuf(in, buffer, _IOFBF, PIPE_BUFFER_SIZE);
+        setvbuf(in, pipe_buffer, _IOFBF, sizeof pipe_buffer);
         log->collector->source = folder;
         log->collector->unit = "event";
         log->collector->position = 0;

@@ -35,7 +35,8 @@ struct ib_log *ib_log_new(int64_t reference_unix_ns)
         .strings = g_string_chunk_new(4096),
         .requests_by_id = g_hash_table_new(g_str_hash, g_str_equal),
         .observations_by_key = g_hash_table_new(g_str_hash, g_str_equal),
-        .open_spans = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .open_spans =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
         .json_storage = g_string_new(NULL),
         .scratch = g_string_new(NULL),
         .reference_unix_ns = reference_unix_ns,
@@ -49,7 +50,7 @@ void ib_log_free(struct ib_log *log)
     g_string_chunk_free(collector->strings);
     g_hash_table_destroy(collector->requests_by_id);
     g_hash_table_destroy(collector->observations_by_key);
-    ib_open_spans_free(collector->open_spans);
+    g_hash_table_destroy(collector->open_spans);
     g_string_free(collector->json_storage, true);
     g_string_free(collector->scratch, true);
     g_free(collector);

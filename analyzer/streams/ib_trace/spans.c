@@ -21,7 +21,6 @@ static const struct span_kind {
 };
 
 struct half {
-    struct half *older;
     struct ib_request *request;
     const struct span_kind *kind;
     struct ib_stamp time;
@@ -70,19 +69,16 @@ static void complete(struct ib_log *log, const struct half *begin, const struct 
             (double)(end->time.ns - begin->time.ns) / 1e6;
 }
 
-/* Unlinks and returns the other half of `half`, or returns NULL. */
-static struct half *take_partner(struct half **link, const struct half *half)
+/* The place of the other half of `half`, or -1. */
+static int find_partner(const GArray *halves, const struct half *half)
 {
-    for (int searched = 0; *link && searched < MOST_HALVES_SEARCHED; searched++) {
-        struct half *other = *link;
+    for (int i = (int)halves->len - 1; i >= MAX((int)halves->len - MOST_HALVES_SEARCHED, 0); i--) {
+        const struct half *other = &g_array_index(halves, struct half, i);
         if (other->is_end != half->is_end && agree(other->request, half->request) &&
-            agree(other->kind, half->kind)) {
-            *link = other->older;
-            return other;
-        }
-        link = &other->older;
+            agree(other->kind, half->kind))
+            return i;
     }
-    return NULL;
+    return -1;
 }
 
 void ib_collect_span_half(struct ib_log *log, struct ib_request *request,
@@ -99,30 +95,17 @@ void ib_collect_span_half(struct ib_log *log, struct ib_request *request,
 
     GHashTable *open_spans = log->collector->open_spans;
     const char *id = ib_terminated(log->collector, event->fields[IB_FIELD_SPAN_ID]);
-    struct half *halves = g_hash_table_lookup(open_spans, id);
-    g_autofree struct half *partner = take_partner(&halves, &half);
-    if (partner) {
-        complete(log, is_end ? partner : &half, is_end ? &half : partner);
-    } else {
-        half.older = halves;
-        halves = g_memdup2(&half, sizeof half);
+    GArray *halves = g_hash_table_lookup(open_spans, id);
+    if (!halves)
+        g_hash_table_insert(open_spans, g_strdup(id),
+                            halves = g_array_new(false, false, sizeof half));
+    int place = find_partner(halves, &half);
+    if (place < 0) {
+        g_array_append_val(halves, half);
+        return;
     }
-    if (halves)
-        g_hash_table_insert(open_spans, g_strdup(id), halves);
-    else
+    const struct half *partner = &g_array_index(halves, struct half, place);
+    complete(log, is_end ? partner : &half, is_end ? &half : partner);
+    if (g_array_remove_index(halves, place)->len == 0)
         g_hash_table_remove(open_spans, id);
-}
-
-void ib_open_spans_free(GHashTable *open_spans)
-{
-    GHashTableIter iterator;
-    gpointer halves;
-    for (g_hash_table_iter_init(&iterator, open_spans);
-         g_hash_table_iter_next(&iterator, NULL, &halves);) {
-        for (struct half *half = halves, *older; half; half = older) {
-            older = half->older;
-            g_free(half);
-        }
-    }
-    g_hash_table_destroy(open_spans);
 }

@@ -86,10 +86,7 @@ void ib_add_summary(struct document *document, const struct ib_log *log, const G
     json_put_count(&json, "discarded_events", log->discarded_events);
     json_end_object(&json);
     add_built_member(document, "summary", &json);
-
-    json = json_writer_new(NULL, 0);
-    json_put_texts(&json, NULL, warnings);
-    add_built_member(document, "warnings", &json);
+    document_add_texts(document, "warnings", warnings);
 }
 
 void ib_add_stages(struct document *document, const struct ib_log *log)

@@ -1,5 +1,5 @@
 /* Replays the input as a table of ranges, through one cache of each kind. */
-#include "analyzer/simulate/ranges.h"
+#include "analyzer/simulate/simulation.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "analyzer/simulate/ranges.h"
+#include "analyzer/simulate/simulation.h"
 
 #include <criterion/criterion.h>
 #include <inttypes.h>
