@@ -22,7 +22,7 @@ static void add_unwind_starts(GArray *starts, const struct elf_file *file)
     if (!bytes || size < sizeof index)
         return;
     memcpy(&index, bytes, sizeof index);
-    if (index.entry_encoding != (EH_DATA_RELATIVE | EH_SDATA4))
+    if (index.entry_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
         return;
     for (size_t i = 0; i < MIN(index.count, (size - sizeof index) / sizeof entry); i++) {
         memcpy(&entry, bytes + sizeof index + i * sizeof entry, sizeof entry);

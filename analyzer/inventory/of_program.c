@@ -127,7 +127,7 @@ static void add_verdict(struct document *document, const struct program_uses *fo
 {
     const struct elf_file *file = found->binary->file;
     /* Having no loader makes a program static, but is usual for a library. */
-    bool is_library = program->gap == TRACE_GAP_STATIC_PROGRAM && elf_file_is_library(file);
+    bool is_library = program->gap == TRACE_GAP_STATIC_PROGRAM && program->file.is_library;
     bool needs_ptrace = !is_library && program->engine == ENGINE_PTRACE;
     const char *engine = needs_ptrace ? "ptrace" : "preload";
     const char *reason = is_library ? "is a shared library" : program->reason;

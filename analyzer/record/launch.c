@@ -62,7 +62,7 @@ static struct record_result launch(struct session *session, char *const *command
     if (!path)
         return result;
     g_autoptr(Program) program = program_inspect(path);
-    if (program->missing_interpreter) {
+    if (*program->missing_interpreter) {
         error_set(error, ERROR_INPUT,
                   "%s: cannot run it: its interpreter %s is missing or not "
                   "executable",

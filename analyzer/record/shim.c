@@ -83,10 +83,11 @@ char **shim_environment(const struct engine_settings *settings, const struct pro
     if (!shim)
         return NULL;
     char **environment = g_get_environ();
-    if (program->sanitizer_runtime)
-        environment = add_preload(environment, program->sanitizer_runtime);
+    if (*program->file.sanitizer_runtime)
+        environment = add_preload(environment, program->file.sanitizer_runtime);
     environment = add_preload(environment, shim);
-    environment = set_number(environment, ENV_PRELOAD_ADDED, program->sanitizer_runtime ? 2 : 0);
+    environment =
+        set_number(environment, ENV_PRELOAD_ADDED, *program->file.sanitizer_runtime ? 2 : 0);
     environment = g_environ_setenv(environment, ENV_OUTPUT, settings->folder, TRUE);
     environment =
         g_environ_setenv(environment, ENV_LOADS, load_mode_name(settings->load_mode), TRUE);

@@ -74,20 +74,6 @@ bool elf_file_segment(const struct elf_file *file, uint32_t type, GElf_Phdr *seg
     return false;
 }
 
-bool elf_file_is_library(const struct elf_file *file)
-{
-    GElf_Phdr segment;
-    if (file->header.e_type != ET_DYN || !elf_file_segment(file, PT_DYNAMIC, &segment))
-        return false;
-    Elf_Data *entries =
-        elf_getdata_rawchunk(file->elf, segment.p_offset, segment.p_filesz, ELF_T_DYN);
-    GElf_Dyn entry;
-    for (int i = 0; entries && gelf_getdyn(entries, i, &entry); i++)
-        if (entry.d_tag == DT_FLAGS_1 && entry.d_un.d_val & DF_1_PIE)
-            return false;
-    return true;
-}
-
 static bool holds(const struct elf_file *file, uint64_t offset, uint64_t size)
 {
     return !size || (offset <= file->size && size <= file->size - offset);

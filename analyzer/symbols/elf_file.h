@@ -24,9 +24,6 @@ Elf_Scn *elf_file_next_section(const struct elf_file *file, Elf_Scn *section, GE
 const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header);
 bool elf_file_segment(const struct elf_file *file, uint32_t type, GElf_Phdr *segment);
 
-/* As opposed to a program, position-independent or not. */
-bool elf_file_is_library(const struct elf_file *file);
-
 /* Whether its headers describe more than it holds. */
 bool elf_file_is_cut(const struct elf_file *file);
 

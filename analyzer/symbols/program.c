@@ -48,8 +48,8 @@ char *program_find(const char *name, int *exit_code, GError **error)
 
 static void require_interpreter(struct program *program, const char *path)
 {
-    if (*path && !program->missing_interpreter && execution_error(path) != 0)
-        program->missing_interpreter = g_strdup(path);
+    if (*path && !*program->missing_interpreter && execution_error(path) != 0)
+        g_strlcpy(program->missing_interpreter, path, PATH_MAX);
 }
 
 /* Looks through "env NAME". */
@@ -72,26 +72,14 @@ struct program *program_inspect(const char *path)
 {
     struct program *program = g_new0(struct program, 1);
     const struct executable_host host = {program, NULL, meet_interpreter, .thorough = true};
-    struct executable file;
-    char last[PATH_MAX];
-    g_strlcpy(last, path, sizeof last);
-    executable_inspect(&host, AT_FDCWD, last, &file);
-    require_interpreter(program, file.loader);
+    g_strlcpy(program->executable, path, PATH_MAX);
+    executable_inspect(&host, AT_FDCWD, program->executable, &program->file);
+    require_interpreter(program, program->file.loader);
 
-    program->executable = g_strdup(last);
-    program->reason = executable_reason(file.kind);
-    program->gap = executable_gap(file.kind);
+    program->reason = executable_reason(program->file.kind);
+    program->gap = executable_gap(program->file.kind);
     /* Under any other tracer than root's the kernel withholds privileges. */
-    bool would_change = file.kind == EXECUTABLE_PRIVILEGED && geteuid() != 0;
+    bool would_change = program->file.kind == EXECUTABLE_PRIVILEGED && geteuid() != 0;
     program->engine = program->gap && !would_change ? ENGINE_PTRACE : ENGINE_PRELOAD;
-    program->sanitizer_runtime = *file.sanitizer_runtime ? g_strdup(file.sanitizer_runtime) : NULL;
     return program;
-}
-
-void program_free(struct program *program)
-{
-    g_free(program->executable);
-    g_free(program->sanitizer_runtime);
-    g_free(program->missing_interpreter);
-    g_free(program);
 }

@@ -12,12 +12,12 @@ enum engine {
 };
 
 typedef struct program {
-    char *executable;          /* what runs in the end: for a script, its interpreter */
-    enum engine engine;        /* the one to use; never ENGINE_AUTO */
-    const char *reason;        /* completes "the program ...": "is linked statically" */
-    enum trace_gap gap;        /* what the shim would miss, or 0 */
-    char *sanitizer_runtime;   /* a library that must be loaded before the shim, or NULL */
-    char *missing_interpreter; /* why it cannot run at all, or NULL */
+    char executable[PATH_MAX]; /* what runs in the end: for a script, its interpreter */
+    struct executable file;
+    enum engine engine;                 /* the one to use; never ENGINE_AUTO */
+    const char *reason;                 /* completes "the program ...": "is linked statically" */
+    enum trace_gap gap;                 /* what the shim would miss, or 0 */
+    char missing_interpreter[PATH_MAX]; /* why it cannot run at all, or empty */
 } Program;
 
 /* Searches PATH as a shell does. On failure, `exit_code` is 126 or 127. */
@@ -25,5 +25,4 @@ char *program_find(const char *name, int *exit_code, GError **error);
 
 /* Never fails: a file that cannot be read is taken for an ordinary dynamic program. */
 struct program *program_inspect(const char *path);
-void program_free(struct program *program);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, g_free)

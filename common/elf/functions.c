@@ -8,9 +8,10 @@ const struct frame_index *elf_frame_index(const struct elf_image *image)
     if (!segment || segment->p_memsz < sizeof(struct frame_index))
         return NULL;
     const struct frame_index *index = (const void *)elf_segment_range(image, segment).start;
-    bool usable = index->version == 1 && index->frames_encoding == (EH_PC_RELATIVE | EH_SDATA4) &&
-                  index->count_encoding == EH_UDATA4 &&
-                  index->entry_encoding == (EH_DATA_RELATIVE | EH_SDATA4) &&
+    bool usable = index->version == 1 &&
+                  index->frames_encoding == (DW_EH_PE_pcrel | DW_EH_PE_sdata4) &&
+                  index->count_encoding == DW_EH_PE_udata4 &&
+                  index->entry_encoding == (DW_EH_PE_datarel | DW_EH_PE_sdata4) &&
                   sizeof *index + index->count * sizeof *index->entries <= segment->p_memsz;
     return usable ? index : NULL;
 }

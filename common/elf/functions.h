@@ -3,19 +3,14 @@
 
 #include "common/elf/image.h"
 
-/* Pointer encodings of the LSB's .eh_frame. Linkers write the index in just this one form. */
-enum {
-    EH_UDATA4 = 0x03,
-    EH_SDATA4 = 0x0b,
-    EH_PC_RELATIVE = 0x10,
-    EH_DATA_RELATIVE = 0x30
-};
+#include <dwarf.h>
 
 struct frame_index_entry {
     int32_t function;
     int32_t description;
 };
 
+/* The LSB's .eh_frame_hdr, in the one form that linkers write. */
 struct frame_index {
     uint8_t version;
     uint8_t frames_encoding;

@@ -1,42 +1,113 @@
-/* Runs call-frame instructions, keeping only the columns that a walk needs. */
+/* Runs a function's call-frame instructions from .eh_frame, for the columns that a walk needs. */
 #include "tracer/unwind/code_module.h"
 
 #include "arch/binaries.h"
-#include "tracer/unwind/frame_program.h"
+#include "common/elf/functions.h"
 
 enum {
     DWARF_EXPRESSION = 255, /* stands for a register where an expression gives the frame */
     REMEMBERED_ROWS = 6,
+    LEB_MORE = 0x80,
+    LEB_BITS = 7,
+    LEB_SIGN = 0x40,
     LINKED_FRAME_SIZE = 16, /* a saved frame pointer and a return address */
 };
 
-enum cfa_opcode {
-    CFA_NOP = 0x00,
-    CFA_ADVANCE_1 = 0x02,
-    CFA_ADVANCE_2 = 0x03,
-    CFA_ADVANCE_4 = 0x04,
-    CFA_OFFSET_EXTENDED = 0x05,
-    CFA_RESTORE_EXTENDED = 0x06,
-    CFA_UNDEFINED = 0x07,
-    CFA_SAME_VALUE = 0x08,
-    CFA_REGISTER = 0x09,
-    CFA_REMEMBER_STATE = 0x0a,
-    CFA_RESTORE_STATE = 0x0b,
-    CFA_DEFINE = 0x0c,
-    CFA_DEFINE_REGISTER = 0x0d,
-    CFA_DEFINE_OFFSET = 0x0e,
-    CFA_DEFINE_EXPRESSION = 0x0f,
-    CFA_EXPRESSION = 0x10,
-    CFA_OFFSET_EXTENDED_SIGNED = 0x11,
-    CFA_DEFINE_SIGNED = 0x12,
-    CFA_DEFINE_OFFSET_SIGNED = 0x13,
-    CFA_VALUE_EXPRESSION = 0x16,
-    CFA_GNU_ARGUMENTS_SIZE = 0x2e,
-    /* These three hold an operand in their low six bits. */
-    CFA_ADVANCE = 0x40,
-    CFA_OFFSET = 0x80,
-    CFA_RESTORE = 0xc0,
+/* Reading past the end gives zeros. */
+struct byte_cursor {
+    const uint8_t *at, *end;
 };
+
+struct frame_program {
+    uintptr_t start; /* of the function */
+    uint64_t code_alignment;
+    int64_t data_alignment;
+    bool is_signal_frame;
+    struct byte_cursor common; /* the instructions that set up the first row */
+    struct byte_cursor own;
+};
+
+static uint64_t read_fixed(struct byte_cursor *cursor, unsigned size)
+{
+    uint64_t value = 0;
+    for (unsigned i = 0; i < size && cursor->at < cursor->end; i++)
+        value |= (uint64_t)*cursor->at++ << 8 * i;
+    return value;
+}
+
+static uint64_t read_leb(struct byte_cursor *cursor, bool is_signed)
+{
+    uint64_t value = 0, byte = LEB_MORE;
+    unsigned shift = 0;
+    for (; byte & LEB_MORE && shift < 64; shift += LEB_BITS) {
+        byte = read_fixed(cursor, 1);
+        value |= (byte & ~LEB_MORE) << shift;
+    }
+    return is_signed && byte & LEB_SIGN && shift < 64 ? value | UINT64_MAX << shift : value;
+}
+
+static uint64_t read_uleb(struct byte_cursor *cursor)
+{
+    return read_leb(cursor, false);
+}
+
+static int64_t read_sleb(struct byte_cursor *cursor)
+{
+    return read_leb(cursor, true);
+}
+
+static void skip(struct byte_cursor *cursor, uint64_t size)
+{
+    cursor->at = size < (uint64_t)(cursor->end - cursor->at) ? cursor->at + size : cursor->end;
+}
+
+/* The content of the record at `place`, after its size; empty unless it lies within `tables`. */
+static struct byte_cursor record_at(uintptr_t place, struct address_range tables)
+{
+    if (!range_holds(tables, place))
+        place = tables.end;
+    struct byte_cursor record = {(const uint8_t *)place, (const uint8_t *)tables.end};
+    uint64_t size = read_fixed(&record, sizeof(uint32_t));
+    record.end = size <= (uint64_t)(record.end - record.at) ? record.at + size : record.at;
+    return record;
+}
+
+/* Reads the part that many functions share. Every compiler starts its augmentation with z. */
+static bool read_common_part(struct byte_cursor record, struct frame_program *program)
+{
+    skip(&record, sizeof(uint32_t) + 1); /* the id and the version */
+    if (read_fixed(&record, 1) != 'z')
+        return false;
+    program->is_signal_frame = false;
+    for (uint8_t letter; (letter = read_fixed(&record, 1));)
+        program->is_signal_frame |= letter == 'S';
+    program->code_alignment = read_uleb(&record);
+    program->data_alignment = read_sleb(&record);
+    read_uleb(&record); /* the return address's column */
+    skip(&record, read_uleb(&record));
+    program->common = record;
+    return true;
+}
+
+/* `instruction` and the result are addresses in the module's image. */
+static bool frame_program_find(const struct code_module *module, uintptr_t instruction,
+                               struct frame_program *program)
+{
+    struct elf_function function;
+    if (!module->frame_data.end || !elf_function_before(&module->image, instruction, &function) ||
+        !range_holds(function.code, instruction))
+        return false;
+    struct address_range tables = {module->frame_data.start + module->shift,
+                                   module->frame_data.end + module->shift};
+    struct byte_cursor own = record_at(function.description, tables);
+    uintptr_t common_part = (uintptr_t)own.at;
+    common_part -= read_fixed(&own, sizeof(uint32_t));
+    skip(&own, 2 * sizeof(uint32_t)); /* the function's bounds */
+    skip(&own, read_uleb(&own));
+    program->start = function.code.start;
+    program->own = own;
+    return read_common_part(record_at(common_part, tables), program);
+}
 
 /* A column holds an offset from the caller's stack pointer, or one of these. */
 enum {
@@ -87,37 +158,32 @@ static void restore_column(struct machine *machine, uint64_t reg)
         set_column(machine, reg, *initial);
 }
 
-static void skip_expression(struct byte_cursor *program)
-{
-    cursor_skip(program, cursor_read_uleb(program));
-}
-
 /* The instructions whose first operand is the register that they describe. */
 static bool describe_register(struct machine *machine, uint8_t opcode)
 {
     struct byte_cursor *program = &machine->program;
-    uint64_t reg = cursor_read_uleb(program);
+    uint64_t reg = read_uleb(program);
     switch (opcode) {
-    case CFA_OFFSET_EXTENDED:
-        set_saved(machine, reg, cursor_read_uleb(program));
+    case DW_CFA_offset_extended:
+        set_saved(machine, reg, read_uleb(program));
         return true;
-    case CFA_OFFSET_EXTENDED_SIGNED:
-        set_saved(machine, reg, cursor_read_sleb(program));
+    case DW_CFA_offset_extended_sf:
+        set_saved(machine, reg, read_sleb(program));
         return true;
-    case CFA_RESTORE_EXTENDED:
+    case DW_CFA_restore_extended:
         restore_column(machine, reg);
         return true;
-    case CFA_UNDEFINED:
-    case CFA_SAME_VALUE:
-        set_column(machine, reg, opcode == CFA_UNDEFINED ? COLUMN_UNDEFINED : COLUMN_SAME);
+    case DW_CFA_undefined:
+    case DW_CFA_same_value:
+        set_column(machine, reg, opcode == DW_CFA_undefined ? COLUMN_UNDEFINED : COLUMN_SAME);
         return true;
-    case CFA_REGISTER:
-        cursor_read_uleb(program);
+    case DW_CFA_register:
+        read_uleb(program);
         set_column(machine, reg, COLUMN_ODD);
         return true;
-    case CFA_EXPRESSION:
-    case CFA_VALUE_EXPRESSION:
-        skip_expression(program);
+    case DW_CFA_expression:
+    case DW_CFA_val_expression:
+        skip(program, read_uleb(program));
         set_column(machine, reg, COLUMN_ODD);
         return true;
     default:
@@ -130,58 +196,59 @@ static bool execute(struct machine *machine, uint8_t opcode)
     struct byte_cursor *program = &machine->program;
     struct row *row = &machine->row;
     const struct frame_program *function = machine->function;
-    uint8_t operand = opcode & ~CFA_RESTORE;
-    switch (opcode & CFA_RESTORE ? opcode & CFA_RESTORE : opcode) {
-    case CFA_NOP:
+    /* Three of the opcodes hold an operand in their low six bits. */
+    uint8_t operand = opcode & ~DW_CFA_restore;
+    switch (opcode & DW_CFA_restore ? opcode & DW_CFA_restore : opcode) {
+    case DW_CFA_nop:
         return true;
-    case CFA_ADVANCE:
+    case DW_CFA_advance_loc:
         machine->location += operand * function->code_alignment;
         return true;
-    case CFA_ADVANCE_1:
-    case CFA_ADVANCE_2:
-    case CFA_ADVANCE_4:
+    case DW_CFA_advance_loc1:
+    case DW_CFA_advance_loc2:
+    case DW_CFA_advance_loc4:
         machine->location +=
-            cursor_read_fixed(program, 1U << (opcode - CFA_ADVANCE_1)) * function->code_alignment;
+            read_fixed(program, 1U << (opcode - DW_CFA_advance_loc1)) * function->code_alignment;
         return true;
-    case CFA_OFFSET:
-        set_saved(machine, operand, cursor_read_uleb(program));
+    case DW_CFA_offset:
+        set_saved(machine, operand, read_uleb(program));
         return true;
-    case CFA_RESTORE:
+    case DW_CFA_restore:
         restore_column(machine, operand);
         return true;
-    case CFA_REMEMBER_STATE:
+    case DW_CFA_remember_state:
         if (machine->remembered_count == REMEMBERED_ROWS)
             return false;
         machine->remembered[machine->remembered_count++] = *row;
         return true;
-    case CFA_RESTORE_STATE:
+    case DW_CFA_restore_state:
         if (!machine->remembered_count)
             return false;
         *row = machine->remembered[--machine->remembered_count];
         return true;
-    case CFA_DEFINE:
-        row->base = cursor_read_uleb(program);
-        row->size = cursor_read_uleb(program);
+    case DW_CFA_def_cfa:
+        row->base = read_uleb(program);
+        row->size = read_uleb(program);
         return true;
-    case CFA_DEFINE_SIGNED:
-        row->base = cursor_read_uleb(program);
-        row->size = cursor_read_sleb(program) * function->data_alignment;
+    case DW_CFA_def_cfa_sf:
+        row->base = read_uleb(program);
+        row->size = read_sleb(program) * function->data_alignment;
         return true;
-    case CFA_DEFINE_REGISTER:
-        row->base = cursor_read_uleb(program);
+    case DW_CFA_def_cfa_register:
+        row->base = read_uleb(program);
         return true;
-    case CFA_DEFINE_OFFSET:
-        row->size = cursor_read_uleb(program);
+    case DW_CFA_def_cfa_offset:
+        row->size = read_uleb(program);
         return true;
-    case CFA_DEFINE_OFFSET_SIGNED:
-        row->size = cursor_read_sleb(program) * function->data_alignment;
+    case DW_CFA_def_cfa_offset_sf:
+        row->size = read_sleb(program) * function->data_alignment;
         return true;
-    case CFA_DEFINE_EXPRESSION:
-        skip_expression(program);
+    case DW_CFA_def_cfa_expression:
+        skip(program, read_uleb(program));
         row->base = DWARF_EXPRESSION;
         return true;
-    case CFA_GNU_ARGUMENTS_SIZE:
-        cursor_read_uleb(program);
+    case DW_CFA_GNU_args_size:
+        read_uleb(program);
         return true;
     default:
         return describe_register(machine, opcode);
@@ -192,7 +259,7 @@ static bool run_to(struct machine *machine, struct byte_cursor program, uintptr_
 {
     machine->program = program;
     while (machine->program.at < program.end && machine->location <= instruction)
-        if (!execute(machine, cursor_read_fixed(&machine->program, 1)))
+        if (!execute(machine, read_fixed(&machine->program, 1)))
             return false;
     return true;
 }

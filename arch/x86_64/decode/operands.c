@@ -15,12 +15,6 @@ static bool ignores_its_address(const ZydisDecodedInstruction *info)
     }
 }
 
-static bool only_flushes(ZydisMnemonic mnemonic)
-{
-    return mnemonic == ZYDIS_MNEMONIC_CLFLUSH || mnemonic == ZYDIS_MNEMONIC_CLFLUSHOPT ||
-           mnemonic == ZYDIS_MNEMONIC_CLWB;
-}
-
 static enum addressing addressing_of(const ZydisDecodedOperand *operand)
 {
     if (operand->encoding == ZYDIS_OPERAND_ENCODING_NONE)
@@ -30,13 +24,6 @@ static enum addressing addressing_of(const ZydisDecodedOperand *operand)
     bool relative =
         operand->mem.base == ZYDIS_REGISTER_RIP || operand->mem.base == ZYDIS_REGISTER_EIP;
     return relative ? ADDRESSING_RELATIVE : ADDRESSING_MODRM;
-}
-
-static enum segment segment_of(ZydisRegister segment)
-{
-    if (segment == ZYDIS_REGISTER_FS)
-        return SEGMENT_FS;
-    return segment == ZYDIS_REGISTER_GS ? SEGMENT_GS : SEGMENT_FLAT;
 }
 
 static struct memory_operand convert(const struct instruction *instruction,
@@ -50,7 +37,9 @@ static struct memory_operand convert(const struct instruction *instruction,
         .base = zydis_gpr(operand->mem.base),
         .index = indexed ? ZydisRegisterGetId(operand->mem.index) : zydis_gpr(operand->mem.index),
         .scale = operand->mem.scale,
-        .segment = segment_of(operand->mem.segment),
+        .segment = operand->mem.segment == ZYDIS_REGISTER_FS   ? SEGMENT_FS
+                   : operand->mem.segment == ZYDIS_REGISTER_GS ? SEGMENT_GS
+                                                               : SEGMENT_FLAT,
         .addressing = addressing_of(operand),
         .reads = operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ,
         .writes = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE,
@@ -79,7 +68,8 @@ static void correct(struct memory_operand *memory, const ZydisDecodedInstruction
         memory->reads = !memory->writes;
     if (info->mnemonic == ZYDIS_MNEMONIC_MOVSXD && info->operand_width == 16)
         memory->size = processor_is_intel() ? 2 : 4;
-    if (only_flushes(info->mnemonic)) {
+    if (info->mnemonic == ZYDIS_MNEMONIC_CLFLUSH || info->mnemonic == ZYDIS_MNEMONIC_CLFLUSHOPT ||
+        info->mnemonic == ZYDIS_MNEMONIC_CLWB) {
         memory->size = 1;
         memory->reads = false;
     }

@@ -4,7 +4,6 @@
 #include "arch/x86_64/decode/emit.h"
 #include "arch/x86_64/step/stepper.h"
 #include "arch/x86_64/translate/machine.h"
-#include "arch/x86_64/translate/pace.h"
 #include "tracer/loads/host.h"
 
 enum {
@@ -74,6 +73,28 @@ struct origin {
     bool checked;      /* a site's access: its flags are saved, and it has been counted */
 };
 
+/*
+ * Decides how long to stay in translated code. Time is counted in fuel: backward and indirect
+ * branches. Staying slows other code a little, and leaving costs a fault at the next load.
+ */
+struct pace {
+    uint32_t tank;         /* the fuel last handed out */
+    uint32_t idle;         /* burnt since the last access */
+    uint32_t patience;     /* how much of that ends the stay */
+    uint32_t translations; /* made since the last access */
+    bool refuelled;
+    bool fruitful;                       /* the stay has seen more than its first few accesses */
+    uint32_t brief_stays, brief_to_come; /* after a patient stay that was in vain */
+    uint64_t refuelled_ns;
+};
+
+/* These return the fuel to go on with; 0 means leave. */
+uint32_t pace_enter(struct pace *pace, uint64_t now_ns);
+uint32_t pace_refuel(struct pace *pace, bool accessed, uint64_t now_ns);
+
+/* False if there has been enough translating of code that makes no accesses. */
+bool pace_allows_translation(struct pace *pace, bool accessed);
+
 /* Everything that a flush forgets. */
 struct tables {
     uint32_t block_count, site_count, request_count, origin_count;
@@ -132,3 +153,30 @@ const void *serve_call_out(struct machine *machine);
 
 /* Acts on what other threads, or this one while it ran the program's own code, have changed. */
 void catch_up(struct translator *translator);
+
+/* What C does for a site whose inline check has failed. */
+
+static inline bool site_has_opmask(const struct site *site)
+{
+    return needs_vector_state(&site->instruction) &&
+           site->instruction.lanes.mask_source == MASK_OPMASK;
+}
+
+/*
+ * Records the access at machine.site_address, redirects that address, and readies the site for the
+ * next. False, with nothing recorded, if the access needs the stepper.
+ */
+bool site_settle(struct translator *translator, struct site *site);
+
+/* The access at `address` was counted, but has faulted. */
+void site_take_back(struct site *site, uint64_t address);
+
+/* Empties every window, so that each site asks before its next access. */
+void sites_forget(struct translator *translator);
+
+/* Call before translated code runs again: it must not raise the count of a run that has ended. */
+static inline void sites_follow_era(struct translator *translator)
+{
+    if (translator->windows_era != translator->recorder->era)
+        sites_forget(translator);
+}

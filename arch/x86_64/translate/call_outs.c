@@ -1,7 +1,6 @@
 #include "arch/x86_64/translate/cache.h"
 
 #include "arch/x86_64/translate/blocks.h"
-#include "arch/x86_64/translate/sites.h"
 #include "tracer/loads/host.h"
 
 /* x87, SSE, AVX and AVX-512: what the decoder reads, and all that compiled code may change. */
@@ -33,11 +32,6 @@ void catch_up(struct translator *translator)
         sites_forget(translator);
     }
     recorder_refresh(translator->recorder);
-}
-
-static const void *leave(const struct translator *translator)
-{
-    return cache_routine(translator, runtime_leave);
 }
 
 static const void *go_on(struct translator *translator, const void *code)
@@ -72,11 +66,11 @@ static bool refuel(struct translator *translator)
 static const void *jump(struct translator *translator)
 {
     if (translator->machine.fuel <= 0 && !refuel(translator))
-        return leave(translator);
+        return cache_routine(translator, runtime_leave);
     const uint8_t *code = translation(translator);
     uint64_t address = translator->machine.program.instruction_pointer;
     *cache_target(translator, address) = (struct indirect_target){address, code};
-    return code ? go_on(translator, code) : leave(translator);
+    return code ? go_on(translator, code) : cache_routine(translator, runtime_leave);
 }
 
 static const void *link_jump(struct translator *translator, uint8_t *place)
@@ -84,7 +78,7 @@ static const void *link_jump(struct translator *translator, uint8_t *place)
     uint64_t flushes = translator->flushes;
     const uint8_t *code = translation(translator);
     if (!code)
-        return leave(translator);
+        return cache_routine(translator, runtime_leave);
     if (translator->flushes == flushes)
         retarget(place, code);
     return go_on(translator, code);
@@ -133,7 +127,7 @@ static const void *serve_stub(struct translator *translator, struct request requ
     case REQUEST_REFUEL:
         return jump(translator);
     default:
-        return leave(translator);
+        return cache_routine(translator, runtime_leave);
     }
 }
 

@@ -6,19 +6,22 @@
 
 #define MACHINE_SIZE 4096
 
-#define MACHINE_SAVED_FLAGS 0
-#define MACHINE_REQUEST 4
-#define MACHINE_FUEL 8
-#define MACHINE_STALE 12
-#define MACHINE_INSIDE 13
-#define MACHINE_RESUME 16
-#define MACHINE_NEXT 24
-#define MACHINE_SERVE 32
-#define MACHINE_STACK 40
-#define MACHINE_KEPT 48
-#define MACHINE_TARGETS 56
-#define MACHINE_REGISTERS 64
-#define MACHINE_INSTRUCTION_POINTER 200
+/* clang-format off */
+#define EACH_MACHINE_PLACE(PLACE) \
+    PLACE(SAVED_FLAGS, saved_flags, 0) \
+    PLACE(REQUEST, request, 4) \
+    PLACE(FUEL, fuel, 8) \
+    PLACE(STALE, stale, 12) \
+    PLACE(INSIDE, inside, 13) \
+    PLACE(RESUME, resume, 16) \
+    PLACE(NEXT, next, 24) \
+    PLACE(SERVE, serve, 32) \
+    PLACE(STACK, stack, 40) \
+    PLACE(KEPT, kept, 48) \
+    PLACE(TARGETS, targets, 56) \
+    PLACE(REGISTERS, program.registers, 64) \
+    PLACE(INSTRUCTION_POINTER, program.instruction_pointer, 200)
+/* clang-format on */
 
 /* An address's place in the table of indirect targets is the top bits of a 32-bit product. */
 #define TARGET_BITS 14
@@ -56,27 +59,15 @@ struct machine {
     uint64_t site_mask;
 };
 
-#define MACHINE_PLACE(field, offset)                                                               \
-    _Static_assert(offsetof(struct machine, field) == (offset), "runtime.S looks there")
-MACHINE_PLACE(program.registers, MACHINE_REGISTERS);
-MACHINE_PLACE(program.instruction_pointer, MACHINE_INSTRUCTION_POINTER);
-MACHINE_PLACE(saved_flags, MACHINE_SAVED_FLAGS);
-MACHINE_PLACE(request, MACHINE_REQUEST);
-MACHINE_PLACE(fuel, MACHINE_FUEL);
-MACHINE_PLACE(stale, MACHINE_STALE);
-MACHINE_PLACE(inside, MACHINE_INSIDE);
-MACHINE_PLACE(resume, MACHINE_RESUME);
-MACHINE_PLACE(next, MACHINE_NEXT);
-MACHINE_PLACE(serve, MACHINE_SERVE);
-MACHINE_PLACE(stack, MACHINE_STACK);
-MACHINE_PLACE(kept, MACHINE_KEPT);
-MACHINE_PLACE(targets, MACHINE_TARGETS);
+#define CHECK_PLACE(name, field, offset)                                                           \
+    _Static_assert(offsetof(struct machine, field) == (offset), "runtime.S looks there");
+EACH_MACHINE_PLACE(CHECK_PLACE)
 
 /* Each thread's code starts with a copy of these routines; runtime.S says what they do. */
 extern const uint8_t runtime_start[], runtime_end[];
 extern const uint8_t runtime_dispatch[], runtime_after_copy[];
 extern const uint8_t runtime_call_out[], runtime_call_out_saved[];
-extern const uint8_t runtime_go_on[], runtime_leave[], runtime_leave_end[];
+extern const uint8_t runtime_go_on[], runtime_leave[];
 
 enum {
     FLAGS_IN_AH = 0xd5,

@@ -1,4 +1,4 @@
-#include "arch/x86_64/translate/pace.h"
+#include "arch/x86_64/translate/cache.h"
 
 enum {
     SMALL_TANK = 16,

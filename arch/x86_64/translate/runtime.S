@@ -5,6 +5,9 @@
 #include "arch/x86_64/translate/machine.h"
 #include "native/assembly.inc"
 
+#define SET_PLACE(name, field, offset) .set MACHINE_##name, offset;
+EACH_MACHINE_PLACE(SET_PLACE)
+
 #define AT(offset) (.Lstart - MACHINE_SIZE + (offset))(%rip)
 #define REGISTER(number) AT(MACHINE_REGISTERS + 8 * (number))
 
@@ -97,6 +100,7 @@ ROUTINE runtime_go_on
 /*
  * After a call-out: back to the program's own code. The machine holds its whole state, so a signal
  * handler can finish this from any point. A signal that has been waiting needs such a handler.
+ * It must be the last routine.
  */
 ROUTINE runtime_leave
     movb $0, AT(MACHINE_INSIDE)
@@ -107,5 +111,4 @@ ROUTINE runtime_leave
     jmp *AT(MACHINE_INSTRUCTION_POINTER)
 1:  int3
     ud2
-ROUTINE runtime_leave_end
 ROUTINE runtime_end

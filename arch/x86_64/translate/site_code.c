@@ -16,7 +16,7 @@
  */
 #include "arch/x86_64/decode/emit.h"
 #include "arch/x86_64/translate/blocks.h"
-#include "arch/x86_64/translate/sites.h"
+#include "arch/x86_64/translate/cache.h"
 
 struct check {
     struct translator *translator;

@@ -1,4 +1,4 @@
-#include "arch/x86_64/translate/sites.h"
+#include "arch/x86_64/translate/cache.h"
 
 #include "tracer/loads/guards/guards.h"
 

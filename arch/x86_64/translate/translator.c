@@ -3,7 +3,6 @@
 
 #include "arch/x86_64/step/stepper.h"
 #include "arch/x86_64/translate/blocks.h"
-#include "arch/x86_64/translate/sites.h"
 #include "tracer/loads/guards/code_map.h"
 
 /* Translated calls and returns would leave it out of step. Without one this is a no-op. */
@@ -110,7 +109,7 @@ bool translator_finish_leaving(struct translator *translator, ucontext_t *contex
     struct machine *machine = &translator->machine;
     const uint8_t *at = (const uint8_t *)context->uc_mcontext.gregs[REG_RIP];
     if (at < cache_routine(translator, runtime_leave) ||
-        at >= cache_routine(translator, runtime_leave_end))
+        at >= cache_routine(translator, runtime_end))
         return false;
     machine->program.flags =
         flags_with_saved(context->uc_mcontext.gregs[REG_EFL], machine->saved_flags);

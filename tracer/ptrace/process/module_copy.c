@@ -43,9 +43,9 @@ static void add_frame_index(struct module_copy *copy, const Elf64_Shdr *section,
         mprotect(index, page_up(sizeof *index + section->sh_size), PROT_READ | PROT_WRITE))
         return;
     *index = (struct frame_index){1,
-                                  EH_PC_RELATIVE | EH_SDATA4,
-                                  EH_UDATA4,
-                                  EH_DATA_RELATIVE | EH_SDATA4,
+                                  DW_EH_PE_pcrel | DW_EH_PE_sdata4,
+                                  DW_EH_PE_udata4,
+                                  DW_EH_PE_datarel | DW_EH_PE_sdata4,
                                   start - (uintptr_t)&index->frames,
                                   0};
     struct frame_description record;
@@ -113,20 +113,13 @@ static bool lay_out(struct module_copy *copy, Elf *elf, int fd, uint64_t file_si
     return true;
 }
 
-static bool is_static_program(const struct module_copy *copy, Elf *elf)
-{
-    return !elf_image_segment(&copy->image, PT_INTERP) &&
-           (elf64_getehdr(elf)->e_type == ET_EXEC ||
-            elf_dynamic_value(&copy->image, DT_FLAGS_1) & DF_1_PIE);
-}
-
 static struct module_copy *make_copy(int fd, const struct stat *status, const char *identity)
 {
     if (!open_copies)
         open_copies = g_hash_table_new(g_str_hash, g_str_equal);
     struct module_copy *copy = g_hash_table_lookup(open_copies, identity);
     if (copy)
-        return module_copy_keep(copy);
+        return g_rc_box_acquire(copy);
 
     copy = g_rc_box_new0(struct module_copy);
     copy->status = *status;
@@ -135,7 +128,9 @@ static struct module_copy *make_copy(int fd, const struct stat *status, const ch
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
     if (elf && lay_out(copy, elf, fd, status->st_size))
-        copy->is_static_program = is_static_program(copy, elf);
+        copy->is_static_program = !elf_image_segment(&copy->image, PT_INTERP) &&
+                                  (elf64_getehdr(elf)->e_type == ET_EXEC ||
+                                   elf_dynamic_value(&copy->image, DT_FLAGS_1) & DF_1_PIE);
     else
         g_clear_pointer(&copy, module_copy_release);
     elf_end(elf);
@@ -156,11 +151,6 @@ struct module_copy *module_copy_open(const char *path)
     }
     close(fd);
     return copy;
-}
-
-struct module_copy *module_copy_keep(struct module_copy *copy)
-{
-    return g_rc_box_acquire(copy);
 }
 
 static void clear_copy(void *data)

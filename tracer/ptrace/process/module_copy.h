@@ -16,7 +16,6 @@ struct module_copy {
     size_t mapping_size;
 };
 
-/* NULL unless `path` is a well-formed ELF file. All who open one file share one copy. */
+/* NULL unless `path` is a well-formed ELF file. All who open one file share one GRcBox. */
 struct module_copy *module_copy_open(const char *path);
-struct module_copy *module_copy_keep(struct module_copy *copy);
 void module_copy_release(struct module_copy *copy);

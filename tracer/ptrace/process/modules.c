@@ -43,7 +43,7 @@ struct modules *modules_copy(const struct modules *parent)
     struct modules *modules = modules_new(parent->tree.whole_stacks);
     g_array_append_vals(modules->loaded, parent->loaded->data, parent->loaded->len);
     for (guint i = 0; i < parent->copies->len; i++)
-        g_ptr_array_add(modules->copies, module_copy_keep(parent->copies->pdata[i]));
+        g_ptr_array_add(modules->copies, g_rc_box_acquire(parent->copies->pdata[i]));
     for (const struct tree_module *module = parent->tree.modules; module; module = module->next)
         call_tree_add_module(&modules->tree, &module->code);
     return modules;
@@ -101,7 +101,7 @@ void modules_add(struct task *task, const char *path, uintptr_t start, uintptr_t
         g_array_append_val(modules->loaded, module);
         call_tree_add_module(&modules->tree, &code);
         if (!g_ptr_array_find(modules->copies, copy, NULL))
-            g_ptr_array_add(modules->copies, module_copy_keep(copy));
+            g_ptr_array_add(modules->copies, g_rc_box_acquire(copy));
     }
     module_copy_release(copy);
 }
