@@ -1,3 +1,4 @@
+/* A thread of its own draws the line, so that work only has to store how far it is. */
 #include "analyzer/base/progress.h"
 
 #include "analyzer/base/escape.h"
@@ -9,147 +10,111 @@
 #include <unistd.h>
 
 enum {
-    QUIET_MICROSECONDS = 1000000,
     REDRAW_MICROSECONDS = 100000,
     ROOM_FOR_NUMBER = 20,
 };
 
-/* The lock keeps the main thread from changing any of this while the clock's thread looks. */
-static GMutex lock;
+static _Atomic uint64_t done_so_far;
+static GMutex lock; /* of the rest */
 static struct {
     char *label; /* NULL between steps */
     uint64_t total;
-    gint64 began, next_draw, next_tick;
-    bool drawn;
-    bool clock_stopped;
-    bool silenced;
+    bool has_thread, drawn, silenced;
+    bool hides_time; /* a step's updates stop when a pager stops reading, but time would not */
 } progress;
 
-static bool can_draw(void)
-{
-    return !progress.silenced && isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
-}
+#define HOLD_LOCK() g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&lock)
 
 /* Not through stdio, whose lock the other thread may hold, or leave held in a forked child. */
-static void put(const char *text)
+static bool put(const char *text)
 {
-    if (write(STDERR_FILENO, text, strlen(text)) < 0)
-        progress.drawn = false;
+    return write(STDERR_FILENO, text, strlen(text)) >= 0;
 }
 
-static bool is_in_background(void)
+static void draw(uint64_t done, bool shows_time, int64_t seconds)
 {
     pid_t foreground = tcgetpgrp(STDERR_FILENO);
-    return foreground > 0 && foreground != getpgrp();
-}
-
-static void draw(const char *figure)
-{
-    if (is_in_background())
+    if (foreground > 0 && foreground != getpgrp())
         return;
-    g_autofree char *line =
-        g_strdup_printf("\r%s: %s\033[K", progress.label ? progress.label : "Working", figure);
-    progress.drawn = true;
-    put(line);
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "\r%s: ", progress.label ? progress.label : "Working");
+    if (shows_time)
+        g_string_append_printf(line, "%" G_GINT64_FORMAT " s", seconds);
+    else if (progress.total)
+        g_string_append_printf(line, "%.0f%%", 100.0 * (double)MIN(done, progress.total) / (double)progress.total);
+    else
+        g_string_append(line, human_count(done).text);
+    progress.drawn = put(g_string_append(line, "\033[K")->str);
 }
 
 /* All steps are one wait to the user. */
-static void begin_waiting(void)
+static void *keep_drawing(G_GNUC_UNUSED void *nothing)
 {
-    if (progress.began)
+    gint64 began = g_get_monotonic_time(), next_tick = began;
+    g_usleep(G_USEC_PER_SEC);
+    for (uint64_t shown = 0;; g_usleep(REDRAW_MICROSECONDS)) {
+        HOLD_LOCK();
+        if (progress.silenced)
+            return NULL;
+        gint64 now = g_get_monotonic_time();
+        uint64_t done = done_so_far;
+        bool has_moved = progress.label && done != shown;
+        if (has_moved || (now >= next_tick && !progress.hides_time)) {
+            draw(shown = done, !has_moved, (now - began) / G_USEC_PER_SEC);
+            next_tick = now + G_USEC_PER_SEC;
+        }
+    }
+}
+
+void progress_show_time(void)
+{
+    if (progress.has_thread || progress.silenced || !isatty(STDERR_FILENO) || g_strcmp0(g_getenv("TERM"), "dumb") == 0)
         return;
-    progress.began = g_get_monotonic_time();
-    progress.next_draw = progress.next_tick = progress.began + QUIET_MICROSECONDS;
+    /* The new thread inherits a full mask, so signals keep going to the main one. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    progress.has_thread = pthread_create(&thread, NULL, keep_drawing, NULL) == 0 && pthread_detach(thread) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void progress_start(const char *label, uint64_t total)
 {
     progress_end();
-    if (!can_draw())
-        return;
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&lock);
+    progress_show_time();
+    HOLD_LOCK();
     g_autofree char *safe = escaped(escape_terminal, label);
     long room = MAX((long)terminal_columns(stderr) - ROOM_FOR_NUMBER, 0);
     progress.label = g_utf8_substring(safe, 0, MIN(room, g_utf8_strlen(safe, -1)));
     progress.total = total;
-    begin_waiting();
+    done_so_far = 0;
 }
 
 void progress_update(uint64_t done)
 {
-    if (!progress.label)
-        return;
-    gint64 now = g_get_monotonic_time();
-    if (now < progress.next_draw)
-        return;
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&lock);
-    progress.next_draw = now + REDRAW_MICROSECONDS;
-    progress.next_tick = now + QUIET_MICROSECONDS;
-    g_autofree char *figure =
-        progress.total ? g_strdup_printf("%.0f%%", 100.0 * (double)MIN(done, progress.total) /
-                                                       (double)progress.total)
-                       : g_strdup(human_count(done).text);
-    draw(figure);
+    done_so_far = done;
 }
 
 void progress_clear(void)
 {
-    if (!progress.began)
-        return;
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&lock);
+    HOLD_LOCK();
     if (progress.drawn)
         put("\r\033[K");
     progress.drawn = false;
-    progress.next_tick = MAX(progress.next_tick, g_get_monotonic_time() + REDRAW_MICROSECONDS);
 }
 
 void progress_end(void)
 {
     progress_clear();
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&lock);
+    HOLD_LOCK();
     g_clear_pointer(&progress.label, g_free);
-}
-
-static bool tick(void)
-{
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&lock);
-    gint64 now = g_get_monotonic_time();
-    if (!progress.clock_stopped && now >= progress.next_tick) {
-        g_autofree char *figure =
-            g_strdup_printf("%" G_GINT64_FORMAT " s", (now - progress.began) / G_USEC_PER_SEC);
-        progress.next_tick = now + QUIET_MICROSECONDS;
-        draw(figure);
-    }
-    return !progress.clock_stopped;
-}
-
-static void *keep_time(G_GNUC_UNUSED void *nothing)
-{
-    g_usleep(QUIET_MICROSECONDS);
-    while (tick())
-        g_usleep(REDRAW_MICROSECONDS);
-    return NULL;
-}
-
-void progress_show_time(void)
-{
-    if (!can_draw())
-        return;
-    begin_waiting();
-    /* The new thread inherits a full mask, so signals keep going to the main one. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    GThread *thread = g_thread_try_new("progress", keep_time, NULL, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (thread)
-        g_thread_unref(thread);
 }
 
 void progress_stop(void)
 {
     g_mutex_lock(&lock);
-    progress.clock_stopped = progress.silenced = true;
+    progress.silenced = true;
     g_mutex_unlock(&lock);
     progress_end();
 }
@@ -157,14 +122,13 @@ void progress_stop(void)
 void progress_give_way(FILE *out)
 {
     struct stat status;
-    if (!progress.began || progress.silenced || fstat(fileno(out), &status) != 0)
+    if (!progress.has_thread || progress.silenced || fstat(fileno(out), &status) != 0)
         return;
     if (isatty(fileno(out))) {
         progress_stop();
     } else if (S_ISFIFO(status.st_mode)) {
-        /* A step's updates stop when a pager stops reading, but the clock would not. */
         g_mutex_lock(&lock);
-        progress.clock_stopped = true;
+        progress.hides_time = true;
         g_mutex_unlock(&lock);
         progress_clear();
     }
