@@ -3,9 +3,16 @@
 
 #include <glib.h>
 #include <stdint.h>
+#include <string.h>
 
 /* -1, 0 or 1, for a sort's comparison function. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* For an array of strings. */
+static inline int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
 
 /* These two are for arrays of structs whose first member is a uint64_t, where each starts. */
 static inline int compare_by_start(const void *a, const void *b)

@@ -27,9 +27,10 @@ enum error_code {
 G_GNUC_PRINTF(3, 4) void error_set(GError **error, enum error_code code, const char *format, ...);
 void error_set_errno(GError **error, const char *path);
 
-/* Each sets the error and gives false, for `return fail(...)`. Macros, so that static analysis
- * sees the result. */
+/* Each sets the error and gives false or NULL, for `return fail(...)`. Macros, so that static
+ * analysis sees the result. */
 #define fail(error, ...) (error_set(error, ERROR_INPUT, __VA_ARGS__), error_false())
+#define fail_null(error, ...) (error_set(error, ERROR_INPUT, __VA_ARGS__), NULL)
 #define fail_usage(error, ...) (error_set(error, ERROR_USAGE, __VA_ARGS__), error_false())
 #define fail_errno(error, path) (error_set_errno(error, path), error_false()) /* "PATH: cause" */
 

@@ -6,6 +6,7 @@
 #include "analyzer/base/units.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,6 +20,7 @@ static GMutex lock; /* of the rest */
 static struct {
     char *label; /* NULL between steps */
     uint64_t total;
+    gint64 quiet_until; /* so that nothing is drawn between a wipe and the output that it was for */
     bool has_thread, drawn, silenced;
     bool hides_time; /* a step's updates stop when a pager stops reading, but time would not */
 } progress;
@@ -31,6 +33,13 @@ static bool put(const char *text)
     return write(STDERR_FILENO, text, strlen(text)) >= 0;
 }
 
+static void wipe(void)
+{
+    if (progress.drawn)
+        put("\r\033[K");
+    progress.drawn = false;
+}
+
 static void draw(uint64_t done, bool shows_time, int64_t seconds)
 {
     pid_t foreground = tcgetpgrp(STDERR_FILENO);
@@ -41,7 +50,8 @@ static void draw(uint64_t done, bool shows_time, int64_t seconds)
     if (shows_time)
         g_string_append_printf(line, "%" G_GINT64_FORMAT " s", seconds);
     else if (progress.total)
-        g_string_append_printf(line, "%.0f%%", 100.0 * (double)MIN(done, progress.total) / (double)progress.total);
+        g_string_append_printf(line, "%.0f%%",
+                               100.0 * (double)MIN(done, progress.total) / (double)progress.total);
     else
         g_string_append(line, human_count(done).text);
     progress.drawn = put(g_string_append(line, "\033[K")->str);
@@ -59,7 +69,8 @@ static void *keep_drawing(G_GNUC_UNUSED void *nothing)
         gint64 now = g_get_monotonic_time();
         uint64_t done = done_so_far;
         bool has_moved = progress.label && done != shown;
-        if (has_moved || (now >= next_tick && !progress.hides_time)) {
+        if (now >= progress.quiet_until &&
+            (has_moved || (now >= next_tick && !progress.hides_time))) {
             draw(shown = done, !has_moved, (now - began) / G_USEC_PER_SEC);
             next_tick = now + G_USEC_PER_SEC;
         }
@@ -68,14 +79,16 @@ static void *keep_drawing(G_GNUC_UNUSED void *nothing)
 
 void progress_show_time(void)
 {
-    if (progress.has_thread || progress.silenced || !isatty(STDERR_FILENO) || g_strcmp0(g_getenv("TERM"), "dumb") == 0)
+    if (progress.has_thread || progress.silenced || !isatty(STDERR_FILENO) ||
+        g_strcmp0(g_getenv("TERM"), "dumb") == 0)
         return;
     /* The new thread inherits a full mask, so signals keep going to the main one. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread;
-    progress.has_thread = pthread_create(&thread, NULL, keep_drawing, NULL) == 0 && pthread_detach(thread) == 0;
+    progress.has_thread =
+        pthread_create(&thread, NULL, keep_drawing, NULL) == 0 && pthread_detach(thread) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -93,21 +106,20 @@ void progress_start(const char *label, uint64_t total)
 
 void progress_update(uint64_t done)
 {
-    done_so_far = done;
+    atomic_store_explicit(&done_so_far, done, memory_order_relaxed);
 }
 
 void progress_clear(void)
 {
     HOLD_LOCK();
-    if (progress.drawn)
-        put("\r\033[K");
-    progress.drawn = false;
+    wipe();
+    progress.quiet_until = g_get_monotonic_time() + REDRAW_MICROSECONDS;
 }
 
 void progress_end(void)
 {
-    progress_clear();
     HOLD_LOCK();
+    wipe();
     g_clear_pointer(&progress.label, g_free);
 }
 

@@ -7,7 +7,7 @@
 /* `total` is in any unit; with 0, the line shows `done` as a count. A later start takes over. */
 void progress_start(const char *label, uint64_t total);
 
-/* Reads the clock on a terminal, so call it once a batch rather than once an item. */
+/* From any thread. */
 void progress_update(uint64_t done);
 void progress_end(void);
 

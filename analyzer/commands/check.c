@@ -4,7 +4,7 @@
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/gate/baseline.h"
 #include "analyzer/gate/measure.h"
-#include "analyzer/gate/verdict_output.h"
+#include "analyzer/gate/verdict.h"
 #include "analyzer/metrics/metric.h"
 
 #include <string.h>

@@ -1,18 +1,12 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/base/units.h"
 #include "analyzer/cli/shared_options.h"
-#include "analyzer/streams/ib_trace/tables.h"
+#include "analyzer/streams/ib_trace/log.h"
 
 #include <inttypes.h>
 
 enum {
     DEFAULT_TOP = 5
-};
-
-enum csv_table {
-    CSV_REQUESTS,
-    CSV_STAGES,
-    CSV_OBSERVATIONS,
 };
 
 static bool read_inputs(struct ib_log *log, const struct arguments *arguments, GError **error)
@@ -32,7 +26,7 @@ static bool read_inputs(struct ib_log *log, const struct arguments *arguments, G
     return true;
 }
 
-static void print_counts(const struct ib_log *log, const GPtrArray *warnings)
+static void print_counts(const struct ib_log *log)
 {
     if (log->events > 0)
         fprintf(stderr, "Parsed %" PRIu64 " ib_trace events\nFound %u requests\n", log->events,
@@ -43,49 +37,8 @@ static void print_counts(const struct ib_log *log, const GPtrArray *warnings)
                 "Skipped %" PRIu64 " line%s: %" PRIu64 " not from ib_trace loggers, %" PRIu64
                 " unusable\n",
                 skipped, plural(skipped), log->foreign_lines, log->skipped_lines);
+    g_autoptr(GPtrArray) warnings = ib_log_warnings(log);
     print_warnings(warnings);
-}
-
-static void add_csv_table(struct document *document, struct ib_log *log, enum csv_table table)
-{
-    if (table == CSV_STAGES)
-        ib_add_stages(document, log);
-    else if (table == CSV_OBSERVATIONS)
-        ib_add_observation_summary(document, log);
-    else
-        ib_add_requests(document, log, true);
-}
-
-static void write_result(struct ib_log *log, const GPtrArray *warnings,
-                         const struct arguments *arguments)
-{
-    g_autoptr(Document) document = document_new();
-    enum output_format format = option_format(arguments);
-    switch (format) {
-    case FORMAT_CSV:
-        add_csv_table(document, log, option_choice(arguments, "table", CSV_REQUESTS));
-        break;
-    case FORMAT_JSON:
-        document_add_member(document, "command", cell_text("ib-trace"));
-        ib_add_requests(document, log, false);
-        ib_add_observation_samples(document, log);
-        ib_add_summary(document, log, warnings);
-        ib_add_stages(document, log);
-        break;
-    case FORMAT_MARKDOWN:
-        document_add_heading(document, "Inference chain latency: %u request%s", log->requests->len,
-                             plural(log->requests->len));
-        ib_add_stages(document, log);
-        ib_add_observation_summary(document, log);
-        break;
-    case FORMAT_TEXT:
-        ib_write_classic_report(log, stdout);
-        fputc('\n', stdout);
-        break;
-    }
-    if (format != FORMAT_CSV)
-        ib_add_notable_requests(document, log, option_integer(arguments, "top", DEFAULT_TOP));
-    document_write(document, format, stdout);
 }
 
 static int run(const struct arguments *arguments, GError **error)
@@ -94,14 +47,15 @@ static int run(const struct arguments *arguments, GError **error)
     if (!read_inputs(log, arguments, error))
         return EXIT_BAD_INPUT;
     ib_log_finish(log);
-    g_autoptr(GPtrArray) warnings = ib_log_warnings(log);
     progress_stop();
-    print_counts(log, warnings);
+    print_counts(log);
     if (log->events == 0) {
         fputs("No ib_trace events found.\n", stderr);
         return EXIT_BREACH;
     }
-    write_result(log, warnings, arguments);
+    ib_log_write(log, option_format(arguments),
+                 option_choice(arguments, "table", IB_TABLE_REQUESTS),
+                 option_integer(arguments, "top", DEFAULT_TOP), stdout);
     return EXIT_DONE;
 }
 

@@ -186,20 +186,14 @@ struct layout *stored_map_decode(const uint8_t *data, size_t size, struct file_s
     if (!open_map(data, size, &from, &version, error))
         return NULL;
     if (strcmp(take_text(&from), file.path) != 0 || varint_take(&from) != file.size ||
-        varint_take(&from) != file.modified_ns) {
-        error_set(error, ERROR_INPUT, "the map is not of %s as it was recorded", file.path);
-        return NULL;
-    }
+        varint_take(&from) != file.modified_ns)
+        return fail_null(error, "the map is not of %s as it was recorded", file.path);
     const char *stored_warning = take_text(&from);
     g_autoptr(Layout) layout = take_layout(&from, version);
-    if (from.is_past_limit) {
-        error_set(error, ERROR_INPUT, "the map has a count above the limit of 33,554,432");
-        return NULL;
-    }
-    if (from.failed || from.at != from.end) {
-        error_set(error, ERROR_INPUT, "the map is damaged at offset %td", from.at - data);
-        return NULL;
-    }
+    if (from.is_past_limit)
+        return fail_null(error, "the map has a count above the limit of 33,554,432");
+    if (from.failed || from.at != from.end)
+        return fail_null(error, "the map is damaged at offset %td", from.at - data);
     /* Version 1 tells damage only by its warning: a fault has an offset, and a remark has none. */
     if (version == 1)
         layout->is_partial =

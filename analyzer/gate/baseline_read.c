@@ -1,8 +1,7 @@
 #include "analyzer/gate/baseline.h"
 
 #include "analyzer/base/error.h"
-#include "analyzer/gate/file_names.h"
-#include "analyzer/gate/saved.h"
+#include "analyzer/gate/measure.h"
 
 #include <string.h>
 
@@ -35,14 +34,12 @@ static const char **read_names(const struct snapshot *snapshot, json_t *root, co
     while (taken < count && (names[taken] = json_string_value(json_array_get(list, taken))))
         taken++;
     if (taken < count || (list && !json_is_array(list)))
-        error_set(error, ERROR_INPUT, "%s: the baseline is damaged: \"%s\" is not a list of names",
-                  snapshot->source, key);
-    else if (count > SNAPSHOT_METRIC_LIMIT)
-        error_set(error, ERROR_INPUT, "%s: \"%s\" has more entries than the limit of %d",
-                  snapshot->source, key, SNAPSHOT_METRIC_LIMIT);
-    else
-        return g_steal_pointer(&names);
-    return NULL;
+        return fail_null(error, "%s: the baseline is damaged: \"%s\" is not a list of names",
+                         snapshot->source, key);
+    if (count > SNAPSHOT_METRIC_LIMIT)
+        return fail_null(error, "%s: \"%s\" has more entries than the limit of %d",
+                         snapshot->source, key, SNAPSHOT_METRIC_LIMIT);
+    return g_steal_pointer(&names);
 }
 
 static bool read_shape(struct snapshot *snapshot, json_t *root, GError **error)

@@ -1,5 +1,6 @@
 #include "analyzer/gate/baseline.h"
 
+#include "analyzer/base/compare.h"
 #include "analyzer/base/error.h"
 #include "analyzer/base/output_file.h"
 #include "analyzer/input/json.h"
@@ -50,11 +51,6 @@ static void put_strings(struct json_writer *json, const char *key, const GPtrArr
     json_put(json, key, cell_json(text));
 }
 
-static int compare_strings(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 static void put_settings(struct writing *writing, const struct baseline_settings *settings)
 {
     const struct snapshot *snapshot = writing->snapshot;
@@ -86,7 +82,7 @@ void baseline_write(FILE *out, const struct snapshot *snapshot,
     struct writing writing = {json_writer_new(out, ONE_ROW_A_LINE), snapshot, metrics};
 
     g_ptr_array_extend(metrics, settings->metrics, NULL, NULL);
-    g_ptr_array_sort(metrics, compare_strings);
+    g_ptr_array_sort(metrics, compare_texts);
     json_begin_object(&writing.json, NULL);
     json_put_count(&writing.json, "schema", 1);
     json_put_count(&writing.json, BASELINE_MARK, BASELINE_VERSION);

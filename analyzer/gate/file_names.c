@@ -1,4 +1,5 @@
-#include "analyzer/gate/file_names.h"
+/* Names for files that stay the same when the work moves. */
+#include "analyzer/gate/snapshot.h"
 
 #include "analyzer/base/globs.h"
 
@@ -67,8 +68,9 @@ static size_t tail_shared_with(const GPtrArray *paths, guint index, guint other)
     return shared_tail(a, strlen(a), b, strlen(b));
 }
 
-static void name_namesakes(GHashTable *names, GPtrArray *paths)
+static void name_namesakes(G_GNUC_UNUSED void *name, void *group, void *names)
 {
+    GPtrArray *paths = group;
     size_t folder = common_folder(paths);
 
     g_ptr_array_sort(paths, compare_tails);
@@ -88,7 +90,6 @@ static void name_namesakes(GHashTable *names, GPtrArray *paths)
 GHashTable *portable_names(const GPtrArray *paths, const char *const *folds)
 {
     GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) first_with_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) namesakes =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
 
@@ -98,27 +99,14 @@ GHashTable *portable_names(const GPtrArray *paths, const char *const *folds)
         char *slash = strrchr(path, '/');
         char *last = slash ? slash + 1 : path;
 
-        if (!g_hash_table_insert(names, path, folded ? (char *)folded : last) || folded)
+        if (!g_hash_table_insert(names, path, (char *)folded) || folded)
             continue;
-
-        char *first = g_hash_table_lookup(first_with_name, last);
-        if (!first) {
-            g_hash_table_insert(first_with_name, last, path);
-            continue;
-        }
 
         GPtrArray *group = g_hash_table_lookup(namesakes, last);
-        if (!group) {
-            g_hash_table_insert(namesakes, last, group = g_ptr_array_new());
-            g_ptr_array_add(group, first);
-        }
+        if (!group)
+            g_hash_table_insert(namesakes, last, group = g_ptr_array_sized_new(1));
         g_ptr_array_add(group, path);
     }
-
-    GHashTableIter each;
-    void *group;
-    g_hash_table_iter_init(&each, namesakes);
-    while (g_hash_table_iter_next(&each, NULL, &group))
-        name_namesakes(names, group);
+    g_hash_table_foreach(namesakes, name_namesakes, names);
     return names;
 }

@@ -1,4 +1,4 @@
-#include "analyzer/gate/verdict_output.h"
+#include "analyzer/gate/verdict.h"
 
 #include "analyzer/base/escape.h"
 #include "analyzer/metrics/metric.h"

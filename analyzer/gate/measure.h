@@ -3,7 +3,7 @@
 
 #include "analyzer/base/globs.h"
 #include "analyzer/gate/snapshot.h"
-#include "analyzer/input/input.h"
+#include "analyzer/input/json.h"
 #include "analyzer/scan/scan.h"
 #include "analyzer/simulate/clients.h"
 
@@ -25,6 +25,12 @@ bool measures_as_trace(const char *path);
 
 struct snapshot *measure_trace(const char *path, const struct measuring *how, GError **error);
 struct snapshot *measure_saved(struct input *input, const char *const *folds, GError **error);
+
+bool read_saved_report(struct snapshot *snapshot, json_t *root, const char *const *folds,
+                       GError **error);
+
+/* Adds each member that is a number to the node's figures. Baselines have such objects too. */
+bool read_figures(struct snapshot *snapshot, struct node *node, json_t *object, GError **error);
 
 // clang-format off
 #define FOLD_OPTION                                                                                \

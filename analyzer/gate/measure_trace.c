@@ -2,7 +2,6 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/formats/calls.h"
-#include "analyzer/gate/file_names.h"
 #include "analyzer/metrics/metric.h"
 #include "analyzer/report/report.h"
 #include "analyzer/simulate/replay.h"

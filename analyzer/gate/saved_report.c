@@ -1,7 +1,6 @@
-#include "analyzer/gate/saved.h"
+#include "analyzer/gate/measure.h"
 
 #include "analyzer/base/error.h"
-#include "analyzer/gate/file_names.h"
 
 #include <string.h>
 
@@ -116,6 +115,5 @@ bool read_saved_report(struct snapshot *snapshot, json_t *root, const char *cons
         return false;
     snapshot_roll_up(snapshot);
     read_standing(snapshot, root);
-    return snapshot_depth_of(snapshot, "phase") != 1 ||
-           read_named_rows(snapshot, root, "stages", error);
+    return true;
 }

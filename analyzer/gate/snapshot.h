@@ -99,3 +99,14 @@ GTreeNode *node_first_child(const struct node *node);
 
 /* The name of the node's ancestor at this depth, or its own; NULL below it. */
 const char *node_key(const struct node *node, unsigned depth);
+
+/*
+ * Maps each of `paths`, which must outlive the result, to a name that stays the same when the work
+ * moves to another folder or machine. A file that matches one of `folds`, which may be NULL, is
+ * named after that glob. Any other is named by its last component, with only as many folders as
+ * tell it from its namesakes.
+ */
+GHashTable *portable_names(const GPtrArray *paths, const char *const *folds);
+
+/* The name that the first matching glob gives this file, or NULL. It is a part of the glob. */
+const char *folded_name(const char *path, const char *const *folds);

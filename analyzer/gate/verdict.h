@@ -40,3 +40,13 @@ bool verdict_apply_baseline(struct verdict *verdict, const struct snapshot *base
 
 /* Breaches of the baseline, and budgets exceeded. */
 unsigned verdict_breach_count(const struct verdict *verdict);
+
+/* `updated` is the baseline that was just written, or NULL. */
+void verdict_add_to_document(struct document *document, const struct verdict *verdict,
+                             const char *updated);
+
+/* JUnit XML: a test for the total, for each phase and for each budget. */
+GString *verdict_as_junit(const struct verdict *verdict);
+
+/* One test in error, for a run that could not be judged. */
+GString *error_as_junit(const char *message);

@@ -80,9 +80,8 @@ json_t *json_read(struct input *input, GError **error)
     json_auto_t *root = take_value(&(struct slice){tokens->str, tokens->len}, &doubled);
     if (!doubled)
         return g_steal_pointer(&root);
-    error_set(error, ERROR_INPUT, "%s: one object gives \"%s\" two values; keep one",
-              input_name(input), doubled);
-    return NULL;
+    return fail_null(error, "%s: one object gives \"%s\" two values; keep one", input_name(input),
+                     doubled);
 }
 
 json_t *json_member(const json_t *object, const char *key, json_type type)

@@ -20,9 +20,7 @@ const struct capstone *capstone_load(GError **error)
         LOOK_UP(free) && LOOK_UP(disasm_iter) && LOOK_UP(insn_group) && LOOK_UP(regs_access))
         return &capstone;
     library = NULL;
-    error_set(error, ERROR_INPUT, "%s; install capstone %d to disassemble", dlerror(),
-              CS_API_MAJOR);
-    return NULL;
+    return fail_null(error, "%s; install capstone %d to disassemble", dlerror(), CS_API_MAJOR);
 }
 
 static const struct architecture *architecture_of(const GElf_Ehdr *header)
@@ -38,18 +36,14 @@ struct decoder *decoder_new(const struct elf_file *file, GError **error)
 {
     const struct architecture *architecture = architecture_of(&file->header);
     csh handle;
-    if (!architecture) {
-        error_set(error, ERROR_INPUT, "%s: its code is neither x86-64 nor AArch64", file->path);
-        return NULL;
-    }
+    if (!architecture)
+        return fail_null(error, "%s: its code is neither x86-64 nor AArch64", file->path);
     const struct capstone *capstone = capstone_load(error);
     if (!capstone)
         return NULL;
-    if (capstone->open(architecture->capstone_architecture, architecture->capstone_mode, &handle)) {
-        error_set(error, ERROR_INPUT, "%s: this capstone was built without %s", file->path,
-                  architecture->name);
-        return NULL;
-    }
+    if (capstone->open(architecture->capstone_architecture, architecture->capstone_mode, &handle))
+        return fail_null(error, "%s: this capstone was built without %s", file->path,
+                         architecture->name);
     capstone->option(handle, CS_OPT_DETAIL, CS_OPT_ON);
     struct decoder decoder = {.architecture = architecture,
                               .capstone = capstone,

@@ -34,11 +34,9 @@ char *folder_locate(const char *output, GError **error)
         trimmed[length - 1] = '\0';
     g_autofree char *parent = g_path_get_dirname(trimmed), *name = g_path_get_basename(trimmed);
     g_autofree char *resolved = realpath(parent, NULL);
-    if (!resolved) {
-        error_set(error, ERROR_INPUT, "%s: cannot write a trace there: %s: %s", output, parent,
-                  g_strerror(errno));
-        return NULL;
-    }
+    if (!resolved)
+        return fail_null(error, "%s: cannot write a trace there: %s: %s", output, parent,
+                         g_strerror(errno));
     return g_canonicalize_filename(name, resolved);
 }
 

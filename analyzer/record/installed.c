@@ -14,7 +14,6 @@ char *installed_file_find(const char *name, GError **error)
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
             return g_canonicalize_filename(path, NULL);
     }
-    error_set(error, ERROR_INPUT, "%s: not found in %s, nor in %s or %s from there", name, folder,
-              LIBRARY_PLACE, HELPER_PLACE);
-    return NULL;
+    return fail_null(error, "%s: not found in %s, nor in %s or %s from there", name, folder,
+                     LIBRARY_PLACE, HELPER_PLACE);
 }

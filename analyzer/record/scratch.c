@@ -17,11 +17,9 @@ enum {
 struct scratch_folder *scratch_folder_new(GError **error)
 {
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "readscope-XXXXXX", NULL);
-    if (!g_mkdtemp(path)) {
-        error_set(error, ERROR_INPUT, "%s: cannot hold a temporary trace: %s; set TMPDIR",
-                  g_get_tmp_dir(), g_strerror(errno));
-        return NULL;
-    }
+    if (!g_mkdtemp(path))
+        return fail_null(error, "%s: cannot hold a temporary trace: %s; set TMPDIR",
+                         g_get_tmp_dir(), g_strerror(errno));
     struct scratch_folder *folder = g_new(struct scratch_folder, 1);
     folder->trace = g_build_filename(path, "trace", NULL);
     folder->path = g_steal_pointer(&path);

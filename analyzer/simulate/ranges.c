@@ -9,8 +9,7 @@
 #include <inttypes.h>
 
 enum {
-    PHASE_LIMIT = 100000,
-    PROGRESS_STEP = 1 << 16,
+    PHASE_LIMIT = 100000
 };
 
 struct table_reader {
@@ -62,8 +61,7 @@ static bool replay_row(void *context, const struct range_row *row, GError **erro
     if (row->length > room && reader->clipped_rows++ == 0)
         reader->first_clipped_line = row->line;
     simulation_read(reader->simulation, &access);
-    if (++reader->rows % PROGRESS_STEP == 0)
-        progress_update(reader->rows);
+    progress_update(++reader->rows);
     return true;
 }
 

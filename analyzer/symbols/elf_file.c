@@ -29,11 +29,8 @@ struct elf_file *elf_file_open(const char *path, GError **error)
                               .size = opened.size,
                               .modified_ns = opened.modified_ns};
     /* A process may have more libraries than this one may have descriptors. */
-    if (!file->elf || elf_cntl(file->elf, ELF_C_FDREAD) ||
-        !gelf_getehdr(file->elf, &file->header)) {
-        error_set(error, ERROR_INPUT, "%s: not an ELF program or library", path);
-        return NULL;
-    }
+    if (!file->elf || elf_cntl(file->elf, ELF_C_FDREAD) || !gelf_getehdr(file->elf, &file->header))
+        return fail_null(error, "%s: not an ELF program or library", path);
     const void *id;
     ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
     file->build_id = size > 0 ? build_id_text(id, size) : NULL;

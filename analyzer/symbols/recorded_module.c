@@ -24,8 +24,7 @@ static struct elf_file *open_unchanged(const struct trace_module *module, const 
     if (build_id ? !g_strcmp0(file->build_id, build_id)
                  : file->size == module->size && file->modified_ns == module->modified_ns)
         return g_steal_pointer(&file);
-    error_set(error, ERROR_INPUT, "%s: rebuilt or changed since it was recorded", module->path);
-    return NULL;
+    return fail_null(error, "%s: rebuilt or changed since it was recorded", module->path);
 }
 
 struct elf_file *recorded_module_open(const struct trace_module *module, GError **error)

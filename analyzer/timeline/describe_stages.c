@@ -1,5 +1,5 @@
 /* What was read in each stage of all requests, and of the slowest. */
-#include "analyzer/streams/ib_trace/statistics.h"
+#include "analyzer/streams/ib_trace/log.h"
 #include "analyzer/timeline/power.h"
 #include "analyzer/timeline/sections.h"
 

@@ -1,4 +1,5 @@
 /* The folder: its manifest, its files' headers, and reading from those files. */
+#include "analyzer/base/compare.h"
 #include "analyzer/base/error.h"
 #include "analyzer/base/regular_file.h"
 #include "analyzer/trace/store.h"
@@ -121,11 +122,6 @@ static enum header_state read_header(int folder, struct image *image, char **fau
     return state;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Names that start with a dot are what copying tools leave behind. */
 bool is_event_file(const char *name)
 {
@@ -153,7 +149,7 @@ static GPtrArray *list_event_files(struct trace *trace, GError **error)
         if (is_event_file(entry->d_name))
             g_ptr_array_add(names, g_string_chunk_insert(trace->store->strings, entry->d_name));
     closedir(listing);
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, compare_texts);
     return names;
 }
 

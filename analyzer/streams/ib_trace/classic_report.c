@@ -1,4 +1,4 @@
-#include "analyzer/streams/ib_trace/tables.h"
+#include "analyzer/streams/ib_trace/log.h"
 
 #include "analyzer/base/escape.h"
 
@@ -21,12 +21,6 @@ static void write_padded(const char *text, long width, FILE *out)
     fprintf(out, "%s%*s", safe, (int)MAX(width - g_utf8_strlen(safe, -1), 0), "");
 }
 
-static void write_ms(double ms, FILE *out)
-{
-    char text[DBL_MAX_10_EXP + sizeof "-0.0"];
-    fprintf(out, " %sms", g_ascii_formatd(text, sizeof text, "%7.1f", ms));
-}
-
 static void write_stages(const struct ib_log *log, FILE *out)
 {
     fprintf(out, "%-25s %8s %8s %8s %8s %5s\n", "Stage", "p50", "p95", "p99", "max", "n");
@@ -37,23 +31,18 @@ static void write_stages(const struct ib_log *log, FILE *out)
             continue;
         fputs(i == IB_STAGE_TOTAL ? ">>>" : "   ", out);
         write_padded(ib_stages[i].label, LABEL_WIDTH, out);
-        write_ms(times.p50, out);
-        write_ms(times.p95, out);
-        write_ms(times.p99, out);
-        write_ms(times.max, out);
-        fprintf(out, " %4zu\n", times.count);
+        fprintf(out, " %7.1fms %7.1fms %7.1fms %7.1fms %4zu\n", times.p50, times.p95, times.p99,
+                times.max, times.count);
     }
 }
 
 static void write_samples(const GArray *samples, FILE *out)
 {
     struct ib_distribution times = ib_sample_distribution(samples);
-    if (times.count == 0) {
+    if (times.count == 0)
         fprintf(out, " %9s %9s", "-", "-");
-    } else {
-        write_ms(times.p50, out);
-        write_ms(times.p95, out);
-    }
+    else
+        fprintf(out, " %7.1fms %7.1fms", times.p50, times.p95);
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -97,4 +86,5 @@ void ib_write_classic_report(const struct ib_log *log, FILE *out)
     write_rule('=', out);
     if (log->observations->len > 0)
         write_observations(log, out);
+    fputc('\n', out);
 }

@@ -7,10 +7,10 @@
 /* What age_ms holds when there is no sample to have an age. */
 #define NO_AGE (-1.0)
 
-const char *ib_terminated(struct ib_collector *collector, struct slice text)
+const char *ib_terminated(struct ib_log *log, struct slice text)
 {
-    g_string_truncate(collector->scratch, 0);
-    return g_string_append_len(collector->scratch, text.text, text.length)->str;
+    g_string_truncate(log->scratch, 0);
+    return g_string_append_len(log->scratch, text.text, text.length)->str;
 }
 
 static void *recall(const struct ib_recent *recent, struct slice name)
@@ -30,37 +30,35 @@ static void *remember(struct ib_recent *recent, const char *name, void *value)
 
 static struct ib_request *find_request(struct ib_log *log, struct slice id)
 {
-    struct ib_collector *collector = log->collector;
-    struct ib_request *request = id.length > 0 ? recall(&collector->recent_requests, id) : NULL;
+    struct ib_request *request = id.length > 0 ? recall(&log->recent_requests, id) : NULL;
     if (request || id.length == 0)
         return request;
-    const char *text = ib_terminated(collector, id);
-    request = g_hash_table_lookup(collector->requests_by_id, text);
+    const char *text = ib_terminated(log, id);
+    request = g_hash_table_lookup(log->requests_by_id, text);
     if (!request) {
-        char *kept_id = g_string_chunk_insert(collector->strings, text);
+        char *kept_id = g_string_chunk_insert(log->strings, text);
         request = g_new0(struct ib_request, 1);
         request->id = kept_id;
-        g_hash_table_insert(collector->requests_by_id, kept_id, request);
+        g_hash_table_insert(log->requests_by_id, kept_id, request);
         g_ptr_array_add(log->requests, request);
     }
-    return remember(&collector->recent_requests, request->id, request);
+    return remember(&log->recent_requests, request->id, request);
 }
 
 static struct ib_observation *find_observation(struct ib_log *log, struct slice key)
 {
-    struct ib_collector *collector = log->collector;
-    struct ib_observation *observation = recall(&collector->recent_observations, key);
+    struct ib_observation *observation = recall(&log->recent_observations, key);
     if (observation)
         return observation;
-    const char *text = ib_terminated(collector, key);
-    observation = g_hash_table_lookup(collector->observations_by_key, text);
+    const char *text = ib_terminated(log, key);
+    observation = g_hash_table_lookup(log->observations_by_key, text);
     if (!observation) {
-        char *kept_key = g_string_chunk_insert(collector->strings, text);
+        char *kept_key = g_string_chunk_insert(log->strings, text);
         observation = ib_observation_new(kept_key);
-        g_hash_table_insert(collector->observations_by_key, kept_key, observation);
+        g_hash_table_insert(log->observations_by_key, kept_key, observation);
         g_ptr_array_add(log->observations, observation);
     }
-    return remember(&collector->recent_observations, observation->key, observation);
+    return remember(&log->recent_observations, observation->key, observation);
 }
 
 /* NaN where the field is absent or of no use. */
@@ -162,18 +160,17 @@ static void collect_event(struct ib_log *log, struct ib_event *event)
     }
 }
 
-static void learn_zone(struct ib_collector *collector, struct ib_stamp written,
-                       struct ib_stamp time)
+static void learn_zone(struct ib_log *log, struct ib_stamp written, struct ib_stamp time)
 {
     if (!written.zoneless)
         return;
-    if (!collector->has_zoneless)
-        collector->first_zoneless_ns = written.ns;
-    collector->has_zoneless = true;
-    if (time.zoneless || collector->knows_zone)
+    if (!log->has_zoneless)
+        log->first_zoneless_ns = written.ns;
+    log->has_zoneless = true;
+    if (time.zoneless || log->knows_zone)
         return;
-    collector->knows_zone = true;
-    collector->zone_offset_ns =
+    log->knows_zone = true;
+    log->zone_offset_ns =
         (int64_t)(round((double)(time.ns - written.ns) / QUARTER_HOUR_NS) * QUARTER_HOUR_NS);
 }
 
@@ -191,7 +188,7 @@ static enum ib_problem set_time(struct ib_log *log, struct ib_event *event, stru
         return bad ? IB_BAD_STAMP : IB_NO_STAMP;
     if (bad)
         ib_note_problem(log, IB_BAD_STAMP);
-    learn_zone(log->collector, written, event->time);
+    learn_zone(log, written, event->time);
     return IB_FINE;
 }
 
@@ -203,7 +200,7 @@ void ib_collect_message(struct ib_log *log, struct slice message, struct ib_stam
     if (slice_starts_with(message, IB_STRUCTURED_PREFIX)) {
         struct slice json =
             slice_between(message.text + strlen(IB_STRUCTURED_PREFIX), slice_end(message));
-        problem = ib_event_from_json(json, log->collector->json_storage, &event);
+        problem = ib_event_from_json(json, log->json_storage, &event);
     } else {
         problem = ib_event_from_pairs(message, &event);
     }

@@ -13,10 +13,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    EVENTS_PER_PROGRESS = 4096
-};
-
 static char pipe_buffer[64 << 10];
 
 G_NORETURN static void be_decoder(const GPtrArray *traces, int descriptor)
@@ -48,8 +44,7 @@ static bool read_record(FILE *in, struct ctf_record *record, GString *text)
 
 static void collect(struct ib_log *log, int64_t time_ns, const GString *message)
 {
-    if (++log->collector->position % EVENTS_PER_PROGRESS == 0)
-        progress_update(log->collector->position);
+    progress_update(++log->position);
     struct ib_stamp time = {time_ns, .known = time_ns >= 0 && time_ns <= SLICE_INTEGER_LIMIT};
     ib_collect_message(log, (struct slice){message->str, message->len}, time, false);
 }
@@ -101,9 +96,9 @@ bool ib_log_read_ctf(struct ib_log *log, const char *folder, GError **error)
     close(ends[1]);
     if (in) {
         setvbuf(in, pipe_buffer, _IOFBF, sizeof pipe_buffer);
-        log->collector->source = folder;
-        log->collector->unit = "event";
-        log->collector->position = 0;
+        log->source = folder;
+        log->unit = "event";
+        log->position = 0;
         progress_start("Reading events", 0);
         ok = read_records(log, in, folder, error);
         progress_end();

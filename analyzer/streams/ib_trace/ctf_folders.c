@@ -1,5 +1,6 @@
 #include "analyzer/streams/ib_trace/ctf_decoder.h"
 
+#include "analyzer/base/compare.h"
 #include "analyzer/base/error.h"
 
 #include <dirent.h>
@@ -128,21 +129,14 @@ static bool search(const char *folder, int depth, GPtrArray *traces, GError **er
     return ok;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 GPtrArray *ctf_find_traces(const char *root, GError **error)
 {
     g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
     if (!search(root, 0, traces, error))
         return NULL;
-    if (traces->len == 0) {
-        error_set(error, ERROR_INPUT,
-                  "%s: holds no CTF trace: there is no metadata file in it or below it", root);
-        return NULL;
-    }
-    g_ptr_array_sort(traces, compare_paths);
+    if (traces->len == 0)
+        return fail_null(
+            error, "%s: holds no CTF trace: there is no metadata file in it or below it", root);
+    g_ptr_array_sort(traces, compare_texts);
     return g_steal_pointer(&traces);
 }

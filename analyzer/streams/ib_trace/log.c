@@ -13,8 +13,7 @@ static const struct {
 } problem_texts[IB_PROBLEM_COUNT] = {
     [IB_NOT_AN_EVENT] = {"message", "skipped, for not starting with [event]"},
     [IB_NO_STAMP] = {"event", "skipped, for having no time stamp"},
-    [IB_BAD_STAMP] = {"bad time stamp",
-                      "ignored: _ts_ns and its like are whole nanoseconds, before the year 2116"},
+    [IB_BAD_STAMP] = {"bad time stamp", "ignored: _ts_ns and its like are whole nanoseconds"},
     [IB_BAD_JSON] = {"IBTRACE1 message", "skipped, for not being a JSON object with an event"},
     [IB_DEEP_JSON] = {"IBTRACE1 message", "skipped, for nesting deeper than the limit of 256"},
     [IB_UNKNOWN_SCHEMA] = {"IBTRACE1 message", "skipped, for a schema_version other than 1"},
@@ -27,11 +26,10 @@ static const struct {
 
 struct ib_log *ib_log_new(int64_t reference_unix_ns)
 {
-    struct ib_log *log = g_new0(struct ib_log, 1);
-    log->requests = g_ptr_array_new_with_free_func(g_free);
-    log->observations = g_ptr_array_new_with_free_func(ib_observation_free);
-    log->collector = g_new(struct ib_collector, 1);
-    *log->collector = (struct ib_collector){
+    struct ib_log *log = g_new(struct ib_log, 1);
+    *log = (struct ib_log){
+        .requests = g_ptr_array_new_with_free_func(g_free),
+        .observations = g_ptr_array_new_with_free_func(ib_observation_free),
         .strings = g_string_chunk_new(4096),
         .requests_by_id = g_hash_table_new(g_str_hash, g_str_equal),
         .observations_by_key = g_hash_table_new(g_str_hash, g_str_equal),
@@ -46,14 +44,12 @@ struct ib_log *ib_log_new(int64_t reference_unix_ns)
 
 void ib_log_free(struct ib_log *log)
 {
-    struct ib_collector *collector = log->collector;
-    g_string_chunk_free(collector->strings);
-    g_hash_table_destroy(collector->requests_by_id);
-    g_hash_table_destroy(collector->observations_by_key);
-    g_hash_table_destroy(collector->open_spans);
-    g_string_free(collector->json_storage, true);
-    g_string_free(collector->scratch, true);
-    g_free(collector);
+    g_string_chunk_free(log->strings);
+    g_hash_table_destroy(log->requests_by_id);
+    g_hash_table_destroy(log->observations_by_key);
+    g_hash_table_destroy(log->open_spans);
+    g_string_free(log->json_storage, true);
+    g_string_free(log->scratch, true);
     g_ptr_array_unref(log->requests);
     g_ptr_array_unref(log->observations);
     for (enum ib_problem problem = 0; problem < IB_PROBLEM_COUNT; problem++)
@@ -63,10 +59,9 @@ void ib_log_free(struct ib_log *log)
 
 void ib_note_problem(struct ib_log *log, enum ib_problem problem)
 {
-    const struct ib_collector *at = log->collector;
     if (log->problems[problem].count++ == 0)
         log->problems[problem].first_place =
-            g_strdup_printf("%s %" PRIu64 " of %s", at->unit, at->position, at->source);
+            g_strdup_printf("%s %" PRIu64 " of %s", log->unit, log->position, log->source);
 }
 
 void ib_note_request_problem(struct ib_log *log, enum ib_problem problem,
@@ -79,15 +74,14 @@ void ib_note_request_problem(struct ib_log *log, enum ib_problem problem,
 
 bool ib_log_read_lines(struct ib_log *log, struct input *input, GError **error)
 {
-    struct ib_collector *collector = log->collector;
-    collector->source = input_name(input);
-    collector->unit = "line";
-    int64_t reference = collector->reference_unix_ns;
+    log->source = input_name(input);
+    log->unit = "line";
+    int64_t reference = log->reference_unix_ns;
     struct ib_clock clock = {.reference_ns = reference + ib_offset_from_unix(reference)};
 
     g_auto(LineReader) lines = line_reader_for(input);
     while (line_reader_next(&lines, error)) {
-        collector->position = lines.number;
+        log->position = lines.number;
         struct ib_line line;
         if (!ib_line_split(lines.text, lines.length, &line)) {
             log->foreign_lines += lines.length > 0;
@@ -131,10 +125,8 @@ static void finish_request(struct ib_log *log, struct ib_request *request, int64
 void ib_log_finish(struct ib_log *log)
 {
     /* One offset for the whole log keeps durations the same in every time zone. */
-    const struct ib_collector *collector = log->collector;
-    int64_t zone_offset_ns = collector->knows_zone
-                                 ? collector->zone_offset_ns
-                                 : ib_offset_from_zoneless(collector->first_zoneless_ns);
+    int64_t zone_offset_ns =
+        log->knows_zone ? log->zone_offset_ns : ib_offset_from_zoneless(log->first_zoneless_ns);
     for (size_t i = 0; i < log->requests->len; i++)
         finish_request(log, log->requests->pdata[i], zone_offset_ns);
     for (size_t i = 0; i < log->observations->len; i++) {

@@ -2,12 +2,34 @@
 #pragma once
 
 #include "analyzer/input/input.h"
-#include "analyzer/streams/ib_trace/observations.h"
+#include "analyzer/output/document.h"
 #include "analyzer/streams/ib_trace/request.h"
+
+struct ib_sample {
+    double ms;
+    int64_t written_ns;
+    const struct ib_request *request; /* or NULL */
+    bool structured;
+    bool twinned;
+};
+
+/* How late a sensor's data arrived, and how old it was when it was used. */
+struct ib_observation {
+    const char *key;
+    GArray *transport; /* struct ib_sample, in the input's order */
+    GArray *age;
+};
 
 struct ib_problem_tally {
     uint64_t count;
     char *first_place;
+};
+
+/* A few names cover nearly all lines, and comparing with those is quicker than hashing. */
+struct ib_recent {
+    struct slice names[4];
+    void *values[4];
+    unsigned oldest;
 };
 
 typedef struct ib_log {
@@ -18,7 +40,23 @@ typedef struct ib_log {
     uint64_t skipped_lines;                       /* from ib_trace loggers, but of no use */
     uint64_t discarded_events, discarded_packets; /* that LTTng had no room for */
     struct ib_problem_tally problems[IB_PROBLEM_COUNT];
-    struct ib_collector *collector;
+
+    /* The rest is for reading. */
+    GStringChunk *strings;
+    GHashTable *requests_by_id;
+    GHashTable *observations_by_key;
+    GHashTable *open_spans; /* span id -> its halves that have no partner yet */
+    struct ib_recent recent_requests, recent_observations;
+    GString *json_storage, *scratch;
+
+    int64_t reference_unix_ns;
+    int64_t first_zoneless_ns;
+    int64_t zone_offset_ns; /* from zoneless to Unix time, where a line showed both */
+    bool has_zoneless, knows_zone;
+
+    const char *source; /* where the current message stands */
+    const char *unit;   /* "line" or "event" */
+    uint64_t position;
 } IbLog;
 
 /* A time of day that comes with no date is taken to lie near `reference_unix_ns`. */
@@ -34,3 +72,35 @@ void ib_log_finish(struct ib_log *log);
 
 /* One sentence for each kind of problem, as new strings. */
 GPtrArray *ib_log_warnings(const struct ib_log *log);
+
+/* All but `count` are NaN when it is 0. A percentile is the value at an index rounded down. */
+struct ib_distribution {
+    size_t count;
+    double mean, p50, p95, p99, max;
+};
+
+/* Sorts `values`, an array of double. */
+struct ib_distribution ib_distribution_of(GArray *values);
+struct ib_distribution ib_stage_distribution(const struct ib_log *log,
+                                             const struct ib_stage *stage);
+struct ib_distribution ib_sample_distribution(const GArray *samples);
+
+/* At most `count` requests, by total_ms; where none has one, by the time that their events span. */
+GPtrArray *ib_slowest_requests(const struct ib_log *log, size_t count);
+
+GPtrArray *ib_requests_with_outcome(const struct ib_log *log, enum ib_outcome outcome);
+GPtrArray *ib_observations_by_key(const struct ib_log *log);
+
+/* The text of IB-Robot's analyze_trace.py, byte for byte, which people already compare and grep. */
+void ib_write_classic_report(const struct ib_log *log, FILE *out);
+
+/* What CSV holds. */
+enum ib_table {
+    IB_TABLE_REQUESTS,
+    IB_TABLE_STAGES,
+    IB_TABLE_OBSERVATIONS,
+};
+
+/* People see `top` each of the slowest, failed and unfinished requests; or all, for 0. */
+void ib_log_write(struct ib_log *log, enum output_format format, enum ib_table table, size_t top,
+                  FILE *out);

@@ -1,4 +1,4 @@
-#include "analyzer/streams/ib_trace/observations.h"
+#include "analyzer/streams/ib_trace/collector.h"
 
 #include "analyzer/base/compare.h"
 

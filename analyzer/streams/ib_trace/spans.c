@@ -93,8 +93,8 @@ void ib_collect_span_half(struct ib_log *log, struct ib_request *request,
     if ((name.length > 0 && !half.kind) || event->fields[IB_FIELD_SPAN_ID].length == 0)
         return;
 
-    GHashTable *open_spans = log->collector->open_spans;
-    const char *id = ib_terminated(log->collector, event->fields[IB_FIELD_SPAN_ID]);
+    GHashTable *open_spans = log->open_spans;
+    const char *id = ib_terminated(log, event->fields[IB_FIELD_SPAN_ID]);
     GArray *halves = g_hash_table_lookup(open_spans, id);
     if (!halves)
         g_hash_table_insert(open_spans, g_strdup(id),

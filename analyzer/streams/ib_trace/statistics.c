@@ -1,4 +1,5 @@
-#include "analyzer/streams/ib_trace/statistics.h"
+/* Percentiles and rankings of a finished log. */
+#include "analyzer/streams/ib_trace/log.h"
 
 #include "analyzer/base/compare.h"
 

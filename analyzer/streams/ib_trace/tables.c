@@ -1,5 +1,6 @@
-#include "analyzer/streams/ib_trace/tables.h"
+#include "analyzer/streams/ib_trace/log.h"
 
+#include "analyzer/base/units.h"
 #include "analyzer/output/json_writer.h"
 
 /* Indexes into ib_stages. analyze_trace.py's JSON lists the reported durations last. */
@@ -26,7 +27,8 @@ static void fill_request_and_outcome(void *log, size_t row, struct cell *cells)
     cells[1 + IB_STAGE_COUNT] = cell_text(ib_outcome_name(ib_request_outcome(request)));
 }
 
-void ib_add_requests(struct document *document, struct ib_log *log, bool with_outcome)
+/* With only analyze_trace.py's keys, unless `with_outcome`. */
+static void add_requests(struct document *document, struct ib_log *log, bool with_outcome)
 {
     struct table *table = document_add_table(document, "requests", NULL);
     table->data_only = true;
@@ -53,7 +55,7 @@ static void put_samples(struct json_writer *json, const char *key, const GArray 
     json_end_array(json);
 }
 
-void ib_add_observation_samples(struct document *document, const struct ib_log *log)
+static void add_observation_samples(struct document *document, const struct ib_log *log)
 {
     struct json_writer json = json_writer_new(NULL, 0);
     json_begin_object(&json, NULL);
@@ -74,7 +76,7 @@ static size_t count_outcome(const struct ib_log *log, enum ib_outcome outcome)
     return requests->len;
 }
 
-void ib_add_summary(struct document *document, const struct ib_log *log, const GPtrArray *warnings)
+static void add_summary(struct document *document, const struct ib_log *log)
 {
     struct json_writer json = json_writer_new(NULL, 0);
     json_begin_object(&json, NULL);
@@ -86,10 +88,11 @@ void ib_add_summary(struct document *document, const struct ib_log *log, const G
     json_put_count(&json, "discarded_events", log->discarded_events);
     json_end_object(&json);
     add_built_member(document, "summary", &json);
+    g_autoptr(GPtrArray) warnings = ib_log_warnings(log);
     document_add_texts(document, "warnings", warnings);
 }
 
-void ib_add_stages(struct document *document, const struct ib_log *log)
+static void add_stages(struct document *document, const struct ib_log *log)
 {
     struct table *table = document_add_table(document, "stages", "Stages, in ms");
     table_add_column(table, "name", NULL, 0);
@@ -109,7 +112,7 @@ void ib_add_stages(struct document *document, const struct ib_log *log)
     }
 }
 
-void ib_add_observation_summary(struct document *document, const struct ib_log *log)
+static void add_observation_summary(struct document *document, const struct ib_log *log)
 {
     struct table *table = document_add_table(document, "freshness", "Observations, in ms");
     table_add_column(table, "key", "Observation", 0);
@@ -161,9 +164,32 @@ static void add_outcome(struct document *document, const struct ib_log *log,
     }
 }
 
-void ib_add_notable_requests(struct document *document, const struct ib_log *log, size_t top)
+void ib_log_write(struct ib_log *log, enum output_format format, enum ib_table table, size_t top,
+                  FILE *out)
 {
-    add_slowest(document, log, top ? top : SIZE_MAX);
-    add_outcome(document, log, IB_FAILED, top);
-    add_outcome(document, log, IB_UNFINISHED, top);
+    g_autoptr(Document) document = document_new();
+    bool is_csv = format == FORMAT_CSV, is_markdown = format == FORMAT_MARKDOWN;
+    if (format == FORMAT_JSON) {
+        document_add_member(document, "command", cell_text("ib-trace"));
+        add_requests(document, log, false);
+        add_observation_samples(document, log);
+        add_summary(document, log);
+    } else if (format == FORMAT_TEXT) {
+        ib_write_classic_report(log, out);
+    } else if (is_markdown) {
+        document_add_heading(document, "Inference chain latency: %u request%s", log->requests->len,
+                             plural(log->requests->len));
+    }
+    if (is_csv && table == IB_TABLE_REQUESTS)
+        add_requests(document, log, true);
+    if (is_csv ? table == IB_TABLE_STAGES : format != FORMAT_TEXT)
+        add_stages(document, log);
+    if (is_csv ? table == IB_TABLE_OBSERVATIONS : is_markdown)
+        add_observation_summary(document, log);
+    if (!is_csv) {
+        add_slowest(document, log, top ? top : SIZE_MAX);
+        add_outcome(document, log, IB_FAILED, top);
+        add_outcome(document, log, IB_UNFINISHED, top);
+    }
+    document_write(document, format, out);
 }

@@ -2,7 +2,7 @@
 #include "analyzer/gate/baseline.h"
 
 #include "analyzer/cli/model_options.h"
-#include "analyzer/gate/verdict_output.h"
+#include "analyzer/gate/verdict.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* A log of ib_trace lines in any carrier and encoding, through to every way of writing it. */
-#include "analyzer/streams/ib_trace/tables.h"
+#include "analyzer/streams/ib_trace/log.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -14,13 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     ib_log_finish(log);
 
-    g_autoptr(GPtrArray) warnings = ib_log_warnings(log);
-    g_autoptr(Document) document = document_new();
-    ib_add_requests(document, log, true);
-    ib_add_observation_samples(document, log);
-    ib_add_summary(document, log, warnings);
-    ib_add_notable_requests(document, log, 2);
-    document_write(document, FORMAT_JSON, nowhere);
-    ib_write_classic_report(log, nowhere);
+    for (enum output_format format = FORMAT_TEXT; format <= FORMAT_CSV; format++)
+        ib_log_write(log, format, size % 3, 2, nowhere);
     return 0;
 }

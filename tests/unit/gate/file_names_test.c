@@ -1,4 +1,4 @@
-#include "analyzer/gate/file_names.h"
+#include "analyzer/gate/snapshot.h"
 
 #include <criterion/criterion.h>
 

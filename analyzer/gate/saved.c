@@ -1,9 +1,10 @@
-#include "analyzer/gate/saved.h"
+/* Reads the JSON that report, ib-trace, kernels or spyre wrote. */
+#include "analyzer/gate/measure.h"
 
 #include "analyzer/base/error.h"
-#include "analyzer/gate/file_names.h"
+#include "analyzer/gate/baseline.h"
 #include "analyzer/metrics/metric.h"
-#include "analyzer/streams/ib_trace/statistics.h"
+#include "analyzer/streams/ib_trace/log.h"
 
 #include <math.h>
 
@@ -32,7 +33,9 @@ bool read_figures(struct snapshot *snapshot, struct node *node, json_t *object, 
     return true;
 }
 
-bool read_named_rows(struct snapshot *snapshot, json_t *root, const char *member, GError **error)
+/* Adds each object in the array `member`, if there is one, as a row under its "name". */
+static bool read_named_rows(struct snapshot *snapshot, json_t *root, const char *member,
+                            GError **error)
 {
     json_t *rows = json_member(root, member, JSON_ARRAY);
 
@@ -73,7 +76,7 @@ static void add_stage_of_requests(struct snapshot *snapshot, json_t *requests, c
 }
 
 /* JSON from the script that ib-trace replaces has only the requests, and no stages. */
-bool read_saved_ib_trace(struct snapshot *snapshot, json_t *root, GError **error)
+static bool read_saved_ib_trace(struct snapshot *snapshot, json_t *root, GError **error)
 {
     json_t *requests = json_member(root, "requests", JSON_ARRAY);
 
@@ -86,7 +89,7 @@ bool read_saved_ib_trace(struct snapshot *snapshot, json_t *root, GError **error
                         error);
 }
 
-bool read_saved_kernels(struct snapshot *snapshot, json_t *root, GError **error)
+static bool read_saved_kernels(struct snapshot *snapshot, json_t *root, GError **error)
 {
     snapshot->keys[0] = "kernel";
     return read_named_rows(snapshot, root, "rows", error) &&
@@ -106,8 +109,8 @@ static void add_peaks(struct snapshot *snapshot)
     }
 }
 
-bool read_saved_devices(struct snapshot *snapshot, json_t *root, const char *const *folds,
-                        GError **error)
+static bool read_saved_devices(struct snapshot *snapshot, json_t *root, const char *const *folds,
+                               GError **error)
 {
     json_t *files = json_member(root, "files", JSON_ARRAY);
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
@@ -132,4 +135,71 @@ bool read_saved_devices(struct snapshot *snapshot, json_t *root, const char *con
     }
     add_peaks(snapshot);
     return true;
+}
+
+/* By its "command", or else by its members, since the scripts that came before wrote none. */
+static bool recognise(json_t *root, enum snapshot_kind *kind)
+{
+    const char *command = json_member_string(root, "command");
+
+    if (command)
+        return snapshot_kind_named(command, kind);
+    if (json_member(root, "observations", JSON_OBJECT))
+        *kind = SNAPSHOT_IB_TRACE;
+    else if (json_member(root, "by", JSON_STRING))
+        *kind = SNAPSHOT_READS;
+    else if (json_member(root, "files", JSON_ARRAY))
+        *kind = SNAPSHOT_DEVICES;
+    else
+        return false;
+    return true;
+}
+
+static bool check_saved(const char *name, json_t *root, enum snapshot_kind *kind, GError **error)
+{
+    json_t *schema = json_member(root, "schema", JSON_REAL);
+
+    if (json_object_get(root, BASELINE_MARK))
+        return fail(error, "%s: is a baseline, which goes after check's --baseline", name);
+    if (schema && json_real_value(schema) != 1)
+        return fail(error, "%s: has schema %g, and this readscope reads schema 1", name,
+                    json_real_value(schema));
+    return recognise(root, kind) ||
+           fail(error, "%s: is neither a trace nor the JSON of report, ib-trace, kernels or spyre",
+                name);
+}
+
+static bool read_saved(struct snapshot *snapshot, json_t *root, const char *const *folds,
+                       GError **error)
+{
+    json_t *warnings = json_member(root, "warnings", JSON_ARRAY);
+
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        if (json_is_string(json_array_get(warnings, i)))
+            g_ptr_array_add(snapshot->warnings,
+                            g_strdup(json_string_value(json_array_get(warnings, i))));
+    switch (snapshot->kind) {
+    case SNAPSHOT_IB_TRACE:
+        return read_saved_ib_trace(snapshot, root, error);
+    case SNAPSHOT_KERNELS:
+        return read_saved_kernels(snapshot, root, error);
+    case SNAPSHOT_DEVICES:
+        return read_saved_devices(snapshot, root, folds, error);
+    default:
+        return read_saved_report(snapshot, root, folds, error) &&
+               (snapshot_depth_of(snapshot, "phase") != 1 ||
+                read_named_rows(snapshot, root, "stages", error));
+    }
+}
+
+struct snapshot *measure_saved(struct input *input, const char *const *folds, GError **error)
+{
+    json_auto_t *root = json_read(input, error);
+    enum snapshot_kind kind;
+
+    if (!root || !check_saved(input_name(input), root, &kind, error))
+        return NULL;
+
+    g_autoptr(Snapshot) snapshot = snapshot_new(input_name(input), kind);
+    return read_saved(snapshot, root, folds, error) ? g_steal_pointer(&snapshot) : NULL;
 }
