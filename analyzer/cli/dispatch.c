@@ -5,7 +5,6 @@
 #include "analyzer/cli/cli.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 static bool is_any(const char *word, const char *long_form, const char *short_form)

@@ -1,6 +1,5 @@
 #include "analyzer/formats/calls.h"
 
-#include "analyzer/base/error.h"
 #include "analyzer/formats/call_table.h"
 #include "analyzer/formats/format.h"
 #include "analyzer/output/json_writer.h"

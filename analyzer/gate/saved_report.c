@@ -2,8 +2,6 @@
 
 #include "analyzer/base/error.h"
 
-#include <string.h>
-
 static bool read_keys(struct snapshot *snapshot, json_t *root, GError **error)
 {
     const char *by = json_member_string(root, "by");

@@ -1,7 +1,5 @@
 #include "analyzer/record/record.h"
 
-#include "analyzer/base/error.h"
-
 char *installed_file_find(const char *name, GError **error)
 {
     static const char *const PLACES[] = {".", LIBRARY_PLACE, HELPER_PLACE};

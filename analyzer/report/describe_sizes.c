@@ -1,5 +1,4 @@
 /* The histogram of read sizes. */
-#include "analyzer/base/units.h"
 #include "analyzer/report/sections.h"
 
 enum {

@@ -1,7 +1,6 @@
 #include "common/text.h"
 #include "preload/buffers/watching.h"
 #include "preload/entry/entry.h"
-#include "preload/host.h"
 #include "preload/session.h"
 #include "tracer/loads/loads.h"
 

@@ -1,4 +1,3 @@
-#include "common/files.h"
 #include "common/queues.h"
 #include "preload/files/descriptors.h"
 #include "preload/files/file_calls.h"

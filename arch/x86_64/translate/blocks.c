@@ -3,7 +3,6 @@
 
 #include "arch/x86_64/decode/emit.h"
 #include "tracer/loads/guards/code_map.h"
-#include "tracer/loads/host.h"
 
 #include <linux/rseq.h>
 

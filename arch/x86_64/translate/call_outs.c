@@ -1,7 +1,6 @@
 #include "arch/x86_64/translate/cache.h"
 
 #include "arch/x86_64/translate/blocks.h"
-#include "tracer/loads/host.h"
 
 /* x87, SSE, AVX and AVX-512: what the decoder reads, and all that compiled code may change. */
 enum {
