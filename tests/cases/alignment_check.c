@@ -56,6 +56,26 @@ static void children(void)
     expect("read", 11, 3);
 }
 
+static void child_reads(void)
+{
+    char bytes[16];
+    MUST(pread(open_data(O_RDONLY), bytes, 9, 21) == 9);
+    expect("read", 21, 9);
+}
+
+/* The stub makes a vfork itself, and so comes back to the shim by another way. */
+static void vfork_and_exec(void)
+{
+    check(1);
+    pid_t child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+    if (!child) {
+        execl(self_path, self_path, "child_reads", data_path, NULL);
+        _exit(EXIT_BROKEN);
+    }
+    wait_for(child);
+    stop_checking();
+}
+
 /* The flag comes and goes while the loop is in translated code. */
 static void loads(void)
 {
@@ -130,5 +150,5 @@ static void freeing_a_buffer(void)
     expect("read", 0, 16L * PAGE);
 }
 
-CASES(CASE(system_calls), CASE(children), CASE(loads), CASE(an_unaligned_load_of_its_own),
-      CASE(signals_among_reads), CASE(freeing_a_buffer))
+CASES(CASE(system_calls), CASE(children), CASE(child_reads), CASE(vfork_and_exec), CASE(loads),
+      CASE(an_unaligned_load_of_its_own), CASE(signals_among_reads), CASE(freeing_a_buffer))
