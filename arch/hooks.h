@@ -37,10 +37,12 @@ struct hook_cache {
 
 /*
  * No other thread may be running the module's code. Uses vector registers. False if some of its
- * calls stay unhooked.
+ * calls stay unhooked. `may_trap` is asked before a call that has no room for a jump is made a
+ * breakpoint.
  */
 struct elf_image;
-bool hooks_install(const struct elf_image *image, const struct hook_cache *cache);
+bool hooks_install(const struct elf_image *image, const struct hook_cache *cache,
+                   bool (*may_trap)(void));
 
 /* Frees what was made for the modules that lay in this range. */
 void hooks_forget(uintptr_t start, size_t size);

@@ -1,6 +1,8 @@
 #include "common/files.h"
 
 #include "arch/syscall.h"
+#include "common/clock.h"
+#include "common/seccomp.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -34,6 +36,8 @@ static uint32_t incarnation(int folder, const char *path, int flags)
         uint32_t size, type, words[MAX_HANDLE_SZ / sizeof(uint32_t)];
     } handle = {.size = MAX_HANDLE_SZ};
     int mount, follow = flags | AT_SYMLINK_FOLLOW;
+    if (barred_uses & USE_HANDLES)
+        return clock_monotonic_ns(); /* each opening is then a file of its own */
     long result = raw_syscall(SYS_name_to_handle_at, folder, path, &handle, &mount, follow);
     if (result == -EOPNOTSUPP) {
         handle.size = MAX_HANDLE_SZ;

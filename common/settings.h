@@ -14,8 +14,15 @@
 #define ENV_PHASE "READSCOPE_PHASE"       /* the phase to start in */
 #define ENV_ORIGIN "READSCOPE_ORIGIN" /* tells one `record` command's processes from another's */
 
+/* What an inherited seccomp filter forbids the shim: a sum of enum shim_use. */
+#define ENV_BARRED "READSCOPE_BARRED"
+
 /* How many of LD_PRELOAD's last entries are ours, where that is more than the shim itself. */
 #define ENV_PRELOAD_ADDED "READSCOPE_PRELOAD_ADDED"
+
+#define UNGUARDED_UNDER(supervisor)                                                                \
+    "loads are missing, because the program ran under " supervisor                                 \
+    ", where mappings and buffers are left unguarded; record it on its own to count them"
 
 static inline const char *load_mode_name(enum trace_load_mode mode)
 {

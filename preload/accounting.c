@@ -1,5 +1,6 @@
 #include "preload/accounting.h"
 
+#include "common/seccomp.h"
 #include "common/text.h"
 #include "preload/session.h"
 
@@ -12,7 +13,6 @@
 /* By how much the kernel's count was ahead at the start. */
 static int64_t process_lead;
 static long faults_of_children;
-static bool unavailable;
 
 long accounting_own_read(int fd, void *buffer, size_t size)
 {
@@ -23,17 +23,25 @@ long accounting_own_read(int fd, void *buffer, size_t size)
     return result;
 }
 
+long accounting_own_file(const char *path, char *text, size_t capacity)
+{
+    long fd = raw_open(path, O_RDONLY);
+    long size = fd < 0 ? fd : accounting_own_read(fd, text, capacity - 1);
+    if (fd >= 0)
+        raw_syscall(SYS_close, fd);
+    text[size > 0 ? size : 0] = '\0';
+    return size;
+}
+
 /* Includes this very read, as our own count then does. */
 static int64_t kernel_count(const char *path)
 {
-    char content[32] = {0};
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-    long size = fd < 0 ? fd : accounting_own_read(fd, content, sizeof content - 1);
-    if (fd >= 0)
-        raw_syscall(SYS_close, fd);
+    char content[32];
+    long size = accounting_own_file(path, content, sizeof content);
     const char *number = text_after(content, "rchar: ");
     uint64_t count = 0;
-    unavailable |= !number || !text_parse_number(number, &count);
+    if (!number || !text_parse_number(number, &count))
+        __atomic_fetch_or(&barred_uses, USE_ACCOUNTING, __ATOMIC_RELAXED);
     return count + size;
 }
 
@@ -59,7 +67,9 @@ static long current_faults_of_children(void)
 
 void accounting_start(struct thread *thread)
 {
-    if (unavailable)
+    if (session_is_emulated()) /* the kernel counts the emulator's reads too */
+        barred_uses |= USE_ACCOUNTING;
+    if (barred_uses & USE_ACCOUNTING)
         return;
     faults_of_children = current_faults_of_children();
     process_lead = current_process_lead();
@@ -72,21 +82,16 @@ void accounting_in_child(void)
     process_lead = faults_of_children = 0;
 }
 
-void accounting_stop(void)
-{
-    unavailable = true;
-}
-
 void accounting_check(struct thread *thread)
 {
     struct trace_stream *stream = thread_stream(thread);
-    if (!stream || unavailable || thread->is_guest)
+    if (!stream || barred_uses & USE_ACCOUNTING || thread->is_guest)
         return;
     int64_t escaped = current_process_lead() - process_lead;
     /* A child's count joins its parent's once it is reaped, and then only a thread's is of use. */
     if (escaped > 0 && current_faults_of_children() != faults_of_children)
         escaped = current_thread_lead(thread) - thread->kernel_lead;
     struct trace_unexplained_note note = {escaped};
-    if (escaped > 0 && !unavailable)
+    if (escaped > 0 && !(barred_uses & USE_ACCOUNTING))
         trace_write_note(stream, TRACE_TAG_UNEXPLAINED, &note, sizeof note, NULL, 0);
 }

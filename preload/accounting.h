@@ -10,14 +10,14 @@
 void accounting_start(struct thread *thread);
 void accounting_in_child(void);
 
-/* For a process that may no longer ask the kernel. */
-void accounting_stop(void);
-
 /* Writes a note if the kernel has counted more. */
 void accounting_check(struct thread *thread);
 
 /* A read by the shim itself. */
 long accounting_own_read(int fd, void *buffer, size_t size);
+
+/* The start of a file, as a string. */
+long accounting_own_file(const char *path, char *text, size_t capacity);
 
 /* A read is counted in full before it is made, so that a check never finds the kernel ahead. */
 static inline uint64_t accounting_expect(struct thread *thread, const struct syscall_info *info,

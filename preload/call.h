@@ -1,6 +1,7 @@
 /* One hooked system call, on its way through the shim. */
 #pragma once
 
+#include "common/seccomp.h"
 #include "common/syscalls.h"
 #include "preload/stacks.h"
 #include "preload/thread.h"
@@ -28,7 +29,7 @@ uint32_t call_stack(const struct program_call *program);
 
 static inline long call_perform(struct call *call)
 {
-    if (guards_in_use)
+    if (guards_in_use && !(barred_uses & USE_LOADS))
         return guards_perform(&call->program);
     return call_perform_as_given(&call->program, call->program.arguments);
 }

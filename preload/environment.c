@@ -11,7 +11,7 @@
 #define PRELOAD "LD_PRELOAD="
 
 enum {
-    OWN_VARIABLE_COUNT = 9,
+    OWN_VARIABLE_COUNT = 10,
     LONGEST_NAME = 32,
     LONGEST_VARIABLE = 128 << 10, /* the kernel's MAX_ARG_STRLEN */
     TEXT_SIZE = LONGEST_VARIABLE + 5 * PATH_MAX,
@@ -19,9 +19,9 @@ enum {
 
 static bool is_own_variable(const char *variable)
 {
-    static const char *const NAMES[] = {ENV_OUTPUT, ENV_LOADS,    ENV_BUFFERS,
-                                        ENV_STACKS, ENV_DEADLINE, ENV_PHASE,
-                                        ENV_ORIGIN, ENV_WATCH,    ENV_PRELOAD_ADDED};
+    static const char *const NAMES[] = {ENV_OUTPUT,   ENV_LOADS,        ENV_BUFFERS, ENV_STACKS,
+                                        ENV_DEADLINE, ENV_PHASE,        ENV_ORIGIN,  ENV_WATCH,
+                                        ENV_BARRED,   ENV_PRELOAD_ADDED};
     for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++) {
         const char *rest = text_after(variable, NAMES[i]);
         if (rest && *rest == '=')
@@ -127,6 +127,8 @@ static void add_settings(struct builder *builder, struct process_view *process)
         text_add_number(start_variable(builder, ENV_DEADLINE), session.deadline_ns);
     if (watched_globs[0])
         text_add(start_variable(builder, ENV_WATCH), watched_globs);
+    if (session.sandbox_bars)
+        text_add_number(start_variable(builder, ENV_BARRED), session.sandbox_bars);
     if (session.origin)
         text_add_number(start_variable(builder, ENV_ORIGIN), session.origin);
     lock_acquire(&process->phase_lock);

@@ -3,6 +3,7 @@
 
 #include "arch/machine.h"
 #include "common/raw_memory.h"
+#include "common/seccomp.h"
 #include "preload/accounting.h"
 #include "preload/session.h"
 #include "preload/stacks.h"
@@ -90,10 +91,18 @@ __attribute__((noinline)) static void work_in_new_thread(void (*work)(void *), v
 bool host_with_own_descriptors(void (*work)(void *), void *argument)
 {
     volatile bool done = false;
+    if (barred_uses & USE_OWN_THREAD || session_is_emulated())
+        return false;
     signal_mask mask = signals_set_kernel_mask(ALL_SIGNALS);
     work_in_new_thread(work, argument, &done);
     signals_set_kernel_mask(mask);
     return done;
+}
+
+void host_with_unseen_descriptors(void (*work)(void *), void *argument)
+{
+    if (!threads_are_several() || !host_with_own_descriptors(work, argument))
+        work(argument);
 }
 
 /* Another thread could unmap the memory in between, so this is only the second choice. */
@@ -106,13 +115,16 @@ static bool probe_and_copy(void *ours, uintptr_t theirs, size_t size, bool inwar
     return true;
 }
 
-/* On the work stack a fault may be blocked, and so fatal: there the kernel does the copying. */
+/* On the work stack a fault may be blocked, and so fatal: there the kernel does the copying. So it
+ * does under valgrind, which would blame the program for bytes read past a string's end. */
 static bool copy_real(void *ours, uintptr_t theirs, size_t size, bool inwards)
 {
     const struct thread *thread = thread_current();
-    if (thread && !thread->on_work_stack)
+    if (thread && !thread->on_work_stack && !(inwards && session.under_valgrind))
         return inwards ? copy_or_fail(ours, (void *)theirs, size)
                        : copy_or_fail((void *)theirs, ours, size);
+    if (barred_uses & USE_KERNEL_COPY)
+        return probe_and_copy(ours, theirs, size, inwards);
     struct iovec local = {ours, size}, remote = {(void *)theirs, size};
     long copied =
         raw_syscall(inwards ? SYS_process_vm_readv : SYS_process_vm_writev,
@@ -137,7 +149,7 @@ static uintptr_t robust_list(struct robust_list_head *head)
 {
     static __thread const struct robust_list_head *own;
     size_t size;
-    if (!own)
+    if (!own && !(barred_uses & USE_LOADS))
         raw_syscall(SYS_get_robust_list, 0, &own, &size);
     if (own)
         *head = *own;

@@ -1,5 +1,6 @@
 /* What the kernel says of this process's mappings. */
 #include "common/raw_memory.h"
+#include "common/seccomp.h"
 #include "common/text.h"
 #include "preload/accounting.h"
 #include "preload/host.h"
@@ -60,7 +61,7 @@ struct question {
 static void answer(void *argument)
 {
     struct question *question = argument;
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+    long fd = raw_open("/proc/thread-self/maps", O_RDONLY);
     if (fd < 0)
         return;
     question->found = search(fd, question->address, question->mapping);
@@ -70,8 +71,6 @@ static void answer(void *argument)
 bool own_maps_find(uintptr_t address, struct kernel_mapping *mapping)
 {
     struct question question = {address, mapping, false};
-    /* No other thread may find a descriptor's number taken. */
-    if (!threads_are_several() || !host_with_own_descriptors(answer, &question))
-        answer(&question);
+    host_with_unseen_descriptors(answer, &question);
     return question.found;
 }

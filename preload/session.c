@@ -72,9 +72,11 @@ static bool read_settings(char *const *environment, const char *output)
     }
     bool valid = read_load_mode(environment) && read_number(environment, ENV_STACKS, &stacks) &&
                  read_number(environment, ENV_BUFFERS, &session.buffer_threshold) &&
+                 read_number(environment, ENV_BARRED, &session.sandbox_bars) &&
                  read_number(environment, ENV_ORIGIN, &session.origin) &&
                  read_number(environment, ENV_DEADLINE, &session.deadline_ns);
     session.whole_stacks = stacks;
+    barred_uses = session.sandbox_bars;
     const char *globs = environment_get(environment, ENV_WATCH);
     struct text watched = text_in(watched_globs, sizeof watched_globs);
     text_add(&watched, globs ? globs : "");
@@ -131,6 +133,7 @@ static void open_child_file(void *argument)
 void session_continue_in_child(uint32_t parent_pid)
 {
     struct child_file file = {parent_pid, 0};
+    session.recording &= !(barred_uses & USE_FORK); /* the parent has said so */
     if (session.recording) /* the stack that forked may be a small one, as a crash handler's is */
         host_on_work_stack(open_child_file, &file);
     if (file.error == -EMFILE)

@@ -2,6 +2,7 @@
 #include "preload/stacks.h"
 
 #include "common/raw_memory.h"
+#include "preload/session.h"
 #include "tracer/loads/host.h"
 #include "tracer/unwind/call_tree.h"
 
@@ -11,6 +12,7 @@ enum {
     FARTHEST_WIDENING = 256 << 10,
     LOADS_BETWEEN_SEARCHES = 256,
     NO_SUCH_MASK_OPERATION = -1,
+    POPULATE_READ = 22, /* MADV_POPULATE_READ, since Linux 5.14 */
 };
 
 void __tsan_init(void) __attribute__((weak, visibility("default")));
@@ -25,9 +27,12 @@ static __thread struct {
     uint32_t loads_left;
 } outside_io_library;
 
-/* The kernel reads the mask before it refuses the operation, so this changes nothing. */
+/* The kernel reads the mask before it refuses the operation, so this changes nothing. valgrind
+ * would complain of both. */
 static bool pages_are_readable(uintptr_t start, uintptr_t end)
 {
+    if (session.under_valgrind)
+        return start < end && raw_syscall(SYS_madvise, start, end - start, POPULATE_READ) == 0;
     for (uintptr_t page = start; page < end; page += page_size())
         if (raw_syscall(SYS_rt_sigprocmask, NO_SUCH_MASK_OPERATION, page, 0, sizeof(uint64_t)) !=
             -EINVAL)

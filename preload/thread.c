@@ -20,10 +20,13 @@ static struct thread *allocate(void)
     enum {
         STACKS = SPARE_SIGNAL_STACK_SIZE + WORK_STACK_SIZE
     };
-    char *memory = raw_allocate(STACKS + sizeof(struct thread));
+    /* valgrind takes a smaller change of the stack pointer for a frame, and poisons what it spans.
+     */
+    size_t margin = session.under_valgrind ? 2 << 20 : 0;
+    char *memory = raw_allocate(margin + STACKS + sizeof(struct thread) + margin);
     if (!memory)
         return NULL;
-    struct thread *thread = (struct thread *)(memory + STACKS);
+    struct thread *thread = (struct thread *)(memory + margin + STACKS);
     thread->stream.writer = &session.writer;
     thread->next = all_threads;
     all_threads = thread;
@@ -40,7 +43,7 @@ static struct thread *take_unused(void)
         thread->in_use = true;
         thread->process = &main_process;
         thread->hold = &host_signal_hold;
-        thread->is_guest = thread->on_work_stack = false;
+        thread->is_guest = thread->stands_aside = thread->on_work_stack = false;
         thread->waits++;
         loads_thread_reset(thread->loads);
         thread->kernel_lead = 0;
@@ -148,6 +151,20 @@ uint64_t threads_bytes_counted(void)
         bytes += __atomic_load_n(&thread->bytes_counted, __ATOMIC_RELAXED);
     lock_release(&threads_lock);
     return bytes;
+}
+
+void threads_wait_for_others(const struct thread *self)
+{
+    const uint64_t deadline_ns = clock_monotonic_ns() + 200 * 1000 * 1000;
+    for (const struct thread *thread = all_threads; thread;) {
+        lock_acquire(&threads_lock); /* its hold goes with its storage */
+        bool is_inside = thread->in_use && thread->hold != self->hold && thread->hold->depth;
+        lock_release(&threads_lock);
+        if (is_inside && clock_monotonic_ns() < deadline_ns)
+            raw_syscall(SYS_sched_yield);
+        else
+            thread = thread->next;
+    }
 }
 
 void threads_before_fork(void)

@@ -32,6 +32,7 @@ struct thread {
     uint32_t tid;
     /* Shares memory and thread-local storage with another task, but perhaps not its descriptors. */
     bool is_guest;
+    bool stands_aside; /* a guest that makes its system calls itself */
     bool on_work_stack;
     uint64_t waits;         /* calls in which another process may have had its turn */
     uint64_t bytes_counted; /* what this thread's hooked calls have added to rchar, at the most */
@@ -43,6 +44,7 @@ struct thread {
 
     struct {
         enum clone_kind kind;
+        uintptr_t site;
         bool clears_handlers;
         struct thread *guest;
         signal_mask mask;
@@ -99,6 +101,9 @@ void thread_remove_guest(struct thread *guest);
 
 bool threads_are_several(void);
 uint64_t threads_bytes_counted(void);
+
+/* Waits, though not for ever, until every other thread has been outside the shim for a moment. */
+void threads_wait_for_others(const struct thread *self);
 
 void threads_before_fork(void);
 void threads_after_fork(struct thread *survivor_in_child);

@@ -2,6 +2,7 @@
 #include "common/writer/writer.h"
 #include "common/clock.h"
 #include "common/raw_memory.h"
+#include "common/seccomp.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -76,7 +77,7 @@ static void fill_header(struct trace_file_header *header, const struct trace_ide
 /* One write makes the first page, so that no kill leaves a header in part. */
 static long create_file(const char *path, const void *first_page)
 {
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    long fd = raw_open(path, O_RDWR | O_CREAT | O_EXCL);
     if (fd < 0)
         return fd;
     raw_syscall(SYS_fchmod, fd, 0600); /* whatever the program's umask */
@@ -97,7 +98,7 @@ static long create_file(const char *path, const void *first_page)
 static uint64_t read_stamp(const char *manifest)
 {
     char head[TRACE_MANIFEST_HEAD_SIZE] = {0};
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, manifest, O_RDONLY | O_CLOEXEC);
+    long fd = raw_open(manifest, O_RDONLY);
     if (fd < 0)
         return 0;
     raw_syscall(SYS_read, fd, head, sizeof head - 1);
@@ -108,7 +109,7 @@ static uint64_t read_stamp(const char *manifest)
 /* So that a reader misses the file. Others append too, so this keeps far from the size limit. */
 static void enlist(const char *manifest, const char *name, uint64_t size_limit)
 {
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, manifest, O_WRONLY | O_APPEND | O_CLOEXEC);
+    long fd = raw_open(manifest, O_WRONLY | O_APPEND);
     if (fd < 0)
         return;
     char buffer[TRACE_MANIFEST_HEAD_SIZE];
@@ -211,7 +212,7 @@ static bool reserve_disk(const struct trace_writer *writer, void *chunk, uint64_
     long result = raw_syscall(SYS_madvise, chunk, size, RAW_POPULATE_WRITE);
     if (result != -EINVAL)
         return result == 0;
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, writer->path, O_WRONLY | O_CLOEXEC);
+    long fd = raw_open(writer->path, O_WRONLY);
     if (fd < 0)
         return false;
     result = raw_syscall(SYS_fallocate, fd, 0, offset, size);
@@ -219,13 +220,26 @@ static bool reserve_disk(const struct trace_writer *writer, void *chunk, uint64_
     return result == 0 || result == -EOPNOTSUPP;
 }
 
-/* mremap from a size of 0 maps the same file again, from that page on, with no descriptor. */
-static uint8_t *map_again(const uint8_t *page, size_t size)
+/*
+ * Maps the file again from `page` on, which lies at `offset`. mremap from a size of 0 needs no
+ * descriptor and no right to the file, but emulators refuse it.
+ */
+static uint8_t *map_again(struct trace_writer *writer, const uint8_t *page, uint64_t offset,
+                          size_t size)
 {
     void *place = raw_allocate(size);
     if (!place)
         return NULL;
-    long mapping = raw_syscall(SYS_mremap, page, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, place);
+    long mapping = writer->maps_by_path ? -EINVAL
+                                        : raw_syscall(SYS_mremap, page, 0, size,
+                                                      MREMAP_MAYMOVE | MREMAP_FIXED, place);
+    long fd = mapping == -EINVAL || mapping == -ENOMEM ? raw_open(writer->path, O_RDWR) : -1;
+    if (fd >= 0) {
+        mapping = raw_syscall(SYS_mmap, place, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                              fd, offset);
+        raw_syscall(SYS_close, fd);
+        writer->maps_by_path |= !raw_failed(mapping) && offset == 0;
+    }
     if (raw_failed(mapping))
         raw_free(place, size);
     return raw_failed(mapping) ? NULL : (uint8_t *)mapping;
@@ -233,7 +247,7 @@ static uint8_t *map_again(const uint8_t *page, size_t size)
 
 static struct trace_chunk_header *take_first_chunk(struct trace_writer *writer)
 {
-    uint8_t *page = map_again((uint8_t *)writer->header, page_size());
+    uint8_t *page = map_again(writer, (uint8_t *)writer->header, 0, page_size());
     return page ? (struct trace_chunk_header *)(page + sizeof *writer->header) : NULL;
 }
 
@@ -242,13 +256,14 @@ static struct trace_chunk_header *append_chunk(struct trace_writer *writer, size
     uint64_t offset = writer->header->file_size;
     if (!extend_file(writer, offset + size))
         return NULL;
-    uint8_t *window = map_again(writer->frontier, page_size() + size);
+    uint8_t *window = map_again(writer, writer->frontier, offset - page_size(), page_size() + size);
     if (!window)
         return NULL;
     uint8_t *chunk = window + page_size(), *frontier = NULL;
     raw_free(window, page_size());
     if (!reserve_disk(writer, chunk, offset, size) ||
-        !(frontier = map_again(chunk + size - page_size(), page_size()))) {
+        !(frontier = map_again(writer, chunk + size - page_size(), offset + size - page_size(),
+                               page_size()))) {
         raw_free(chunk, size);
         return NULL;
     }

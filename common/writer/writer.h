@@ -16,6 +16,7 @@ struct trace_writer {
     struct lock growth_lock;
     uint8_t *frontier;      /* a mapping of the file's last page, to map further pages from */
     bool first_chunk_taken; /* the first chunk shares the header's page */
+    bool maps_by_path;      /* as it must under an emulator */
     uint64_t reserved_size; /* the file's size on disk, where that was set ahead */
 };
 

@@ -1,10 +1,12 @@
 #include "preload/buffers/watching.h"
 
 #include "common/files.h"
+#include "common/seccomp.h"
 #include "common/text.h"
 #include "preload/buffers/imports.h"
 #include "preload/host.h"
 #include "preload/session.h"
+#include "preload/supervisor.h"
 #include "tracer/loads/guards/guards.h"
 
 #include <fcntl.h>
@@ -37,6 +39,7 @@ void watching_after_read(const struct call *call, int fd, const struct trace_rea
     struct iovec part = {(void *)target, read->length};
     if (session.load_mode == TRACE_LOADS_OFF)
         return;
+    supervisor_check();
     imports_hook();
     for (uint64_t done = 0, i = 0; done < read->length; i++) {
         if (!call->info->size_arg && !host_copy_in(&part, target + i * sizeof part, sizeof part))
@@ -97,7 +100,7 @@ static bool parse_request(uintptr_t request, struct watch *watch)
 /* The file need not exist here: the program may have fetched the bytes from elsewhere. */
 static bool find_file(const struct watch *watch, struct stat *status, char path[PATH_MAX])
 {
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, watch->thread->path, O_PATH | O_CLOEXEC);
+    long fd = raw_open(watch->thread->path, O_PATH);
     if (fd < 0) {
         *status = (struct stat){.st_mode = S_IFREG, .st_size = watch->offset + watch->length};
         return path_make_absolute(watch->thread->path, path);
@@ -129,6 +132,7 @@ static const char *start_watch(struct watch *watch)
     host_on_work_stack(define_file, watch);
     if (!watch->file)
         return "readscope_watch needs a regular file";
+    supervisor_check();
     imports_hook();
     return guards_buffer_filled((struct guard){.start = watch->address,
                                                .end = watch->address + watch->length,

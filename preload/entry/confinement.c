@@ -1,86 +1,174 @@
 #include "common/raw_memory.h"
-#include "preload/accounting.h"
 #include "preload/entry/entry.h"
-#include "preload/entry/seccomp.h"
 #include "preload/files/descriptors.h"
 #include "preload/session.h"
 #include "preload/signals/signals.h"
 #include "tracer/loads/loads.h"
 
+#include <fcntl.h>
+#include <linux/audit.h>
 #include <linux/prctl.h>
-#include <linux/seccomp.h>
+#include <time.h>
 
-#define RAN_ON ", and ran on untraced; record with --engine ptrace"
-
-bool confinement_bars_shim;
-
-/* What recording takes. Where a call may fail, the trace says what that lost. */
-static const struct {
-    int number;
-    bool may_fail;
-    int third_argument;
-} NEEDED[] = {
-    {SYS_fstat, false, 0},
-    {SYS_futex, false, 0},
-    {SYS_gettid, false, 0},
-    {SYS_rt_sigprocmask, false, 0},
-    {SYS_rt_sigreturn, false, 0},
-    {SYS_rt_tgsigqueueinfo, false, 0},
-    {SYS_lseek, true, 0},
-    {SYS_madvise, true, RAW_POPULATE_WRITE},
-    {SYS_mmap, true, PROT_READ | PROT_WRITE},
-    {SYS_mprotect, true, PROT_NONE},
-    {SYS_mremap, true, 0},
-    {SYS_munmap, true, 0},
-    {SYS_prlimit64, true, 0},
-    {SYS_readlinkat, true, 0},
-    {SYS_truncate, true, 0},
+enum {
+    SET_MEMORY_DENY_WRITE_EXECUTE = 65, /* PR_SET_MDWE, since Linux 6.3 */
+    ALL_RIGHTS = PROT_READ | PROT_WRITE | PROT_EXEC,
+    OPENS = USE_OPENING | USE_ACCOUNTING | USE_FORK | USE_EXEC,
 };
 
-static bool allows_recording(uintptr_t filter)
+#define WITH(index, given) .known = 1 << (index), .value = (given)
+#define MAY_FAIL .may_fail = true
+
+/*
+ * Every system call that the shim makes once it has started, and under USE_EXEC those of its start.
+ * Where a call may fail, the trace says what that lost. test_sandboxes.py finds any that is
+ * missing.
+ */
+static const struct need {
+    int16_t number;
+    uint16_t uses;
+    bool may_fail;
+    uint8_t known;
+    uint8_t value;
+} NEEDS[] = {
+    {SYS_clock_gettime, .uses = USE_RECORDING, WITH(0, CLOCK_MONOTONIC)},
+    {SYS_fstat, .uses = USE_RECORDING},
+    {SYS_futex, .uses = USE_RECORDING, WITH(1, FUTEX_WAIT_PRIVATE)},
+    {SYS_futex, .uses = USE_RECORDING, WITH(1, FUTEX_WAKE_PRIVATE)},
+    {SYS_getpid, .uses = USE_RECORDING},
+    {SYS_gettid, .uses = USE_RECORDING},
+    {SYS_rt_sigaction, .uses = USE_RECORDING},
+    {SYS_rt_sigprocmask, .uses = USE_RECORDING},
+    {SYS_rt_sigreturn, .uses = USE_RECORDING},
+    {SYS_rt_tgsigqueueinfo, .uses = USE_RECORDING},
+    {SYS_geteuid, .uses = USE_RECORDING, MAY_FAIL},
+    {SYS_lseek, .uses = USE_RECORDING, MAY_FAIL},
+    {SYS_madvise, .uses = USE_RECORDING, MAY_FAIL, WITH(2, RAW_POPULATE_WRITE)},
+    {SYS_mmap, .uses = USE_RECORDING, MAY_FAIL, WITH(2, PROT_READ | PROT_WRITE)},
+    {SYS_mprotect, .uses = USE_RECORDING, MAY_FAIL, WITH(2, PROT_NONE)},
+    {SYS_mremap, .uses = USE_RECORDING, MAY_FAIL},
+    {SYS_munmap, .uses = USE_RECORDING, MAY_FAIL},
+    {SYS_newfstatat, .uses = USE_RECORDING, MAY_FAIL},
+    {SYS_prlimit64, .uses = USE_RECORDING, MAY_FAIL, WITH(2, 0)},
+    {SYS_readlinkat, .uses = USE_RECORDING, MAY_FAIL},
+    {SYS_rt_sigpending, .uses = USE_RECORDING, MAY_FAIL},
+    {SYS_sched_yield, .uses = USE_RECORDING, MAY_FAIL},
+    {SYS_truncate, .uses = USE_RECORDING, MAY_FAIL},
+
+    {SYS_openat, .uses = OPENS, MAY_FAIL},
+    {SYS_read, .uses = OPENS, MAY_FAIL},
+    {SYS_write, .uses = OPENS, MAY_FAIL},
+    {SYS_close, .uses = OPENS},
+    {SYS_unlinkat, .uses = OPENS, MAY_FAIL},
+    {SYS_fallocate, .uses = OPENS, MAY_FAIL},
+    {SYS_renameat, .uses = OPENS, MAY_FAIL},
+    {SYS_getrusage, .uses = USE_ACCOUNTING},
+    {SYS_name_to_handle_at, .uses = USE_HANDLES, MAY_FAIL},
+    {SYS_statx, .uses = USE_HANDLES, MAY_FAIL},
+    {SYS_clone, .uses = USE_OWN_THREAD},
+    {SYS_close_range, .uses = USE_OWN_THREAD},
+    {SYS_exit, .uses = USE_OWN_THREAD},
+    {SYS_process_vm_readv, .uses = USE_KERNEL_COPY},
+    {SYS_process_vm_writev, .uses = USE_KERNEL_COPY},
+    {SYS_mprotect, .uses = USE_PATCHING | USE_LOADS | USE_EXEC, WITH(2, ALL_RIGHTS)},
+    {SYS_mprotect, .uses = USE_PATCHING | USE_EXEC, WITH(2, PROT_READ | PROT_EXEC)},
+
+    {SYS_mmap, .uses = USE_LOADS | USE_EXEC, MAY_FAIL, WITH(2, PROT_READ)},
+    {SYS_mmap, .uses = USE_LOADS, MAY_FAIL, WITH(2, PROT_NONE)},
+    {SYS_mprotect, .uses = USE_LOADS},
+    {SYS_futex, .uses = USE_LOADS},
+    {SYS_madvise, .uses = USE_LOADS, MAY_FAIL},
+    {SYS_arch_prctl, .uses = USE_LOADS},
+    {SYS_brk, .uses = USE_LOADS, MAY_FAIL},
+    {SYS_fcntl, .uses = USE_LOADS, MAY_FAIL, WITH(1, F_GETFL)},
+    {SYS_get_robust_list, .uses = USE_LOADS, MAY_FAIL},
+    {SYS_munlock, .uses = USE_LOADS, MAY_FAIL},
+    {SYS_shmctl, .uses = USE_LOADS, MAY_FAIL},
+    {SYS_tgkill, .uses = USE_LOADS, MAY_FAIL, WITH(2, 0)},
+
+    {SYS_clock_gettime, .uses = USE_FORK | USE_EXEC},
+    {SYS_fchmod, .uses = USE_FORK | USE_EXEC, MAY_FAIL},
+    {SYS_fcntl, .uses = USE_FORK | USE_EXEC, MAY_FAIL, WITH(1, F_OFD_SETLK)},
+    {SYS_uname, .uses = USE_FORK | USE_EXEC, MAY_FAIL},
+    {SYS_faccessat, .uses = USE_EXEC, MAY_FAIL},
+    {SYS_fgetxattr, .uses = USE_EXEC, MAY_FAIL},
+    {SYS_fstatfs, .uses = USE_EXEC, MAY_FAIL},
+    {SYS_getcwd, .uses = USE_EXEC, MAY_FAIL},
+    {SYS_getegid, .uses = USE_EXEC, MAY_FAIL},
+    {SYS_getgid, .uses = USE_EXEC, MAY_FAIL},
+    {SYS_getppid, .uses = USE_EXEC, MAY_FAIL},
+    {SYS_getuid, .uses = USE_EXEC, MAY_FAIL},
+    {SYS_getxattr, .uses = USE_EXEC, MAY_FAIL},
+    {SYS_statfs, .uses = USE_EXEC, MAY_FAIL},
+};
+
+/* libunwind's, for --stacks. */
+static const struct need UNWINDER_NEEDS[] = {
+    {SYS_mincore, .uses = USE_RECORDING, MAY_FAIL}, {SYS_msync, .uses = USE_RECORDING, MAY_FAIL},
+    {SYS_pipe2, .uses = USE_RECORDING, MAY_FAIL},   {SYS_read, .uses = USE_RECORDING, MAY_FAIL},
+    {SYS_write, .uses = USE_RECORDING, MAY_FAIL},
+};
+
+static unsigned uses_barred_by(uintptr_t filter, const struct need *needs, size_t count)
 {
-    for (size_t i = 0; i < sizeof NEEDED / sizeof *NEEDED; i++) {
-        enum verdict verdict = seccomp_verdict(filter, NEEDED[i].number, NEEDED[i].third_argument);
-        if (verdict == VERDICT_FATAL || (verdict == VERDICT_FAILS && !NEEDED[i].may_fail))
-            return false;
+    unsigned barred = 0;
+    for (const struct need *need = needs; need < needs + count; need++) {
+        struct seccomp_question question = {
+            {.nr = need->number, .arch = NATIVE_AUDIT_ARCH}, need->known, host_copy_in};
+        if (need->known)
+            question.call.args[__builtin_ctz(need->known)] = need->value;
+        if (seccomp_verdict(filter, &question) > (need->may_fail ? VERDICT_FAILS : VERDICT_ALLOWED))
+            barred |= need->uses;
     }
-    return true;
+    return barred;
 }
+#define USES_BARRED_BY(filter, needs) uses_barred_by(filter, needs, sizeof(needs) / sizeof *(needs))
 
-static bool allows_accounting(uintptr_t filter)
+void confinement_start(void)
 {
-    static const int CALLS[] = {SYS_openat, SYS_read, SYS_close, SYS_getrusage};
-    for (size_t i = 0; i < sizeof CALLS / sizeof *CALLS; i++)
-        if (seccomp_verdict(filter, CALLS[i], 0) != VERDICT_ALLOWED)
-            return false;
-    return true;
+    if (barred_uses & USE_LOADS)
+        guards_stop(
+            "loads are missing, because a process forbade itself system calls that guarding "
+            "needs, with seccomp or prctl; record with --loads off if they do not matter");
 }
 
-/* Gives the program back its mappings and its signals. */
+/* Gives the program back its mappings and its signals. After vfork, only the child steps out. */
 static long stand_aside(struct call *call, const char *why)
 {
-    session_note_gap(call->thread, TRACE_GAP_OTHER, why);
-    session.recording = false;
+    struct thread *thread = call->thread;
+    session_note_gap(thread, TRACE_GAP_OTHER, why);
+    thread->stands_aside = thread == thread_sole_guest && thread->signals.actions != &main_actions;
+    session.recording &= thread->stands_aside;
     loads_phase_changed();
-    guards_stop(NULL);
-    masks_reveal_blocked(call->thread, call->frame, true);
-    actions_hand_back(call->thread->signals.actions);
-    confinement_bars_shim = true;
+    if (guards_in_use || !thread->stands_aside)
+        guards_stop(NULL);
+    masks_reveal_blocked(thread, call->frame, true);
+    actions_hand_back(thread->signals.actions);
+    barred_uses |= thread->stands_aside ? 0 : USE_RECORDING;
+    threads_wait_for_others(thread);
     hook_frame_go_native(call->frame);
     return call->program.number;
 }
 
-/* Libraries probe for seccomp with calls that cannot succeed. */
+static long give_up(struct call *call, unsigned uses)
+{
+    if (uses & USE_RECORDING || (uses && call->thread->is_guest))
+        return stand_aside(call, "a process" BARRED_BY_SECCOMP);
+    session.sandbox_bars |= uses;
+    barred_uses |= uses;
+    confinement_start();
+    if (uses) /* the filter may be for all threads */
+        threads_wait_for_others(call->thread);
+    return call_perform(call);
+}
+
+/* Libraries probe for seccomp with calls that cannot succeed, and have no filter. */
 static long enter_sandbox(struct call *call, bool strict, uintptr_t filter)
 {
-    if (call->thread->is_guest || (!strict && !filter))
-        return call_perform(call);
-    if (strict || !allows_recording(filter))
-        return stand_aside(
-            call, "a process forbade itself system calls that tracing needs, with seccomp" RAN_ON);
-    if (!allows_accounting(filter))
-        accounting_stop();
-    return call_perform(call);
+    unsigned uses = strict ? USE_RECORDING : filter ? USES_BARRED_BY(filter, NEEDS) : 0;
+    if (filter && session.whole_stacks)
+        uses |= USES_BARRED_BY(filter, UNWINDER_NEEDS);
+    return give_up(call, uses);
 }
 
 /* Many programs set the ids that they already have. */
@@ -114,8 +202,11 @@ long confinement_call(struct call *call)
     int operation = (int)arguments[0];
     switch (call->program.number) {
     case SYS_prctl:
-        if (operation == PR_SET_TSC && arguments[1] == PR_TSC_SIGSEGV && !call->thread->is_guest)
-            return stand_aside(call, "a process forbade itself the time-stamp counter" RAN_ON);
+        if (operation == PR_SET_TSC && arguments[1] == PR_TSC_SIGSEGV)
+            return stand_aside(call, "a process forbade itself the time-stamp counter, and ran on "
+                                     "untraced; record with --engine ptrace");
+        if (operation == SET_MEMORY_DENY_WRITE_EXECUTE && arguments[1])
+            return give_up(call, USE_PATCHING | USE_LOADS | USE_EXEC);
         if (operation != PR_SET_SECCOMP)
             return call_perform(call);
         return enter_sandbox(call, arguments[1] == SECCOMP_MODE_STRICT,

@@ -103,7 +103,7 @@ static __attribute__((noinline)) void dispatch_for(struct thread *thread, struct
 
 void dispatch(struct hook_frame *frame)
 {
-    if (confinement_bars_shim)
+    if (barred_uses & USE_RECORDING)
         hook_frame_go_native(frame);
     else if (!quick_pread(frame))
         dispatch_for(thread_current(), frame);
@@ -113,6 +113,10 @@ void dispatch(struct hook_frame *frame)
  * to this. */
 void dispatch_with_guests(struct hook_frame *frame)
 {
+    if (confinement_bars_shim()) {
+        hook_frame_go_native(frame);
+        return;
+    }
     struct thread *thread = thread_current();
     if (!thread) {
         pass_unrecorded(NULL, frame);
@@ -126,6 +130,7 @@ void dispatch_with_guests(struct hook_frame *frame)
 
 void dispatch_after_native(struct hook_frame *frame)
 {
-    if (!confinement_bars_shim || (thread_self && thread_self->cloning.kind != CLONE_KIND_NONE))
+    if (!confinement_bars_shim() || (thread_self && thread_self->cloning.kind != CLONE_KIND_NONE &&
+                                     thread_self->cloning.site == frame->return_address))
         clone_after(hook_frame_result(frame));
 }

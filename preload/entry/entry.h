@@ -1,6 +1,7 @@
 /* What the shim's start and its dispatcher call in this folder. */
 #pragma once
 
+#include "common/seccomp.h"
 #include "preload/call.h"
 
 /*
@@ -10,11 +11,17 @@
  */
 void bindings_start(void);
 
-/* Once set, the program makes its system calls itself, and the shim makes none. */
-extern bool confinement_bars_shim;
-
 /* The calls by which a program takes rights away from itself, and so from the shim. */
 long confinement_call(struct call *call);
+
+/* Acts on a filter that was inherited over exec. */
+void confinement_start(void);
+
+/* If so, the program makes its system calls itself, and the shim makes none. */
+static inline bool confinement_bars_shim(void)
+{
+    return barred_uses & USE_RECORDING || (thread_sole_guest && thread_sole_guest->stands_aside);
+}
 
 /* The calls that change mappings. */
 long memory_call(struct call *call);

@@ -6,6 +6,7 @@
 #include "preload/files/descriptors.h"
 #include "preload/files/file_calls.h"
 #include "preload/session.h"
+#include "preload/supervisor.h"
 #include "tracer/loads/loads.h"
 
 static bool maps_a_file(const struct call *call)
@@ -69,11 +70,16 @@ long memory_call(struct call *call)
                       session.recording && session.load_mode != TRACE_LOADS_OFF &&
                       describe_file(call, &file);
 
+    if (is_watched)
+        supervisor_check();
     if (by_loader && call->program.number == SYS_munmap)
         imports_module_unloading(arguments[0], arguments[1]);
 
     call->keeps_holding = true;
-    long result = guards_memory_call(&call->program, is_watched ? &file : NULL);
+    /* With nothing to say, the engine is kept from making calls of its own. */
+    long result = barred_uses & USE_LOADS && !is_watched
+                      ? call_perform(call)
+                      : guards_memory_call(&call->program, is_watched ? &file : NULL);
     report_changed_code(call, result);
     if (raw_failed(result))
         return result;

@@ -8,6 +8,7 @@
 #include "preload/buffers/imports.h"
 #include "preload/session.h"
 #include "preload/stacks.h"
+#include "preload/supervisor.h"
 #include "tracer/loads/loads.h"
 
 #include <fcntl.h>
@@ -50,7 +51,7 @@ static bool hook_module(const struct module *module, uint64_t identity)
 {
     const struct hook_cache cache = {session.folder, identity, accounting_own_read};
     return (elf_image_code_size(&module->image) > LARGEST_LIBRARY && !module->is_program) ||
-           hooks_install(&module->image, &cache);
+           hooks_install(&module->image, &cache, supervisor_check);
 }
 
 static void take_in(void *argument)

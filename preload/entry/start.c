@@ -12,6 +12,7 @@
 #include "preload/session.h"
 #include "preload/signals/signals.h"
 #include "preload/stacks.h"
+#include "preload/supervisor.h"
 #include "tracer/loads/loads.h"
 
 #include <link.h>
@@ -47,6 +48,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     const char *phase = environment_get(environment, ENV_PHASE);
     if (!find_own_path() || !session_start(environment))
         return;
+    supervisor_start();
     struct thread *thread = thread_current();
     if (!thread)
         return;
@@ -61,6 +63,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     masks_start(thread);
     guards_start(session.load_mode, session.buffer_threshold);
     loads_start(session.load_mode);
+    confinement_start();
     if (phase && *phase)
         phases_start(thread, phase, false);
     modules_start(thread);

@@ -6,7 +6,7 @@
 
 enum {
     TABLE_SIZE = 1 << 20,
-    SLOTS_AT_A_TIME = 1 << 12,
+    SLOTS_AT_A_TIME = 4 << 10,
     OPENINGS_AT_A_TIME = 256
 };
 
@@ -89,6 +89,8 @@ static uintptr_t classify(int fd)
     if (opening) {
         opening->born_in_era = slot / 2;
         opening->inode = status.st_ino;
+        opening->identity =
+            (slot + fd * 0x9e3779b97f4a7c15 + status.st_ino) * 0xff51afd7ed558ccd >> 32;
         set_slot(fd, (uintptr_t)opening);
     } else if (!file_is_traced(&status)) {
         set_slot(fd, IGNORED);
@@ -244,6 +246,8 @@ void descriptors_after_fork(bool in_child)
         if (is_opening(slot) && opening->offset_lock.state != LOCK_FREE)
             opening->offset_lock = (struct lock){0};
     }
+    if (in_child) /* no two processes open files in one era */
+        era += (uint64_t)main_process.pid << 32;
     descriptors_may_be_shared();
     lock_release(&table_lock);
 }

@@ -10,6 +10,7 @@ struct opening {
     bool filled_buffer; /* which, as it is a runtime file, is not watched */
     bool never_private;
     uint64_t inode;
+    uint32_t identity;    /* the same in each process that has it by fork */
     uint64_t born_in_era; /* see opening_is_private */
 
     /* Keeps this process's threads from moving the offset while one is finding it out. */
@@ -17,7 +18,7 @@ struct opening {
     struct {
         int64_t position;
         const struct thread *thread; /* NULL when the position is not known */
-        uint64_t waits;
+        uint64_t waits, seeks;
     } last_seen;
     bool contended; /* another process has been seen to move the offset during a read */
     bool sought;

@@ -32,6 +32,8 @@ long offsets_read(struct call *call, int fd, struct opening *opening, struct tra
 /* Performs a call of the role SYSCALL_MOVE. */
 long offsets_move(struct call *call);
 
+void offsets_before_fork(void);
+
 /* A call that may wait for long, and so holds no lock, is about to move this offset. */
 void offsets_moving_unlocked(struct opening *opening);
 

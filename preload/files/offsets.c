@@ -1,15 +1,56 @@
+#include "common/raw_memory.h"
 #include "preload/files/file_calls.h"
+#include "preload/session.h"
 
 #include <unistd.h>
 
 enum {
     UNKNOWN = -1,
-    LAST_USED_COUNT = 251
+    LAST_USED_COUNT = 251,
+    SEEK_COUNTERS = 509,
 };
+
+/* A seek can take an offset away and back between two looks, so processes that share open files by
+ * fork count their seeks here. A counter's high half is the identity of the last one's opening. */
+static uint64_t *seek_counters;
+
+void offsets_before_fork(void)
+{
+    if (seek_counters)
+        return;
+    long shared = raw_map(SEEK_COUNTERS * sizeof *seek_counters, PROT_READ | PROT_WRITE,
+                          MAP_SHARED | MAP_ANONYMOUS, -1);
+    seek_counters = raw_failed(shared) ? NULL : (uint64_t *)shared;
+}
+
+static uint64_t seeks_so_far(const struct opening *opening)
+{
+    return seek_counters ? __atomic_load_n(&seek_counters[opening->identity % SEEK_COUNTERS],
+                                           __ATOMIC_SEQ_CST)
+                         : 0;
+}
+
+static bool was_sought_since(const struct opening *opening, uint64_t seeks)
+{
+    uint64_t now = seeks_so_far(opening);
+    return now != seeks && now >> 32 == opening->identity;
+}
+
+static uint64_t count_seek(const struct opening *opening)
+{
+    if (!seek_counters || opening_is_private(opening))
+        return seeks_so_far(opening);
+    uint64_t seeks = seeks_so_far(opening), next;
+    do
+        next = (uint64_t)opening->identity << 32 | (uint32_t)(seeks + 1);
+    while (!__atomic_compare_exchange_n(&seek_counters[opening->identity % SEEK_COUNTERS], &seeks,
+                                        next, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
+    return next;
+}
 
 static int64_t position_of(int fd)
 {
-    long position = raw_syscall(SYS_lseek, fd, 0, SEEK_CUR);
+    long position = session.recording ? raw_syscall(SYS_lseek, fd, 0, SEEK_CUR) : UNKNOWN;
     return position < 0 ? UNKNOWN : position;
 }
 
@@ -32,12 +73,13 @@ static void remember(struct opening *opening, const struct thread *thread, int64
 
 /* Processes that take turns wait for each other. A thread that has not waited since it last saw the
  * offset needs no lseek for it: should it have moved all the same, they are not taking turns. */
-static int64_t position_before(const struct opening *opening, const struct thread *thread, int fd)
+static int64_t position_before(struct opening *opening, const struct thread *thread, int fd)
 {
     if (opening->last_seen.thread == thread && opening->last_seen.waits == thread->waits &&
         !opening->contended &&
         __atomic_load_n(last_used_of_its_file(opening), __ATOMIC_RELAXED) == opening)
         return opening->last_seen.position;
+    opening->last_seen.seeks = seeks_so_far(opening);
     return position_of(fd);
 }
 
@@ -80,7 +122,8 @@ static long read_locked(struct call *call, int fd, struct opening *opening, stru
         return result;
 
     int64_t after = position_of(fd);
-    bool undisturbed = private || after == before + result;
+    bool undisturbed = private || (after == before + result &&
+                                   !was_sought_since(opening, opening->last_seen.seeks));
     opening->contended |= !undisturbed;
     remember(opening, thread, after);
     read->offset = after >= result ? after - result : 0;
@@ -109,13 +152,17 @@ long offsets_move(struct call *call)
     if (!opening || (opening->file && opening->is_runtime))
         return call_perform(call);
 
-    bool seeks = call->program.number == SYS_lseek;
+    const long *arguments = call->program.arguments;
+    bool tells = call->program.number == SYS_lseek;
+    bool seeks = tells && (arguments[1] || arguments[2] != SEEK_CUR);
     call->keeps_holding = true;
     lock_acquire(&opening->offset_lock);
+    uint64_t counted = seeks ? count_seek(opening) : seeks_so_far(opening);
     long result = call_perform(call);
-    remember(opening, call->thread, seeks && result >= 0 ? result : UNKNOWN);
-    opening->sought |=
-        seeks && (call->program.arguments[1] || call->program.arguments[2] != SEEK_CUR);
+    tells &= result >= 0 && !was_sought_since(opening, counted);
+    opening->last_seen.seeks = seeks ? count_seek(opening) : counted;
+    remember(opening, call->thread, tells ? result : UNKNOWN);
+    opening->sought |= seeks;
     lock_release(&opening->offset_lock);
     return result;
 }

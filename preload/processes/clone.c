@@ -24,7 +24,8 @@ static uint64_t flags_of(const struct call *call)
         flags = (uint32_t)call->program.arguments[0];
     else if (call->program.number == SYS_clone3)
         host_copy_in(&flags, call->program.arguments[0], sizeof flags);
-    return flags;
+    /* An emulator gives such a child a copy of the memory. */
+    return session_is_emulated() && flags & CLONE_VFORK ? flags & ~(uint64_t)CLONE_VM : flags;
 }
 
 /* A program may take a thread's stack from memory that shares pages with a watched buffer. */
@@ -41,6 +42,7 @@ static void unguard_new_stack(const struct call *call)
 static void take_locks(struct thread *thread)
 {
     queue_before_fork();
+    offsets_before_fork();
     lock_acquire(&thread->process->phase_lock);
     loads_before_fork();
     guards_before_fork();
@@ -124,6 +126,7 @@ long clone_before(struct call *call)
         return call->program.number;
 
     thread->cloning.mask = hold_block_all(thread, call->frame);
+    thread->cloning.site = call->frame->return_address;
     thread->cloning.clears_handlers = flags & CLONE_CLEAR_SIGHAND;
     if (flags & CLONE_VM) {
         descriptors_may_be_shared();
@@ -132,6 +135,8 @@ long clone_before(struct call *call)
         if (thread->cloning.guest)
             prepare_guest(thread, thread->cloning.guest, flags);
     } else {
+        if (barred_uses & USE_FORK)
+            session_note_gap(thread, TRACE_GAP_OTHER, "a child" BARRED_BY_SECCOMP);
         thread->cloning.kind = CLONE_KIND_FORK;
         take_locks(thread);
     }

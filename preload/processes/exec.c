@@ -75,8 +75,8 @@ static enum executable_kind inspect(const struct call *call)
 /* After setuid or chroot, the loader would complain about a shim that it cannot reach. */
 static bool can_follow(void)
 {
-    return raw_syscall(SYS_access, session.library, R_OK) == 0 &&
-           raw_syscall(SYS_access, session.folder, W_OK | X_OK) == 0 &&
+    return raw_syscall(SYS_faccessat, AT_FDCWD, session.library, R_OK) == 0 &&
+           raw_syscall(SYS_faccessat, AT_FDCWD, session.folder, W_OK | X_OK) == 0 &&
            raw_syscall(SYS_getuid) == raw_syscall(SYS_geteuid) &&
            raw_syscall(SYS_getgid) == raw_syscall(SYS_getegid);
 }
@@ -135,7 +135,9 @@ static long perform_with_true_signals(struct call *call)
 long exec_call(struct call *call)
 {
     struct thread *thread = call->thread;
-    if (!session.recording)
+    if (barred_uses & USE_EXEC)
+        session_note_gap(thread, TRACE_GAP_OTHER, "a program" BARRED_BY_SECCOMP);
+    if (!session.recording || barred_uses & USE_EXEC)
         return perform_with_true_signals(call);
 
     enum executable_kind target = inspect(call);

@@ -119,9 +119,12 @@ void actions_follow_clearing(struct signal_actions *actions)
 
 void actions_hand_back(const struct signal_actions *actions)
 {
+    /* Another thread may be in the midst of a load that met a guard. */
+    signal_mask kept =
+        guards_in_use && threads_are_several() ? ALWAYS_CAUGHT_SIGNALS : SIGNAL_BIT(SIGTRAP);
     for (int number = 1; number <= LAST_SIGNAL; number++) {
         struct kernel_action action = actions_get(actions, number);
-        if (number != SIGTRAP &&
+        if (!(SIGNAL_BIT(number) & kept) &&
             (has_handler(&action) || SIGNAL_BIT(number) & ALWAYS_CAUGHT_SIGNALS))
             kernel_sigaction(number, &action, NULL);
     }

@@ -39,8 +39,8 @@ static bool is_of_interest(long number)
         return true;
     default:
         return number == SYS_lseek || number == SYS_mmap || number == SYS_exit_group ||
-               number == SYS_process_vm_readv || number == SYS_process_vm_writev ||
-               syscall_hides_reads(number, (long[6]){0});
+               number == SYS_ptrace || number == SYS_process_vm_readv ||
+               number == SYS_process_vm_writev || syscall_hides_reads(number, (long[6]){0});
     }
 }
 

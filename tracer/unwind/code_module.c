@@ -4,6 +4,7 @@
 #include "common/elf/functions.h"
 #include "common/formats.h"
 #include "common/raw_memory.h"
+#include "common/seccomp.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -109,7 +110,7 @@ static bool image_defines_io_library(const char *file, size_t size)
 
 bool file_defines_io_library(const char *path)
 {
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    long fd = raw_open(path, O_RDONLY | O_NONBLOCK);
     if (raw_failed(fd))
         return false;
     struct stat status = {0};

@@ -2,6 +2,7 @@
 #include "arch/hooks.h"
 #include "arch/x86_64/hooks/plan.h"
 #include "common/clock.h"
+#include "common/seccomp.h"
 #include "common/text.h"
 #include "common/writer/writer.h"
 
@@ -47,7 +48,7 @@ static bool load_plan(const struct hook_cache *cache, const struct elf_image *im
     char path[PATH_MAX];
     struct text name = cache_path(path, cache);
     text_add(&name, TRACE_SITES_SUFFIX);
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    long fd = raw_open(path, O_RDONLY | O_NONBLOCK);
     if (fd < 0)
         return false;
     plan->count = plan->unhooked = 0;
@@ -75,8 +76,7 @@ static void store_plan(const struct hook_cache *cache, const struct hook_plan *p
     if (draft_name.overflowed || plan->unhooked || stored_size(plan) > trace_file_size_limit())
         return;
 
-    long fd =
-        raw_syscall(SYS_openat, AT_FDCWD, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    long fd = raw_open(draft, O_WRONLY | O_CREAT | O_EXCL);
     if (fd < 0)
         return;
     bool whole = raw_syscall(SYS_write, fd, plan, stored_size(plan)) == (long)stored_size(plan);
@@ -85,14 +85,15 @@ static void store_plan(const struct hook_cache *cache, const struct hook_plan *p
         raw_syscall(SYS_unlinkat, AT_FDCWD, draft, 0);
 }
 
-bool hooks_install(const struct elf_image *image, const struct hook_cache *cache)
+bool hooks_install(const struct elf_image *image, const struct hook_cache *cache,
+                   bool (*may_trap)(void))
 {
     if (elf_image_code_size(image) <= SMALL_CODE && !hook_plan_may_have_sites(image))
         return true;
     static struct hook_plan plan; /* the loader takes in one module at a time */
-    if (load_plan(cache, image, &plan) && stubs_install(image, &plan))
-        return true;
+    if (load_plan(cache, image, &plan) && stubs_install(image, &plan, may_trap))
+        return !plan.unhooked;
     hook_plan_make(image, &plan);
     store_plan(cache, &plan);
-    return stubs_install(image, &plan) && !plan.unhooked;
+    return stubs_install(image, &plan, may_trap) && !plan.unhooked;
 }

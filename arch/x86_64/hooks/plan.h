@@ -34,4 +34,4 @@ void hook_plan_make(const struct elf_image *image, struct hook_plan *plan);
  * Builds a stub for each site, and patches the module to jump there. False, with nothing patched,
  * if the system forbids it or the plan is for other code.
  */
-bool stubs_install(const struct elf_image *image, const struct hook_plan *plan);
+bool stubs_install(const struct elf_image *image, struct hook_plan *plan, bool (*may_trap)(void));

@@ -2,6 +2,7 @@
 
 #include "arch/hooks.h"
 #include "common/raw_memory.h"
+#include "common/seccomp.h"
 
 #include <string.h>
 
@@ -110,7 +111,8 @@ static struct area *free_area(void)
     return areas_used < AREA_LIMIT ? &areas[areas_used++] : NULL;
 }
 
-static void patch_sites(uintptr_t module_start, const struct hook_plan *plan, const uint8_t *stubs)
+static void patch_sites(uintptr_t module_start, struct hook_plan *plan, const uint8_t *stubs,
+                        bool (*may_trap)(void))
 {
     for (uint32_t i = 0; i < plan->count; i++) {
         const struct hook_site *site = &plan->sites[i];
@@ -118,8 +120,10 @@ static void patch_sites(uintptr_t module_start, const struct hook_plan *plan, co
         if (site->before || site->after)
             emit_jump(&(struct code){window}, ALWAYS,
                       stubs + (i + 1) * STUB_SIZE + STUB_ENTER - site->before);
-        else
+        else if (may_trap())
             *window = BREAKPOINT;
+        else
+            plan->unhooked++;
     }
 }
 
@@ -149,14 +153,14 @@ static bool build_stubs(uint8_t *stubs, uintptr_t module_start, const struct hoo
     return true;
 }
 
-bool stubs_install(const struct elf_image *image, const struct hook_plan *plan)
+bool stubs_install(const struct elf_image *image, struct hook_plan *plan, bool (*may_trap)(void))
 {
     if (!plan->count)
         return true;
     struct address_range module = elf_image_span(image);
     size_t used = (plan->count + 1) * STUB_SIZE, size = page_up(used);
     struct area *area = free_area();
-    uint8_t *stubs = area ? allocate_near(module, size) : NULL;
+    uint8_t *stubs = area && !(barred_uses & USE_PATCHING) ? allocate_near(module, size) : NULL;
     if (!stubs)
         return false;
 
@@ -170,7 +174,7 @@ bool stubs_install(const struct elf_image *image, const struct hook_plan *plan)
         area->module = module;
         area->stubs.start = (uintptr_t)stubs;
         __atomic_store_n(&area->stubs.end, (uintptr_t)stubs + used, __ATOMIC_RELEASE);
-        patch_sites(module.start, plan, stubs);
+        patch_sites(module.start, plan, stubs, may_trap);
     } else {
         raw_free(stubs, size);
     }

@@ -1,4 +1,5 @@
 /* Gives way to the program when guards bring it near the kernel's limits. */
+#include "common/seccomp.h"
 #include "common/text.h"
 #include "tracer/loads/guards/engine.h"
 
@@ -19,7 +20,7 @@ static uint64_t mapping_limit(void)
     if (limit)
         return limit;
     char digits[24] = "";
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, "/proc/sys/vm/max_map_count", O_RDONLY | O_CLOEXEC);
+    long fd = raw_open("/proc/sys/vm/max_map_count", O_RDONLY);
     if (fd >= 0) {
         guard_host->read(fd, digits, sizeof digits - 1);
         raw_syscall(SYS_close, fd);

@@ -2,6 +2,7 @@
  * process_vm_readv and process_vm_writev on another traced process, as MPI libraries use them to
  * pass large messages. The other side makes no call, so the caller looks behind its guards itself.
  */
+#include "common/seccomp.h"
 #include "common/text.h"
 #include "tracer/loads/guards/engine.h"
 
@@ -37,7 +38,7 @@ long copy_closed(int pid, void *ours, uintptr_t theirs, size_t size, bool inward
     text_add(&path, "/proc/");
     text_add_number(&path, (uint32_t)pid);
     text_add(&path, "/mem");
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, path.bytes, O_RDWR | O_CLOEXEC);
+    long fd = raw_open(path.bytes, O_RDWR);
     if (fd < 0)
         return fd;
     raw_syscall(SYS_lseek, fd, theirs, SEEK_SET);

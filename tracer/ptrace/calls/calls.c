@@ -37,6 +37,14 @@ static void admit_hidden_reads(struct task *task, long result)
                        syscall_explain_hidden_reads(task->call.number, task->call.arguments, why));
 }
 
+static void admit_second_tracer(struct task *task, long result)
+{
+    if (result == -EPERM)
+        task_admit_gap(task, TRACE_GAP_OTHER,
+                       "a debugger or another tracer could not do its work, because the kernel "
+                       "allows one tracer; record with --engine preload");
+}
+
 static void dispatch(struct task *task)
 {
     enum syscall_role role = syscall_lookup(task->call.number)->role;
@@ -81,6 +89,8 @@ static void dispatch(struct task *task)
     default:
         if (task->call.number == SYS_process_vm_readv || task->call.number == SYS_process_vm_writev)
             task->call.on_exit = after_remote_copy;
+        else if (task->call.number == SYS_ptrace)
+            task->call.on_exit = admit_second_tracer;
         else if (syscall_hides_reads(task->call.number, task->call.arguments))
             task->call.on_exit = admit_hidden_reads;
     }

@@ -1,6 +1,7 @@
 #include "tracer/ptrace/calls/calls.h"
 
 #include "common/raw_memory.h"
+#include "common/settings.h"
 #include "tracer/ptrace/loads/loads.h"
 #include "tracer/ptrace/process/modules.h"
 #include "tracer/ptrace/process/tracee.h"
@@ -27,6 +28,14 @@ static bool holds_data(struct task *task, const struct opening *opening)
            mapping_is_watched(task_stream(task), opening->path, arguments[2], arguments[3]);
 }
 
+/* It runs the program in its own process, and takes the program's faults for itself. */
+static bool runs_valgrind(const struct task *task)
+{
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", task->tid);
+    g_autofree char *program = g_file_read_link(link, NULL);
+    return program && g_pattern_match_simple("*/valgrind/*-linux", program);
+}
+
 void mapping_enter(struct task *task)
 {
     struct call *call = &task->call;
@@ -34,6 +43,8 @@ void mapping_enter(struct task *task)
     bool has_file = !(arguments[3] & MAP_ANONYMOUS);
     struct opening *opening = has_file ? open_files_find(task, arguments[4]) : NULL;
     bool is_data = holds_data(task, opening);
+    if (is_data && !guards->stopped && runs_valgrind(task))
+        guards_stop(UNGUARDED_UNDER("valgrind"));
     if (has_file && !opening)
         call->on_exit = after_other;
     else if (opening && arguments[2] & PROT_EXEC)

@@ -1,0 +1,60 @@
+#include "preload/supervisor.h"
+
+#include "common/settings.h"
+#include "preload/accounting.h"
+#include "preload/host.h"
+#include "preload/session.h"
+#include "tracer/loads/guards/guards.h"
+
+#include <link.h>
+
+enum {
+    NS_BETWEEN_LOOKS = 20 * 1000 * 1000
+};
+
+static const char *stop_reason;
+
+void supervisor_start(void)
+{
+    const struct link_map *module = _r_debug.r_map;
+    while (module && !text_after(path_base_name(module->l_name), "vgpreload_core-"))
+        module = module->l_next;
+    session.under_valgrind = module;
+}
+
+/* strace and our own tracer pass every signal on. */
+static void look_for_debugger(void *unused)
+{
+    (void)unused;
+    char text[512], path_buffer[32];
+    const char *digits = NULL;
+    uint64_t tracer = 0;
+    accounting_own_file("/proc/self/status", text, sizeof text);
+    for (const char *at = text; *at && !digits; at++)
+        digits = text_after(at, "\nTracerPid:\t");
+    if (!digits || !text_parse_number(digits, &tracer) || !tracer)
+        return;
+    struct text path = text_in(path_buffer, sizeof path_buffer);
+    text_add(&path, "/proc/");
+    text_add_number(&path, tracer);
+    text_add(&path, "/comm");
+    accounting_own_file(path.bytes, text, sizeof text);
+    if (!text_after(text, "strace") && !text_after(text, "readscope"))
+        stop_reason = UNGUARDED_UNDER("a debugger such as gdb");
+}
+
+bool supervisor_check(void)
+{
+    static uint64_t next_look_ns;
+    uint64_t now_ns = thread_time_ns(thread_current());
+    if (session_is_emulated()) {
+        stop_reason =
+            session.under_valgrind ? UNGUARDED_UNDER("valgrind") : UNGUARDED_UNDER("an emulator");
+    } else if (!stop_reason && now_ns >= __atomic_load_n(&next_look_ns, __ATOMIC_RELAXED)) {
+        host_with_unseen_descriptors(look_for_debugger, NULL);
+        __atomic_store_n(&next_look_ns, now_ns + NS_BETWEEN_LOOKS, __ATOMIC_RELAXED);
+    }
+    if (stop_reason)
+        guards_stop(stop_reason);
+    return !stop_reason;
+}
