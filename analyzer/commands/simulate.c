@@ -4,9 +4,6 @@
 #include "analyzer/output/digits.h"
 #include "analyzer/simulate/forecast.h"
 #include "analyzer/simulate/replay.h"
-#include "analyzer/simulate/simulation.h"
-
-#define REQUESTS_HEADER "offset,length\n"
 
 static bool check_ranges_usage(const struct arguments *arguments, GError **error)
 {
@@ -46,10 +43,14 @@ static struct pricing option_pricing(const struct arguments *arguments)
     };
 }
 
-static void print_requests_header(void)
+/* The header waits for the first request, so that bad input leaves no output. */
+static void print_header_once(bool *has_header)
 {
+    if (*has_header)
+        return;
     progress_give_way(stdout);
-    fputs(REQUESTS_HEADER, stdout);
+    fputs("offset,length\n", stdout);
+    *has_header = true;
 }
 
 static void print_request(void *has_header, uint64_t offset, uint64_t length)
@@ -57,58 +58,38 @@ static void print_request(void *has_header, uint64_t offset, uint64_t length)
     char line[2 * DIGITS_MAX + 2];
     char *end = digits_put(line, offset);
 
-    if (!*(bool *)has_header)
-        print_requests_header();
-    *(bool *)has_header = true;
+    print_header_once(has_header);
     *end++ = ',';
     end = digits_put(end, length);
     *end++ = '\n';
     fwrite_unlocked(line, 1, end - line, stdout);
 }
 
-/* What the result says of its input. */
-struct provenance {
-    GPtrArray *warnings;
-    bool complete, approximate;
-};
-
-static int replay_ranges_file(struct simulation *simulation, const struct arguments *arguments,
-                              struct provenance *provenance, GError **error)
+static bool replay_table(struct simulation *simulation, const struct arguments *arguments,
+                         GPtrArray *warnings, GError **error)
 {
     g_autoptr(Input) input = input_open(option_text(arguments, "ranges", NULL), error);
-    uint64_t size = option_integer(arguments, "size", 0);
 
-    if (!input || !replay_ranges(simulation, input, size, provenance->warnings, error))
-        return EXIT_BAD_INPUT;
-    if (!simulation->error)
-        return EXIT_DONE;
-    g_propagate_error(error, g_steal_pointer(&simulation->error));
-    return EXIT_BAD_INPUT;
+    return input &&
+           replay_ranges(simulation, input, option_integer(arguments, "size", 0), warnings,
+                         error) &&
+           (!simulation->error || fail(error, "%s", simulation->error->message));
 }
 
-static int replay_trace_folder(struct simulation *simulation, const struct arguments *arguments,
-                               struct provenance *provenance, GError **error)
+static int replay_trace(struct simulation *simulation, struct trace_selection *selection,
+                        GPtrArray *warnings, GError **error)
 {
-    g_auto(AskedTrace) asked = {0};
-    int status = asked_trace_select(&asked, arguments, error);
-    const struct trace *trace = asked.trace;
-    struct trace_selection *selection = asked.selection;
-
-    if (status != EXIT_DONE)
-        return status;
-
+    const struct trace *trace = selection->trace;
     g_autoptr(Scan) scan = scan_new(trace);
     g_autoptr(Replay) replay = replay_start(scan, simulation, selection, ACCOUNT_BY_PHASE);
+
     if (!scan_run(scan, "Simulating", error) || !replay_finish(replay, error))
         return EXIT_BAD_INPUT;
-    warnings_add_all(provenance->warnings, selection->warnings);
-    provenance->complete = selection->complete;
-    provenance->approximate = trace->approximate;
+    warnings_add_all(warnings, selection->warnings);
     if (trace->approximate)
-        g_ptr_array_add(provenance->warnings,
-                        g_strconcat(trace->path, ": " APPROXIMATE_LOADS, NULL));
-    if (option_given(arguments, "requests") && simulation->download.requests > 1)
-        g_ptr_array_add(provenance->warnings,
+        g_ptr_array_add(warnings, g_strconcat(trace->path, ": " APPROXIMATE_LOADS, NULL));
+    if (simulation->listener && simulation->download.requests > 1)
+        g_ptr_array_add(warnings,
                         g_strdup("these are the requests for several files; --include picks one"));
     if (simulation->wanted.requests)
         return EXIT_DONE;
@@ -116,30 +97,26 @@ static int replay_trace_folder(struct simulation *simulation, const struct argum
     return EXIT_BREACH;
 }
 
-/* Scripts find the best setting's figures where they find any single setting's. */
-static void table_total_from_first_row(struct table *table)
-{
-    g_autofree struct cell *cells = g_new(struct cell, table->columns->len);
-
-    table_get_row(table, 0, cells);
-    table_set_total_cells(table, cells, table->columns->len);
-}
-
+/* `selection` is NULL for a table of ranges. */
 static void write_result(const struct simulation *simulation, const struct arguments *arguments,
-                         const struct provenance *provenance)
+                         const struct trace_selection *selection, const GPtrArray *warnings)
 {
     g_autoptr(Document) document = document_new();
     struct pricing pricing = option_pricing(arguments);
 
-    document_add_member(document, "complete", cell_bool(provenance->complete));
-    document_add_member(document, "approximate", cell_bool(provenance->approximate));
-    document_add_texts(document, "warnings", provenance->warnings);
+    document_add_member(document, "complete", cell_bool(!selection || selection->complete));
+    document_add_member(document, "approximate",
+                        cell_bool(selection && selection->trace->approximate));
+    document_add_texts(document, "warnings", warnings);
     if (option_given(arguments, "sweep")) {
         struct table *table = sweep_add_ranking(document, simulation, &pricing, "rows");
+        g_autofree struct cell *best = g_new(struct cell, table->columns->len);
 
         table->human_limit = option_integer(arguments, "top", table->human_limit);
+        /* Scripts find the best setting's figures where they find any single setting's. */
+        table_get_row(table, 0, best);
         if (option_format(arguments) == FORMAT_JSON)
-            table_total_from_first_row(table);
+            table_set_total_cells(table, best, table->columns->len);
         sweep_add_recommendation(document, simulation, &pricing);
     } else {
         forecast_add(document, simulation, &pricing, option_format(arguments));
@@ -157,24 +134,22 @@ static int run(const struct arguments *arguments, GError **error)
     g_autoptr(Simulation) simulation =
         option_given(arguments, "sweep") ? sweep_new(&model) : simulation_new(&model, 1);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    struct provenance provenance = {.warnings = warnings, .complete = true};
-    bool lists_requests = option_given(arguments, "requests");
+    g_auto(AskedTrace) asked = {0};
     bool has_header = false;
+    int status;
 
-    simulation->listener = lists_requests ? print_request : NULL;
+    simulation->listener = option_given(arguments, "requests") ? print_request : NULL;
     simulation->listener_context = &has_header;
-
-    int status = option_given(arguments, "ranges")
-                     ? replay_ranges_file(simulation, arguments, &provenance, error)
-                     : replay_trace_folder(simulation, arguments, &provenance, error);
+    if (option_given(arguments, "ranges"))
+        status = replay_table(simulation, arguments, warnings, error) ? EXIT_DONE : EXIT_BAD_INPUT;
+    else if ((status = asked_trace_select(&asked, arguments, error)) == EXIT_DONE)
+        status = replay_trace(simulation, asked.selection, warnings, error);
     print_warnings(warnings);
-    if (status != EXIT_DONE)
-        return status;
-    if (!lists_requests)
-        write_result(simulation, arguments, &provenance);
-    else if (!has_header)
-        print_requests_header();
-    return EXIT_DONE;
+    if (status == EXIT_DONE && option_given(arguments, "requests"))
+        print_header_once(&has_header);
+    else if (status == EXIT_DONE)
+        write_result(simulation, arguments, asked.selection, warnings);
+    return status;
 }
 
 const struct command simulate_command = {

@@ -61,11 +61,6 @@ static bool are_partners(const struct folder *folder, const struct trace_event *
             folder->taker.stacks_are_alike(folder->taker.context, a->stack, b->stack));
 }
 
-static int compare_strands(const void *a, const void *b)
-{
-    return COMPARE(((const struct strand *)a)->offset, ((const struct strand *)b)->offset);
-}
-
 /* The part of a run from `base` on. */
 static struct strand strand_from(const struct trace_event *event, uint64_t base)
 {
@@ -81,7 +76,7 @@ static bool join_rounds(struct trace_event *const *runs, size_t count, uint64_t 
     g_autofree struct strand *strands = g_new(struct strand, count);
     for (size_t i = 0; i < count; i++)
         strands[i] = strand_from(runs[i], base);
-    qsort(strands, count, sizeof *strands, compare_strands);
+    qsort(strands, count, sizeof *strands, compare_by_start);
 
     uint64_t end = base, rounds = UINT64_MAX, round_bytes = 0, step = event_step(runs[0]);
     for (size_t i = 0; i < count; i++) {

@@ -17,26 +17,13 @@ void pieces_free(struct piece *pieces, size_t count)
     g_free(pieces);
 }
 
-void line_buffer_flush(struct line_buffer *buffer)
+void line_buffer_flush(struct line_buffer *buffer, size_t room)
 {
     progress_give_way(buffer->out);
     if (buffer->size)
         fwrite(buffer->bytes, 1, buffer->size, buffer->out);
     buffer->failed = ferror(buffer->out);
     buffer->size = 0;
-}
-
-void line_buffer_make_room(struct line_buffer *buffer, size_t size)
-{
-    line_buffer_flush(buffer);
-    if (size > buffer->capacity) {
-        buffer->capacity = MAX(size, LINE_BUFFER_FLUSH_SIZE);
-        buffer->bytes = g_realloc(buffer->bytes, buffer->capacity);
-    }
-}
-
-void line_buffer_finish(struct line_buffer *buffer)
-{
-    line_buffer_flush(buffer);
-    g_clear_pointer(&buffer->bytes, g_free);
+    buffer->capacity = room ? MAX(room, LINE_BUFFER_FLUSH_SIZE) : 0;
+    buffer->bytes = g_realloc(buffer->bytes, buffer->capacity);
 }

@@ -27,16 +27,15 @@ struct line_buffer {
 struct piece piece_from(GString *text);
 void pieces_free(struct piece *pieces, size_t count);
 
-void line_buffer_flush(struct line_buffer *buffer);
-void line_buffer_finish(struct line_buffer *buffer);
-void line_buffer_make_room(struct line_buffer *buffer, size_t size);
+/* Writes what it holds, and makes this much room. 0 frees it. */
+void line_buffer_flush(struct line_buffer *buffer, size_t room);
 
 /* Returns room for pieces of `size` bytes, and for a line's literals and numbers. */
 static inline char *line_buffer_begin(struct line_buffer *buffer, size_t size)
 {
     size += 1024;
     if (buffer->capacity - buffer->size < size)
-        line_buffer_make_room(buffer, size);
+        line_buffer_flush(buffer, size);
     return buffer->bytes + buffer->size;
 }
 

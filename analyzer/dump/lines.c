@@ -133,11 +133,9 @@ static bool share_a_site(void *context, uint32_t first, uint32_t second)
     struct dumper *dumper = context;
     const struct trace_stack *a = trace_stack(dumper->trace, first);
     const struct trace_stack *b = trace_stack(dumper->trace, second);
-    if (a->depth != b->depth)
+    if (a->depth != b->depth || (a->depth && memcmp(a->addresses + 1, b->addresses + 1,
+                                                    (a->depth - 1) * sizeof *a->addresses) != 0))
         return false;
-    for (uint32_t i = 1; i < a->depth; i++)
-        if (a->addresses[i] != b->addresses[i])
-            return false;
     g_autofree char *a_site = stack_namer_site(dumper->namer, first);
     g_autofree char *b_site = stack_namer_site(dumper->namer, second);
     return g_strcmp0(a_site, b_site) == 0;
@@ -164,7 +162,7 @@ bool dump_lines(struct trace_selection *selection, enum dump_format format, bool
 
     struct line_taker taker = {&dumper, write_line, with_sites ? share_a_site : NULL};
     bool written = fold_events(selection, taker, error);
-    line_buffer_finish(&dumper.buffer);
+    line_buffer_flush(&dumper.buffer, 0);
 
     if (dumper.namer)
         stack_namer_finish(dumper.namer, selection);

@@ -231,7 +231,7 @@ bool dump_perfetto(const struct trace_selection *selection, const struct timelin
     struct sink sink = {selection, .order = EVENTS_BY_TIME, .state = &perfetto, .add = add_events};
     bool scanned = scan_for(sink, "Writing events", error);
     write_timeline(timeline, &perfetto);
-    line_buffer_finish(&perfetto.buffer);
+    line_buffer_flush(&perfetto.buffer, 0);
     fputs("\n]}\n", out);
     pieces_free(perfetto.files, trace->files->len);
     return scanned;

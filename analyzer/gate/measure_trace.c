@@ -5,8 +5,7 @@
 #include "analyzer/metrics/metric.h"
 #include "analyzer/report/report.h"
 #include "analyzer/simulate/replay.h"
-#include "analyzer/timeline/power.h"
-#include "analyzer/timeline/windows.h"
+#include "analyzer/timeline/timeline.h"
 
 #include <math.h>
 

@@ -1,51 +1,46 @@
 #include "analyzer/inventory/inventory.h"
 
+#include "analyzer/base/compare.h"
 #include "analyzer/inventory/touches.h"
 #include "analyzer/report/report.h"
 
-/* The code in one group that touched one file. */
+/* The code that touched one file: all of it, or that of one group. */
 struct members {
-    uint32_t stack; /* any of them */
-    GHashTable *functions, *sites;
+    const char *group;
+    uint32_t file, stack;            /* any of them */
+    uint64_t groups[GROUPING_COUNT]; /* of each grouping, that lie within it */
 };
 
-static void members_free(void *data)
+static int compare_members(const void *left, const void *right, void *unused G_GNUC_UNUSED)
 {
-    struct members *members = data;
-    g_hash_table_unref(members->functions);
-    g_hash_table_unref(members->sites);
-    g_free(members);
+    const struct members *a = left, *b = right;
+    return a->file != b->file ? COMPARE(a->file, b->file) : strcmp(a->group, b->group);
 }
 
-static char *members_key(uint32_t file, const char *group)
+static struct members *members_of(GTree *all, uint32_t file, const char *group)
 {
-    return g_strdup_printf("%u%s", file, group);
+    return g_tree_lookup(all, &(struct members){group, .file = file});
 }
 
-/* With no `groups`, each file has one. */
-static GHashTable *gather_members(const struct touches *touches, const char *const *groups)
+/* A whole file's group is "". Each group that is new counts in itself and those around it. */
+static GTree *gather_members(const struct touches *touches)
 {
-    GHashTable *all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, members_free);
+    GTree *all = g_tree_new_full(compare_members, NULL, g_free, NULL);
     for (guint i = 0; i < touches->all->len; i++) {
         const struct touch *touch = touch_at(touches, i);
-        g_autofree char *key = members_key(touch->file, groups ? groups[touch->stack] : "");
-        struct members *members = g_hash_table_lookup(all, key);
-        if (!members) {
-            members = g_new(struct members, 1);
-            *members = (struct members){touch->stack, g_hash_table_new(NULL, NULL),
-                                        g_hash_table_new(NULL, NULL)};
-            g_hash_table_insert(all, g_steal_pointer(&key), members);
+        struct members *around[1 + GROUPING_COUNT];
+        for (int depth = 0; depth <= GROUPING_COUNT; depth++) {
+            struct members fresh = {depth ? touches->groups[depth - 1][touch->stack] : "",
+                                    touch->file, .stack = touch->stack};
+            if ((around[depth] = g_tree_lookup(all, &fresh)))
+                continue;
+            around[depth] = g_memdup2(&fresh, sizeof fresh);
+            g_tree_insert(all, around[depth], around[depth]);
+            for (int outer = 0; depth && outer <= depth; outer++)
+                around[outer]->groups[depth - 1]++;
         }
-        g_hash_table_add(members->functions, (void *)touches->groups[BY_FUNCTION][touch->stack]);
-        g_hash_table_add(members->sites, (void *)touches->groups[BY_SITE][touch->stack]);
     }
     return all;
-}
-
-static const struct members *members_of(GHashTable *all, uint32_t file, const char *group)
-{
-    g_autofree char *key = members_key(file, group);
-    return g_hash_table_lookup(all, key);
 }
 
 static void add_count_columns(struct table *table, bool with_functions, bool with_sites)
@@ -61,20 +56,19 @@ static void add_count_columns(struct table *table, bool with_functions, bool wit
     table_add_column(table, "ranges", "ranges", 0);
 }
 
+/* A call site holds no function, and lies in one. */
 #define COUNT_CELLS(members, counts)                                                               \
-    cell_count(g_hash_table_size((members)->functions)),                                           \
-        cell_count(g_hash_table_size((members)->sites)), cell_count((counts)->reads),              \
-        cell_count((counts)->loads), cell_bytes(report_bytes(counts)),                             \
-        cell_bytes((counts)->read_bytes), cell_bytes((counts)->load_bytes),                        \
-        cell_bytes((counts)->unique_bytes), cell_count((counts)->ranges)
+    cell_count(MAX((members)->groups[BY_FUNCTION], 1)), cell_count((members)->groups[BY_SITE]),    \
+        cell_count((counts)->reads), cell_count((counts)->loads),                                  \
+        cell_bytes(report_bytes(counts)), cell_bytes((counts)->read_bytes),                        \
+        cell_bytes((counts)->load_bytes), cell_bytes((counts)->unique_bytes),                      \
+        cell_count((counts)->ranges)
 
-static struct table *add_files(struct document *document, const struct touches *touches,
-                               const struct report *report)
+static struct table *add_files(struct document *document, GTree *all, const struct report *report)
 {
     struct table *table = document_add_table(document, "rows", "Files");
     table_add_column(table, "name", "file", 0);
     add_count_columns(table, true, true);
-    g_autoptr(GHashTable) all = gather_members(touches, NULL);
     for (guint i = 0; i < report->files->len; i++) {
         const struct report_file *file = report_file(report, i);
         const struct members *members = members_of(all, file->file, "");
@@ -85,22 +79,8 @@ static struct table *add_files(struct document *document, const struct touches *
     return table;
 }
 
-static struct cell group_name(const struct stack_origin *origin, enum grouping grouping)
-{
-    switch (grouping) {
-    case BY_LIBRARY:
-        return cell_path(origin->library);
-    case BY_SOURCE:
-        return cell_path(origin->source);
-    case BY_FUNCTION:
-        return cell_text(origin->function);
-    default:
-        return cell_text(origin->site ? origin->site->name : origin->function);
-    }
-}
-
 static struct table *add_groups(struct document *document, const struct touches *touches,
-                                const struct report *report, enum grouping grouping)
+                                GTree *all, const struct report *report, enum grouping grouping)
 {
     static const struct {
         const char *key, *title, *column;
@@ -117,7 +97,6 @@ static struct table *add_groups(struct document *document, const struct touches 
     for (size_t i = 0; i < G_N_ELEMENTS(details); i++)
         table_add_column(table, details[i], NULL, 0);
 
-    g_autoptr(GHashTable) all = gather_members(touches, touches->groups[grouping]);
     for (guint i = 0; i < report->rows->len; i++) {
         const struct report_row *row = report_row(report, i);
         const struct members *members = members_of(all, row->file, row->keys[1]);
@@ -126,11 +105,13 @@ static struct table *add_groups(struct document *document, const struct touches 
         const struct stack_origin *origin = &touches->origins[members->stack];
         const char *path = trace_file(report->trace, row->file)->path;
         g_autofree char *file = report->files->len > 1 ? g_path_get_basename(path) : g_strdup("");
-        table_add_row(table, group_name(origin, grouping), cell_text(file),
-                      COUNT_CELLS(members, &row->counts), cell_path(path),
-                      cell_path(origin->library),
-                      grouping >= BY_SOURCE ? cell_path(origin->source) : cell_none(),
-                      grouping >= BY_FUNCTION ? cell_text(origin->function) : cell_none(),
+        struct cell names[] = {cell_path(origin->library), cell_path(origin->source),
+                               cell_text(origin->function),
+                               cell_text(origin->site ? origin->site->name : origin->function)};
+        table_add_row(table, names[grouping], cell_text(file), COUNT_CELLS(members, &row->counts),
+                      cell_path(path), names[BY_LIBRARY],
+                      grouping >= BY_SOURCE ? names[BY_SOURCE] : cell_none(),
+                      grouping >= BY_FUNCTION ? names[BY_FUNCTION] : cell_none(),
                       grouping == BY_SITE && origin->line ? cell_id(origin->line) : cell_none());
     }
     return table;
@@ -162,9 +143,11 @@ bool inventory_of_trace(struct trace_selection *selection, const struct trace_fi
     document_add_heading(document, "%s", *trace->command ? trace->command : trace->path);
     if (!touches->all->len)
         document_add_note(document, STYLE_PLAIN, "No data file was read.");
-    add_files(document, touches, reports->pdata[0])->human_limit = top;
+    g_autoptr(GTree) members = gather_members(touches);
+    add_files(document, members, reports->pdata[0])->human_limit = top;
     for (int grouping = 0; grouping < GROUPING_COUNT; grouping++)
-        add_groups(document, touches, reports->pdata[grouping], grouping)->human_limit = top;
+        add_groups(document, touches, members, reports->pdata[grouping], grouping)->human_limit =
+            top;
     hottest_describe(touches, trace, top, document);
     symbolizer_warn(touches->symbolizer, selection);
     return true;

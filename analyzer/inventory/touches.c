@@ -1,5 +1,6 @@
 #include "analyzer/inventory/touches.h"
 
+#include "analyzer/base/compare.h"
 #include "analyzer/inventory/code_map.h"
 
 #include <inttypes.h>
@@ -30,10 +31,8 @@ uint64_t touches_function_start(struct touches *touches, const struct code_place
         starts = function_starts_of(place->binary);
         g_hash_table_insert(touches->starts, place->binary, starts);
     }
-    for (guint i = starts->len; i--;)
-        if (g_array_index(starts, uint64_t, i) <= place->offset)
-            return g_array_index(starts, uint64_t, i);
-    return place->offset;
+    const uint64_t *start = last_starting_by(starts, place->offset);
+    return start ? *start : place->offset;
 }
 
 /* What a standard library inlines is work for whoever maintains the function around it. */
@@ -52,13 +51,6 @@ static const struct source_frame *maintained_frame(const struct code_place *plac
     }
 }
 
-static const char *keep(struct touches *touches, char *text)
-{
-    const char *kept = g_string_chunk_insert_const(touches->strings, text);
-    g_free(text);
-    return kept;
-}
-
 static struct stack_origin origin_of(struct touches *touches, const struct code_place *site)
 {
     if (!site)
@@ -70,7 +62,8 @@ static struct stack_origin origin_of(struct touches *touches, const struct code_
     if (!origin.function) {
         g_autofree char *library = g_path_get_basename(origin.library);
         uint64_t start = touches_function_start(touches, site);
-        origin.function = keep(touches, g_strdup_printf("%s+0x%" PRIx64, library, start));
+        g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, library, start);
+        origin.function = intern_name(name);
     }
     return origin;
 }
@@ -84,8 +77,8 @@ static void name_stack(struct touches *touches, uint32_t stack)
                                          origin->site ? origin->site->name : UNKNOWN};
     const char *group = "";
     for (int grouping = 0; grouping < GROUPING_COUNT; grouping++) {
-        group = keep(touches, g_strconcat(group, "\n", parts[grouping], NULL));
-        touches->groups[grouping][stack] = group;
+        g_autofree char *name = g_strconcat(group, "\n", parts[grouping], NULL);
+        touches->groups[grouping][stack] = group = intern_name(name);
     }
 }
 
@@ -107,7 +100,6 @@ struct touches *touches_start(struct scan *scan, const struct trace_selection *s
         .symbolizer = symbolizer_new(selection->trace),
         .all = g_array_new(FALSE, FALSE, sizeof(struct touch)),
         .origins = g_new0(struct stack_origin, stack_count),
-        .strings = g_string_chunk_new(4096),
         .starts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
     };
     for (int grouping = 0; grouping < GROUPING_COUNT; grouping++)
@@ -122,7 +114,6 @@ void touches_free(struct touches *touches)
     for (int grouping = 0; grouping < GROUPING_COUNT; grouping++)
         g_free(touches->groups[grouping]);
     g_hash_table_unref(touches->starts);
-    g_string_chunk_free(touches->strings);
     g_free(touches->origins);
     g_array_unref(touches->all);
     id_map_clear(&touches->numbers);

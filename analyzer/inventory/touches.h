@@ -36,7 +36,6 @@ typedef struct touches {
     struct stack_origin *origins;
     const char **groups[GROUPING_COUNT];
 
-    GStringChunk *strings;
     GHashTable *starts; /* struct binary -> its function_starts_of */
 } Touches;
 

@@ -117,12 +117,6 @@ static void find_uses(struct finder *finder, const struct code_piece *piece)
     }
 }
 
-static int compare_uses(const void *a, const void *b)
-{
-    const struct use *left = a, *right = b;
-    return COMPARE(left->address, right->address);
-}
-
 static bool search_code(struct program_uses *found, GError **error)
 {
     const struct elf_file *file = found->binary->file;
@@ -151,7 +145,7 @@ static bool search_code(struct program_uses *found, GError **error)
             find_uses(&finder, piece);
     }
     progress_end();
-    g_array_sort(found->uses, compare_uses);
+    g_array_sort(found->uses, compare_by_start);
     return true;
 }
 

@@ -93,6 +93,7 @@ static void clear_marks(struct charts *charts)
     for (unsigned i = 0; i < charts->count; i++) {
         g_array_unref(charts->all[i].marks.list);
         id_map_clear(&charts->all[i].marks.cells);
+        g_free(charts->all[i].marks.recent);
     }
 }
 

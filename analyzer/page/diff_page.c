@@ -12,25 +12,21 @@ enum {
 struct diff_page {
     struct path_filter paths;
     struct page_run runs[SIDES];
+    struct trace *traces[SIDES];
     unsigned count, joined;
-    struct {
-        struct trace *trace;
-        struct report *report;
-        struct timeline *timeline;
-    } sides[SIDES];
 };
 
 static void join_scan(void *context, struct scan *scan, struct trace *trace)
 {
     struct diff_page *page = context;
-    unsigned i = page->joined++;
-    g_assert(i < SIDES);
+    g_assert(page->joined < SIDES);
+    struct page_run *run = &page->runs[page->joined++];
     struct report_request request = {.filter.paths = page->paths, .strip_cells = PAGE_STRIP_CELLS};
-    page->sides[i].trace = trace;
-    page->runs[i].report = page->sides[i].report = report_start(scan, &request);
-    page->runs[i].timeline = page->sides[i].timeline = timeline_new(trace);
-    page->runs[i].share = MAX(page->count, 1);
-    page->runs[i].charts = charts_start(scan, page->runs[i].report, page->runs[i].share);
+    run->report = report_start(scan, &request);
+    run->timeline = timeline_new(trace);
+    run->share = MAX(page->count, 1);
+    run->charts = charts_start(scan, run->report, run->share);
+    page->traces[page->joined - 1] = trace;
 }
 
 struct diff_page *diff_page_start(char *const *sources, struct measuring *how)
@@ -50,9 +46,9 @@ void diff_page_free(struct diff_page *page)
 {
     for (unsigned i = 0; i < page->joined; i++) {
         charts_free(page->runs[i].charts);
-        timeline_free(page->sides[i].timeline);
-        report_free(page->sides[i].report);
-        trace_free(page->sides[i].trace);
+        timeline_free(page->runs[i].timeline);
+        report_free(page->runs[i].report);
+        trace_free(page->traces[i]);
     }
     g_free(page);
 }

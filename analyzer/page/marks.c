@@ -4,6 +4,7 @@ enum {
     MOST_MARKS_FOR_A_RUN = 2048,
     FINEST_GRID_BITS = 12, /* finer than any screen */
     LARGEST_SHIFT = 63,
+    RECENT_CELLS = 4096,
 };
 
 static uint64_t mix(uint64_t hash, uint64_t value)
@@ -36,10 +37,17 @@ static void merge(struct mark *into, const struct mark *mark)
                    (into->stack != mark->stack ? MARK_OTHER_STACKS : 0);
 }
 
+static uint32_t number_of_cell(struct marks *marks, uint64_t cell)
+{
+    struct id_map_slot *recent = &marks->recent[cell % RECENT_CELLS];
+    if (!recent->number || recent->key != cell)
+        *recent = (struct id_map_slot){cell, id_map_number(&marks->cells, cell) + 1};
+    return recent->number - 1;
+}
+
 static void place(struct marks *marks, const struct mark *mark)
 {
-    uint32_t cell =
-        marks->merging ? id_map_number(&marks->cells, cell_of(marks, mark)) : UINT32_MAX;
+    uint32_t cell = marks->merging ? number_of_cell(marks, cell_of(marks, mark)) : UINT32_MAX;
     if (cell < marks->list->len)
         merge(&g_array_index(marks->list, struct mark, cell), mark);
     else
@@ -81,6 +89,8 @@ static void add_mark(struct marks *marks, const struct mark *mark)
         g_autoptr(GArray) finer = marks->list;
         marks->list = g_array_sized_new(FALSE, FALSE, sizeof(struct mark), finer->len);
         id_map_clear(&marks->cells);
+        g_free(marks->recent);
+        marks->recent = g_new0(struct id_map_slot, RECENT_CELLS);
         for (guint i = 0; i < finer->len; i++)
             place(marks, &g_array_index(finer, struct mark, i));
     }

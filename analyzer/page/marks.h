@@ -34,8 +34,9 @@ struct marks {
     bool merging;
     unsigned time_shift, offset_shift; /* the size of the cells that marks are merged in */
     struct id_map cells;
-    uint32_t stored_in; /* the last event's */
-    bool out_of_order;  /* events did not come as they are stored */
+    struct id_map_slot *recent; /* a few of those, close enough together to stay in the cache */
+    uint32_t stored_in;         /* the last event's */
+    bool out_of_order;          /* events did not come as they are stored */
 };
 
 /* Adds a sink for the marks of the report's busiest files, in one `share` of a page's room. */

@@ -13,8 +13,8 @@ enum {
 typedef struct report_page ReportPage;
 
 /* The report has been started in the same scan. It and the timeline must outlast the page. */
-struct report_page *report_page_start(struct scan *scan, const struct report *report,
-                                      const struct timeline *timeline);
+struct report_page *report_page_start(struct scan *scan, struct report *report,
+                                      struct timeline *timeline);
 void report_page_free(struct report_page *page);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportPage, report_page_free)
 

@@ -8,8 +8,8 @@
 /* One trace on a page. With `share` runs on that page, each gets that share of its room. */
 struct page_run {
     const char *title; /* NULL on a page with one run */
-    const struct report *report;
-    const struct timeline *timeline;
+    struct report *report;
+    struct timeline *timeline;
     unsigned share;
     struct charts *charts;
 };

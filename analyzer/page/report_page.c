@@ -17,8 +17,8 @@ struct report_page {
     struct replay *replay; /* NULL for a trace that is too large */
 };
 
-struct report_page *report_page_start(struct scan *scan, const struct report *report,
-                                      const struct timeline *timeline)
+struct report_page *report_page_start(struct scan *scan, struct report *report,
+                                      struct timeline *timeline)
 {
     struct report_page page = {{NULL, report, timeline, 1, charts_start(scan, report, 1)},
                                findings_new(report->selection),

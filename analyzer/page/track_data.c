@@ -40,14 +40,15 @@ static GArray *phase_spans(const struct trace_selection *selection)
     for (guint i = 0; i < stretches->len; i++) {
         const struct trace_stretch *stretch = &g_array_index(stretches, struct trace_stretch, i);
         struct timeline_span span = {stretch->start_ns, stretch->end_ns,
-                                     trace_phase(selection->trace, stretch->phase)->name, NULL};
+                                     .name = trace_phase(selection->trace, stretch->phase)->name};
         g_array_append_val(spans, span);
     }
     return spans;
 }
 
-static void write_tracks(const struct timeline *timeline, unsigned share, struct page_names *names,
-                         struct json_writer *json)
+/* This and write_counters return how many they left out. */
+static size_t write_tracks(const struct timeline *timeline, unsigned share,
+                           struct page_names *names, struct json_writer *json)
 {
     guint count = MIN(timeline->tracks->len, MOST_TRACKS);
     json_begin_array(json, "tracks");
@@ -61,6 +62,7 @@ static void write_tracks(const struct timeline *timeline, unsigned share, struct
         json_end_object(json);
     }
     json_end_array(json);
+    return timeline->tracks->len - count;
 }
 
 /* Where there are too many readings, each stretch of them shows its peak. */
@@ -78,14 +80,16 @@ static void write_points(const GArray *points, size_t limit, struct json_writer 
     json_end_array(json);
 }
 
-static void write_counters(const struct timeline *timeline, unsigned share,
-                           struct page_names *names, struct json_writer *json)
+static size_t write_counters(const struct timeline *timeline, unsigned share,
+                             struct page_names *names, struct json_writer *json)
 {
     guint devices = MIN(timeline->devices->len, MOST_COUNTERS);
+    size_t left_out = 0;
     json_begin_array(json, "counters");
-    for (guint i = 0; i < devices; i++) {
+    for (guint i = 0; i < timeline->devices->len; i++) {
         const struct timeline_device *device = timeline->devices->pdata[i];
-        guint count = MIN(device->counters->len, MOST_COUNTERS / devices);
+        guint count = i < devices ? MIN(device->counters->len, MOST_COUNTERS / devices) : 0;
+        left_out += device->counters->len - count;
         for (guint j = 0; j < count; j++) {
             const struct timeline_counter *counter = device->counters->pdata[j];
             json_begin_object(json, NULL);
@@ -97,17 +101,7 @@ static void write_counters(const struct timeline *timeline, unsigned share,
         }
     }
     json_end_array(json);
-}
-
-static size_t rows_left_out(const struct timeline *timeline)
-{
-    guint devices = MIN(timeline->devices->len, MOST_COUNTERS);
-    size_t count = timeline->tracks->len - MIN(timeline->tracks->len, MOST_TRACKS);
-    for (guint i = 0; i < timeline->devices->len; i++) {
-        guint all = ((const struct timeline_device *)timeline->devices->pdata[i])->counters->len;
-        count += all - (i < devices ? MIN(all, MOST_COUNTERS / devices) : 0);
-    }
-    return count;
+    return left_out;
 }
 
 void track_data_write(const struct page_run *run, struct page_names *names,
@@ -116,7 +110,7 @@ void track_data_write(const struct page_run *run, struct page_names *names,
     g_autoptr(GArray) phases = phase_spans(run->report->selection);
     write_spans("phases", phases, MOST_PHASE_SPANS / run->share, run->report->trace->duration_ns,
                 names, json);
-    write_tracks(run->timeline, run->share, names, json);
-    write_counters(run->timeline, run->share, names, json);
-    json_put_count(json, "tracks_left_out", rows_left_out(run->timeline));
+    size_t left_out = write_tracks(run->timeline, run->share, names, json);
+    left_out += write_counters(run->timeline, run->share, names, json);
+    json_put_count(json, "tracks_left_out", left_out);
 }

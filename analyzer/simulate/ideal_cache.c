@@ -3,6 +3,10 @@
 #include "analyzer/scan/sorter.h"
 #include "analyzer/simulate/cache.h"
 
+enum {
+    FEW_KEYS = 256 /* are sorted with no ado, for a trace that opens many files */
+};
+
 /* A key has 32 bits for a length. With this one set, the others are a power of two. */
 #define IS_POWER (UINT64_C(1) << 31)
 
@@ -13,6 +17,7 @@ struct stretch {
 
 struct plan {
     struct sorter_inlet inlet;
+    size_t key_count;
     struct stretch growing;
     struct link *link; /* while it is fetched */
 };
@@ -28,6 +33,7 @@ static bool absorb(struct stretch *into, struct stretch other, uint64_t gap)
 
 static void add_key(struct plan *plan, uint64_t start, uint64_t length)
 {
+    plan->key_count++;
     sorter_inlet_add(&plan->inlet, (struct sort_key){start, length << 32 | plan->growing.account});
 }
 
@@ -92,9 +98,17 @@ static void fetch_plan(struct cache *cache, struct link *link)
 
     plan->link = link;
     put_away(plan);
+    if (plan->key_count <= FEW_KEYS) {
+        struct sort_key scratch[FEW_KEYS];
+
+        keys_sort(plan->inlet.keys, plan->key_count, scratch);
+        take_sorted(plan, plan->inlet.keys, plan->key_count);
+        plan->inlet.count = 0;
+    }
     sorter_inlet_close(&plan->inlet);
-    if (!*link->error && sorter_drain(plan->inlet.sorter, take_sorted, plan, link->error))
-        fetch_stretch(link, plan->growing);
+    if (plan->key_count > FEW_KEYS && !*link->error)
+        sorter_drain(plan->inlet.sorter, take_sorted, plan, link->error);
+    fetch_stretch(link, plan->growing);
     sorter_free(plan->inlet.sorter);
 }
 

@@ -1,8 +1,10 @@
 #include "analyzer/timeline/sections.h"
 
-#include "analyzer/timeline/power.h"
-
 #include <math.h>
+
+enum {
+    ROWS_ON_A_SCREEN = 40
+};
 
 struct cell measured_cell(double value)
 {
@@ -10,14 +12,72 @@ struct cell measured_cell(double value)
 }
 
 void add_phase_column(const struct timeline_tables *tables, const char *key,
-                      phase_cell_source *cell_of, const void *source)
+                      const struct cell *cells)
 {
     const struct report *report = tables->report;
     unsigned column = table_add_column(tables->rows, key, NULL, 0);
-    table_set(tables->rows, TABLE_TOTAL_ROW, column, cell_of(source, TRACE_NONE));
+    table_set(tables->rows, TABLE_TOTAL_ROW, column, cells[report->trace->phases->len]);
     for (size_t i = 0; report_is_by(report, KEY_PHASE) && i < report->rows->len; i++)
         if (report_row(report, i)->phase != TRACE_NONE)
-            table_set(tables->rows, i, column, cell_of(source, report_row(report, i)->phase));
+            table_set(tables->rows, i, column, cells[report_row(report, i)->phase]);
+}
+
+static struct cell memory_cell(double bytes)
+{
+    return bytes >= 0 && bytes < 0x1p64 ? cell_bytes((uint64_t)bytes) : cell_none();
+}
+
+/* Returns whether a row has figures but no sample of its own. */
+static bool add_power_rows(const struct timeline_tables *tables, struct table *table,
+                           uint32_t phase, struct cell *energies)
+{
+    const struct timeline *timeline = tables->timeline;
+    bool is_total = phase == timeline->trace->phases->len;
+    const char *name = is_total ? "total" : trace_phase(timeline->trace, phase)->name;
+    g_autoptr(GArray) windows =
+        windows_within(is_total ? tables->phases->total : tables->phases->of_phase->pdata[phase],
+                       tables->filter->windows);
+    energies[phase] = measured_cell(timeline_joules(timeline, windows));
+    bool borrows = false;
+    for (size_t i = 0; windows->len > 0 && i < timeline->devices->len; i++) {
+        const struct timeline_device *device = timeline->devices->pdata[i];
+        struct power_use use = power_use_over(device, windows);
+        table_add_row(table, cell_styled(cell_text(name), is_total ? STYLE_BOLD : STYLE_PLAIN),
+                      cell_text(device->name), cell_count(use.samples),
+                      measured_cell(use.mean_watts), measured_cell(use.peak_watts),
+                      measured_cell(use.joules), measured_cell(use.peak_celsius),
+                      memory_cell(use.peak_memory_bytes), cell_nanoseconds(use.measured_ns));
+        borrows |= use.samples == 0 && !isnan(use.joules);
+    }
+    return borrows;
+}
+
+static void describe_power(const struct timeline_tables *tables)
+{
+    uint32_t total = tables->timeline->trace->phases->len;
+    g_autofree struct cell *energies = g_new(struct cell, total + 1);
+    struct table *table = document_add_table(tables->document, "power", "Spyre power");
+    table->human_limit = ROWS_ON_A_SCREEN;
+    table_add_column(table, "phase", "phase", 0);
+    table_add_column(table, "device", "device", 0);
+    table_add_column(table, "samples", "samples", 0);
+    table_add_column(table, "mean_watts", "mean W", 0);
+    table_add_column(table, "peak_watts", "peak W", 0);
+    table_add_column(table, "energy_joules", "energy J", 0);
+    table_add_column(table, "peak_celsius", "peak °C", COLUMN_HIDE_IF_EMPTY);
+    table_add_column(table, "peak_memory_bytes", "peak memory", COLUMN_HIDE_IF_EMPTY);
+    table_add_column(table, "measured_ns", NULL, 0);
+
+    g_autoptr(GArray) phases = trace_phases_in_order(tables->timeline->trace);
+    bool borrows = false;
+    for (size_t i = 0; i < phases->len; i++)
+        borrows |= add_power_rows(tables, table, g_array_index(phases, uint32_t, i), energies);
+    add_power_rows(tables, table, total, energies);
+    add_phase_column(tables, "energy_joules", energies);
+    if (borrows)
+        document_add_note(tables->document, STYLE_DIM,
+                          "A phase with no sample shows the last one before it; record with a "
+                          "shorter --spyre-interval to see into it.");
 }
 
 struct timeline_tables *timeline_tables_start(struct scan *scan, const struct timeline *timeline,

@@ -1,6 +1,4 @@
 /* What was read in each stage of all requests, and of the slowest. */
-#include "analyzer/streams/ib_trace/log.h"
-#include "analyzer/timeline/power.h"
 #include "analyzer/timeline/sections.h"
 
 enum {
@@ -9,9 +7,7 @@ enum {
 
 /* One stage of one request. */
 struct passage {
-    const struct ib_request *request;
-    const struct ib_stage *stage;
-    double ms;
+    struct timeline_span span;
     struct trace_window window;
     struct report_counts counts;
 };
@@ -25,15 +21,13 @@ static GArray *list_passages(const struct timeline *timeline)
     g_autoptr(GPtrArray) slowest = ib_slowest_requests(timeline->stages, SLOWEST_REQUESTS);
     for (size_t i = 0; i < slowest->len; i++) {
         for (size_t place = 0; place < IB_STAGE_COUNT; place++) {
-            struct passage passage = {
-                slowest->pdata[i], .stage = &ib_stages[(place + IB_STAGE_TOTAL) % IB_STAGE_COUNT]};
-            struct ib_stage_time time;
-            if ((place > 0 && !passage.stage->is_step) ||
-                !timeline_stage_time(timeline, passage.request, passage.stage, &time))
-                continue;
-            passage.ms = time.ms;
-            passage.window = timeline_window_of(timeline, &time);
-            g_array_append_val(passages, passage);
+            const struct ib_stage *stage = &ib_stages[(place + IB_STAGE_TOTAL) % IB_STAGE_COUNT];
+            struct passage passage = {0};
+            if ((place == 0 || stage->is_step) &&
+                timeline_stage_span(timeline, slowest->pdata[i], stage, &passage.span)) {
+                passage.window = timeline_window_of(timeline, passage.span);
+                g_array_append_val(passages, passage);
+            }
         }
     }
     return passages;
@@ -89,15 +83,11 @@ void stages_start(struct timeline_tables *tables, struct scan *scan)
                            .add = count_events, .split = copy_passages, .merge = merge_passages});
 }
 
-static struct ib_distribution distribution_in_run(const struct timeline *timeline,
-                                                  const struct ib_stage *stage)
+static struct ib_distribution distribution_of(const GArray *spans)
 {
     g_autoptr(GArray) values = g_array_new(false, false, sizeof(double));
-    for (size_t i = 0; i < timeline->stages->requests->len; i++) {
-        struct ib_stage_time time;
-        if (timeline_stage_time(timeline, timeline->stages->requests->pdata[i], stage, &time))
-            g_array_append_val(values, time.ms);
-    }
+    for (size_t i = 0; i < spans->len; i++)
+        g_array_append_val(values, g_array_index(spans, struct timeline_span, i).ms);
     return ib_distribution_of(values);
 }
 
@@ -114,7 +104,7 @@ static void add_stage(const struct timeline_tables *tables, struct table *table,
 {
     const struct timeline *timeline = tables->timeline;
     const struct ib_stage *stage = &ib_stages[index];
-    struct ib_distribution times = distribution_in_run(timeline, stage);
+    struct ib_distribution times = distribution_of(timeline->stage_spans[index]);
     const GArray *windows = tables->stages[index]->selection->windows;
     const struct report_counts *counts = &tables->stages[index]->total;
     table_add_row(
@@ -132,8 +122,8 @@ static void add_passage(const struct timeline_tables *tables, struct table *tabl
     g_autoptr(GArray) whole = g_array_new(false, false, sizeof(struct trace_window));
     g_autoptr(GArray) windows = narrow(tables, g_array_append_val(whole, passage->window));
     if (windows->len > 0)
-        table_add_row(table, cell_text(passage->request->id), cell_text(passage->stage->name),
-                      cell_real(passage->ms), cell_count(passage->counts.reads),
+        table_add_row(table, cell_text(passage->span.detail), cell_text(passage->span.name),
+                      cell_real(passage->span.ms), cell_count(passage->counts.reads),
                       cell_bytes(passage->counts.read_bytes), cell_count(passage->counts.loads),
                       cell_bytes(passage->counts.load_bytes),
                       measured_cell(timeline_joules(tables->timeline, windows)));

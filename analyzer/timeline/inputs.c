@@ -90,14 +90,16 @@ static void sort_tracks(struct timeline *timeline)
         g_array_sort(((struct timeline_track *)timeline->tracks->pdata[i])->spans, compare_starts);
 }
 
-bool timeline_stage_time(const struct timeline *timeline, const struct ib_request *request,
-                         const struct ib_stage *stage, struct ib_stage_time *time)
+bool timeline_stage_span(const struct timeline *timeline, const struct ib_request *request,
+                         const struct ib_stage *stage, struct timeline_span *span)
 {
-    if (!ib_request_stage(request, stage, time))
+    struct ib_stage_time time;
+    if (!ib_request_stage(request, stage, &time))
         return false;
-    time->start_ns += timeline->stage_shift_ns;
-    time->end_ns += timeline->stage_shift_ns;
-    return timeline_overlaps_run(timeline, time->start_ns, time->end_ns);
+    *span = (struct timeline_span){time.start_ns + timeline->stage_shift_ns,
+                                   time.end_ns + timeline->stage_shift_ns, stage->name, request->id,
+                                   time.ms};
+    return timeline_overlaps_run(timeline, span->start_ns, span->end_ns);
 }
 
 static void find_range(const struct ib_log *log, struct input_times *times)
@@ -115,23 +117,29 @@ static void find_range(const struct ib_log *log, struct input_times *times)
     }
 }
 
-static bool took_part(const struct timeline *timeline, const struct ib_request *request)
-{
-    struct ib_stage_time time;
-    for (size_t stage = 0; stage < IB_STAGE_COUNT; stage++)
-        if (timeline_stage_time(timeline, request, &ib_stages[stage], &time))
-            return true;
-    return false;
-}
-
-/* A log usually spans more than one run. */
-static void keep_requests_of_run(struct timeline *timeline, const char *name)
+/* A log usually spans more than one run, and only this one's requests are kept. */
+static void add_stage_tracks(struct timeline *timeline, const char *name)
 {
     GPtrArray *requests = timeline->stages->requests;
+    g_autofree bool *took_part = g_new0(bool, requests->len);
+    for (size_t stage = 0; stage < IB_STAGE_COUNT; stage++) {
+        GArray *spans = NULL;
+        struct timeline_span span;
+        for (size_t i = 0; i < requests->len; i++) {
+            if (!timeline_stage_span(timeline, requests->pdata[i], &ib_stages[stage], &span))
+                continue;
+            if (!spans)
+                spans = new_track(timeline, "Inference stages", ib_stages[stage].label)->spans;
+            timeline->stage_spans[stage] = g_array_append_val(spans, span);
+            took_part[i] = true;
+        }
+    }
+    sort_tracks(timeline);
+
     size_t kept = 0;
     for (size_t i = 0; i < requests->len; i++) {
         void *request = requests->pdata[i];
-        if (took_part(timeline, request)) {
+        if (took_part[i]) {
             requests->pdata[i] = requests->pdata[kept];
             requests->pdata[kept++] = request;
         }
@@ -142,21 +150,6 @@ static void keep_requests_of_run(struct timeline *timeline, const char *name)
                                         "rest are left out",
                                         name, kept, requests->len, plural(requests->len)));
     g_ptr_array_set_size(requests, (int)kept);
-}
-
-static void add_stage_track(struct timeline *timeline, const struct ib_stage *stage)
-{
-    struct timeline_track *track = NULL;
-    for (size_t i = 0; i < timeline->stages->requests->len; i++) {
-        const struct ib_request *request = timeline->stages->requests->pdata[i];
-        struct ib_stage_time time;
-        if (!timeline_stage_time(timeline, request, stage, &time))
-            continue;
-        if (!track)
-            track = new_track(timeline, "Inference stages", stage->label);
-        struct timeline_span span = {time.start_ns, time.end_ns, stage->name, request->id};
-        g_array_append_val(track->spans, span);
-    }
 }
 
 bool timeline_add_stages(struct timeline *timeline, const char *const *paths, int64_t offset_ns,
@@ -179,10 +172,7 @@ bool timeline_add_stages(struct timeline *timeline, const char *const *paths, in
                     name);
     if (!align(timeline, &times, &timeline->stage_shift_ns, error))
         return false;
-    keep_requests_of_run(timeline, name);
-    for (size_t stage = 0; stage < IB_STAGE_COUNT; stage++)
-        add_stage_track(timeline, &ib_stages[stage]);
-    sort_tracks(timeline);
+    add_stage_tracks(timeline, name);
     return true;
 }
 
@@ -197,10 +187,12 @@ static uint32_t find_host(const struct trace *trace, const struct kernel_trace *
 }
 
 static void add_kernel_span(struct timeline *timeline, GHashTable *tracks, const char *track_name,
-                            struct timeline_span span)
+                            const struct kernel_run *run, int64_t start_ns, int64_t length_ns)
 {
-    span.start_ns += timeline->kernel_shift_ns;
-    span.end_ns = MIN(span.end_ns, SLICE_INTEGER_LIMIT) + timeline->kernel_shift_ns;
+    int64_t shift_ns = timeline->kernel_shift_ns;
+    struct timeline_span span = {start_ns + shift_ns,
+                                 MIN(start_ns + length_ns, SLICE_INTEGER_LIMIT) + shift_ns,
+                                 .name = kernel_trace_name(timeline->kernels, run)};
     if (!timeline_overlaps_run(timeline, span.start_ns, span.end_ns))
         return;
     struct timeline_track *track = g_hash_table_lookup(tracks, track_name);
@@ -216,20 +208,14 @@ static void add_kernel_tracks(struct timeline *timeline)
     g_autoptr(GHashTable) tracks = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < timeline->kernels->runs->len; i++) {
         const struct kernel_run *run = kernel_trace_run(timeline->kernels, i);
-        const char *kernel = kernel_trace_name(timeline->kernels, run);
         char track[64];
         if (run->has_call) {
             g_snprintf(track, sizeof track, "Launches of pid %" PRId64, run->pid);
-            add_kernel_span(timeline, tracks, track,
-                            (struct timeline_span){run->call_start_ns,
-                                                   run->call_start_ns + run->call_ns, kernel,
-                                                   NULL});
+            add_kernel_span(timeline, tracks, track, run, run->call_start_ns, run->call_ns);
         }
         if (run->has_execution) {
             g_snprintf(track, sizeof track, "GPU %d", run->device);
-            add_kernel_span(timeline, tracks, track,
-                            (struct timeline_span){run->gpu_start_ns,
-                                                   run->gpu_start_ns + run->gpu_ns, kernel, NULL});
+            add_kernel_span(timeline, tracks, track, run, run->gpu_start_ns, run->gpu_ns);
         }
     }
     sort_tracks(timeline);

@@ -1,6 +1,7 @@
-#include "analyzer/timeline/power.h"
-
+/* What a device drew over stretches of a run. */
+#include "analyzer/base/compare.h"
 #include "analyzer/formats/format.h"
+#include "analyzer/timeline/timeline.h"
 
 #include <math.h>
 
@@ -29,15 +30,9 @@ void power_add_sample(GArray *readings, const struct trace_sample *sample)
 
 static size_t first_reading_from(const GArray *readings, int64_t time_ns)
 {
-    size_t low = 0, high = readings->len;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (reading_at(readings, middle)->time_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const struct power_reading *before =
+        time_ns > 0 ? last_starting_by(readings, time_ns - 1) : NULL;
+    return before ? before + 1 - reading_at(readings, 0) : 0;
 }
 
 static void hold(struct power_use *use, const struct power_reading *reading, int64_t ns)
@@ -98,17 +93,8 @@ struct power_use power_use_over(const struct timeline_device *device, const GArr
     }
     if (isnan(use.peak_watts) && use.measured_ns == 0)
         use.joules = NAN;
+    use.mean_watts = use.measured_ns > 0 ? use.joules / ((double)use.measured_ns / 1e9) : NAN;
     return use;
-}
-
-double power_rounded(double value)
-{
-    return round(value * 1e6) / 1e6;
-}
-
-double power_mean_watts(struct power_use use)
-{
-    return use.measured_ns > 0 ? use.joules / ((double)use.measured_ns / 1e9) : NAN;
 }
 
 double timeline_joules(const struct timeline *timeline, const GArray *windows)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analyzer/timeline/describe.h"
-#include "analyzer/timeline/windows.h"
 
 struct timeline_tables {
     const struct timeline *timeline;
@@ -15,17 +14,16 @@ struct timeline_tables {
     struct table *rows;
 };
 
-/* The cell of a row's phase, or of the total for TRACE_NONE. */
-typedef struct cell phase_cell_source(const void *source, uint32_t phase);
-
-/* Adds a column for scripts: to the total always, and to the rows if they are by phase. */
+/*
+ * Adds a column for scripts: to the total always, and to the rows if they are by phase. There is a
+ * cell for each of the trace's phases, and then one for the total.
+ */
 void add_phase_column(const struct timeline_tables *tables, const char *key,
-                      phase_cell_source *cell_of, const void *source);
+                      const struct cell *cells);
 
 /* Rounded; blank for NaN. */
 struct cell measured_cell(double value);
 
-void describe_power(const struct timeline_tables *tables);
 void stages_start(struct timeline_tables *tables, struct scan *scan);
 void describe_stages(const struct timeline_tables *tables);
 void describe_kernels(const struct timeline_tables *tables);

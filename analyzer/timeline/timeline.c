@@ -1,7 +1,6 @@
 #include "analyzer/timeline/timeline.h"
 
 #include "analyzer/formats/format.h"
-#include "analyzer/timeline/power.h"
 
 #include <math.h>
 

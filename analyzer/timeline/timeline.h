@@ -13,6 +13,7 @@ struct timeline_span {
     int64_t start_ns, end_ns;
     const char *name;   /* a stage, or a kernel */
     const char *detail; /* a stage's request; or NULL */
+    double ms;          /* a stage's length, as its log gives it */
 };
 
 struct timeline_track {
@@ -36,7 +37,7 @@ struct timeline_counter {
 struct timeline_device {
     char *name; /* with its host, where the trace has several */
     GPtrArray *counters;
-    GArray *readings; /* see power.h */
+    GArray *readings; /* struct power_reading */
 };
 
 typedef struct timeline {
@@ -50,6 +51,7 @@ typedef struct timeline {
     struct kernel_trace *kernels;
     int64_t stage_shift_ns, kernel_shift_ns;
     uint32_t kernel_host;
+    const GArray *stage_spans[IB_STAGE_COUNT]; /* each one's track; or NULL */
 
     /* What timeline_filter_stages lends to a filter. */
     const char **chosen_phases;
@@ -79,6 +81,55 @@ static inline bool timeline_overlaps_run(const struct timeline *timeline, int64_
     return end_ns >= 0 && start_ns <= (int64_t)timeline->trace->duration_ns;
 }
 
-/* The stage's time in a request, on the trace's clock. False if it has none during the run. */
-bool timeline_stage_time(const struct timeline *timeline, const struct ib_request *request,
-                         const struct ib_stage *stage, struct ib_stage_time *time);
+/* A request's time in a stage. False if it has none during the run. */
+bool timeline_stage_span(const struct timeline *timeline, const struct ib_request *request,
+                         const struct ib_stage *stage, struct timeline_span *span);
+
+/* The part of a span that lies in the run. */
+static inline struct trace_window timeline_window_of(const struct timeline *timeline,
+                                                     struct timeline_span span)
+{
+    return (struct trace_window){MAX(span.start_ns, 0),
+                                 MIN((uint64_t)span.end_ns, timeline->trace->duration_ns + 1)};
+}
+
+/* When each phase was under way. Windows are arrays of sorted, disjoint struct trace_window. */
+typedef struct phase_windows {
+    GPtrArray *of_phase;
+    GArray *total;  /* cut where phases meet, so that their energies add up to its */
+    GArray *owners; /* for each of those, the phase that began first */
+} PhaseWindows;
+
+struct phase_windows *phase_windows_new(const struct trace_selection *selection);
+void phase_windows_free(struct phase_windows *windows);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PhaseWindows, phase_windows_free)
+
+/* When any request was in one of the stages, which are a bit for each index into ib_stages. */
+GArray *timeline_stage_windows(const struct timeline *timeline, unsigned stages);
+
+/* What both have in common; `limits` may be NULL for all time. */
+GArray *windows_within(const GArray *windows, const GArray *limits);
+
+/* A device at one moment. NaN is what it does not report. */
+struct power_reading {
+    int64_t time_ns;
+    double watts, celsius, peak_memory, average_memory;
+    bool is_gap; /* from here on, the file could not be read */
+};
+
+void power_add_sample(GArray *readings, const struct trace_sample *sample);
+
+/* NaN is what no reading tells. */
+struct power_use {
+    uint64_t samples;
+    int64_t measured_ns; /* the time that the energy is for */
+    double joules, mean_watts, peak_watts, peak_celsius, peak_memory_bytes;
+};
+
+struct power_use power_use_over(const struct timeline_device *device, const GArray *windows);
+
+/* Summed over the devices, and rounded. */
+double timeline_joules(const struct timeline *timeline, const GArray *windows);
+
+/* To six places, which is below any meter's precision. */
+#define power_rounded(value) (round((value)*1e6) / 1e6)

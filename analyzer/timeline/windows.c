@@ -1,17 +1,12 @@
-#include "analyzer/timeline/windows.h"
-
+/* When each phase and stage was under way. */
 #include "analyzer/base/compare.h"
+#include "analyzer/timeline/timeline.h"
 
 #define window_at(windows, i) (&g_array_index(windows, struct trace_window, i))
 
 static GArray *windows_new(void)
 {
     return g_array_new(false, false, sizeof(struct trace_window));
-}
-
-static void free_windows(void *windows)
-{
-    g_array_unref(windows);
 }
 
 /* Windows must come in order of start. */
@@ -42,7 +37,7 @@ GArray *windows_within(const GArray *windows, const GArray *limits)
 struct phase_windows *phase_windows_new(const struct trace_selection *selection)
 {
     struct phase_windows *windows = g_new(struct phase_windows, 1);
-    windows->of_phase = g_ptr_array_new_with_free_func(free_windows);
+    windows->of_phase = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     windows->total = windows_new();
     windows->owners = g_array_new(false, false, sizeof(uint32_t));
     for (size_t i = 0; i < selection->trace->phases->len; i++)
@@ -72,39 +67,18 @@ void phase_windows_free(struct phase_windows *windows)
     g_free(windows);
 }
 
-uint32_t phase_windows_find(const struct phase_windows *windows, uint64_t time_ns)
-{
-    uint32_t index = trace_find_window(windows->total, time_ns);
-    return index == TRACE_NONE ? TRACE_NONE : g_array_index(windows->owners, uint32_t, index);
-}
-
-struct trace_window timeline_window_of(const struct timeline *timeline,
-                                       const struct ib_stage_time *time)
-{
-    return (struct trace_window){MAX(time->start_ns, 0),
-                                 MIN((uint64_t)time->end_ns, timeline->trace->duration_ns + 1)};
-}
-
-static int compare_starts(const void *a, const void *b)
-{
-    return COMPARE(((const struct trace_window *)a)->start_ns,
-                   ((const struct trace_window *)b)->start_ns);
-}
-
 GArray *timeline_stage_windows(const struct timeline *timeline, unsigned stages)
 {
     g_autoptr(GArray) each = windows_new();
     for (size_t stage = 0; stage < IB_STAGE_COUNT; stage++) {
-        for (size_t i = 0; (stages >> stage & 1) && i < timeline->stages->requests->len; i++) {
-            struct ib_stage_time time;
-            if (!timeline_stage_time(timeline, timeline->stages->requests->pdata[i],
-                                     &ib_stages[stage], &time))
-                continue;
-            struct trace_window window = timeline_window_of(timeline, &time);
+        const GArray *spans = stages >> stage & 1 ? timeline->stage_spans[stage] : NULL;
+        for (size_t i = 0; spans && i < spans->len; i++) {
+            struct trace_window window =
+                timeline_window_of(timeline, g_array_index(spans, struct timeline_span, i));
             g_array_append_val(each, window);
         }
     }
-    g_array_sort(each, compare_starts);
+    g_array_sort(each, compare_by_start);
     GArray *merged = windows_new();
     for (size_t i = 0; i < each->len; i++)
         merge_into(merged, *window_at(each, i));

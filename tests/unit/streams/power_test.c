@@ -1,4 +1,4 @@
-#include "analyzer/timeline/power.h"
+#include "analyzer/timeline/timeline.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
@@ -25,7 +25,7 @@ Test(power, readings_hold_until_the_next_and_gaps_have_no_energy)
     cr_expect_eq(use.joules, 2 * 10 + 2 * 30 + 20);
     cr_expect_eq(use.samples, 3);
     cr_expect_eq(use.peak_watts, 30);
-    cr_expect_eq(power_mean_watts(use), 20);
+    cr_expect_eq(use.mean_watts, 20);
 }
 
 Test(power, a_window_takes_nothing_from_the_phase_before)
