@@ -1,5 +1,4 @@
 #include "analyzer/cli/cli.h"
-#include "analyzer/program.h"
 
 int main(int argc, char **argv)
 {

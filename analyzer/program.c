@@ -1,4 +1,4 @@
-#include "analyzer/program.h"
+#include "analyzer/cli/cli.h"
 
 #define COMMAND(name) extern const struct command name##_command;
 #include "command_list.inc"

@@ -33,3 +33,6 @@ struct option_value {
 };
 bool option_parse_value(const struct cli_option *option, const char *text,
                         struct option_value *value, GError **error);
+
+/* The root of the tree of commands, which the program runs and its manual describes. */
+extern const struct command readscope_program;

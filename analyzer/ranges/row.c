@@ -9,7 +9,7 @@ struct row row_new(void)
 {
     struct row row = {.fields = g_ptr_array_new(), .texts = g_string_new(NULL)};
 
-    csv_init(&row.parser, 0);
+    csv_init(&row.parser, CSV_STRICT | CSV_EMPTY_IS_NULL | CSV_APPEND_NULL | CSV_REPALL_NL);
     csv_set_realloc_func(&row.parser, g_realloc);
     csv_set_blk_size(&row.parser, BLOCK_SIZE);
     return row;
@@ -30,47 +30,57 @@ static void add_field(void *text, size_t length, void *context)
         g_string_append_len(row->texts, text ? text : "", length + 1);
 }
 
-static void end_row(G_GNUC_UNUSED int ending, void *context)
+static void end_row(G_GNUC_UNUSED int ending, void *row)
 {
-    struct row *row = context;
+    ((struct row *)row)->is_whole = true;
+}
 
-    for (char *text = row->texts->str, *next; text < row->texts->str + row->texts->len;
-         text = next) {
+static size_t feed(struct row *row, const char *text, size_t length)
+{
+    return csv_parse(&row->parser, text, length, add_field, end_row, row);
+}
+
+/*
+ * libcsv stops at a stray quote, as in `5" disk` or `"Big" read`; told to go on, it would take the
+ * next rows into that field. The rest of such a field is plain text.
+ */
+static void feed_line(struct row *row, const char *line)
+{
+    const char *end = strchr(line, '\0');
+
+    for (const char *stop; (stop = line + feed(row, line, end - line)) < end;) {
+        const char *next = strchrnul(stop, csv_get_delim(&row->parser));
+
+        while (stop > line && (stop[-1] == ' ' || stop[-1] == '\t'))
+            stop--;
+        feed(row, *next ? next : "\n", 1);
+        g_string_insert_len(row->texts, row->texts->len - 1, stop, next - stop);
+        if (!*next)
+            return;
+        line = next + 1;
+    }
+    feed(row, "\n", 1);
+}
+
+void row_continue(struct row *row, const char *line)
+{
+    feed_line(row, line);
+
+    char *text = row->texts->str, *last = text + row->texts->len;
+    for (char *next; row->is_whole && text < last; text = next) {
         char *end = strchr(text, '\0');
 
         for (next = end + 1; end > text && (end[-1] == ' ' || end[-1] == '\t');)
             *--end = '\0';
         g_ptr_array_add(row->fields, *text > ' ' ? text : text + strspn(text, " \t"));
     }
-    row->is_whole = true;
-}
-
-void row_continue(struct row *row, const char *line)
-{
-    csv_parse(&row->parser, line, strlen(line), add_field, end_row, row);
-    csv_parse(&row->parser, "\n", 1, add_field, end_row, row);
-}
-
-static void parse(struct row *row, const char *line, char quote, int options)
-{
-    csv_fini(&row->parser, NULL, NULL, NULL);
-    csv_set_quote(&row->parser, quote);
-    csv_set_opts(&row->parser, CSV_EMPTY_IS_NULL | CSV_APPEND_NULL | CSV_REPALL_NL | options);
-    g_ptr_array_set_size(row->fields, 0);
-    g_string_truncate(row->texts, 0);
-    row->is_whole = false;
-    row_continue(row, line);
 }
 
 void row_start(struct row *row, char *line, char separator)
 {
     csv_set_delim(&row->parser, separator);
-    parse(row, separator == ' ' ? g_strdelimit(line, "\t", ' ') : line, CSV_QUOTE, 0);
-    if (row->is_whole)
-        return;
-    /* In `"Big" read,0,8` the quotes are text. libcsv would take the next rows into that field. */
-    parse(row, line, CSV_QUOTE, CSV_STRICT);
-    if (csv_error(&row->parser) == CSV_EPARSE)
-        parse(row, line, '\0', 0);
-    csv_set_opts(&row->parser, csv_get_opts(&row->parser) & ~CSV_STRICT);
+    g_ptr_array_set_size(row->fields, 0);
+    g_string_truncate(row->texts, 0);
+    row->is_whole = false;
+    row_continue(row, separator == ' ' ? g_strdelimit(line, "\t", ' ') : line);
 }

@@ -16,7 +16,8 @@ struct row row_new(void);
 void row_clear(struct row *row);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Row, row_clear)
 
-/* Takes a row's first line, which it may change. A separator of ' ' is any run of blanks. */
+/* Takes a row's first line, which it may change, once the row before is whole. A separator of ' '
+ * is any run of blanks. */
 void row_start(struct row *row, char *line, char separator);
 void row_continue(struct row *row, const char *line);
 

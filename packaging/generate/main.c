@@ -1,5 +1,5 @@
 /* Writes the man pages, the completion scripts and the command reference into a folder. */
-#include "analyzer/program.h"
+#include "analyzer/cli/cli.h"
 #include "packaging/generate/generate.h"
 
 static bool save(const char *folder, const char *name, const GString *text, GError **error)

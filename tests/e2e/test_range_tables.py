@@ -81,7 +81,7 @@ def test_a_hexadecimal_offset_settles_doubt(row):
 
 
 def test_stray_quotes_swallow_no_row():
-    assert requests('name,offset,length\n"Big" read,0,8\n5" disk,8,9\n"c",20,4\n') == \
+    assert requests('name,offset,length\n"Big" read,"0",8\n5" disk,8,9\n"c",20,4\n') == \
         ["0,8", "8,9", "20,4"]
 
 

@@ -47,10 +47,12 @@ static bool get_number(const struct chrome_event *event, enum chrome_field field
     struct slice text = event->fields[field], name = event->fields[CHROME_NAME];
     if (slice_to_scaled(text, places, value) && *value >= 0)
         return true;
-    return fail(error, "%s%s of %.*s should be a number from 0 up, and is '%.*s'",
-                field >= CHROME_FIRST_ARGUMENT ? "args." : "", chrome_field_name(field),
-                (int)MIN(name.length, SHOWN_VALUE_LENGTH), name.text,
-                (int)MIN(text.length, SHOWN_VALUE_LENGTH), text.text);
+    return fail(
+        error,
+        "%s%s of %.*s should be a number from 0 up, and is '%.*s'; the limit of a time is 2^62 ns",
+        field >= CHROME_FIRST_ARGUMENT ? "args." : "", chrome_field_name(field),
+        (int)MIN(name.length, SHOWN_VALUE_LENGTH), name.text,
+        (int)MIN(text.length, SHOWN_VALUE_LENGTH), text.text);
 }
 
 static void add_call(struct reader *reader, const struct chrome_event *event,
