@@ -9,7 +9,9 @@
 #include <string.h>
 
 enum {
-    LONGEST_RUN_TO_EXPAND = 3
+    LONGEST_RUN_TO_EXPAND = 3,
+    RANGE_IS_RUN = 4, /* one more role */
+    RANGE_ROLE_BITS = 3,
 };
 
 /* What does not fit in a key. The key of such a run has its count, and this number for a tag. */
@@ -111,26 +113,44 @@ static const struct run_shape *find_shape(struct coverage *coverage, struct run_
     return known;
 }
 
-void coverage_add_any(struct coverage_inlet *inlet, const struct track *track, struct accesses run,
+static inline struct sort_key key_of(uint64_t position, uint32_t length, uint32_t tag, unsigned roles)
+{
+    return (struct sort_key){position, (uint64_t)length << 32 | tag << RANGE_ROLE_BITS | roles};
+}
+
+static void add_large(struct coverage_inlet *inlet, const struct track *track, struct accesses run,
                       uint32_t tag, unsigned roles)
 {
+    struct sorter_inlet *keys = &inlet->spaces[track->space];
     if (roles & RANGE_IS_READ)
-        coverage_add_key(inlet, track, run.offset, MIN(run.length, UINT32_MAX), tag, RANGE_IS_READ);
+        sorter_inlet_add(keys, key_of(track->base + run.offset, MIN(run.length, UINT32_MAX), tag, RANGE_IS_READ));
     if (!(roles & RANGE_COVERS))
         return;
     if (run.step <= run.length)
         run =
-            (struct accesses){run.offset, (uint64_t)run.step * (run.count - 1) + run.length, 0, 1};
+            (struct accesses){run.offset, (uint64_t)run.step * (run.count - 1) + run.length, 1, 1};
     if (run.count <= LONGEST_RUN_TO_EXPAND && run.length <= UINT32_MAX) {
         for (uint64_t i = 0; i < run.count; i++)
-            coverage_add_key(inlet, track, run.offset + i * run.step, run.length, tag,
-                             RANGE_COVERS);
+            sorter_inlet_add(keys, key_of(track->base + run.offset + i * run.step, run.length, tag,
+                             RANGE_COVERS));
         return;
     }
     struct run_shape shape = {run.length, run.step, tag, 0};
     if (!inlet->last_shape || !same_shape(inlet->last_shape, &shape))
         inlet->last_shape = find_shape(inlet->coverage, shape);
-    coverage_add_key(inlet, track, run.offset, run.count, inlet->last_shape->number, RANGE_IS_RUN);
+    sorter_inlet_add(keys, key_of(track->base + run.offset, run.count, inlet->last_shape->number, RANGE_IS_RUN));
+}
+
+void coverage_add(struct coverage_inlet *inlet, const struct track *track,
+                  const struct accesses *all, size_t count, uint32_t tag, unsigned roles)
+{
+    struct sorter_inlet *keys = &inlet->spaces[track->space];
+    const uint64_t base = track->base;
+    for (const struct accesses *one = all; one < all + count; one++)
+        if (one->count == 1 && one->length <= UINT32_MAX)
+            sorter_inlet_add(keys, key_of(base + one->offset, one->length, tag, roles));
+        else
+            add_large(inlet, track, *one, tag, roles);
 }
 
 /* The current one, or NULL after the last of its space. */
@@ -195,48 +215,61 @@ static inline struct range_union *union_of(struct walk *walk, uint32_t tag)
     return covered;
 }
 
-static inline void take_range(struct range_union *covered, uint64_t start, uint64_t length,
-                              unsigned roles)
+static inline void add_range(struct range_union *covered, uint64_t start, uint64_t length,
+                             unsigned roles)
 {
-    for (; covered; covered = covered->parent) {
-        if (roles & RANGE_COVERS && length)
-            union_add(covered, start, length);
-        if (roles & RANGE_IS_READ) {
-            covered->distinct_reads +=
-                (start != covered->last_read_start) | (length != covered->last_read_length);
-            covered->last_read_start = start;
-            covered->last_read_length = length;
-        }
+    if (roles & RANGE_COVERS && length)
+        union_add(covered, start, length);
+    if (roles & RANGE_IS_READ) {
+        covered->distinct_reads += ((start ^ covered->last_read_start) |
+                                    ((uint32_t)length ^ covered->last_read_length)) != 0;
+        covered->last_read_start = start;
+        covered->last_read_length = length;
     }
 }
 
-static void take_run(struct walk *walk, uint64_t start, uint32_t count, uint32_t shape_number)
+static void take_run(struct walk *walk, struct sort_key key)
 {
-    const struct run_shape *shape = walk->coverage->shapes->pdata[shape_number];
-    struct range_union *covered = union_of(walk, shape->tag);
-    if (count == 1)
-        take_range(covered, start, shape->length, RANGE_COVERS);
-    else
-        strides_add(&walk->strides,
-                    (struct strided_run){start, shape->length, shape->step, count, covered});
+    const struct run_shape *shape =
+        walk->coverage->shapes->pdata[(uint32_t)key.minor >> RANGE_ROLE_BITS];
+    strides_add(&walk->strides, (struct strided_run){key.major, shape->length, shape->step,
+                                                     key.minor >> 32, union_of(walk, shape->tag)});
+}
+
+/* Takes plain ranges that start before `limit`, with the last union of all in registers. */
+G_GNUC_NO_INLINE static const struct sort_key *take_ranges(struct walk *walk, uint64_t limit,
+                                                           const struct sort_key *key,
+                                                           const struct sort_key *end)
+{
+    struct range_union all = walk->all;
+    do {
+        uint64_t start = key->major, length = key->minor >> 32;
+        uint32_t roles = key->minor;
+        for (struct range_union *covered = union_of(walk, roles >> RANGE_ROLE_BITS);
+             covered != &walk->all; covered = covered->parent)
+            add_range(covered, start, length, roles);
+        add_range(&all, start, length, roles);
+    } while (++key < end && key->major < limit && !(key->minor & RANGE_IS_RUN));
+    walk->all = all;
+    return key;
 }
 
 static bool take_keys(void *context, const struct sort_key *keys, size_t count)
 {
     struct walk *walk = context;
-    for (const struct sort_key *key = keys; key < keys + count && !walk->strides.gave_up; key++) {
-        while (key->major >= walk->boundary && walk->boundary < UINT64_MAX &&
-               !walk->strides.gave_up)
+    for (const struct sort_key *key = keys; key < keys + count;) {
+        while (key->major >= walk->boundary && walk->boundary < UINT64_MAX && !walk->strides.gave_up)
             pass_boundary(walk);
-        if (strides_start_before(&walk->strides, key->major))
-            strides_take_before(&walk->strides, key->major);
-        uint32_t length = key->minor >> 32, tag = (uint32_t)key->minor >> RANGE_ROLE_BITS;
+        strides_take_before(&walk->strides, key->major);
+        if (walk->strides.gave_up)
+            return false;
         if (key->minor & RANGE_IS_RUN)
-            take_run(walk, key->major, length, tag);
+            take_run(walk, *key++);
         else
-            take_range(union_of(walk, tag), key->major, length, key->minor);
+            key = take_ranges(walk, MIN(walk->boundary, strides_next_start(&walk->strides)), key,
+                              keys + count);
     }
-    return !walk->strides.gave_up;
+    return true;
 }
 
 bool coverage_finish(struct coverage *coverage, struct range_union **unions, GError **error)

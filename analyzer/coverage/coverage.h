@@ -22,12 +22,10 @@ struct track {
 enum range_role {
     RANGE_COVERS = 1,
     RANGE_IS_READ = 2, /* counts among the distinct reads */
-    RANGE_IS_RUN = 4,  /* coverage.c's own */
-    RANGE_ROLE_BITS = 3,
 };
 enum {
     NO_TAG = 0, /* counts for its track alone */
-    TAG_LIMIT = 1 << (32 - RANGE_ROLE_BITS),
+    TAG_LIMIT = 1 << 29,
 };
 
 /* `count` accesses of `length` bytes, rising from `offset` by `step`. */
@@ -52,25 +50,8 @@ struct coverage_inlet {
 struct coverage_inlet coverage_inlet_open(struct coverage *coverage);
 void coverage_inlet_close(struct coverage_inlet *inlet);
 
-static inline void coverage_add_key(struct coverage_inlet *inlet, const struct track *track,
-                                    uint64_t offset, uint32_t length, uint32_t tag, unsigned roles)
-{
-    uint64_t minor = (uint64_t)length << 32 | tag << RANGE_ROLE_BITS | roles;
-    sorter_inlet_add(&inlet->spaces[track->space], (struct sort_key){track->base + offset, minor});
-}
-
-void coverage_add_any(struct coverage_inlet *inlet, const struct track *track,
-                      struct accesses accesses, uint32_t tag, unsigned roles);
-
-/* The same, with the usual case inline. */
-static inline void coverage_add(struct coverage_inlet *inlet, const struct track *track,
-                                struct accesses accesses, uint32_t tag, unsigned roles)
-{
-    if (accesses.count == 1 && accesses.length <= UINT32_MAX)
-        coverage_add_key(inlet, track, accesses.offset, accesses.length, tag, roles);
-    else
-        coverage_add_any(inlet, track, accesses, tag, roles);
-}
+void coverage_add(struct coverage_inlet *inlet, const struct track *track,
+                  const struct accesses *all, size_t count, uint32_t tag, unsigned roles);
 
 /*
  * Once all inlets are closed, fills in the tracks, and adds each range to the union that its tag

@@ -170,7 +170,7 @@ static void skip_periods(struct strides *strides, uint64_t limit)
     if (strides->gave_up || period > (limit - position) / FEWEST_PERIODS)
         return;
     mark_unions(strides);
-    for (position += period; strides_start_before(strides, position);)
+    for (position += period; strides_next_start(strides) < position;)
         take_load(strides);
 
     uint64_t times = count_like_periods(strides, position, period, limit);
@@ -190,7 +190,7 @@ static void skip_periods(struct strides *strides, uint64_t limit)
 /* Looking for a period costs a pass over the heap, so it waits for as many loads. */
 void strides_take_before(struct strides *strides, uint64_t limit)
 {
-    for (size_t taken = 0; strides_start_before(strides, limit); taken++) {
+    for (size_t taken = 0; strides_next_start(strides) < limit; taken++) {
         if (taken <= 2 * (size_t)strides->heap->len + 4) {
             take_load(strides);
         } else {

@@ -60,13 +60,6 @@ const struct metric *metric_named(const char *name)
     return metric;
 }
 
-void counts_add(struct report_counts *counts, const struct report_counts *more)
-{
-    for (unsigned i = 0; i < ROW_METRIC_COUNT; i++)
-        counts->of[i] += more->of[i];
-    counts->has_layout |= more->has_layout;
-}
-
 bool metric_applies(const struct metric *metric, const struct trace *trace,
                     const struct report_counts *counts)
 {

@@ -112,7 +112,13 @@ static inline void counts_add_portion(struct report_counts *counts, struct porti
 // clang-format on
 
 /* For the counts of different files; or for shares of the same row, before any union is known. */
-void counts_add(struct report_counts *counts, const struct report_counts *more);
+static inline void counts_add(struct report_counts *counts, const struct report_counts *more)
+{
+#pragma GCC unroll 32
+    for (unsigned i = 0; i < ROW_METRIC_COUNT; i++)
+        counts->of[i] += more->of[i];
+    counts->has_layout |= more->has_layout;
+}
 
 static inline uint64_t report_bytes(const struct report_counts *counts)
 {

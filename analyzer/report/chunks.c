@@ -86,7 +86,7 @@ void chunk_tally_add(const struct chunk_tally *tally, uint64_t *sums, struct cov
     sums[SUM_LOADS] += event->kind == EVENT_LOAD;
     sums[SUM_WHOLE_TOUCHES] += accesses.length == tally->blocks[piece->block].length;
     if (!sums[SUM_WHOLE_TOUCHES])
-        coverage_add(inlet, &tally->tracks[plane], accesses, NO_TAG, RANGE_COVERS);
+        coverage_add(inlet, &tally->tracks[plane], &accesses, 1, NO_TAG, RANGE_COVERS);
 }
 
 void chunk_tally_prefetch(const struct chunk_tally *tally, const uint64_t *sums, uint64_t offset)

@@ -1,8 +1,11 @@
 /* Adds events to one core's sums, and hands their ranges to the coverage. */
 #include "analyzer/report/tally.h"
 
+#include <string.h>
+
 enum {
-    PREFETCH_DISTANCE = 8
+    LONGEST_STREAK = 256,
+    PREFETCH_DISTANCE = 8,
 };
 
 /* A kind with no role touches no bytes: it counts in its row's sums, and nowhere else. */
@@ -80,55 +83,58 @@ static inline struct accesses take_within(struct accesses *rest, uint64_t room, 
     return taken;
 }
 
-static inline void touch_strip(const struct file_plan *plan, uint64_t *touched,
-                               struct accesses rest)
+static void touch_strip(const struct file_plan *plan, uint64_t *touched,
+                        const struct accesses *all, size_t count)
 {
-    uint64_t size = plan->strip->cell_size;
-    while (rest.count && rest.offset < plan->strip->size) {
-        /* A division would cost as much as all else that is done for an event. */
-        uint64_t cell = (unsigned __int128)rest.offset * plan->cells_per_byte >> 64;
-        cell += rest.offset - cell * size >= size;
-        bool straddles;
-        uint64_t room = size - (rest.offset - cell * size);
-        struct accesses taken = take_within(&rest, room, &straddles);
-        for (; taken.length > room; taken.length -= room, room = size)
-            touched[cell++] += room * taken.count;
-        touched[cell] += taken.length * taken.count;
+    const uint64_t size = plan->strip->cell_size, cells_per_byte = plan->cells_per_byte;
+    for (size_t i = 0; i < count; i++) {
+        for (struct accesses rest = all[i]; rest.count && rest.length;) {
+            /* A division would cost as much as all else that is done for an event. */
+            uint64_t cell = (unsigned __int128)rest.offset * cells_per_byte >> 64;
+            cell += rest.offset - cell * size >= size;
+            uint64_t room = size - (rest.offset - cell * size);
+            if (rest.count == 1 && rest.length <= room) {
+                touched[cell] += rest.length;
+                break;
+            }
+            struct accesses taken = take_within(&rest, room, &(bool){false});
+            for (; taken.length > room; taken.length -= room, room = size)
+                touched[cell++] += room * taken.count;
+            touched[cell] += taken.length * taken.count;
+        }
     }
 }
 
-/* `piece` is NULL without a layout; `are_new` is false for the rest of accesses that it cuts. */
+/* `are_new` is false for the rest of accesses that a boundary cuts. Returns the bin's tag. */
 __attribute__((always_inline)) static inline uint32_t
-add_sums(struct tally_part *part, const struct trace_event *event, struct accesses accesses,
-         const struct layout_piece *piece, bool are_new)
+add_piece(struct tally_part *part, const struct trace_event *event, struct accesses accesses,
+          const struct layout_piece *piece, bool are_new)
 {
     const struct file_plan *plan = &part->tally->files[event->file];
-    const uint32_t *names = piece ? plan->names : NULL;
+    const uint32_t *names = plan->names;
     struct bin *bin = bins_find(&part->bins, event, names ? names[piece->object] : 0,
                                 names ? names[piece->structure] : 0);
     struct portion portion = {event, are_new ? accesses.count : 0, accesses.length * accesses.count,
-                              piece ? piece->kind : LAYOUT_UNATTRIBUTED};
+                              piece->kind};
     counts_add_portion(&bin->counts, portion);
     counts_add_portion(&part->files[event->file].counts, portion);
-    if (piece)
-        bin->counts.has_layout = true;
-    if (piece && plan->chunks)
-        chunk_tally_add(plan->chunks, more_sums(part, event->file), &part->inlet, event, piece,
+    bin->counts.has_layout = true;
+    if (plan->chunks)
+        chunk_tally_add(plan->chunks, part->files[event->file].more, &part->inlet, event, piece,
                         accesses);
     return bin->tag;
 }
 
-__attribute__((always_inline)) static inline void add_ranges(struct tally_part *part,
-                                                             const struct trace_event *event,
-                                                             struct accesses accesses, uint32_t tag,
-                                                             unsigned roles)
+__attribute__((always_inline)) static inline void
+add_ranges(struct tally_part *part, const struct trace_event *event, const struct accesses *all,
+           size_t count, uint32_t tag, unsigned roles)
 {
     const struct file_plan *plan = &part->tally->files[event->file];
-    coverage_add(&part->inlet, &plan->all, accesses, tag, roles);
+    coverage_add(&part->inlet, &plan->all, all, count, tag, roles);
     if (plan->covered && !event->fills_buffer)
-        coverage_add_any(&part->inlet, plan->covered, accesses, tag + 1, roles & RANGE_COVERS);
+        coverage_add(&part->inlet, plan->covered, all, count, tag + 1, roles & RANGE_COVERS);
     if (plan->loaded && event->kind == EVENT_LOAD)
-        coverage_add_any(&part->inlet, plan->loaded, accesses, NO_TAG, roles);
+        coverage_add(&part->inlet, plan->loaded, all, count, NO_TAG, roles);
 }
 
 /* Neighbouring pieces of one bin are kept as one range. */
@@ -141,11 +147,11 @@ static void add_straddling(struct tally_part *part, const struct trace_event *ev
     struct accesses range = {whole.offset, 0, 0, 1};
     for (struct layout_piece piece; layout_next(&cursor, &piece); part->steps++) {
         struct accesses cut = {piece.offset, piece.length, 0, whole.count};
-        uint32_t tag = add_sums(part, event, cut, &piece, first_tag == NO_TAG);
+        uint32_t tag = add_piece(part, event, cut, &piece, first_tag == NO_TAG);
         if (first_tag == NO_TAG) {
             first_tag = tag;
         } else if (tag != last_tag) {
-            add_ranges(part, event, range, last_tag, RANGE_COVERS);
+            add_ranges(part, event, &range, 1, last_tag, RANGE_COVERS);
             range = (struct accesses){piece.offset, 0, 0, 1};
         }
         range.length += piece.length;
@@ -153,86 +159,117 @@ static void add_straddling(struct tally_part *part, const struct trace_event *ev
     }
     unsigned roles = ROLES[event->kind];
     if (range.offset != whole.offset) {
-        add_ranges(part, event, range, last_tag, RANGE_COVERS);
+        add_ranges(part, event, &range, 1, last_tag, RANGE_COVERS);
         roles &= ~RANGE_COVERS;
     }
     if (roles)
-        add_ranges(part, event, (struct accesses){whole.offset, whole.length, 0, 1}, first_tag,
+        add_ranges(part, event, &(struct accesses){whole.offset, whole.length, 0, 1}, 1, first_tag,
                    roles);
 }
 
-static void add_by_layout(struct tally_part *part, const struct trace_event *event,
-                          struct accesses rest)
+/* The steps are the pieces after each event's first. */
+static void add_by_layout(struct tally_part *part, const struct trace_event *events,
+                          const struct accesses *all, size_t count)
 {
-    const struct layout *layout = part->tally->files[event->file].layout;
-    for (; rest.count; part->steps++) {
-        bool straddles;
-        struct layout_piece piece = layout_at(layout, rest.offset);
-        struct accesses taken = take_within(&rest, piece.length, &straddles);
-        if (straddles)
-            add_straddling(part, event, taken);
-        else
-            add_ranges(part, event, taken, add_sums(part, event, taken, &piece, true),
-                       ROLES[event->kind]);
+    const struct file_plan *plan = &part->tally->files[events->file];
+    const uint64_t *sums = plan->chunks ? more_sums(part, events->file) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        /* Scattered accesses miss the processor's cache in a large layout, unless it is told. */
+        if (sums && i + PREFETCH_DISTANCE < count)
+            chunk_tally_prefetch(plan->chunks, sums, all[i + PREFETCH_DISTANCE].offset);
+        for (struct accesses rest = all[i]; rest.count; part->steps += rest.count > 0) {
+            bool straddles;
+            struct layout_piece piece = layout_at(plan->layout, rest.offset);
+            struct accesses taken = take_within(&rest, piece.length, &straddles);
+            if (straddles)
+                add_straddling(part, &events[i], taken);
+            else
+                add_ranges(part, &events[i], &taken, 1,
+                           add_piece(part, &events[i], taken, &piece, true), ROLES[events->kind]);
+        }
     }
+}
+
+static void add_sizes(struct size_bucket *sizes, const struct accesses *reads, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t length = reads[i].length;
+        struct size_bucket *size = &sizes[length ? 64 - __builtin_clzll(length) : 0];
+        size->reads++;
+        size->bytes += length;
+    }
+}
+
+static void add_streak(struct tally_part *part, const struct trace_event *events,
+                       const struct accesses *all, size_t count)
+{
+    const struct file_plan *plan = &part->tally->files[events->file];
+    bool is_runtime = !plan->all.file;
+    unsigned roles = is_runtime ? 0 : ROLES[events->kind];
+    if (roles & RANGE_IS_READ)
+        add_sizes(part->sizes, all, count);
+    if (roles && plan->strip && !events->fills_buffer)
+        touch_strip(plan, more_sums(part, events->file) + first_strip_sum(plan), all, count);
+    if (roles && plan->layout) {
+        add_by_layout(part, events, all, count);
+        return;
+    }
+    struct report_counts sums = {0};
+    for (size_t i = 0; i < count; i++)
+        counts_add_portion(&sums, (struct portion){&events[i], all[i].count,
+                                                   all[i].length * all[i].count, LAYOUT_UNATTRIBUTED});
+    counts_add(&part->files[events->file].counts, &sums);
+    if (is_runtime)
+        return;
+    struct bin *bin = bins_find(&part->bins, events, 0, 0);
+    counts_add(&bin->counts, &sums);
+    if (roles)
+        add_ranges(part, events, all, count, bin->tag, roles);
+}
+
+/* In everything from their files on. */
+static inline bool are_alike(const struct trace_event *a, const struct trace_event *b)
+{
+    _Static_assert(offsetof(struct trace_event, fills_buffer) + 1 == sizeof *a, "no padding");
+    size_t start = offsetof(struct trace_event, file);
+    return memcmp((const char *)a + start, (const char *)b + start, sizeof *a - start) == 0;
 }
 
 /* A program that still runs may have lengthened a run of loads since its trace was opened. */
-static bool clip_to_reach(struct accesses *accesses, uint64_t reach)
+static struct accesses within_reach(const struct trace_event *event, uint64_t reach)
 {
-    bool straddles = accesses->offset > reach;
-    if (!straddles)
-        *accesses = take_within(accesses, reach - accesses->offset, &straddles);
-    return !straddles;
+    struct accesses all = {event_lowest_offset(event), event->length, event_step(event),
+                           event->count};
+    if (all.offset > reach || all.length > reach - all.offset)
+        return (struct accesses){0, 0, 0, 1};
+    return event_extent(event) <= reach - all.offset
+               ? all
+               : take_within(&all, reach - all.offset, &(bool){false});
 }
 
-static inline void add_event(struct tally_part *part, const struct trace_event *event)
+/* Takes the first events that differ only in their ranges, and returns how many they are. */
+static size_t find_streak(const struct trace *trace, const struct trace_event *events, size_t count,
+                          struct accesses *restrict all)
 {
-    const struct file_plan *plan = &part->tally->files[event->file];
-    struct accesses accesses = {event_lowest_offset(event), event->length, event_step(event),
-                                event->count};
-    unsigned roles = ROLES[event->kind];
-    if (!plan->all.file) { /* a runtime file */
-        counts_add_portion(&part->files[event->file].counts,
-                           (struct portion){event, event->count, event_bytes(event), 0});
-        return;
+    const uint64_t reach = trace_file(trace, events->file)->reach;
+    size_t i = 0;
+    for (; i < count && are_alike(&events[i], events); i++) {
+        if (events[i].count == 1 && events[i].offset + events[i].length <= reach)
+            all[i] = (struct accesses){events[i].offset, events[i].length, 0, 1};
+        else
+            all[i] = within_reach(&events[i], reach);
     }
-    if (G_UNLIKELY(accesses.offset + event_extent(event) > plan->all.file->reach) &&
-        !clip_to_reach(&accesses, plan->all.file->reach))
-        return;
-    if (roles & RANGE_IS_READ) {
-        struct size_bucket *size =
-            &part->sizes[event->length ? 64 - __builtin_clzll(event->length) : 0];
-        size->reads++;
-        size->bytes += event->length;
-    }
-    if (plan->strip && roles && !event->fills_buffer)
-        touch_strip(plan, more_sums(part, event->file) + first_strip_sum(plan), accesses);
-    if (plan->layout && roles) {
-        add_by_layout(part, event, accesses);
-        return;
-    }
-    uint32_t tag = add_sums(part, event, accesses, NULL, true);
-    if (roles)
-        add_ranges(part, event, accesses, tag, roles);
-}
-
-/* Scattered accesses miss the processor's cache in a large layout, unless it is told ahead. */
-static inline void prefetch_block(struct tally_part *part, const struct trace_event *event)
-{
-    const struct file_plan *plan = &part->tally->files[event->file];
-    if (plan->chunks)
-        chunk_tally_prefetch(plan->chunks, more_sums(part, event->file), event->offset);
+    return i;
 }
 
 bool tally_add(void *state, const struct trace_event *events, size_t count)
 {
     struct tally_part *part = state;
     struct tally *tally = part->tally;
-    for (size_t i = 0; i < count; i++) {
-        if (i + PREFETCH_DISTANCE < count)
-            prefetch_block(part, &events[i + PREFETCH_DISTANCE]);
-        add_event(part, &events[i]);
+    struct accesses all[LONGEST_STREAK];
+    for (size_t length; count > 0; events += length, count -= length) {
+        length = find_streak(tally->report->trace, events, MIN(count, LONGEST_STREAK), all);
+        add_streak(part, events, all, length);
     }
     if (part->steps)
         tally->steps += part->steps;

@@ -30,12 +30,16 @@ static inline uint8_t *put_bytes(uint8_t *at, uint64_t value, unsigned size)
     return at + size;
 }
 
-static inline uint64_t get_bytes(const uint8_t **at, unsigned size)
+static inline uint64_t get_bytes(const uint8_t **at, size_t size)
 {
+    /* Past a run's end a size may be any four bits. */
+    static const uint64_t MASKS[16] = {
+        0,          0xff,         0xffff,         0xffffff,         0xffffffff,
+        0xffffffffff, 0xffffffffffff, 0xffffffffffffff, UINT64_MAX};
     uint64_t value;
     memcpy(&value, *at, sizeof value);
     *at += size;
-    return GUINT64_FROM_LE(value) & ((1ULL << 4 * size << 4 * size) - 1);
+    return GUINT64_FROM_LE(value) & MASKS[size];
 }
 
 /* Each returns where the next key starts. */
@@ -43,8 +47,9 @@ static inline uint8_t *key_pack(uint8_t *at, struct sort_key last, struct sort_k
 {
     uint64_t rise = key.major - last.major, change = key.minor ^ last.minor;
     uint8_t *sizes = at;
-    *sizes = bytes_needed(rise);
-    at = put_bytes(at + 1, rise, bytes_needed(rise));
+    unsigned size = bytes_needed(rise | 1);
+    *sizes = size;
+    at = put_bytes(at + 1, rise, size);
     if (!change)
         return at;
     unsigned high = MIN(bytes_needed(change >> 32), 3),
@@ -55,7 +60,7 @@ static inline uint8_t *key_pack(uint8_t *at, struct sort_key last, struct sort_k
 
 static inline const uint8_t *key_unpack(const uint8_t *at, struct sort_key *key)
 {
-    unsigned sizes = *at++;
+    size_t sizes = *at++;
     key->major += get_bytes(&at, sizes & 15);
     if (sizes >> 4) {
         key->minor ^= get_bytes(&at, half_size(sizes >> 4 & 3)) << 32;

@@ -3,19 +3,20 @@
 
 enum {
     INSERTION_SIZE = 32,
-    MOST_DIGIT_BITS = 11,
+    SMALL_COUNT = 512, /* for which wide digits have too many counters */
+    NARROW_DIGIT = 6,
+    WIDE_DIGIT = 11,
 };
 
-/* The bits that one round sorts by. */
-struct prefix {
-    bool of_minor; /* once the majors are all equal */
-    uint64_t least;
-    unsigned shift;
+/* Stretches the values that one round sorts by over 64 bits, so that digits have fixed places. */
+struct scale {
+    size_t field; /* `major`, or `minor` once those are all equal */
+    uint64_t least, factor;
 };
 
-static inline uint64_t prefix_of(struct prefix prefix, const struct sort_key *key)
+static inline uint64_t scaled(struct scale scale, const struct sort_key *key)
 {
-    return ((prefix.of_minor ? key->minor : key->major) - prefix.least) >> prefix.shift;
+    return (G_STRUCT_MEMBER(uint64_t, key, scale.field) - scale.least) * scale.factor;
 }
 
 static void insertion_sort(struct sort_key *keys, size_t count)
@@ -38,41 +39,44 @@ static inline size_t find_descent(const struct sort_key *keys, size_t at, size_t
     return at;
 }
 
-static struct prefix choose_prefix(const struct sort_key *keys, size_t count, unsigned bits,
-                                   bool of_minor)
+/* The keys are not all equal. */
+static struct scale choose_scale(const struct sort_key *keys, size_t count, size_t field)
 {
     uint64_t least = UINT64_MAX, most = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        uint64_t value = of_minor ? keys[i].minor : keys[i].major;
-        least = MIN(least, value);
-        most = MAX(most, value);
+        least = MIN(least, G_STRUCT_MEMBER(uint64_t, &keys[i], field));
+        most = MAX(most, G_STRUCT_MEMBER(uint64_t, &keys[i], field));
     }
-    if (least == most && !of_minor)
-        return choose_prefix(keys, count, bits, true);
-    unsigned length = 64 - __builtin_clzll((most - least) | 1);
-    return (struct prefix){of_minor, least, length > bits ? length - bits : 0};
+    if (least == most)
+        return choose_scale(keys, count, offsetof(struct sort_key, minor));
+    return (struct scale){field, least, UINT64_MAX / (most - least)};
 }
 
-static void sort_by_prefix(struct sort_key *keys, size_t count, struct sort_key *scratch,
-                           struct prefix prefix, unsigned digit_bits)
+__attribute__((always_inline)) static inline void
+sort_by_digits(struct sort_key *keys, size_t count, struct sort_key *scratch, struct scale scale,
+               const unsigned bits)
 {
-    uint32_t mask = (1U << digit_bits) - 1, low[1 << MOST_DIGIT_BITS], high[1 << MOST_DIGIT_BITS];
-    for (uint32_t digit = 0; digit <= mask; digit++)
+    const unsigned mask = (1U << bits) - 1, high_shift = 64 - bits, low_shift = 64 - 2 * bits;
+    uint32_t low[1 << WIDE_DIGIT], high[1 << WIDE_DIGIT];
+    for (unsigned digit = 0; digit <= mask; digit++)
         low[digit] = high[digit] = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        uint64_t value = prefix_of(prefix, &keys[i]);
-        low[value & mask]++;
-        high[value >> digit_bits]++;
+        uint64_t value = scaled(scale, &keys[i]);
+        low[value >> low_shift & mask]++;
+        high[value >> high_shift]++;
     }
-    for (uint32_t digit = 1; digit <= mask; digit++) {
+    for (unsigned digit = 1; digit <= mask; digit++) {
         low[digit] += low[digit - 1];
         high[digit] += high[digit - 1];
     }
+#pragma GCC unroll 4
     for (size_t i = count; i-- > 0;)
-        scratch[--low[prefix_of(prefix, &keys[i]) & mask]] = keys[i];
-    prefix.shift += digit_bits;
+        scratch[--low[scaled(scale, &keys[i]) >> low_shift & mask]] = keys[i];
+#pragma GCC unroll 4
     for (size_t i = count; i-- > 0;)
-        keys[--high[prefix_of(prefix, &scratch[i])]] = scratch[i];
+        keys[--high[scaled(scale, &scratch[i]) >> high_shift]] = scratch[i];
 }
 
 void keys_sort(struct sort_key *keys, size_t count, struct sort_key *scratch)
@@ -84,16 +88,19 @@ void keys_sort(struct sort_key *keys, size_t count, struct sort_key *scratch)
     }
     if (find_descent(keys, 1, count) == count)
         return;
-    unsigned digit_bits = MIN(g_bit_storage(count) / 2 + 2, MOST_DIGIT_BITS);
-    struct prefix prefix = choose_prefix(keys, count, 2 * digit_bits, false);
-    sort_by_prefix(keys, count, scratch, prefix, digit_bits);
+    struct scale scale = choose_scale(keys, count, offsetof(struct sort_key, major));
+    if (count <= SMALL_COUNT)
+        sort_by_digits(keys, count, scratch, scale, NARROW_DIGIT);
+    else
+        sort_by_digits(keys, count, scratch, scale, WIDE_DIGIT);
 
+    unsigned shift = 64 - 2 * (count <= SMALL_COUNT ? NARROW_DIGIT : WIDE_DIGIT);
     for (size_t end = 1; (end = find_descent(keys, end, count)) < count;) {
-        uint64_t shared = prefix_of(prefix, &keys[end]);
+        uint64_t digits = scaled(scale, &keys[end]) >> shift;
         size_t start = end - 1;
-        while (start > 0 && prefix_of(prefix, &keys[start - 1]) == shared)
+        while (start > 0 && scaled(scale, &keys[start - 1]) >> shift == digits)
             start--;
-        while (end < count && prefix_of(prefix, &keys[end]) == shared)
+        while (end < count && scaled(scale, &keys[end]) >> shift == digits)
             end++;
         keys_sort(keys + start, end - start, scratch);
     }

@@ -17,6 +17,7 @@ struct outlet {
     struct sink sink;
     void **parts; /* one for each core; or NULL for a sink that takes turns */
     struct turns turns;
+    bool takes_all;
 };
 
 struct pass {
@@ -88,7 +89,7 @@ static void work(void *context, unsigned core)
         for (unsigned i = 0; i < pass->outlets->len; i++) {
             struct outlet *outlet = pass_outlet(pass, i);
             size_t kept = count;
-            const struct trace_event *chosen = events_select(
+            const struct trace_event *chosen = outlet->takes_all ? events : events_select(
                 outlet->sink.selection, outlet->sink.with_runtime, events, &kept, spare);
             feed(pass, outlet, core, batch, chosen, kept);
         }
@@ -109,6 +110,7 @@ static bool run_pass(const struct scan *scan, enum event_order order, bool with_
         struct outlet outlet = {.sink = *scan_sink(scan, i)};
         if (outlet.sink.order != order && (outlet.sink.order || !with_unordered))
             continue;
+        outlet.takes_all = selection_takes_all(outlet.sink.selection, outlet.sink.with_runtime);
         if (outlet.sink.split)
             outlet.parts = g_new(void *, cores);
         else if (!pass.shared_reader)

@@ -16,7 +16,7 @@
 
 enum {
     RUN_SIZE = 64 << 10, /* keys */
-    SLICE_SIZE = 24 << 10,
+    SLICE_SIZE = 16 << 10,
     KEYS_FROM_EACH_RUN = 16, /* with very many runs, a slice grows to take this many */
     SAMPLE_STEP = 512,
     LARGEST_WINDOW = 64 << 10,
@@ -180,7 +180,7 @@ static void take_from_run(struct sorter *sorter, struct run *run, struct sort_ke
         do {
             *to++ = key;
             at = key_unpack(at, &key);
-        } while (to < end && !key_precedes(last, key));
+        } while (to < end && key.major < last.major);
         run->next = key;
         run->at = at;
         run->left -= to - start;

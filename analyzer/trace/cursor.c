@@ -217,29 +217,31 @@ static inline bool take_read(struct cursor *cursor, struct trace_event *event)
  * The usual case, in a loop that keeps its state in registers: further reads that differ from
  * events[-1] only in time and range. Returns how many it made.
  */
-static size_t take_like_reads(struct cursor *cursor, struct trace_event *events, size_t room)
+G_GNUC_NO_INLINE static size_t take_like_reads(struct cursor *cursor, struct trace_event *events,
+                                               size_t room)
 {
-    const struct trace_event model = events[-1];
-    const uint8_t *at = cursor->at, *end = cursor->end;
-    const struct image *image = cursor->image;
-    struct trace_read last = cursor->last;
-    size_t count = 0;
-    for (; count < room && end - at >= TRACE_READ_WINDOW && trace_read_is_like_last(at); count++) {
-        struct trace_read read = last;
-        const uint8_t *next = trace_read_decode(at, &read);
-        if (read.offset + read.length < read.offset)
+    struct trace_event model = events[-1], *event = events;
+    model.estimated = false;
+    const uint8_t *at = cursor->at;
+    const uint64_t clock_shift = cursor->image->clock_shift;
+    struct trace_read read = cursor->last;
+    /* No such record is longer than the window, and values near 2^64 are left to take_read. */
+    const struct trace_event *end = events + MIN(room, bytes_held(cursor) / TRACE_READ_WINDOW);
+    for (; event < end && trace_read_is_like_last(at); event++) {
+        struct trace_read next = read;
+        const uint8_t *after = trace_read_decode_range(at, &next);
+        if ((int64_t)(next.offset | next.length | (next.time_ns + clock_shift)) < 0)
             break;
-        events[count] = model;
-        events[count].time_ns = image_time(image, read.time_ns);
-        events[count].offset = read.offset;
-        events[count].length = read.length;
-        events[count].estimated = read.estimated;
-        last = read;
-        at = next;
+        memcpy(event, &model, sizeof model);
+        event->time_ns = next.time_ns + clock_shift;
+        event->offset = next.offset;
+        event->length = next.length;
+        read = next;
+        at = after;
     }
     cursor->at = at;
-    cursor->last = last;
-    return count;
+    cursor->last = read;
+    return event - events;
 }
 
 static bool finish_load(struct cursor *cursor, struct trace_event *event, uint32_t file_id,

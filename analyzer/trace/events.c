@@ -63,6 +63,16 @@ const char *trace_call_name(uint8_t call)
     return call < G_N_ELEMENTS(NAMES) ? NAMES[call] : "unknown";
 }
 
+bool selection_takes_all(const struct trace_selection *selection, bool with_runtime)
+{
+    const struct trace *trace = selection->trace;
+    for (unsigned i = 0; i < trace->files->len; i++)
+        if (selection->files[i] > (with_runtime ? PATH_RUNTIME : PATH_KEPT))
+            return false;
+    return !selection->windows && !memchr(selection->phases, false, trace->phases->len) &&
+           (!trace->processes->len || !memchr(selection->processes, false, trace->processes->len));
+}
+
 static inline bool is_selected(const struct trace_selection *selection, uint8_t last_verdict,
                                const struct trace_event *event)
 {

@@ -97,6 +97,8 @@ struct sink {
     bool (*finish)(void *state, GError **error); /* optional */
 };
 
+bool selection_takes_all(const struct trace_selection *selection, bool with_runtime);
+
 /* The events that a selection takes: these, if that is all, or copies in `spare`. Sets *count. */
 const struct trace_event *events_select(const struct trace_selection *selection, bool with_runtime,
                                         const struct trace_event *events, size_t *count,

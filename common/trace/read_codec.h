@@ -89,34 +89,42 @@ static inline uint8_t *trace_read_encode(uint8_t *record, struct trace_read *las
     return at;
 }
 
-static inline uint64_t trace_take(const uint8_t **at, unsigned size, uint64_t absent)
+/* Without a branch, since sizes vary at random. A size of 7 stands for 8. */
+static inline uint64_t trace_take(const uint8_t **at, size_t size, uint64_t absent)
 {
-    /* Without a branch, since sizes vary at random. */
-    uint64_t value = *(const trace_unaligned_u64 *)*at;
-    *at += size;
-    uint64_t mask = (1ULL << 4 * size << 4 * size) - 1;
-    return (value & mask) | (absent & -(uint64_t)(size == 0));
+    static const uint64_t MASKS[] = {0,          0xff,         0xffff,         0xffffff,
+                                     0xffffffff, 0xffffffffff, 0xffffffffffff, UINT64_MAX};
+    static const uint8_t SIZES[] = {0, 1, 2, 3, 4, 5, 6, 8};
+    uint64_t value = *(const trace_unaligned_u64 *)*at & MASKS[size];
+    *at += SIZES[size];
+    return value | (absent & -(uint64_t)(size == 0));
 }
 
-/* Whether the record is a read with the last one's file, stack and call. */
+/* Whether the record is an exact read with the last one's file, stack and call. */
 static inline bool trace_read_is_like_last(const uint8_t *record)
 {
-    return record[0] & TRACE_TAG_READ && !(record[1] & 0x1f);
+    return (record[0] & 0xc0) == TRACE_TAG_READ && !(record[1] & 0x1f);
+}
+
+/* Turns the last read's time and range into this one's, and returns where those fields end. */
+static inline const uint8_t *trace_read_decode_range(const uint8_t *record, struct trace_read *read)
+{
+    size_t first = record[0], second = record[1];
+    const uint8_t *at = record + 2;
+    read->time_ns += trace_take(&at, first >> 3 & 7, 0);
+    uint64_t zigzag = trace_take(&at, first & 7, 0);
+    read->offset += read->length + (zigzag >> 1 ^ -(zigzag & 1));
+    if (second >> 5)
+        read->length = trace_take(&at, second >> 5, 0);
+    return at;
 }
 
 /* Turns `read` from the last read into this one, and returns the record's end. */
-__attribute__((always_inline)) static inline const uint8_t *
-trace_read_decode(const uint8_t *record, struct trace_read *read)
+static inline const uint8_t *trace_read_decode(const uint8_t *record, struct trace_read *read)
 {
-    unsigned first = record[0], second = record[1];
-    const uint8_t *at = record + 2;
-    read->estimated = first >> 6 & 1;
-    read->time_ns += trace_take(&at, trace_wide_size(first >> 3 & 7), 0);
-    uint64_t zigzag = trace_take(&at, trace_wide_size(first & 7), 0);
-    read->offset += read->length + (zigzag >> 1 ^ -(zigzag & 1));
-    read->length = trace_take(&at, trace_wide_size(second >> 5), read->length);
-    if (trace_read_is_like_last(record))
-        return at;
+    unsigned second = record[1];
+    const uint8_t *at = trace_read_decode_range(record, read);
+    read->estimated = record[0] >> 6 & 1;
     read->file = trace_take(&at, trace_id_size(second >> 3 & 3), read->file);
     read->stack = trace_take(&at, trace_id_size(second >> 1 & 3), read->stack);
     read->call = trace_take(&at, second & 1, read->call);
