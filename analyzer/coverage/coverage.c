@@ -10,6 +10,7 @@
 
 enum {
     LONGEST_RUN_TO_EXPAND = 3,
+    SPARE_INLETS = 4,
     RANGE_IS_RUN = 4, /* one more role */
     RANGE_ROLE_BITS = 3,
 };
@@ -86,7 +87,9 @@ void coverage_add_track(struct coverage *coverage, struct track *track)
 
 struct coverage_inlet coverage_inlet_open(struct coverage *coverage)
 {
-    struct sorter_inlet *spaces = g_new0(struct sorter_inlet, coverage->sorters->len);
+    /* The spare ones keep different cores' inlets out of one cache line. */
+    struct sorter_inlet *spaces =
+        g_new0(struct sorter_inlet, coverage->sorters->len + SPARE_INLETS);
     for (unsigned i = 0; i < coverage->sorters->len; i++)
         spaces[i].sorter = coverage->sorters->pdata[i];
     return (struct coverage_inlet){.coverage = coverage, .spaces = spaces};
@@ -113,7 +116,8 @@ static const struct run_shape *find_shape(struct coverage *coverage, struct run_
     return known;
 }
 
-static inline struct sort_key key_of(uint64_t position, uint32_t length, uint32_t tag, unsigned roles)
+static inline struct sort_key key_of(uint64_t position, uint32_t length, uint32_t tag,
+                                     unsigned roles)
 {
     return (struct sort_key){position, (uint64_t)length << 32 | tag << RANGE_ROLE_BITS | roles};
 }
@@ -123,7 +127,8 @@ static void add_large(struct coverage_inlet *inlet, const struct track *track, s
 {
     struct sorter_inlet *keys = &inlet->spaces[track->space];
     if (roles & RANGE_IS_READ)
-        sorter_inlet_add(keys, key_of(track->base + run.offset, MIN(run.length, UINT32_MAX), tag, RANGE_IS_READ));
+        sorter_inlet_add(keys, key_of(track->base + run.offset, MIN(run.length, UINT32_MAX), tag,
+                                      RANGE_IS_READ));
     if (!(roles & RANGE_COVERS))
         return;
     if (run.step <= run.length)
@@ -132,13 +137,14 @@ static void add_large(struct coverage_inlet *inlet, const struct track *track, s
     if (run.count <= LONGEST_RUN_TO_EXPAND && run.length <= UINT32_MAX) {
         for (uint64_t i = 0; i < run.count; i++)
             sorter_inlet_add(keys, key_of(track->base + run.offset + i * run.step, run.length, tag,
-                             RANGE_COVERS));
+                                          RANGE_COVERS));
         return;
     }
     struct run_shape shape = {run.length, run.step, tag, 0};
     if (!inlet->last_shape || !same_shape(inlet->last_shape, &shape))
         inlet->last_shape = find_shape(inlet->coverage, shape);
-    sorter_inlet_add(keys, key_of(track->base + run.offset, run.count, inlet->last_shape->number, RANGE_IS_RUN));
+    sorter_inlet_add(
+        keys, key_of(track->base + run.offset, run.count, inlet->last_shape->number, RANGE_IS_RUN));
 }
 
 void coverage_add(struct coverage_inlet *inlet, const struct track *track,
@@ -258,7 +264,8 @@ static bool take_keys(void *context, const struct sort_key *keys, size_t count)
 {
     struct walk *walk = context;
     for (const struct sort_key *key = keys; key < keys + count;) {
-        while (key->major >= walk->boundary && walk->boundary < UINT64_MAX && !walk->strides.gave_up)
+        while (key->major >= walk->boundary && walk->boundary < UINT64_MAX &&
+               !walk->strides.gave_up)
             pass_boundary(walk);
         strides_take_before(&walk->strides, key->major);
         if (walk->strides.gave_up)

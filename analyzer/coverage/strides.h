@@ -48,7 +48,8 @@ void strides_add(struct strides *strides, struct strided_run run);
 /* UINT64_MAX if no run is under way. */
 static inline uint64_t strides_next_start(const struct strides *strides)
 {
-    return strides->heap->len ? g_array_index(strides->heap, struct strided_run, 0).start : UINT64_MAX;
+    return strides->heap->len ? g_array_index(strides->heap, struct strided_run, 0).start
+                              : UINT64_MAX;
 }
 
 /* Adds the loads that start before `limit` to their unions, unless it gives up. */

@@ -150,13 +150,8 @@ void layout_numbers(const struct layout *layout, const struct layout_block *bloc
         g_array_index(numbers, uint64_t, i) = varint_take(&from);
 }
 
-size_t layout_block_near(const struct layout *layout, uint64_t offset)
-{
-    uint64_t slot = offset >> layout->slot_shift;
-    return slot < layout->slot_count ? layout->slots[slot] : layout->blocks->len;
-}
-
-struct layout_cursor layout_split(const struct layout *layout, uint64_t offset, uint64_t length)
+/* The first block that ends past `offset`, or the count of blocks. */
+static inline size_t find_block(const struct layout *layout, uint64_t offset)
 {
     const struct layout_block *blocks = layout_blocks(layout);
     uint64_t slot = offset >> layout->slot_shift;
@@ -164,19 +159,31 @@ struct layout_cursor layout_split(const struct layout *layout, uint64_t offset, 
     size_t high = slot < layout->slot_count ? layout->slots[slot + 1] : low;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (end_of(&blocks[middle]) <= offset)
-            low = middle + 1;
-        else
-            high = middle;
+        bool is_later = end_of(&blocks[middle]) <= offset;
+        low = is_later ? middle + 1 : low;
+        high = is_later ? high : middle;
     }
-    return (struct layout_cursor){layout, low, offset, offset + room_after(offset, length)};
+    return low;
 }
 
-static struct layout_piece background_piece(const struct layout *layout, uint64_t offset,
-                                            uint64_t end)
+struct layout_cursor layout_split(const struct layout *layout, uint64_t offset, uint64_t length)
 {
+    return (struct layout_cursor){layout, find_block(layout, offset), offset,
+                                  offset + room_after(offset, length)};
+}
+
+/* `next` is find_block's answer for `offset`. */
+static inline struct layout_piece piece_from(const struct layout *layout, size_t next,
+                                             uint64_t offset, uint64_t end)
+{
+    const struct layout_block *block =
+        next < layout->blocks->len ? &layout_blocks(layout)[next] : NULL;
+    if (block && block->offset <= offset)
+        return (struct layout_piece){offset,        MIN(end, end_of(block)) - offset,
+                                     next,          block->structure,
+                                     block->object, block->kind};
     return (struct layout_piece){.offset = offset,
-                                 .length = end - offset,
+                                 .length = (block ? MIN(end, block->offset) : end) - offset,
                                  .block = LAYOUT_NO_BLOCK,
                                  .structure = layout->background_structure,
                                  .kind = layout->background_kind};
@@ -186,32 +193,15 @@ bool layout_next(struct layout_cursor *cursor, struct layout_piece *piece)
 {
     if (cursor->offset >= cursor->end)
         return false;
-    const struct layout *layout = cursor->layout;
-    const struct layout_block *block = cursor->next_block < layout->blocks->len
-                                           ? &layout_blocks(layout)[cursor->next_block]
-                                           : NULL;
-    if (block && block->offset <= cursor->offset) {
-        uint64_t end = MIN(cursor->end, block->offset + block->length);
-        *piece = (struct layout_piece){.offset = cursor->offset,
-                                       .length = end - cursor->offset,
-                                       .block = cursor->next_block++,
-                                       .structure = block->structure,
-                                       .object = block->object,
-                                       .kind = block->kind};
-    } else {
-        uint64_t end = block ? MIN(cursor->end, block->offset) : cursor->end;
-        *piece = background_piece(layout, cursor->offset, end);
-    }
+    *piece = piece_from(cursor->layout, cursor->next_block, cursor->offset, cursor->end);
+    cursor->next_block += piece->block != LAYOUT_NO_BLOCK;
     cursor->offset += piece->length;
     return true;
 }
 
 struct layout_piece layout_at(const struct layout *layout, uint64_t offset)
 {
-    struct layout_cursor cursor = layout_split(layout, offset, UINT64_MAX);
-    struct layout_piece piece = background_piece(layout, offset, offset);
-    layout_next(&cursor, &piece);
-    return piece;
+    return piece_from(layout, find_block(layout, offset), offset, UINT64_MAX);
 }
 
 void layout_find_gaps(const struct layout *layout, uint64_t offset, uint64_t length, GArray *gaps)

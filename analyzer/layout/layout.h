@@ -125,7 +125,11 @@ struct layout_cursor layout_split(const struct layout *layout, uint64_t offset, 
 bool layout_next(struct layout_cursor *cursor, struct layout_piece *piece);
 
 /* Where a search for `offset` starts, up to the count of blocks; for fetching memory ahead. */
-size_t layout_block_near(const struct layout *layout, uint64_t offset);
+static inline size_t layout_block_near(const struct layout *layout, uint64_t offset)
+{
+    uint64_t slot = offset >> layout->slot_shift;
+    return slot < layout->slot_count ? layout->slots[slot] : layout->blocks->len;
+}
 
 /* The piece from `offset` to the next boundary. */
 struct layout_piece layout_at(const struct layout *layout, uint64_t offset);

@@ -6,6 +6,10 @@
 
 #include "analyzer/formats/format.h"
 
+enum {
+    CACHED_BLOCKS = 4096
+};
+
 enum plane {
     USES,
     FILLS,
@@ -71,10 +75,10 @@ static bool is_read_ahead(const struct chunk_tally *tally, const struct trace_ev
 
 void chunk_tally_add(const struct chunk_tally *tally, uint64_t *sums, struct coverage_inlet *inlet,
                      const struct trace_event *event, const struct layout_piece *piece,
-                     struct accesses accesses)
+                     const struct accesses *accesses)
 {
     enum plane plane = event->fills_buffer ? FILLS : USES;
-    uint64_t bytes = accesses.length * accesses.count;
+    uint64_t bytes = accesses->length * accesses->count;
     sums += plane * tally->plane_size;
     sums[SUMS_OF_BLOCK * tally->block_count + piece->object] += bytes;
     if (piece->kind != LAYOUT_RAW || piece->block == LAYOUT_NO_BLOCK || !bytes ||
@@ -84,20 +88,21 @@ void chunk_tally_add(const struct chunk_tally *tally, uint64_t *sums, struct cov
     sums += SUMS_OF_BLOCK * piece->block;
     sums[SUM_BYTES] += bytes;
     sums[SUM_LOADS] += event->kind == EVENT_LOAD;
-    sums[SUM_WHOLE_TOUCHES] += accesses.length == tally->blocks[piece->block].length;
+    sums[SUM_WHOLE_TOUCHES] += accesses->length == tally->blocks[piece->block].length;
     if (!sums[SUM_WHOLE_TOUCHES])
-        coverage_add(inlet, &tally->tracks[plane], &accesses, 1, NO_TAG, RANGE_COVERS);
+        coverage_add(inlet, &tally->tracks[plane], accesses, 1, NO_TAG, RANGE_COVERS);
 }
 
-void chunk_tally_prefetch(const struct chunk_tally *tally, const uint64_t *sums, uint64_t offset)
+void chunk_tally_prefetch(const struct chunk_tally *tally, const uint64_t *sums,
+                          const struct accesses *all, size_t count)
 {
-    size_t block = layout_block_near(tally->layout, offset);
-    if (block + 2 >= tally->block_count)
-        return;
-    __builtin_prefetch(&tally->blocks[block]);
-    __builtin_prefetch(&tally->blocks[block + 2]);
-    __builtin_prefetch(&sums[SUMS_OF_BLOCK * block], 1);
-    __builtin_prefetch(&sums[SUMS_OF_BLOCK * (block + 2)], 1);
+    for (size_t i = 0; tally->block_count > CACHED_BLOCKS && i < count; i++) {
+        size_t block = MIN(layout_block_near(tally->layout, all[i].offset), tally->block_count - 3);
+        __builtin_prefetch(&tally->blocks[block], 0, 2);
+        __builtin_prefetch(&tally->blocks[block + 2], 0, 2);
+        __builtin_prefetch(&sums[SUMS_OF_BLOCK * block], 0, 2);
+        __builtin_prefetch(&sums[SUMS_OF_BLOCK * (block + 2)], 0, 2);
+    }
 }
 
 static struct chunk_use use_of_block(const struct chunk_tally *tally, const uint64_t *sums,

@@ -14,10 +14,11 @@ size_t chunk_tally_sum_count(const struct chunk_tally *tally);
 /* The accesses are those of the event that lie within the piece's block. */
 void chunk_tally_add(const struct chunk_tally *tally, uint64_t *sums, struct coverage_inlet *inlet,
                      const struct trace_event *event, const struct layout_piece *piece,
-                     struct accesses accesses);
+                     const struct accesses *accesses);
 
-/* Starts fetching the memory that an access at `offset` will need. */
-void chunk_tally_prefetch(const struct chunk_tally *tally, const uint64_t *sums, uint64_t offset);
+/* Scattered accesses miss the processor's cache in a large layout, unless it is told ahead. */
+void chunk_tally_prefetch(const struct chunk_tally *tally, const uint64_t *sums,
+                          const struct accesses *all, size_t count);
 
 /* Once the coverage is finished: appends a struct chunk_use for each object with a touched chunk.
  */

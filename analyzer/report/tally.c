@@ -4,8 +4,7 @@
 #include <string.h>
 
 enum {
-    LONGEST_STREAK = 256,
-    PREFETCH_DISTANCE = 8,
+    LONGEST_STREAK = 256
 };
 
 /* A kind with no role touches no bytes: it counts in its row's sums, and nowhere else. */
@@ -74,7 +73,7 @@ void tally_merge(void *state, void *other)
  */
 static inline struct accesses take_within(struct accesses *rest, uint64_t room, bool *straddles)
 {
-    struct accesses taken = *rest;
+    struct accesses taken = {rest->offset, rest->length, rest->step, rest->count};
     *straddles = rest->length > room;
     if (rest->step && rest->count > 1)
         taken.count = *straddles ? 1 : MIN(rest->count - 1, (room - rest->length) / rest->step) + 1;
@@ -83,8 +82,8 @@ static inline struct accesses take_within(struct accesses *rest, uint64_t room, 
     return taken;
 }
 
-static void touch_strip(const struct file_plan *plan, uint64_t *touched,
-                        const struct accesses *all, size_t count)
+static void touch_strip(const struct file_plan *plan, uint64_t *touched, const struct accesses *all,
+                        size_t count)
 {
     const uint64_t size = plan->strip->cell_size, cells_per_byte = plan->cells_per_byte;
     for (size_t i = 0; i < count; i++) {
@@ -107,15 +106,15 @@ static void touch_strip(const struct file_plan *plan, uint64_t *touched,
 
 /* `are_new` is false for the rest of accesses that a boundary cuts. Returns the bin's tag. */
 __attribute__((always_inline)) static inline uint32_t
-add_piece(struct tally_part *part, const struct trace_event *event, struct accesses accesses,
+add_piece(struct tally_part *part, const struct trace_event *event, const struct accesses *accesses,
           const struct layout_piece *piece, bool are_new)
 {
     const struct file_plan *plan = &part->tally->files[event->file];
     const uint32_t *names = plan->names;
     struct bin *bin = bins_find(&part->bins, event, names ? names[piece->object] : 0,
                                 names ? names[piece->structure] : 0);
-    struct portion portion = {event, are_new ? accesses.count : 0, accesses.length * accesses.count,
-                              piece->kind};
+    struct portion portion = {event, are_new ? accesses->count : 0,
+                              accesses->length * accesses->count, piece->kind};
     counts_add_portion(&bin->counts, portion);
     counts_add_portion(&part->files[event->file].counts, portion);
     bin->counts.has_layout = true;
@@ -147,7 +146,7 @@ static void add_straddling(struct tally_part *part, const struct trace_event *ev
     struct accesses range = {whole.offset, 0, 0, 1};
     for (struct layout_piece piece; layout_next(&cursor, &piece); part->steps++) {
         struct accesses cut = {piece.offset, piece.length, 0, whole.count};
-        uint32_t tag = add_piece(part, event, cut, &piece, first_tag == NO_TAG);
+        uint32_t tag = add_piece(part, event, &cut, &piece, first_tag == NO_TAG);
         if (first_tag == NO_TAG) {
             first_tag = tag;
         } else if (tag != last_tag) {
@@ -169,23 +168,22 @@ static void add_straddling(struct tally_part *part, const struct trace_event *ev
 
 /* The steps are the pieces after each event's first. */
 static void add_by_layout(struct tally_part *part, const struct trace_event *events,
-                          const struct accesses *all, size_t count)
+                          struct accesses *all, size_t count)
 {
     const struct file_plan *plan = &part->tally->files[events->file];
-    const uint64_t *sums = plan->chunks ? more_sums(part, events->file) : NULL;
+    if (plan->chunks)
+        chunk_tally_prefetch(plan->chunks, more_sums(part, events->file), all, count);
     for (size_t i = 0; i < count; i++) {
-        /* Scattered accesses miss the processor's cache in a large layout, unless it is told. */
-        if (sums && i + PREFETCH_DISTANCE < count)
-            chunk_tally_prefetch(plan->chunks, sums, all[i + PREFETCH_DISTANCE].offset);
-        for (struct accesses rest = all[i]; rest.count; part->steps += rest.count > 0) {
+        /* In place, since a copy of what was just stored stalls the processor. */
+        for (struct accesses *rest = &all[i]; rest->count; part->steps += rest->count > 0) {
             bool straddles;
-            struct layout_piece piece = layout_at(plan->layout, rest.offset);
-            struct accesses taken = take_within(&rest, piece.length, &straddles);
+            struct layout_piece piece = layout_at(plan->layout, rest->offset);
+            struct accesses taken = take_within(rest, piece.length, &straddles);
             if (straddles)
                 add_straddling(part, &events[i], taken);
             else
                 add_ranges(part, &events[i], &taken, 1,
-                           add_piece(part, &events[i], taken, &piece, true), ROLES[events->kind]);
+                           add_piece(part, &events[i], &taken, &piece, true), ROLES[events->kind]);
         }
     }
 }
@@ -201,7 +199,7 @@ static void add_sizes(struct size_bucket *sizes, const struct accesses *reads, s
 }
 
 static void add_streak(struct tally_part *part, const struct trace_event *events,
-                       const struct accesses *all, size_t count)
+                       struct accesses *all, size_t count)
 {
     const struct file_plan *plan = &part->tally->files[events->file];
     bool is_runtime = !plan->all.file;
@@ -216,8 +214,9 @@ static void add_streak(struct tally_part *part, const struct trace_event *events
     }
     struct report_counts sums = {0};
     for (size_t i = 0; i < count; i++)
-        counts_add_portion(&sums, (struct portion){&events[i], all[i].count,
-                                                   all[i].length * all[i].count, LAYOUT_UNATTRIBUTED});
+        counts_add_portion(&sums,
+                           (struct portion){&events[i], all[i].count, all[i].length * all[i].count,
+                                            LAYOUT_UNATTRIBUTED});
     counts_add(&part->files[events->file].counts, &sums);
     if (is_runtime)
         return;

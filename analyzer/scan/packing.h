@@ -33,9 +33,9 @@ static inline uint8_t *put_bytes(uint8_t *at, uint64_t value, unsigned size)
 static inline uint64_t get_bytes(const uint8_t **at, size_t size)
 {
     /* Past a run's end a size may be any four bits. */
-    static const uint64_t MASKS[16] = {
-        0,          0xff,         0xffff,         0xffffff,         0xffffffff,
-        0xffffffffff, 0xffffffffffff, 0xffffffffffffff, UINT64_MAX};
+    static const uint64_t MASKS[16] = {0,          0xff,         0xffff,         0xffffff,
+                                       0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
+                                       UINT64_MAX};
     uint64_t value;
     memcpy(&value, *at, sizeof value);
     *at += size;

@@ -89,8 +89,10 @@ static void work(void *context, unsigned core)
         for (unsigned i = 0; i < pass->outlets->len; i++) {
             struct outlet *outlet = pass_outlet(pass, i);
             size_t kept = count;
-            const struct trace_event *chosen = outlet->takes_all ? events : events_select(
-                outlet->sink.selection, outlet->sink.with_runtime, events, &kept, spare);
+            const struct trace_event *chosen =
+                outlet->takes_all ? events
+                                  : events_select(outlet->sink.selection, outlet->sink.with_runtime,
+                                                  events, &kept, spare);
             feed(pass, outlet, core, batch, chosen, kept);
         }
         if (core == 0 && pass->shows_progress)

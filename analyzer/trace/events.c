@@ -1,12 +1,10 @@
 /* Reads chunks one after another, or merges them by time. */
 #include "analyzer/base/error.h"
-#include "analyzer/base/progress.h"
 #include "analyzer/trace/cursor.h"
 
 #include <string.h>
 
 enum {
-    BATCH_SIZE = 256,
     LANE_BATCH_SIZE = 16,
     LANE_WINDOW = 8 << 10,
 };
@@ -36,10 +34,6 @@ struct event_reader {
     struct cursor cursor; /* when unordered */
     struct heap_entry *heap;
     size_t heap_size;
-
-    const struct trace_selection *selection;
-    struct event_query query;
-    struct trace_event batch[BATCH_SIZE], spare[BATCH_SIZE];
 };
 
 const struct event_kind_facts EVENT_KINDS[EVENT_KIND_COUNT] = {
@@ -170,10 +164,6 @@ void event_reader_free(struct event_reader *reader)
 {
     if (!reader)
         return;
-    if (reader->query.progress)
-        progress_end();
-    if (reader->selection)
-        event_source_free(reader->source);
     for (size_t i = 0; i < reader->heap_size; i++)
         free_lane(reader->heap[i].lane);
     cursor_clear(&reader->cursor);
@@ -282,32 +272,4 @@ size_t event_reader_take(struct event_reader *reader, struct trace_event *events
 {
     return reader->source->order == EVENTS_UNORDERED ? take_unordered(reader, events, room)
                                                      : take_merged(reader, events, room);
-}
-
-struct event_reader *event_reader_new(const struct trace_selection *selection,
-                                      const struct event_query *query)
-{
-    struct event_reader *reader =
-        event_reader_open(event_source_new(selection->trace, query->order));
-    reader->selection = selection;
-    reader->query = *query;
-    if (query->progress)
-        progress_start(query->progress, event_source_size(reader->source));
-    return reader;
-}
-
-size_t event_reader_next(struct event_reader *reader, const struct trace_event **events)
-{
-    if (reader->query.progress)
-        progress_update(event_source_progress(reader->source));
-    size_t count = 0;
-    while (!count && (count = event_reader_take(reader, reader->batch, BATCH_SIZE)))
-        *events = events_select(reader->selection, reader->query.with_runtime, reader->batch,
-                                &count, reader->spare);
-    return count;
-}
-
-bool event_reader_finish(const struct event_reader *reader, GError **error)
-{
-    return event_source_check(reader->source, error);
 }

@@ -125,14 +125,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventReader, event_reader_free)
 
 /* Returns how many events it made; 0 at the end. */
 size_t event_reader_take(struct event_reader *reader, struct trace_event *events, size_t room);
-
-/* For callers that have no sink yet. */
-struct event_query {
-    enum event_order order;
-    bool with_runtime;
-    const char *progress;
-};
-struct event_reader *event_reader_new(const struct trace_selection *selection,
-                                      const struct event_query *query);
-size_t event_reader_next(struct event_reader *reader, const struct trace_event **events);
-bool event_reader_finish(const struct event_reader *reader, GError **error);

@@ -2,9 +2,11 @@
  * Writes a synthetic trace of any size, far faster than a program could make it:
  *
  *     make_trace FOLDER scattered|sequential|loads|copies EVENTS [FILES [PROCESSES]]
+ *     make_trace FOLDER scattered|chunks EVENTS /A/REAL/FILE
  *
- * Each process goes through the phases open, list and read; all run at the same time. The same
- * arguments give the same events.
+ * With `chunks`, the file ends in blocks of CHUNK_SIZE bytes, and each read is one of the last
+ * CHUNK_COUNT. Each process goes through the phases open, list and read; all run at the same time.
+ * The same arguments give the same events.
  */
 #include "common/writer/writer.h"
 
@@ -20,14 +22,16 @@ enum {
     COPY_LANES = 4, /* as in an unrolled memcpy */
     COPY_WIDTH = 32,
     COPY_SIZE = 1 << 20,
+    CHUNK_SIZE = 4096,
+    CHUNK_COUNT = 100000,
 };
 static const uint64_t DATA_SIZE = 1ULL << 36; /* of all files together */
 
 struct plan {
-    const char *folder;
+    const char *folder, *real_file;
     void (*write_event)(const struct plan *, struct trace_stream *, struct trace_read, uint64_t);
     uint64_t events, files, processes, file_size;
-    uint64_t start_ns;
+    uint64_t start_ns, modified_ns;
 };
 
 static uint64_t next_random(void)
@@ -49,6 +53,15 @@ static void write_sequential(const struct plan *plan, struct trace_stream *strea
                              struct trace_read read, uint64_t number)
 {
     read.offset = number * READ_SIZE % (plan->file_size - READ_SIZE);
+    trace_write_read(stream, read);
+}
+
+static void write_chunk(const struct plan *plan, struct trace_stream *stream,
+                        struct trace_read read, uint64_t number)
+{
+    (void)number;
+    read.offset = plan->file_size - (1 + read.offset % CHUNK_COUNT) * CHUNK_SIZE;
+    read.length = CHUNK_SIZE;
     trace_write_read(stream, read);
 }
 
@@ -110,10 +123,13 @@ static uint64_t open_files(const struct plan *plan, struct trace_stream *stream,
 {
     uint64_t count = 0;
     for (uint64_t file = process % plan->files; file < plan->files; file += plan->processes) {
-        char path[64];
-        snprintf(path, sizeof path, "/synthetic/data/part-%06lu.bin", (unsigned long)file);
-        struct trace_file_note note = {
-            .id = trace_writer_new_id(stream->writer), .mode = S_IFREG, .size = plan->file_size};
+        char made_up[64];
+        const char *path = plan->real_file ? plan->real_file : made_up;
+        snprintf(made_up, sizeof made_up, "/synthetic/data/part-%06lu.bin", (unsigned long)file);
+        struct trace_file_note note = {.id = trace_writer_new_id(stream->writer),
+                                       .mode = S_IFREG,
+                                       .size = plan->file_size,
+                                       .modified_ns = plan->modified_ns};
         trace_write_note(stream, TRACE_TAG_FILE, &note, sizeof note, path, strlen(path));
         count++;
     }
@@ -152,6 +168,7 @@ static bool read_plan(struct plan *plan, int argc, char **argv)
     *plan = (struct plan){.folder = argv[1],
                           .write_event = !strcmp(argv[2], "scattered")    ? write_scattered
                                          : !strcmp(argv[2], "sequential") ? write_sequential
+                                         : !strcmp(argv[2], "chunks")     ? write_chunk
                                          : !strcmp(argv[2], "loads")      ? write_load
                                          : !strcmp(argv[2], "copies")     ? write_copy
                                                                           : NULL,
@@ -159,6 +176,13 @@ static bool read_plan(struct plan *plan, int argc, char **argv)
                           .files = argc > 4 ? strtoull(argv[4], NULL, 10) : 1,
                           .processes = argc > 5 ? strtoull(argv[5], NULL, 10) : 1};
     plan->file_size = plan->files ? DATA_SIZE / plan->files : 0;
+    struct stat status;
+    if (argc > 4 && *argv[4] == '/' && stat(argv[4], &status) == 0) {
+        plan->real_file = argv[4];
+        plan->files = 1;
+        plan->file_size = status.st_size;
+        plan->modified_ns = status.st_mtim.tv_sec * 1000000000ULL + status.st_mtim.tv_nsec;
+    }
     return plan->write_event && plan->file_size > READ_SIZE && plan->processes;
 }
 
@@ -167,7 +191,7 @@ int main(int argc, char **argv)
     struct plan plan;
     if (!read_plan(&plan, argc, argv)) {
         fputs("usage: make_trace FOLDER scattered|sequential|loads|copies EVENTS [FILES "
-              "[PROCESSES]]\n",
+              "[PROCESSES]]\n       make_trace FOLDER scattered|chunks EVENTS /A/REAL/FILE\n",
               stderr);
         return 2;
     }

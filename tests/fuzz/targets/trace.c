@@ -48,16 +48,18 @@ static void write_files(const uint8_t *data, size_t size)
     }
 }
 
+static bool add_accesses(void *total, const struct trace_event *events, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        *(uint64_t *)total += events[i].count;
+    return true;
+}
+
 static uint64_t count_accesses(const struct trace_selection *selection, enum event_order order)
 {
-    g_autoptr(EventReader) reader =
-        event_reader_new(selection, &(struct event_query){.order = order});
-    const struct trace_event *events;
     uint64_t total = 0;
-    for (size_t count; (count = event_reader_next(reader, &events));)
-        for (size_t i = 0; i < count; i++)
-            total += events[i].count;
-    if (!event_reader_finish(reader, NULL))
+    if (!scan_for((struct sink){selection, .order = order, .state = &total, .add = add_accesses},
+                  NULL, NULL))
         abort();
     return total;
 }

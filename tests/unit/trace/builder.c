@@ -1,5 +1,7 @@
 #include "tests/unit/trace/builder.h"
 
+#include "analyzer/scan/scan.h"
+
 #include <glib/gstdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -139,15 +141,17 @@ struct trace *open_folder(void)
     return trace;
 }
 
+static bool append_events(void *all, const struct trace_event *events, size_t count)
+{
+    g_array_append_vals(all, events, count);
+    return true;
+}
+
 GArray *all_events(const struct trace_selection *selection, enum event_order order)
 {
     GArray *all = g_array_new(FALSE, FALSE, sizeof(struct trace_event));
-    g_autoptr(EventReader) reader =
-        event_reader_new(selection, &(struct event_query){.order = order});
-    const struct trace_event *events;
-    for (size_t count; (count = event_reader_next(reader, &events));)
-        g_array_append_vals(all, events, count);
-    cr_assert(event_reader_finish(reader, NULL));
+    cr_assert(scan_for((struct sink){selection, .order = order, .state = all, .add = append_events},
+                       NULL, NULL));
     return all;
 }
 
