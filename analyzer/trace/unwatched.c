@@ -29,6 +29,18 @@ bool unwatched_matches(const struct trace *trace, const char *const *globs)
     return false;
 }
 
+/* The paths of programs and libraries. V8, for one, maps parts of its own program again. */
+static GHashTable *gather_code(const struct trace_store *store)
+{
+    GHashTable *paths = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < store->images->len; i++) {
+        const GArray *modules = store_image(store, i)->modules;
+        for (unsigned j = 0; modules && j < modules->len; j++)
+            g_hash_table_add(paths, (char *)g_array_index(modules, struct trace_module, j).path);
+    }
+    return paths;
+}
+
 static bool is_chosen(const struct trace *trace, const struct path_filter *paths, struct gap file)
 {
     uint32_t index = trace_find_file(trace, file.detail);
@@ -42,12 +54,15 @@ void warn_unwatched(struct trace_selection *selection, const struct path_filter 
 {
     const struct trace *trace = selection->trace;
     bool are_named = paths->include && *paths->include, any_routine = false;
+    g_autoptr(GHashTable) code = gather_code(trace->store);
     for (unsigned reason = 0; reason < G_N_ELEMENTS(REASONS); reason++) {
         g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
         const char *first = NULL;
         for (unsigned i = 0; i < trace->store->unwatched->len; i++) {
             struct gap file = unwatched_at(trace, i);
             file.kind = file.kind < G_N_ELEMENTS(REASONS) ? file.kind : TRACE_UNWATCHED_RUNTIME;
+            if (file.kind == TRACE_UNWATCHED_EXECUTABLE && g_hash_table_contains(code, file.detail))
+                file.kind = TRACE_UNWATCHED_LIBRARY;
             if (file.kind == reason && is_chosen(trace, paths, file)) {
                 g_hash_table_add(files, (char *)file.detail);
                 first = first ? first : file.detail;

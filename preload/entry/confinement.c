@@ -76,6 +76,8 @@ static const struct need {
     {SYS_mmap, .uses = USE_LOADS | USE_EXEC, MAY_FAIL, WITH(2, PROT_READ)},
     {SYS_mmap, .uses = USE_LOADS, MAY_FAIL, WITH(2, PROT_NONE)},
     {SYS_mprotect, .uses = USE_LOADS},
+    {SYS_mremap, .uses = USE_LOADS},
+    {SYS_munmap, .uses = USE_LOADS},
     {SYS_futex, .uses = USE_LOADS},
     {SYS_madvise, .uses = USE_LOADS, MAY_FAIL},
     {SYS_arch_prctl, .uses = USE_LOADS},

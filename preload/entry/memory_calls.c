@@ -25,7 +25,9 @@ static bool describe_file(const struct call *call, struct guard_file *file)
     if (!file->id || !stream || raw_syscall(SYS_fstat, fd, &file->status) != 0)
         return false;
     file_resolve_path(0, fd, &file->status, thread->path);
-    return mapping_is_watched(stream, thread->path, arguments[2], arguments[3]);
+    int flags =
+        arguments[3] & ~(modules_is_loader(call->frame->return_address) ? 0 : MAP_DENYWRITE);
+    return mapping_is_watched(stream, thread->path, arguments[2], flags);
 }
 
 static void report_changed_code(const struct call *call, long result)

@@ -4,6 +4,7 @@
  *   load OFFSET LENGTH   bytes that loads touched; together, exactly these
  *   near OFFSET LENGTH   the same, for vector routines that may over-read by up to 512 bytes
  *   loads COUNT          the number of load instructions
+ *   missing WORD         the report is incomplete, and its one warning has this word
  *
  * A file is run under the shim in both exact load modes and under ptrace, unless a comment line
  * "Run with: NAME..." picks among fast, step, ptrace and auto; see tests/e2e/test_cases.py.

@@ -139,6 +139,7 @@ static void later_made_executable(void)
         _exit(EXIT_SKIP);
     show(((int (*)(void))map)());
     show(load8(map + 8));
+    dprintf(1, "missing executable\n");
     load_from(map + PAGE, PAGE);
     expect_loads(1);
 }

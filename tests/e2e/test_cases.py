@@ -74,4 +74,6 @@ def test_case(program, case, way, tmp_path):
         assert sum(e["count"] for e in loads) == said["loads"][0][0]
 
     summary = report(trace)
-    assert summary["complete"], summary["warnings"]
+    missing = re.search(r"^missing (\w+)$", untraced.stdout, re.MULTILINE)
+    assert summary["complete"] == (not missing), summary["warnings"]
+    assert not missing or [missing[1] in text for text in summary["warnings"]] == [True]

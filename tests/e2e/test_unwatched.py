@@ -85,6 +85,29 @@ def test_an_executable_mapping_of_data_is_said(engine, data):
 
 
 @both_engines
+def test_a_mapping_that_becomes_executable_or_looks_like_the_loaders(engine, data):
+    code = """
+import ctypes, os, sys
+libc = ctypes.CDLL(None)
+libc.mmap.restype = ctypes.c_void_p
+address = libc.mmap(0, 4096, 1, int(sys.argv[2]), os.open(sys.argv[1], os.O_RDONLY), 0)
+libc.mprotect(ctypes.c_void_p(address), 4096, int(sys.argv[3]))
+ctypes.c_char.from_address(address).value
+"""
+    private, deny_write = 2, 0x800
+    trace = record(*python(code, data, private, READ | EXECUTE), flags=["--engine", engine])
+    assert_said(report(trace), str(data), "executable")
+    summary = report(record(*python(code, data, private | deny_write, READ),
+                            flags=["--engine", engine]))
+    assert summary["complete"] and summary["total"]["loads"] == 1
+
+
+@both_engines
+def test_a_program_that_maps_its_own_code_again_is_quiet(engine):
+    assert_quiet(report(record("node", "-e", "1", flags=["--engine", engine])))
+
+
+@both_engines
 def test_libraries_are_said_only_to_those_who_ask(engine):
     trace = record(*python("import mmap"), flags=["--engine", engine])
     assert_quiet(report(trace))

@@ -42,6 +42,10 @@ static long protect_piece(const struct program_call *call, struct guard piece)
     guard_add(piece);
     /* Code is left alone. A protection key is checked by registers that a handler does not have. */
     bool has_key = call->number == SYS_pkey_mprotect && (int)call->arguments[3] > 0;
+    struct trace_stream *stream = guard_host->stream();
+    if (protection & PROT_EXEC && piece.source && stream)
+        file_note_unwatched(stream, ((const struct mapped_file *)piece.source)->path,
+                            TRACE_UNWATCHED_EXECUTABLE);
     if ((protection & PROT_EXEC) || has_key)
         guards_restore(piece.start, piece.end, has_key || (piece.flags & GUARD_BUFFER_PAGES));
     else if (guards_by_page)

@@ -6,6 +6,10 @@
 #include "tracer/ptrace/process/modules.h"
 #include "tracer/ptrace/process/tracee.h"
 
+#include <elf.h>
+#include <fcntl.h>
+#include <unistd.h>
+
 static void after_code(struct task *task, long result)
 {
     const long *arguments = task->call.arguments;
@@ -21,11 +25,28 @@ static void after_other(struct task *task, long result)
         queues_mapped(&task->space->queues, arguments[4], arguments[5], result);
 }
 
+/* A program may map its data with the loader's flag too. */
+static bool is_elf(const struct task *task, int fd)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", task->tid, fd);
+    char start[SELFMAG];
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return true;
+    bool matches = read(file, start, SELFMAG) == SELFMAG && memcmp(start, ELFMAG, SELFMAG) == 0;
+    close(file);
+    return matches;
+}
+
 static bool holds_data(struct task *task, const struct opening *opening)
 {
     const long *arguments = task->call.arguments;
-    return task->space->settings->load_mode != TRACE_LOADS_OFF && opening &&
-           mapping_is_watched(task_stream(task), opening->path, arguments[2], arguments[3]);
+    if (task->space->settings->load_mode == TRACE_LOADS_OFF || !opening)
+        return false;
+    int flags = arguments[3];
+    if (flags & MAP_DENYWRITE && !opening->is_runtime && !is_elf(task, arguments[4]))
+        flags &= ~MAP_DENYWRITE;
+    return mapping_is_watched(task_stream(task), opening->path, arguments[2], flags);
 }
 
 /* It runs the program in its own process, and takes the program's faults for itself. */
