@@ -47,7 +47,12 @@ struct remote_detour {
      * Puts the code in the slot and runs the thread with these registers. Returns the signal that
      * stopped it, with the registers that it had then, or 0 if the thread is gone.
      */
-    int (*run)(void *owner, const uint8_t code[REMOTE_CODE_SIZE], struct stop_registers *registers);
+    int (*run)(const struct remote_detour *remote, const uint8_t code[REMOTE_CODE_SIZE],
+               struct stop_registers *registers);
+
+    /* During `run`: the registers as the program would have them, and where it goes on after. */
+    struct stop_registers of_program;
+    uintptr_t next;
 
     uint8_t code[REMOTE_CODE_SIZE];
     size_t code_size;

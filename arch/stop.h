@@ -26,6 +26,12 @@ void stop_set_result(struct stop_registers *registers, long result);
 /* Once resumed, the thread makes this call with the call instruction at that address. */
 void stop_aim_at_call(struct stop_registers *registers, uintptr_t instruction, long number);
 
+/* Turns such registers into those of that call's entry. */
+void stop_enter_call(struct stop_registers *registers);
+
+/* The current call returns to this address. */
+void stop_return_to(struct stop_registers *registers, uintptr_t address);
+
 /* Whether the current call has the numbers and registers of a 32-bit program. */
 bool stop_call_is_compat(pid_t tid, const struct stop_registers *registers);
 

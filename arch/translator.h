@@ -9,7 +9,7 @@ struct translator;
 /* NULL when there is no memory for one, or the processor lacks what translated code needs. */
 struct translator *translator_create(struct stepper *stepper, const ucontext_t *context);
 
-/* By its own thread, outside translated code. */
+/* Its thread must have left translated code altogether. */
 void translator_destroy(struct translator *translator);
 
 /* The instruction at the context has met a guard. False if it has to be stepped. */

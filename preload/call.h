@@ -6,6 +6,7 @@
 #include "preload/stacks.h"
 #include "preload/thread.h"
 #include "tracer/loads/guards/guards.h"
+#include "tracer/loads/loads.h"
 
 struct call {
     struct program_call program; /* its arguments may be changed; the frame's are the originals */
@@ -29,7 +30,8 @@ uint32_t call_stack(const struct program_call *program);
 
 static inline long call_perform(struct call *call)
 {
-    if (guards_in_use && !(barred_uses & USE_LOADS))
-        return guards_perform(&call->program);
-    return call_perform_as_given(&call->program, call->program.arguments);
+    if (!guards_in_use || barred_uses & USE_LOADS)
+        return call_perform_as_given(&call->program, call->program.arguments);
+    loads_thread_rests(call->thread->loads);
+    return guards_perform(&call->program);
 }

@@ -2,7 +2,7 @@
  * The program's view of its signals, where that differs from the kernel's.
  *
  * Every handler is reached through the shim's own, which first takes what is the tracer's and makes
- * the rest wait while the shim is at work. SIGSEGV and SIGTRAP are never really blocked.
+ * the rest wait while the shim is at work. SIGSEGV, SIGBUS and SIGTRAP are never really blocked.
  */
 #pragma once
 
@@ -18,10 +18,9 @@ enum {
 
 #define SIGNAL_BIT(number) ((signal_mask)1 << ((number)-1))
 #define ALL_SIGNALS (~(signal_mask)0)
-#define RESERVED_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGTRAP))
-#define ALWAYS_CAUGHT_SIGNALS (RESERVED_SIGNALS | SIGNAL_BIT(SIGBUS))
+#define RESERVED_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGTRAP))
 #define FAULT_SIGNALS                                                                              \
-    (ALWAYS_CAUGHT_SIGNALS | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGSYS))
+    (RESERVED_SIGNALS | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGSYS))
 
 /* As rt_sigaction has it. */
 struct kernel_action {

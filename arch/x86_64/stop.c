@@ -1,5 +1,8 @@
 #include "arch/stop.h"
 
+#include "arch/rescue.h"
+
+#include <errno.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
@@ -75,6 +78,28 @@ void stop_aim_at_call(struct stop_registers *registers, uintptr_t instruction, l
     registers->user.rip = instruction;
     registers->user.rax = number;
     registers->user.orig_rax = -1;
+}
+
+void stop_enter_call(struct stop_registers *registers)
+{
+    stop_return_to(registers, registers->user.rip + CALL_INSTRUCTION_SIZE);
+    registers->user.orig_rax = registers->user.rax;
+    registers->user.rax = -ENOSYS;
+}
+
+void stop_return_to(struct stop_registers *registers, uintptr_t address)
+{
+    registers->user.rip = registers->user.rcx = address;
+}
+
+void rescue_words(uint64_t words[RESCUE_REGISTERS], const struct stop_registers *registers)
+{
+    const struct user_regs_struct *user = &registers->user;
+    const uint64_t all[RESCUE_REGISTERS] = {user->r8,  user->r9,  user->r10,   user->r11, user->r12,
+                                            user->r13, user->r14, user->r15,   user->rdi, user->rsi,
+                                            user->rbp, user->rbx, user->rdx,   user->rax, user->rcx,
+                                            user->rsp, user->rip, user->eflags};
+    memcpy(words, all, sizeof all);
 }
 
 /* `syscall` leaves its return address in rcx, which saves looking for an `int 0x80`. */

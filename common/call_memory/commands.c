@@ -208,7 +208,8 @@ void walk_move_pages(const struct walker *walker)
     uintptr_t page, pages = walk->arguments[2];
     size_t size = (uint32_t)walk->arguments[1] * sizeof page;
     if (!walk_argument(walker, 2, size, BUFFER_READ) ||
-        ((int)walk->arguments[0] && !walk->is_own_process(walk->arguments[0])))
+        ((int)walk->arguments[0] && walk->is_own_process &&
+         !walk->is_own_process(walk->arguments[0])))
         return;
     for (size_t at = 0; at < size && walk_fetch(walker, &page, pages + at, sizeof page);
          at += sizeof page)

@@ -9,6 +9,8 @@
 #include "preload/supervisor.h"
 #include "tracer/loads/loads.h"
 
+#include <errno.h>
+
 static bool maps_a_file(const struct call *call)
 {
     return call->program.number == SYS_mmap && !(call->program.arguments[3] & MAP_ANONYMOUS);
@@ -78,11 +80,14 @@ long memory_call(struct call *call)
         imports_module_unloading(arguments[0], arguments[1]);
 
     call->keeps_holding = true;
+    loads_thread_rests(call->thread->loads);
     /* With nothing to say, the engine is kept from making calls of its own. */
     long result = barred_uses & USE_LOADS && !is_watched
                       ? call_perform(call)
                       : guards_memory_call(&call->program, is_watched ? &file : NULL);
     report_changed_code(call, result);
+    if (result == -ENOMEM && call->program.number == SYS_mmap)
+        guards_admit_own_share(arguments);
     if (raw_failed(result))
         return result;
     if (by_loader)

@@ -26,7 +26,7 @@ static bool has_handler(const struct kernel_action *action)
 
 static struct kernel_action for_kernel(int number, const struct kernel_action *action)
 {
-    if (!has_handler(action) && !(SIGNAL_BIT(number) & ALWAYS_CAUGHT_SIGNALS))
+    if (!has_handler(action) && !(SIGNAL_BIT(number) & RESERVED_SIGNALS))
         return *action;
     unsigned long flags = has_handler(action) ? action->flags : SA_ONSTACK | SA_RESTART;
     return (struct kernel_action){
@@ -110,7 +110,7 @@ void actions_follow_clearing(struct signal_actions *actions)
     for (int number = 1; number <= LAST_SIGNAL; number++) {
         bool ignored = actions->of[number].handler == (void *)SIG_IGN;
         struct kernel_action action = {.handler = (void *)(ignored ? SIG_IGN : SIG_DFL)}, old = {0};
-        if (SIGNAL_BIT(number) & ALWAYS_CAUGHT_SIGNALS)
+        if (SIGNAL_BIT(number) & RESERVED_SIGNALS)
             exchange(actions, number, &action, &old);
         else
             store(actions, number, &action);
@@ -121,11 +121,11 @@ void actions_hand_back(const struct signal_actions *actions)
 {
     /* Another thread may be in the midst of a load that met a guard. */
     signal_mask kept =
-        guards_in_use && threads_are_several() ? ALWAYS_CAUGHT_SIGNALS : SIGNAL_BIT(SIGTRAP);
+        guards_in_use && threads_are_several() ? RESERVED_SIGNALS : SIGNAL_BIT(SIGTRAP);
     for (int number = 1; number <= LAST_SIGNAL; number++) {
         struct kernel_action action = actions_get(actions, number);
         if (!(SIGNAL_BIT(number) & kept) &&
-            (has_handler(&action) || SIGNAL_BIT(number) & ALWAYS_CAUGHT_SIGNALS))
+            (has_handler(&action) || SIGNAL_BIT(number) & RESERVED_SIGNALS))
             kernel_sigaction(number, &action, NULL);
     }
 }
@@ -137,7 +137,7 @@ void actions_stop_catching(int number)
 
 void actions_reveal_ignored(const struct signal_actions *actions, bool reveal)
 {
-    for (signal_mask left = ALWAYS_CAUGHT_SIGNALS; left; left &= left - 1) {
+    for (signal_mask left = RESERVED_SIGNALS; left; left &= left - 1) {
         int number = __builtin_ctzll(left) + 1;
         struct kernel_action action = actions_get(actions, number);
         struct kernel_action installed = reveal ? action : for_kernel(number, &action);
@@ -151,7 +151,7 @@ void actions_start(struct thread *thread)
     for (int number = 1; number <= LAST_SIGNAL; number++) {
         struct kernel_action action = {0}, old = {0};
         if (kernel_sigaction(number, NULL, &action) == 0 &&
-            (has_handler(&action) || SIGNAL_BIT(number) & ALWAYS_CAUGHT_SIGNALS))
+            (has_handler(&action) || SIGNAL_BIT(number) & RESERVED_SIGNALS))
             exchange(thread->signals.actions, number, &action, &old);
     }
 }

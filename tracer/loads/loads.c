@@ -5,23 +5,80 @@
 #include "common/raw_memory.h"
 #include "tracer/loads/guards/code_map.h"
 #include "tracer/loads/guards/guards.h"
-#include "tracer/loads/threads.h"
+#include "tracer/loads/record/recorder.h"
 
 static const char CANNOT_STEP[] = "later loads are missing: stepping needs executable memory";
 static const char CANNOT_REDIRECT[] =
     "later loads are missing: an instruction that uses a mapping could not be redirected";
 
+struct load_thread {
+    struct load_thread *next;
+    struct recorder recorder;
+    struct stepper *stepper;
+    /* Its translator, if it has one, is in the first and in one of the others. */
+    struct translator *listed;
+    struct translator *translator; /* which it may be running */
+    struct translator *resting;    /* since a system call, and so free for any thread to take */
+};
+
 static bool translating;
 
-static void forget_guards(void)
+/* The list only grows, since the shim reuses the state of ended threads. */
+static struct load_thread *newest;
+static struct lock list_lock;
+
+/* NULL if no executable memory can be had. */
+static struct load_thread *create_thread(const ucontext_t *context)
 {
-    load_threads_invalidate(false);
+    struct load_thread *thread = raw_allocate(sizeof *thread);
+    if (!thread)
+        return NULL;
+    if (!(thread->stepper = stepper_create(&thread->recorder))) {
+        raw_free(thread, sizeof *thread);
+        return NULL;
+    }
+    thread->translator = translating ? translator_create(thread->stepper, context) : NULL;
+    lock_acquire(&list_lock);
+    thread->listed = thread->translator;
+    thread->next = newest;
+    newest = thread;
+    lock_release(&list_lock);
+    return thread;
+}
+
+void loads_thread_rests(struct load_thread *thread)
+{
+    if (!thread || !thread->translator)
+        return;
+    __atomic_store_n(&thread->resting, thread->translator, __ATOMIC_RELEASE);
+    thread->translator = NULL;
+}
+
+/* What translated code takes for granted may no longer hold. Without guards, its memory goes back.
+ */
+static void invalidate(bool code_changed)
+{
+    lock_acquire(&list_lock);
+    for (struct load_thread *thread = newest; thread; thread = thread->next) {
+        if (guards->stopped && __atomic_exchange_n(&thread->resting, NULL, __ATOMIC_ACQUIRE)) {
+            translator_destroy(thread->listed);
+            thread->listed = NULL;
+        }
+        if (thread->listed)
+            translator_invalidate(thread->listed, code_changed);
+    }
+    lock_release(&list_lock);
+}
+
+void loads_phase_changed(void)
+{
+    invalidate(false);
 }
 
 void loads_start(enum trace_load_mode mode)
 {
     translating = mode == TRACE_LOADS_FAST;
-    guards_on_change(forget_guards);
+    guards_on_change(loads_phase_changed);
 }
 
 static bool met_guard(const siginfo_t *info, const ucontext_t *context)
@@ -54,7 +111,9 @@ static bool handle_native_fault(struct load_thread **thread, struct signal_hold 
         return info->si_signo == SIGSEGV &&
                generation != __atomic_load_n(&guards_generation, __ATOMIC_ACQUIRE);
     if (!*thread)
-        *thread = load_thread_create(translating, context);
+        *thread = create_thread(context);
+    else if (!(*thread)->translator)
+        (*thread)->translator = __atomic_exchange_n(&(*thread)->resting, NULL, __ATOMIC_ACQUIRE);
     carry_out(*thread, hold, context);
     return true;
 }
@@ -126,12 +185,7 @@ void loads_code_loaded(const struct elf_image *image)
 void loads_code_changed(uintptr_t start, size_t size)
 {
     if (translating && code_map_remove(start, page_up(start + size)))
-        load_threads_invalidate(true);
-}
-
-void loads_phase_changed(void)
-{
-    load_threads_invalidate(false);
+        invalidate(true);
 }
 
 void loads_before_fork(void)
@@ -141,5 +195,7 @@ void loads_before_fork(void)
 
 void loads_after_fork(bool in_child)
 {
+    if (in_child)
+        list_lock = (struct lock){0};
     code_map_after_fork(in_child);
 }

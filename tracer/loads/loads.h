@@ -25,6 +25,9 @@ bool loads_handle_fault(struct load_thread **thread, struct signal_hold *hold, s
  */
 bool loads_interrupt(struct load_thread *thread, ucontext_t *context);
 
+/* The thread is making a system call, and so has left translated code. */
+void loads_thread_rests(struct load_thread *thread);
+
 /* The state passes to a new thread, or to a forked child, whose stream is another. */
 void loads_thread_reset(struct load_thread *thread);
 

@@ -8,7 +8,7 @@
 #include "tracer/ptrace/process/proc.h"
 
 #include <fcntl.h>
-#include <sched.h>
+#include <linux/sched.h>
 #include <unistd.h>
 
 struct task *family_found(const struct engine_settings *settings, pid_t pid)
@@ -68,6 +68,9 @@ void family_add_child(struct task *parent, pid_t tid)
         flags & CLONE_VM ? space_keep(space) : space_new(space->settings, tid, space),
         flags & CLONE_FILES ? open_files_keep(parent->files) : open_files_new());
     child->is_vfork_child = flags & CLONE_VFORK;
+    child->call_return = parent->call_return;
+    if (flags & CLONE_CLEAR_SIGHAND)
+        signals_cleared(child);
     if (child->space == space)
         return;
     child->space->gathering = space->gathering;

@@ -39,7 +39,7 @@ static bool is_of_interest(long number)
         return true;
     default:
         return number == SYS_lseek || number == SYS_mmap || number == SYS_exit_group ||
-               number == SYS_ptrace || number == SYS_process_vm_readv ||
+               number == SYS_ptrace || number == SYS_seccomp || number == SYS_process_vm_readv ||
                number == SYS_process_vm_writev || syscall_hides_reads(number, (long[6]){0});
     }
 }
@@ -60,6 +60,9 @@ static void add_rule(GArray *code, long number, long meaning)
         add_ioctl_rule(code, number);
     else if (meaning == SYS_mmap)
         APPEND(code, IF_EQUAL(number, 0, 4), LOAD(args[3]), IF_ANY_BIT(MAP_ANONYMOUS, 0, 1), PASS,
+               STOP);
+    else if (meaning == SYS_prctl)
+        APPEND(code, IF_EQUAL(number, 0, 4), LOAD(args[0]), IF_EQUAL(PR_SET_SECCOMP, 1, 0), PASS,
                STOP);
     else if (meaning == SYS_fcntl)
         APPEND(code, IF_EQUAL(number, 0, 5), LOAD(args[1]), IF_EQUAL(F_DUPFD, 2, 0),

@@ -1,5 +1,6 @@
 #include "tracer/ptrace/stops.h"
 
+#include "tracer/ptrace/calls/calls.h"
 #include "tracer/ptrace/loads/loads.h"
 
 static bool any_gathering;
@@ -52,16 +53,20 @@ static void attach(struct task *driver)
 {
     struct space *space = driver->space;
     space->gathering = GATHERING_NONE;
+    for (GList *link = space->tasks.head; link; link = link->next)
+        if (((struct task *)link->data)->parked)
+            confinement_inspect(link->data);
     loads_guard_existing(driver);
     restart_futexes_afresh(space);
     for (GList *link = space->tasks.head; link; link = link->next) {
         struct task *task = link->data;
+        bool is_stopped = task->parked;
+        task->parked = false;
         loads_select(task);
-        if (task->parked && guards->table.count)
+        if (is_stopped && guards->table.count)
             guards_check_mutexes();
         /* From a new trap, an interrupted call restarts and a stopped process stays stopped. */
         task->must_trap = true;
-        task->parked = false;
         resume(task, 0);
     }
 }
@@ -71,7 +76,6 @@ static void detach(struct task *driver)
     struct space *space = space_keep(driver->space);
     if (space->workspace) {
         restart_futexes_afresh(space);
-        guards_stop(NULL);
         workspace_close(driver);
     }
     for (struct task *task; (task = g_queue_peek_tail(&space->tasks));) {

@@ -115,7 +115,8 @@ static void on_signal(struct task *task, int signal)
     if (task->space->workspace) {
         if (signal == SIGSEGV)
             signal = loads_fault(task);
-        signals_delivering(task, signal);
+        if (signal)
+            signal = signals_deliver(task, signal);
     }
     resume(task, signal);
 }
@@ -128,6 +129,7 @@ static void on_stop(struct task *task, int status)
     loads_select(task);
     if (!tracee_fetch_registers(task))
         return;
+    lifeline_after_stop(task);
     switch (stop_event(status)) {
     case PTRACE_EVENT_SECCOMP:
         on_filter_stop(task);

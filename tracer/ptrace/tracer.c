@@ -56,7 +56,7 @@ static void catch_signals(const struct engine_settings *settings)
     for (size_t i = 0; i < G_N_ELEMENTS(ENDING); i++) {
         /* Whatever was sent to record's process group before setsid is not for the tracer. */
         signal(ENDING[i], SIG_IGN);
-        sigaction(ENDING[i], settings->attaches ? &caught : &(struct sigaction){0}, NULL);
+        sigaction(ENDING[i], tracer_may_leave(settings) ? &caught : &(struct sigaction){0}, NULL);
         sigaddset(&wanted, ENDING[i]);
     }
     sigaction(SIGALRM, &caught, NULL);
@@ -84,7 +84,7 @@ static bool seize(const struct engine_settings *settings, pid_t tid)
     long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                    PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC;
     /* With the filter but no tracer, the program's calls would fail with ENOSYS. */
-    if (!settings->attaches)
+    if (!tracer_may_leave(settings))
         options |= PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL;
     return ptrace(PTRACE_SEIZE, tid, 0, options) == 0;
 }
@@ -169,11 +169,13 @@ static void heed_signals(struct tracer *tracer)
     alarm(0);
     signalled = false;
     /* To the user, `record` is the tracer for as long as its command runs. */
-    if (orphaned && !settings->attaches && !tracer->outcome.command_ended && !tracer->leaving)
+    if (orphaned && !tracer_may_leave(settings) && !tracer->outcome.command_ended &&
+        !tracer->leaving)
         _exit(EXIT_FAILURE);
     bool is_due =
         settings->deadline_ns && now_ns() >= settings->deadline_ns && !awaits_exec(tracer);
-    if (is_due || asked_to_leave || (orphaned && settings->attaches))
+    bool is_left_alone = orphaned && (settings->attaches || !tracer->outcome.command_ended);
+    if (is_due || asked_to_leave || is_left_alone)
         leave(tracer);
     if (settings->deadline_ns && !tracer->leaving)
         wake_at(settings->deadline_ns);

@@ -9,10 +9,11 @@
 #include <sys/uio.h>
 
 enum {
-    LARGEST_XSAVE = 16 << 10
+    LARGEST_XSAVE = 16 << 10,
+    HALT = 0xf4, /* raises SIGSEGV */
 };
 
-_Static_assert((int)INSTRUCTION_MAX_LENGTH < REMOTE_CODE_SIZE, "a breakpoint follows the copy");
+_Static_assert((int)INSTRUCTION_MAX_LENGTH < REMOTE_CODE_SIZE, "a halt follows the copy");
 _Static_assert((int)DETOUR_BOUNCE_SIZE <= SMALLEST_PAGE_SIZE, "operands are bounced in one page");
 
 #define PLACE(name) offsetof(struct stop_registers, user.name)
@@ -76,29 +77,46 @@ enum fault_cause remote_detour_look(struct remote_detour *remote, uintptr_t addr
     return instruction.operand_count ? FAULT_LOAD : FAULT_UNKNOWN;
 }
 
+static void describe_program(struct remote_detour *remote, const struct detour *detour,
+                             struct cpu_state state)
+{
+    const struct instruction *instruction = &detour->instruction;
+    bool repeats = instruction->repeat && !detour->probing;
+    for (size_t i = 0; i < INSTRUCTION_MAX_OPERANDS; i++)
+        state.registers[detour->routes[i].base] -= detour->routes[i].shift;
+    if (repeats)
+        state.registers[GPR_RCX] = detour->count_register;
+    state.instruction_pointer = instruction->address;
+    set_state(&remote->of_program, &state);
+    bool is_last = repeats ? detour->rounds_in_copy == detour->count_register : !detour->probing;
+    remote->next = is_last ? instruction_end(instruction) : instruction->address;
+}
+
 /*
- * Returns 0 once the copy has run, or else the signal that came instead. The breakpoint after it
+ * Returns 0 once the copy has run, or else the signal that came instead. The halt after it
  * ends the step: the trap flag would stop a `rep` after each round, and `pushf` would store it.
  */
-static int run_copy(const struct remote_detour *remote, const struct detour *detour,
+static int run_copy(struct remote_detour *remote, const struct detour *detour,
                     struct cpu_state *state)
 {
     uint8_t code[REMOTE_CODE_SIZE];
-    memset(code, BREAKPOINT, sizeof code);
+    memset(code, HALT, sizeof code);
     memcpy(code, detour->copy, detour->copy_length);
 
+    describe_program(remote, detour, *state);
     struct stop_registers registers = remote->registers;
     uint64_t own_trap_flag = state->flags & CPU_FLAG_TRAP;
     state->instruction_pointer = remote->slot;
     state->flags &= ~own_trap_flag;
     set_state(&registers, state);
-    int signal = remote->run(remote->memory.owner, code, &registers);
+    int signal = remote->run(remote, code, &registers);
     get_state(&registers, state);
     state->flags |= own_trap_flag;
     if (!signal || state->instruction_pointer == remote->slot)
         return signal ? signal : SIGKILL;
     /* Another process sent one of the few signals that are open, just after the copy. */
-    if (state->instruction_pointer == remote->slot + detour->copy_length || signal != SIGTRAP)
+    siginfo_t info;
+    if (ptrace(PTRACE_GETSIGINFO, remote->tid, 0, &info) == 0 && info.si_code <= 0)
         raw_syscall(SYS_tkill, remote->tid, signal);
     return 0;
 }

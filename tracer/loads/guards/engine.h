@@ -126,9 +126,6 @@ void mapped_files_follow(const struct program_call *call);
 /* Writes one load for each range of a file that [start, end) holds. */
 void spans_record_kernel_load(uintptr_t start, uintptr_t end, uint32_t stack);
 
-/* remote.c: copies through /proc, which reaches pages that are closed. Returns a count. */
-long copy_closed(int pid, void *ours, uintptr_t theirs, size_t size, bool inwards);
-
 /* redirect.c: points a system call at where guarded bytes really are */
 
 /* False if no other address will do for this buffer. */

@@ -83,6 +83,9 @@ struct guard_file {
 /* Carries out a call of the role SYSCALL_MEMORY. `file` is for mmap, or NULL. */
 long guards_memory_call(struct program_call *call, const struct guard_file *file);
 
+/* For a host whose own memory counts against the program's limits, after this mmap has failed. */
+void guards_admit_own_share(const long arguments[6]);
+
 /* False if such a call, with no file, may as well be made like any other. */
 bool guards_concerned(const struct program_call *call);
 
@@ -114,6 +117,9 @@ void guards_ring_entered(const struct ring_patches *patches, const struct progra
 
 /* Takes the result of process_vm_readv or _writev, which the other side's guards may have cut. */
 long guards_finish_remote_copy(const struct program_call *call, long result);
+
+/* Copies through /proc, which reaches pages that are closed. Returns a count, or -errno. */
+long copy_closed(int pid, void *ours, uintptr_t theirs, size_t size, bool inwards);
 
 /* The program's own accesses */
 

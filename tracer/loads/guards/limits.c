@@ -10,7 +10,7 @@ enum {
     MANY_GUARDS = 1024,
     USUAL_MAPPING_LIMIT = 65530,
     MAPPINGS_LEFT_FREE = 2048,
-    OWN_HEADROOM = 2 << 20,
+    OWN_SHARE = 4 << 20, /* what the host may hold, or come to need */
     LARGEST_STACK = 64 << 20,
 };
 
@@ -57,15 +57,29 @@ bool limits_allow_guard(void)
     return !guards->stopped;
 }
 
+static bool would_fit(size_t size, int protection)
+{
+    long trial =
+        host_call(SYS_mmap, 0, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    if (!raw_failed(trial))
+        host_call(SYS_munmap, trial, size);
+    return !raw_failed(trial);
+}
+
 /* A stack grows without a call, and a limit that stops it kills the program. */
 static bool has_headroom(void)
 {
     uint64_t stack = limit_of(RLIMIT_STACK);
-    size_t size = OWN_HEADROOM + (stack < LARGEST_STACK ? stack : LARGEST_STACK);
-    long trial = host_call(SYS_mmap, 0, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-    if (!raw_failed(trial))
-        host_call(SYS_munmap, trial, size);
-    return !raw_failed(trial);
+    return would_fit(OWN_SHARE + (stack < LARGEST_STACK ? stack : LARGEST_STACK), PROT_NONE);
+}
+
+void guards_admit_own_share(const long arguments[6])
+{
+    size_t size = arguments[1];
+    if (is_limited() &&
+        (size <= OWN_SHARE || would_fit(size - OWN_SHARE, arguments[2] & PROT_WRITE)))
+        gap_say("the program was refused memory at a limit that the shim's own few MiB count "
+                "against, and may have run differently; raise the limit or use --engine ptrace");
 }
 
 bool limits_follow(const struct program_call *call, long result)
@@ -75,7 +89,7 @@ bool limits_follow(const struct program_call *call, long result)
     bool grows = number == SYS_mmap || number == SYS_mremap || number == SYS_brk ||
                  number == SYS_shmat || number == SYS_io_setup || number == SYS_io_uring_setup;
     if (!(sets_limit || grows || number == SYS_mprotect || number == SYS_mlockall) ||
-        !guards_overlap(0, UINTPTR_MAX))
+        !guards_in_use || guards_by_page)
         return false;
     bool refused = number == SYS_brk ? result < call->arguments[0] : result == -ENOMEM;
     if (number == SYS_mremap && !(call->arguments[3] & MREMAP_MAYMOVE))
@@ -84,14 +98,14 @@ bool limits_follow(const struct program_call *call, long result)
         is_limited();
 
     const char *why = NULL;
-    if (refused && !guards_by_page && guards->table.count >= MANY_GUARDS)
+    size_t count = __atomic_load_n(&guards->table.count, __ATOMIC_RELAXED);
+    if (refused && count >= MANY_GUARDS)
         why = NEAR("vm.max_map_count");
-    else if (refused && !guards_by_page && number == SYS_mlockall)
+    else if (refused && count && number == SYS_mlockall)
         why = NEAR("its limit on locked memory");
-    else if (guards->is_limited && !guards_by_page &&
-             (refused || ((grows || sets_limit) && !has_headroom())))
-        why = NEAR("its address-space limit");
+    else if (guards->is_limited && (refused || (count && (grows || sets_limit) && !has_headroom())))
+        why = NEAR("its address-space limit or that on data");
     if (why)
-        guards_stop(why);
+        guards_stop(guards->stopped ? guards->stop_reason : why);
     return why && refused;
 }

@@ -96,6 +96,7 @@ void guards_lift_range(uintptr_t address, size_t size)
 
 void guards_give_way(const char *why)
 {
+    guards_will_change();
     guards->stopped = true;
     guards->stop_reason = why;
     if (guards->table.count)

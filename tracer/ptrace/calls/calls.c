@@ -78,6 +78,9 @@ static void dispatch(struct task *task)
         if (task->space->workspace)
             signals_enter(task);
         break;
+    case SYSCALL_CONFINE:
+        confinement_enter(task);
+        break;
     case SYSCALL_QUEUE:
         queued_enter(task);
         break;

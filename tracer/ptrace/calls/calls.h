@@ -13,6 +13,10 @@ void calls_exit(struct task *task);
 /* The task will never reach the exit. */
 void calls_abandon(struct task *task);
 
+/* confinement.c: at a call of the role SYSCALL_CONFINE, and for each task on attaching. */
+void confinement_enter(struct task *task);
+void confinement_inspect(struct task *task);
+
 /* descriptors.c: calls that close, duplicate or unshare descriptors. */
 void descriptors_enter(struct task *task);
 

@@ -11,19 +11,21 @@ struct task_loads {
 /* The signals that an instruction can raise stay as the program had them; all others wait. */
 static uint64_t mask_for_step(const struct task *task)
 {
-    uint64_t faults =
-        signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGFPE) | signal_bit(SIGILL);
-    return (task->signal_mask | ~faults) & ~signal_bit(SIGTRAP);
+    uint64_t faults = signal_bit(SIGBUS) | signal_bit(SIGFPE) | signal_bit(SIGILL);
+    return (task->signal_mask | ~faults) & ~signal_bit(SIGSEGV);
 }
 
-static int run(void *owner, const uint8_t code[REMOTE_CODE_SIZE], struct stop_registers *registers)
+static int run(const struct remote_detour *detour, const uint8_t code[REMOTE_CODE_SIZE],
+               struct stop_registers *registers)
 {
-    struct task *task = owner;
+    struct task *task = detour->memory.owner;
+    lifeline_before_step(task, detour, registers);
     if (!workspace_set_code(task, code))
         return SIGSEGV;
     const struct stop_registers of_fault = task->registers;
     task->registers = *registers;
-    task->registers_changed = true;
+    tracee_store_registers(task);
+    tracee_set_mask(task, mask_for_step(task));
     int signal = inject_run(task, PTRACE_CONT);
     *registers = task->registers;
     task->registers = of_fault;
@@ -32,9 +34,9 @@ static int run(void *owner, const uint8_t code[REMOTE_CODE_SIZE], struct stop_re
 
 static int step(struct task *task, struct remote_detour *detour)
 {
-    tracee_set_mask(task, mask_for_step(task));
+    uint64_t mask = task->hides_mask ? tracee_get_mask(task) : task->signal_mask;
     int signal = remote_detour_run(detour);
-    tracee_set_mask(task, task->signal_mask);
+    tracee_set_mask(task, mask);
     if (task->lost)
         return 0;
     if (!task->loads)
@@ -76,10 +78,6 @@ int loads_fault(struct task *task)
     siginfo_t fault;
     if (ptrace(PTRACE_GETSIGINFO, task->tid, 0, &fault) != 0 || fault.si_code <= 0)
         return SIGSEGV;
-    int signal = carry_out(task, &fault);
-    if (!signal) {
-        tracee_set_mask(task, task->signal_mask);
-        signals_repair(task);
-    }
-    return signal;
+    signals_forced(task, SIGSEGV);
+    return carry_out(task, &fault);
 }

@@ -2,6 +2,7 @@
 #include "tracer/ptrace/process/modules.h"
 #include "tracer/ptrace/process/tracee.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -13,8 +14,25 @@ void loads_select(struct task *task)
     guards = &task->space->guards;
 }
 
+/* Pages move away from the program on attaching, and to another second address at its mremap. */
+static void note_move(uintptr_t from, uintptr_t to, size_t size)
+{
+    uintptr_t home = current->parked && !guards->stopped ? from : to;
+    for (struct guard guard = {0}; !current->parked && current->call.number == SYS_mremap &&
+                                   guard_table_next(&guards->table, guard.end, &guard);)
+        if (from - guard_real_start(&guard) < guard_size(&guard))
+            home = from - guard.displacement;
+    if (home != to)
+        lifeline_add_move(current, (struct rescue_move){to, home, size, 0});
+}
+
 static long call(long number, const long arguments[6])
 {
+    /* Injecting would make the kernel forget the wait's mask. A page or two stay open instead. */
+    if (current->call.is_guarded && !current->at_call_entry && tracee_left_masked_wait(current))
+        return -EINTR;
+    if (number == SYS_mremap && arguments[3] & MREMAP_FIXED && lifeline_serves(current))
+        note_move(arguments[0], arguments[4], MIN(arguments[1] ?: arguments[2], arguments[2]));
     return inject_call6(current, number, arguments);
 }
 
@@ -133,10 +151,10 @@ bool loads_exit_call(struct task *task, long *result)
     struct guarded_call *call = &task->guarded_call;
     if (!task->call.is_guarded)
         return true;
-    task->call.is_guarded = false;
     if (call->guarded)
         tracee_set_arguments(task, task->call.arguments);
     long seen = guards_end_call(call, *result);
+    task->call.is_guarded = false;
     if (call->attempts)
         tracee_repeat_call(task);
     else if (seen != *result)

@@ -25,11 +25,15 @@ static struct guard_file file_to_guard(struct task *task, struct opening *openin
 /* Says so if it is not. */
 static bool is_ready_to_guard(struct task *task, const char *path)
 {
-    if (!guards->stopped && !task->call.is_32_bit && !stop_runs_32_bit_code(&task->registers) &&
-        workspace_open(task))
+    if (lifeline_serves(task) && guards->table.count >= RESCUE_MOVES / 4)
+        guards_stop("later loads are missing: with -p or --duration, at most 16,384 mappings of a "
+                    "process are guarded; record without them, or with --loads off");
+    if (!guards->stopped && !task->process->refusal && !task->call.is_32_bit &&
+        !stop_runs_32_bit_code(&task->registers) && workspace_open(task))
         return true;
-    if (guards->stop_reason)
-        task_admit_gap(task, TRACE_GAP_OTHER, guards->stop_reason);
+    const char *why = task->process->refusal ?: guards->stop_reason;
+    if (why)
+        task_admit_gap(task, TRACE_GAP_OTHER, why);
     else if (!task->lost)
         task_admit_gap(task, TRACE_GAP_UNGUARDED_MAPPING, path);
     return false;
@@ -47,10 +51,10 @@ void loads_enter_memory_call(struct task *task, struct opening *to_guard)
         g_strdup_printf("/proc/%d/fd/%d", task->tid, (int)program->arguments[4]);
     struct guard_file file =
         to_guard ? file_to_guard(task, to_guard, route) : (struct guard_file){.fd = -1};
-    inject_skip_call(task);
+    inject_put_off_call(task);
     long result = guards_memory_call(program, to_guard ? &file : NULL);
     close(file.fd);
-    tracee_set_result(task, result);
+    inject_finish_call(task, result);
     if (task->call.on_exit)
         task->call.on_exit(task, result);
     task->call.on_exit = NULL;
@@ -77,6 +81,12 @@ static void guard_existing(struct task *task, const struct proc_mapping *mapping
         return;
     struct opening *opening = opening_new(&status, mapping->path);
     struct guard_file file = file_to_guard(task, opening, route);
+    for (GList *link = task->space->tasks.head; link; link = link->next)
+        if (((struct task *)link->data)->parked)
+            lifeline_tie(link->data);
+    lifeline_add_move(task,
+                      (struct rescue_move){mapping->start, mapping->start,
+                                           mapping->end - mapping->start, mapping->protection});
     guards_adopt((struct guard){.start = mapping->start,
                                 .end = mapping->end,
                                 .offset = mapping->offset,

@@ -28,17 +28,6 @@ static bool run_to_call_stop(struct task *task)
     return inject_run(task, PTRACE_SYSCALL) == SIGNAL_CALL_STOP;
 }
 
-/* A number of -1 would skip it too, but a seccomp filter that lists what it allows kills for that.
- */
-void inject_skip_call(struct task *task)
-{
-    stop_set_call_number(&task->registers, SYS_getpid);
-    task->registers_changed = true;
-    task->at_call_entry = task->in_call = false;
-    run_to_call_stop(task);
-    stop_set_call_number(&task->registers, -1);
-}
-
 static uintptr_t find_call_in(const struct task *task, const struct proc_mapping *mapping)
 {
     size_t size = MIN(mapping->end - mapping->start, SEARCHED_CODE_SIZE);
@@ -63,36 +52,58 @@ static uintptr_t find_call_instruction(const struct task *task)
     return found;
 }
 
-static bool run_to_entry(struct task *task, uintptr_t instruction, long number)
+/* At a call's entry the injected call takes its place; with `goes_on`, a call is entered again. */
+static long inject(struct task *task, long number, const long arguments[6], bool goes_on)
 {
+    struct space *space = task->space;
+    uintptr_t instruction = lifeline_before_injection(task);
+    if (!instruction && !space->call_instruction)
+        space->call_instruction = find_call_instruction(task);
+    if (!instruction && !(instruction = space->call_instruction))
+        return -ENOSYS;
+    /* The kernel restarts a call only on its way through a trap or a signal. */
+    task->must_trap |= !task->at_call_entry && tracee_will_restart(task);
+    const struct stop_registers saved = task->registers;
+    stop_set_arguments(&task->registers, arguments);
     stop_aim_at_call(&task->registers, instruction, number);
+    if (task->at_call_entry)
+        stop_enter_call(&task->registers);
+    tracee_store_registers(task);
+    uint64_t mask = tracee_get_mask(task);
+    tracee_set_mask(task, UINT64_MAX);
+
+    bool made = (task->at_call_entry || run_to_call_stop(task)) && run_to_call_stop(task);
+    long result = made ? stop_result(&task->registers) : -ESRCH;
+    if (task->at_call_entry && goes_on) {
+        stop_aim_at_call(&task->registers, instruction, SYS_getpid);
+        task->registers_changed = true;
+        run_to_call_stop(task);
+    }
+    if (task->at_call_entry)
+        task->in_call = task->at_call_entry = goes_on;
+    task->registers = saved;
+    tracee_set_mask(task, mask);
     task->registers_changed = true;
-    return run_to_call_stop(task);
+    if (!lifeline_is_tied(task)) /* the next task may need the foothold */
+        tracee_store_registers(task);
+    return result;
 }
 
 long inject_call6(struct task *task, long number, const long arguments[6])
 {
-    struct space *space = task->space;
-    if (!space->call_instruction && !(space->call_instruction = find_call_instruction(task)))
-        return -ENOSYS;
-    const struct stop_registers saved = task->registers;
-    uint64_t mask = tracee_get_mask(task);
-    tracee_set_mask(task, UINT64_MAX);
+    return task->process->refusal ? -EPERM : inject(task, number, arguments, true);
+}
 
-    /* At a call's entry, the injected call takes its place, and then it is entered again. */
-    tracee_set_arguments(task, arguments);
-    stop_set_call_number(&task->registers, number);
-    bool made = (task->at_call_entry || run_to_entry(task, space->call_instruction, number)) &&
-                run_to_call_stop(task);
-    long result = made ? stop_result(&task->registers) : -ESRCH;
-    task->registers = saved;
-    if (task->at_call_entry) {
-        run_to_entry(task, tracee_call_address(task), stop_call_number(&saved));
-        task->in_call = true;
-    }
+/* A number of -1 would skip it too, but a seccomp filter that lists what it allows kills for that.
+ */
+void inject_put_off_call(struct task *task)
+{
+    inject(task, SYS_getpid, task->call.arguments, false);
+    tracee_repeat_call(task);
+}
 
-    task->registers = saved;
-    task->registers_changed = true;
-    tracee_set_mask(task, mask);
-    return result;
+void inject_finish_call(struct task *task, long result)
+{
+    stop_return_to(&task->registers, stop_frame(&task->registers).address + CALL_INSTRUCTION_SIZE);
+    tracee_set_result(task, result);
 }

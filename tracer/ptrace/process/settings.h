@@ -14,3 +14,9 @@ struct engine_settings {
     uint64_t origin;      /* of every file that this recording writes */
     bool attaches;        /* to a process that is already running */
 };
+
+/* Such a program has no filter of ours, and so can outlive the tracer. */
+static inline bool tracer_may_leave(const struct engine_settings *settings)
+{
+    return settings->attaches || settings->deadline_ns;
+}

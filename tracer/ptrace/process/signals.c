@@ -1,61 +1,217 @@
+/*
+ * When a fault raises a signal that is blocked or ignored, the kernel unblocks it and resets its
+ * action before the tracer hears of it. So SIGSEGV is unblocked while the program's code runs, and
+ * its action is put back where that was not enough. With a lifeline the same goes for SIGSYS, and
+ * the kernel has other actions than the program believes.
+ */
 #include "tracer/ptrace/process/tracee.h"
 
-static const int SIGNALS[] = {[TRAP_SIGNAL_SEGV] = SIGSEGV, [TRAP_SIGNAL_TRAP] = SIGTRAP};
+enum {
+    HAS_RESTORER = 0x04000000 /* SA_RESTORER */
+};
 
-static struct kernel_sigaction *action_of(const struct task *task, int signal)
+static uint64_t needed_signals(const struct task *task)
 {
-    for (int i = 0; i < TRAP_SIGNAL_COUNT; i++)
-        if (SIGNALS[i] == signal)
-            return &task->process->trap_actions[i];
-    return NULL;
+    return task->space->workspace->rescue ? RESCUE_SIGNALS : signal_bit(SIGSEGV);
+}
+
+static bool has_handler(const struct kernel_sigaction *action)
+{
+    return action->handler > (uintptr_t)SIG_IGN;
+}
+
+static struct kernel_sigaction action_for_kernel(const struct task *task, int signal)
+{
+    struct kernel_sigaction action = task->process->actions[signal - 1];
+    if (!lifeline_serves(task))
+        return action;
+    if (signal_bit(signal) & RESCUE_SIGNALS) {
+        if (!has_handler(&action))
+            action =
+                (struct kernel_sigaction){.flags = SA_ONSTACK | SA_RESTART | HAS_RESTORER,
+                                          .restorer = lifeline_address(task, rescue_signal_return)};
+        action.handler = lifeline_address(task, rescue_from_signal);
+        action.mask = ~(signal_bit(SIGKILL) | signal_bit(SIGSTOP));
+        action.flags = (action.flags | SA_SIGINFO) & ~(uint64_t)SA_RESETHAND;
+    } else if (has_handler(&action)) {
+        action.mask &= ~RESCUE_SIGNALS;
+    }
+    return action;
+}
+
+static void install(struct task *task, int signal, struct kernel_sigaction action)
+{
+    struct process *process = task->process;
+    uintptr_t room = task->space->workspace->data;
+    if (tracee_write(task, room, &action, sizeof action) < sizeof action ||
+        inject_call(task, SYS_rt_sigaction, signal, room, 0, sizeof action.mask) != 0)
+        return;
+    process->replaced_actions &= ~signal_bit(signal);
+    if (memcmp(&action, &process->actions[signal - 1], sizeof action) != 0)
+        process->replaced_actions |= signal_bit(signal);
+}
+
+/* The kernel has just been found or made to have the program's action. */
+static void take_over(struct task *task, int signal)
+{
+    struct kernel_sigaction action = action_for_kernel(task, signal);
+    task->process->replaced_actions &= ~signal_bit(signal);
+    lifeline_note_action(task, signal);
+    if (memcmp(&action, &task->process->actions[signal - 1], sizeof action) != 0)
+        install(task, signal, action);
 }
 
 void signals_learn(struct task *task)
 {
     uintptr_t room = task->space->workspace->data;
-    for (int i = 0; i < TRAP_SIGNAL_COUNT; i++) {
-        struct kernel_sigaction *action = &task->process->trap_actions[i];
-        inject_call(task, SYS_rt_sigaction, SIGNALS[i], 0, room, sizeof action->mask);
-        tracee_read(task, action, room, sizeof *action);
+    for (int signal = 1; signal <= SIGNAL_COUNT; signal++) {
+        struct kernel_sigaction *action = &task->process->actions[signal - 1];
+        *action = (struct kernel_sigaction){0};
+        if ((signal == SIGSEGV || lifeline_serves(task)) &&
+            inject_call(task, SYS_rt_sigaction, signal, 0, room, sizeof action->mask) == 0 &&
+            tracee_read(task, action, room, sizeof *action))
+            take_over(task, signal);
     }
+}
+
+void signals_hand_back(struct task *task)
+{
+    for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
+        if (task->process->replaced_actions & signal_bit(signal))
+            install(task, signal, task->process->actions[signal - 1]);
+}
+
+void signals_cleared(struct task *task)
+{
+    struct kernel_sigaction *actions = task->process->actions;
+    for (int i = 0; i < SIGNAL_COUNT; i++)
+        actions[i] =
+            (struct kernel_sigaction){.handler = has_handler(&actions[i]) ? 0 : actions[i].handler};
+    task->reset_actions = task->process->replaced_actions;
 }
 
 static void after_sigaction(struct task *task, long result)
 {
-    if (result == 0)
-        *action_of(task, task->call.arguments[0]) = task->call.action;
+    const long *arguments = task->call.arguments;
+    int signal = arguments[0];
+    if (result != 0)
+        return;
+    struct kernel_sigaction *action = &task->process->actions[signal - 1];
+    if (arguments[2] && task->process->replaced_actions & signal_bit(signal))
+        host_copy_out(arguments[2], action, sizeof *action);
+    if (!arguments[1])
+        return;
+    *action = task->call.action;
+    action->mask &= ~(signal_bit(SIGKILL) | signal_bit(SIGSTOP));
+    take_over(task, signal);
 }
 
 void signals_enter(struct task *task)
 {
     struct call *call = &task->call;
-    if (call->number == SYS_rt_sigaction && action_of(task, call->arguments[0]) &&
-        host_copy_in(&call->action, call->arguments[1], sizeof call->action))
-        call->on_exit = after_sigaction;
+    if (call->number != SYS_rt_sigaction)
+        return;
+    host_copy_in(&call->action, call->arguments[1], sizeof call->action);
+    call->on_exit = after_sigaction;
 }
 
-static void reinstall(struct task *task, int signal)
+void signals_show_mask(struct task *task)
 {
-    uintptr_t room = task->space->workspace->data;
-    const struct kernel_sigaction *action = action_of(task, signal);
-    if (tracee_write(task, room, action, sizeof *action) == sizeof *action)
-        inject_call(task, SYS_rt_sigaction, signal, room, 0, sizeof action->mask);
+    if (task->hides_mask)
+        tracee_set_mask(task, task->signal_mask);
+    task->hides_mask = false;
 }
 
-void signals_delivering(struct task *task, int signal)
+static void hide_mask(struct task *task)
 {
-    struct kernel_sigaction *action = action_of(task, signal);
-    if (action && action->flags & SA_RESETHAND && action->handler != (uintptr_t)SIG_IGN)
-        action->handler = (uintptr_t)SIG_DFL;
+    task->hides_mask = task->signal_mask & needed_signals(task);
+    if (task->hides_mask)
+        tracee_set_mask(task, task->signal_mask & ~needed_signals(task));
 }
 
-void signals_repair(struct task *task)
+void signals_forced(struct task *task, int signal)
 {
-    for (int i = 0; i < TRAP_SIGNAL_COUNT; i++) {
-        uint64_t handler = task->process->trap_actions[i].handler;
-        /* SIGTRAP is never blocked during a step. */
-        bool blocked = SIGNALS[i] == SIGSEGV && task->signal_mask & signal_bit(SIGSEGV);
-        if (handler == (uintptr_t)SIG_IGN || (blocked && handler != (uintptr_t)SIG_DFL))
-            reinstall(task, SIGNALS[i]);
+    bool was_blocked = !task->hides_mask && task->signal_mask & signal_bit(signal);
+    if (was_blocked || action_for_kernel(task, signal).handler == (uintptr_t)SIG_IGN)
+        task->reset_actions |= signal_bit(signal);
+    if (was_blocked)
+        hide_mask(task);
+}
+
+int signals_deliver(struct task *task, int signal)
+{
+    struct kernel_sigaction *action = &task->process->actions[signal - 1];
+    uint64_t bit = signal_bit(signal);
+    siginfo_t info = {0};
+    if (bit & needed_signals(task))
+        ptrace(PTRACE_GETSIGINFO, task->tid, 0, &info);
+    bool is_raised = info.si_code > 0, is_blocked = task->signal_mask & bit;
+    if (bit & needed_signals(task) && is_blocked && !is_raised) {
+        task->keeps_mask = true; /* or it would come again and again */
+        return signal;
     }
+    bool is_fatal = action->handler == (uintptr_t)SIG_DFL ||
+                    (is_raised && (is_blocked || !has_handler(action)));
+    bool would_be_caught =
+        task->process->replaced_actions & bit || (has_handler(action) && task->hides_mask);
+    if (bit & needed_signals(task) && is_fatal && would_be_caught) {
+        *action = (struct kernel_sigaction){0};
+        install(task, signal, *action);
+        task->signal_mask &= ~bit;
+        task->reset_actions = 0;
+        if (signal != SIGSEGV || !is_raised)
+            raw_syscall(SYS_tkill, task->tid, signal);
+        return 0;
+    }
+    if (is_raised)
+        task->signal_mask &= ~bit;
+    if (!has_handler(action))
+        return task->process->replaced_actions & bit ? 0 : signal;
+    task->entered_action = *action;
+    task->entered_action.mask |= task->signal_mask | (action->flags & SA_NODEFER ? 0 : bit);
+    if (action->flags & SA_RESETHAND) {
+        action->handler = (uintptr_t)SIG_DFL;
+        task->reset_actions |= task->process->replaced_actions & bit;
+    }
+    return signal;
+}
+
+/* A fault that is yet to be reported has unblocked its signal already, which the program did not.
+ */
+static void learn_mask(struct task *task)
+{
+    uint64_t mask = tracee_get_mask(task) | (task->entered_action.mask & needed_signals(task));
+    if (!(task->signal_mask & ~mask & needed_signals(task)) || !tracee_has_fault_pending(task))
+        task->signal_mask = mask;
+}
+
+void signals_before_resuming(struct task *task, int signal)
+{
+    const struct workspace *workspace = task->space->workspace;
+    if (!signal && !task->in_call) {
+        if (workspace->rescue && task->entered_action.handler &&
+            stop_frame(&task->registers).address == lifeline_address(task, rescue_from_signal)) {
+            stop_resume_at(&task->registers, task->entered_action.handler);
+            tracee_set_mask(task, task->entered_action.mask);
+            task->registers_changed = true;
+        }
+        if (!task->hides_mask)
+            learn_mask(task);
+        task->entered_action = (struct kernel_sigaction){0};
+    }
+    while (!signal && task->reset_actions && (task->at_call_entry || !task->in_call)) {
+        int reset = __builtin_ctzll(task->reset_actions) + 1;
+        task->reset_actions &= ~signal_bit(reset);
+        lifeline_note_action(task, reset);
+        install(task, reset, action_for_kernel(task, reset));
+    }
+}
+
+void signals_set_mask(struct task *task, int signal)
+{
+    /* Setting the mask would make the kernel forget the one that an ended wait was given. */
+    if (signal || task->in_call)
+        signals_show_mask(task);
+    else if (!task->hides_mask && !task->keeps_mask && !tracee_left_masked_wait(task))
+        hide_mask(task);
 }

@@ -24,6 +24,11 @@ struct space *space_new(const struct engine_settings *settings, pid_t pid,
         space->workspace = g_memdup2(parent->workspace, sizeof *space->workspace);
         space->call_instruction = parent->call_instruction;
     }
+    /* Another thread may have had the parent's memory changed since the fork. */
+    if (space->workspace) {
+        memset(space->workspace->code_words, 0, sizeof space->workspace->code_words);
+        space->workspace->generation = UINT64_MAX;
+    }
     return space;
 }
 

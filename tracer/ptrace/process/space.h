@@ -5,6 +5,7 @@
 #include "common/queues.h"
 #include "common/writer/writer.h"
 #include "tracer/loads/guards/call.h"
+#include "tracer/loads/rescue/rescue.h"
 #include "tracer/ptrace/process/settings.h"
 
 #include <glib.h>
@@ -23,6 +24,11 @@ struct workspace {
     uintptr_t code; /* a page to run copies of instructions in */
     uintptr_t data; /* a page for use while one task is being driven */
     uint64_t code_words[REMOTE_CODE_SIZE / sizeof(uint64_t)]; /* what the page of code holds */
+
+    uintptr_t rescue;  /* the rescue code, or 0 in a program that ends with the tracer */
+    bool has_lifeline; /* that code's area is kept up to date */
+    struct rescue_list list;
+    uint64_t generation; /* of the guards in that list */
 };
 
 struct space {

@@ -5,18 +5,6 @@
 #include "common/syscalls.h"
 #include "tracer/ptrace/process/space.h"
 
-/* As rt_sigaction takes it. */
-struct kernel_sigaction {
-    uint64_t handler, flags, restorer, mask;
-};
-
-/* The signals by which loads are traced. */
-enum trap_signal {
-    TRAP_SIGNAL_SEGV,
-    TRAP_SIGNAL_TRAP,
-    TRAP_SIGNAL_COUNT,
-};
-
 /* The monotonic clock. Unlike the shim, the tracer can use libc's, which makes no system call. */
 uint64_t now_ns(void);
 
@@ -24,7 +12,11 @@ struct process {
     pid_t pid;
     char *phase_name; /* NULL for the default */
     uint32_t phase;
-    struct kernel_sigaction trap_actions[TRAP_SIGNAL_COUNT]; /* known while the space is guarded */
+    const char *refusal; /* why it may not be made to make calls, if so */
+
+    /* The program's, from signal 1, while the space has a workspace; and those the kernel lacks. */
+    struct kernel_sigaction actions[SIGNAL_COUNT];
+    uint64_t replaced_actions;
 };
 
 /* A system call, from its entry to its exit. */
@@ -71,9 +63,21 @@ struct task {
 
     uint64_t wait_restarted_ns;
 
-    uint64_t signal_mask; /* as of its last stop, while the space is guarded */
-    unsigned place;       /* the lowest number that no other task of the space has */
-    bool is_forked;       /* and yet to stop for the first time */
+    /* While the space has a workspace */
+    uint64_t signal_mask;                   /* the program's, as of its last stop */
+    bool hides_mask;                        /* from the kernel, where it blocks what we need */
+    bool keeps_mask;                        /* since one of those signals is pending */
+    uint64_t reset_actions;                 /* by the kernel, and to be put back */
+    struct kernel_sigaction entered_action; /* of the signal that it is being given */
+
+    /* For the lifeline */
+    pid_t own_tid; /* as it knows itself, once it is tied */
+    bool dispatches, is_diverted, is_in_stub;
+    struct stop_registers diverted; /* just before the call that it is on its way to */
+    uintptr_t call_return;
+
+    unsigned place; /* the lowest number that no other task of the space has */
+    bool is_forked; /* and yet to stop for the first time */
     struct guard_thread guard;
     struct program_call program_call;
     struct guarded_call guarded_call;

@@ -1,5 +1,6 @@
 #include "tracer/ptrace/process/tracee.h"
 
+#include <errno.h>
 #include <sys/uio.h>
 
 enum {
@@ -13,11 +14,17 @@ bool tracee_fetch_registers(struct task *task)
     return !task->lost;
 }
 
-bool tracee_run(struct task *task, enum __ptrace_request how, int signal)
+void tracee_store_registers(struct task *task)
 {
-    if (task->registers_changed && !task->lost)
+    if (!task->lost)
         stop_store(task->tid, &task->registers);
     task->registers_changed = false;
+}
+
+bool tracee_run(struct task *task, enum __ptrace_request how, int signal)
+{
+    if (task->registers_changed)
+        tracee_store_registers(task);
     task->lost = task->lost || ptrace(how, task->tid, 0, (long)signal) != 0;
     return !task->lost;
 }
@@ -46,6 +53,21 @@ void tracee_repeat_call(struct task *task)
     task->registers_changed = true;
 }
 
+bool tracee_will_restart(const struct task *task)
+{
+    long error = -stop_result(&task->registers);
+    return stop_call_number(&task->registers) >= 0 && error >= RESTART_IF_ASKED &&
+           error <= RESTART_FROM_BLOCK;
+}
+
+bool tracee_left_masked_wait(const struct task *task)
+{
+    long number = stop_call_number(&task->registers);
+    return (syscall_lookup(number)->role == SYSCALL_SIGNAL || number == SYS_io_pgetevents ||
+            number == SYS_io_uring_enter) &&
+           (tracee_will_restart(task) || stop_result(&task->registers) == -EINTR);
+}
+
 uint64_t tracee_get_mask(const struct task *task)
 {
     uint64_t mask = 0;
@@ -65,7 +87,8 @@ bool tracee_has_fault_pending(const struct task *task)
     struct __ptrace_peeksiginfo_args which = {.nr = PEEKED_SIGNALS};
     long count = ptrace(PTRACE_PEEKSIGINFO, task->tid, &which, pending);
     for (long i = 0; i < count; i++)
-        if (pending[i].si_signo == SIGSEGV && pending[i].si_code == SEGV_ACCERR)
+        if ((pending[i].si_signo == SIGSEGV && pending[i].si_code == SEGV_ACCERR) ||
+            (pending[i].si_signo == SIGSYS && pending[i].si_code == DISPATCH_SIGNAL_CODE))
             return true;
     return false;
 }

@@ -11,6 +11,7 @@
 enum {
     SIGNAL_CALL_STOP = SIGTRAP | 0x80,
     /* Results that the program never sees: the kernel makes the call again. */
+    RESTART_IF_ASKED = 512,
     RESTART_UNLESS_HANDLED = 514,
     RESTART_FROM_BLOCK = 516,
 };
@@ -28,6 +29,8 @@ static inline uint64_t signal_bit(int signal)
 /* False, with the task marked as lost, if it has been killed. */
 bool tracee_fetch_registers(struct task *task);
 
+void tracee_store_registers(struct task *task);
+
 /* Stores changed registers and lets it run. False, with the task marked as lost, if it cannot. */
 bool tracee_run(struct task *task, enum __ptrace_request how, int signal);
 void tracee_interrupt(struct task *task);
@@ -44,10 +47,15 @@ static inline uintptr_t tracee_call_address(const struct task *task)
     return stop_frame(&task->registers).address - CALL_INSTRUCTION_SIZE;
 }
 
+/* Whether it has left a call that the kernel will restart, or one that waited under its own mask.
+ */
+bool tracee_will_restart(const struct task *task);
+bool tracee_left_masked_wait(const struct task *task);
+
 uint64_t tracee_get_mask(const struct task *task);
 void tracee_set_mask(const struct task *task, uint64_t mask);
 
-/* A trap is reported before a fault that came first, which may be a guard's. */
+/* A trap is reported before a fault that came first, which may be a guard's or a call's. */
 bool tracee_has_fault_pending(const struct task *task);
 
 /* These keep to the memory's protection, and know nothing of guards. They return a byte count. */
@@ -60,6 +68,9 @@ struct report_of_task {
     pid_t tid;
     int status;
 };
+
+/* Set once any task has its calls raise SIGSYS. */
+extern bool expects_diversions;
 
 /* False, with errno set, when a signal came or no task is left. */
 bool waiting_next(struct report_of_task *report);
@@ -83,8 +94,9 @@ void resume(struct task *task, int signal);
 long inject_call6(struct task *task, long number, const long arguments[6]);
 #define inject_call(task, number, ...) inject_call6(task, number, (const long[6]){__VA_ARGS__})
 
-/* From a call's entry to its exit, without making it. */
-void inject_skip_call(struct task *task);
+/* From a call's entry back to just before it; and from there past it, with this result. */
+void inject_put_off_call(struct task *task);
+void inject_finish_call(struct task *task, long result);
 
 /* Runs to the next system-call stop or signal, and returns that signal; 0 if the task is lost. */
 int inject_run(struct task *task, int how);
@@ -93,7 +105,13 @@ int inject_run(struct task *task, int how);
 
 /* Prepares the task's space for its first guard. False if the process has no room. */
 bool workspace_open(struct task *task);
+
+/* Lifts every guard for good, as guards_stop does, and gives the program its signal actions. */
+void workspace_retire(struct task *task, const char *why);
+
+/* Leaves nothing of the tracer's in the process. Every task of it must be parked. */
 void workspace_close(struct task *task);
+
 bool workspace_set_code(struct task *task, const uint8_t code[REMOTE_CODE_SIZE]);
 
 /* CALL_ROOM_SIZE bytes that are the task's own, or 0. */
@@ -102,8 +120,50 @@ uintptr_t workspace_room(const struct task *task);
 /* Further pages, or 0. */
 uintptr_t workspace_map(struct task *task, size_t size);
 
-/* signals.c */
+/* signals.c: the program's view of its signals, in a space that has a workspace */
+
 void signals_learn(struct task *task);
+void signals_hand_back(struct task *task);
+
+/* The task was born without handlers. */
+void signals_cleared(struct task *task);
+
+/* At the entry of a call of the role SYSCALL_SIGNAL. */
 void signals_enter(struct task *task);
-void signals_delivering(struct task *task, int signal);
-void signals_repair(struct task *task);
+
+/* The kernel has raised this signal for a reason of ours. */
+void signals_forced(struct task *task, int signal);
+
+/* The program is to get this signal. Returns the one to resume it with. */
+int signals_deliver(struct task *task, int signal);
+void signals_before_resuming(struct task *task, int signal);
+
+/* Gives the kernel the mask to resume it with; or, with the second, the program's own. */
+void signals_set_mask(struct task *task, int signal);
+void signals_show_mask(struct task *task);
+
+/* lifeline.c: keeps the program able to go on without the tracer */
+
+bool lifeline_serves(const struct task *task);
+uintptr_t lifeline_address(const struct task *task, const void *in_rescue_code);
+
+/* Outside any call: from now on the thread is rescued too. */
+void lifeline_tie(struct task *task);
+bool lifeline_is_tied(const struct task *task);
+void lifeline_set_dispatch(const struct task *task, bool dispatches);
+
+/* At a SIGSYS that has not been waited for. True if it stood for a call, and the task runs on. */
+bool lifeline_divert(struct task *task);
+
+/* Between these two, the task's registers are as the program would have them. */
+void lifeline_after_stop(struct task *task);
+void lifeline_before_resuming(struct task *task);
+
+/* Returns the instruction to make the call with, or 0 if any will do. */
+uintptr_t lifeline_before_injection(struct task *task);
+void lifeline_before_step(struct task *task, const struct remote_detour *detour,
+                          const struct stop_registers *of_copy);
+
+/* For memory that is about to differ from what the guards said when a task was last resumed. */
+void lifeline_add_move(struct task *task, struct rescue_move move);
+void lifeline_note_action(const struct task *task, int signal);

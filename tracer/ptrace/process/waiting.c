@@ -3,6 +3,7 @@
 #include <errno.h>
 
 static GQueue deferred = G_QUEUE_INIT;
+bool expects_diversions;
 
 static int has_other_tid(const void *report, const void *tid)
 {
@@ -22,9 +23,24 @@ void waiting_defer(struct report_of_task report)
     g_queue_push_tail(&deferred, g_memdup2(&report, sizeof report));
 }
 
+/* Once waited for, a signal is lost if the tracer dies, and with a SIGSYS so is the call. */
+static bool divert_calls(siginfo_t *next, int options)
+{
+    struct task *task;
+    do
+        if (waitid(P_ALL, 0, next, WEXITED | WNOWAIT | __WALL | options) != 0 || !next->si_pid)
+            return false;
+    while (next->si_code == CLD_TRAPPED && next->si_status == SIGSYS &&
+           (task = task_find(next->si_pid)) && lifeline_divert(task));
+    return true;
+}
+
 static bool collect(struct report_of_task *report, int options)
 {
-    report->tid = waitpid(-1, &report->status, __WALL | options);
+    siginfo_t next = {.si_pid = -1};
+    if (expects_diversions && !divert_calls(&next, options))
+        return false;
+    report->tid = waitpid(next.si_pid, &report->status, __WALL | options);
     return report->tid > 0;
 }
 

@@ -5,14 +5,27 @@ enum {
     ROOMS_SIZE = ROOMS * CALL_ROOM_SIZE
 };
 
-static size_t workspace_size(void)
+/* The rescue code and its area if there are any, a page of code, one of data, and the rooms. */
+static size_t rescue_size(const struct space *space)
 {
-    return 2 * page_size() + page_up(ROOMS_SIZE);
+    return tracer_may_leave(space->settings)
+               ? page_up(RESCUE_CODE_SIZE + sizeof(struct rescue_area))
+               : 0;
+}
+
+static size_t workspace_size(const struct space *space)
+{
+    return rescue_size(space) + 2 * page_size() + page_up(ROOMS_SIZE);
 }
 
 uintptr_t workspace_map(struct task *task, size_t size)
 {
-    long start = inject_call(task, SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
+    /* The kernel would give out the program's latest hole, which it may expect to stay empty. */
+    const uintptr_t below_stack = 384ULL << 30, region_size = 64ULL << 30;
+    static uintptr_t taken;
+    uintptr_t hint = page_down(stop_frame(&task->registers).stack_pointer) - below_stack + taken;
+    taken = (taken + size) % region_size;
+    long start = inject_call(task, SYS_mmap, hint, size, PROT_READ | PROT_WRITE,
                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return raw_failed(start) ? 0 : start;
 }
@@ -22,17 +35,27 @@ bool workspace_open(struct task *task)
     struct space *space = task->space;
     if (space->workspace)
         return true;
-    uintptr_t start = workspace_map(task, workspace_size());
+    uintptr_t start = workspace_map(task, workspace_size(space)), code = start + rescue_size(space);
     if (!start)
         return false;
-    if (inject_call(task, SYS_mprotect, start, page_size(), PROT_READ | PROT_EXEC) != 0) {
-        inject_call(task, SYS_munmap, start, workspace_size());
+    bool has_lifeline = code > start;
+    if (has_lifeline)
+        tracee_write(task, start, rescue_start, rescue_end - rescue_start);
+    if (inject_call(task, SYS_mprotect, code, page_size(), PROT_READ | PROT_EXEC) != 0 ||
+        (has_lifeline &&
+         inject_call(task, SYS_mprotect, start, RESCUE_CODE_SIZE, PROT_READ | PROT_EXEC) != 0)) {
+        inject_call(task, SYS_munmap, start, workspace_size(space));
         return false;
     }
-    space->workspace = g_new0(struct workspace, 1);
-    space->workspace->code = start;
-    space->workspace->data = start + page_size();
+    space->workspace = g_new(struct workspace, 1);
+    *space->workspace = (struct workspace){.code = code,
+                                           .data = code + page_size(),
+                                           .rescue = has_lifeline ? start : 0,
+                                           .has_lifeline = has_lifeline};
+    lifeline_tie(task);
     signals_learn(task);
+    if (has_lifeline)
+        lifeline_set_dispatch(task, true);
     /* From their next stop, the others stop at every call too. */
     for (GList *link = space->tasks.head; link; link = link->next) {
         struct task *other = link->data;
@@ -42,9 +65,35 @@ bool workspace_open(struct task *task)
     return true;
 }
 
+void workspace_retire(struct task *task, const char *why)
+{
+    struct workspace *workspace = task->space->workspace;
+    guards_stop(why);
+    if (!workspace || !workspace->rescue)
+        return;
+    lifeline_set_dispatch(task, false);
+    signals_hand_back(task);
+    workspace->has_lifeline = false;
+}
+
 void workspace_close(struct task *task)
 {
-    inject_call(task, SYS_munmap, task->space->workspace->code, workspace_size());
+    struct space *space = task->space;
+    bool is_unused = true;
+    for (GList *link = space->tasks.head; link; link = link->next) {
+        struct task *other = link->data;
+        if (other->parked && other->dispatches)
+            is_unused &= inject_call(other, SYS_prctl, DISPATCH_OPTION) == 0;
+    }
+    workspace_retire(task, NULL);
+    for (GList *link = space->tasks.head; link; link = link->next) {
+        signals_show_mask(link->data);
+        if (((struct task *)link->data)->parked)
+            tracee_store_registers(link->data);
+    }
+    if (is_unused)
+        inject_call(task, SYS_munmap, space->workspace->code - rescue_size(space),
+                    workspace_size(space));
 }
 
 bool workspace_set_code(struct task *task, const uint8_t code[REMOTE_CODE_SIZE])

@@ -1,0 +1,40 @@
+/*
+ * The processor's part of the code that a tracer leaves in a program, in case it is killed.
+ * tracer/loads/rescue/rescue.h tells the whole.
+ */
+#pragma once
+
+/*
+ * RESCUE_THREADS and RESCUE_STUB_SIZE, also for assembly. For C: RESCUE_REGISTERS words make a set
+ * of registers, among them RESCUE_INSTRUCTION, RESCUE_STACK and RESCUE_RESULT, and
+ * RESCUE_REGISTERS_OF gives those of a ucontext_t.
+ */
+#include "native/rescue.h"
+
+#ifndef __ASSEMBLER__
+#include "arch/stop.h"
+
+void rescue_words(uint64_t words[RESCUE_REGISTERS], const struct stop_registers *registers);
+
+#pragma GCC visibility push(hidden)
+
+/* All but the last lie in the section that is copied, and are reached by their distance. */
+
+/*
+ * Two for each thread. Each makes a system call and then hands its registers to rescue_from_stub,
+ * with the address after that call as their instruction. It goes on with them as they come back.
+ */
+extern const char rescue_stubs[];
+void rescue_from_stub(uint64_t registers[RESCUE_REGISTERS]);
+
+long rescue_call(long number, long a, long b, long c, long d, long e);
+void rescue_signal_return(void);
+
+/*
+ * For the calls that bring that section in and take it out. This makes one, and then goes on with
+ * the signal mask and the set of registers that are put after its end.
+ */
+extern const char rescue_foothold[], rescue_foothold_end[];
+
+#pragma GCC visibility pop
+#endif

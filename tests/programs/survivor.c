@@ -1,0 +1,145 @@
+/*
+ * Works on a mapping of FILE in the way that WORK names, and checks every result, until its input
+ * ends. Then it checks that its signals are as it left them. It prints its pid when it is ready.
+ */
+#include "tests/cases/case.h"
+
+#include <linux/futex.h>
+#include <stdbool.h>
+#include <sys/time.h>
+
+enum {
+    WORDS = DATA_SIZE / 8,
+    THREADS = 2
+};
+
+static uint64_t expected[WORDS];
+static char *map;
+static volatile bool finished;
+static volatile long ticks;
+static int data;
+
+static void on_tick(int signal)
+{
+    ticks += signal == SIGALRM && load8(map + 64) == expected[8] && getppid() > 0;
+}
+
+static void load(long turn, long thread)
+{
+    long word = 1024 + (turn * 977 + thread) % (WORDS - 2048);
+    MUST(load8(map + 8 * word) == expected[word]);
+}
+
+/* An instruction that ran twice or not at all would show. */
+static void add(long turn, long thread)
+{
+    MUST(__atomic_fetch_add((uint64_t *)map + thread, 1, __ATOMIC_SEQ_CST) ==
+         expected[thread] + turn);
+}
+
+static void copy(long turn, long thread)
+{
+    char bytes[3000], *to = bytes, *from = map + PAGE + turn % 1000 + thread;
+    size_t size = sizeof bytes;
+    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
+    MUST(!size && to == bytes + sizeof bytes);
+    MUST(memcmp(bytes, (char *)expected + (from - map) - sizeof bytes, sizeof bytes) == 0);
+}
+
+static void send(long turn, long thread)
+{
+    static __thread int ends[2];
+    uint64_t words[3];
+    struct iovec parts[] = {{&thread, 8}, {map + PAGE, 8}};
+    MUST(turn || pipe(ends) == 0);
+    MUST(write(ends[1], map + 2 * PAGE, 8) == 8 && writev(ends[1], parts, 2) == 16);
+    MUST(read(ends[0], words, sizeof words) == sizeof words);
+    MUST(words[0] == expected[2 * PAGE / 8] && words[2] == expected[PAGE / 8]);
+}
+
+static void remap(long turn, long thread)
+{
+    uint64_t *own = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, data, 0);
+    MUST(own != MAP_FAILED && mprotect(own, PAGE, PROT_READ | PROT_WRITE) == 0);
+    own[0] = turn + thread;
+    MUST((own = mremap(own, PAGE, 64 * PAGE, MREMAP_MAYMOVE)) != MAP_FAILED);
+    MUST(load8((char *)own) == (uint64_t)(turn + thread) && own[5000] == expected[5000]);
+    MUST(munmap(own, 64 * PAGE) == 0);
+}
+
+static void blocked(long turn, long thread)
+{
+    sigset_t mask;
+    sigfillset(&mask);
+    pthread_sigmask(SIG_BLOCK, turn ? NULL : &mask, &mask);
+    MUST(!turn || (sigismember(&mask, SIGSEGV) && sigismember(&mask, SIGSYS)));
+    load(turn, thread);
+}
+
+static void spawn(long turn, long thread)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        load(turn, thread);
+        _exit(0);
+    }
+    wait_for(child);
+}
+
+static void wait_on_word(long turn, long thread)
+{
+    if (!turn && thread)
+        while (!finished)
+            syscall(SYS_futex, map + 512, FUTEX_WAIT_PRIVATE, (uint32_t)expected[64], NULL);
+    else
+        usleep(1000);
+}
+
+static const struct work {
+    const char *name;
+    void (*take_turn)(long turn, long thread);
+} WORKS[] = {{"load", load},       {"add", add},     {"copy", copy},
+             {"send", send},       {"remap", remap}, {"ticks", load},
+             {"blocked", blocked}, {"spawn", spawn}, {"wait", wait_on_word}},
+  *work = WORKS;
+
+static void *keep_working(void *thread)
+{
+    for (long turn = 0; !finished; turn++)
+        work->take_turn(turn, (long)thread);
+    return NULL;
+}
+
+int main(int argc, char **argv)
+{
+    pthread_t threads[THREADS];
+    struct sigaction action = {.sa_handler = on_tick, .sa_flags = SA_RESTART};
+    MUST(argc == 3);
+    self_path = argv[0];
+    data_path = argv[2];
+    while (strcmp(work->name, argv[1]) != 0)
+        work++;
+    data = open_data(O_RDONLY);
+    MUST(read(data, expected, sizeof expected) == sizeof expected);
+    sigfillset(&action.sa_mask);
+    MUST(sigaction(SIGALRM, &action, NULL) == 0 && signal(SIGSEGV, _exit) != SIG_ERR);
+    map = map_data(PROT_READ | PROT_WRITE, MAP_PRIVATE);
+    if (strcmp(work->name, "ticks") == 0)
+        setitimer(ITIMER_REAL, &(struct itimerval){{0, 2000}, {0, 2000}}, NULL);
+    for (long i = 0; i < THREADS; i++)
+        MUST(pthread_create(&threads[i], NULL, keep_working, (void *)i) == 0);
+
+    dprintf(1, "%d\n", getpid());
+    MUST(getchar() == EOF);
+    finished = true;
+    *(volatile uint32_t *)(map + 512) += 1;
+    syscall(SYS_futex, map + 512, FUTEX_WAKE_PRIVATE, THREADS);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    MUST(memcmp(map + PAGE, (char *)expected + PAGE, 64) == 0);
+    MUST(sigaction(SIGSEGV, NULL, &action) == 0 && action.sa_handler == _exit);
+    MUST(sigaction(SIGSYS, NULL, &action) == 0 && action.sa_handler == SIG_DFL);
+    MUST(sigaction(SIGALRM, NULL, &action) == 0 && sigismember(&action.sa_mask, SIGSEGV));
+    dprintf(1, "sound\n");
+    return 0;
+}

@@ -1,0 +1,183 @@
+/* This runs in a copy of its section, so it may use no constant or function from outside. */
+#include "tracer/loads/rescue/rescue.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#define COPIED __attribute__((section("readscope_rescue"), no_sanitize("address", "undefined")))
+#define PADDED_CALL(number, a, b, c, d, e, ...)                                                    \
+    rescue_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e))
+#define CALL(...) PADDED_CALL(__VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#define AREA ((volatile struct rescue_area *)((uintptr_t)rescue_start + RESCUE_CODE_SIZE))
+#define FOR_EACH_THREAD(thread)                                                                    \
+    for (volatile struct rescue_thread *thread = AREA->threads;                                    \
+         (thread) < AREA->threads + RESCUE_THREADS; (thread)++)
+
+enum {
+    MOST_WAITS = 2000, /* of a millisecond */
+    MENDED = -1,
+};
+
+/*
+ * The tracer may have made part of the move, or only reserved its place. Of all that can be there,
+ * a file's mapping alone refuses this advice as invalid.
+ */
+COPIED static void make_move(uintptr_t from, uintptr_t to, size_t size)
+{
+    for (size_t done = 0, step = size; done < size;) {
+        bool holds_a_file = CALL(SYS_madvise, from + done, 1, MADV_WIPEONFORK) == -EINVAL;
+        if (!holds_a_file)
+            step = SMALLEST_PAGE_SIZE;
+        else if (CALL(SYS_mremap, from + done, step, step, MREMAP_MAYMOVE | MREMAP_FIXED,
+                      to + done) < 0 &&
+                 step > SMALLEST_PAGE_SIZE) {
+            step = step / 2 & -SMALLEST_PAGE_SIZE;
+            continue;
+        }
+        done += step;
+        step = size - done;
+    }
+}
+
+/* A forked child also has the entries of its parent's threads. */
+COPIED static bool is_alive(volatile struct rescue_thread *thread)
+{
+    return CALL(SYS_tgkill, CALL(SYS_getpid), thread->tid, 0) == 0;
+}
+
+/* False if that was done already. */
+COPIED static bool mend_mappings(void)
+{
+    int pid = CALL(SYS_getpid), mender = AREA->mender;
+    if (mender == MENDED)
+        return false;
+    if (mender == pid || !__sync_bool_compare_and_swap(&AREA->mender, mender, pid)) {
+        while (AREA->mender == pid)
+            CALL(SYS_futex, &AREA->mender, FUTEX_WAIT_PRIVATE, pid);
+        return true;
+    }
+    volatile struct rescue_list *list = &AREA->threads->list;
+    FOR_EACH_THREAD(thread)
+    {
+        for (int waits = 0;
+             thread->state == RESCUE_DRIVEN && waits < MOST_WAITS && is_alive(thread); waits++)
+            CALL(SYS_ppoll, 0, 0, &(struct timespec){.tv_nsec = 1000000});
+        list = thread->list.serial > list->serial ? &thread->list : list;
+    }
+    for (uint32_t i = list->end; i-- > list->first;) {
+        volatile struct rescue_move *move = &AREA->moves[i];
+        if (move->from == move->to)
+            CALL(SYS_mprotect, move->to, move->size, move->protection);
+        else
+            make_move(move->from, move->to, move->size);
+    }
+    FOR_EACH_THREAD(thread)
+    if (thread->state == RESCUE_CALLING && thread->futex)
+        CALL(SYS_futex, thread->futex, FUTEX_WAKE_PRIVATE, INT_MAX);
+    AREA->mender = MENDED;
+    CALL(SYS_futex, &AREA->mender, FUTEX_WAKE_PRIVATE, INT_MAX);
+    return true;
+}
+
+/* The program may have set others since. */
+COPIED static void give_actions_back(void)
+{
+    AREA->dispatches = false;
+    for (int signal = 1; signal <= SIGNAL_COUNT; signal++) {
+        volatile struct kernel_sigaction now, *own = &AREA->actions[signal - 1];
+        if (CALL(SYS_rt_sigaction, signal, 0, &now, sizeof now.mask) == 0 &&
+            (now.handler == (uintptr_t)rescue_from_signal ||
+             (now.handler == own->handler && own->mask & RESCUE_SIGNALS)))
+            CALL(SYS_rt_sigaction, signal, own, 0, sizeof now.mask);
+    }
+}
+
+/* True if the thread had yet to come here. Its true mask replaces `mask` if the tracer hid it. */
+COPIED static bool let_thread_go(uint64_t *mask)
+{
+    volatile struct rescue_thread *own = NULL;
+    long tid = CALL(SYS_gettid);
+    CALL(SYS_prctl, DISPATCH_OPTION);
+    FOR_EACH_THREAD(thread)
+    own = thread->tid == tid && thread->state != RESCUE_NOT_NEEDED ? thread : own;
+    if (own && own->state < RESCUE_RETURNING)
+        *mask = own->mask;
+    if (own)
+        __atomic_store_n(&own->state, RESCUE_NOT_NEEDED, __ATOMIC_SEQ_CST);
+    bool is_first = mend_mappings() || own, is_last = true;
+    FOR_EACH_THREAD(thread)
+    if (thread->state != RESCUE_NOT_NEEDED && thread->state != RESCUE_CALLING && is_alive(thread))
+        is_last = false;
+    if (is_last)
+        give_actions_back();
+    return is_first;
+}
+
+/* False if the thread is in no stub. A call that met memory on the move is made again. */
+COPIED static bool leave_stub(volatile uint64_t *registers, uint64_t *mask)
+{
+    size_t stub = (registers[RESCUE_INSTRUCTION] - (uintptr_t)rescue_stubs) / RESCUE_STUB_SIZE;
+    if (stub >= 2 * RESCUE_THREADS)
+        return false;
+    volatile struct rescue_thread *thread = &AREA->threads[stub / 2];
+    long result = registers[RESCUE_RESULT];
+    for (int i = 0; i < RESCUE_REGISTERS; i++)
+        if (i != RESCUE_STACK)
+            registers[i] = thread->registers[i];
+    if (stub % 2 == 0) {
+        *mask = thread->mask;
+        return true;
+    }
+    bool again = result == -EFAULT;
+    registers[RESCUE_INSTRUCTION] = thread->call_return - (again ? CALL_INSTRUCTION_SIZE : 0);
+    registers[RESCUE_RESULT] = again ? thread->call_number : result;
+    return true;
+}
+
+COPIED static void leave_step(volatile uint64_t *registers)
+{
+    volatile struct rescue_step *step = &AREA->step;
+    uintptr_t progress = registers[RESCUE_INSTRUCTION] - step->of_copy[RESCUE_INSTRUCTION];
+    if (!step->next || progress >= REMOTE_CODE_SIZE)
+        return;
+    for (int i = 0; i < RESCUE_REGISTERS; i++)
+        registers[i] += step->of_program[i] - step->of_copy[i];
+    if (progress)
+        registers[RESCUE_INSTRUCTION] = step->next;
+}
+
+COPIED static uint64_t set_mask(uint64_t mask)
+{
+    CALL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &mask, sizeof mask);
+    return mask;
+}
+
+COPIED void rescue_from_stub(uint64_t registers[RESCUE_REGISTERS])
+{
+    uint64_t mask = set_mask(UINT64_MAX);
+    let_thread_go(&mask);
+    leave_stub(registers, &mask);
+    set_mask(mask);
+}
+
+COPIED void rescue_from_signal(int signal, siginfo_t *info, ucontext_t *context)
+{
+    uint64_t *registers = RESCUE_REGISTERS_OF(context), *mask = (uint64_t *)&context->uc_sigmask;
+    set_mask(UINT64_MAX);
+    bool is_first = let_thread_go(mask);
+    bool is_fault = signal == SIGSEGV && info->si_code > 0;
+    if (signal == SIGSYS && info->si_code == DISPATCH_SIGNAL_CODE) {
+        if (!leave_stub(registers, mask))
+            registers[RESCUE_INSTRUCTION] -= CALL_INSTRUCTION_SIZE;
+    } else if (is_fault && is_first) {
+        leave_step(registers);
+    } else {
+        /* It is the program's own. A fault comes again by itself. */
+        give_actions_back();
+        if (!is_fault)
+            CALL(SYS_rt_tgsigqueueinfo, CALL(SYS_getpid), CALL(SYS_gettid), signal, info);
+    }
+}
