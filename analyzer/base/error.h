@@ -34,6 +34,10 @@ void error_set_errno(GError **error, const char *path);
 #define fail_usage(error, ...) (error_set(error, ERROR_USAGE, __VA_ARGS__), error_false())
 #define fail_errno(error, path) (error_set_errno(error, path), error_false()) /* "PATH: cause" */
 
+/* The same for a command, which returns its exit status. */
+#define exit_with(status, error, ...) (error_set(error, ERROR_INPUT, __VA_ARGS__), status)
+#define exit_usage(error, ...) (error_set(error, ERROR_USAGE, __VA_ARGS__), EXIT_BAD_INPUT)
+
 static inline bool error_false(void)
 {
     return false;

@@ -11,6 +11,7 @@ int cli_main(const struct command *program, int argc, char **argv);
 bool arguments_parse(struct arguments *arguments, const struct command *command, char **words,
                      GError **error);
 void arguments_clear(struct arguments *arguments);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 
 const struct cli_option *command_find_option(const struct command *command, const char *name);
 

@@ -62,12 +62,12 @@ struct command {
     int (*run)(const struct arguments *arguments, GError **error);
 };
 
-struct arguments {
+typedef struct arguments {
     const struct command *command;
     char **operands; /* ends with NULL */
     int operand_count;
     GHashTable *values; /* option name -> GPtrArray of strings that ends with NULL */
-};
+} Arguments;
 
 /* Options go by their long name. One that the command lacks reads as not given. */
 bool option_given(const struct arguments *arguments, const char *name);

@@ -33,26 +33,19 @@ static const struct command *find_subcommand(const struct command *parent, const
     return NULL;
 }
 
-static int run_parsed(const struct arguments *arguments, GError **error)
-{
-    /* A traced command has the terminal to itself. */
-    if (!arguments->command->operands_are_command)
-        progress_show_time();
-    return arguments->command->run(arguments, error);
-}
-
 static int run_leaf(const struct command *command, const char *path, char **words, GError **error)
 {
-    struct arguments arguments;
-    int status = EXIT_DONE;
+    g_auto(Arguments) arguments = {0};
     if (!arguments_parse(&arguments, command, words, error))
-        status = EXIT_BAD_INPUT;
-    else if (option_given(&arguments, "help"))
+        return EXIT_BAD_INPUT;
+    if (option_given(&arguments, "help")) {
         command_write_help(command, path, stdout);
-    else
-        status = run_parsed(&arguments, error);
-    arguments_clear(&arguments);
-    return status;
+        return EXIT_DONE;
+    }
+    /* A traced command has the terminal to itself. */
+    if (!command->operands_are_command)
+        progress_show_time();
+    return command->run(&arguments, error);
 }
 
 /* Extends `path` with each command that it enters. */

@@ -101,10 +101,7 @@ bool model_from_words(struct model *model, const char *words, GError **error)
 {
     static const struct command command = {.name = "simulate", .options = OPTIONS};
     g_auto(GStrv) split = g_strsplit(words, " ", 2 * G_N_ELEMENTS(OPTIONS));
-    struct arguments arguments;
-    bool parsed = arguments_parse(&arguments, &command, split, error) &&
-                  model_from_options(model, &arguments, error);
-
-    arguments_clear(&arguments);
-    return parsed;
+    g_auto(Arguments) arguments = {0};
+    return arguments_parse(&arguments, &command, split, error) &&
+           model_from_options(model, &arguments, error);
 }

@@ -46,8 +46,7 @@ int asked_trace_select(struct asked_trace *asked, const struct arguments *argume
     asked->selection = trace_select(asked->trace, &asked->filter);
     if (!asked->selection->mismatch)
         return EXIT_DONE;
-    error_set(error, ERROR_INPUT, "%s", asked->selection->mismatch);
-    return EXIT_BREACH;
+    return exit_with(EXIT_BREACH, error, "%s", asked->selection->mismatch);
 }
 
 void asked_trace_clear(struct asked_trace *asked)

@@ -179,10 +179,8 @@ static int reach_verdict(struct check *check, GError **error)
     if (!read_options(check, error) || !read_baseline(check, error) || !measure_run(check, error))
         return EXIT_BAD_INPUT;
     if (check->run->mismatch && !check->run->incomplete && !check->run->failure &&
-        (check->updates || !check->baseline)) {
-        error_set(error, ERROR_INPUT, "%s", check->run->mismatch);
-        return EXIT_BREACH;
-    }
+        (check->updates || !check->baseline))
+        return exit_with(EXIT_BREACH, error, "%s", check->run->mismatch);
     return judge(check, error) ? EXIT_DONE : EXIT_BAD_INPUT;
 }
 

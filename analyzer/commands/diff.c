@@ -41,10 +41,8 @@ static int run(const struct arguments *arguments, GError **error)
 
     if (!measure_both(arguments, how, (struct snapshot * *[]){&before, &after}, error))
         return EXIT_BAD_INPUT;
-    if (before->mismatch && after->mismatch) {
-        error_set(error, ERROR_INPUT, "%s", after->mismatch);
-        return EXIT_BREACH;
-    }
+    if (before->mismatch && after->mismatch)
+        return exit_with(EXIT_BREACH, error, "%s", after->mismatch);
 
     g_autoptr(Diff) diff = diff_new(before, after, option_given(arguments, "time"), error);
     if (!diff)

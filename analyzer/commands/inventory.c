@@ -27,10 +27,8 @@ static int describe_program(const struct arguments *arguments, struct document *
                             GError **error)
 {
     const char *name = arguments->operands[0], *misplaced = option_for_traces(arguments);
-    if (misplaced) {
-        error_set(error, ERROR_USAGE, "--%s is for traces, and %s is not one", misplaced, name);
-        return EXIT_BAD_INPUT;
-    }
+    if (misplaced)
+        return exit_usage(error, "--%s is for traces, and %s is not one", misplaced, name);
     int unused;
     g_autofree char *on_path =
         g_file_test(name, G_FILE_TEST_EXISTS) ? NULL : program_find(name, &unused, NULL);

@@ -18,18 +18,16 @@ static int nothing_matched(const struct request *request, const struct kernel_tr
                            GError **error)
 {
     if (trace->names->len == 0 || strcmp(request->name, "all") == 0)
-        error_set(error, ERROR_INPUT, "%s: there is no kernel launch in it", request->file);
-    else
-        error_set(error, ERROR_INPUT,
-                  "%s: no launch of a kernel with '%s' in its name; 'all' lists its %u kernel%s",
-                  request->file, request->name, trace->names->len, plural(trace->names->len));
-    return EXIT_BREACH;
+        return exit_with(EXIT_BREACH, error, "%s: there is no kernel launch in it", request->file);
+    return exit_with(EXIT_BREACH, error,
+                     "%s: no launch of a kernel with '%s' in its name; 'all' lists its %u kernel%s",
+                     request->file, request->name, trace->names->len, plural(trace->names->len));
 }
 
 static int write_files(const struct request *request, FILE *spool, size_t group_size,
                        GError **error)
 {
-    const char *const inputs[] = {strcmp(request->file, "-") ? request->file : "/dev/stdin", NULL};
+    const char *const inputs[] = {request->file, NULL};
     g_autofree char *csv_path = g_strconcat(request->output, ".csv", NULL);
     g_autofree char *json_path = g_strconcat(request->output, ".json", NULL);
     g_autoptr(OutputFile) json = output_file_open(json_path, inputs, error);
@@ -70,10 +68,8 @@ static int run(const struct arguments *arguments, GError **error)
 {
     char **operands = arguments->operands;
     struct request request = {operands[0], operands[1], operands[2]};
-    if (!request.output && option_given(arguments, "group")) {
-        error_set(error, ERROR_USAGE, "--group shapes OUTPUT.csv, so it needs OUTPUT");
-        return EXIT_BAD_INPUT;
-    }
+    if (!request.output && option_given(arguments, "group"))
+        return exit_usage(error, "--group shapes OUTPUT.csv, so it needs OUTPUT");
     if (!request.output)
         return write_table(&request, arguments, error);
     FILE *spool = launch_spool_open(error);

@@ -93,8 +93,7 @@ static int replay_trace(struct simulation *simulation, struct trace_selection *s
                         g_strdup("these are the requests for several files; --include picks one"));
     if (simulation->wanted.requests)
         return EXIT_DONE;
-    error_set(error, ERROR_INPUT, "%s: has no reads or loads to replay", trace->path);
-    return EXIT_BREACH;
+    return exit_with(EXIT_BREACH, error, "%s: has no reads or loads to replay", trace->path);
 }
 
 /* `selection` is NULL for a table of ranges. */

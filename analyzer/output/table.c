@@ -93,13 +93,3 @@ void table_get_row(const struct table *table, size_t row, struct cell *cells)
     else
         memcpy(cells, stored_row(table, row), size);
 }
-
-void table_get_human_row(const struct table *table, size_t row, struct cell *cells)
-{
-    table_get_row(table, row, cells);
-    unsigned first = 0;
-    while (first + 1 < table->columns->len && !table_column(table, first)->title)
-        first++;
-    if (row == TABLE_TOTAL_ROW && cells[first].type == CELL_NONE)
-        cells[first] = cells[0];
-}

@@ -72,18 +72,3 @@ static inline const struct column *table_column(const struct table *table, unsig
 
 /* Copies a row into `cells`, which has room for one for each column. */
 void table_get_row(const struct table *table, size_t row, struct cell *cells);
-
-/* A row's cells as people see them: a total whose name is in a column for data alone gets it in
- * the first column that they see. */
-void table_get_human_row(const struct table *table, size_t row, struct cell *cells);
-
-static inline bool table_shows_total(const struct table *table)
-{
-    return table->total && !(table->hides_lone_total && table->row_count == 1);
-}
-
-/* How many rows people see. */
-static inline size_t table_human_rows(const struct table *table)
-{
-    return table->human_limit ? MIN(table->human_limit, table->row_count) : table->row_count;
-}

@@ -1,6 +1,5 @@
 /* A document's parts as pieces of an HTML page; analyzer/page has the page around them. */
 #include "analyzer/base/escape.h"
-#include "analyzer/base/units.h"
 #include "analyzer/output/writers.h"
 
 static const char *const STYLE_NAMES[] = {
@@ -27,46 +26,31 @@ static void write_cell(FILE *out, const char *tag, struct cell cell, bool is_tex
             STYLE_NAMES[cell.style], content->str, tag);
 }
 
-static void write_row(FILE *out, const char *tag, const struct table *table,
-                      const struct column_view *view, const struct cell *cells)
+static void write_row(FILE *out, const char *before, const char *tag, const struct table_view *view,
+                      const char *after)
 {
-    fputs("<tr>", out);
-    for (unsigned i = 0; i < table->columns->len; i++)
-        if (view[i].shown)
-            write_cell(out, tag, cells[i], view[i].is_text);
-    fputs("</tr>\n", out);
+    fprintf(out, "%s<tr>", before);
+    for (unsigned i = 0; i < view->table->columns->len; i++)
+        if (view->columns[i].shown)
+            write_cell(out, tag, view->cells[i], view->columns[i].is_text);
+    fprintf(out, "</tr>\n%s", after);
 }
 
 static void write_table(FILE *out, const struct table *table)
 {
-    g_autofree struct column_view *view = table_view(table);
-    g_autofree struct cell *cells = g_new(struct cell, table->columns->len);
+    g_auto(TableView) view = table_view(table);
     fputs("<section class=\"table\">", out);
     if (table->title)
         html_write_text(out, "<h3>", table->title, "</h3>");
-
-    fputs("<table>\n<thead>", out);
-    for (unsigned i = 0; i < table->columns->len; i++)
-        cells[i] = cell_text(table_column(table, i)->title);
-    write_row(out, "th", table, view, cells);
-    fputs("</thead><tbody>\n", out);
-    size_t shown = table_human_rows(table);
-    for (size_t row = 0; row < shown && !ferror(out); row++) {
-        table_get_row(table, row, cells);
-        write_row(out, "td", table, view, cells);
-    }
+    write_row(out, "<table>\n<thead>", "th", &view, "</thead><tbody>\n");
+    while (!ferror(out) && table_view_next(&view))
+        write_row(out, "", "td", &view, "");
     fputs("</tbody>", out);
-    if (table->total) {
-        fputs("<tfoot>", out);
-        table_get_human_row(table, TABLE_TOTAL_ROW, cells);
-        write_row(out, "td", table, view, cells);
-        fputs("</tfoot>", out);
-    }
+    if (table_view_total(&view, true))
+        write_row(out, "<tfoot>", "td", &view, "</tfoot>");
     fputs("</table>", out);
-
-    size_t hidden = table->row_count - shown + table->rows_left_out;
-    if (hidden)
-        fprintf(out, "<p class=\"dim\">… and %s more</p>", human_count(hidden).text);
+    if (view.more)
+        html_write_text(out, "<p class=\"dim\">", view.more, "</p>");
     if (table->legend)
         html_write_text(out, "<p class=\"dim\">", table->legend, "</p>");
     fputs("</section>\n", out);

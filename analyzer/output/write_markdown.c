@@ -1,6 +1,5 @@
 /* Markdown with GitHub's tables. */
 #include "analyzer/base/escape.h"
-#include "analyzer/base/units.h"
 #include "analyzer/output/writers.h"
 
 #include <string.h>
@@ -11,14 +10,13 @@ static void write_escaped(FILE *out, const char *before, const char *text, const
     fprintf(out, "%s%s%s", before, safe, after);
 }
 
-static void write_row(FILE *out, const struct table *table, const struct column_view *view,
-                      const struct cell *cells)
+static void write_row(FILE *out, const struct table_view *view)
 {
     g_autoptr(GString) line = g_string_new("|");
-    for (unsigned i = 0; i < table->columns->len; i++) {
-        if (!view[i].shown)
+    for (unsigned i = 0; i < view->table->columns->len; i++) {
+        if (!view->columns[i].shown)
             continue;
-        cell_append_human(g_string_append_c(line, ' '), cells[i], escape_markdown);
+        cell_append_human(g_string_append_c(line, ' '), view->cells[i], escape_markdown);
         g_string_append(line, " |");
     }
     fprintf(out, "%s\n", line->str);
@@ -26,31 +24,20 @@ static void write_row(FILE *out, const struct table *table, const struct column_
 
 static void write_table(FILE *out, const struct table *table)
 {
-    g_autofree struct column_view *view = table_view(table);
-    g_autofree struct cell *cells = g_new(struct cell, table->columns->len);
+    g_auto(TableView) view = table_view(table);
     if (table->title)
         write_escaped(out, "### ", table->title, "\n\n");
-
+    write_row(out, &view);
     for (unsigned i = 0; i < table->columns->len; i++)
-        cells[i] = cell_text(table_column(table, i)->title);
-    write_row(out, table, view, cells);
-    for (unsigned i = 0; i < table->columns->len; i++)
-        if (view[i].shown)
-            fputs(view[i].is_text ? "| --- " : "| ---: ", out);
+        if (view.columns[i].shown)
+            fputs(view.columns[i].is_text ? "| --- " : "| ---: ", out);
     fputs("|\n", out);
-
-    size_t shown = table_human_rows(table);
-    for (size_t row = 0; row < shown && !ferror(out); row++) {
-        table_get_row(table, row, cells);
-        write_row(out, table, view, cells);
-    }
-    if (table_shows_total(table)) {
-        table_get_human_row(table, TABLE_TOTAL_ROW, cells);
-        write_row(out, table, view, cells);
-    }
-    size_t hidden = table->row_count - shown + table->rows_left_out;
-    if (hidden)
-        fprintf(out, "\n… and %s more\n", human_count(hidden).text);
+    while (!ferror(out) && table_view_next(&view))
+        write_row(out, &view);
+    if (table_view_total(&view, false))
+        write_row(out, &view);
+    if (view.more)
+        fprintf(out, "\n%s\n", view.more);
     if (table->legend)
         write_escaped(out, "\n", table->legend, "\n");
 }

@@ -1,6 +1,5 @@
 /* Aligned text. On a terminal it is coloured and fitted to the width; elsewhere nothing is cut. */
 #include "analyzer/base/escape.h"
-#include "analyzer/base/units.h"
 #include "analyzer/output/writers.h"
 
 #include <string.h>
@@ -127,16 +126,11 @@ static void shorten(GString *text, size_t width, bool keep_end)
         g_string_append(g_string_truncate(text, cut - text->str), "…");
 }
 
-static void pad(GString *line, size_t count)
+static void write_row(struct page *page, const struct table_view *row, enum style row_style)
 {
-    while (count--)
-        g_string_append_c(line, ' ');
-}
-
-static void write_row(struct page *page, const struct table *table, const struct column_view *view,
-                      const struct cell *cells, enum style row_style)
-{
-    for (unsigned i = 0; i < table->columns->len; i++) {
+    const struct column_view *view = row->columns;
+    const struct cell *cells = row->cells;
+    for (unsigned i = 0; i < row->table->columns->len; i++) {
         if (!view[i].shown)
             continue;
         GString *text = g_string_truncate(page->scratch, 0);
@@ -145,42 +139,30 @@ static void write_row(struct page *page, const struct table *table, const struct
             shorten(text, view[i].width, cells[i].type == CELL_PATH);
         size_t width = terminal_text_width(text->str);
         size_t padded = page->columns ? view[i].width : MIN(view[i].width, WIDEST_PADDING);
-        size_t padding = padded > width ? padded - width : 0;
+        int padding = padded > width ? (int)(padded - width) : 0;
 
-        pad(page->line, view[i].is_text ? 0 : padding);
+        g_string_append_printf(page->line, "%*s", view[i].is_text ? 0 : padding, "");
         terminal_append_styled(page->line, text->str, cells[i].style ? cells[i].style : row_style,
                                page->colour);
-        pad(page->line, (view[i].is_text ? padding : 0) + GAP);
+        g_string_append_printf(page->line, "%*s", (view[i].is_text ? padding : 0) + GAP, "");
     }
     end_line(page);
 }
 
 static void write_table(struct page *page, const struct table *table)
 {
-    g_autofree struct column_view *view = table_view(table);
-    g_autofree struct cell *cells = g_new(struct cell, table->columns->len);
+    g_auto(TableView) view = table_view(table);
     if (page->columns)
-        fit(table, view, page->columns);
+        fit(table, view.columns, page->columns);
     if (table->title)
         write_line(page, table->title, STYLE_BOLD);
-
-    for (unsigned i = 0; i < table->columns->len; i++)
-        cells[i] = cell_text(table_column(table, i)->title);
-    write_row(page, table, view, cells, STYLE_DIM);
-    size_t shown = table_human_rows(table);
-    for (size_t row = 0; row < shown && !ferror(page->out); row++) {
-        table_get_row(table, row, cells);
-        write_row(page, table, view, cells, STYLE_PLAIN);
-    }
-    size_t hidden = table->row_count - shown + table->rows_left_out;
-    if (hidden) {
-        g_autofree char *more = g_strdup_printf("… and %s more", human_count(hidden).text);
-        write_line(page, more, STYLE_DIM);
-    }
-    if (table_shows_total(table)) {
-        table_get_human_row(table, TABLE_TOTAL_ROW, cells);
-        write_row(page, table, view, cells, STYLE_BOLD);
-    }
+    write_row(page, &view, STYLE_DIM);
+    while (!ferror(page->out) && table_view_next(&view))
+        write_row(page, &view, STYLE_PLAIN);
+    if (view.more)
+        write_line(page, view.more, STYLE_DIM);
+    if (table_view_total(&view, false))
+        write_row(page, &view, STYLE_BOLD);
     if (table->legend)
         write_line(page, table->legend, STYLE_DIM);
 }

@@ -25,11 +25,8 @@ static bool follow(struct session *session, pid_t pid, GError **error)
 {
     g_auto(GStrv) command = proc_read_strings(pid, "cmdline");
     session->settings.attaches = true;
-    if (!ptrace_engine_start(&session->tracer, &session->settings, pid, error) ||
-        !session_begin(session, command, error)) {
-        ptrace_engine_cancel(&session->tracer);
+    if (!session_begin(session, pid, command, error))
         return false;
-    }
     if (isatty(STDERR_FILENO))
         print_notice("recording process %d; Ctrl-C stops recording and leaves it running", pid);
     wait_for_tracer(session);
@@ -43,13 +40,12 @@ static bool follow(struct session *session, pid_t pid, GError **error)
 
 struct record_result record_process(const struct record_options *options, pid_t pid, GError **error)
 {
-    struct session session;
+    g_auto(Session) session = {0};
     bool recorded = session_prepare(&session, options, error);
     if (recorded) {
         relay_open(&session.relay);
         recorded = follow(&session, pid, error);
         relay_close(&session.relay);
     }
-    session_clear(&session);
     return (struct record_result){recorded, recorded ? EXIT_DONE : EXIT_RECORD_FAILED, 0};
 }

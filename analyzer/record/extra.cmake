@@ -1,5 +1,5 @@
 if(NOT READSCOPE_CAN_RECORD)
-    list(FILTER analyzer_sources EXCLUDE REGEX "/record/(attach|child|launch|session)\\.c$")
+    list(FILTER analyzer_sources EXCLUDE REGEX "/record/(attach|launch|session)\\.c$")
 endif()
 
 # Paths from the program's own folder keep an installed tree relocatable.

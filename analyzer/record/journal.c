@@ -39,7 +39,7 @@ bool journal_open(struct journal *journal, const struct engine_settings *setting
 
 static bool is_sampling(const struct journal *journal, uint64_t now)
 {
-    return journal->sampler.sample && (!journal->deadline_ns || now < journal->deadline_ns);
+    return journal->sampler.format && (!journal->deadline_ns || now < journal->deadline_ns);
 }
 
 double journal_sample(struct journal *journal)
@@ -48,7 +48,7 @@ double journal_sample(struct journal *journal)
     if (!is_sampling(journal, now))
         return -1;
     if (now >= journal->next_sample_ns) {
-        journal->sampler.sample(journal->sampler.context, &journal->stream);
+        journal->sampler.format->sample(journal->sampler.context, &journal->stream);
         journal->next_sample_ns = now + (uint64_t)(journal->sampler.interval_seconds * 1e9);
     }
     return (double)(journal->next_sample_ns - now) / 1e9;
@@ -96,22 +96,17 @@ static void note_survivors(struct journal *journal, const char *folder)
                       folder);
 }
 
-static void note_census(struct journal *journal, const char *folder)
-{
-    const struct trace_census_note note = {trace_count_files(folder)};
-    trace_write_note(&journal->stream, TRACE_TAG_CENSUS, &note, sizeof note, NULL, 0);
-}
-
 void journal_close(struct journal *journal, enum trace_ending ending, int value)
 {
     if (is_sampling(journal, clock_monotonic_ns()))
-        journal->sampler.sample(journal->sampler.context, &journal->stream);
-    if (journal->sampler.finish)
-        journal->sampler.finish(journal->sampler.context, &journal->stream);
+        journal->sampler.format->sample(journal->sampler.context, &journal->stream);
+    if (journal->sampler.format)
+        journal->sampler.format->finish(journal->sampler.context, &journal->stream);
     uint64_t now = clock_monotonic_ns();
     g_autofree char *folder = g_path_get_dirname(journal->writer.path);
     note_survivors(journal, folder);
-    note_census(journal, folder);
+    const struct trace_census_note census = {trace_count_files(folder)};
+    trace_write_note(&journal->stream, TRACE_TAG_CENSUS, &census, sizeof census, NULL, 0);
     if (journal->deadline_ns && now > journal->deadline_ns && ending != TRACE_END_STOPPED)
         note_end(journal, journal->deadline_ns, TRACE_END_STOPPED, 0);
     note_end(journal, now, ending, value);

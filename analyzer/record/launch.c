@@ -1,11 +1,68 @@
 /* Records a command from its start. It is a child of `record` under either engine. */
-#include "analyzer/record/child.h"
 #include "analyzer/record/session.h"
 
+#include <errno.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static const struct record_result FAILED = {.exit_code = EXIT_RECORD_FAILED};
+
+/* The command's process. It waits before exec, so that nothing runs until all else is ready. */
+struct child {
+    const char *path;
+    char *const *arguments, *const *environment;
+    bool uses_ptrace;
+    pid_t pid;
+    int channel;
+};
+
+static _Noreturn void run_child(const struct child *child, const struct session *session,
+                                int channel)
+{
+    close(child->channel);
+    if (child->uses_ptrace)
+        ptrace_engine_invite();
+    char word = 0;
+    if (send(channel, &word, 1, MSG_NOSIGNAL) != 1 || recv(channel, &word, 1, 0) != 1)
+        _exit(EXIT_RECORD_FAILED);
+    if (child->uses_ptrace)
+        ptrace_engine_filter_calls(&session->settings);
+    relay_restore_signals(&session->relay);
+    execvpe(child->path, child->arguments, child->environment);
+    int cause = errno;
+    send(channel, &cause, sizeof cause, MSG_NOSIGNAL);
+    _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+static bool start_child(struct child *child, const struct session *session, GError **error)
+{
+    int ends[2] = {-1, -1};
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0) {
+        child->channel = ends[0];
+        child->pid = fork();
+    }
+    if (child->pid == 0)
+        run_child(child, session, ends[1]);
+    if (child->pid < 0) {
+        error_set(error, ERROR_INPUT, "%s: cannot start it: %s", child->path, g_strerror(errno));
+        close(ends[0]);
+    }
+    close(ends[1]);
+    if (child->pid > 0)
+        recv(child->channel, &(char){0}, 1, 0);
+    return child->pid > 0;
+}
+
+/* Lets it exec. Returns 0, or the errno with which that failed; the child then exits. */
+static int release_child(const struct child *child)
+{
+    int cause = 0;
+    if (send(child->channel, "", 1, MSG_NOSIGNAL) == 1)
+        recv(child->channel, &cause, sizeof cause, 0);
+    close(child->channel);
+    return cause;
+}
 
 static int wait_for_command(struct session *session, pid_t command)
 {
@@ -28,28 +85,27 @@ static void admit_escape(struct session *session, const struct program *program)
     trace_write_gap(&session->journal.stream, program->gap, program->executable);
 }
 
-static struct record_result supervise(struct session *session, const struct child_plan *plan,
+static struct record_result supervise(struct session *session, struct child *child,
                                       const struct program *program, GError **error)
 {
-    struct child child;
-    if (!child_start(&child, plan, error))
+    if (!start_child(child, session, error))
         return FAILED;
     relay_watch_group(&session->relay); /* before the journal, whose lock a fork would share */
-    if ((plan->ptrace && !ptrace_engine_start(&session->tracer, plan->ptrace, child.pid, error)) ||
-        !session_begin(session, plan->arguments, error)) {
-        ptrace_engine_cancel(&session->tracer);
-        child_cancel(&child);
+    if (!session_begin(session, child->uses_ptrace ? child->pid : 0, child->arguments, error)) {
+        close(child->channel);
+        kill(child->pid, SIGKILL);
+        waitpid(child->pid, NULL, 0);
         return FAILED;
     }
-    if (!plan->ptrace && program->gap)
+    if (!child->uses_ptrace && program->gap)
         admit_escape(session, program);
 
-    int exec_error = child_release(&child);
-    int status = wait_for_command(session, child.pid);
+    int exec_error = release_child(child);
+    int status = wait_for_command(session, child->pid);
     session_finish_tracer(session);
     struct record_result result = session_end(session, status);
     if (exec_error) {
-        error_set(error, ERROR_INPUT, "%s: cannot run it: %s", plan->path, g_strerror(exec_error));
+        error_set(error, ERROR_INPUT, "%s: cannot run it: %s", child->path, g_strerror(exec_error));
         result.recorded = false;
     }
     return result;
@@ -64,9 +120,8 @@ static struct record_result launch(struct session *session, char *const *command
     g_autoptr(Program) program = program_inspect(path);
     if (*program->missing_interpreter) {
         error_set(error, ERROR_INPUT,
-                  "%s: cannot run it: its interpreter %s is missing or not "
-                  "executable",
-                  path, program->missing_interpreter);
+                  "%s: cannot run it: its interpreter %s is missing or not executable", path,
+                  program->missing_interpreter);
         return (struct record_result){.exit_code = EXIT_CANNOT_RUN};
     }
 
@@ -76,13 +131,9 @@ static struct record_result launch(struct session *session, char *const *command
         uses_ptrace ? g_get_environ() : shim_environment(&session->settings, program, error);
     if (!environment)
         return FAILED;
-    const struct child_plan plan = {.path = path,
-                                    .arguments = command,
-                                    .environment = environment,
-                                    .relay = &session->relay,
-                                    .ptrace = uses_ptrace ? &session->settings : NULL};
+    struct child child = {path, command, environment, uses_ptrace, .pid = -1};
     relay_open(&session->relay);
-    result = supervise(session, &plan, program, error);
+    result = supervise(session, &child, program, error);
     relay_close(&session->relay);
     return result;
 }
@@ -90,9 +141,6 @@ static struct record_result launch(struct session *session, char *const *command
 struct record_result record_program(const struct record_options *options, char *const *command,
                                     GError **error)
 {
-    struct session session;
-    struct record_result result =
-        session_prepare(&session, options, error) ? launch(&session, command, error) : FAILED;
-    session_clear(&session);
-    return result;
+    g_auto(Session) session = {0};
+    return session_prepare(&session, options, error) ? launch(&session, command, error) : FAILED;
 }

@@ -2,6 +2,9 @@
 
 #include "analyzer/formats/recorded.h"
 
+#include <signal.h>
+#include <sys/prctl.h>
+
 #define DEFAULT_SAMPLE_SECONDS 0.01
 #define SHORTEST_SAMPLE_SECONDS 0.001
 #define LONGEST_SAMPLE_SECONDS 3600.0
@@ -81,8 +84,8 @@ static bool read_sampler(const struct arguments *arguments, struct record_sample
             return fail_usage(error, "--%s: must be from 1ms to 1h", option);
         const struct format_sampler *own = (*format)->sampler;
         if (option_given(arguments, name))
-            *sampler = (struct record_sampler){own->sample, own->finish, own->free,
-                                               own->start(option_list(arguments, name)), interval};
+            *sampler =
+                (struct record_sampler){own, own->start(option_list(arguments, name)), interval};
     }
     return true;
 }
@@ -107,9 +110,24 @@ struct record_result record_as_asked(const struct arguments *arguments, const ch
         option_given(arguments, "attach")
             ? record_process(&options, option_integer(arguments, "attach", 0), error)
             : record_program(&options, arguments->operands, error);
-    if (options.sampler.free)
-        options.sampler.free(options.sampler.context);
+    if (options.sampler.format)
+        options.sampler.format->free(options.sampler.context);
     if (result.recorded && option_given(arguments, "maps"))
         save_maps(output);
     return result;
+}
+
+int record_end_alike(struct record_result result)
+{
+    if (result.signal) {
+        /* A core of `record` would take the place of the command's. */
+        prctl(PR_SET_DUMPABLE, 0);
+        sigset_t fatal;
+        sigemptyset(&fatal);
+        sigaddset(&fatal, result.signal);
+        signal(result.signal, SIG_DFL);
+        sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+        kill(getpid(), result.signal);
+    }
+    return result.exit_code;
 }

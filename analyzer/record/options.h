@@ -34,3 +34,6 @@
 /* Records the command or the process that the arguments name into `output`. */
 struct record_result record_as_asked(const struct arguments *arguments, const char *output,
                                      GError **error);
+
+/* Dies of the signal that killed the command, if one did; otherwise returns its exit code. */
+int record_end_alike(struct record_result result);

@@ -2,17 +2,15 @@
 #pragma once
 
 #include "analyzer/base/error.h"
+#include "analyzer/formats/format.h"
 #include "analyzer/symbols/program.h"
-#include "common/writer/writer.h"
 
 #define DEFAULT_TRACE_NAME "readscope.trace"
 
 /* Called as recording starts, at each interval, and as it ends. It runs outside the traced tree,
  * so its own reads are not counted. */
 struct record_sampler {
-    void (*sample)(void *context, struct trace_stream *stream);
-    void (*finish)(void *context, struct trace_stream *stream); /* after the last sample */
-    void (*free)(void *context);                                /* for whoever made it */
+    const struct format_sampler *format; /* NULL for none */
     void *context;
     double interval_seconds;
 };
@@ -44,9 +42,6 @@ struct record_result record_program(const struct record_options *options, char *
 /* Records a running process until it ends, the duration passes, or a signal asks to stop. */
 struct record_result record_process(const struct record_options *options, pid_t pid,
                                     GError **error);
-
-/* Dies of the signal that killed the command, if one did; otherwise returns its exit code. */
-int record_end_alike(struct record_result result);
 
 /*
  * The path of a file that comes with readscope: beside the program in a build folder, or where

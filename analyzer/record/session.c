@@ -43,16 +43,18 @@ static void admit_gap(struct session *session, const char *sentence)
     trace_write_gap(&session->journal.stream, TRACE_GAP_OTHER, sentence);
 }
 
-bool session_begin(struct session *session, char *const *command, GError **error)
+bool session_begin(struct session *session, pid_t tracee, char *const *command, GError **error)
 {
-    int claim = folder_claim(session->folder, session->id, error);
-    if (claim < 0)
-        return false;
-    bool opened = journal_open(&session->journal, &session->settings, session->options->sampler,
-                               command, error);
+    int claim = !tracee || ptrace_engine_start(&session->tracer, &session->settings, tracee, error)
+                    ? folder_claim(session->folder, session->id, error)
+                    : -1;
+    bool opened = claim >= 0 && journal_open(&session->journal, &session->settings,
+                                             session->options->sampler, command, error);
     close(claim);
-    if (!opened)
+    if (!opened) {
+        ptrace_engine_cancel(&session->tracer);
         return false;
+    }
     journal_sample(&session->journal);
     if (!session->tracer.pid)
         return true;

@@ -4,7 +4,7 @@
 #include "analyzer/record/journal.h"
 #include "analyzer/record/relay.h"
 
-struct session {
+typedef struct session {
     const struct record_options *options;
     char *id;
     char *folder;
@@ -12,14 +12,15 @@ struct session {
     struct relay relay;
     struct journal journal;
     struct ptrace_engine tracer; /* its pid is 0 under the shim */
-};
+} Session;
 
 /* Checks the options, and changes nothing on disk. Clear the session either way. */
 bool session_prepare(struct session *session, const struct record_options *options, GError **error);
 void session_clear(struct session *session);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
 
-/* Claims the trace folder, and lets the tracer, if there is one, start writing. */
-bool session_begin(struct session *session, char *const *command, GError **error);
+/* Claims the trace folder, and starts a tracer of `tracee` unless that is 0. */
+bool session_begin(struct session *session, pid_t tracee, char *const *command, GError **error);
 
 /* Waits for the tracer, if there is one, to account for the command. Notes what it missed. */
 struct ptrace_outcome session_finish_tracer(struct session *session);

@@ -1,7 +1,6 @@
 /* Sets up the environment that makes a command load libreadscope.so. */
 #include "analyzer/record/session.h"
 
-#include "analyzer/record/record.h"
 #include "common/files.h"
 #include "common/settings.h"
 
@@ -11,15 +10,6 @@
 
 /* The loader splits LD_PRELOAD at spaces and colons, and expands what follows a dollar sign. */
 #define NOT_FOR_PRELOAD " :$"
-
-static char *find_shim(GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    char *shim = installed_file_find(SHIM_LIBRARY_NAME, &cause);
-    if (!shim)
-        error_set(error, ERROR_INPUT, "%s; install it, or use --engine ptrace", cause->message);
-    return shim;
-}
 
 /* Others may read it, as a child that changes user must, but only its owner may write. */
 static bool make_own_folder(const char *path)
@@ -55,10 +45,12 @@ static char *link_from_plain_path(const char *shim, GError **error)
 
 static char *loadable_shim(GError **error)
 {
-    g_autofree char *shim = find_shim(error);
-    if (shim && strpbrk(shim, NOT_FOR_PRELOAD))
-        return link_from_plain_path(shim, error);
-    return g_steal_pointer(&shim);
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *shim = installed_file_find(SHIM_LIBRARY_NAME, &cause);
+    if (!shim)
+        return fail_null(error, "%s; install it, or use --engine ptrace", cause->message);
+    return strpbrk(shim, NOT_FOR_PRELOAD) ? link_from_plain_path(shim, error)
+                                          : g_steal_pointer(&shim);
 }
 
 /* A value of 0 leaves the variable out. */
