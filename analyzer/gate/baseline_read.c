@@ -5,10 +5,7 @@
 
 #include <string.h>
 
-static bool fail_damaged(const struct snapshot *snapshot, const char *what, GError **error)
-{
-    return fail(error, "%s: the baseline is damaged: %s", snapshot->source, what);
-}
+#define DAMAGED "%s: the baseline is damaged: "
 
 static bool check_version(const char *name, json_t *root, GError **error)
 {
@@ -34,8 +31,7 @@ static const char **read_names(const struct snapshot *snapshot, json_t *root, co
     while (taken < count && (names[taken] = json_string_value(json_array_get(list, taken))))
         taken++;
     if (taken < count || (list && !json_is_array(list)))
-        return fail_null(error, "%s: the baseline is damaged: \"%s\" is not a list of names",
-                         snapshot->source, key);
+        return fail_null(error, DAMAGED "\"%s\" is not a list of names", snapshot->source, key);
     if (count > SNAPSHOT_METRIC_LIMIT)
         return fail_null(error, "%s: \"%s\" has more entries than the limit of %d",
                          snapshot->source, key, SNAPSHOT_METRIC_LIMIT);
@@ -47,7 +43,7 @@ static bool read_shape(struct snapshot *snapshot, json_t *root, GError **error)
     const char *kind = json_member_string(root, "kind");
 
     if (!kind || !snapshot_kind_named(kind, &snapshot->kind))
-        return fail_damaged(snapshot, "its \"kind\" is missing or unknown", error);
+        return fail(error, DAMAGED "its \"kind\" is missing or unknown", snapshot->source);
     snapshot->loads = g_intern_string(json_member_string(root, "load_mode"));
 
     g_autofree const char **keys = read_names(snapshot, root, "by", error);
@@ -64,9 +60,9 @@ static bool read_settings(const struct snapshot *snapshot, json_t *root,
     if (!folds)
         return false;
     if (!*metrics)
-        return fail_damaged(snapshot, "\"metrics\" names nothing to gate", error);
+        return fail(error, DAMAGED "\"metrics\" names nothing to gate", snapshot->source);
     if (client && !json_is_string(client))
-        return fail_damaged(snapshot, "\"client\" is not text", error);
+        return fail(error, DAMAGED "\"client\" is not text", snapshot->source);
     for (const char **metric = metrics; *metric; metric++)
         baseline_settings_add_metric(settings, *metric);
     for (const char **glob = folds; *glob; glob++)
@@ -135,15 +131,13 @@ static bool read_rows(struct snapshot *snapshot, json_t *root, const char *const
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     if (json_array_size(rows) == 0)
-        return fail_damaged(snapshot, "it has no rows", error);
+        return fail(error, DAMAGED "it has no rows", snapshot->source);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         struct node *node = NULL;
         const char *fault = find_node(snapshot, json_array_get(rows, i), folds, seen, &node);
 
-        if (fault) {
-            g_autofree char *what = g_strdup_printf("row %zu %s", i + 1, fault);
-            return fail_damaged(snapshot, what, error);
-        }
+        if (fault)
+            return fail(error, DAMAGED "row %zu %s", snapshot->source, i + 1, fault);
         if (!read_figures(snapshot, node, json_array_get(rows, i), error))
             return false;
     }

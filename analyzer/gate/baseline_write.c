@@ -15,47 +15,45 @@ enum {
     ONE_ROW_A_LINE = 2,   /* so that a review shows just the rows that changed */
 };
 
-struct writing {
-    struct json_writer json;
-    const struct snapshot *snapshot;
-    GPtrArray *metrics;
-};
-
-static void put_row(struct writing *writing, const struct node *node)
+static void put_keys(struct json_writer *json, const char *const *keys, const struct node *node)
 {
-    struct json_writer *json = &writing->json;
+    if (!node->parent)
+        return;
+    put_keys(json, keys, node->parent);
+    json_put_text(json, keys[node->depth - 1], node->name);
+}
 
+static void put_row(struct json_writer *json, const char *const *keys, const GPtrArray *metrics,
+                    const struct node *node)
+{
     json_begin_object(json, NULL);
     json_begin_object(json, "keys");
-    for (unsigned depth = 1; depth <= node->depth; depth++)
-        json_put_text(json, writing->snapshot->keys[depth - 1], node_key(node, depth));
+    put_keys(json, keys, node);
     json_end_object(json);
-    for (guint i = 0; i < writing->metrics->len; i++) {
-        const char *metric = writing->metrics->pdata[i];
+    for (guint i = 0; i < metrics->len; i++) {
+        const char *metric = metrics->pdata[i];
 
         if (node_has(node, metric))
             json_put(json, metric, metric_cell(metric, node_value(node, metric)));
     }
     json_end_object(json);
     FOR_EACH_CHILD(each, node)
-        put_row(writing, g_tree_node_value(each));
+        put_row(json, keys, metrics, g_tree_node_value(each));
 }
 
-static void put_strings(struct json_writer *json, const char *key, const GPtrArray *strings)
+static void put_on_one_line(struct json_writer *json, const char *key, const GPtrArray *texts)
 {
-    struct json_writer line = json_writer_new(NULL, 0);
-
-    json_put_texts(&line, NULL, strings);
-
-    g_autofree char *text = json_writer_finish(&line);
-    json_put(json, key, cell_json(text));
+    json->line_depth--;
+    json_put_texts(json, key, texts);
+    json->line_depth++;
 }
 
-static void put_settings(struct writing *writing, const struct baseline_settings *settings)
+void baseline_write(FILE *out, const struct snapshot *snapshot,
+                    const struct baseline_settings *settings)
 {
-    const struct snapshot *snapshot = writing->snapshot;
-    g_autoptr(GPtrArray) keys = g_ptr_array_new();
-    g_autoptr(GPtrArray) folds = g_ptr_array_new();
+    struct json_writer json = json_writer_new(out, ONE_ROW_A_LINE);
+    g_autoptr(GPtrArray) keys = g_ptr_array_new(), folds = g_ptr_array_new(),
+                         metrics = g_ptr_array_new();
 
     for (const char *const *key = snapshot->keys; *key; key++)
         g_ptr_array_add(keys, (char *)*key);
@@ -63,35 +61,26 @@ static void put_settings(struct writing *writing, const struct baseline_settings
     for (const char *const *glob = baseline_folds(settings); *glob; glob++)
         if (**glob != '/')
             g_ptr_array_add(folds, (char *)*glob);
-
-    json_put_text(&writing->json, "kind", SNAPSHOT_KIND_NAMES[snapshot->kind]);
-    put_strings(&writing->json, "by", keys);
-    put_strings(&writing->json, "metrics", writing->metrics);
-    if (folds->len)
-        put_strings(&writing->json, "fold", folds);
-    if (settings->client)
-        json_put_text(&writing->json, "client", settings->client);
-    if (snapshot->loads)
-        json_put_text(&writing->json, "load_mode", snapshot->loads);
-}
-
-void baseline_write(FILE *out, const struct snapshot *snapshot,
-                    const struct baseline_settings *settings)
-{
-    g_autoptr(GPtrArray) metrics = g_ptr_array_new();
-    struct writing writing = {json_writer_new(out, ONE_ROW_A_LINE), snapshot, metrics};
-
     g_ptr_array_extend(metrics, settings->metrics, NULL, NULL);
     g_ptr_array_sort(metrics, compare_texts);
-    json_begin_object(&writing.json, NULL);
-    json_put_count(&writing.json, "schema", 1);
-    json_put_count(&writing.json, BASELINE_MARK, BASELINE_VERSION);
-    put_settings(&writing, settings);
-    json_begin_array(&writing.json, "rows");
-    put_row(&writing, &snapshot->total);
-    json_end_array(&writing.json);
-    json_end_object(&writing.json);
-    json_writer_finish(&writing.json);
+
+    json_begin_object(&json, NULL);
+    json_put_count(&json, "schema", 1);
+    json_put_count(&json, BASELINE_MARK, BASELINE_VERSION);
+    json_put_text(&json, "kind", SNAPSHOT_KIND_NAMES[snapshot->kind]);
+    put_on_one_line(&json, "by", keys);
+    put_on_one_line(&json, "metrics", metrics);
+    if (folds->len)
+        put_on_one_line(&json, "fold", folds);
+    if (settings->client)
+        json_put_text(&json, "client", settings->client);
+    if (snapshot->loads)
+        json_put_text(&json, "load_mode", snapshot->loads);
+    json_begin_array(&json, "rows");
+    put_row(&json, snapshot->keys, metrics, &snapshot->total);
+    json_end_array(&json);
+    json_end_object(&json);
+    json_writer_finish(&json);
 }
 
 static bool is_replaceable(const char *path)

@@ -1,5 +1,6 @@
 #include "analyzer/gate/change.h"
 
+#include "analyzer/base/compare.h"
 #include "analyzer/base/units.h"
 #include "analyzer/metrics/metric.h"
 
@@ -13,6 +14,12 @@ struct change change_at(const struct node *node, const char *metric, double befo
     for (; node->parent; node = node->parent)
         change.keys[node->depth - 1] = node->name;
     return change;
+}
+
+struct change change_of(struct node_pair pair, const char *metric)
+{
+    return change_at(pair_node(pair), metric, node_value(pair.before, metric),
+                     node_value(pair.after, metric));
 }
 
 bool change_is_vanishing(const struct change *change)
@@ -43,12 +50,9 @@ static double weight(const struct change *change)
 
 static int compare_sizes(const void *left, const void *right)
 {
-    double a = weight(left);
-    double b = weight(right);
+    int order = COMPARE(weight(right), weight(left));
 
-    if (a != b)
-        return a > b ? -1 : 1;
-    return key_count(right) - key_count(left);
+    return order ? order : key_count(right) - key_count(left);
 }
 
 void changes_sort(GArray *changes)
@@ -117,13 +121,6 @@ char *change_amount(const struct change *change)
                            human_percentage(amount / fabs(change->before)).text);
 }
 
-static void add_key_column(struct table *table, const char *key)
-{
-    g_autofree char *member = g_strconcat("keys.", key, NULL);
-
-    table_add_column(table, member, key, COLUMN_HIDE_IF_EMPTY);
-}
-
 static void add_change_row(struct table *table, const struct change *change, unsigned keys)
 {
     struct cell cells[SNAPSHOT_KEY_LIMIT + 6];
@@ -148,8 +145,10 @@ void changes_fill_table(struct table *table, const GArray *changes, const char *
 {
     unsigned count = 0;
 
-    for (; keys[count]; count++)
-        add_key_column(table, keys[count]);
+    for (; keys[count]; count++) {
+        g_autofree char *member = g_strconcat("keys.", keys[count], NULL);
+        table_add_column(table, member, keys[count], COLUMN_HIDE_IF_EMPTY);
+    }
     table_add_column(table, "metric", "metric", 0);
     table_add_column(table, "before", NULL, 0);
     table_add_column(table, "after", NULL, 0);

@@ -28,6 +28,8 @@ static inline const struct node *pair_node(struct node_pair pair)
     return pair.after ? pair.after : pair.before;
 }
 
+struct change change_of(struct node_pair pair, const char *metric);
+
 /* An array of the pairs one level down, or NULL if there are none. */
 GArray *pair_children(struct node_pair pair);
 

@@ -68,8 +68,7 @@ static void compare_figures(const struct walk *walk, struct node_pair pair)
         if (!node_has(pair.before, metric) && !node_has(pair.after, metric))
             continue;
 
-        struct change change = change_at(pair_node(pair), metric, node_value(pair.before, metric),
-                                         node_value(pair.after, metric));
+        struct change change = change_of(pair, metric);
         if (change.before != change.after && is_known(pair.before, metric) &&
             is_known(pair.after, metric))
             g_array_append_val(list_for(walk, pair, metric), change);
@@ -82,7 +81,8 @@ static void compare(const struct walk *walk, struct node_pair pair)
     if (pair_node(pair)->depth == walk->depth)
         return;
     if (pair_lacks_objects(walk->diff->after, pair)) {
-        g_ptr_array_add(walk->diff->unnamed_files, (char *)pair_node(pair)->name);
+        if (!walk->diff->unnamed_file)
+            walk->diff->unnamed_file = pair_node(pair)->name;
         return;
     }
 
@@ -119,18 +119,6 @@ static void add_doubts(GPtrArray *warnings, const struct snapshot *side)
                         g_strdup_printf("%s: the traced command %s", side->source, side->failure));
 }
 
-static GPtrArray *gather_warnings(const struct snapshot *before, const struct snapshot *after)
-{
-    GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GError) unlike = NULL;
-
-    add_doubts(warnings, before);
-    add_doubts(warnings, after);
-    if (!snapshots_load_alike(before, after, &unlike))
-        g_ptr_array_add(warnings, g_strdup(unlike->message));
-    return warnings;
-}
-
 struct diff *diff_new(const struct snapshot *before, const struct snapshot *after, bool with_time,
                       GError **error)
 {
@@ -140,6 +128,7 @@ struct diff *diff_new(const struct snapshot *before, const struct snapshot *afte
     const struct snapshot *coarser =
         snapshot_key_count(before) < snapshot_key_count(after) ? before : after;
     g_autoptr(GPtrArray) metrics = shared_metrics(before, after, with_time);
+    g_autoptr(GError) unlike = NULL;
     struct diff *diff = g_new(struct diff, 1);
 
     *diff = (struct diff){
@@ -149,19 +138,21 @@ struct diff *diff_new(const struct snapshot *before, const struct snapshot *afte
         .changes = g_array_new(false, false, sizeof(struct change)),
         .summary = g_array_new(false, false, sizeof(struct change)),
         .totals = g_array_new(false, false, sizeof(struct change)),
-        .unnamed_files = g_ptr_array_new(),
-        .warnings = gather_warnings(before, after),
+        .warnings = g_ptr_array_new_with_free_func(g_free),
     };
+    add_doubts(diff->warnings, before);
+    add_doubts(diff->warnings, after);
+    if (!snapshots_load_alike(before, after, &unlike))
+        g_ptr_array_add(diff->warnings, g_strdup(unlike->message));
     compare(&(struct walk){diff, metrics, snapshot_key_count(coarser)},
             (struct node_pair){&before->total, &after->total});
-    if (diff->unnamed_files->len)
+    if (diff->unnamed_file)
         g_ptr_array_add(diff->warnings,
                         g_strdup_printf("only one of %s and %s names the objects of %s; compare "
                                         "while the file is as it was recorded",
-                                        before->source, after->source,
-                                        (const char *)diff->unnamed_files->pdata[0]));
+                                        before->source, after->source, diff->unnamed_file));
     diff->complete =
-        !before->incomplete && !after->incomplete && !diff->unnamed_files->len &&
+        !before->incomplete && !after->incomplete && !diff->unnamed_file &&
         !(snapshot_is_by_layout(coarser) && (before->layout_fault || after->layout_fault));
     changes_sort(diff->changes);
     changes_sort(diff->summary);
@@ -174,7 +165,6 @@ void diff_free(struct diff *diff)
     g_array_unref(diff->changes);
     g_array_unref(diff->summary);
     g_array_unref(diff->totals);
-    g_ptr_array_unref(diff->unnamed_files);
     g_ptr_array_unref(diff->warnings);
     g_free(diff);
 }
@@ -197,8 +187,8 @@ void diff_add_to_document(struct document *document, const struct diff *diff, si
                        diff->keys);
     if (diff->changes->len == 0 && diff->totals->len == 0)
         document_add_note(document, STYLE_GOOD, "No change.");
-    if (diff->unnamed_files->len)
+    if (diff->unnamed_file)
         document_add_note(document, STYLE_WARNING,
                           "Only one side names the objects of %s, so they are not compared.",
-                          (const char *)diff->unnamed_files->pdata[0]);
+                          diff->unnamed_file);
 }

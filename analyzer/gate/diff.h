@@ -12,7 +12,7 @@ typedef struct diff {
     GArray *summary; /* by the first key alone, where `changes` has more keys */
     GArray *totals;
     bool complete;
-    GPtrArray *unnamed_files; /* whose objects only one side names */
+    const char *unnamed_file; /* the first whose objects only one side names; or NULL */
     GPtrArray *warnings; /* strings, owned: what puts either side, or the comparison, in doubt */
 } Diff;
 

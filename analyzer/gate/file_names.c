@@ -14,9 +14,9 @@ const char *folded_name(const char *path, const char *const *folds)
 }
 
 /* How many bytes two paths share at their ends. */
-static size_t shared_tail(const char *a, size_t a_length, const char *b, size_t b_length)
+static size_t shared_tail(const char *a, const char *b)
 {
-    size_t count = 0;
+    size_t a_length = strlen(a), b_length = strlen(b), count = 0;
 
     while (count < MIN(a_length, b_length) && a[a_length - count - 1] == b[b_length - count - 1])
         count++;
@@ -28,12 +28,8 @@ static int compare_tails(const void *left, const void *right)
 {
     const char *a = *(const char *const *)left;
     const char *b = *(const char *const *)right;
-    size_t a_left = strlen(a);
-    size_t b_left = strlen(b);
-    size_t shared = shared_tail(a, a_left, b, b_left);
+    size_t shared = shared_tail(a, b), a_left = strlen(a) - shared, b_left = strlen(b) - shared;
 
-    a_left -= shared;
-    b_left -= shared;
     if (!a_left || !b_left)
         return (a_left > 0) - (b_left > 0);
     return (unsigned char)a[a_left - 1] - (unsigned char)b[b_left - 1];
@@ -60,12 +56,7 @@ static size_t common_folder(const GPtrArray *paths)
 
 static size_t tail_shared_with(const GPtrArray *paths, guint index, guint other)
 {
-    if (other >= paths->len)
-        return 0;
-
-    const char *a = paths->pdata[index];
-    const char *b = paths->pdata[other];
-    return shared_tail(a, strlen(a), b, strlen(b));
+    return other < paths->len ? shared_tail(paths->pdata[index], paths->pdata[other]) : 0;
 }
 
 static void name_namesakes(G_GNUC_UNUSED void *name, void *group, void *names)

@@ -26,14 +26,6 @@ static double growth(struct node_pair pair, const char *metric)
     return node_value(pair.after, metric) - node_value(pair.before, metric);
 }
 
-static void add_change(GArray *changes, struct node_pair pair, const char *metric)
-{
-    struct change change = change_at(pair_node(pair), metric, node_value(pair.before, metric),
-                                     node_value(pair.after, metric));
-
-    g_array_append_val(changes, change);
-}
-
 /* Where a file's bytes read grew, the object that took most of them; otherwise NULL. */
 static const struct node *main_reader(struct node_pair file, const GArray *objects)
 {
@@ -74,7 +66,7 @@ static bool is_bystander(struct node_pair object, const struct node *reader, dou
            growth(object, "unique_bytes") <= slack;
 }
 
-enum finding {
+enum found {
     FOUND_BREACH = 1,
     FOUND_IMPROVEMENT = 2,
 };
@@ -84,17 +76,17 @@ static void judge_figures(const struct walk *walk, struct node_pair pair, uint8_
 {
     for (guint i = 0; i < walk->metrics->len; i++) {
         const char *metric = walk->metrics->pdata[i];
-        double before = node_value(pair.before, metric);
-        double after = node_value(pair.after, metric);
+        struct change change = change_of(pair, metric);
+        double before = change.before, after = change.after;
         double allowed = fabs(before) * walk->tolerances[i] * (1 + ROUNDING);
         bool vanished = pair.after && isnan(after) && !isnan(before);
         bool is_object = walk->object_depth && pair_node(pair)->depth >= walk->object_depth;
 
         if (!(found[i] & FOUND_BREACH) && (vanished || after - before > allowed)) {
-            add_change(walk->verdict->breaches, pair, metric);
+            g_array_append_val(walk->verdict->breaches, change);
             found[i] |= FOUND_BREACH;
         } else if (!found[i] && !is_object && before - after > allowed) {
-            add_change(walk->verdict->improvements, pair, metric);
+            g_array_append_val(walk->verdict->improvements, change);
             found[i] |= FOUND_IMPROVEMENT;
         }
     }
@@ -186,6 +178,19 @@ static void find_vanished(struct verdict *verdict, unsigned depth)
         if (g_hash_table_add(accounted_for, (char *)node->name) && !is_idle_default_phase(node))
             g_array_append_val(verdict->breaches, change);
     }
+}
+
+static double tolerance_for(const GArray *tolerances, const char *metric)
+{
+    const struct tolerance *chosen = NULL;
+
+    for (guint i = 0; i < tolerances->len; i++) {
+        const struct tolerance *tolerance = &g_array_index(tolerances, struct tolerance, i);
+
+        if (tolerance->metric ? strcmp(tolerance->metric, metric) == 0 : !chosen || !chosen->metric)
+            chosen = tolerance;
+    }
+    return chosen ? chosen->fraction : 0;
 }
 
 static bool check_measured_alike(const struct snapshot *baseline, const struct snapshot *run,

@@ -23,7 +23,6 @@ struct snapshot *measure(const char *path, const struct measuring *how, GError *
 
 bool measures_as_trace(const char *path);
 
-struct snapshot *measure_trace(const char *path, const struct measuring *how, GError **error);
 struct snapshot *measure_saved(struct input *input, const char *const *folds, GError **error);
 
 bool read_saved_report(struct snapshot *snapshot, json_t *root, const char *const *folds,

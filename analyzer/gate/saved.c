@@ -89,13 +89,6 @@ static bool read_saved_ib_trace(struct snapshot *snapshot, json_t *root, GError 
                         error);
 }
 
-static bool read_saved_kernels(struct snapshot *snapshot, json_t *root, GError **error)
-{
-    snapshot->keys[0] = "kernel";
-    return read_named_rows(snapshot, root, "rows", error) &&
-           read_figures(snapshot, &snapshot->total, json_member(root, "total", JSON_OBJECT), error);
-}
-
 /* Temperatures do not add up, so the total holds each metric's highest value in any file. */
 static void add_peaks(struct snapshot *snapshot)
 {
@@ -182,7 +175,10 @@ static bool read_saved(struct snapshot *snapshot, json_t *root, const char *cons
     case SNAPSHOT_IB_TRACE:
         return read_saved_ib_trace(snapshot, root, error);
     case SNAPSHOT_KERNELS:
-        return read_saved_kernels(snapshot, root, error);
+        snapshot->keys[0] = "kernel";
+        return read_named_rows(snapshot, root, "rows", error) &&
+               read_figures(snapshot, &snapshot->total, json_member(root, "total", JSON_OBJECT),
+                            error);
     case SNAPSHOT_DEVICES:
         return read_saved_devices(snapshot, root, folds, error);
     default:

@@ -225,12 +225,3 @@ GTreeNode *node_first_child(const struct node *node)
 {
     return node && node->children ? g_tree_node_first(node->children) : NULL;
 }
-
-const char *node_key(const struct node *node, unsigned depth)
-{
-    if (depth > node->depth)
-        return NULL;
-    while (node->depth > depth)
-        node = node->parent;
-    return node->name;
-}

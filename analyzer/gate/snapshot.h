@@ -97,9 +97,6 @@ GTreeNode *node_first_child(const struct node *node);
 #define FOR_EACH_CHILD(each, node)                                                                 \
     for (GTreeNode * (each) = node_first_child(node); (each); (each) = g_tree_node_next(each))
 
-/* The name of the node's ancestor at this depth, or its own; NULL below it. */
-const char *node_key(const struct node *node, unsigned depth);
-
 /*
  * Maps each of `paths`, which must outlive the result, to a name that stays the same when the work
  * moves to another folder or machine. A file that matches one of `folds`, which may be NULL, is

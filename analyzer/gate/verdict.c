@@ -4,8 +4,6 @@
 #include "analyzer/base/units.h"
 #include "analyzer/trace/trace.h"
 
-#include <string.h>
-
 static void clear_tolerance(void *tolerance)
 {
     g_free(((struct tolerance *)tolerance)->metric);
@@ -28,19 +26,6 @@ GArray *tolerances_parse(const char *const *texts, GError **error)
         g_array_append_val(tolerances, tolerance);
     }
     return g_steal_pointer(&tolerances);
-}
-
-double tolerance_for(const GArray *tolerances, const char *metric)
-{
-    const struct tolerance *chosen = NULL;
-
-    for (guint i = 0; i < tolerances->len; i++) {
-        const struct tolerance *tolerance = &g_array_index(tolerances, struct tolerance, i);
-
-        if (tolerance->metric ? strcmp(tolerance->metric, metric) == 0 : !chosen || !chosen->metric)
-            chosen = tolerance;
-    }
-    return chosen ? chosen->fraction : 0;
 }
 
 static bool check_trustworthy(const struct snapshot *run, GError **error)

@@ -11,7 +11,6 @@ struct tolerance {
 
 /* Returns an array of struct tolerance, from texts such as "5%" and "loads=20%". */
 GArray *tolerances_parse(const char *const *texts, GError **error);
-double tolerance_for(const GArray *tolerances, const char *metric);
 
 /* It borrows from the snapshots and the budgets. */
 typedef struct verdict {
