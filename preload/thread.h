@@ -91,7 +91,7 @@ static inline uint64_t thread_time_ns(struct thread *thread)
     return fast_clock_ns(&thread->clock);
 }
 
-/* Gives the state to the next new thread, which goes on in the same chunk of the trace. */
+/* Gives the state to the next new thread, which goes on in the same segment of the trace. */
 void thread_retire(struct thread *thread);
 
 /* State for a task that the current one is about to clone; the task claims it by its tid. */

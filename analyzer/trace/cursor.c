@@ -7,7 +7,7 @@ enum {
 };
 static const uint64_t NO_ID = UINT64_MAX;
 
-void cursor_start(struct cursor *cursor, const struct trace *trace, const struct chunk *chunk,
+void cursor_start(struct cursor *cursor, const struct trace *trace, const struct segment *segment,
                   size_t window_size)
 {
     uint8_t *window = cursor->window;
@@ -17,8 +17,8 @@ void cursor_start(struct cursor *cursor, const struct trace *trace, const struct
         window = g_malloc(capacity + TRACE_READ_WINDOW);
     }
     *cursor = (struct cursor){.trace = trace,
-                              .chunk = chunk,
-                              .image = store_image(trace->store, chunk->image),
+                              .segment = segment,
+                              .image = store_image(trace->store, segment->image),
                               .window = window,
                               .capacity = capacity,
                               .at = window,
@@ -37,10 +37,11 @@ static size_t bytes_held(const struct cursor *cursor)
     return cursor->end - cursor->at;
 }
 
-void cursor_cut_chunk(const struct cursor *cursor, struct chunk *chunk)
+void cursor_cut_segment(const struct cursor *cursor, struct segment *segment)
 {
-    chunk->size = cursor->fetched - bytes_held(cursor);
-    image_note_damage(store_image(cursor->trace->store, chunk->image), chunk->offset + chunk->size);
+    segment->size = cursor->fetched - bytes_held(cursor);
+    image_note_damage(store_image(cursor->trace->store, segment->image),
+                      segment->offset + segment->size);
 }
 
 static bool stop_at_damage(struct cursor *cursor)
@@ -49,10 +50,10 @@ static bool stop_at_damage(struct cursor *cursor)
     return false;
 }
 
-/* Afterwards the window holds `wanted` bytes, or all that the chunk has left. */
+/* Afterwards the window holds `wanted` bytes, or all that the segment has left. */
 static void refill(struct cursor *cursor, size_t wanted)
 {
-    size_t held = bytes_held(cursor), left = cursor->chunk->size - cursor->fetched;
+    size_t held = bytes_held(cursor), left = cursor->segment->size - cursor->fetched;
     if (!left)
         return;
     memmove(cursor->window, cursor->at, held);
@@ -63,8 +64,8 @@ static void refill(struct cursor *cursor, size_t wanted)
     size_t size = MIN(left, cursor->capacity - held);
     static GMutex open_files;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_files);
-    size_t count = store_read(cursor->trace->store, cursor->chunk->image, cursor->window + held,
-                              size, cursor->chunk->offset + cursor->fetched);
+    size_t count = store_read(cursor->trace->store, cursor->segment->image, cursor->window + held,
+                              size, cursor->segment->offset + cursor->fetched);
     memset(cursor->window + held + count, 0, TRACE_READ_WINDOW);
     cursor->damaged |= count < size;
     cursor->fetched += count;
@@ -135,7 +136,7 @@ bool cursor_take_note(struct cursor *cursor, struct sized_record *note)
 static bool resolve_context(struct cursor *cursor)
 {
     const struct trace *trace = cursor->trace;
-    uint32_t image = cursor->chunk->image, id = cursor->context.phase;
+    uint32_t image = cursor->segment->image, id = cursor->context.phase;
     cursor->process = process_of(trace, image, cursor->context.pid,
                                  image_time(cursor->image, cursor->last.time_ns));
     cursor->phase = id ? store_look_up(trace->store, image, id, DEFINES_PHASE) : TRACE_MAIN_PHASE;
@@ -151,7 +152,7 @@ static bool resolve_context(struct cursor *cursor)
 static bool resolve_file(struct cursor *cursor, uint32_t id)
 {
     struct trace_store *store = cursor->trace->store;
-    cursor->opening = store_look_up(store, cursor->chunk->image, id, DEFINES_OPENING);
+    cursor->opening = store_look_up(store, cursor->segment->image, id, DEFINES_OPENING);
     if (cursor->opening == TRACE_NONE) {
         if (store->unknown_opening == TRACE_NONE && !store->sealed)
             store->unknown_opening =
@@ -166,7 +167,7 @@ static bool resolve_file(struct cursor *cursor, uint32_t id)
 
 static void resolve_stack(struct cursor *cursor, uint32_t id)
 {
-    uint32_t stack = store_look_up(cursor->trace->store, cursor->chunk->image, id, DEFINES_STACK);
+    uint32_t stack = store_look_up(cursor->trace->store, cursor->segment->image, id, DEFINES_STACK);
     cursor->stack_id = id;
     cursor->stack = stack == TRACE_NONE ? TRACE_NO_STACK : stack;
 }
@@ -188,7 +189,7 @@ static inline bool finish_event(struct cursor *cursor, struct trace_event *event
         cursor->infers_phases ? trace_stack(cursor->trace, cursor->stack)->phase : cursor->phase;
     event->process = cursor->process;
     event->tid = cursor->context.tid;
-    event->stored_in = cursor->chunk - store_chunk(cursor->trace->store, 0);
+    event->stored_in = cursor->segment - store_segment(cursor->trace->store, 0);
     event->fills_buffer = false;
     return true;
 }

@@ -1,4 +1,4 @@
-/* Walks one chunk's records through a window of bounded size. For this folder only. */
+/* Walks one segment's records through a window of bounded size. For this folder only. */
 #pragma once
 
 #include "analyzer/trace/events.h"
@@ -11,12 +11,12 @@ enum {
 
 struct cursor {
     const struct trace *trace;
-    const struct chunk *chunk;
+    const struct segment *segment;
     const struct image *image;
     uint8_t *window;
     size_t capacity;
     const uint8_t *at, *end;
-    uint32_t fetched; /* of the chunk's bytes */
+    uint32_t fetched; /* of the segment's bytes */
     bool damaged;     /* at the record under `at` */
     uint32_t listed;  /* loads already taken from the list under `at` */
 
@@ -36,14 +36,14 @@ struct sized_record {
     size_t size;
 };
 
-/* Start from a zeroed cursor. It keeps its window from one chunk to the next, until cleared. */
-void cursor_start(struct cursor *cursor, const struct trace *trace, const struct chunk *chunk,
+/* Start from a zeroed cursor. It keeps its window from one segment to the next, until cleared. */
+void cursor_start(struct cursor *cursor, const struct trace *trace, const struct segment *segment,
                   size_t window_size);
 void cursor_clear(struct cursor *cursor);
 
-/* Each stops at the chunk's end or at damage. */
+/* Each stops at the segment's end or at damage. */
 size_t cursor_take_events(struct cursor *cursor, struct trace_event *events, size_t room);
 bool cursor_take_note(struct cursor *cursor, struct sized_record *note);
 
-/* Ends the chunk before the record that the cursor is on, and marks its file as damaged. */
-void cursor_cut_chunk(const struct cursor *cursor, struct chunk *chunk);
+/* Ends the segment before the record that the cursor is on, and marks its file as damaged. */
+void cursor_cut_segment(const struct cursor *cursor, struct segment *segment);

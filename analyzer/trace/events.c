@@ -1,4 +1,4 @@
-/* Reads chunks one after another, or merges them by time. */
+/* Reads segments one after another, or merges them by time. */
 #include "analyzer/base/error.h"
 #include "analyzer/trace/cursor.h"
 
@@ -9,7 +9,7 @@ enum {
     LANE_WINDOW = 8 << 10,
 };
 
-/* A chunk that is being merged. Only chunks that overlap in time have lanes at once. */
+/* A segment that is being merged. Only segments that overlap in time have lanes at once. */
 struct lane {
     struct cursor cursor;
     unsigned next, count;
@@ -24,8 +24,8 @@ struct heap_entry {
 struct event_source {
     const struct trace *trace;
     enum event_order order;
-    GPtrArray *chunks; /* in the order in which they start */
-    _Atomic unsigned next_chunk;
+    GPtrArray *segments; /* in the order in which they start */
+    _Atomic unsigned next_segment;
     const char *_Atomic failed_file;
 };
 
@@ -95,17 +95,17 @@ const struct trace_event *events_select(const struct trace_selection *selection,
 }
 
 /* Chunks of different groups are never merged. */
-static uint32_t group_of(const struct event_source *source, const struct chunk *chunk)
+static uint32_t group_of(const struct event_source *source, const struct segment *segment)
 {
     return source->order == EVENTS_BY_PROCESS
-               ? store_image(source->trace->store, chunk->image)->process
+               ? store_image(source->trace->store, segment->image)->process
                : 0;
 }
 
-static int compare_chunks(const void *a, const void *b, void *source)
+static int compare_segments(const void *a, const void *b, void *source)
 {
-    const struct chunk *first = *(const struct chunk *const *)a;
-    const struct chunk *second = *(const struct chunk *const *)b;
+    const struct segment *first = *(const struct segment *const *)a;
+    const struct segment *second = *(const struct segment *const *)b;
     int by_group = COMPARE(group_of(source, first), group_of(source, second));
     return by_group ? by_group : COMPARE(first->first_ns, second->first_ns);
 }
@@ -113,29 +113,29 @@ static int compare_chunks(const void *a, const void *b, void *source)
 struct event_source *event_source_new(const struct trace *trace, enum event_order order)
 {
     struct event_source *source = g_new(struct event_source, 1);
-    *source = (struct event_source){.trace = trace, .order = order, .chunks = g_ptr_array_new()};
-    for (unsigned i = 0; i < trace->store->chunks->len; i++)
-        if (store_chunk(trace->store, i)->event_count)
-            g_ptr_array_add(source->chunks, store_chunk(trace->store, i));
+    *source = (struct event_source){.trace = trace, .order = order, .segments = g_ptr_array_new()};
+    for (unsigned i = 0; i < trace->store->segments->len; i++)
+        if (store_segment(trace->store, i)->event_count)
+            g_ptr_array_add(source->segments, store_segment(trace->store, i));
     if (order != EVENTS_UNORDERED)
-        g_ptr_array_sort_with_data(source->chunks, compare_chunks, source);
+        g_ptr_array_sort_with_data(source->segments, compare_segments, source);
     return source;
 }
 
 void event_source_free(struct event_source *source)
 {
-    g_ptr_array_unref(source->chunks);
+    g_ptr_array_unref(source->segments);
     g_free(source);
 }
 
 unsigned event_source_size(const struct event_source *source)
 {
-    return source->chunks->len;
+    return source->segments->len;
 }
 
 unsigned event_source_progress(const struct event_source *source)
 {
-    return MIN(source->next_chunk, source->chunks->len);
+    return MIN(source->next_segment, source->segments->len);
 }
 
 bool event_source_check(const struct event_source *source, GError **error)
@@ -150,7 +150,7 @@ struct event_reader *event_reader_open(struct event_source *source)
     struct event_reader *reader = g_new0(struct event_reader, 1);
     reader->source = source;
     if (source->order != EVENTS_UNORDERED)
-        reader->heap = g_new(struct heap_entry, source->chunks->len);
+        reader->heap = g_new(struct heap_entry, source->segments->len);
     return reader;
 }
 
@@ -171,7 +171,7 @@ void event_reader_free(struct event_reader *reader)
     g_free(reader);
 }
 
-/* 0 only at the chunk's end. */
+/* 0 only at the segment's end. */
 static size_t take_from(struct event_reader *reader, struct cursor *cursor,
                         struct trace_event *events, size_t room)
 {
@@ -185,19 +185,20 @@ static size_t take_unordered(struct event_reader *reader, struct trace_event *ev
 {
     struct event_source *source = reader->source;
     for (;;) {
-        size_t count = reader->cursor.chunk ? take_from(reader, &reader->cursor, events, room) : 0;
-        unsigned next = count ? 0 : source->next_chunk++;
-        if (count || next >= source->chunks->len)
+        size_t count =
+            reader->cursor.segment ? take_from(reader, &reader->cursor, events, room) : 0;
+        unsigned next = count ? 0 : source->next_segment++;
+        if (count || next >= source->segments->len)
             return count;
-        cursor_start(&reader->cursor, source->trace, source->chunks->pdata[next], CURSOR_WINDOW);
+        cursor_start(&reader->cursor, source->trace, source->segments->pdata[next], CURSOR_WINDOW);
     }
 }
 
-/* A thread's later chunk lies later in the array, which settles ties. */
+/* A thread's later segment lies later in the array, which settles ties. */
 static inline bool comes_before(struct heap_entry a, struct heap_entry b)
 {
     return a.time_ns != b.time_ns ? a.time_ns < b.time_ns
-                                  : a.lane->cursor.chunk < b.lane->cursor.chunk;
+                                  : a.lane->cursor.segment < b.lane->cursor.segment;
 }
 
 static void sink_from_top(struct event_reader *reader, struct heap_entry entry)
@@ -221,10 +222,10 @@ static bool fill_lane(struct event_reader *reader, struct lane *lane)
     return lane->count > 0;
 }
 
-static void open_lane(struct event_reader *reader, const struct chunk *chunk)
+static void open_lane(struct event_reader *reader, const struct segment *segment)
 {
     struct lane *lane = g_new0(struct lane, 1);
-    cursor_start(&lane->cursor, reader->source->trace, chunk, MIN(chunk->size, LANE_WINDOW));
+    cursor_start(&lane->cursor, reader->source->trace, segment, MIN(segment->size, LANE_WINDOW));
     if (!fill_lane(reader, lane)) {
         free_lane(lane);
         return;
@@ -236,23 +237,23 @@ static void open_lane(struct event_reader *reader, const struct chunk *chunk)
     reader->heap[at] = entry;
 }
 
-static bool next_chunk_is_due(const struct event_reader *reader)
+static bool next_segment_is_due(const struct event_reader *reader)
 {
     const struct event_source *source = reader->source;
-    if (source->next_chunk == source->chunks->len)
+    if (source->next_segment == source->segments->len)
         return false;
-    const struct chunk *chunk = source->chunks->pdata[source->next_chunk];
+    const struct segment *segment = source->segments->pdata[source->next_segment];
     return !reader->heap_size ||
-           (chunk->first_ns <= reader->heap[0].time_ns &&
-            group_of(source, chunk) == group_of(source, reader->heap[0].lane->cursor.chunk));
+           (segment->first_ns <= reader->heap[0].time_ns &&
+            group_of(source, segment) == group_of(source, reader->heap[0].lane->cursor.segment));
 }
 
 static size_t take_merged(struct event_reader *reader, struct trace_event *events, size_t room)
 {
     size_t count = 0;
     while (count < room) {
-        while (next_chunk_is_due(reader))
-            open_lane(reader, reader->source->chunks->pdata[reader->source->next_chunk++]);
+        while (next_segment_is_due(reader))
+            open_lane(reader, reader->source->segments->pdata[reader->source->next_segment++]);
         if (!reader->heap_size)
             break;
         struct lane *lane = reader->heap[0].lane;

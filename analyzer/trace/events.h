@@ -24,7 +24,7 @@ struct trace_event {
     uint32_t count;                                /* at least 1, and 1 for a read */
     uint32_t file, opening, stack, phase, process; /* indexes */
     uint32_t tid;
-    uint32_t stored_in; /* which of the trace's chunks holds it; their order is the stored one */
+    uint32_t stored_in; /* which of the trace's segments holds it; their order is the stored one */
     uint8_t kind;       /* enum event_kind */
     uint8_t call;       /* a read's enum trace_call */
     bool estimated;

@@ -1,9 +1,9 @@
-/* Puts a trace's files on one clock and in order, links forked ones, and finds their chunks. */
+/* Puts a trace's files on one clock and in order, links forked ones, and finds their segments. */
 #include "analyzer/trace/store.h"
 
 enum {
-    CHUNK_ALIGNMENT = 4096,
-    MOST_PAGES_SEARCHED = 1024, /* for the next chunk, after damage */
+    SEGMENT_ALIGNMENT = 4096,
+    MOST_PAGES_SEARCHED = 1024, /* for the next segment, after damage */
 };
 
 /* Further apart than this, two files of one host name are from other boots or time namespaces. */
@@ -67,32 +67,33 @@ static void link_parents(struct trace_store *store)
     }
 }
 
-static void find_chunks(struct trace_store *store, uint32_t index)
+static void find_segments(struct trace_store *store, uint32_t index)
 {
     struct image *image = store_image(store, index);
-    struct trace_chunk_header header;
+    struct trace_segment_header header;
     unsigned misses = 0;
     for (uint64_t offset = image->header.header_size;
          offset + sizeof header <= image->size && misses < MOST_PAGES_SEARCHED;) {
         bool was_read = store_read(store, index, &header, sizeof header, offset) == sizeof header;
-        if (was_read && header.magic == TRACE_CHUNK_MAGIC && header.used >= sizeof header &&
+        if (was_read && header.magic == TRACE_SEGMENT_MAGIC && header.used >= sizeof header &&
             header.used <= header.size && header.size <= image->header.file_size - offset) {
-            struct chunk chunk = {.offset = offset + sizeof header,
-                                  .size = MIN(header.used, image->size - offset) - sizeof header,
-                                  .image = index,
-                                  .has_notes = header.flags & TRACE_CHUNK_HAS_NOTES};
-            if (chunk.size)
-                g_array_append_val(store->chunks, chunk);
+            struct segment segment = {.offset = offset + sizeof header,
+                                      .size =
+                                          MIN(header.used, image->size - offset) - sizeof header,
+                                      .image = index,
+                                      .has_notes = header.flags & TRACE_SEGMENT_HAS_NOTES};
+            if (segment.size)
+                g_array_append_val(store->segments, segment);
             offset += header.size;
             misses = 0;
             continue;
         }
-        /* The first chunk is taken before any other, so it can be unused only when alone. */
+        /* The first segment is taken before any other, so it can be unused only when alone. */
         bool unused = was_read && header.magic == 0 && header.used <= sizeof header &&
-                      image->header.file_size <= CHUNK_ALIGNMENT;
+                      image->header.file_size <= SEGMENT_ALIGNMENT;
         if (!unused)
             image_note_damage(image, offset);
-        offset = (offset / CHUNK_ALIGNMENT + 1) * CHUNK_ALIGNMENT;
+        offset = (offset / SEGMENT_ALIGNMENT + 1) * SEGMENT_ALIGNMENT;
         misses++;
     }
 }
@@ -105,5 +106,5 @@ void images_arrange(struct trace *trace)
     g_array_sort(store->images, compare_starts);
     link_parents(store);
     for (unsigned i = 0; i < store->images->len; i++)
-        find_chunks(store, i);
+        find_segments(store, i);
 }

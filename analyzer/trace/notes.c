@@ -137,7 +137,7 @@ static void take_end(struct note *note)
     note->trace->store->stopped_early |= image_is_recorder(note->image) &&
                                          note->image->exit.known &&
                                          note->image->exit.ending == TRACE_END_STOPPED;
-    /* An exec that failed leaves its note before the true end, in any thread's chunk. */
+    /* An exec that failed leaves its note before the true end, in any thread's segment. */
     if (!note->image->exit.known || end.ending != TRACE_END_EXEC)
         note->image->exit = (struct trace_exit){true, end.ending, end.value};
 }
@@ -223,20 +223,20 @@ static const struct {
     [TRACE_TAG_SURVIVOR] = {sizeof(struct trace_survivor_note), take_survivor},
 };
 
-static void take_chunk(struct trace *trace, struct cursor *cursor, struct chunk *chunk)
+static void take_segment(struct trace *trace, struct cursor *cursor, struct segment *segment)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     struct note note = {.trace = trace,
-                        .image = store_image(trace->store, chunk->image),
-                        .image_index = chunk->image,
+                        .image = store_image(trace->store, segment->image),
+                        .image_index = segment->image,
                         .text = text};
-    cursor_start(cursor, trace, chunk, CURSOR_WINDOW);
+    cursor_start(cursor, trace, segment, CURSOR_WINDOW);
     for (struct sized_record record; cursor_take_note(cursor, &record);) {
         if (record.tag >= G_N_ELEMENTS(KINDS) || !KINDS[record.tag].take)
             continue;
         size_t size = KINDS[record.tag].size;
         if (record.size < size) {
-            image_note_damage(note.image, chunk->offset);
+            image_note_damage(note.image, segment->offset);
             continue;
         }
         memcpy(&note.fields, record.bytes, size);
@@ -246,7 +246,7 @@ static void take_chunk(struct trace *trace, struct cursor *cursor, struct chunk 
         KINDS[record.tag].take(&note);
     }
     if (cursor->damaged)
-        cursor_cut_chunk(cursor, chunk);
+        cursor_cut_segment(cursor, segment);
 }
 
 static int compare_definitions(const void *a, const void *b)
@@ -264,10 +264,10 @@ void notes_load(struct trace *trace)
 {
     struct trace_store *store = trace->store;
     struct cursor cursor = {0};
-    progress_start("Opening the trace", store->chunks->len);
-    for (unsigned i = 0; i < store->chunks->len; i++) {
-        if (store_chunk(store, i)->has_notes)
-            take_chunk(trace, &cursor, store_chunk(store, i));
+    progress_start("Opening the trace", store->segments->len);
+    for (unsigned i = 0; i < store->segments->len; i++) {
+        if (store_segment(store, i)->has_notes)
+            take_segment(trace, &cursor, store_segment(store, i));
         progress_update(i);
     }
     progress_end();

@@ -38,7 +38,7 @@ struct image {
     uint64_t damage_offset;
 };
 
-struct chunk {
+struct segment {
     uint64_t offset; /* of its first record */
     uint32_t size;   /* of its records, up to any damage */
     uint32_t image;
@@ -77,8 +77,8 @@ struct trace_store {
         int fd;
     } open_files[OPEN_FILES];
 
-    GArray *images; /* by start */
-    GArray *chunks; /* by image, then offset */
+    GArray *images;   /* by start */
+    GArray *segments; /* by image, then offset */
     GArray *marks;
     GArray *gaps;
     GArray *unwatched;                   /* struct gap: an enum trace_unwatched, and a path */
@@ -102,7 +102,7 @@ struct trace_store {
 };
 
 #define store_image(store, i) (&g_array_index((store)->images, struct image, i))
-#define store_chunk(store, i) (&g_array_index((store)->chunks, struct chunk, i))
+#define store_segment(store, i) (&g_array_index((store)->segments, struct segment, i))
 
 #define UNKNOWN_NAME "(unknown)"
 #define RENAMED_TOTAL "total (phase)" /* since "total" is reserved */
@@ -145,7 +145,8 @@ uint32_t writer_of(int folder, int fd, const struct trace_file_header *header);
 uint32_t writers_find_running(const struct trace_store *store);
 uint32_t writers_find_unsettled(const struct trace_store *store);
 
-/* images.c: puts them on one clock and in order, links them to parents, and finds their chunks. */
+/* images.c: puts them on one clock and in order, links them to parents, and finds their segments.
+ */
 void images_arrange(struct trace *trace);
 
 /* definitions.c */

@@ -1,6 +1,6 @@
 /*
  * Checks every event when a trace is opened, so that damage is known before any output, and sizes
- * before any sink starts. The cores sum up a round of chunks while the trace stands still; the
+ * before any sink starts. The cores sum up a round of segments while the trace stands still; the
  * sums then go into it in order.
  */
 #include "analyzer/base/cores.h"
@@ -25,7 +25,7 @@ struct round {
     const struct trace *trace;
     unsigned first, count;
     _Atomic unsigned taken;
-    GArray **streaks; /* for each chunk; NULL for one that has to change the trace */
+    GArray **streaks; /* for each segment; NULL for one that has to change the trace */
 };
 
 static inline bool is_of_streak(const struct streak *streak, const struct trace_event *event)
@@ -59,12 +59,12 @@ static size_t extend(struct streak *kept, const struct trace_event *events, size
 
 /* Stops at damage, and leaves the cursor there. */
 static GArray *find_streaks(const struct trace *trace, struct cursor *cursor,
-                            const struct chunk *chunk)
+                            const struct segment *segment)
 {
     GArray *streaks = g_array_new(FALSE, FALSE, sizeof(struct streak));
     struct trace_event events[BATCH_SIZE];
     struct streak *last = NULL;
-    cursor_start(cursor, trace, chunk, CURSOR_WINDOW);
+    cursor_start(cursor, trace, segment, CURSOR_WINDOW);
     for (size_t count; (count = cursor_take_events(cursor, events, BATCH_SIZE));) {
         for (size_t i = 0; i < count; i += extend(last, events + i, count - i)) {
             const struct trace_event *event = &events[i];
@@ -81,7 +81,7 @@ static GArray *find_streaks(const struct trace *trace, struct cursor *cursor,
     return streaks;
 }
 
-/* Which process a vfork child's events belong to depends on the chunks before. */
+/* Which process a vfork child's events belong to depends on the segments before. */
 static bool stands_alone(const struct cursor *cursor, const GArray *streaks)
 {
     for (unsigned i = 0; i < streaks->len; i++)
@@ -96,8 +96,8 @@ static void survey_share(void *context, unsigned core)
     struct round *round = context;
     struct cursor cursor = {0};
     for (unsigned i; (i = round->taken++) < round->count;) {
-        g_autoptr(GArray) streaks =
-            find_streaks(round->trace, &cursor, store_chunk(round->trace->store, round->first + i));
+        g_autoptr(GArray) streaks = find_streaks(
+            round->trace, &cursor, store_segment(round->trace->store, round->first + i));
         round->streaks[i] = stands_alone(&cursor, streaks) ? g_steal_pointer(&streaks) : NULL;
     }
     cursor_clear(&cursor);
@@ -137,41 +137,41 @@ static void count_streak(struct trace *trace, const struct streak *streak, uint3
         mark_inferred_phase(trace, streak, phase);
 }
 
-/* Takes the streaks. Without them it reads the chunk again, free to add what that names. */
-static void count_chunk(struct trace *trace, struct chunk *chunk, GArray *streaks)
+/* Takes the streaks. Without them it reads the segment again, free to add what that names. */
+static void count_segment(struct trace *trace, struct segment *segment, GArray *streaks)
 {
     if (!streaks) {
         struct cursor cursor = {0};
-        streaks = find_streaks(trace, &cursor, chunk);
+        streaks = find_streaks(trace, &cursor, segment);
         if (cursor.damaged)
-            cursor_cut_chunk(&cursor, chunk);
+            cursor_cut_segment(&cursor, segment);
         cursor_clear(&cursor);
     }
     uint32_t phase = TRACE_NONE;
     for (unsigned i = 0; i < streaks->len; i++) {
         const struct streak *streak = &g_array_index(streaks, struct streak, i);
-        chunk->first_ns = i ? chunk->first_ns : streak->first_ns;
-        chunk->event_count += streak->events;
+        segment->first_ns = i ? segment->first_ns : streak->first_ns;
+        segment->event_count += streak->events;
         count_streak(trace, streak, &phase);
     }
-    trace->event_count += chunk->event_count;
+    trace->event_count += segment->event_count;
     g_array_unref(streaks);
 }
 
 void events_survey(struct trace *trace)
 {
     struct trace_store *store = trace->store;
-    progress_start("Checking the trace", store->chunks->len);
-    for (unsigned first = 0, end = 0; first < store->chunks->len; first = end) {
-        for (uint64_t bytes = 0; end < store->chunks->len && bytes < ROUND_BYTES; end++)
-            bytes += store_chunk(store, end)->size;
+    progress_start("Checking the trace", store->segments->len);
+    for (unsigned first = 0, end = 0; first < store->segments->len; first = end) {
+        for (uint64_t bytes = 0; end < store->segments->len && bytes < ROUND_BYTES; end++)
+            bytes += store_segment(store, end)->size;
         g_autofree GArray **streaks = g_new(GArray *, end - first);
         struct round round = {trace, first, end - first, .streaks = streaks};
         store->sealed = true;
         on_cores(MIN(core_count(), round.count), survey_share, &round);
         store->sealed = false;
         for (unsigned i = first; i < end; i++)
-            count_chunk(trace, store_chunk(store, i), streaks[i - first]);
+            count_segment(trace, store_segment(store, i), streaks[i - first]);
         progress_update(end);
     }
     progress_end();

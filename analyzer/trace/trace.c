@@ -24,7 +24,7 @@ static struct trace_store *store_new(void)
     *store = (struct trace_store){
         .folder = -1,
         .images = array_of(struct image),
-        .chunks = array_of(struct chunk),
+        .segments = array_of(struct segment),
         .marks = array_of(struct phase_mark),
         .gaps = array_of(struct gap),
         .unwatched = array_of(struct gap),
@@ -55,7 +55,7 @@ static void store_free(struct trace_store *store)
         if (store->open_files[i].fd >= 0)
             close(store->open_files[i].fd);
     g_array_unref(store->images);
-    g_array_unref(store->chunks);
+    g_array_unref(store->segments);
     g_array_unref(store->marks);
     g_array_unref(store->gaps);
     g_array_unref(store->unwatched);

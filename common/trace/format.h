@@ -18,7 +18,7 @@ enum {
 #define TRACE_FILE_SUFFIX ".events"
 #define TRACE_SITES_SUFFIX ".sites" /* the shim's own cache; not part of the record */
 #define TRACE_FILE_MAGIC "RSCOPEV\n"
-#define TRACE_CHUNK_MAGIC 0x4b4e4843u
+#define TRACE_SEGMENT_MAGIC 0x4b4e4843u
 
 #define TRACE_DEFAULT_PHASE "main"
 #define TRACE_PHASE_MARKER "/dev/null/readscope/"
@@ -84,7 +84,7 @@ struct trace_file_header {
     char magic[8];
     uint32_t version;
     uint32_t header_size;
-    uint64_t file_size;              /* grows with each chunk; a shorter file was cut */
+    uint64_t file_size;              /* grows with each segment; a shorter file was cut */
     struct trace_clock_anchor start; /* every other time in the file is on the monotonic clock */
     uint64_t lost_events;
     uint64_t gaps; /* a bit for each enum trace_gap that had no room for a record */
@@ -113,11 +113,11 @@ struct trace_file_header {
 _Static_assert(sizeof(struct trace_file_header) == 512, "the header's size is part of the format");
 
 enum {
-    TRACE_CHUNK_HAS_NOTES = 1
+    TRACE_SEGMENT_HAS_NOTES = 1
 };
 
-/* One thread at a time appends to a chunk. Only the first may be all zeros: never used. */
-struct trace_chunk_header {
+/* One thread at a time appends to a segment. Only the first may be all zeros: never used. */
+struct trace_segment_header {
     uint32_t magic;
     uint32_t size;  /* with this header */
     uint32_t used;  /* with this header; raised only once a record is whole */
@@ -125,7 +125,7 @@ struct trace_chunk_header {
 };
 
 /*
- * A record starts with its tag. Each chunk decodes alone, from a state of zeros: thread, phase,
+ * A record starts with its tag. Each segment decodes alone, from a state of zeros: thread, phase,
  * time, and the last read's end, length, file, stack and call.
  *
  * Tags from TRACE_TAG_FIRST_SIZED up to the reads are followed by a u32 count of the bytes after
@@ -185,7 +185,7 @@ struct TRACE_PACKED trace_load_run {
     uint16_t width;
     uint32_t file;
     uint32_t stack;
-    uint32_t elapsed_ns; /* from the chunk's current time, which it advances, to the first load */
+    uint32_t elapsed_ns; /* from the segment's current time, which it advances, to the first load */
     uint64_t offset;
     int32_t stride;
     uint32_t count; /* may be 0 */

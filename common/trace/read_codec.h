@@ -1,5 +1,5 @@
 /*
- * A read record holds only what differs from the read before it in its chunk.
+ * A read record holds only what differs from the read before it in its segment.
  *
  *   byte 0   1 e ttt ooo   estimated; size codes of the elapsed time and of the offset's jump
  *   byte 1   lll ff ss c   size codes of the length, file and stack; whether a call byte follows

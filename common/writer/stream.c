@@ -1,4 +1,4 @@
-/* Appends records to a thread's chunk. */
+/* Appends records to a thread's segment. */
 #include "common/raw_memory.h"
 #include "common/writer/writer.h"
 
@@ -6,46 +6,46 @@
 
 enum {
     CONTEXT_SIZE = TRACE_SIZED_PREFIX + sizeof(struct trace_context),
-    LARGEST_CHUNK = 256 << 10,
+    LARGEST_SEGMENT = 256 << 10,
     LOSSES_BETWEEN_RETRIES = 4 << 10,
 };
 
 /* Chunks grow by a quarter, so that the unused end of the last stays small beside what was used. */
-static size_t next_chunk_size(const struct trace_stream *stream)
+static size_t next_segment_size(const struct trace_stream *stream)
 {
-    if (!stream->chunk)
+    if (!stream->segment)
         return 0;
-    size_t size = stream->chunk->size + stream->chunk->size / 4;
-    return size < LARGEST_CHUNK ? size : LARGEST_CHUNK;
+    size_t size = stream->segment->size + stream->segment->size / 4;
+    return size < LARGEST_SEGMENT ? size : LARGEST_SEGMENT;
 }
 
 void trace_stream_close(struct trace_stream *stream)
 {
-    if (stream->chunk)
-        trace_chunk_release(stream->chunk);
-    stream->chunk = NULL;
+    if (stream->segment)
+        trace_segment_release(stream->segment);
+    stream->segment = NULL;
     stream->cursor = stream->limit = NULL;
     stream->context_written = false;
-    stream->chunk_count++;
+    stream->segment_count++;
 }
 
-static bool start_next_chunk(struct trace_stream *stream, size_t room)
+static bool start_next_segment(struct trace_stream *stream, size_t room)
 {
     struct trace_file_header *header = stream->writer->header;
-    size_t needed = sizeof(struct trace_chunk_header) + room, wanted = next_chunk_size(stream);
-    struct trace_chunk_header *chunk = NULL;
+    size_t needed = sizeof(struct trace_segment_header) + room, wanted = next_segment_size(stream);
+    struct trace_segment_header *segment = NULL;
     if (!stream->out_of_space || header->lost_events % LOSSES_BETWEEN_RETRIES == 0)
-        chunk = trace_chunk_acquire(stream->writer, needed > wanted ? needed : wanted);
-    stream->out_of_space = !chunk;
-    if (!chunk) {
+        segment = trace_segment_acquire(stream->writer, needed > wanted ? needed : wanted);
+    stream->out_of_space = !segment;
+    if (!segment) {
         __atomic_fetch_add(&header->lost_events, 1, __ATOMIC_RELAXED);
         trace_writer_flag_gap(stream->writer, TRACE_GAP_NO_SPACE);
         return false;
     }
     trace_stream_close(stream);
-    stream->chunk = chunk;
-    stream->cursor = (uint8_t *)(chunk + 1);
-    stream->limit = (uint8_t *)chunk + chunk->size;
+    stream->segment = segment;
+    stream->cursor = (uint8_t *)(segment + 1);
+    stream->limit = (uint8_t *)segment + segment->size;
     stream->last = (struct trace_read){0};
     return true;
 }
@@ -69,7 +69,7 @@ bool trace_stream_make_room(struct trace_stream *stream, size_t size, uint64_t t
     if (time_ns < stream->last.time_ns)
         time_ns = stream->last.time_ns;
     if ((size_t)(stream->limit - stream->cursor) < CONTEXT_SIZE + size &&
-        !start_next_chunk(stream, CONTEXT_SIZE + size))
+        !start_next_segment(stream, CONTEXT_SIZE + size))
         return false;
     struct trace_context context = {time_ns, stream->pid, stream->tid, stream->phase};
     put_sized(stream, TRACE_TAG_CONTEXT, &context, sizeof context, NULL, 0);
@@ -132,7 +132,7 @@ uint8_t *trace_write_note(struct trace_stream *stream, enum trace_tag tag, const
     if (!trace_stream_reserve(stream, TRACE_SIZED_PREFIX + note_size + text_size,
                               stream->writer->header->start.monotonic_ns))
         return NULL;
-    stream->chunk->flags |= TRACE_CHUNK_HAS_NOTES;
+    stream->segment->flags |= TRACE_SEGMENT_HAS_NOTES;
     return put_sized(stream, tag, note, note_size, text, text_size);
 }
 

@@ -1,4 +1,4 @@
-/* Creates an .events file and hands out its chunks. */
+/* Creates an .events file and hands out its segments. */
 #include "common/writer/writer.h"
 #include "common/clock.h"
 #include "common/raw_memory.h"
@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum {
-    FIRST_CHUNK_SIZE = SMALLEST_PAGE_SIZE - sizeof(struct trace_file_header)
+    FIRST_SEGMENT_SIZE = SMALLEST_PAGE_SIZE - sizeof(struct trace_file_header)
 };
 static const uint64_t SIZE_SET_AHEAD = 16ULL << 30;
 
@@ -162,7 +162,7 @@ int trace_writer_open(struct trace_writer *writer, const char *folder,
     writer->frontier = (uint8_t *)mapping;
     writer->next_id = page.header.first_id;
     writer->growth_lock = (struct lock){0};
-    writer->first_chunk_taken = false;
+    writer->first_segment_taken = false;
     writer->reserved_size = page_size();
     return 0;
 }
@@ -206,10 +206,10 @@ void trace_writer_extend_ahead(struct trace_writer *writer)
 }
 
 /* Without this, a store to the mapping raises SIGBUS on a full disk. */
-static bool reserve_disk(const struct trace_writer *writer, void *chunk, uint64_t offset,
+static bool reserve_disk(const struct trace_writer *writer, void *segment, uint64_t offset,
                          size_t size)
 {
-    long result = raw_syscall(SYS_madvise, chunk, size, RAW_POPULATE_WRITE);
+    long result = raw_syscall(SYS_madvise, segment, size, RAW_POPULATE_WRITE);
     if (result != -EINVAL)
         return result == 0;
     long fd = raw_open(writer->path, O_WRONLY);
@@ -245,13 +245,13 @@ static uint8_t *map_again(struct trace_writer *writer, const uint8_t *page, uint
     return raw_failed(mapping) ? NULL : (uint8_t *)mapping;
 }
 
-static struct trace_chunk_header *take_first_chunk(struct trace_writer *writer)
+static struct trace_segment_header *take_first_segment(struct trace_writer *writer)
 {
     uint8_t *page = map_again(writer, (uint8_t *)writer->header, 0, page_size());
-    return page ? (struct trace_chunk_header *)(page + sizeof *writer->header) : NULL;
+    return page ? (struct trace_segment_header *)(page + sizeof *writer->header) : NULL;
 }
 
-static struct trace_chunk_header *append_chunk(struct trace_writer *writer, size_t size)
+static struct trace_segment_header *append_segment(struct trace_writer *writer, size_t size)
 {
     uint64_t offset = writer->header->file_size;
     if (!extend_file(writer, offset + size))
@@ -259,47 +259,48 @@ static struct trace_chunk_header *append_chunk(struct trace_writer *writer, size
     uint8_t *window = map_again(writer, writer->frontier, offset - page_size(), page_size() + size);
     if (!window)
         return NULL;
-    uint8_t *chunk = window + page_size(), *frontier = NULL;
+    uint8_t *segment = window + page_size(), *frontier = NULL;
     raw_free(window, page_size());
-    if (!reserve_disk(writer, chunk, offset, size) ||
-        !(frontier = map_again(writer, chunk + size - page_size(), offset + size - page_size(),
+    if (!reserve_disk(writer, segment, offset, size) ||
+        !(frontier = map_again(writer, segment + size - page_size(), offset + size - page_size(),
                                page_size()))) {
-        raw_free(chunk, size);
+        raw_free(segment, size);
         return NULL;
     }
     release_frontier(writer);
     writer->frontier = frontier;
-    return (struct trace_chunk_header *)chunk;
+    return (struct trace_segment_header *)segment;
 }
 
-static void start_chunk(struct trace_chunk_header *chunk, size_t size)
+static void start_segment(struct trace_segment_header *segment, size_t size)
 {
-    chunk->size = size;
-    chunk->used = sizeof *chunk;
-    __atomic_store_n(&chunk->magic, TRACE_CHUNK_MAGIC, __ATOMIC_RELEASE);
+    segment->size = size;
+    segment->used = sizeof *segment;
+    __atomic_store_n(&segment->magic, TRACE_SEGMENT_MAGIC, __ATOMIC_RELEASE);
 }
 
-struct trace_chunk_header *trace_chunk_acquire(struct trace_writer *writer, size_t size)
+struct trace_segment_header *trace_segment_acquire(struct trace_writer *writer, size_t size)
 {
-    struct trace_chunk_header *chunk = NULL;
+    struct trace_segment_header *segment = NULL;
     lock_acquire(&writer->growth_lock);
-    if (!writer->first_chunk_taken && (chunk = take_first_chunk(writer))) {
-        writer->first_chunk_taken = true;
-        start_chunk(chunk, FIRST_CHUNK_SIZE);
-        if (size > FIRST_CHUNK_SIZE) {
-            trace_chunk_release(chunk);
-            chunk = NULL;
+    if (!writer->first_segment_taken && (segment = take_first_segment(writer))) {
+        writer->first_segment_taken = true;
+        start_segment(segment, FIRST_SEGMENT_SIZE);
+        if (size > FIRST_SEGMENT_SIZE) {
+            trace_segment_release(segment);
+            segment = NULL;
         }
     }
-    if (!chunk && writer->first_chunk_taken && (chunk = append_chunk(writer, page_up(size)))) {
-        start_chunk(chunk, page_up(size));
-        __atomic_fetch_add(&writer->header->file_size, chunk->size, __ATOMIC_RELEASE);
+    if (!segment && writer->first_segment_taken &&
+        (segment = append_segment(writer, page_up(size)))) {
+        start_segment(segment, page_up(size));
+        __atomic_fetch_add(&writer->header->file_size, segment->size, __ATOMIC_RELEASE);
     }
     lock_release(&writer->growth_lock);
-    return chunk;
+    return segment;
 }
 
-void trace_chunk_release(struct trace_chunk_header *chunk)
+void trace_segment_release(struct trace_segment_header *segment)
 {
-    raw_free((void *)page_down((uintptr_t)chunk), page_up(chunk->size));
+    raw_free((void *)page_down((uintptr_t)segment), page_up(segment->size));
 }

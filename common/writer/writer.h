@@ -14,23 +14,23 @@ struct trace_writer {
     char path[PATH_MAX];
     uint32_t next_id;
     struct lock growth_lock;
-    uint8_t *frontier;      /* a mapping of the file's last page, to map further pages from */
-    bool first_chunk_taken; /* the first chunk shares the header's page */
-    bool maps_by_path;      /* as it must under an emulator */
-    uint64_t reserved_size; /* the file's size on disk, where that was set ahead */
+    uint8_t *frontier;        /* a mapping of the file's last page, to map further pages from */
+    bool first_segment_taken; /* the first segment shares the header's page */
+    bool maps_by_path;        /* as it must under an emulator */
+    uint64_t reserved_size;   /* the file's size on disk, where that was set ahead */
 };
 
 /* One thread's way into a writer. Zero it, then set writer, and the context below. */
 struct trace_stream {
     struct trace_writer *writer;
-    struct trace_chunk_header *chunk;
+    struct trace_segment_header *segment;
     uint8_t *cursor;
     uint8_t *limit;
-    struct trace_read last; /* its time_ns is the chunk's current time */
+    struct trace_read last; /* its time_ns is the segment's current time */
     uint32_t pid, tid, phase;
     bool context_written;
     bool out_of_space;
-    uint32_t chunk_count; /* changes when the records written so far leave memory */
+    uint32_t segment_count; /* changes when the records written so far leave memory */
 };
 
 /* What a new file's header says; the writer fills in the rest. */
@@ -84,11 +84,11 @@ uint64_t trace_file_size_limit(void);
 /* Sizes the file ahead, for a process that is about to lose the right to do so. */
 void trace_writer_extend_ahead(struct trace_writer *writer);
 
-/* Maps a new chunk of at least `size` bytes, with its disk space reserved; NULL if it cannot. */
-struct trace_chunk_header *trace_chunk_acquire(struct trace_writer *writer, size_t size);
-void trace_chunk_release(struct trace_chunk_header *chunk);
+/* Maps a new segment of at least `size` bytes, with its disk space reserved; NULL if it cannot. */
+struct trace_segment_header *trace_segment_acquire(struct trace_writer *writer, size_t size);
+void trace_segment_release(struct trace_segment_header *segment);
 
-/* Unmaps the stream's chunk. The stream may be used again. */
+/* Unmaps the stream's segment. The stream may be used again. */
 void trace_stream_close(struct trace_stream *stream);
 
 static inline void trace_stream_set_context(struct trace_stream *stream, uint32_t pid, uint32_t tid,
@@ -102,7 +102,7 @@ static inline void trace_stream_set_context(struct trace_stream *stream, uint32_
     }
 }
 
-/* Starts a chunk or writes a context, as needed. False, with the loss counted, if it cannot. */
+/* Starts a segment or writes a context, as needed. False, with the loss counted, if it cannot. */
 bool trace_stream_make_room(struct trace_stream *stream, size_t size, uint64_t time_ns);
 
 static inline bool trace_stream_reserve(struct trace_stream *stream, size_t size, uint64_t time_ns)
@@ -114,7 +114,7 @@ static inline bool trace_stream_reserve(struct trace_stream *stream, size_t size
 static inline void trace_stream_commit(struct trace_stream *stream, uint8_t *end)
 {
     stream->cursor = end;
-    __atomic_store_n(&stream->chunk->used, end - (uint8_t *)stream->chunk, __ATOMIC_RELEASE);
+    __atomic_store_n(&stream->segment->used, end - (uint8_t *)stream->segment, __ATOMIC_RELEASE);
 }
 
 static inline void trace_write_read(struct trace_stream *stream, struct trace_read read)
@@ -127,7 +127,7 @@ static inline void trace_write_read(struct trace_stream *stream, struct trace_re
 }
 
 /* Fills in the run's tag and elapsed time. Returns it as it stands in the file, where it may be
- * extended until the stream's chunk_count or context changes; or NULL if it was lost. */
+ * extended until the stream's segment_count or context changes; or NULL if it was lost. */
 struct trace_load_run *trace_write_load_run(struct trace_stream *stream, uint64_t time_ns,
                                             struct trace_load_run run);
 void trace_write_load_range(struct trace_stream *stream, uint64_t time_ns,
@@ -137,7 +137,8 @@ void trace_write_load_range(struct trace_stream *stream, uint64_t time_ns,
 struct trace_load_list *trace_write_load_list(struct trace_stream *stream, uint64_t time_ns,
                                               struct trace_load_list list, size_t room);
 
-/* Returns the record's tag in the file, valid until chunk_count changes; or NULL if it was lost. */
+/* Returns the record's tag in the file, valid until segment_count changes; or NULL if it was lost.
+ */
 uint8_t *trace_write_note(struct trace_stream *stream, enum trace_tag tag, const void *note,
                           size_t note_size, const void *text, size_t text_size);
 uint8_t *trace_write_gap(struct trace_stream *stream, enum trace_gap gap, const char *detail);

@@ -18,17 +18,17 @@
 /* Nothing can be written after an exec that works, so it is written before, and taken back. */
 struct provisional_note {
     uint8_t *tag;
-    uint32_t chunk_count;
+    uint32_t segment_count;
 };
 
 static struct provisional_note provisional(const struct thread *thread, uint8_t *tag)
 {
-    return (struct provisional_note){tag, thread->stream.chunk_count};
+    return (struct provisional_note){tag, thread->stream.segment_count};
 }
 
 static void retract(const struct thread *thread, struct provisional_note note)
 {
-    if (note.tag && note.chunk_count == thread->stream.chunk_count)
+    if (note.tag && note.segment_count == thread->stream.segment_count)
         *note.tag = TRACE_TAG_RETRACTED;
 }
 

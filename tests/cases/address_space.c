@@ -4,7 +4,7 @@
 #include <sched.h>
 #include <sys/resource.h>
 
-/* Enough work to make the tracer allocate: a thread's state, chunks, a translation. */
+/* Enough work to make the tracer allocate: a thread's state, segments, a translation. */
 static void *read_and_load(void *unused)
 {
     int fd = open_data(O_RDONLY);

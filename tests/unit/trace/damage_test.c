@@ -11,7 +11,8 @@ enum {
     EVENT_COUNT = 400
 };
 
-/* Events of each kind, over two chunks. Event n is at offset n, and its record ends at ends[n]. */
+/* Events of each kind, over two segments. Event n is at offset n, and its record ends at ends[n].
+ */
 static char *write_mixed(uint64_t *ends)
 {
     struct recording *process = START(.pid = 1, .program = "app");
@@ -29,9 +30,9 @@ static char *write_mixed(uint64_t *ends)
         else
             trace_write_load_range(stream, process->now_ns,
                                    (struct trace_load_range){0, file, 0, i, 9});
-        ends[i] = process->writer.header->file_size - stream->chunk->size + stream->chunk->used;
+        ends[i] = process->writer.header->file_size - stream->segment->size + stream->segment->used;
     }
-    cr_assert_gt(stream->chunk_count, 1);
+    cr_assert_gt(stream->segment_count, 1);
     return g_strdup(recording_close(process));
 }
 
@@ -76,7 +77,7 @@ Test(damage, a_manifest_cut_at_any_byte_opens_as_incomplete)
     }
 }
 
-Test(damage, later_chunks_survive_a_bad_one)
+Test(damage, later_segments_survive_a_bad_one)
 {
     uint64_t ends[EVENT_COUNT];
     g_autofree char *path = write_mixed(ends);

@@ -16,7 +16,7 @@ struct guard_thread {
     size_t last_pins;
     uint64_t retried_generation;
     struct trace_load_run *pages; /* the latest record, which the next page may join */
-    uint32_t chunk_count, phase, pid;
+    uint32_t segment_count, phase, pid;
 };
 
 /* One line of /proc/PID/maps. */

@@ -15,9 +15,10 @@ static bool joins_latest(const struct guard_thread *thread, const struct trace_s
                          struct file_bytes bytes, uint32_t stack)
 {
     const struct trace_load_run *run = thread->pages;
-    return run && thread->chunk_count == stream->chunk_count && thread->phase == stream->phase &&
-           thread->pid == stream->pid && run->file == bytes.file && run->stack == stack &&
-           run->width == bytes.length && run->count < UINT32_MAX &&
+    return run && thread->segment_count == stream->segment_count &&
+           thread->phase == stream->phase && thread->pid == stream->pid &&
+           run->file == bytes.file && run->stack == stack && run->width == bytes.length &&
+           run->count < UINT32_MAX &&
            run->offset + (uint64_t)run->count * run->width == bytes.offset;
 }
 
@@ -40,7 +41,7 @@ static void record_page(void *stack, struct file_bytes bytes)
         .count = 1,
     };
     thread->pages = trace_write_load_run(stream, host_time_ns(), run);
-    thread->chunk_count = stream->chunk_count;
+    thread->segment_count = stream->segment_count;
     thread->phase = stream->phase;
     thread->pid = stream->pid;
 }

@@ -15,8 +15,8 @@ void recorder_end_era(struct recorder *recorder)
 
 void recorder_follow_stream(struct recorder *recorder)
 {
-    if (recorder->stream && recorder->stream->chunk_count != recorder->chunk_count) {
-        recorder->chunk_count = recorder->stream->chunk_count;
+    if (recorder->stream && recorder->stream->segment_count != recorder->segment_count) {
+        recorder->segment_count = recorder->stream->segment_count;
         recorder_end_era(recorder);
     }
 }
