@@ -3,6 +3,10 @@
 
 #include "preload/thread.h"
 
+enum {
+    SEEK_ROWS = 2
+};
+
 /* An open file in the kernel's sense: what dup and fork share. Its memory is never unmapped. */
 struct opening {
     uint32_t file;      /* the id of its note, or 0 until it is first read or mapped */
@@ -18,7 +22,7 @@ struct opening {
     struct {
         int64_t position;
         const struct thread *thread; /* NULL when the position is not known */
-        uint64_t waits, seeks;
+        uint64_t waits, seeks[SEEK_ROWS];
     } last_seen;
     bool contended; /* another process has been seen to move the offset during a read */
     bool sought;

@@ -7,45 +7,49 @@
 enum {
     UNKNOWN = -1,
     LAST_USED_COUNT = 251,
-    SEEK_COUNTERS = 509,
+    COUNTERS_IN_ROW = 16 << 10,
+    SEEK_BEGUN = 1 << 16, /* below this, a counter holds the seeks that are under way */
 };
 
 /* A seek can take an offset away and back between two looks, so processes that share open files by
- * fork count their seeks here. A counter's high half is the identity of the last one's opening. */
-static uint64_t *seek_counters;
+ * fork count their seeks here. Other openings seldom have both of an opening's counters. */
+static uint64_t (*seek_counters)[COUNTERS_IN_ROW];
 
 void offsets_before_fork(void)
 {
     if (seek_counters)
         return;
-    long shared = raw_map(SEEK_COUNTERS * sizeof *seek_counters, PROT_READ | PROT_WRITE,
+    long shared = raw_map(SEEK_ROWS * sizeof *seek_counters, PROT_READ | PROT_WRITE,
                           MAP_SHARED | MAP_ANONYMOUS, -1);
-    seek_counters = raw_failed(shared) ? NULL : (uint64_t *)shared;
+    seek_counters = raw_failed(shared) ? NULL : (void *)shared;
 }
 
-static uint64_t seeks_so_far(const struct opening *opening)
+static uint64_t *seek_counter(const struct opening *opening, int row)
 {
-    return seek_counters ? __atomic_load_n(&seek_counters[opening->identity % SEEK_COUNTERS],
-                                           __ATOMIC_SEQ_CST)
-                         : 0;
+    static uint64_t unshared;
+    return seek_counters ? &seek_counters[row][(opening->identity >> 16 * row) % COUNTERS_IN_ROW]
+                         : &unshared;
 }
 
-static bool was_sought_since(const struct opening *opening, uint64_t seeks)
+/* Notes what the counters will hold if no one else seeks: nothing, if someone is at it now. */
+static void expect_no_other_seek(struct opening *opening, bool begins_own)
 {
-    uint64_t now = seeks_so_far(opening);
-    return now != seeks && now >> 32 == opening->identity;
+    for (int row = 0; row < SEEK_ROWS; row++) {
+        uint64_t *counter = seek_counter(opening, row);
+        uint64_t count = begins_own ? __atomic_fetch_add(counter, SEEK_BEGUN + 1, __ATOMIC_SEQ_CST)
+                                    : __atomic_load_n(counter, __ATOMIC_SEQ_CST);
+        opening->last_seen.seeks[row] =
+            count % SEEK_BEGUN ? UINT64_MAX : count + (uint64_t)begins_own * SEEK_BEGUN;
+    }
 }
 
-static uint64_t count_seek(const struct opening *opening)
+static bool was_sought(const struct opening *opening)
 {
-    if (!seek_counters || opening_is_private(opening))
-        return seeks_so_far(opening);
-    uint64_t seeks = seeks_so_far(opening), next;
-    do
-        next = (uint64_t)opening->identity << 32 | (uint32_t)(seeks + 1);
-    while (!__atomic_compare_exchange_n(&seek_counters[opening->identity % SEEK_COUNTERS], &seeks,
-                                        next, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
-    return next;
+    for (int row = 0; row < SEEK_ROWS; row++)
+        if (__atomic_load_n(seek_counter(opening, row), __ATOMIC_SEQ_CST) ==
+            opening->last_seen.seeks[row])
+            return false;
+    return true;
 }
 
 static int64_t position_of(int fd)
@@ -79,7 +83,7 @@ static int64_t position_before(struct opening *opening, const struct thread *thr
         !opening->contended &&
         __atomic_load_n(last_used_of_its_file(opening), __ATOMIC_RELAXED) == opening)
         return opening->last_seen.position;
-    opening->last_seen.seeks = seeks_so_far(opening);
+    expect_no_other_seek(opening, false);
     return position_of(fd);
 }
 
@@ -122,8 +126,7 @@ static long read_locked(struct call *call, int fd, struct opening *opening, stru
         return result;
 
     int64_t after = position_of(fd);
-    bool undisturbed = private || (after == before + result &&
-                                   !was_sought_since(opening, opening->last_seen.seeks));
+    bool undisturbed = private || (after == before + result && !was_sought(opening));
     opening->contended |= !undisturbed;
     remember(opening, thread, after);
     read->offset = after >= result ? after - result : 0;
@@ -157,11 +160,13 @@ long offsets_move(struct call *call)
     bool seeks = tells && (arguments[1] || arguments[2] != SEEK_CUR);
     call->keeps_holding = true;
     lock_acquire(&opening->offset_lock);
-    uint64_t counted = seeks ? count_seek(opening) : seeks_so_far(opening);
+    bool private = opening_is_private(opening), counts = seeks && !private && seek_counters;
+    if (!private)
+        expect_no_other_seek(opening, counts);
     long result = call_perform(call);
-    tells &= result >= 0 && !was_sought_since(opening, counted);
-    opening->last_seen.seeks = seeks ? count_seek(opening) : counted;
-    remember(opening, call->thread, tells ? result : UNKNOWN);
+    for (int row = 0; counts && row < SEEK_ROWS; row++)
+        __atomic_fetch_sub(seek_counter(opening, row), 1, __ATOMIC_SEQ_CST);
+    remember(opening, call->thread, tells && result >= 0 && !private ? result : UNKNOWN);
     opening->sought |= seeks;
     lock_release(&opening->offset_lock);
     return result;
