@@ -27,10 +27,11 @@ static struct trace_stream *stream(void)
     return thread_stream(thread);
 }
 
+/* A thread may leave translated code only after recording has ended and the clock is forbidden. */
 static uint64_t time_ns(void)
 {
     struct thread *thread = thread_current();
-    return thread ? thread_time_ns(thread) : clock_monotonic_ns();
+    return thread && session.recording ? thread_time_ns(thread) : 0;
 }
 
 bool host_load_has_one_stack(struct frame_state state)

@@ -155,7 +155,7 @@ uint64_t threads_bytes_counted(void)
 
 void threads_wait_for_others(const struct thread *self)
 {
-    const uint64_t deadline_ns = clock_monotonic_ns() + 200 * 1000 * 1000;
+    const uint64_t deadline_ns = clock_monotonic_ns() + 1000 * 1000 * 1000;
     for (const struct thread *thread = all_threads; thread;) {
         lock_acquire(&threads_lock); /* its hold goes with its storage */
         bool is_inside = thread->in_use && thread->hold != self->hold && thread->hold->depth;
