@@ -23,8 +23,9 @@ static enum verdict verdict_of(uint32_t result)
     case SECCOMP_RET_LOG:
     case SECCOMP_RET_USER_NOTIF:
         return VERDICT_ALLOWED;
-    case SECCOMP_RET_ERRNO:
     case SECCOMP_RET_TRACE:
+        return (result & SECCOMP_RET_DATA) == FILTER_MARK ? VERDICT_ALLOWED : VERDICT_FAILS;
+    case SECCOMP_RET_ERRNO:
         return VERDICT_FAILS;
     default:
         return VERDICT_FATAL;

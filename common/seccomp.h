@@ -6,6 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Tells the stops of the ptrace engine's own filter, after which a call runs, from any other's. */
+enum {
+    FILTER_MARK = 0x5253
+};
+
 enum verdict {
     VERDICT_ALLOWED,
     VERDICT_FAILS,

@@ -3,6 +3,7 @@
 
 #include "arch/stop.h"
 #include "arch/syscall.h"
+#include "common/seccomp.h"
 #include "common/syscalls.h"
 
 #include <errno.h>

@@ -1,5 +1,6 @@
 #include "tracer/ptrace/stops.h"
 
+#include "common/seccomp.h"
 #include "tracer/ptrace/calls/calls.h"
 #include "tracer/ptrace/loads/loads.h"
 #include "tracer/ptrace/process/proc.h"

@@ -18,11 +18,6 @@ struct tracer_farewell {
     bool stays; /* for descendants that outlive the command */
 };
 
-/* Tells our seccomp filter's stops from those of a filter that the process had before. */
-enum {
-    FILTER_MARK = 0x5253
-};
-
 /* refusal.c: says why the kernel would not let `target` be traced, and how to allow it. */
 char *refusal_explain(const struct engine_settings *settings, pid_t target, int cause);
 
