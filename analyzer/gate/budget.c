@@ -122,13 +122,13 @@ bool budget_measure(const struct budget *budget, const struct snapshot *snapshot
 
     if (!node)
         return fail_unknown_row(budget, snapshot, error);
+    if (metric_rests_on_layouts(budget->metric) && !snapshot_check_layouts(snapshot, error))
+        return false;
     if (!has_figure(node, budget->metric))
         return fail_unknown_metric(budget, snapshot, node, error);
     if (metric_named(budget->metric)->need == NEEDS_LOADS && g_strcmp0(snapshot->loads, "off") == 0)
         return fail(error, "--max %s: %s was recorded without loads", budget->text,
                     snapshot->source);
-    if (metric_rests_on_layouts(budget->metric) && !snapshot_check_layouts(snapshot, error))
-        return false;
 
     const struct node *largest = largest_spender(node, budget->metric);
     *spending = (struct spending){

@@ -12,6 +12,7 @@
 #include "analyzer/scan/packing.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 enum {
@@ -74,6 +75,7 @@ void sorter_free(struct sorter *sorter)
 static bool spill(struct sorter *sorter, const uint8_t *bytes, size_t size)
 {
     if (sorter->spill < 0) {
+        signal(SIGXFSZ, SIG_IGN); /* so that ulimit -f is an error like a full disk */
         g_autofree char *path = g_build_filename(g_get_tmp_dir(), "readscope-XXXXXX", NULL);
         if ((sorter->spill = g_mkstemp(path)) < 0 || unlink(path) != 0)
             return false;

@@ -94,7 +94,7 @@ const struct trace_event *events_select(const struct trace_selection *selection,
     return spare;
 }
 
-/* Chunks of different groups are never merged. */
+/* Segments of different groups are never merged. */
 static uint32_t group_of(const struct event_source *source, const struct segment *segment)
 {
     return source->order == EVENTS_BY_PROCESS

@@ -79,7 +79,7 @@ enum {
  */
 #define TRACE_LOCKED_BYTE (INT64_MAX - 1)
 
-/* Starts every .events file. Chunks follow back to back, from header_size to file_size. */
+/* Starts every .events file. Segments follow back to back, from header_size to file_size. */
 struct trace_file_header {
     char magic[8];
     uint32_t version;

@@ -10,7 +10,8 @@ enum {
     LOSSES_BETWEEN_RETRIES = 4 << 10,
 };
 
-/* Chunks grow by a quarter, so that the unused end of the last stays small beside what was used. */
+/* Segments grow by a quarter, so that the unused end of the last stays small beside what was used.
+ */
 static size_t next_segment_size(const struct trace_stream *stream)
 {
     if (!stream->segment)

@@ -81,7 +81,8 @@ def test_filling_a_buffer_touches_no_chunk(granule):
     start, size = extents(granule, "h")[7]
     trace = python(f"import sys; open(sys.argv[1], 'rb').read()[{start}:{start + size}]", granule,
                    flags=["--buffers", "4k"])
-    assert chunk_use(trace) == (1, 0, size, 0)
+    overlap = report(trace, "--include", "*.h5")["total"]["load_bytes"] - size  # memcpy's own
+    assert chunk_use(trace) == (1, 0, size, overlap) and overlap < 1024
     by_object = rows(trace, "--by", "object", "--include", "*.h5")
     assert (by_object["/h"]["covered_bytes"], by_object["/plain"]["covered_bytes"]) == (size, 0)
     assert by_object["/plain"]["filled_bytes"] == by_object["/plain"]["unique_bytes"] > 0
@@ -152,7 +153,7 @@ def test_the_gate_passes_with_a_stored_map_or_without_a_plain_file(granule, tmp_
     (plain := tmp_path / "plain.bin").write_bytes(b"x")
     trace = python("import sys\nfor path in sys.argv[1:]: open(path, 'rb').read()", granule, plain)
     readscope("check", trace, "--baseline", "b.json", "--update")
-    readscope("hdf5", "map", trace, "--save")
+    readscope("hdf5", "save-maps", trace)
     granule.unlink()
     plain.unlink()
     readscope("check", trace, "--baseline", "b.json")
