@@ -14,7 +14,8 @@ EXIT_SKIP = 77
 CORNERED = PROGRAMS / "cornered"
 PTRACE = ["--engine", "ptrace"]
 WAYS = {"fast": [], "page": ["--loads", "page"], "ptrace": PTRACE,
-        "ptrace-page": [*PTRACE, "--loads", "page"], "ptrace-duration": [*PTRACE, "--duration", "99"]}
+        "ptrace-page": [*PTRACE, "--loads", "page"],
+        "ptrace-duration": [*PTRACE, "--duration", "99"]}
 EXACT = ["fast", "ptrace", "ptrace-duration"]
 
 
@@ -35,7 +36,8 @@ def check_gap(summary, cause):
 
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("case", ["advised_through_a_pidfd", "asked_where_its_pages_are",
-                                  "fenced_by_advice", "a_path_past_the_end", "confined_harmlessly"])
+                                  "fenced_by_advice", "a_path_past_the_end", "confined_harmlessly",
+                                  "ignoring_faults_across_exec"])
 def test_the_guard_stays(case, way, tmp_path):
     summary = report_unchanged(CORNERED, case, WAYS[way], tmp_path)
     assert summary["complete"] and summary["total"]["loads"], summary["warnings"]
@@ -87,7 +89,8 @@ def test_attaching_to_a_confined_process(data):
     check_gap(report("t"), "seccomp")
 
 
-WORKS = ["load", "add", "copy", "send", "remap", "ticks", "blocked", "spawn", "wait"]
+WORKS = ["load", "add", "copy", "send", "remap", "ticks", "blocked", "spawn", "wait", "threads",
+         "faults"]
 
 
 def has_rescue_code(pid):
@@ -128,6 +131,16 @@ def test_the_command_outlives_a_tracer_with_a_duration(work, data):
         kill_tracer(int(recorder.stdout.readline()), random.Random(work).random() / 20)
         check_survivor(recorder)
     check_gap(report("t"), "tracer was killed")
+
+
+@pytest.mark.parametrize("work", ["faults", "threads", "ticks", "blocked"])
+def test_the_program_outlives_many_visits(work, data):
+    with started(PROGRAMS / "survivor", work, data) as program:
+        pid = int(program.stdout.readline())
+        for _ in range(10):
+            with attach(pid, "--duration", "0.05") as recorder:
+                assert recorder.wait() == 0, recorder.stderr.read()
+        check_survivor(program)
 
 
 @pytest.mark.parametrize("program, case", [

@@ -237,10 +237,24 @@ static void child_waits_confined(void)
     show(load8(map));
 }
 
-CASES(CASE(sealed), CASE(advised_through_a_pidfd), CASE(asked_where_its_pages_are),
-      CASE(fenced_by_advice), CASE(given_to_an_unknown_call),
-      CASE(child_gives_a_buffer_to_userfaultfd), CASE(a_path_past_the_end),
-      CASE(deep_stack_after_a_limit), CASE(moved_break_under_a_limit), CASE(threads_under_a_limit),
-      CASE(threads_under_a_data_limit), CASE(confined_before_mapping), CASE(confined_after_mapping),
-      CASE(confined_across_exec), CASE(confined_harmlessly), CASE(child_exhausts_its_limit),
-      CASE(child_maps_code), CASE(child_waits_confined))
+static void child_shows_what_it_ignores(void)
+{
+    show((signal(SIGSEGV, SIG_DFL) == SIG_IGN) + (signal(SIGSYS, SIG_DFL) == SIG_IGN));
+}
+
+static void ignoring_faults_across_exec(void)
+{
+    signal(SIGSEGV, SIG_IGN);
+    signal(SIGSYS, SIG_IGN);
+    char *map = map_and_change();
+    show(execl("/nowhere", "", NULL) + load8(map));
+    execl(self_path, self_path, "child_shows_what_it_ignores", data_path, NULL);
+}
+
+CASES(CASE(ignoring_faults_across_exec), CASE(child_shows_what_it_ignores), CASE(sealed),
+      CASE(advised_through_a_pidfd), CASE(asked_where_its_pages_are), CASE(fenced_by_advice),
+      CASE(given_to_an_unknown_call), CASE(child_gives_a_buffer_to_userfaultfd),
+      CASE(a_path_past_the_end), CASE(deep_stack_after_a_limit), CASE(moved_break_under_a_limit),
+      CASE(threads_under_a_limit), CASE(threads_under_a_data_limit), CASE(confined_before_mapping),
+      CASE(confined_after_mapping), CASE(confined_across_exec), CASE(confined_harmlessly),
+      CASE(child_exhausts_its_limit), CASE(child_maps_code), CASE(child_waits_confined))

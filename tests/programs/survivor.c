@@ -5,6 +5,7 @@
 #include "tests/cases/case.h"
 
 #include <linux/futex.h>
+#include <setjmp.h>
 #include <stdbool.h>
 #include <sys/time.h>
 
@@ -86,6 +87,42 @@ static void spawn(long turn, long thread)
     wait_for(child);
 }
 
+static __thread sigjmp_buf after_fault;
+
+static void on_fault(int signal, siginfo_t *info, void *context)
+{
+    MUST(signal == SIGSEGV && info->si_addr == (void *)8 && context);
+    siglongjmp(after_fault, 1);
+}
+
+/* As Java does for a null pointer. */
+static void fault(long turn, long thread)
+{
+    char *volatile nowhere = (char *)8;
+    if (thread)
+        load(turn, thread);
+    if ((!thread || turn % 4 == 0) && !sigsetjmp(after_fault, true))
+        load8(nowhere);
+}
+
+static void *load_once(void *turn)
+{
+    load((long)turn, 0);
+    return turn;
+}
+
+/* A new thread returns from clone by way of its parent, which may be in its next call by then. */
+static void start_threads(long turn, long thread)
+{
+    pthread_t started[4];
+    for (int i = 0; i < 4; i++)
+        MUST(pthread_create(&started[i], NULL, load_once, (void *)(turn + thread)) == 0);
+    for (int i = 0; i < 4; i++) {
+        void *result;
+        MUST(pthread_join(started[i], &result) == 0 && (long)result == turn + thread);
+    }
+}
+
 static void wait_on_word(long turn, long thread)
 {
     if (!turn && thread)
@@ -98,9 +135,12 @@ static void wait_on_word(long turn, long thread)
 static const struct work {
     const char *name;
     void (*take_turn)(long turn, long thread);
-} WORKS[] = {{"load", load},       {"add", add},     {"copy", copy},
-             {"send", send},       {"remap", remap}, {"ticks", load},
-             {"blocked", blocked}, {"spawn", spawn}, {"wait", wait_on_word}},
+} WORKS[] = {{"load", load},         {"add", add},
+             {"copy", copy},         {"send", send},
+             {"remap", remap},       {"ticks", load},
+             {"blocked", blocked},   {"spawn", spawn},
+             {"wait", wait_on_word}, {"threads", start_threads},
+             {"faults", fault}},
   *work = WORKS;
 
 static void *keep_working(void *thread)
@@ -122,7 +162,9 @@ int main(int argc, char **argv)
     data = open_data(O_RDONLY);
     MUST(read(data, expected, sizeof expected) == sizeof expected);
     sigfillset(&action.sa_mask);
-    MUST(sigaction(SIGALRM, &action, NULL) == 0 && signal(SIGSEGV, _exit) != SIG_ERR);
+    MUST(sigaction(SIGALRM, &action, NULL) == 0);
+    action = (struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
+    MUST(sigaction(SIGSEGV, &action, NULL) == 0);
     map = map_data(PROT_READ | PROT_WRITE, MAP_PRIVATE);
     if (strcmp(work->name, "ticks") == 0)
         setitimer(ITIMER_REAL, &(struct itimerval){{0, 2000}, {0, 2000}}, NULL);
@@ -137,7 +179,7 @@ int main(int argc, char **argv)
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
     MUST(memcmp(map + PAGE, (char *)expected + PAGE, 64) == 0);
-    MUST(sigaction(SIGSEGV, NULL, &action) == 0 && action.sa_handler == _exit);
+    MUST(sigaction(SIGSEGV, NULL, &action) == 0 && action.sa_sigaction == on_fault);
     MUST(sigaction(SIGSYS, NULL, &action) == 0 && action.sa_handler == SIG_DFL);
     MUST(sigaction(SIGALRM, NULL, &action) == 0 && sigismember(&action.sa_mask, SIGSEGV));
     dprintf(1, "sound\n");

@@ -80,6 +80,8 @@ static void resume_within_call(struct task *task)
     resume(task, 0);
 }
 
+static void on_stop(struct task *task, int status);
+
 static void on_new_child(struct task *parent)
 {
     unsigned long tid;
@@ -91,12 +93,19 @@ static void on_new_child(struct task *parent)
         family_add_child(parent, tid);
     if (take_early(tid, &report))
         waiting_defer(report);
+    /* A new thread returns through its parent's stub, so it is tied before the parent goes on. */
+    struct task *child = task_find(tid);
+    if (child && child->space == parent->space && lifeline_is_tied(parent) &&
+        waiting_for(child, &report.status))
+        on_stop(child, report.status);
+    loads_select(parent);
     resume_within_call(parent);
 }
 
 static void on_trap(struct task *task, int signal)
 {
     restarts_after_tracer(task);
+    signals_reach_handler(task);
     if (task->is_forked && guards->table.count) {
         guards_in_child();
         task->must_trap = guards_by_page; /* closing its pages has run it from this stop */

@@ -113,8 +113,7 @@ static const char *buffers_watch(struct guard buffer)
     buffers_in_use = true;
     buffers_forget(buffer.start, buffer.end);
     const char *problem = buffer_pages_guard(buffer.start, buffer.end);
-    FOR_EACH_GUARD(pages, buffer.start, buffer.end)
-    {
+    FOR_EACH_GUARD(pages, buffer.start, buffer.end) {
         /* In a mapped file, loads are that file's. */
         if (!(pages.flags & GUARD_BUFFER_PAGES))
             continue;
@@ -163,8 +162,8 @@ static void release_idle(void)
     idle_start = UINTPTR_MAX;
     idle_end = 0;
     FOR_EACH_GUARD(pages, start, end)
-    if (pages.flags & GUARD_BUFFER_PAGES)
-        release_unused(pages.start, pages.end);
+        if (pages.flags & GUARD_BUFFER_PAGES)
+            release_unused(pages.start, pages.end);
 }
 
 void guards_release_idle_pages(void)

@@ -48,8 +48,7 @@ static void record_page(void *stack, struct file_bytes bytes)
 
 void pages_close(uintptr_t start, uintptr_t end)
 {
-    FOR_EACH_GUARD(piece, start, end)
-    {
+    FOR_EACH_GUARD(piece, start, end) {
         guards_will_change();
         sparse_bits_clear(&guards->opened, page_of(piece.start), page_of(piece.end));
         for (uintptr_t from = piece.start, to = piece.end; pins_first_free(&from, &to);
@@ -74,7 +73,7 @@ void pages_start_over(void)
 {
     close_all();
     FOR_EACH_GUARD(piece, 0, UINTPTR_MAX)
-    pages_forget(piece.start, piece.end);
+        pages_forget(piece.start, piece.end);
 }
 
 void guards_phase_changed(void)
@@ -156,10 +155,10 @@ void pages_open_for_call(uintptr_t start, uintptr_t end)
         return;
     guards_lock();
     FOR_EACH_GUARD(piece, page_down(start), page_up(end))
-    if (!sparse_bits_has(&guards->opened, page_of(piece.start)) ||
-        sparse_bits_run_end(&guards->opened, page_of(piece.start), page_of(piece.end)) <
-            page_of(piece.end))
-        open_piece(&piece);
+        if (!sparse_bits_has(&guards->opened, page_of(piece.start)) ||
+            sparse_bits_run_end(&guards->opened, page_of(piece.start), page_of(piece.end)) <
+                page_of(piece.end))
+            open_piece(&piece);
     guards_unlock();
 }
 
@@ -181,8 +180,7 @@ static void close_what_was_closed(uintptr_t start, uintptr_t end)
     if (!guards_overlap(start, end))
         return;
     guards_lock();
-    FOR_EACH_GUARD(piece, start, end)
-    {
+    FOR_EACH_GUARD(piece, start, end) {
         for (uint64_t page = page_of(piece.start), next; page < page_of(piece.end); page = next) {
             next = sparse_bits_run_end(&guards->opened, page, page_of(piece.end));
             if (!sparse_bits_has(&guards->opened, page))

@@ -44,8 +44,7 @@ void guard_forget(const struct guard *piece)
 void guards_discard(uintptr_t start, uintptr_t end)
 {
     buffers_forget(start, end);
-    FOR_EACH_GUARD(piece, start, end)
-    {
+    FOR_EACH_GUARD(piece, start, end) {
         guard_forget(&piece);
         if (piece.displacement)
             host_call(SYS_munmap, guard_real_start(&piece), guard_size(&piece));
@@ -70,8 +69,7 @@ static void move_back(const struct guard *piece)
 
 void guards_restore(uintptr_t start, uintptr_t end, bool tell)
 {
-    FOR_EACH_GUARD(piece, start, end)
-    {
+    FOR_EACH_GUARD(piece, start, end) {
         const struct mapped_file *file = piece.source;
         if (tell && file)
             gap_unguarded(file->path);

@@ -76,7 +76,7 @@ static void follow_result(const struct remap *remap)
         return;
     /* From a size of zero, the call maps the same pages again. */
     FOR_EACH_GUARD(piece, remap->from, remap->from + (kept ? kept : page_size()))
-    move_guard(remap, &piece);
+        move_guard(remap, &piece);
 }
 
 static long remap_locked(struct remap *remap, const long arguments[6])
@@ -109,8 +109,8 @@ long mappings_remap(const long arguments[6])
     guards_lock();
     buffers_detach(&moving, remap.from, remap.old_size);
     FOR_EACH_GUARD(piece, remap.from, remap.from + (remap.old_size ? remap.old_size : 1))
-    if (piece.flags & GUARD_BUFFER_PAGES)
-        guards_restore(piece.start, page_up(piece.end), true);
+        if (piece.flags & GUARD_BUFFER_PAGES)
+            guards_restore(piece.start, page_up(piece.end), true);
     long result = remap_locked(&remap, arguments);
     if (raw_failed(result))
         buffers_attach(&moving, remap.from, remap.old_size);

@@ -92,8 +92,7 @@ void guards_before_fork(void)
 
 static void become_child(void)
 {
-    FOR_EACH_GUARD(piece, 0, UINTPTR_MAX)
-    {
+    FOR_EACH_GUARD(piece, 0, UINTPTR_MAX) {
         if (piece.flags & GUARD_NOT_INHERITED) {
             buffers_forget(piece.start, piece.end);
             guard_forget(&piece);

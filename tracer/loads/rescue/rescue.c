@@ -1,11 +1,12 @@
 /* This runs in a copy of its section, so it may use no constant or function from outside. */
 #include "tracer/loads/rescue/rescue.h"
 
+#include "arch/syscall.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 
 #define COPIED __attribute__((section("readscope_rescue"), no_sanitize("address", "undefined")))
 #define PADDED_CALL(number, a, b, c, d, e, ...)                                                    \
@@ -17,8 +18,7 @@
          (thread) < AREA->threads + RESCUE_THREADS; (thread)++)
 
 enum {
-    MOST_WAITS = 2000, /* of a millisecond */
-    MENDED = -1,
+    MOST_WAITS = 2000 /* of a millisecond */
 };
 
 /*
@@ -52,7 +52,7 @@ COPIED static bool is_alive(volatile struct rescue_thread *thread)
 COPIED static bool mend_mappings(void)
 {
     int pid = CALL(SYS_getpid), mender = AREA->mender;
-    if (mender == MENDED)
+    if (mender == RESCUE_MENDED)
         return false;
     if (mender == pid || !__sync_bool_compare_and_swap(&AREA->mender, mender, pid)) {
         while (AREA->mender == pid)
@@ -60,8 +60,7 @@ COPIED static bool mend_mappings(void)
         return true;
     }
     volatile struct rescue_list *list = &AREA->threads->list;
-    FOR_EACH_THREAD(thread)
-    {
+    FOR_EACH_THREAD(thread) {
         for (int waits = 0;
              thread->state == RESCUE_DRIVEN && waits < MOST_WAITS && is_alive(thread); waits++)
             CALL(SYS_ppoll, 0, 0, &(struct timespec){.tv_nsec = 1000000});
@@ -75,9 +74,9 @@ COPIED static bool mend_mappings(void)
             make_move(move->from, move->to, move->size);
     }
     FOR_EACH_THREAD(thread)
-    if (thread->state == RESCUE_CALLING && thread->futex)
-        CALL(SYS_futex, thread->futex, FUTEX_WAKE_PRIVATE, INT_MAX);
-    AREA->mender = MENDED;
+        if (thread->state == RESCUE_CALLING && thread->futex)
+            CALL(SYS_futex, thread->futex, FUTEX_WAKE_PRIVATE, INT_MAX);
+    AREA->mender = RESCUE_MENDED;
     CALL(SYS_futex, &AREA->mender, FUTEX_WAKE_PRIVATE, INT_MAX);
     return true;
 }
@@ -102,15 +101,16 @@ COPIED static bool let_thread_go(uint64_t *mask)
     long tid = CALL(SYS_gettid);
     CALL(SYS_prctl, DISPATCH_OPTION);
     FOR_EACH_THREAD(thread)
-    own = thread->tid == tid && thread->state != RESCUE_NOT_NEEDED ? thread : own;
+        own = thread->tid == tid && thread->state != RESCUE_NOT_NEEDED ? thread : own;
     if (own && own->state < RESCUE_RETURNING)
         *mask = own->mask;
     if (own)
         __atomic_store_n(&own->state, RESCUE_NOT_NEEDED, __ATOMIC_SEQ_CST);
     bool is_first = mend_mappings() || own, is_last = true;
     FOR_EACH_THREAD(thread)
-    if (thread->state != RESCUE_NOT_NEEDED && thread->state != RESCUE_CALLING && is_alive(thread))
-        is_last = false;
+        if (thread->state != RESCUE_NOT_NEEDED && thread->state != RESCUE_CALLING &&
+            is_alive(thread))
+            is_last = false;
     if (is_last)
         give_actions_back();
     return is_first;
@@ -137,16 +137,18 @@ COPIED static bool leave_stub(volatile uint64_t *registers, uint64_t *mask)
     return true;
 }
 
-COPIED static void leave_step(volatile uint64_t *registers)
+/* False if the thread is in no copy of an instruction. */
+COPIED static bool leave_step(volatile uint64_t *registers)
 {
     volatile struct rescue_step *step = &AREA->step;
     uintptr_t progress = registers[RESCUE_INSTRUCTION] - step->of_copy[RESCUE_INSTRUCTION];
     if (!step->next || progress >= REMOTE_CODE_SIZE)
-        return;
+        return false;
     for (int i = 0; i < RESCUE_REGISTERS; i++)
         registers[i] += step->of_program[i] - step->of_copy[i];
     if (progress)
         registers[RESCUE_INSTRUCTION] = step->next;
+    return true;
 }
 
 COPIED static uint64_t set_mask(uint64_t mask)
@@ -163,21 +165,40 @@ COPIED void rescue_from_stub(uint64_t registers[RESCUE_REGISTERS])
     set_mask(mask);
 }
 
-COPIED void rescue_from_signal(int signal, siginfo_t *info, ucontext_t *context)
+/*
+ * Returns the program's handler if that is to run, or 0. Other threads may have signals of ours on
+ * their way, so the actions are given back early only where no handler will do.
+ */
+COPIED __attribute__((noinline)) static uintptr_t take_signal(int signal, siginfo_t *info,
+                                                              ucontext_t *context)
 {
     uint64_t *registers = RESCUE_REGISTERS_OF(context), *mask = (uint64_t *)&context->uc_sigmask;
     set_mask(UINT64_MAX);
     bool is_first = let_thread_go(mask);
-    bool is_fault = signal == SIGSEGV && info->si_code > 0;
     if (signal == SIGSYS && info->si_code == DISPATCH_SIGNAL_CODE) {
         if (!leave_stub(registers, mask))
             registers[RESCUE_INSTRUCTION] -= CALL_INSTRUCTION_SIZE;
-    } else if (is_fault && is_first) {
-        leave_step(registers);
-    } else {
-        /* It is the program's own. A fault comes again by itself. */
-        give_actions_back();
-        if (!is_fault)
-            CALL(SYS_rt_tgsigqueueinfo, CALL(SYS_getpid), CALL(SYS_gettid), signal, info);
+        return 0;
     }
+    /* A fault of the program's own comes again by itself. */
+    bool is_fault = signal == SIGSEGV && info->si_code > 0;
+    if (is_fault && (leave_step(registers) || is_first))
+        return 0;
+    volatile struct kernel_sigaction *own = &AREA->actions[signal - 1];
+    uint64_t handler = own->handler, bit = 1ULL << (signal - 1);
+    if (handler > (uintptr_t)SIG_IGN && !(*mask & bit) && !(own->flags & SA_RESETHAND)) {
+        set_mask(*mask | own->mask | (own->flags & SA_NODEFER ? 0 : bit));
+        return handler;
+    }
+    give_actions_back();
+    if (!is_fault)
+        CALL(SYS_rt_tgsigqueueinfo, CALL(SYS_getpid), CALL(SYS_gettid), signal, info);
+    return 0;
+}
+
+COPIED void rescue_from_signal(int signal, siginfo_t *info, ucontext_t *context)
+{
+    uintptr_t handler = take_signal(signal, info, context);
+    if (handler)
+        ((void (*)(int, siginfo_t *, void *))handler)(signal, info, context);
 }

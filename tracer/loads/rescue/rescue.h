@@ -20,6 +20,7 @@
 enum {
     SIGNAL_COUNT = 64,
     RESCUE_MOVES = 1 << 16,
+    RESCUE_MENDED = -1,       /* in place of a mender */
     DISPATCH_OPTION = 59,     /* PR_SET_SYSCALL_USER_DISPATCH, since Linux 5.11 */
     DISPATCH_SIGNAL_CODE = 2, /* SYS_USER_DISPATCH */
 };
@@ -77,11 +78,8 @@ struct rescue_area {
     struct rescue_move moves[RESCUE_MOVES];
 };
 
-#pragma GCC visibility push(hidden)
-extern const char rescue_start[] __asm__("__start_readscope_rescue");
-extern const char rescue_end[] __asm__("__stop_readscope_rescue");
-void rescue_from_signal(int signal, siginfo_t *info, ucontext_t *context);
-#pragma GCC visibility pop
+__attribute__((visibility("hidden"))) void rescue_from_signal(int signal, siginfo_t *info,
+                                                              ucontext_t *context);
 
 /* From the start of the code to the area. */
 #define RESCUE_CODE_SIZE (((size_t)(rescue_end - rescue_start) | (LARGEST_PAGE_SIZE - 1)) + 1)

@@ -50,6 +50,8 @@ static void dispatch(struct task *task)
     enum syscall_role role = syscall_lookup(task->call.number)->role;
     if (role != SYSCALL_READ)
         positions_forget();
+    if ((role == SYSCALL_SIGNAL || role == SYSCALL_EXEC) && task->space->workspace)
+        signals_enter(task);
     switch (role) {
     case SYSCALL_READ:
         reads_enter(task);
@@ -73,10 +75,6 @@ static void dispatch(struct task *task)
             mapping_enter(task);
         else
             loads_enter_memory_call(task, NULL);
-        break;
-    case SYSCALL_SIGNAL:
-        if (task->space->workspace)
-            signals_enter(task);
         break;
     case SYSCALL_CONFINE:
         confinement_enter(task);

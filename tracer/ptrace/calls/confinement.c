@@ -36,12 +36,14 @@ static const struct need {
     {SYS_futex, 1, FUTEX_WAKE_PRIVATE, VERDICT_FAILS, false},
     {SYS_rt_sigaction, -1, 0, VERDICT_ALLOWED, false},
     {SYS_futex, 1, FUTEX_WAIT_PRIVATE, VERDICT_FAILS, true},
+    {SYS_getpid, -1, 0, VERDICT_ALLOWED, true},
     {SYS_gettid, -1, 0, VERDICT_ALLOWED, true},
     {SYS_madvise, 2, MADV_WIPEONFORK, VERDICT_ALLOWED, true},
     {SYS_ppoll, -1, 0, VERDICT_FAILS, true},
     {SYS_prctl, 0, DISPATCH_OPTION, VERDICT_FAILS, true},
     {SYS_rt_sigprocmask, -1, 0, VERDICT_ALLOWED, true},
     {SYS_rt_sigreturn, -1, 0, VERDICT_ALLOWED, true},
+    {SYS_rt_tgsigqueueinfo, -1, 0, VERDICT_FAILS, true},
     {SYS_tgkill, -1, 0, VERDICT_FAILS, true},
 };
 

@@ -46,6 +46,13 @@ void lifeline_set_dispatch(const struct task *task, bool dispatches)
     WRITE_FIELD(task, dispatches, &dispatches);
 }
 
+/* No guard is left. A thread that still comes by its stub must not act on the last list of them. */
+void lifeline_cut(struct task *task)
+{
+    WRITE_FIELD(task, mender, &(int){RESCUE_MENDED});
+    task->space->workspace->has_lifeline = false;
+}
+
 void lifeline_note_action(const struct task *task, int signal)
 {
     if (lifeline_serves(task))

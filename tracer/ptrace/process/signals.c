@@ -106,13 +106,29 @@ static void after_sigaction(struct task *task, long result)
     take_over(task, signal);
 }
 
+static void after_failed_exec(struct task *task, G_GNUC_UNUSED long result)
+{
+    task->reset_actions |= RESCUE_SIGNALS;
+}
+
 void signals_enter(struct task *task)
 {
     struct call *call = &task->call;
-    if (call->number != SYS_rt_sigaction)
+    if (call->number == SYS_rt_sigaction) {
+        host_copy_in(&call->action, call->arguments[1], sizeof call->action);
+        call->on_exit = after_sigaction;
+    }
+    if (syscall_lookup(call->number)->role != SYSCALL_EXEC)
         return;
-    host_copy_in(&call->action, call->arguments[1], sizeof call->action);
-    call->on_exit = after_sigaction;
+    /* The next program inherits what is ignored, but not a handler of ours in its place. */
+    for (int signal = 1; signal <= SIGNAL_COUNT; signal++) {
+        struct kernel_sigaction action = task->process->actions[signal - 1];
+        if (task->process->replaced_actions & signal_bit(signal) &&
+            action.handler == (uintptr_t)SIG_IGN) {
+            install(task, signal, action);
+            call->on_exit = after_failed_exec;
+        }
+    }
 }
 
 void signals_show_mask(struct task *task)
@@ -183,18 +199,22 @@ static void learn_mask(struct task *task)
     uint64_t mask = tracee_get_mask(task) | (task->entered_action.mask & needed_signals(task));
     if (!(task->signal_mask & ~mask & needed_signals(task)) || !tracee_has_fault_pending(task))
         task->signal_mask = mask;
+    task->keeps_mask &= (mask & needed_signals(task)) != 0;
+}
+
+void signals_reach_handler(struct task *task)
+{
+    if (!task->entered_action.handler || !task->space->workspace->rescue ||
+        stop_frame(&task->registers).address != lifeline_address(task, rescue_from_signal))
+        return;
+    stop_resume_at(&task->registers, task->entered_action.handler);
+    tracee_set_mask(task, task->entered_action.mask);
+    task->registers_changed = true;
 }
 
 void signals_before_resuming(struct task *task, int signal)
 {
-    const struct workspace *workspace = task->space->workspace;
     if (!signal && !task->in_call) {
-        if (workspace->rescue && task->entered_action.handler &&
-            stop_frame(&task->registers).address == lifeline_address(task, rescue_from_signal)) {
-            stop_resume_at(&task->registers, task->entered_action.handler);
-            tracee_set_mask(task, task->entered_action.mask);
-            task->registers_changed = true;
-        }
         if (!task->hides_mask)
             learn_mask(task);
         task->entered_action = (struct kernel_sigaction){0};

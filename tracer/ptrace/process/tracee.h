@@ -128,7 +128,7 @@ void signals_hand_back(struct task *task);
 /* The task was born without handlers. */
 void signals_cleared(struct task *task);
 
-/* At the entry of a call of the role SYSCALL_SIGNAL. */
+/* At the entry of a call of the role SYSCALL_SIGNAL or SYSCALL_EXEC. */
 void signals_enter(struct task *task);
 
 /* The kernel has raised this signal for a reason of ours. */
@@ -136,6 +136,9 @@ void signals_forced(struct task *task, int signal);
 
 /* The program is to get this signal. Returns the one to resume it with. */
 int signals_deliver(struct task *task, int signal);
+
+/* At a trap. If it is on its way into the rescue code for that signal, leads it to the handler. */
+void signals_reach_handler(struct task *task);
 void signals_before_resuming(struct task *task, int signal);
 
 /* Gives the kernel the mask to resume it with; or, with the second, the program's own. */
@@ -151,6 +154,7 @@ uintptr_t lifeline_address(const struct task *task, const void *in_rescue_code);
 void lifeline_tie(struct task *task);
 bool lifeline_is_tied(const struct task *task);
 void lifeline_set_dispatch(const struct task *task, bool dispatches);
+void lifeline_cut(struct task *task);
 
 /* At a SIGSYS that has not been waited for. True if it stood for a call, and the task runs on. */
 bool lifeline_divert(struct task *task);

@@ -61,22 +61,31 @@ bool waiting_next(struct report_of_task *report)
     return true;
 }
 
+static bool ends_task(struct report_of_task report)
+{
+    return !WIFSTOPPED(report.status) || stop_event(report.status) == PTRACE_EVENT_EXEC;
+}
+
 /* Waiting for the one task alone could hang: a dying leader is reported after all its threads. */
 bool waiting_for(struct task *task, int *status)
 {
-    while (!task->lost) {
-        struct report_of_task report;
+    GList *link = g_queue_find_custom(&deferred, &task->tid, has_other_tid);
+    for (struct report_of_task report; !link && !task->lost;) {
         if (!collect(&report, 0)) {
             task->lost = errno != EINTR;
             continue;
         }
-        if (report.tid == task->tid && WIFSTOPPED(report.status) &&
-            stop_event(report.status) != PTRACE_EVENT_EXEC) {
-            *status = report.status;
-            return true;
-        }
         waiting_defer(report);
-        task->lost = report.tid == task->tid;
+        struct task *other = task_find(report.tid);
+        if (other == task)
+            link = deferred.tail;
+        else if (other && ends_task(report))
+            other->lost = true; /* its id may be another thread's by now */
     }
-    return false;
+    if (task->lost || (task->lost = ends_task(*(struct report_of_task *)link->data)))
+        return false;
+    *status = ((struct report_of_task *)link->data)->status;
+    g_free(link->data);
+    g_queue_delete_link(&deferred, link);
+    return true;
 }

@@ -73,7 +73,7 @@ void workspace_retire(struct task *task, const char *why)
         return;
     lifeline_set_dispatch(task, false);
     signals_hand_back(task);
-    workspace->has_lifeline = false;
+    lifeline_cut(task);
 }
 
 void workspace_close(struct task *task)
