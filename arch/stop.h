@@ -5,23 +5,20 @@
 
 #include <sys/types.h>
 
-/* struct stop_registers; CALL_INSTRUCTION, a string of bytes, and CALL_INSTRUCTION_SIZE. */
+/*
+ * CALL_INSTRUCTION, a string of bytes; CALL_INSTRUCTION_SIZE; and struct stop_registers, whose
+ * neutral members are `instruction`, `result` and `call_number`, which is negative outside a call.
+ */
 #include "native/stop.h"
 
 bool stop_fetch(pid_t tid, struct stop_registers *registers);
 void stop_store(pid_t tid, const struct stop_registers *registers);
 
 struct frame_state stop_frame(const struct stop_registers *registers);
-void stop_resume_at(struct stop_registers *registers, uintptr_t instruction);
 bool stop_runs_32_bit_code(const struct stop_registers *registers);
 
-/* The number is negative outside a call; setting -1 at a call's entry skips it. */
-long stop_call_number(const struct stop_registers *registers);
-void stop_set_call_number(struct stop_registers *registers, long number);
 void stop_get_arguments(const struct stop_registers *registers, long arguments[6]);
 void stop_set_arguments(struct stop_registers *registers, const long arguments[6]);
-long stop_result(const struct stop_registers *registers);
-void stop_set_result(struct stop_registers *registers, long result);
 
 /* Once resumed, the thread makes this call with the call instruction at that address. */
 void stop_aim_at_call(struct stop_registers *registers, uintptr_t instruction, long number);

@@ -35,8 +35,8 @@ long compat_meaning(unsigned long number)
 
 void compat_get_arguments(const struct stop_registers *registers, long arguments[6])
 {
-    const struct user_regs_struct *user = &registers->user;
-    const uint32_t all[6] = {user->rbx, user->rcx, user->rdx, user->rsi, user->rdi, user->rbp};
+    const uint32_t all[6] = {registers->rbx, registers->rcx, registers->rdx,
+                             registers->rsi, registers->rdi, registers->rbp};
     for (size_t i = 0; i < 6; i++)
         arguments[i] = all[i];
 }

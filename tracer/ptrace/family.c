@@ -2,10 +2,6 @@
 
 #include "common/executable.h"
 #include "common/files.h"
-#include "tracer/ptrace/calls/calls.h"
-#include "tracer/ptrace/loads/loads.h"
-#include "tracer/ptrace/process/modules.h"
-#include "tracer/ptrace/process/proc.h"
 
 #include <fcntl.h>
 #include <linux/sched.h>
@@ -14,12 +10,6 @@
 struct task *family_found(const struct engine_settings *settings, pid_t pid)
 {
     return task_new(pid, process_new(pid, NULL), space_new(settings, pid, NULL), open_files_new());
-}
-
-struct task *family_add_thread(struct task *sibling, pid_t tid)
-{
-    return task_new(tid, process_keep(sibling->process), space_keep(sibling->space),
-                    open_files_keep(sibling->files));
 }
 
 static void start_trace_file(struct task *task, const struct space *parent, pid_t parent_pid,
@@ -33,7 +23,8 @@ static void start_trace_file(struct task *task, const struct space *parent, pid_
     g_autofree char *command = proc_read(task->tid, "cmdline", &size);
     const struct trace_command_note note = {now_ns()};
     trace_write_note(stream, TRACE_TAG_COMMAND, &note, sizeof note, command, command ? size : 0);
-    phases_carry_over(task);
+    if (task->process->phase_name)
+        phases_start(task, false);
 }
 
 void family_introduce(struct task *task)
@@ -50,7 +41,7 @@ static uint64_t clone_flags(struct task *parent)
     calls_decode(parent, &call);
     uint64_t flags = 0;
     if (call.number == SYS_clone3)
-        guarded_copy_in(parent, &flags, call.arguments[0], sizeof flags);
+        host_copy_in(&flags, call.arguments[0], sizeof flags);
     else if (call.number == SYS_clone)
         flags = call.arguments[0];
     else if (call.number == SYS_vfork)
@@ -64,9 +55,10 @@ void family_add_child(struct task *parent, pid_t tid)
     struct space *space = parent->space;
     struct task *child = task_new(
         tid,
-        flags & CLONE_THREAD ? process_keep(parent->process) : process_new(tid, parent->process),
-        flags & CLONE_VM ? space_keep(space) : space_new(space->settings, tid, space),
-        flags & CLONE_FILES ? open_files_keep(parent->files) : open_files_new());
+        flags & CLONE_THREAD ? g_rc_box_acquire(parent->process)
+                             : process_new(tid, parent->process),
+        flags & CLONE_VM ? g_rc_box_acquire(space) : space_new(space->settings, tid, space),
+        flags & CLONE_FILES ? g_hash_table_ref(parent->files) : open_files_new());
     child->is_vfork_child = flags & CLONE_VFORK;
     child->call_return = parent->call_return;
     if (flags & CLONE_CLEAR_SIGHAND)

@@ -14,7 +14,6 @@
 #include <stddef.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define IF_EQUAL(value, yes, no) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, yes, no)
@@ -83,13 +82,6 @@ static void add_architecture(GArray *code, uint32_t architecture)
     g_array_index(code, struct sock_filter, start - 1).k = code->len - start;
 }
 
-/* Without the flag, the kernel may slow the program down to guard against speculation. */
-static bool install(const struct sock_fprog *program)
-{
-    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, program) ==
-           0;
-}
-
 /* Where no filter can be had, the tracer notices, and stops at every call instead. */
 void ptrace_engine_filter_calls(const struct engine_settings *settings)
 {
@@ -101,6 +93,9 @@ void ptrace_engine_filter_calls(const struct engine_settings *settings)
     add_architecture(code, COMPAT_AUDIT_ARCH);
     APPEND(code, PASS);
     const struct sock_fprog program = {code->len, (struct sock_filter *)code->data};
-    if (!install(&program) && errno == EACCES && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
-        install(&program);
+    /* Without the flag, the kernel may slow the program down to guard against speculation. */
+    const int mode = SECCOMP_SET_MODE_FILTER, flag = SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+    if (raw_syscall(SYS_seccomp, mode, flag, &program) == -EACCES &&
+        prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
+        raw_syscall(SYS_seccomp, mode, flag, &program);
 }

@@ -1,19 +1,14 @@
 #include "tracer/ptrace/stops.h"
 
-#include "tracer/ptrace/calls/calls.h"
-#include "tracer/ptrace/loads/loads.h"
-
 static bool any_gathering;
 
 void gather_start(struct space *space, enum gathering purpose)
 {
     any_gathering = true;
     space->gathering = purpose;
-    for (GList *link = space->tasks.head; link; link = link->next) {
-        struct task *task = link->data;
+    FOR_EACH_TASK(task, space)
         if (!task->parked)
             tracee_interrupt(task);
-    }
 }
 
 bool gather_park(struct task *task)
@@ -29,11 +24,10 @@ bool gather_park(struct task *task)
 }
 
 /* Any parked task, once none is still on its way. A leader that has exited never arrives. */
-static struct task *first_of_gathered(const struct space *space)
+static struct task *first_of_gathered(struct space *space)
 {
     struct task *first = NULL;
-    for (GList *link = space->tasks.head; link; link = link->next) {
-        struct task *task = link->data;
+    FOR_EACH_TASK(task, space) {
         if (!task->parked && !(task->exiting && task->tid == task->process->pid))
             return NULL;
         if (task->parked && !first)
@@ -42,24 +36,16 @@ static struct task *first_of_gathered(const struct space *space)
     return first;
 }
 
-static void restart_futexes_afresh(const struct space *space)
-{
-    for (GList *link = space->tasks.head; link; link = link->next)
-        if (((struct task *)link->data)->parked)
-            restarts_futex_afresh(link->data);
-}
-
 static void attach(struct task *driver)
 {
     struct space *space = driver->space;
     space->gathering = GATHERING_NONE;
-    for (GList *link = space->tasks.head; link; link = link->next)
-        if (((struct task *)link->data)->parked)
-            confinement_inspect(link->data);
+    FOR_EACH_TASK(each, space)
+        if (each->parked)
+            confinement_inspect(each);
     loads_guard_existing(driver);
-    restart_futexes_afresh(space);
-    for (GList *link = space->tasks.head; link; link = link->next) {
-        struct task *task = link->data;
+    restarts_futexes_afresh(space);
+    FOR_EACH_TASK(task, space) {
         bool is_stopped = task->parked;
         task->parked = false;
         loads_select(task);
@@ -73,9 +59,9 @@ static void attach(struct task *driver)
 
 static void detach(struct task *driver)
 {
-    struct space *space = space_keep(driver->space);
+    struct space *space = g_rc_box_acquire(driver->space);
     if (space->workspace) {
-        restart_futexes_afresh(space);
+        restarts_futexes_afresh(space);
         workspace_close(driver);
     }
     for (struct task *task; (task = g_queue_peek_tail(&space->tasks));) {

@@ -1,7 +1,5 @@
 #include "tracer/ptrace/stops.h"
 
-#include "tracer/ptrace/loads/loads.h"
-
 #include <errno.h>
 #include <linux/futex.h>
 
@@ -9,22 +7,22 @@ static const uint64_t FOR_EVER = UINT64_MAX;
 
 static bool was_interrupted(const struct task *task)
 {
-    long number = stop_call_number(&task->registers);
+    long number = task->registers.call_number;
     return !stop_runs_32_bit_code(&task->registers) && number >= 0 &&
-           stop_result(&task->registers) == -EINTR && number != SYS_close && number != SYS_connect;
+           task->registers.result == -EINTR && number != SYS_close && number != SYS_connect;
 }
 
 void restarts_after_tracer(struct task *task)
 {
     if (task->interrupted && was_interrupted(task))
-        tracee_set_result(task, -RESTART_UNLESS_HANDLED);
+        task->registers.result = -RESTART_UNLESS_HANDLED;
     task->interrupted = false;
 }
 
-static uint64_t timeout_at(struct task *task, uintptr_t address)
+static uint64_t timeout_at(uintptr_t address)
 {
     struct timespec timeout;
-    if (!guarded_copy_in(task, &timeout, address, sizeof timeout) || timeout.tv_sec > INT32_MAX)
+    if (!host_copy_in(&timeout, address, sizeof timeout) || timeout.tv_sec > INT32_MAX)
         return FOR_EVER;
     return timeout.tv_sec * 1000000000 + timeout.tv_nsec;
 }
@@ -34,17 +32,17 @@ static uint64_t timeout_of_wait(struct task *task)
 {
     long arguments[6];
     stop_get_arguments(&task->registers, arguments);
-    switch (stop_call_number(&task->registers)) {
+    switch (task->registers.call_number) {
     case SYS_epoll_wait:
     case SYS_epoll_pwait:
         return (int)arguments[3] < 0 ? FOR_EVER : (int)arguments[3] * 1000000ULL;
     case SYS_epoll_pwait2:
     case SYS_semtimedop:
-        return timeout_at(task, arguments[3]);
+        return timeout_at(arguments[3]);
     case SYS_rt_sigtimedwait:
-        return timeout_at(task, arguments[2]);
+        return timeout_at(arguments[2]);
     case SYS_io_getevents:
-        return timeout_at(task, arguments[4]);
+        return timeout_at(arguments[4]);
     case SYS_semop:
         return FOR_EVER;
     default:
@@ -63,21 +61,23 @@ void restarts_after_signal(struct task *task, int signal)
     if (timeout != FOR_EVER && (!timeout || now - task->wait_restarted_ns < timeout))
         return;
     task->wait_restarted_ns = now;
-    tracee_set_result(task, -RESTART_UNLESS_HANDLED);
+    task->registers.result = -RESTART_UNLESS_HANDLED;
 }
 
-void restarts_futex_afresh(struct task *task)
+void restarts_futexes_afresh(struct space *space)
 {
-    long number = stop_call_number(&task->registers), arguments[6];
-    stop_get_arguments(&task->registers, arguments);
-    /* After one restart the call's number is gone, but its arguments are still there. */
-    int command = arguments[1] & FUTEX_CMD_MASK;
-    bool is_futex =
-        number == SYS_futex || (number == SYS_restart_syscall && arguments[3] &&
-                                (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET));
-    if (is_futex && stop_result(&task->registers) == -RESTART_FROM_BLOCK &&
-        guards_overlap(arguments[0], arguments[0] + sizeof(uint32_t))) {
-        stop_set_call_number(&task->registers, SYS_futex);
-        tracee_set_result(task, -RESTART_UNLESS_HANDLED);
+    FOR_EACH_TASK(task, space) {
+        long number = task->registers.call_number, arguments[6];
+        stop_get_arguments(&task->registers, arguments);
+        /* After one restart the call's number is gone, but its arguments are still there. */
+        int command = arguments[1] & FUTEX_CMD_MASK;
+        bool is_futex =
+            number == SYS_futex || (number == SYS_restart_syscall && arguments[3] &&
+                                    (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET));
+        if (task->parked && is_futex && task->registers.result == -RESTART_FROM_BLOCK &&
+            guards_overlap(arguments[0], arguments[0] + sizeof(uint32_t))) {
+            task->registers.call_number = SYS_futex;
+            task->registers.result = -RESTART_UNLESS_HANDLED;
+        }
     }
 }

@@ -1,52 +1,27 @@
 #include "tracer/ptrace/stops.h"
 
 #include "common/seccomp.h"
-#include "tracer/ptrace/calls/calls.h"
-#include "tracer/ptrace/loads/loads.h"
-#include "tracer/ptrace/process/proc.h"
 #include "tracer/ptrace/tracer.h"
 
 #include <errno.h>
 
-/* New tasks that stopped before their parent's event, with that stop. */
-static GArray *early;
+/* The wait status of each new task that stopped before its parent's event, by its id. */
+static GHashTable *early;
 
 bool stops_await_parent(void)
 {
-    return early && early->len;
-}
-
-static void hold_early(struct report_of_task report)
-{
-    if (!early)
-        early = g_array_new(FALSE, FALSE, sizeof report);
-    g_array_append_val(early, report);
-}
-
-static bool take_early(pid_t tid, struct report_of_task *report)
-{
-    for (guint i = 0; early && i < early->len; i++) {
-        *report = g_array_index(early, struct report_of_task, i);
-        if (report->tid == tid) {
-            g_array_remove_index_fast(early, i);
-            return true;
-        }
-    }
-    return false;
+    return early && g_hash_table_size(early);
 }
 
 /* A parent that is killed as it forks never reports its child. */
-static void adopt_orphans(const struct engine_settings *settings)
+static gboolean adopt_if_orphan(void *key, void *status, void *settings)
 {
-    for (guint i = early ? early->len : 0; i-- > 0;) {
-        struct report_of_task report = g_array_index(early, struct report_of_task, i);
-        if (proc_status_number(report.tid, "Tgid") != report.tid ||
-            task_find(proc_status_number(report.tid, "PPid")))
-            continue;
-        g_array_remove_index_fast(early, i);
-        family_introduce(family_found(settings, report.tid));
-        waiting_defer(report);
-    }
+    pid_t tid = GPOINTER_TO_INT(key);
+    if (proc_status_number(tid, "Tgid") != tid || task_find(proc_status_number(tid, "PPid")))
+        return false;
+    family_introduce(family_found(settings, tid));
+    waiting_defer((struct report_of_task){tid, GPOINTER_TO_INT(status)});
+    return true;
 }
 
 static void on_call_stop(struct task *task)
@@ -66,18 +41,11 @@ static void on_filter_stop(struct task *task)
     unsigned long mark = 0;
     if (!task->space->writer.header && ptrace(PTRACE_GETEVENTMSG, task->tid, 0, &mark) == 0 &&
         mark == FILTER_MARK)
-        resume_trust_filter();
+        resume_trusts_filter = true;
     if (task->in_call)
         resume(task, 0); /* its entry has been seen already */
     else
         on_call_stop(task);
-}
-
-/* The task is in the middle of a call whose entry may not have stopped. */
-static void resume_within_call(struct task *task)
-{
-    task->in_call |= resume_stops_at_every_call(task);
-    resume(task, 0);
 }
 
 static void on_stop(struct task *task, int status);
@@ -85,21 +53,20 @@ static void on_stop(struct task *task, int status);
 static void on_new_child(struct task *parent)
 {
     unsigned long tid;
-    struct report_of_task report;
+    void *early_status;
     if (ptrace(PTRACE_GETEVENTMSG, parent->tid, 0, &tid) != 0)
         return;
     /* A child that was killed at once may have come and gone already. */
     if (!task_find(tid) && (kill(tid, 0) == 0 || errno != ESRCH))
         family_add_child(parent, tid);
-    if (take_early(tid, &report))
-        waiting_defer(report);
+    if (g_hash_table_steal_extended(early, GINT_TO_POINTER(tid), NULL, &early_status))
+        waiting_defer((struct report_of_task){tid, GPOINTER_TO_INT(early_status)});
     /* A new thread returns through its parent's stub, so it is tied before the parent goes on. */
     struct task *child = task_find(tid);
+    int status;
     if (child && child->space == parent->space && lifeline_is_tied(parent) &&
-        waiting_for(child, &report.status))
-        on_stop(child, report.status);
-    loads_select(parent);
-    resume_within_call(parent);
+        waiting_for(child, &status))
+        on_stop(child, status);
 }
 
 static void on_trap(struct task *task, int signal)
@@ -148,9 +115,11 @@ static void on_stop(struct task *task, int status)
     case PTRACE_EVENT_VFORK:
     case PTRACE_EVENT_CLONE:
         on_new_child(task);
-        break;
+        loads_select(task);
+        /* fall through */
     case PTRACE_EVENT_EXEC:
-        resume_within_call(task);
+        task->at_call_event = true;
+        resume(task, 0);
         break;
     case PTRACE_EVENT_STOP:
         on_trap(task, WSTOPSIG(status));
@@ -163,27 +132,22 @@ static void on_stop(struct task *task, int status)
     }
 }
 
-static void on_death(const struct engine_settings *settings, struct report_of_task report)
+void stops_handle(const struct engine_settings *settings, struct report_of_task report)
 {
     struct task *task = task_find(report.tid);
-    if (!task)
-        take_early(report.tid, &report);
+    if (!early)
+        early = g_hash_table_new(NULL, NULL);
+    if (task && WIFSTOPPED(report.status)) {
+        on_stop(task, report.status);
+        return;
+    }
+    if (WIFSTOPPED(report.status))
+        g_hash_table_insert(early, GINT_TO_POINTER(report.tid), GINT_TO_POINTER(report.status));
+    else if (!task)
+        g_hash_table_remove(early, GINT_TO_POINTER(report.tid));
     else if (WIFSIGNALED(report.status))
         family_end(task, TRACE_END_SIGNAL, WTERMSIG(report.status));
     else
         family_end(task, TRACE_END_EXIT, WEXITSTATUS(report.status));
-    adopt_orphans(settings);
-}
-
-void stops_handle(const struct engine_settings *settings, struct report_of_task report)
-{
-    struct task *task = task_find(report.tid);
-    if (!WIFSTOPPED(report.status)) {
-        on_death(settings, report);
-    } else if (task) {
-        on_stop(task, report.status);
-    } else {
-        hold_early(report);
-        adopt_orphans(settings);
-    }
+    g_hash_table_foreach_remove(early, adopt_if_orphan, (void *)settings);
 }

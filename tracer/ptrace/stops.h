@@ -1,7 +1,7 @@
 /* Following a tree of processes from stop to stop. */
 #pragma once
 
-#include "tracer/ptrace/process/tracee.h"
+#include "tracer/ptrace/calls/calls.h"
 
 /* stops.c: decides what each stop of a task means */
 
@@ -14,7 +14,6 @@ bool stops_await_parent(void);
 
 /* A process that the tracer knows nothing of. Nothing is recorded until family_introduce. */
 struct task *family_found(const struct engine_settings *settings, pid_t pid);
-struct task *family_add_thread(struct task *sibling, pid_t tid);
 
 /* Starts the trace file of a task whose space is new. */
 void family_introduce(struct task *task);
@@ -47,4 +46,4 @@ void restarts_after_tracer(struct task *task);
 void restarts_after_signal(struct task *task, int signal);
 
 /* The kernel keeps a timed futex's address for the restart, but a guarded word moves. */
-void restarts_futex_afresh(struct task *task);
+void restarts_futexes_afresh(struct space *space);

@@ -1,8 +1,6 @@
 #include "tracer/ptrace/tracer.h"
 
 #include "common/files.h"
-#include "tracer/ptrace/loads/loads.h"
-#include "tracer/ptrace/process/proc.h"
 #include "tracer/ptrace/stops.h"
 
 #include <errno.h>
@@ -16,14 +14,11 @@ enum {
     WAKE_AGAIN_MICROSECONDS = 10000
 };
 
-struct tracer {
-    const struct engine_settings *settings;
-    pid_t target;
-    int channel; /* -1 once the farewell is sent */
-    struct ptrace_outcome outcome;
-    bool leaving;
-};
-
+static const struct engine_settings *settings;
+static pid_t target;
+static int channel; /* -1 once the farewell is sent */
+static struct ptrace_outcome outcome;
+static bool leaving;
 static volatile sig_atomic_t signalled, asked_to_leave, orphaned;
 
 /* The signal may come just before the tracer waits, so a timer keeps waking it. */
@@ -47,39 +42,39 @@ static void wake_at(uint64_t deadline_ns)
     setitimer(ITIMER_REAL, &timer, NULL);
 }
 
-static void catch_signals(const struct engine_settings *settings)
+static void catch_signals(void)
 {
-    static const int ENDING[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, TRACER_SIGNAL_DETACH};
-    const struct sigaction caught = {.sa_handler = on_signal};
+    static const int HEEDED[] = {
+        SIGTERM, SIGINT, SIGHUP, SIGQUIT, TRACER_SIGNAL_DETACH, SIGALRM, TRACER_SIGNAL_ORPHANED};
     sigset_t wanted;
     sigemptyset(&wanted);
-    for (size_t i = 0; i < G_N_ELEMENTS(ENDING); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(HEEDED); i++) {
+        bool is_caught = tracer_may_leave(settings) || HEEDED[i] == SIGALRM ||
+                         HEEDED[i] == TRACER_SIGNAL_ORPHANED;
         /* Whatever was sent to record's process group before setsid is not for the tracer. */
-        signal(ENDING[i], SIG_IGN);
-        sigaction(ENDING[i], tracer_may_leave(settings) ? &caught : &(struct sigaction){0}, NULL);
-        sigaddset(&wanted, ENDING[i]);
+        signal(HEEDED[i], SIG_IGN);
+        sigaction(HEEDED[i], &(struct sigaction){.sa_handler = is_caught ? on_signal : SIG_DFL},
+                  NULL);
+        sigaddset(&wanted, HEEDED[i]);
     }
-    sigaction(SIGALRM, &caught, NULL);
-    sigaction(TRACER_SIGNAL_ORPHANED, &caught, NULL);
-    sigaddset(&wanted, SIGALRM);
-    sigaddset(&wanted, TRACER_SIGNAL_ORPHANED);
     sigprocmask(SIG_UNBLOCK, &wanted, NULL);
     prctl(PR_SET_PDEATHSIG, TRACER_SIGNAL_ORPHANED);
 }
 
-/* Holds nothing of the user's: no terminal, pipe or working directory. Returns the channel. */
-static int step_aside(int channel)
+/* Holds nothing of the user's: no terminal, pipe or working directory. */
+static void step_aside(int to_record)
 {
     setsid();
     prctl(PR_SET_NAME, "readscope-trace");
-    channel = fcntl(channel, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    channel = fcntl(to_record, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     descriptors_close_all_but(channel);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         open("/dev/null", O_RDWR);
-    return chdir("/") == 0 ? channel : -1;
+    if (chdir("/") != 0)
+        _exit(EXIT_FAILURE);
 }
 
-static bool seize(const struct engine_settings *settings, pid_t tid)
+static bool seize(pid_t tid)
 {
     long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                    PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC;
@@ -97,8 +92,9 @@ static bool seize_threads(struct task *leader)
     bool found = false;
     for (const char *name; threads && (name = g_dir_read_name(threads));) {
         pid_t tid = strtol(name, NULL, 10);
-        if (!task_find(tid) && seize(leader->space->settings, tid)) {
-            family_add_thread(leader, tid);
+        if (!task_find(tid) && seize(tid)) {
+            task_new(tid, g_rc_box_acquire(leader->process), g_rc_box_acquire(leader->space),
+                     g_hash_table_ref(leader->files));
             found = true;
         }
     }
@@ -106,13 +102,12 @@ static bool seize_threads(struct task *leader)
 }
 
 /* Returns 0 or an errno. */
-static int seize_target(struct tracer *tracer)
+static int seize_target(pid_t pid)
 {
-    pid_t pid = proc_status_number(tracer->target, "Tgid");
-    tracer->target = pid ? pid : tracer->target;
-    int cause = seize(tracer->settings, tracer->target) ? 0 : errno;
-    struct task *leader = family_found(tracer->settings, tracer->target);
-    while (tracer->settings->attaches && seize_threads(leader)) {
+    target = proc_status_number(pid, "Tgid") ?: pid;
+    int cause = seize(target) ? 0 : errno;
+    struct task *leader = family_found(settings, target);
+    while (settings->attaches && seize_threads(leader)) {
     }
     if (!cause || task_count() == 1)
         return cause;
@@ -129,9 +124,9 @@ static void begin_attached(void)
     gather_start(task->space, GATHERING_TO_ATTACH);
 }
 
-static void leave(struct tracer *tracer)
+static void leave(void)
 {
-    tracer->leaving = true;
+    leaving = true;
     g_autoptr(GList) tasks = task_list();
     for (GList *link = tasks; link; link = link->next) {
         struct space *space = ((struct task *)link->data)->space;
@@ -140,15 +135,15 @@ static void leave(struct tracer *tracer)
     }
 }
 
-static void say_farewell(struct tracer *tracer, bool stays)
+static void say_farewell(bool stays)
 {
-    if (tracer->channel < 0)
+    if (channel < 0)
         return;
-    tracer->outcome.lost_processes = spaces_were_lost();
-    const struct tracer_farewell farewell = {tracer->outcome, stays};
-    send(tracer->channel, &farewell, sizeof farewell, MSG_NOSIGNAL);
-    close(tracer->channel);
-    tracer->channel = -1;
+    outcome.lost_processes = spaces_were_lost;
+    const struct tracer_farewell farewell = {outcome, stays};
+    send(channel, &farewell, sizeof farewell, MSG_NOSIGNAL);
+    close(channel);
+    channel = -1;
 }
 
 static bool has_work(void)
@@ -157,70 +152,67 @@ static bool has_work(void)
 }
 
 /* However short the duration, the trace is to name the command. */
-static bool awaits_exec(const struct tracer *tracer)
+static bool awaits_exec(void)
 {
-    const struct task *command = task_find(tracer->target);
-    return command && !command->space->writer.header && !spaces_were_lost();
+    const struct task *command = task_find(target);
+    return command && !command->space->writer.header && !spaces_were_lost;
 }
 
-static void heed_signals(struct tracer *tracer)
+static void heed_signals(void)
 {
-    const struct engine_settings *settings = tracer->settings;
     alarm(0);
     signalled = false;
     /* To the user, `record` is the tracer for as long as its command runs. */
-    if (orphaned && !tracer_may_leave(settings) && !tracer->outcome.command_ended &&
-        !tracer->leaving)
+    if (orphaned && !tracer_may_leave(settings) && !outcome.command_ended && !leaving)
         _exit(EXIT_FAILURE);
-    bool is_due =
-        settings->deadline_ns && now_ns() >= settings->deadline_ns && !awaits_exec(tracer);
-    bool is_left_alone = orphaned && (settings->attaches || !tracer->outcome.command_ended);
+    bool is_due = settings->deadline_ns && now_ns() >= settings->deadline_ns && !awaits_exec();
+    bool is_left_alone = orphaned && (settings->attaches || !outcome.command_ended);
     if (is_due || asked_to_leave || is_left_alone)
-        leave(tracer);
-    if (settings->deadline_ns && !tracer->leaving)
+        leave();
+    if (settings->deadline_ns && !leaving)
         wake_at(settings->deadline_ns);
 }
 
-static void take_report(struct tracer *tracer, struct report_of_task report)
+static void take_report(struct report_of_task report)
 {
-    stops_handle(tracer->settings, report);
-    if (report.tid != tracer->target || WIFSTOPPED(report.status) || tracer->outcome.command_ended)
+    stops_handle(settings, report);
+    if (report.tid != target || WIFSTOPPED(report.status) || outcome.command_ended)
         return;
-    tracer->outcome.command_ended = true;
-    tracer->outcome.wait_status = report.status;
-    if (!tracer->settings->attaches && has_work())
-        say_farewell(tracer, true);
+    outcome.command_ended = true;
+    outcome.wait_status = report.status;
+    if (!settings->attaches && has_work())
+        say_farewell(true);
 }
 
-static void follow(struct tracer *tracer)
+static void follow(void)
 {
     while (has_work()) {
         struct report_of_task report;
         if (signalled)
-            heed_signals(tracer);
+            heed_signals();
         else if (waiting_next(&report))
-            take_report(tracer, report);
+            take_report(report);
         else if (errno != EINTR)
             return;
         gather_advance();
     }
 }
 
-_Noreturn void tracer_main(const struct engine_settings *settings, pid_t target, int channel)
+_Noreturn void tracer_main(const struct engine_settings *given, pid_t pid, int to_record)
 {
-    struct tracer tracer = {.settings = settings, .target = target, .channel = step_aside(channel)};
-    catch_signals(settings);
+    settings = given;
+    step_aside(to_record);
+    catch_signals();
     loads_become_host(settings);
-    int cause = seize_target(&tracer);
-    char word;
-    send(tracer.channel, &cause, sizeof cause, MSG_NOSIGNAL);
-    if (cause || recv(tracer.channel, &word, 1, 0) != 1)
+    int cause = seize_target(pid);
+    send(channel, &cause, sizeof cause, MSG_NOSIGNAL);
+    if (cause || recv(channel, &(char){0}, 1, 0) != 1)
         _exit(EXIT_FAILURE);
 
     if (settings->attaches)
         begin_attached();
-    heed_signals(&tracer);
-    follow(&tracer);
-    say_farewell(&tracer, false);
+    heed_signals();
+    follow();
+    say_farewell(false);
     _exit(EXIT_SUCCESS);
 }

@@ -21,4 +21,4 @@ struct tracer_farewell {
 /* refusal.c: says why the kernel would not let `target` be traced, and how to allow it. */
 char *refusal_explain(const struct engine_settings *settings, pid_t target, int cause);
 
-_Noreturn void tracer_main(const struct engine_settings *settings, pid_t target, int channel);
+_Noreturn void tracer_main(const struct engine_settings *given, pid_t pid, int to_record);

@@ -16,28 +16,29 @@ enum {
 _Static_assert((int)INSTRUCTION_MAX_LENGTH < REMOTE_CODE_SIZE, "a halt follows the copy");
 _Static_assert((int)DETOUR_BOUNCE_SIZE <= SMALLEST_PAGE_SIZE, "operands are bounced in one page");
 
-#define PLACE(name) offsetof(struct stop_registers, user.name)
+#define PLACE(name) offsetof(struct stop_registers, name)
 static const size_t PLACES[GPR_COUNT] = {
-    PLACE(rax), PLACE(rcx), PLACE(rdx), PLACE(rbx), PLACE(rsp), PLACE(rbp), PLACE(rsi), PLACE(rdi),
-    PLACE(r8),  PLACE(r9),  PLACE(r10), PLACE(r11), PLACE(r12), PLACE(r13), PLACE(r14), PLACE(r15),
+    PLACE(result), PLACE(rcx), PLACE(rdx), PLACE(rbx), PLACE(rsp), PLACE(rbp),
+    PLACE(rsi),    PLACE(rdi), PLACE(r8),  PLACE(r9),  PLACE(r10), PLACE(r11),
+    PLACE(r12),    PLACE(r13), PLACE(r14), PLACE(r15),
 };
 
 static void get_state(const struct stop_registers *registers, struct cpu_state *state)
 {
     for (size_t i = 0; i < GPR_COUNT; i++)
         memcpy(&state->registers[i], (const char *)registers + PLACES[i], sizeof(uint64_t));
-    state->instruction_pointer = registers->user.rip;
-    state->flags = registers->user.eflags;
-    state->fs_base = registers->user.fs_base;
-    state->gs_base = registers->user.gs_base;
+    state->instruction_pointer = registers->instruction;
+    state->flags = registers->flags;
+    state->fs_base = registers->fs_base;
+    state->gs_base = registers->gs_base;
 }
 
 static void set_state(struct stop_registers *registers, const struct cpu_state *state)
 {
     for (size_t i = 0; i < GPR_COUNT; i++)
         memcpy((char *)registers + PLACES[i], &state->registers[i], sizeof(uint64_t));
-    registers->user.rip = state->instruction_pointer;
-    registers->user.eflags = state->flags;
+    registers->instruction = state->instruction_pointer;
+    registers->flags = state->flags;
 }
 
 static void get_vectors(pid_t tid, struct cpu_state *state)
@@ -52,13 +53,13 @@ static void get_vectors(pid_t tid, struct cpu_state *state)
 
 static bool decode(const struct remote_detour *remote, struct instruction *instruction)
 {
-    return instruction_decode(instruction, remote->registers.user.rip, remote->code,
+    return instruction_decode(instruction, remote->registers.instruction, remote->code,
                               remote->code_size) == DECODE_DONE;
 }
 
 enum fault_cause remote_detour_look(struct remote_detour *remote, uintptr_t address)
 {
-    const uintptr_t start = remote->registers.user.rip;
+    const uintptr_t start = remote->registers.instruction;
     const struct iovec here = {remote->code, INSTRUCTION_MAX_LENGTH};
     const struct iovec there = {(void *)start, INSTRUCTION_MAX_LENGTH};
     ssize_t size = process_vm_readv(remote->tid, &here, 1, &there, 1, 0);

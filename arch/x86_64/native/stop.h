@@ -1,10 +1,13 @@
 #pragma once
 
-#include <sys/user.h>
-
 #define CALL_INSTRUCTION "\x0f\x05"
 #define CALL_INSTRUCTION_SIZE 2
 
+/* Laid out as the kernel's user_regs_struct. */
 struct stop_registers {
-    struct user_regs_struct user;
+    uint64_t r15, r14, r13, r12, rbp, rbx, r11, r10, r9, r8;
+    long result; /* rax */
+    uint64_t rcx, rdx, rsi, rdi;
+    long call_number;
+    uint64_t instruction, cs, flags, rsp, ss, fs_base, gs_base, other_segments[4];
 };

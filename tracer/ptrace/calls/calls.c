@@ -1,14 +1,10 @@
 #include "tracer/ptrace/calls/calls.h"
 
-#include "arch/stop.h"
-#include "tracer/ptrace/loads/loads.h"
-#include "tracer/ptrace/process/tracee.h"
-
 #include <errno.h>
 
 void calls_decode(const struct task *task, struct call *call)
 {
-    *call = (struct call){.number = (int)stop_call_number(&task->registers),
+    *call = (struct call){.number = (int)task->registers.call_number,
                           .is_32_bit = stop_call_is_compat(task->tid, &task->registers)};
     if (!call->is_32_bit) {
         stop_get_arguments(&task->registers, call->arguments);
@@ -26,7 +22,7 @@ static void after_remote_copy(struct task *task, long result)
 {
     const struct task *other = task_find(task->call.arguments[0]);
     if (other && other->space != task->space && other->space->guards.table.count)
-        tracee_set_result(task, guards_finish_remote_copy(loads_program_call(task), result));
+        task->registers.result = guards_finish_remote_copy(loads_program_call(task), result);
 }
 
 static void admit_hidden_reads(struct task *task, long result)
@@ -113,7 +109,7 @@ void calls_enter(struct task *task)
 static void forget_call(struct task *task)
 {
     if (task->call.uses_position)
-        turns_leave(task);
+        positions_leave(task);
     g_clear_pointer(&task->call.opening, opening_release);
     task->call.on_exit = NULL;
     task->in_call = false;
@@ -121,8 +117,8 @@ static void forget_call(struct task *task)
 
 void calls_exit(struct task *task)
 {
-    long result = task->call.is_32_bit ? (int32_t)stop_result(&task->registers)
-                                       : stop_result(&task->registers);
+    g_assert(task->in_call);
+    long result = task->call.is_32_bit ? (int32_t)task->registers.result : task->registers.result;
     if (loads_exit_call(task, &result) && task->call.on_exit)
         task->call.on_exit(task, result);
     forget_call(task);

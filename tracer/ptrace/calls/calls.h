@@ -1,7 +1,7 @@
 /* Sends each system call to the code that knows it. */
 #pragma once
 
-#include "tracer/ptrace/process/task.h"
+#include "tracer/ptrace/loads/loads.h"
 
 /* Fills in the number and the arguments of the call that the task is in. */
 void calls_decode(const struct task *task, struct call *call);
@@ -26,8 +26,8 @@ void mapping_enter(struct task *task);
 /* phases.c */
 void phases_enter_marker(struct task *task);
 
-/* Defines, in a new trace file, the phase that the process had before its fork or exec. */
-void phases_carry_over(struct task *task);
+/* Defines the process's phase: at a marker, or in a new trace file after its fork or exec. */
+void phases_start(struct task *task, bool is_marker);
 
 /* queued.c: reads through kernel AIO and io_uring. */
 void queued_enter(struct task *task);
@@ -42,15 +42,12 @@ void reads_enter_seek(struct task *task);
 /* Adds the time and the caller of the current system call, and writes the read. */
 void reads_record(struct task *task, struct trace_read read, bool runtime_file);
 
-/* positions.c: sets the call's offset to the open file's position, or marks it as contended. */
-void positions_before(struct task *task);
+/* positions.c: sets the call's offset, now or after holding the task until its turn comes. */
+void positions_join(struct task *task);
+void positions_leave(struct task *task);
 
 /* Whether the read surely began at the call's offset. */
 bool positions_after(struct task *task, uint64_t length);
 
 /* Some call other than a read may be moving a position, or closing a descriptor. */
 void positions_forget(void);
-
-/* turns.c: sets the call's offset, now or after holding the task until its turn comes. */
-void turns_join(struct task *task);
-void turns_leave(struct task *task);

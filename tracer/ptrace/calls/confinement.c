@@ -1,8 +1,6 @@
 /* A seccomp filter of the program's own may forbid the calls that we have it make. */
 #include "common/seccomp.h"
 #include "tracer/ptrace/calls/calls.h"
-#include "tracer/ptrace/process/proc.h"
-#include "tracer/ptrace/process/tracee.h"
 
 #include <linux/audit.h>
 #include <linux/filter.h>

@@ -2,26 +2,20 @@
 
 #include "common/raw_memory.h"
 #include "common/settings.h"
-#include "tracer/ptrace/loads/loads.h"
-#include "tracer/ptrace/process/modules.h"
-#include "tracer/ptrace/process/tracee.h"
 
 #include <elf.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-static void after_code(struct task *task, long result)
+static void after_call(struct task *task, long result)
 {
     const long *arguments = task->call.arguments;
-    struct opening *opening = raw_failed(result) ? NULL : open_files_find(task, arguments[4]);
+    if (raw_failed(result))
+        return;
+    struct opening *opening = open_files_find(task, arguments[4]);
     if (opening)
         modules_add(task, opening->path, result, result + page_up(arguments[1]), arguments[5]);
-}
-
-static void after_other(struct task *task, long result)
-{
-    const long *arguments = task->call.arguments;
-    if (!raw_failed(result))
+    else
         queues_mapped(&task->space->queues, arguments[4], arguments[5], result);
 }
 
@@ -66,11 +60,7 @@ void mapping_enter(struct task *task)
     bool is_data = holds_data(task, opening);
     if (is_data && !guards->stopped && runs_valgrind(task))
         guards_stop(UNGUARDED_UNDER("valgrind"));
-    if (has_file && !opening)
-        call->on_exit = after_other;
-    else if (opening && arguments[2] & PROT_EXEC)
-        call->on_exit = after_code;
-    if (call->is_32_bit)
-        call->on_exit = NULL;
+    if (has_file && !call->is_32_bit && (!opening || arguments[2] & PROT_EXEC))
+        call->on_exit = after_call;
     loads_enter_memory_call(task, is_data ? opening : NULL);
 }

@@ -1,6 +1,6 @@
 #include "tracer/ptrace/calls/calls.h"
 
-static void start_phase(struct task *task, bool is_marker)
+void phases_start(struct task *task, bool is_marker)
 {
     struct process *process = task->process;
     const char *name = process->phase_name;
@@ -9,12 +9,6 @@ static void start_phase(struct task *task, bool is_marker)
     const struct trace_phase_note note = {trace_writer_new_id(stream->writer), now_ns(), is_marker};
     if (trace_write_note(stream, TRACE_TAG_PHASE, &note, sizeof note, name, strlen(name)))
         process->phase = note.id;
-}
-
-void phases_carry_over(struct task *task)
-{
-    if (task->process->phase_name)
-        start_phase(task, false);
 }
 
 void phases_enter_marker(struct task *task)
@@ -36,6 +30,6 @@ void phases_enter_marker(struct task *task)
         return;
     g_free(task->process->phase_name);
     task->process->phase_name = g_strdup(path + prefix_size);
-    start_phase(task, true);
+    phases_start(task, true);
     guards_phase_changed();
 }

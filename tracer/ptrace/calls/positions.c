@@ -1,8 +1,11 @@
+/*
+ * Calls that use the position of one open file take turns, as the kernel would make them, so the
+ * position that the tracer sees before a read is the one that the read uses.
+ */
 #include "tracer/ptrace/calls/calls.h"
 
-#include "tracer/ptrace/process/open_files.h"
-
 #include <fcntl.h>
+#include <linux/kcmp.h>
 
 enum {
     /* A process outside the tree that moves the position this soon is a concurrent reader. */
@@ -21,7 +24,7 @@ void positions_forget(void)
     latest.tid = 0;
 }
 
-void positions_before(struct task *task)
+static void positions_before(struct task *task)
 {
     struct call *call = &task->call;
     int fd = call_descriptor(call);
@@ -48,4 +51,76 @@ bool positions_after(struct task *task, uint64_t length)
     latest.fd = fd;
     latest.time_ns = now_ns();
     return latest.position == call->offset + length;
+}
+
+static GQueue running = G_QUEUE_INIT, waiting = G_QUEUE_INIT;
+
+enum sharing {
+    SHARES_NOT,
+    SHARES_PERHAPS,
+    SHARES_SURELY,
+};
+
+static enum sharing compare(const struct task *one, const struct task *other)
+{
+    const struct opening *a = one->call.opening, *b = other->call.opening;
+    if (a == b)
+        return SHARES_SURELY;
+    if (a->status.st_ino != b->status.st_ino || a->status.st_dev != b->status.st_dev)
+        return SHARES_NOT;
+    long order = raw_syscall(SYS_kcmp, one->tid, other->tid, KCMP_FILE, call_descriptor(&one->call),
+                             call_descriptor(&other->call));
+    return order == 0 ? SHARES_SURELY : order > 0 ? SHARES_NOT : SHARES_PERHAPS;
+}
+
+/* A copy to a pipe or socket may wait for the very task that would be waiting for it. */
+static bool ends_by_itself(const struct task *task, enum sharing sharing)
+{
+    const struct call *call = &task->call;
+    bool may_be_endless = sharing == SHARES_PERHAPS && call->opening->is_runtime;
+    return !may_be_endless &&
+           (!syscall_lookup(call->number)->copies || call->number == SYS_copy_file_range);
+}
+
+static bool take_turn(struct task *task)
+{
+    for (GList *link = running.head; link; link = link->next) {
+        enum sharing sharing = compare(task, link->data);
+        if (sharing != SHARES_NOT && ends_by_itself(link->data, sharing))
+            return false;
+    }
+    for (GList *link = running.head; link; link = link->next) {
+        struct task *other = link->data;
+        if (compare(task, other) != SHARES_NOT)
+            task->call.contended = other->call.contended = true;
+    }
+    g_queue_push_tail(&running, task);
+    if (task->call.number == SYS_lseek)
+        positions_forget();
+    else
+        positions_before(task);
+    return true;
+}
+
+void positions_join(struct task *task)
+{
+    task->call.uses_position = task->in_call = true;
+    task->waits_turn = !take_turn(task);
+    if (task->waits_turn)
+        g_queue_push_tail(&waiting, task);
+}
+
+void positions_leave(struct task *task)
+{
+    g_queue_remove(task->waits_turn ? &waiting : &running, task);
+    task->call.uses_position = task->waits_turn = false;
+    for (GList *link = waiting.head, *next; link; link = next) {
+        struct task *waiter = link->data;
+        next = link->next;
+        if (take_turn(waiter)) {
+            g_queue_delete_link(&waiting, link);
+            waiter->waits_turn = false;
+            resume(waiter, 0);
+        }
+    }
 }

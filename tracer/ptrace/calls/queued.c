@@ -1,12 +1,10 @@
 #include "tracer/ptrace/calls/calls.h"
 
-#include "tracer/ptrace/loads/loads.h"
-
 #include <linux/io_uring.h>
 
-static bool copy_in(void *task, void *to, uintptr_t from, size_t size)
+static bool copy_in(G_GNUC_UNUSED void *task, void *to, uintptr_t from, size_t size)
 {
-    return guarded_copy_in(task, to, from, size);
+    return host_copy_in(to, from, size);
 }
 
 static uint32_t describe(void *context, int fd, uint64_t *size, uint64_t *position)
@@ -59,7 +57,7 @@ static struct queue_host host_for(struct task *task)
 static void give_way_to_polling(struct task *task)
 {
     struct io_uring_params parameters;
-    if (guarded_copy_in(task, &parameters, task->call.arguments[1], sizeof parameters) &&
+    if (host_copy_in(&parameters, task->call.arguments[1], sizeof parameters) &&
         parameters.flags & IORING_SETUP_SQPOLL)
         guards_stop("loads are not traced once a process has a polled io_uring");
 }

@@ -1,10 +1,5 @@
 #include "tracer/ptrace/calls/calls.h"
 
-#include "arch/stop.h"
-#include "tracer/ptrace/loads/loads.h"
-#include "tracer/ptrace/process/modules.h"
-#include "tracer/ptrace/process/tracee.h"
-
 void reads_record(struct task *task, struct trace_read read, bool runtime_file)
 {
     read.stack = modules_stack(task, tracee_call_address(task), false, runtime_file);
@@ -34,18 +29,18 @@ void reads_enter(struct task *task)
     struct opening *opening = open_files_find(task, call_descriptor(call));
     if (!opening)
         return;
-    call->opening = opening_keep(opening);
+    call->opening = g_rc_box_acquire(opening);
     call->on_exit = after_read;
 
     long given = call->arguments[info->offset_arg];
     if (info->offset == OFFSET_VALUE || (info->offset == OFFSET_VALUE_OR_CURRENT && given != -1))
         call->offset = given;
     else if (info->offset == OFFSET_POINTER_OR_CURRENT && given)
-        guarded_copy_in(task, &call->offset, given,
-                        call->is_32_bit ? compat_offset_size(stop_call_number(&task->registers))
-                                        : sizeof call->offset);
+        host_copy_in(&call->offset, given,
+                     call->is_32_bit ? compat_offset_size(task->registers.call_number)
+                                     : sizeof call->offset);
     else
-        turns_join(task);
+        positions_join(task);
 }
 
 /* Two seeks during another task's read could leave the position looking undisturbed. */
@@ -54,7 +49,7 @@ void reads_enter_seek(struct task *task)
     struct opening *opening =
         task_count() > 1 ? open_files_find(task, task->call.arguments[0]) : NULL;
     if (opening) {
-        task->call.opening = opening_keep(opening);
-        turns_join(task);
+        task->call.opening = g_rc_box_acquire(opening);
+        positions_join(task);
     }
 }

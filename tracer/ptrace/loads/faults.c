@@ -1,7 +1,6 @@
 /* Carries out and records an instruction that met a guard. */
 #include "tracer/loads/record/folding.h"
 #include "tracer/ptrace/loads/loads.h"
-#include "tracer/ptrace/process/tracee.h"
 
 struct task_loads {
     struct recorder recorder;
@@ -44,7 +43,6 @@ static int step(struct task *task, struct remote_detour *detour)
     steps_record(&task->loads->log, &task->loads->recorder, stop_frame(&task->registers),
                  &detour->done, detour->unknown_load);
     task->registers = detour->registers;
-    task->registers_changed = true;
     return signal;
 }
 

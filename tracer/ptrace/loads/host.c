@@ -1,6 +1,4 @@
 #include "tracer/ptrace/loads/loads.h"
-#include "tracer/ptrace/process/modules.h"
-#include "tracer/ptrace/process/tracee.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -84,7 +82,7 @@ static struct trace_stream *stream(void)
 
 static uint32_t stack_of_load(struct frame_state state)
 {
-    return stream() ? modules_stack(current, state.address, true, false) : 0;
+    return modules_stack(current, state.address, true, false);
 }
 
 void loads_become_host(const struct engine_settings *settings)
@@ -108,15 +106,9 @@ void loads_become_host(const struct engine_settings *settings)
     guards_start(settings->load_mode, 0);
 }
 
-bool guarded_copy_in(struct task *task, void *to, uintptr_t from, size_t size)
-{
-    loads_select(task);
-    return host_copy_in(to, from, size);
-}
-
 static uint32_t stack_of_call(G_GNUC_UNUSED const struct program_call *program)
 {
-    return stream() ? modules_stack(current, tracee_call_address(current), false, false) : 0;
+    return modules_stack(current, tracee_call_address(current), false, false);
 }
 
 static long perform(const struct program_call *program, const long arguments[6])
@@ -143,7 +135,7 @@ void loads_enter_call(struct task *task)
     guards_begin_call(call);
     task->call.is_guarded = task->in_call = true;
     if (call->guarded)
-        tracee_set_arguments(task, call->arguments);
+        stop_set_arguments(&task->registers, call->arguments);
 }
 
 bool loads_exit_call(struct task *task, long *result)
@@ -152,12 +144,12 @@ bool loads_exit_call(struct task *task, long *result)
     if (!task->call.is_guarded)
         return true;
     if (call->guarded)
-        tracee_set_arguments(task, task->call.arguments);
+        stop_set_arguments(&task->registers, task->call.arguments);
     long seen = guards_end_call(call, *result);
     task->call.is_guarded = false;
     if (call->attempts)
         tracee_repeat_call(task);
     else if (seen != *result)
-        tracee_set_result(task, *result = seen);
+        task->registers.result = *result = seen;
     return !call->attempts;
 }

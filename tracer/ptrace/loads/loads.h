@@ -1,7 +1,7 @@
 /* The tracer as a host of the guard engine: what it does for loads at each kind of stop. */
 #pragma once
 
-#include "tracer/ptrace/process/open_files.h"
+#include "tracer/ptrace/process/tracee.h"
 
 /* host.c */
 
@@ -9,9 +9,6 @@ void loads_become_host(const struct engine_settings *settings);
 
 /* Has the engine serve this task, until another is selected. */
 void loads_select(struct task *task);
-
-/* Memory as the program sees it, guarded or not. */
-bool guarded_copy_in(struct task *task, void *to, uintptr_t from, size_t size);
 
 /* The task's current call, as the engine takes it. */
 struct program_call *loads_program_call(struct task *task);

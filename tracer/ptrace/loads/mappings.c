@@ -1,8 +1,6 @@
 /* Hands the engine the program's mappings of data files, and the calls that change them. */
 #include "common/files.h"
 #include "tracer/ptrace/loads/loads.h"
-#include "tracer/ptrace/process/proc.h"
-#include "tracer/ptrace/process/tracee.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -54,7 +52,8 @@ void loads_enter_memory_call(struct task *task, struct opening *to_guard)
     inject_put_off_call(task);
     long result = guards_memory_call(program, to_guard ? &file : NULL);
     close(file.fd);
-    inject_finish_call(task, result);
+    stop_return_to(&task->registers, task->registers.instruction + CALL_INSTRUCTION_SIZE);
+    task->registers.result = result;
     if (task->call.on_exit)
         task->call.on_exit(task, result);
     task->call.on_exit = NULL;
@@ -81,9 +80,9 @@ static void guard_existing(struct task *task, const struct proc_mapping *mapping
         return;
     struct opening *opening = opening_new(&status, mapping->path);
     struct guard_file file = file_to_guard(task, opening, route);
-    for (GList *link = task->space->tasks.head; link; link = link->next)
-        if (((struct task *)link->data)->parked)
-            lifeline_tie(link->data);
+    FOR_EACH_TASK(each, task->space)
+        if (each->parked)
+            lifeline_tie(each);
     lifeline_add_move(task,
                       (struct rescue_move){mapping->start, mapping->start,
                                            mapping->end - mapping->start, mapping->protection});

@@ -1,7 +1,5 @@
 #include "tracer/ptrace/process/tracee.h"
 
-#include "tracer/ptrace/process/proc.h"
-
 #include <errno.h>
 #include <sys/mman.h>
 
@@ -56,6 +54,7 @@ static uintptr_t find_call_instruction(const struct task *task)
 static long inject(struct task *task, long number, const long arguments[6], bool goes_on)
 {
     struct space *space = task->space;
+    g_assert(goes_on || task->at_call_entry);
     uintptr_t instruction = lifeline_before_injection(task);
     if (!instruction && !space->call_instruction)
         space->call_instruction = find_call_instruction(task);
@@ -73,17 +72,15 @@ static long inject(struct task *task, long number, const long arguments[6], bool
     tracee_set_mask(task, UINT64_MAX);
 
     bool made = (task->at_call_entry || run_to_call_stop(task)) && run_to_call_stop(task);
-    long result = made ? stop_result(&task->registers) : -ESRCH;
+    long result = made ? task->registers.result : -ESRCH;
     if (task->at_call_entry && goes_on) {
         stop_aim_at_call(&task->registers, instruction, SYS_getpid);
-        task->registers_changed = true;
         run_to_call_stop(task);
     }
     if (task->at_call_entry)
         task->in_call = task->at_call_entry = goes_on;
     task->registers = saved;
     tracee_set_mask(task, mask);
-    task->registers_changed = true;
     if (!lifeline_is_tied(task)) /* the next task may need the foothold */
         tracee_store_registers(task);
     return result;
@@ -94,16 +91,9 @@ long inject_call6(struct task *task, long number, const long arguments[6])
     return task->process->refusal ? -EPERM : inject(task, number, arguments, true);
 }
 
-/* A number of -1 would skip it too, but a seccomp filter that lists what it allows kills for that.
- */
+/* A number of -1 would skip it too, but a filter that lists what it allows kills for that. */
 void inject_put_off_call(struct task *task)
 {
     inject(task, SYS_getpid, task->call.arguments, false);
     tracee_repeat_call(task);
-}
-
-void inject_finish_call(struct task *task, long result)
-{
-    stop_return_to(&task->registers, stop_frame(&task->registers).address + CALL_INSTRUCTION_SIZE);
-    tracee_set_result(task, result);
 }

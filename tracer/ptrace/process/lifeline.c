@@ -1,5 +1,4 @@
 /* Keeps the program able to go on without the tracer; see tracer/loads/rescue/rescue.h. */
-#include "tracer/ptrace/process/proc.h"
 #include "tracer/ptrace/process/tracee.h"
 
 #include <elf.h>
@@ -62,14 +61,14 @@ void lifeline_note_action(const struct task *task, int signal)
 static struct rescue_thread describe_thread(struct task *task, enum rescue_state state)
 {
     struct stop_registers registers = task->registers;
-    long number = stop_call_number(&registers), given[6];
+    long number = registers.call_number, given[6];
     stop_get_arguments(&registers, given);
     if (task->at_call_entry) {
-        task->call_return = stop_frame(&registers).address;
+        task->call_return = registers.instruction;
         stop_set_arguments(&registers, task->call.arguments);
     }
     if (task->at_call_entry || tracee_will_restart(task)) {
-        bool resumes = !task->at_call_entry && stop_result(&registers) == -RESTART_FROM_BLOCK;
+        bool resumes = !task->at_call_entry && registers.result == -RESTART_FROM_BLOCK;
         stop_aim_at_call(&registers, tracee_call_address(task),
                          resumes ? SYS_restart_syscall : number);
     }
@@ -198,14 +197,11 @@ void lifeline_before_resuming(struct task *task)
     task->is_in_stub |= task->at_call_entry;
     if (task->at_call_entry || !task->in_call)
         save_thread(task, task->in_call ? in_call : RESCUE_RUNNING);
-    if (task->in_call && task->is_in_stub) {
+    if (task->in_call && task->is_in_stub)
         stop_return_to(&task->registers, stub_of(task, true) + CALL_INSTRUCTION_SIZE);
-        task->registers_changed = true;
-    }
 }
 
-/* The stub's call is a harmless one, until the tracer has seen its entry and put the real one in.
- */
+/* The stub's call is harmless until the tracer has seen its entry and put the real one in. */
 bool lifeline_divert(struct task *task)
 {
     siginfo_t info;
@@ -213,8 +209,7 @@ bool lifeline_divert(struct task *task)
         info.si_code != DISPATCH_SIGNAL_CODE || !tracee_fetch_registers(task))
         return false;
     signals_forced(task, SIGSYS);
-    stop_aim_at_call(&task->registers, tracee_call_address(task),
-                     stop_call_number(&task->registers));
+    stop_aim_at_call(&task->registers, tracee_call_address(task), task->registers.call_number);
     task->diverted = task->registers;
     task->is_diverted = lifeline_is_tied(task) && info.si_arch == NATIVE_AUDIT_ARCH;
     if (task->is_diverted) {
@@ -223,7 +218,6 @@ bool lifeline_divert(struct task *task)
     } else {
         lifeline_set_dispatch(task, false);
     }
-    task->registers_changed = true;
     tracee_run(task, PTRACE_SYSCALL, 0);
     return true;
 }
@@ -233,9 +227,8 @@ void lifeline_after_stop(struct task *task)
     const struct workspace *workspace = task->space->workspace;
     if (!workspace || !workspace->rescue)
         return;
-    size_t offset = stop_frame(&task->registers).address - lifeline_address(task, rescue_stubs);
+    size_t offset = task->registers.instruction - lifeline_address(task, rescue_stubs);
     task->is_in_stub = offset < 2 * RESCUE_THREADS * RESCUE_STUB_SIZE && !task->is_diverted;
-    task->registers_changed = task->is_in_stub || task->is_diverted;
     if (task->is_in_stub)
         stop_return_to(&task->registers, task->call_return);
     if (task->is_diverted) {

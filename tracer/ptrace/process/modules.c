@@ -1,7 +1,4 @@
-#include "tracer/ptrace/process/modules.h"
-
 #include "tracer/ptrace/process/module_copy.h"
-#include "tracer/ptrace/process/proc.h"
 #include "tracer/ptrace/process/tracee.h"
 #include "tracer/unwind/call_tree.h"
 
@@ -27,20 +24,15 @@ static void run_here(void (*work)(void *), void *argument)
     work(argument);
 }
 
-struct modules *modules_new(bool whole_stacks)
+struct modules *modules_new(bool whole_stacks, const struct modules *parent)
 {
     struct modules *modules = g_new0(struct modules, 1);
     modules->tree.whole_stacks = whole_stacks;
     modules->tree.run_unwinder = whole_stacks && odd_frames_start() ? run_here : NULL;
     modules->copies = g_ptr_array_new_with_free_func((GDestroyNotify)module_copy_release);
     modules->loaded = g_array_new(FALSE, FALSE, sizeof(struct module));
-    return modules;
-}
-
-/* A forked child has the same modules, and no stacks yet. */
-struct modules *modules_copy(const struct modules *parent)
-{
-    struct modules *modules = modules_new(parent->tree.whole_stacks);
+    if (!parent)
+        return modules;
     g_array_append_vals(modules->loaded, parent->loaded->data, parent->loaded->len);
     for (guint i = 0; i < parent->copies->len; i++)
         g_ptr_array_add(modules->copies, g_rc_box_acquire(parent->copies->pdata[i]));
@@ -137,6 +129,8 @@ uint32_t modules_stack(struct task *task, uintptr_t address, bool is_load, bool 
 {
     struct modules *modules = task->space->modules;
     struct trace_stream *stream = task_stream(task);
+    if (!stream)
+        return 0;
     for (; modules->noted < modules->loaded->len; modules->noted++) {
         const struct module *module =
             &g_array_index(modules->loaded, struct module, modules->noted);

@@ -12,10 +12,6 @@ enum {
     KEPT_INFO_FILES = 64,
 };
 
-struct open_files {
-    GHashTable *by_descriptor;
-};
-
 struct opening *opening_new(const struct stat *status, const char *path)
 {
     struct opening *opening = g_rc_box_new0(struct opening);
@@ -23,11 +19,6 @@ struct opening *opening_new(const struct stat *status, const char *path)
     opening->path = g_strdup(path);
     opening->is_runtime = path && path_is_runtime(path);
     return opening;
-}
-
-struct opening *opening_keep(struct opening *opening)
-{
-    return g_rc_box_acquire(opening);
 }
 
 static void clear_opening(void *opening)
@@ -49,26 +40,9 @@ uint32_t opening_id(struct opening *opening, struct task *task)
     return opening->id;
 }
 
-struct open_files *open_files_new(void)
+GHashTable *open_files_new(void)
 {
-    struct open_files *files = g_rc_box_new(struct open_files);
-    files->by_descriptor = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)opening_release);
-    return files;
-}
-
-struct open_files *open_files_keep(struct open_files *files)
-{
-    return g_rc_box_acquire(files);
-}
-
-static void clear_files(void *files)
-{
-    g_hash_table_unref(((struct open_files *)files)->by_descriptor);
-}
-
-void open_files_release(struct open_files *files)
-{
-    g_rc_box_release_full(files, clear_files);
+    return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)opening_release);
 }
 
 bool descriptor_status(pid_t tid, int fd, struct stat *status)
@@ -80,7 +54,7 @@ bool descriptor_status(pid_t tid, int fd, struct stat *status)
 
 static struct opening *look_up(struct task *task, int fd)
 {
-    struct opening *opening = g_hash_table_lookup(task->files->by_descriptor, GINT_TO_POINTER(fd));
+    struct opening *opening = g_hash_table_lookup(task->files, GINT_TO_POINTER(fd));
     if (opening)
         return opening;
     struct stat status;
@@ -96,7 +70,7 @@ static struct opening *look_up(struct task *task, int fd)
     if (is_traced)
         file_resolve_path(task->tid, fd, &status, path);
     opening = opening_new(&status, is_traced && *path == '/' ? path : NULL);
-    g_hash_table_insert(task->files->by_descriptor, GINT_TO_POINTER(fd), opening);
+    g_hash_table_insert(task->files, GINT_TO_POINTER(fd), opening);
     return opening;
 }
 
@@ -112,25 +86,25 @@ static gboolean is_within(void *fd, G_GNUC_UNUSED void *opening, void *bounds)
     return GPOINTER_TO_UINT(fd) >= range[0] && GPOINTER_TO_UINT(fd) <= range[1];
 }
 
-void open_files_forget(struct open_files *files, unsigned first, unsigned last)
+void open_files_forget(GHashTable *files, unsigned first, unsigned last)
 {
     if (first == last)
-        g_hash_table_remove(files->by_descriptor, GUINT_TO_POINTER(first));
+        g_hash_table_remove(files, GUINT_TO_POINTER(first));
     else
-        g_hash_table_foreach_remove(files->by_descriptor, is_within, (unsigned[]){first, last});
+        g_hash_table_foreach_remove(files, is_within, (unsigned[]){first, last});
 }
 
 void open_files_duplicate(struct task *task, int from, int to)
 {
     struct opening *opening = look_up(task, from);
     if (opening)
-        g_hash_table_insert(task->files->by_descriptor, GINT_TO_POINTER(to), opening_keep(opening));
+        g_hash_table_insert(task->files, GINT_TO_POINTER(to), g_rc_box_acquire(opening));
     open_files_check(task, to); /* another thread may have been quicker */
 }
 
 void open_files_check(struct task *task, int fd)
 {
-    struct opening *opening = g_hash_table_lookup(task->files->by_descriptor, GINT_TO_POINTER(fd));
+    struct opening *opening = g_hash_table_lookup(task->files, GINT_TO_POINTER(fd));
     struct stat now;
     if (opening && (!descriptor_status(task->tid, fd, &now) ||
                     now.st_ino != opening->status.st_ino || now.st_dev != opening->status.st_dev))

@@ -8,7 +8,7 @@
 
 #include <sys/stat.h>
 
-/* One opening of a file, shared by duplicates. Counted references. */
+/* One opening of a file, shared by duplicates. A GRcBox. */
 struct opening {
     struct stat status;
     char *path; /* NULL unless its reads are recorded */
@@ -17,14 +17,12 @@ struct opening {
     uint64_t id_space; /* the serial of the space whose trace file defines `id` */
 };
 
-struct open_files *open_files_new(void);
-struct open_files *open_files_keep(struct open_files *files);
-void open_files_release(struct open_files *files);
+GHashTable *open_files_new(void);
 
 /* NULL unless the descriptor holds a file whose reads are recorded. Not a new reference. */
 struct opening *open_files_find(struct task *task, int fd);
 
-void open_files_forget(struct open_files *files, unsigned first, unsigned last);
+void open_files_forget(GHashTable *files, unsigned first, unsigned last);
 void open_files_duplicate(struct task *task, int from, int to);
 
 /* Drops the entry if the descriptor no longer holds that file. */
@@ -36,7 +34,6 @@ bool descriptor_status(pid_t tid, int fd, struct stat *status);
 bool descriptor_state(pid_t tid, int fd, uint64_t *position, int *access_mode);
 
 struct opening *opening_new(const struct stat *status, const char *path);
-struct opening *opening_keep(struct opening *opening);
 void opening_release(struct opening *opening);
 
 /* Its id in the task's trace file, which must be open. */

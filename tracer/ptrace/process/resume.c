@@ -1,22 +1,12 @@
 #include "tracer/ptrace/process/tracee.h"
 
-static bool has_filter;
-
-void resume_trust_filter(void)
-{
-    has_filter = true;
-}
-
-/* Any call may be given guarded memory. */
-bool resume_stops_at_every_call(const struct task *task)
-{
-    return !has_filter || task->space->workspace;
-}
+bool resume_trusts_filter;
 
 void resume(struct task *task, int signal)
 {
-    bool every_call = resume_stops_at_every_call(task);
-    task->in_call |= every_call && task->at_call_entry;
+    /* With a workspace, any call may be given guarded memory. */
+    bool every_call = !resume_trusts_filter || task->space->workspace;
+    task->in_call |= every_call && (task->at_call_entry || task->at_call_event);
     if (task->space->workspace) {
         if (!signal && !task->in_call)
             lifeline_tie(task);
@@ -29,6 +19,6 @@ void resume(struct task *task, int signal)
     }
     if (task->must_trap || (task->space->gathering && !task->is_vfork_child))
         tracee_interrupt(task);
-    task->at_call_entry = task->must_trap = false;
+    task->at_call_entry = task->at_call_event = task->must_trap = false;
     tracee_run(task, every_call || task->in_call ? PTRACE_SYSCALL : PTRACE_CONT, signal);
 }

@@ -192,8 +192,7 @@ int signals_deliver(struct task *task, int signal)
     return signal;
 }
 
-/* A fault that is yet to be reported has unblocked its signal already, which the program did not.
- */
+/* A fault that is yet to be reported has unblocked its signal, which the program did not. */
 static void learn_mask(struct task *task)
 {
     uint64_t mask = tracee_get_mask(task) | (task->entered_action.mask & needed_signals(task));
@@ -205,11 +204,10 @@ static void learn_mask(struct task *task)
 void signals_reach_handler(struct task *task)
 {
     if (!task->entered_action.handler || !task->space->workspace->rescue ||
-        stop_frame(&task->registers).address != lifeline_address(task, rescue_from_signal))
+        task->registers.instruction != lifeline_address(task, rescue_from_signal))
         return;
-    stop_resume_at(&task->registers, task->entered_action.handler);
+    task->registers.instruction = task->entered_action.handler;
     tracee_set_mask(task, task->entered_action.mask);
-    task->registers_changed = true;
 }
 
 void signals_before_resuming(struct task *task, int signal)

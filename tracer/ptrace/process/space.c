@@ -1,9 +1,7 @@
 #include "tracer/ptrace/process/space.h"
 
-#include "tracer/ptrace/process/modules.h"
-
 static uint64_t last_serial;
-static bool any_lost;
+bool spaces_were_lost;
 
 /* The first trace file stays open, to tell of later ones that cannot be created. */
 static struct space *first_recorded;
@@ -15,9 +13,8 @@ struct space *space_new(const struct engine_settings *settings, pid_t pid,
     space->settings = settings;
     space->serial = ++last_serial;
     space->pid = pid;
-    space->spare_streams = g_ptr_array_new_with_free_func(g_free);
     space->gaps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    space->modules = parent ? modules_copy(parent->modules) : modules_new(settings->stacks);
+    space->modules = modules_new(settings->stacks, parent ? parent->modules : NULL);
     if (parent) {
         queues_copy(&space->queues, &parent->queues);
         guards_copy(&space->guards, &parent->guards);
@@ -32,17 +29,12 @@ struct space *space_new(const struct engine_settings *settings, pid_t pid,
     return space;
 }
 
-struct space *space_keep(struct space *space)
-{
-    return g_rc_box_acquire(space);
-}
-
 static void clear_space(void *data)
 {
     struct space *space = data;
-    for (guint i = 0; i < space->spare_streams->len; i++)
-        trace_stream_close(space->spare_streams->pdata[i]);
-    g_ptr_array_unref(space->spare_streams);
+    for (struct trace_stream *stream; (stream = g_queue_pop_tail(&space->spare_streams));
+         g_free(stream))
+        trace_stream_close(stream);
     trace_writer_close(&space->writer);
     g_hash_table_unref(space->gaps);
     modules_free(space->modules);
@@ -74,26 +66,10 @@ void space_start_recording(struct space *space, const struct space *parent, pid_
     };
     if (trace_writer_open(&space->writer, settings->folder, &identity) == 0) {
         if (!first_recorded)
-            first_recorded = space_keep(space);
+            first_recorded = g_rc_box_acquire(space);
         return;
     }
-    any_lost = true;
+    spaces_were_lost = true;
     if (first_recorded)
         first_recorded->writer.header->gaps |= 1 << TRACE_GAP_CHILD_UNTRACED;
-}
-
-struct trace_stream *space_take_stream(struct space *space)
-{
-    if (!space->writer.header)
-        return NULL;
-    if (space->spare_streams->len)
-        return g_ptr_array_steal_index(space->spare_streams, space->spare_streams->len - 1);
-    struct trace_stream *stream = g_new0(struct trace_stream, 1);
-    stream->writer = &space->writer;
-    return stream;
-}
-
-bool spaces_were_lost(void)
-{
-    return any_lost;
 }

@@ -39,7 +39,7 @@ struct space {
     enum gathering gathering;
 
     struct trace_writer writer; /* not open until the command's exec, or if the disk refused */
-    GPtrArray *spare_streams;   /* of threads that have ended */
+    GQueue spare_streams;       /* of threads that have ended */
     GHashTable *gaps;
 
     struct modules *modules;
@@ -52,13 +52,25 @@ struct space {
 /* For a forked child, `parent` is the space that it is a copy of; otherwise NULL. */
 struct space *space_new(const struct engine_settings *settings, pid_t pid,
                         const struct space *parent);
-struct space *space_keep(struct space *space);
 void space_release(struct space *space);
 
 /* Creates the trace file. Guards that came from `parent` name files in its trace file. */
 void space_start_recording(struct space *space, const struct space *parent, pid_t parent_pid,
                            int32_t rank);
-struct trace_stream *space_take_stream(struct space *space);
 
 /* Whether any space went without a trace file. */
-bool spaces_were_lost(void);
+extern bool spaces_were_lost;
+
+/* modules.c: the code in a space, for module notes and for finding who made a read or a load */
+
+/* A forked child has its parent's modules, and no stacks yet. `parent` may be NULL. */
+struct modules *modules_new(bool whole_stacks, const struct modules *parent);
+void modules_free(struct modules *modules);
+
+/* Learns of all the code that is mapped now. */
+void modules_scan(struct task *task);
+void modules_add(struct task *task, const char *path, uintptr_t start, uintptr_t end,
+                 uint64_t offset);
+
+/* The stack id for the instruction at `address`; 0 if the space has no trace file. */
+uint32_t modules_stack(struct task *task, uintptr_t address, bool is_load, bool runtime_file);

@@ -21,29 +21,25 @@ struct process *process_new(pid_t pid, const struct process *parent)
     return process;
 }
 
-struct process *process_keep(struct process *process)
-{
-    return g_rc_box_acquire(process);
-}
-
 static void clear_process(void *process)
 {
     g_free(((struct process *)process)->phase_name);
 }
 
-struct task *task_new(pid_t tid, struct process *process, struct space *space,
-                      struct open_files *files)
+struct task *task_new(pid_t tid, struct process *process, struct space *space, GHashTable *files)
 {
-    struct task *task = g_new0(struct task, 1);
-    task->tid = task->guard.tid = tid;
-    task->process = process;
-    task->space = space;
-    task->files = files;
-    task->call.number = -1;
+    struct task *task = g_new(struct task, 1);
+    *task = (struct task){.tid = tid,
+                          .guard.tid = tid,
+                          .process = process,
+                          .space = space,
+                          .files = files,
+                          .call.number = -1,
+                          .link.data = task};
     GList *next = space->tasks.head;
     for (; next && ((struct task *)next->data)->place == task->place; next = next->next)
         task->place++;
-    g_queue_insert_before(&space->tasks, next, task);
+    g_queue_insert_before_link(&space->tasks, next, &task->link);
     if (!tasks)
         tasks = g_hash_table_new(NULL, NULL);
     g_hash_table_insert(tasks, GINT_TO_POINTER(tid), task);
@@ -52,12 +48,13 @@ struct task *task_new(pid_t tid, struct process *process, struct space *space,
 
 void task_free(struct task *task)
 {
+    g_assert(!task->call.uses_position); /* or others would wait for its turn to end */
     g_hash_table_remove(tasks, GINT_TO_POINTER(task->tid));
-    g_queue_remove(&task->space->tasks, task);
+    g_queue_unlink(&task->space->tasks, &task->link);
     if (task->stream)
-        g_ptr_array_add(task->space->spare_streams, task->stream);
+        g_queue_push_tail(&task->space->spare_streams, task->stream);
     space_release(task->space);
-    open_files_release(task->files);
+    g_hash_table_unref(task->files);
     g_rc_box_release_full(task->process, clear_process);
     g_free(task->loads);
     g_free(task);
@@ -80,8 +77,13 @@ GList *task_list(void)
 
 struct trace_stream *task_stream(struct task *task)
 {
-    if (!task->stream && !(task->stream = space_take_stream(task->space)))
+    struct space *space = task->space;
+    if (!space->writer.header)
         return NULL;
+    if (!task->stream && !(task->stream = g_queue_pop_tail(&space->spare_streams))) {
+        task->stream = g_new0(struct trace_stream, 1);
+        task->stream->writer = &space->writer;
+    }
     trace_stream_set_context(task->stream, task->process->pid, task->tid, task->process->phase);
     return task->stream;
 }

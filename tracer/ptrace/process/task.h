@@ -44,14 +44,15 @@ struct task {
     pid_t tid;
     struct process *process;
     struct space *space;
-    struct open_files *files;
+    GHashTable *files;           /* of struct opening, by descriptor */
     struct trace_stream *stream; /* taken from the space on first use */
 
-    struct stop_registers registers; /* as of this stop */
-    bool registers_changed;
+    struct stop_registers registers; /* as of this stop; a change is stored before it runs */
+    struct stop_registers kernels_registers;
     bool at_call_entry;
-    bool in_call; /* its next system-call stop is an exit */
-    bool lost;    /* it died, or was replaced by an exec, while the tracer was driving it */
+    bool at_call_event; /* of fork or exec, in a call whose entry may not have stopped */
+    bool in_call;       /* its next system-call stop is an exit */
+    bool lost;          /* it died, or was replaced by an exec, while the tracer was driving it */
     bool exiting;
     bool is_vfork_child;
     bool interrupted; /* by the tracer, which must not make a call fail */
@@ -76,6 +77,7 @@ struct task {
     struct stop_registers diverted; /* just before the call that it is on its way to */
     uintptr_t call_return;
 
+    GList link;     /* in its space's tasks */
     unsigned place; /* the lowest number that no other task of the space has */
     bool is_forked; /* and yet to stop for the first time */
     struct guard_thread guard;
@@ -84,9 +86,12 @@ struct task {
     struct task_loads *loads;
 };
 
+#define FOR_EACH_TASK(each, space)                                                                 \
+    for (struct task *each = g_queue_peek_head(&(space)->tasks); each;                             \
+         (each) = (each)->link.next ? (each)->link.next->data : NULL)
+
 /* These take over the references that they are given. */
-struct task *task_new(pid_t tid, struct process *process, struct space *space,
-                      struct open_files *files);
+struct task *task_new(pid_t tid, struct process *process, struct space *space, GHashTable *files);
 void task_free(struct task *task);
 
 struct task *task_find(pid_t tid);
@@ -103,4 +108,3 @@ void task_admit_gap(struct task *task, enum trace_gap gap, const char *detail);
 
 /* A child has its parent's phase and signal actions. `parent` may be NULL. */
 struct process *process_new(pid_t pid, const struct process *parent);
-struct process *process_keep(struct process *process);

@@ -9,22 +9,22 @@ enum {
 
 bool tracee_fetch_registers(struct task *task)
 {
-    task->registers_changed = false;
     task->lost |= !stop_fetch(task->tid, &task->registers);
+    task->kernels_registers = task->registers;
     return !task->lost;
 }
 
 void tracee_store_registers(struct task *task)
 {
-    if (!task->lost)
+    if (!task->lost &&
+        memcmp(&task->registers, &task->kernels_registers, sizeof task->registers) != 0)
         stop_store(task->tid, &task->registers);
-    task->registers_changed = false;
+    task->kernels_registers = task->registers;
 }
 
 bool tracee_run(struct task *task, enum __ptrace_request how, int signal)
 {
-    if (task->registers_changed)
-        tracee_store_registers(task);
+    tracee_store_registers(task);
     task->lost = task->lost || ptrace(how, task->tid, 0, (long)signal) != 0;
     return !task->lost;
 }
@@ -35,37 +35,24 @@ void tracee_interrupt(struct task *task)
     ptrace(PTRACE_INTERRUPT, task->tid, 0, 0);
 }
 
-void tracee_set_arguments(struct task *task, const long arguments[6])
-{
-    stop_set_arguments(&task->registers, arguments);
-    task->registers_changed = true;
-}
-
-void tracee_set_result(struct task *task, long result)
-{
-    stop_set_result(&task->registers, result);
-    task->registers_changed = true;
-}
-
 void tracee_repeat_call(struct task *task)
 {
     stop_aim_at_call(&task->registers, tracee_call_address(task), task->call.number);
-    task->registers_changed = true;
 }
 
 bool tracee_will_restart(const struct task *task)
 {
-    long error = -stop_result(&task->registers);
-    return stop_call_number(&task->registers) >= 0 && error >= RESTART_IF_ASKED &&
+    long error = -task->registers.result;
+    return task->registers.call_number >= 0 && error >= RESTART_IF_ASKED &&
            error <= RESTART_FROM_BLOCK;
 }
 
 bool tracee_left_masked_wait(const struct task *task)
 {
-    long number = stop_call_number(&task->registers);
+    long number = task->registers.call_number;
     return (syscall_lookup(number)->role == SYSCALL_SIGNAL || number == SYS_io_pgetevents ||
             number == SYS_io_uring_enter) &&
-           (tracee_will_restart(task) || stop_result(&task->registers) == -EINTR);
+           (tracee_will_restart(task) || task->registers.result == -EINTR);
 }
 
 uint64_t tracee_get_mask(const struct task *task)

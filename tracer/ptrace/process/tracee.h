@@ -3,7 +3,8 @@
 
 #include "arch/page.h"
 #include "arch/syscall.h"
-#include "tracer/ptrace/process/task.h"
+#include "tracer/ptrace/process/open_files.h"
+#include "tracer/ptrace/process/proc.h"
 
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -35,20 +36,16 @@ void tracee_store_registers(struct task *task);
 bool tracee_run(struct task *task, enum __ptrace_request how, int signal);
 void tracee_interrupt(struct task *task);
 
-void tracee_set_arguments(struct task *task, const long arguments[6]);
-void tracee_set_result(struct task *task, long result);
-
 /* At a call's exit: has the task make it again. */
 void tracee_repeat_call(struct task *task);
 
 /* The address of the instruction that made the current system call. */
 static inline uintptr_t tracee_call_address(const struct task *task)
 {
-    return stop_frame(&task->registers).address - CALL_INSTRUCTION_SIZE;
+    return task->registers.instruction - CALL_INSTRUCTION_SIZE;
 }
 
-/* Whether it has left a call that the kernel will restart, or one that waited under its own mask.
- */
+/* Whether it has left a call that the kernel will restart, or a wait under a mask of its own. */
 bool tracee_will_restart(const struct task *task);
 bool tracee_left_masked_wait(const struct task *task);
 
@@ -83,9 +80,8 @@ void waiting_defer(struct report_of_task report);
 
 /* resume.c: lets a task go on, in the way that makes it stop where it is next needed */
 
-/* Called once the seccomp filter has shown itself. Until then every call stops. */
-void resume_trust_filter(void);
-bool resume_stops_at_every_call(const struct task *task);
+/* Set once the seccomp filter has shown itself. Until then every call stops. */
+extern bool resume_trusts_filter;
 void resume(struct task *task, int signal);
 
 /* inject.c: drives one task while the others wait. Each leaves it stopped, or lost. */
@@ -94,9 +90,8 @@ void resume(struct task *task, int signal);
 long inject_call6(struct task *task, long number, const long arguments[6]);
 #define inject_call(task, number, ...) inject_call6(task, number, (const long[6]){__VA_ARGS__})
 
-/* From a call's entry back to just before it; and from there past it, with this result. */
+/* From a call's entry back to just before it. */
 void inject_put_off_call(struct task *task);
-void inject_finish_call(struct task *task, long result);
 
 /* Runs to the next system-call stop or signal, and returns that signal; 0 if the task is lost. */
 int inject_run(struct task *task, int how);

@@ -57,11 +57,9 @@ bool workspace_open(struct task *task)
     if (has_lifeline)
         lifeline_set_dispatch(task, true);
     /* From their next stop, the others stop at every call too. */
-    for (GList *link = space->tasks.head; link; link = link->next) {
-        struct task *other = link->data;
+    FOR_EACH_TASK(other, space)
         if (other != task && !other->in_call && !other->parked)
             tracee_interrupt(other);
-    }
     return true;
 }
 
@@ -80,16 +78,13 @@ void workspace_close(struct task *task)
 {
     struct space *space = task->space;
     bool is_unused = true;
-    for (GList *link = space->tasks.head; link; link = link->next) {
-        struct task *other = link->data;
+    FOR_EACH_TASK(other, space)
         if (other->parked && other->dispatches)
             is_unused &= inject_call(other, SYS_prctl, DISPATCH_OPTION) == 0;
-    }
     workspace_retire(task, NULL);
-    for (GList *link = space->tasks.head; link; link = link->next) {
-        signals_show_mask(link->data);
-        if (((struct task *)link->data)->parked)
-            tracee_store_registers(link->data);
+    FOR_EACH_TASK(other, space) {
+        signals_show_mask(other);
+        tracee_store_registers(other);
     }
     if (is_unused)
         inject_call(task, SYS_munmap, space->workspace->code - rescue_size(space),
