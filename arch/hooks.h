@@ -28,20 +28,14 @@ void dispatch(struct hook_frame *frame);
 void dispatch_with_guests(struct hook_frame *frame);
 void dispatch_after_native(struct hook_frame *frame);
 
-/* Where what one process has found out about a module may be kept for the next. */
-struct hook_cache {
-    const char *folder;
-    uint64_t identity; /* differs between any two builds of a module */
-    long (*read)(int fd, void *buffer, size_t size);
-};
-
 /*
  * No other thread may be running the module's code. Uses vector registers. False if some of its
  * calls stay unhooked. `may_trap` is asked before a call that has no room for a jump is made a
- * breakpoint.
+ * breakpoint. What it finds out is kept in `cache`, a folder, for the next process; `identity`
+ * differs between any two builds of a module.
  */
 struct elf_image;
-bool hooks_install(const struct elf_image *image, const struct hook_cache *cache,
+bool hooks_install(const struct elf_image *image, const char *cache, uint64_t identity,
                    bool (*may_trap)(void));
 
 /* Frees what was made for the modules that lay in this range. */

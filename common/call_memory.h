@@ -41,6 +41,8 @@ struct call_walk {
     /* Whether process_vm_readv names the caller's own memory, and which way vmsplice copies. */
     bool (*is_own_process)(long pid);
     bool (*is_read_only)(int fd);
+    bool after; /* these two are the walk's own */
+    long result;
 };
 
 /* Visits all that the call may use, each buffer before those that it points to. */

@@ -1,12 +1,12 @@
 #include "common/executable.h"
 
 #include "arch/syscall.h"
+#include "common/files.h"
 #include "common/text.h"
 
 #include <elf.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -55,9 +55,7 @@ static void fetch(struct reader *file, uint64_t offset, void *to, size_t size)
     if (offset < file->start || offset > INT64_MAX || offset + size > file->start + file->size) {
         long got = raw_syscall(SYS_lseek, file->fd, offset, SEEK_SET);
         if (got >= 0)
-            got = file->host->read
-                      ? file->host->read(file->fd, file->window, sizeof file->window)
-                      : raw_syscall(SYS_read, file->fd, file->window, sizeof file->window);
+            got = raw_read(file->fd, file->window, sizeof file->window);
         file->start = offset;
         file->size = got < 0 ? 0 : got;
     }
@@ -198,7 +196,7 @@ static enum executable_kind judge_elf(struct reader *file, struct executable *ex
     /* The loader has no loader, but run by name it honours LD_PRELOAD. */
     if (!loader.p_type)
         return facts.is_loader ? EXECUTABLE_ORDINARY : EXECUTABLE_STATIC;
-    if (text_contains(executable->loader, "ld-musl"))
+    if (text_past(executable->loader, "ld-musl"))
         return EXECUTABLE_MUSL;
     /* Some systems call glibc's loader ld.so. */
     return is_glibc_loader(executable->loader) || facts.needs_glibc ? EXECUTABLE_ORDINARY

@@ -30,9 +30,6 @@ struct executable {
 struct executable_host {
     void *owner;
 
-    /* NULL for a plain read. */
-    long (*read)(int fd, void *buffer, size_t size);
-
     /* May be NULL. Sees each interpreter with the rest of its "#!" line, and may change it. */
     void (*meet_interpreter)(void *owner, char path[PATH_MAX], char *arguments);
 

@@ -7,22 +7,50 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
-#include <sys/resource.h>
+#include <unistd.h>
+
+void (*raw_read_counter)(size_t bytes);
+
+static long open_in(int folder, const char *path, int flags)
+{
+    return barred_uses & USE_OPENING
+               ? -EPERM
+               : raw_syscall(SYS_openat, folder, path, flags | O_CLOEXEC, 0600);
+}
+
+long raw_open(const char *path, int flags)
+{
+    return open_in(AT_FDCWD, path, flags);
+}
+
+long raw_read(int fd, void *buffer, size_t size)
+{
+    long result = raw_syscall(SYS_read, fd, buffer, size);
+    if (raw_read_counter && result > 0)
+        raw_read_counter(result);
+    return result;
+}
+
+long raw_read_file(const char *path, void *buffer, size_t size)
+{
+    long fd = raw_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0)
+        return fd;
+    long result = raw_read(fd, buffer, size);
+    raw_syscall(SYS_close, fd);
+    return result;
+}
 
 bool path_make_absolute(const char *path, char absolute[PATH_MAX])
 {
-    struct text text = text_in(absolute, PATH_MAX);
-    if (path[0] != '/') {
-        if (raw_syscall(SYS_getcwd, absolute, PATH_MAX) < 0)
-            return false;
-        text.length = strlen(absolute);
-        text_add(&text, "/");
-    }
-    text_add(&text, path);
-    while (text.length > 1 && absolute[text.length - 1] == '/')
-        absolute[--text.length] = '\0';
-    return !text.overflowed;
+    long start = path[0] == '/' ? 1 : raw_syscall(SYS_getcwd, absolute, PATH_MAX);
+    if (start-- < 0)
+        return false;
+    size_t length =
+        start + text_format(absolute + start, PATH_MAX - start, start ? "/%s" : "%s", path);
+    while (length > 1 && length < PATH_MAX && absolute[length - 1] == '/')
+        absolute[--length] = '\0';
+    return length < PATH_MAX;
 }
 
 /* Differs between files that had one inode in turn. A handle holds the inode's generation; where
@@ -63,38 +91,48 @@ static bool is_named_by_inode(const char *path, const struct stat *status)
 
 void file_resolve_path(int pid, int fd, const struct stat *status, char path[PATH_MAX])
 {
-    static const char DELETED[] = " (deleted)";
-    char link_buffer[64];
-    struct text link = text_in(link_buffer, sizeof link_buffer), name = text_in(path, PATH_MAX);
-    text_add(&link, pid ? "/proc/" : "/proc/thread-self");
+    char link[64];
     if (pid)
-        text_add_number(&link, pid);
-    text_add(&link, "/fd/");
-    text_add_number(&link, fd);
+        text_format(link, sizeof link, "/proc/%u/fd/%u", pid, fd);
+    else
+        text_format(link, sizeof link, "/proc/thread-self/fd/%u", fd);
+    long length = raw_syscall(SYS_readlinkat, AT_FDCWD, link, path, PATH_MAX - 1);
+    bool is_unnamed = length <= 0 && status->st_nlink == 0;
+    if (length <= 0)
+        length = text_format(path, PATH_MAX, "/(no path)/inode %lu", status->st_ino);
+    path[length] = '\0';
 
-    long length = raw_syscall(SYS_readlinkat, AT_FDCWD, link.bytes, path, PATH_MAX - 1);
+    /* The kernel marks an unlinked file this way, but a file may also be named so. */
+    const char *mark = text_ending(path, " (deleted)");
     struct stat named = {0};
-    bool is_unnamed = false;
-    if (length <= 0) {
-        text_add(&name, "/(no path)/inode ");
-        text_add_number(&name, status->st_ino);
-        is_unnamed = status->st_nlink == 0;
-    } else {
+    if (mark && (raw_syscall(SYS_newfstatat, AT_FDCWD, path, &named, 0) != 0 ||
+                 named.st_ino != status->st_ino)) {
+        length = mark - path;
         path[length] = '\0';
-        /* The kernel marks an unlinked file this way, but a file may also be named so. */
-        if (text_ends_with(path, DELETED) &&
-            (raw_syscall(SYS_newfstatat, AT_FDCWD, path, &named, 0) != 0 ||
-             named.st_ino != status->st_ino)) {
-            name.length = length - strlen(DELETED);
-            path[name.length] = '\0';
-            is_unnamed = is_named_by_inode(path, status);
-        }
+        is_unnamed = is_named_by_inode(path, status);
     }
-    if (is_unnamed) {
-        text_add(&name, "-");
-        text_add_number(&name, pid ? incarnation(AT_FDCWD, link.bytes, 0)
-                                   : incarnation(fd, "", AT_EMPTY_PATH));
-    }
+    if (is_unnamed)
+        text_format(path + length, PATH_MAX - length, "-%u",
+                    pid ? incarnation(AT_FDCWD, link, 0) : incarnation(fd, "", AT_EMPTY_PATH));
+}
+
+bool file_describe(int fd, struct stat *status, char path[PATH_MAX])
+{
+    *status = (struct stat){0};
+    if (raw_syscall(SYS_fstat, fd, status) != 0)
+        return false;
+    file_resolve_path(0, fd, status, path);
+    return true;
+}
+
+bool file_describe_named(int folder, const char *name, struct stat *status, char path[PATH_MAX])
+{
+    long fd = open_in(folder, name, O_PATH);
+    if (fd < 0)
+        return false;
+    bool described = file_describe(fd, status, path);
+    raw_syscall(SYS_close, fd);
+    return described;
 }
 
 int32_t environment_rank(char *const *environment)
@@ -114,12 +152,7 @@ int32_t environment_rank(char *const *environment)
 
 void descriptors_close_all_but(int kept)
 {
-    if ((kept == 0 || raw_syscall(SYS_close_range, 0, kept - 1, 0) == 0) &&
-        raw_syscall(SYS_close_range, kept + 1, ~0U, 0) == 0)
-        return;
-    struct rlimit limit = {0}; /* before Linux 5.9 */
-    raw_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, 0, &limit);
-    for (rlim_t fd = 0; fd < limit.rlim_cur; fd++)
-        if (fd != (rlim_t)kept)
-            raw_syscall(SYS_close, fd);
+    for (int fd = 0; fd < kept; fd++)
+        raw_syscall(SYS_close, fd);
+    closefrom(kept + 1);
 }

@@ -1,12 +1,20 @@
-/* What both engines record about an open file. */
+/* Files as the recorder meets them: its own, and the program's. */
 #pragma once
 
 #include "common/trace/format.h"
 
 #include <limits.h>
 #include <stdbool.h>
-#include <stdint.h>
+#include <stddef.h>
 #include <sys/stat.h>
+
+/* As openat from the working folder, with O_CLOEXEC; -EPERM where that is barred. */
+long raw_open(const char *path, int flags);
+
+/* Reads of our own. The counter, if set, keeps them from being taken for the program's. */
+long raw_read(int fd, void *buffer, size_t size);
+long raw_read_file(const char *path, void *buffer, size_t size);
+extern void (*raw_read_counter)(size_t bytes);
 
 /* Regular files and block devices: the ones whose reads are recorded. */
 static inline bool file_is_traced(const struct stat *status)
@@ -39,6 +47,10 @@ bool path_is_libc(const char *path);
 
 /* Fills `path` for a descriptor of process `pid`, or of this thread if that is 0. */
 void file_resolve_path(int pid, int fd, const struct stat *status, char path[PATH_MAX]);
+
+/* The same with the status, for this thread. The second finds a file as openat does. */
+bool file_describe(int fd, struct stat *status, char path[PATH_MAX]);
+bool file_describe_named(int folder, const char *name, struct stat *status, char path[PATH_MAX]);
 
 /* The MPI or Slurm rank that an environment gives, or -1. */
 int32_t environment_rank(char *const *environment);

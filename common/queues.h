@@ -6,6 +6,7 @@
 
 /* How an engine reaches the process that makes the call. */
 struct queue_host {
+    struct queues *queues;
     void *context;
     bool (*copy_in)(void *context, void *to, uintptr_t from, size_t size);
     /* The file's id, or 0 if its reads are not recorded. Gives its size and current offset. */
@@ -17,6 +18,7 @@ struct queue_host {
     void (*closed)(void *context, int fd);
     /* The ring entry at this address is that many from the first that may be submitted. */
     void (*submitting)(void *context, uintptr_t entry, uint32_t ordinal);
+    void (*stop_guarding)(const char *why);
 };
 
 /* One per address space; starts zeroed. */
@@ -26,19 +28,12 @@ struct queues {
     struct ring *rings;
 };
 
-/* Carries one call from queues_before to queues_after. */
-struct queue_call {
-    long number;
-    long arguments[6];
-};
-
 /* Call these around each system call of the role SYSCALL_QUEUE. */
-void queues_before(struct queues *queues, const struct queue_host *host, struct queue_call *call);
-void queues_after(struct queues *queues, const struct queue_host *host, struct queue_call *call,
-                  long result);
+void queues_before(const struct queue_host *host, long number, const long arguments[6]);
+void queues_after(const struct queue_host *host, long number, const long arguments[6], long result);
 
 /* The process is about to exit or exec: records the reads that are still under way. */
-void queues_flush(struct queues *queues, const struct queue_host *host);
+void queues_flush(const struct queue_host *host);
 
 /* The process mapped part of descriptor `fd`, which may be a ring, at `address`. */
 void queues_mapped(struct queues *queues, int fd, uint64_t offset, uintptr_t address);

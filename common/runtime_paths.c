@@ -53,7 +53,6 @@ static const char *const SHARED_MEMORY_PREFIXES[] = {
 
 /* What libc maps for itself in most programs. */
 static const char *const LOCALE_PARTS[] = {"/share/locale/", "/lib/locale/", "/lib/gconv/"};
-static const char *const LOCALE_SUFFIXES[] = {"/gconv-modules.cache"};
 
 static const char *const PARTS[] = {
     "/__pycache__/",   "/share/zoneinfo/", "/share/terminfo/",       "/lib/jvm/",
@@ -77,12 +76,7 @@ static const char *const INSTALLED_SUFFIXES[] = {".py",  ".pth", ".zip",  ".js",
 /* Data formats are never runtime files, wherever a package keeps its samples. */
 static const char *const DATA_SUFFIXES[] = {".h5", ".hdf5", ".he5", ".nc", ".nc4", ".nwb", ".npy"};
 
-static bool starts_with(const char *path, const char *prefix)
-{
-    return text_after(path, prefix) != NULL;
-}
-
-static bool matches_any(const char *path, bool (*matches)(const char *, const char *),
+static bool matches_any(const char *path, const char *(*matches)(const char *, const char *),
                         const char *const *patterns, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -98,7 +92,7 @@ static bool is_library(const char *path)
     const char *end = path + strlen(path);
     while (end > path && (end[-1] == '.' || (end[-1] >= '0' && end[-1] <= '9')))
         end--;
-    return end - path >= 3 && starts_with(end - 3, ".so") && (!*end || *end == '.');
+    return end - path >= 3 && text_after(end - 3, ".so") && (!*end || *end == '.');
 }
 
 /* NAME-TIME.events, or NUMBER.sites. Both numbers are long. */
@@ -107,44 +101,40 @@ bool path_is_trace_part(const char *path)
     enum {
         FEWEST_DIGITS = 12
     };
-    const char *name = path_base_name(path), *end = name + strlen(name);
-    bool is_cache = text_ends_with(name, TRACE_SITES_SUFFIX);
-    if (!is_cache && !text_ends_with(name, TRACE_FILE_SUFFIX))
-        return false;
-    const char *first = end -= strlen(is_cache ? TRACE_SITES_SUFFIX : TRACE_FILE_SUFFIX);
-    while (first > name && first[-1] >= '0' && first[-1] <= '9')
+    const char *name = path_base_name(path), *cache = text_ending(name, TRACE_SITES_SUFFIX);
+    const char *end = cache ? cache : text_ending(name, TRACE_FILE_SUFFIX), *first = end;
+    while (end && first > name && first[-1] >= '0' && first[-1] <= '9')
         first--;
-    if (end - first < FEWEST_DIGITS)
+    if (!end || end - first < FEWEST_DIGITS)
         return false;
     /* The pid comes before the time. */
-    return is_cache ? first == name
-                    : first - name > 2 && first[-1] == '-' && first[-2] >= '0' && first[-2] <= '9';
+    return cache ? first == name
+                 : first - name > 2 && first[-1] == '-' && first[-2] >= '0' && first[-2] <= '9';
 }
 
 static bool is_unsafe_to_guard(const char *path)
 {
-    return MATCHES_ANY(path, starts_with, KERNEL_PREFIXES) || path_is_trace_part(path);
+    return MATCHES_ANY(path, text_after, KERNEL_PREFIXES) || path_is_trace_part(path);
 }
 
 bool path_is_runtime(const char *path)
 {
-    if (MATCHES_ANY(path, starts_with, SHARED_MEMORY_PREFIXES))
+    if (MATCHES_ANY(path, text_after, SHARED_MEMORY_PREFIXES))
         return true;
-    if (MATCHES_ANY(path, text_ends_with, DATA_SUFFIXES))
+    if (MATCHES_ANY(path, text_ending, DATA_SUFFIXES))
         return false;
-    return MATCHES_ANY(path, starts_with, PREFIXES) || is_unsafe_to_guard(path) ||
-           MATCHES_ANY(path, text_ends_with, SUFFIXES) || is_library(path) ||
-           MATCHES_ANY(path, text_contains, PARTS) ||
-           MATCHES_ANY(path, text_contains, LOCALE_PARTS) ||
-           (MATCHES_ANY(path, text_ends_with, INSTALLED_SUFFIXES) &&
-            MATCHES_ANY(path, text_contains, INSTALLED_PARTS));
+    return MATCHES_ANY(path, text_after, PREFIXES) || is_unsafe_to_guard(path) ||
+           MATCHES_ANY(path, text_ending, SUFFIXES) || is_library(path) ||
+           MATCHES_ANY(path, text_past, PARTS) || MATCHES_ANY(path, text_past, LOCALE_PARTS) ||
+           (MATCHES_ANY(path, text_ending, INSTALLED_SUFFIXES) &&
+            MATCHES_ANY(path, text_past, INSTALLED_PARTS));
 }
 
 /* libc's fnmatch may allocate and reads the locale. This one errs towards a match: a list in
  * brackets stands for any text, and a question mark too, as a character may be several bytes. */
-static bool line_matches(const char *glob, const char *text)
+static bool line_matches(const char *glob, const char *text, bool from_start)
 {
-    const char *after_star = NULL, *retry = NULL;
+    const char *after_star = from_start ? NULL : glob, *retry = text;
     for (;;) {
         if (*glob == '*' || *glob == '?' || *glob == '[') {
             if (*glob == '[')
@@ -176,7 +166,9 @@ static bool is_asked_for(const char *path)
         bool has_slash = false;
         for (end = glob; *end && *end != '\n'; end++)
             has_slash |= *end == '/';
-        if (line_matches(glob, has_slash ? path : path_base_name(path)))
+        if (text_after(glob, "./"))
+            glob++;
+        if (line_matches(glob, has_slash ? path : path_base_name(path), !has_slash))
             return !is_unsafe_to_guard(path);
     }
     return false;
@@ -193,8 +185,7 @@ enum trace_unwatched path_why_left_alone(const char *path)
         return TRACE_UNWATCHED_UNSAFE;
     if (is_library(path) || strcmp(path, LOADER_CACHE) == 0)
         return TRACE_UNWATCHED_LIBRARY;
-    return MATCHES_ANY(path, text_contains, LOCALE_PARTS) ||
-                   MATCHES_ANY(path, text_ends_with, LOCALE_SUFFIXES)
+    return MATCHES_ANY(path, text_past, LOCALE_PARTS) || text_ending(path, "/gconv-modules.cache")
                ? TRACE_UNWATCHED_LOCALE
                : TRACE_UNWATCHED_RUNTIME;
 }
@@ -207,11 +198,11 @@ bool mapping_is_left_alone(const char *path, int protection, int flags, enum tra
     else if (protection & PROT_EXEC)
         *why = is_library(path) ? TRACE_UNWATCHED_LIBRARY : TRACE_UNWATCHED_EXECUTABLE;
     else if (flags & MAP_SHARED && protection & PROT_WRITE && !is_asked_for(path) &&
-             MATCHES_ANY(path, text_ends_with, LOCK_SUFFIXES))
+             MATCHES_ANY(path, text_ending, LOCK_SUFFIXES))
         *why = TRACE_UNWATCHED_LOCK;
     /* A package's sources are read, so what it maps is a model or a table. */
     else if (path_is_left_alone(path) &&
-             (is_library(path) || !MATCHES_ANY(path, text_contains, INSTALLED_PARTS)))
+             (is_library(path) || !MATCHES_ANY(path, text_past, INSTALLED_PARTS)))
         *why = path_why_left_alone(path);
     else
         return false;
@@ -226,5 +217,5 @@ bool path_is_libc(const char *path)
         "libc.so",    "libc-2.",    "libpthread.so", "libpthread-2.", "librt.so",
         "librt-2.",   "ld-linux",   "ld-2.",         "ld-musl",       "libc.musl",
         "libasan.so", "libtsan.so", "libclang_rt."};
-    return MATCHES_ANY(path_base_name(path), starts_with, NAMES);
+    return MATCHES_ANY(path_base_name(path), text_after, NAMES);
 }

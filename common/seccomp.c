@@ -1,20 +1,9 @@
 #include "common/seccomp.h"
 
-#include "arch/syscall.h"
-
-#include <errno.h>
-#include <fcntl.h>
 #include <linux/filter.h>
 #include <string.h>
 
 unsigned barred_uses;
-
-long raw_open(const char *path, int flags)
-{
-    return barred_uses & USE_OPENING
-               ? -EPERM
-               : raw_syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, 0600);
-}
 
 static enum verdict verdict_of(uint32_t result)
 {

@@ -42,6 +42,3 @@ enum shim_use {
 
 /* Those that this process has forbidden itself. */
 extern unsigned barred_uses;
-
-/* As openat from the working folder, with O_CLOEXEC; -EPERM where that is barred. */
-long raw_open(const char *path, int flags);

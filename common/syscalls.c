@@ -150,13 +150,12 @@ bool syscall_hides_reads(long number, const long arguments[6])
 const char *syscall_explain_hidden_reads(long number, const long arguments[6],
                                          char buffer[HIDDEN_READS_SENTENCE_SIZE])
 {
-    struct text text = text_in(buffer, HIDDEN_READS_SENTENCE_SIZE);
-    text_add(&text, number == SYS_ioctl ? "ioctl " : "system call ");
-    text_add_number(&text, number == SYS_ioctl ? (uint32_t)arguments[1] : number);
-    text_add(&text,
-             is_unknown(number)
-                 ? " is newer than this readscope, and may have read a file; update readscope"
-                 : " had the kernel clone, compare or read a file, and those bytes are not "
-                   "counted; have the program read them itself, as cp --reflink=never does");
+    text_format(buffer, HIDDEN_READS_SENTENCE_SIZE, "%s %lu %s",
+                number == SYS_ioctl ? "ioctl" : "system call",
+                number == SYS_ioctl ? (uint32_t)arguments[1] : number,
+                is_unknown(number)
+                    ? "is newer than this readscope, and may have read a file; update readscope"
+                    : "had the kernel clone, compare or read a file, and those bytes are not "
+                      "counted; have the program read them itself, as cp --reflink=never does");
     return buffer;
 }

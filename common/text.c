@@ -1,39 +1,42 @@
 #include "common/text.h"
 
+#include <stdarg.h>
 #include <string.h>
 
-struct text text_in(char *buffer, size_t capacity)
+/* Writes backwards from `end`, and returns the first digit. */
+static const char *in_decimal(uint64_t number, char *end)
 {
-    buffer[0] = '\0';
-    return (struct text){.bytes = buffer, .capacity = capacity};
+    *--end = '\0';
+    do
+        *--end = '0' + number % 10;
+    while (number /= 10);
+    return end;
 }
 
-void text_add_bytes(struct text *text, const char *bytes, size_t count)
+size_t text_format(char *buffer, size_t capacity, const char *format, ...)
 {
-    size_t room = text->capacity - 1 - text->length;
-    if (count > room) {
-        count = room;
-        text->overflowed = true;
+    size_t length = 0;
+    va_list values;
+    va_start(values, format);
+    for (; *format; format++) {
+        char own[sizeof LARGEST_NUMBER] = {*format};
+        const char *piece = own;
+        if (*format == '%') {
+            bool is_long = *++format == 'l';
+            format += is_long;
+            if (*format == 's')
+                piece = va_arg(values, const char *);
+            else
+                piece = in_decimal(is_long ? va_arg(values, uint64_t) : va_arg(values, unsigned),
+                                   own + sizeof own);
+        }
+        for (; *piece; piece++, length++)
+            if (length < capacity)
+                buffer[length] = *piece;
     }
-    memcpy(text->bytes + text->length, bytes, count);
-    text->length += count;
-    text->bytes[text->length] = '\0';
-}
-
-void text_add(struct text *text, const char *string)
-{
-    text_add_bytes(text, string, strlen(string));
-}
-
-void text_add_number(struct text *text, uint64_t number)
-{
-    char digits[20];
-    size_t first = sizeof digits;
-    do {
-        digits[--first] = '0' + number % 10;
-        number /= 10;
-    } while (number);
-    text_add_bytes(text, digits + first, sizeof digits - first);
+    va_end(values);
+    buffer[length < capacity ? length : capacity - 1] = '\0';
+    return length;
 }
 
 const char *text_after(const char *string, const char *prefix)
@@ -44,18 +47,19 @@ const char *text_after(const char *string, const char *prefix)
     return string;
 }
 
-bool text_ends_with(const char *string, const char *suffix)
+const char *text_ending(const char *string, const char *suffix)
 {
     size_t length = strlen(string), suffix_length = strlen(suffix);
-    return length >= suffix_length && text_after(string + length - suffix_length, suffix);
+    const char *start = string + (length > suffix_length ? length - suffix_length : 0);
+    return text_after(start, suffix) ? start : NULL;
 }
 
-bool text_contains(const char *string, const char *part)
+const char *text_past(const char *string, const char *part)
 {
-    for (; *string; string++)
-        if (*string == *part && text_after(string, part))
-            return true;
-    return false;
+    for (const char *rest; *string; string++)
+        if (*string == *part && (rest = text_after(string, part)))
+            return rest;
+    return NULL;
 }
 
 uint64_t text_hash(uint64_t seed, const char *string)

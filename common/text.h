@@ -1,27 +1,24 @@
-/* Builds a string in a fixed buffer without libc's formatting, which may allocate or lock. */
+/* Strings without libc's functions, which may allocate, lock or use vector registers. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* Always terminated. What does not fit is dropped and sets `overflowed`. */
-struct text {
-    char *bytes;
-    size_t capacity;
-    size_t length;
-    bool overflowed;
-};
+#define LARGEST_NUMBER "18446744073709551615"
 
-struct text text_in(char *buffer, size_t capacity);
-void text_add_bytes(struct text *text, const char *bytes, size_t count);
-void text_add(struct text *text, const char *string);
-void text_add_number(struct text *text, uint64_t number);
+/* As snprintf, with only %s, %u and %lu. */
+__attribute__((format(printf, 3, 4))) size_t text_format(char *buffer, size_t capacity,
+                                                         const char *format, ...);
 
 /* Returns what follows `prefix`, or NULL if `string` does not start with it. */
 const char *text_after(const char *string, const char *prefix);
-bool text_ends_with(const char *string, const char *suffix);
-bool text_contains(const char *string, const char *part);
+
+/* Returns where `suffix` starts, or NULL if `string` does not end with it. */
+const char *text_ending(const char *string, const char *suffix);
+
+/* Returns what follows the first `part` in `string`, or NULL. */
+const char *text_past(const char *string, const char *part);
 
 /* Not for secrets. `seed` may be another text's hash. */
 uint64_t text_hash(uint64_t seed, const char *string);

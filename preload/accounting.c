@@ -14,30 +14,18 @@
 static int64_t process_lead;
 static long faults_of_children;
 
-long accounting_own_read(int fd, void *buffer, size_t size)
+void accounting_own_read(size_t bytes)
 {
-    long result = raw_syscall(SYS_read, fd, buffer, size);
     struct thread *thread = thread_current();
-    if (thread && result > 0)
-        thread->bytes_counted += result;
-    return result;
-}
-
-long accounting_own_file(const char *path, char *text, size_t capacity)
-{
-    long fd = raw_open(path, O_RDONLY);
-    long size = fd < 0 ? fd : accounting_own_read(fd, text, capacity - 1);
-    if (fd >= 0)
-        raw_syscall(SYS_close, fd);
-    text[size > 0 ? size : 0] = '\0';
-    return size;
+    if (thread)
+        thread->bytes_counted += bytes;
 }
 
 /* Includes this very read, as our own count then does. */
 static int64_t kernel_count(const char *path)
 {
-    char content[32];
-    long size = accounting_own_file(path, content, sizeof content);
+    char content[32] = {0};
+    long size = raw_read_file(path, content, sizeof content - 1);
     const char *number = text_after(content, "rchar: ");
     uint64_t count = 0;
     if (!number || !text_parse_number(number, &count))

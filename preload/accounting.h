@@ -14,10 +14,7 @@ void accounting_in_child(void);
 void accounting_check(struct thread *thread);
 
 /* A read by the shim itself. */
-long accounting_own_read(int fd, void *buffer, size_t size);
-
-/* The start of a file, as a string. */
-long accounting_own_file(const char *path, char *text, size_t capacity);
+void accounting_own_read(size_t bytes);
 
 /* A read is counted in full before it is made, so that a check never finds the kernel ahead. */
 static inline uint64_t accounting_expect(struct thread *thread, const struct syscall_info *info,

@@ -53,15 +53,15 @@ static char *without_shim(const char *list, uint64_t added)
     if (!buffer)
         return NULL;
 
-    struct text kept = text_in(buffer, capacity);
-    text_add(&kept, PRELOAD);
+    char *end = buffer + text_format(buffer, capacity, PRELOAD);
     bool any = false;
     for (const char *entry = list; entries > added; entries--) {
         size_t length = 0;
         while (entry[length] && !is_separator(entry[length]))
             length++;
         if (!names_shim(entry, length)) {
-            text_add_bytes(&kept, entry - any, length + any);
+            memcpy(end, entry - any, length + any);
+            end += length + any;
             any = true;
         }
         entry += length + 1;
@@ -91,50 +91,49 @@ void environment_hide_shim(char **environment)
 
 struct builder {
     char **next;
-    struct text text;
+    char *text, *end;
 };
 
-static struct text *start_variable(struct builder *builder, const char *name)
+/* Leaves out a setting that has no value. */
+static void add_setting(struct builder *builder, const char *name, const char *value)
 {
-    builder->text.length += builder->text.length != 0; /* steps over the last one's terminator */
-    *builder->next++ = builder->text.bytes + builder->text.length;
-    text_add(&builder->text, name);
-    text_add(&builder->text, "=");
-    return &builder->text;
+    if (!*value)
+        return;
+    *builder->next++ = builder->text;
+    builder->text +=
+        text_format(builder->text, builder->end - builder->text, "%s=%s", name, value) + 1;
 }
 
-static void add_preload(struct builder *builder, uintptr_t program_variable)
+static void add_number(struct builder *builder, const char *name, uint64_t number)
 {
-    struct text *text = start_variable(builder, "LD_PRELOAD");
-    if (program_variable &&
-        host_copy_string_in(text->bytes + text->length, program_variable + strlen(PRELOAD),
-                            LONGEST_VARIABLE)) {
-        text->length += strlen(text->bytes + text->length);
-        text_add(text, ":");
-    }
-    text_add(text, session.library);
+    char digits[sizeof LARGEST_NUMBER];
+    text_format(digits, sizeof digits, "%lu", number);
+    add_setting(builder, name, number ? digits : "");
 }
 
 static void add_settings(struct builder *builder, struct process_view *process)
 {
-    text_add(start_variable(builder, ENV_OUTPUT), session.folder);
-    text_add(start_variable(builder, ENV_LOADS), load_mode_name(session.load_mode));
-    if (session.whole_stacks)
-        text_add(start_variable(builder, ENV_STACKS), "1");
-    if (session.buffer_threshold)
-        text_add_number(start_variable(builder, ENV_BUFFERS), session.buffer_threshold);
-    if (session.deadline_ns != UINT64_MAX)
-        text_add_number(start_variable(builder, ENV_DEADLINE), session.deadline_ns);
-    if (watched_globs[0])
-        text_add(start_variable(builder, ENV_WATCH), watched_globs);
-    if (session.sandbox_bars)
-        text_add_number(start_variable(builder, ENV_BARRED), session.sandbox_bars);
-    if (session.origin)
-        text_add_number(start_variable(builder, ENV_ORIGIN), session.origin);
+    add_setting(builder, ENV_OUTPUT, session.folder);
+    add_setting(builder, ENV_LOADS, load_mode_name(session.load_mode));
+    add_setting(builder, ENV_WATCH, watched_globs);
+    add_number(builder, ENV_STACKS, session.whole_stacks);
+    add_number(builder, ENV_BUFFERS, session.buffer_threshold);
+    add_number(builder, ENV_DEADLINE, session.deadline_ns == UINT64_MAX ? 0 : session.deadline_ns);
+    add_number(builder, ENV_BARRED, session.sandbox_bars);
+    add_number(builder, ENV_ORIGIN, session.origin);
     lock_acquire(&process->phase_lock);
-    if (process->phase)
-        text_add(start_variable(builder, ENV_PHASE), process->phase_name);
+    add_setting(builder, ENV_PHASE, process->phase_name);
     lock_release(&process->phase_lock);
+}
+
+/* The shim follows what the program preloads. */
+static char *make_preload(char *text, uintptr_t program_variable)
+{
+    bool has_own =
+        program_variable && host_copy_string_in(text, program_variable, LONGEST_VARIABLE);
+    text_format(text + (has_own ? strlen(text) : 0), sizeof PRELOAD + PATH_MAX,
+                has_own ? ":%s" : PRELOAD "%s", session.library);
+    return text;
 }
 
 static bool count_variables(uintptr_t given, size_t *count)
@@ -185,20 +184,19 @@ enum environment_outcome environment_for_exec(struct thread *thread, uintptr_t g
     thread->exec_environment.size = size;
 
     /* Ours come first: the shim reads the first of a name, and drops them all. */
-    struct builder builder = {list, text_in((char *)list + list_size, TEXT_SIZE)};
+    struct builder builder = {list, (char *)list + list_size, (char *)list + list_size + TEXT_SIZE};
     add_settings(&builder, thread->process);
     char **copied = builder.next, **preload = copied + count;
     if (!host_copy_in(copied, given, count * sizeof *copied))
         return ENVIRONMENT_UNREADABLE;
     bool has_output = false;
     for (size_t i = 0; i < count; i++) {
-        has_output |= names_another_trace(copied[i], (char *)list + list_size + TEXT_SIZE);
+        has_output |= names_another_trace(copied[i], builder.end);
         if (variable_starts_with(copied[i], PRELOAD))
             preload = &copied[i]; /* the loader takes the last */
     }
     if (has_output && *preload)
         return ENVIRONMENT_HAS_OWN_TRACE;
-    builder.next = preload;
-    add_preload(&builder, (uintptr_t)*preload);
+    *preload = make_preload(builder.text, (uintptr_t)*preload);
     return ENVIRONMENT_READY;
 }

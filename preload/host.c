@@ -182,9 +182,10 @@ void host_start(void)
         .stream = stream,
         .time_ns = time_ns,
         .stack_of_load = stack_of_load,
-        .read = accounting_own_read,
+        .read = raw_read,
         .size_trusted_ns = 100 * 1000 * 1000,
     };
     guard_host = &HOST;
+    raw_read_counter = accounting_own_read;
     vector_saving = vector_saving_here();
 }

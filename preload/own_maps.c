@@ -1,8 +1,5 @@
 /* What the kernel says of this process's mappings. */
 #include "common/raw_memory.h"
-#include "common/seccomp.h"
-#include "common/text.h"
-#include "preload/accounting.h"
 #include "preload/host.h"
 
 #include <fcntl.h>
@@ -26,8 +23,8 @@ static bool line_holds(const char *line, uintptr_t address, struct kernel_mappin
         return false;
     mapping->protection = (rights[0] == 'r' ? PROT_READ : 0) | (rights[1] == 'w' ? PROT_WRITE : 0) |
                           (rights[2] == 'x' ? PROT_EXEC : 0);
-    mapping->has_file = text_contains(rights, " /");
-    mapping->is_main_stack = text_ends_with(line, " [stack]");
+    mapping->has_file = text_past(rights, " /");
+    mapping->is_main_stack = text_ending(line, " [stack]");
     return true;
 }
 
@@ -36,7 +33,7 @@ static bool search(long fd, uintptr_t address, struct kernel_mapping *mapping)
     static char block[SMALLEST_PAGE_SIZE];
     char line[KEPT_OF_LINE] = "";
     size_t length = 0;
-    for (long got; (got = accounting_own_read(fd, block, sizeof block)) > 0;) {
+    for (long got; (got = raw_read(fd, block, sizeof block)) > 0;) {
         for (long i = 0; i < got; i++) {
             if (block[i] != '\n') {
                 if (length < sizeof line - 1)

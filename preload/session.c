@@ -18,14 +18,10 @@ struct session session;
 /* The program's standard error is its own, so this is only for a trace that cannot start. */
 static void complain(const char *subject, const char *problem)
 {
-    char buffer[PATH_MAX + 200];
-    struct text message = text_in(buffer, sizeof buffer);
-    text_add(&message, "readscope: ");
-    text_add(&message, subject);
-    text_add(&message, ": ");
-    text_add(&message, problem);
-    text_add(&message, "; this program runs untraced\n");
-    raw_syscall(SYS_write, 2, message.bytes, message.length);
+    char message[PATH_MAX + 200];
+    text_format(message, sizeof message, "readscope: %s: %s; this program runs untraced\n", subject,
+                problem);
+    raw_syscall(SYS_write, 2, message, strlen(message));
 }
 
 static const char *describe_error(int error)
@@ -78,14 +74,13 @@ static bool read_settings(char *const *environment, const char *output)
     session.whole_stacks = stacks;
     barred_uses = session.sandbox_bars;
     const char *globs = environment_get(environment, ENV_WATCH);
-    struct text watched = text_in(watched_globs, sizeof watched_globs);
-    text_add(&watched, globs ? globs : "");
+    text_format(watched_globs, sizeof watched_globs, "%s", globs ? globs : "");
     return valid;
 }
 
 static int open_file(uint32_t parent_pid, bool forked)
 {
-    struct trace_identity identity = {
+    struct trace_file_header identity = {
         .pid = main_process.pid,
         .parent_pid = parent_pid,
         .rank = session.rank,
@@ -95,9 +90,9 @@ static int open_file(uint32_t parent_pid, bool forked)
         .buffer_threshold = session.buffer_threshold,
         .origin = session.origin,
         .deadline_ns = session.deadline_ns == UINT64_MAX ? 0 : session.deadline_ns,
-        .forked_from = forked ? &session.writer : NULL,
         .start_phase = main_process.phase};
-    return trace_writer_open(&session.writer, session.folder, &identity);
+    return trace_writer_open(&session.writer, session.folder, &identity,
+                             forked ? &session.writer : NULL);
 }
 
 bool session_start(char **environment)

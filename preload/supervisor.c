@@ -1,7 +1,6 @@
 #include "preload/supervisor.h"
 
 #include "common/settings.h"
-#include "preload/accounting.h"
 #include "preload/host.h"
 #include "preload/session.h"
 #include "tracer/loads/guards/guards.h"
@@ -26,19 +25,14 @@ void supervisor_start(void)
 static void look_for_debugger(void *unused)
 {
     (void)unused;
-    char text[512], path_buffer[32];
-    const char *digits = NULL;
+    char text[512] = {0}, path[32];
     uint64_t tracer = 0;
-    accounting_own_file("/proc/self/status", text, sizeof text);
-    for (const char *at = text; *at && !digits; at++)
-        digits = text_after(at, "\nTracerPid:\t");
+    raw_read_file("/proc/self/status", text, sizeof text - 1);
+    const char *digits = text_past(text, "\nTracerPid:\t");
     if (!digits || !text_parse_number(digits, &tracer) || !tracer)
         return;
-    struct text path = text_in(path_buffer, sizeof path_buffer);
-    text_add(&path, "/proc/");
-    text_add_number(&path, tracer);
-    text_add(&path, "/comm");
-    accounting_own_file(path.bytes, text, sizeof text);
+    text_format(path, sizeof path, "/proc/%lu/comm", tracer);
+    raw_read_file(path, text, sizeof text - 1);
     if (!text_after(text, "strace") && !text_after(text, "readscope"))
         stop_reason = UNGUARDED_UNDER("a debugger such as gdb");
 }

@@ -13,15 +13,15 @@ bool journal_open(struct journal *journal, const struct engine_settings *setting
                   struct record_sampler sampler, char *const *command, GError **error)
 {
     *journal = (struct journal){.sampler = sampler, .deadline_ns = settings->deadline_ns};
-    const struct trace_identity identity = {.pid = getpid(),
-                                            .parent_pid = getppid(),
-                                            .rank = environment_rank(environ),
-                                            .role = TRACE_ROLE_RECORDER,
-                                            .load_mode = settings->load_mode,
-                                            .has_stacks = settings->stacks,
-                                            .buffer_threshold = settings->buffer_threshold,
-                                            .origin = settings->origin};
-    int cause = -trace_writer_open(&journal->writer, settings->folder, &identity);
+    const struct trace_file_header identity = {.pid = getpid(),
+                                               .parent_pid = getppid(),
+                                               .rank = environment_rank(environ),
+                                               .role = TRACE_ROLE_RECORDER,
+                                               .load_mode = settings->load_mode,
+                                               .has_stacks = settings->stacks,
+                                               .buffer_threshold = settings->buffer_threshold,
+                                               .origin = settings->origin};
+    int cause = -trace_writer_open(&journal->writer, settings->folder, &identity, NULL);
     if (cause)
         return fail(error, "%s: cannot write a trace there: %s", settings->folder,
                     g_strerror(cause));

@@ -31,13 +31,13 @@ static bool check_target(const struct arguments *arguments, GError **error)
 
 static bool watch_globs(const char *const *globs)
 {
-    struct text list = {watched_globs, sizeof watched_globs, strlen(watched_globs), false};
     for (; *globs; globs++) {
         g_autofree char *line = g_strdelimit(g_strdup(*globs), "\n", '?');
-        text_add(&list, line);
-        text_add(&list, "\n");
+        g_strlcat(watched_globs, line, sizeof watched_globs);
+        if (g_strlcat(watched_globs, "\n", sizeof watched_globs) >= sizeof watched_globs)
+            return false;
     }
-    return !list.overflowed;
+    return true;
 }
 
 static bool read_options(const struct arguments *arguments, struct record_options *options,

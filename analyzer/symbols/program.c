@@ -71,7 +71,7 @@ static void meet_interpreter(void *program, char path[PATH_MAX], char *arguments
 struct program *program_inspect(const char *path)
 {
     struct program *program = g_new0(struct program, 1);
-    const struct executable_host host = {program, NULL, meet_interpreter, .thorough = true};
+    const struct executable_host host = {program, meet_interpreter, .thorough = true};
     g_strlcpy(program->executable, path, PATH_MAX);
     executable_inspect(&host, AT_FDCWD, program->executable, &program->file);
     require_interpreter(program, program->file.loader);

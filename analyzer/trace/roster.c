@@ -29,8 +29,7 @@ GHashTable *roster_read(int manifest)
 static char *original_name(const struct image *image)
 {
     char buffer[TRACE_NAME_SIZE];
-    struct text name = text_in(buffer, sizeof buffer);
-    trace_file_name(&name, &image->header);
+    trace_file_name(buffer, &image->header);
     return g_strdup(buffer);
 }
 

@@ -14,6 +14,7 @@ enum shape_kind {
     SHAPE_IOVECS,     /* as many as argument `count` says */
     SHAPE_MESSAGE,    /* a msghdr */
     SHAPE_MESSAGES,   /* mmsghdrs, as many as argument `count` says */
+    SHAPE_ANY,        /* each argument may be a pointer */
     SHAPE_WITH_LENGTH /* argument `count` points to its length, which the kernel updates */
 };
 
@@ -23,12 +24,6 @@ struct shape {
     uint8_t use;
     uint8_t count;
     uint16_t size;
-};
-
-struct walker {
-    const struct call_walk *walk;
-    bool after;
-    long result;
 };
 
 /* Calls that are newer than some of the headers that this is built with. */
@@ -52,11 +47,13 @@ enum {
 
 struct call_shapes {
     struct shape shapes[MOST_SHAPES];
-    void (*walk_rest)(const struct walker *); /* for pointers that depend on a command */
     bool opaque;
 };
 
 extern const struct call_shapes call_shapes[FIRST_UNKNOWN_CALL];
+
+/* For the pointers that no shape describes. */
+extern void (*const call_walkers[FIRST_UNKNOWN_CALL])(const struct call_walk *);
 
 /* Where a pointer was found; see struct call_buffer. */
 struct origin {
@@ -65,42 +62,19 @@ struct origin {
 };
 
 /* Visits one buffer, unless it is empty or the finished call cannot have used it. */
-bool walk_buffer(const struct walker *walker, struct origin origin, uintptr_t address, size_t size,
+bool walk_buffer(const struct call_walk *walk, struct origin origin, uintptr_t address, size_t size,
                  uint8_t use);
-bool walk_argument(const struct walker *walker, int argument, size_t size, uint8_t use);
-void walk_shape(const struct walker *walker, struct shape shape);
+bool walk_argument(const struct call_walk *walk, int argument, size_t size, uint8_t use);
+void walk_shape(const struct call_walk *walk, struct shape shape);
 
 /* `budget` is how many of their bytes were used. */
-void walk_iovecs(const struct walker *walker, struct origin origin, uintptr_t address, size_t count,
-                 uint8_t use, size_t budget);
-
-static inline bool walk_fetch(const struct walker *walker, void *to, uintptr_t from, size_t size)
-{
-    return walker->walk->copy_in(to, from, size);
-}
+void walk_iovecs(const struct call_walk *walk, struct origin origin, uintptr_t address,
+                 size_t count, uint8_t use, size_t budget);
 
 /* How many bytes or elements the call used; before it, as many as there are. */
-static inline size_t walk_budget(const struct walker *walker)
+static inline size_t walk_budget(const struct call_walk *walk)
 {
-    if (!walker->after)
+    if (!walk->after)
         return SIZE_MAX;
-    return walker->result > 0 ? walker->result : 0;
+    return walk->result > 0 ? walk->result : 0;
 }
-
-void walk_unknown(const struct walker *walker);
-void walk_ioctl(const struct walker *walker);
-void walk_fcntl(const struct walker *walker);
-void walk_prctl(const struct walker *walker);
-void walk_futex(const struct walker *walker);
-void walk_futex_waitv(const struct walker *walker);
-void walk_setsockopt(const struct walker *walker);
-void walk_seccomp(const struct walker *walker);
-void walk_mask_pack(const struct walker *walker);
-void walk_move_pages(const struct walker *walker);
-void walk_mincore(const struct walker *walker);
-void walk_msgsnd(const struct walker *walker);
-void walk_msgrcv(const struct walker *walker);
-void walk_vmsplice(const struct walker *walker);
-void walk_process_vm(const struct walker *walker);
-void walk_io_uring_register(const struct walker *walker);
-void walk_io_submit(const struct walker *walker);

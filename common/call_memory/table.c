@@ -1,4 +1,5 @@
-/* What the arguments of each system call point to. A call that is not listed has no pointers. */
+/* What the arguments of each system call point to. A call that is listed neither here nor in
+ * commands.c has no pointers. */
 #include "arch/syscall.h"
 #include "common/call_memory/shapes.h"
 
@@ -34,7 +35,7 @@ enum {
 
 /* clang-format off */
 #define USES(...) {.shapes = {__VA_ARGS__}}
-#define UNKNOWN {.walk_rest = walk_unknown, .opaque = true}
+#define UNKNOWN {{{SHAPE_ANY, .use = BOTH | BUFFER_UNSIZED | BUFFER_IN_PLACE}}, .opaque = true}
 #define FIXED(argument, size, use) {SHAPE_FIXED, argument, use, 0, size}
 #define ARRAY(argument, count, size, use) {SHAPE_ARRAY, argument, use, count, size}
 #define INT_ARRAY(argument, count, size, use) {SHAPE_INT_ARRAY, argument, use, count, size}
@@ -73,11 +74,7 @@ const struct call_shapes call_shapes[FIRST_UNKNOWN_CALL] = {
     [SYS_getdents64] = USES(INT_ARRAY(1, 2, 1, OUT | BUFFER_COUNTED)),
     [SYS_getrandom] = USES(FILLS(0, 1, 1)),
     [SYS_getcwd] = USES(FILLS(0, 1, 1)),
-    [SYS_vmsplice] = {.walk_rest = walk_vmsplice},
-    [SYS_process_vm_readv] = {.walk_rest = walk_process_vm},
-    [SYS_process_vm_writev] = {.walk_rest = walk_process_vm},
     [SYS_process_madvise] = USES(ARRAY(1, 2, 16, IN)),
-    [SYS_fcntl] = {.walk_rest = walk_fcntl},
     [SYS_pipe] = USES(FIXED(0, 8, OUT)),
     [SYS_pipe2] = USES(FIXED(0, 8, OUT)),
 
@@ -171,22 +168,19 @@ const struct call_shapes call_shapes[FIRST_UNKNOWN_CALL] = {
     [SYS_recvmmsg] = USES(MESSAGES(1, 2, OUT), FIXED(4, TIME, BOTH)),
     [SYS_socketpair] = USES(FIXED(3, 8, OUT)),
     [SYS_getsockopt] = USES(WITH_LENGTH(3, 4)),
-    [SYS_setsockopt] = {.walk_rest = walk_setsockopt},
 
     /* Waiting */
     [SYS_poll] = USES(INT_ARRAY(0, 1, 8, BOTH)),
     [SYS_ppoll] = USES(INT_ARRAY(0, 1, 8, BOTH), FIXED(2, TIME, BOTH), FIXED(3, MASK, IN)),
     [SYS_select] = USES(FD_SETS, FIXED(4, TIME, BOTH)),
-    [SYS_pselect6] = {.shapes = {FD_SETS, FIXED(4, TIME, BOTH)}, .walk_rest = walk_mask_pack},
+    [SYS_pselect6] = USES(FD_SETS, FIXED(4, TIME, BOTH)),
     [SYS_epoll_ctl] = USES(FIXED(3, EPOLL_EVENT, IN)),
     [SYS_epoll_wait] = USES(EPOLL_EVENTS),
     [SYS_epoll_pwait] = USES(EPOLL_EVENTS, FIXED(4, MASK, IN)),
     [SYS_epoll_pwait2] = USES(EPOLL_EVENTS, FIXED(3, TIME, IN), FIXED(4, MASK, IN)),
-    [SYS_futex] = {.walk_rest = walk_futex},
-    [CALL_FUTEX_WAITV] = {.shapes = {FIXED(3, TIME, IN)}, .walk_rest = walk_futex_waitv},
+    [CALL_FUTEX_WAITV] = USES(FIXED(3, TIME, IN)),
     [CALL_FUTEX_WAKE] = USES(FUTEX_WORD(0)),
     [CALL_FUTEX_WAIT] = USES(FUTEX_WORD(0), FIXED(4, TIME, IN)),
-    [CALL_FUTEX_REQUEUE] = {.walk_rest = walk_futex_waitv},
     [SYS_wait4] = USES(FIXED(1, 4, OUT), FIXED(3, RUSAGE, OUT)),
     [SYS_waitid] = USES(FIXED(2, SIGINFO, OUT), FIXED(4, RUSAGE, OUT)),
 
@@ -253,22 +247,17 @@ const struct call_shapes call_shapes[FIRST_UNKNOWN_CALL] = {
     [SYS_sched_getaffinity] = USES(INT_ARRAY(2, 1, 1, OUT | BUFFER_COUNTED)),
     [SYS_sched_setattr] = USES(UNSIZED(1)),
     [SYS_sched_getattr] = USES(INT_ARRAY(1, 2, 1, OUT)),
-    [SYS_seccomp] = {.walk_rest = walk_seccomp},
     [SYS_syslog] = USES(INT_ARRAY(1, 2, 1, OUT | BUFFER_COUNTED)),
 
     /* Memory */
-    [SYS_mincore] = {.walk_rest = walk_mincore},
     [SYS_get_mempolicy] = USES(FIXED(0, 4, OUT), BITS(1, 2, OUT), PAGE_OF(3)),
     [SYS_set_mempolicy] = USES(BITS(1, 2, IN)),
     [SYS_mbind] = USES(BITS(3, 4, IN)),
     [SYS_migrate_pages] = USES(BITS(2, 1, IN), BITS(3, 1, IN)),
-    [SYS_move_pages] = {.shapes = {ARRAY(3, 1, 4, IN), ARRAY(4, 1, 4, OUT)},
-                        .walk_rest = walk_move_pages},
+    [SYS_move_pages] = USES(ARRAY(3, 1, 4, IN), ARRAY(4, 1, 4, OUT)),
     [CALL_CACHESTAT] = USES(FIXED(1, 16, IN), FIXED(2, 40, OUT)),
 
     /* Queues and semaphores */
-    [SYS_msgsnd] = {.walk_rest = walk_msgsnd},
-    [SYS_msgrcv] = {.walk_rest = walk_msgrcv},
     [SYS_semop] = USES(INT_ARRAY(1, 2, 6, IN)),
     [SYS_semtimedop] = USES(INT_ARRAY(1, 2, 6, IN), FIXED(3, TIME, IN)),
     [SYS_msgctl] = USES(UNSIZED(2)),
@@ -280,18 +269,16 @@ const struct call_shapes call_shapes[FIRST_UNKNOWN_CALL] = {
     [SYS_mq_notify] = USES(FIXED(1, SIGEVENT, IN)),
     [SYS_mq_getsetattr] = USES(FIXED(1, MQ_ATTR, IN), FIXED(2, MQ_ATTR, OUT)),
     [SYS_io_setup] = USES(FIXED(1, 8, BOTH)),
-    [SYS_io_submit] = {.walk_rest = walk_io_submit},
     [SYS_io_cancel] = USES(FIXED(1, 64, KEPT), FIXED(2, IO_EVENT, OUT)),
     [SYS_io_getevents] = USES(FILLS(3, 2, IO_EVENT), FIXED(4, TIME, IN)),
-    [SYS_io_pgetevents] = {.shapes = {FILLS(3, 2, IO_EVENT), FIXED(4, TIME, IN)},
-                           .walk_rest = walk_mask_pack},
+    [SYS_io_pgetevents] = USES(FILLS(3, 2, IO_EVENT), FIXED(4, TIME, IN)),
     [SYS_io_uring_setup] = USES(FIXED(1, 120, BOTH)),
 
     /* Calls that may follow pointers of which nothing is known here */
     [SYS_io_uring_enter] = {.shapes = {ARRAY(4, 5, 1, IN)}, .opaque = true},
-    [SYS_io_uring_register] = {.walk_rest = walk_io_uring_register, .opaque = true},
-    [SYS_ioctl] = {.walk_rest = walk_ioctl, .opaque = true},
-    [SYS_prctl] = {.walk_rest = walk_prctl, .opaque = true},
+    [SYS_io_uring_register] = {.opaque = true},
+    [SYS_ioctl] = {.opaque = true},
+    [SYS_prctl] = {.opaque = true},
     [SYS_arch_prctl] = UNKNOWN,
     [SYS_modify_ldt] = UNKNOWN,
     [SYS_landlock_add_rule] = UNKNOWN,

@@ -44,10 +44,9 @@ static bool read_ring(const struct queue_host *host, uintptr_t context,
            ring->tail < ring->size;
 }
 
-static struct aio_queue *find_or_add(struct queues *queues, const struct queue_host *host,
-                                     uintptr_t context)
+static struct aio_queue *find_or_add(const struct queue_host *host, uintptr_t context)
 {
-    struct aio_queue **link = link_to(queues, context);
+    struct aio_queue **link = link_to(host->queues, context);
     struct completion_ring ring;
     if (!*link && read_ring(host, context, &ring) &&
         (*link = raw_allocate(queue_size(ring.size)))) {
@@ -122,44 +121,37 @@ static bool describe_request(const struct queue_host *host, uintptr_t address,
     return true;
 }
 
-void aio_submitting(struct queues *queues, const struct queue_host *host, uintptr_t context,
-                    long count, uintptr_t requests)
+void aio_submitting(const struct queue_host *host, const long arguments[6])
 {
-    struct aio_queue *queue = find_or_add(queues, host, context);
+    struct aio_queue *queue = find_or_add(host, arguments[0]);
     if (!queue)
         return;
     collect(queue, host);
     /* The kernel accepts no more than the ring has room for. */
-    for (long i = 0; i < count && queue->count < queue->capacity; i++) {
+    for (long i = 0; i < arguments[1] && queue->count < queue->capacity; i++) {
         struct pending_read *pending = &queue->pending[queue->count];
-        if (!QUEUE_COPY_IN(host, pending->request, requests + i * sizeof pending->request))
+        if (!QUEUE_COPY_IN(host, pending->request, arguments[2] + i * sizeof pending->request))
             break;
         queue->count += describe_request(host, pending->request, &pending->read);
     }
 }
 
-void aio_submitted(struct queues *queues, const struct queue_host *host, const long arguments[6],
-                   long accepted)
+void aio_returned(const struct queue_host *host, bool submitted, const long arguments[6],
+                  long result)
 {
-    struct aio_queue *queue = *link_to(queues, arguments[0]);
-    if (!queue) {
-        if (accepted > 0)
-            host->gap(host->context, "the completions of a kernel AIO queue cannot be read");
+    struct aio_queue *queue = *link_to(host->queues, arguments[0]);
+    if (!queue && submitted && result > 0)
+        host->gap(host->context, "the completions of a kernel AIO queue cannot be read");
+    if (!queue)
         return;
-    }
     uintptr_t request;
     struct trace_read refused;
-    for (long i = accepted > 0 ? accepted : 0;
-         i < arguments[1] && QUEUE_COPY_IN(host, request, arguments[2] + i * sizeof request); i++)
+    for (long i = result > 0 ? result : 0;
+         submitted && i < arguments[1] &&
+         QUEUE_COPY_IN(host, request, arguments[2] + i * sizeof request);
+         i++)
         take_pending(queue, request, &refused);
     collect(queue, host);
-}
-
-void aio_collect(struct queues *queues, const struct queue_host *host, uintptr_t context)
-{
-    struct aio_queue *queue = *link_to(queues, context);
-    if (queue)
-        collect(queue, host);
 }
 
 static void flush(struct aio_queue *queue, const struct queue_host *host)
@@ -177,18 +169,18 @@ static void remove_queue(struct aio_queue **link)
     raw_free(queue, queue_size(queue->capacity));
 }
 
-void aio_destroying(struct queues *queues, const struct queue_host *host, uintptr_t context)
+void aio_destroying(const struct queue_host *host, uintptr_t context)
 {
-    struct aio_queue **link = link_to(queues, context);
+    struct aio_queue **link = link_to(host->queues, context);
     if (*link) {
         flush(*link, host);
         remove_queue(link);
     }
 }
 
-void aio_flush(struct queues *queues, const struct queue_host *host)
+void aio_flush(const struct queue_host *host)
 {
-    for (struct aio_queue *queue = queues->aio_queues; queue; queue = queue->next)
+    for (struct aio_queue *queue = host->queues->aio_queues; queue; queue = queue->next)
         flush(queue, host);
 }
 

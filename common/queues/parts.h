@@ -22,13 +22,11 @@ static inline uint64_t queue_clip(uint64_t offset, uint64_t length, uint64_t fil
  * Kernel AIO. Completions are read from the ring that the kernel maps into the process, so they
  * are seen even where the program collects them without a system call.
  */
-void aio_submitting(struct queues *queues, const struct queue_host *host, uintptr_t context,
-                    long count, uintptr_t requests);
-void aio_submitted(struct queues *queues, const struct queue_host *host, const long arguments[6],
-                   long accepted);
-void aio_collect(struct queues *queues, const struct queue_host *host, uintptr_t context);
-void aio_destroying(struct queues *queues, const struct queue_host *host, uintptr_t context);
-void aio_flush(struct queues *queues, const struct queue_host *host);
+void aio_submitting(const struct queue_host *host, const long arguments[6]);
+void aio_returned(const struct queue_host *host, bool submitted, const long arguments[6],
+                  long result);
+void aio_destroying(const struct queue_host *host, uintptr_t context);
+void aio_flush(const struct queue_host *host);
 void aio_free(struct queues *queues);
 
 /* What Linux 7.3 has. A set-up flag that is not known may change how the rings are laid out. */
@@ -92,20 +90,14 @@ struct ring {
 
 /* ring_table.c: which rings there are. */
 struct ring *ring_find(struct queues *queues, int fd, bool by_registered_index);
-void ring_created(struct queues *queues, const struct queue_host *host, int fd,
-                  uintptr_t parameters);
-void ring_mapped(struct queues *queues, int fd, uint64_t offset, uintptr_t address);
-void ring_registered(struct queues *queues, const struct queue_host *host, const long arguments[6],
-                     long result);
-void ring_closed(struct queues *queues, int fd);
+void ring_created(const struct queue_host *host, int fd, uintptr_t parameters);
+void ring_registered(const struct queue_host *host, const long arguments[6], long result);
 void ring_set_slot(struct ring *ring, const struct queue_host *host, uint64_t slot,
                    struct registered_file file);
-void rings_copy(struct queues *to, const struct queues *from);
-void rings_free(struct queues *queues);
 
 /* ring_entries.c: what the entry at this address asks for. Returns how many places it takes. */
-unsigned ring_read_entry(struct queues *queues, struct ring *ring, const struct queue_host *host,
-                         uintptr_t address, struct ring_request *request);
+unsigned ring_read_entry(struct ring *ring, const struct queue_host *host, uintptr_t address,
+                         struct ring_request *request);
 
 static inline struct ring_request *ring_request_at(const struct ring *ring, uint32_t position)
 {
@@ -117,7 +109,6 @@ static inline struct ring_request *ring_request_at(const struct ring *ring, uint
  * Those that have completed when the call returns, as cached reads do, get their true length; the
  * program collects later completions out of sight, so the others are estimated.
  */
-void ring_entering(struct queues *queues, const struct queue_host *host, const long arguments[6]);
-void ring_entered(struct queues *queues, const struct queue_host *host, const long arguments[6],
-                  long result);
-void rings_flush(struct queues *queues, const struct queue_host *host);
+void ring_entering(const struct queue_host *host, const long arguments[6]);
+void ring_entered(const struct queue_host *host, const long arguments[6], long result);
+void rings_flush(const struct queue_host *host);

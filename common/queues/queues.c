@@ -12,68 +12,38 @@ uint64_t queue_vector_size(const struct queue_host *host, uintptr_t vectors, uin
     return size;
 }
 
-void queues_before(struct queues *queues, const struct queue_host *host, struct queue_call *call)
+void queues_before(const struct queue_host *host, long number, const long arguments[6])
 {
-    const long *arguments = call->arguments;
-    lock_acquire(&queues->lock);
-    if (call->number == SYS_io_submit)
-        aio_submitting(queues, host, arguments[0], arguments[1], arguments[2]);
-    else if (call->number == SYS_io_destroy)
-        aio_destroying(queues, host, arguments[0]);
-    else if (call->number == SYS_io_uring_enter)
-        ring_entering(queues, host, arguments);
-    lock_release(&queues->lock);
+    lock_acquire(&host->queues->lock);
+    if (number == SYS_io_submit)
+        aio_submitting(host, arguments);
+    else if (number == SYS_io_destroy)
+        aio_destroying(host, arguments[0]);
+    else if (number == SYS_io_uring_enter)
+        ring_entering(host, arguments);
+    lock_release(&host->queues->lock);
 }
 
-void queues_after(struct queues *queues, const struct queue_host *host, struct queue_call *call,
-                  long result)
+void queues_after(const struct queue_host *host, long number, const long arguments[6], long result)
 {
-    const long *arguments = call->arguments;
-    lock_acquire(&queues->lock);
-    if (call->number == SYS_io_submit)
-        aio_submitted(queues, host, arguments, result);
-    else if (call->number == SYS_io_getevents || call->number == SYS_io_pgetevents)
-        aio_collect(queues, host, arguments[0]);
-    else if (call->number == SYS_io_uring_enter)
-        ring_entered(queues, host, arguments, result);
-    else if (call->number == SYS_io_uring_setup && result >= 0)
-        ring_created(queues, host, result, arguments[1]);
-    else if (call->number == SYS_io_uring_register && result >= 0)
-        ring_registered(queues, host, arguments, result);
-    lock_release(&queues->lock);
+    lock_acquire(&host->queues->lock);
+    if (number == SYS_io_uring_enter)
+        ring_entered(host, arguments, result);
+    else if (number == SYS_io_uring_setup && result >= 0)
+        ring_created(host, result, arguments[1]);
+    else if (number == SYS_io_uring_register && result >= 0)
+        ring_registered(host, arguments, result);
+    else if (number == SYS_io_submit || number == SYS_io_getevents || number == SYS_io_pgetevents)
+        aio_returned(host, number == SYS_io_submit, arguments, result);
+    lock_release(&host->queues->lock);
 }
 
-void queues_flush(struct queues *queues, const struct queue_host *host)
+void queues_flush(const struct queue_host *host)
 {
-    lock_acquire(&queues->lock);
-    aio_flush(queues, host);
-    rings_flush(queues, host);
-    lock_release(&queues->lock);
-}
-
-void queues_mapped(struct queues *queues, int fd, uint64_t offset, uintptr_t address)
-{
-    if (!queues->rings)
-        return;
-    lock_acquire(&queues->lock);
-    ring_mapped(queues, fd, offset, address);
-    lock_release(&queues->lock);
-}
-
-void queues_closed(struct queues *queues, int fd)
-{
-    if (!queues->rings)
-        return;
-    lock_acquire(&queues->lock);
-    ring_closed(queues, fd);
-    lock_release(&queues->lock);
-}
-
-void queues_copy(struct queues *to, const struct queues *from)
-{
-    *to = (struct queues){0};
-    rings_copy(to, from);
-    queues_forked(to, true);
+    lock_acquire(&host->queues->lock);
+    aio_flush(host);
+    rings_flush(host);
+    lock_release(&host->queues->lock);
 }
 
 /* A child has none of its parent's AIO contexts, and leaves it the requests that are under way. */
@@ -86,10 +56,4 @@ void queues_forked(struct queues *queues, bool in_child)
         ring->inherited |= in_child;
         ring->parsed = in_child ? ring->settled : ring->parsed;
     }
-}
-
-void queues_free(struct queues *queues)
-{
-    aio_free(queues);
-    rings_free(queues);
 }

@@ -30,6 +30,7 @@ struct entry {
     int32_t second_fd; /* a splice's source; otherwise a slot's index plus one */
     uint64_t third_address, rest;
 };
+_Static_assert(sizeof(struct entry) == sizeof(struct io_uring_sqe), "the kernel lays it out");
 
 static struct registered_file file_in_slot(const struct ring *ring, uint64_t slot)
 {
@@ -101,13 +102,12 @@ static void describe_read(const struct ring *ring, const struct queue_host *host
     read->length = queue_clip(read->offset, wanted, file.size);
 }
 
-static void describe_passing(struct queues *queues, const struct ring *ring,
-                             const struct queue_host *host, const struct entry *entry,
-                             struct ring_request *request)
+static void describe_passing(const struct ring *ring, const struct queue_host *host,
+                             const struct entry *entry, struct ring_request *request)
 {
     struct registered_file file = file_in_slot(ring, entry->third_address);
     struct ring *target =
-        entry->flags & IOSQE_FIXED_FILE ? NULL : ring_find(queues, entry->fd, false);
+        entry->flags & IOSQE_FIXED_FILE ? NULL : ring_find(host->queues, entry->fd, false);
     bool is_socket = file.known ? !file.id : ring->takes_sockets && !ring->takes_files;
     if (target) {
         forget_slots(target, host, (uint32_t)entry->second_fd - 1, 1, is_socket);
@@ -119,8 +119,8 @@ static void describe_passing(struct queues *queues, const struct ring *ring,
     }
 }
 
-unsigned ring_read_entry(struct queues *queues, struct ring *ring, const struct queue_host *host,
-                         uintptr_t address, struct ring_request *request)
+unsigned ring_read_entry(struct ring *ring, const struct queue_host *host, uintptr_t address,
+                         struct ring_request *request)
 {
     struct entry entry;
     if (!QUEUE_COPY_IN(host, entry, address))
@@ -164,7 +164,7 @@ unsigned ring_read_entry(struct queues *queues, struct ring *ring, const struct 
         break;
     case OP_MESSAGE:
         if (entry.address == MESSAGE_SENDS_FILE)
-            describe_passing(queues, ring, host, &entry, request);
+            describe_passing(ring, host, &entry, request);
         else if (entry.address)
             request->gap = "an io_uring sent a kind of message that readscope does not know";
         break;

@@ -2,7 +2,6 @@
 #include "common/queues/parts.h"
 
 enum {
-    ENTRY_SIZE = 64,
     ENTER_REGISTERED_RING = 1 << 4,
     ENTER_FLAGS_KNOWN = (1 << 8) - 1,
     COMPLETION_IS_FILLER = 1 << 5,
@@ -30,7 +29,7 @@ static uintptr_t entry_address(const struct ring *ring, const struct queue_host 
     if (!(parameters->flags & RING_SETUP_NO_SQARRAY))
         index =
             ring_word(host, ring->submissions + parameters->sq_off.array + index * sizeof index);
-    size_t size = (size_t)ENTRY_SIZE << !!(parameters->flags & RING_SETUP_SQE128);
+    size_t size = sizeof(struct io_uring_sqe) << !!(parameters->flags & RING_SETUP_SQE128);
     return index < parameters->sq_entries ? ring->entries + index * size : 0;
 }
 
@@ -87,8 +86,7 @@ static const struct ring_completion *claim_completion(struct ring *ring, uint32_
     return found;
 }
 
-static void settle_request(struct queues *queues, const struct queue_host *host,
-                           const struct ring_request *request,
+static void settle_request(const struct queue_host *host, const struct ring_request *request,
                            const struct ring_completion *completion)
 {
     if (completion && completion->result < 0)
@@ -103,7 +101,7 @@ static void settle_request(struct queues *queues, const struct queue_host *host,
         host->record(host->context, read);
 
     struct ring *target =
-        request->passing.file.known ? ring_find(queues, request->passing.ring, false) : NULL;
+        request->passing.file.known ? ring_find(host->queues, request->passing.ring, false) : NULL;
     bool picks_slot = request->passing.slot == UINT32_MAX;
     if (target && completion)
         ring_set_slot(target, host, picks_slot ? read.length : request->passing.slot - 1,
@@ -112,8 +110,7 @@ static void settle_request(struct queues *queues, const struct queue_host *host,
 
 /* Records what the kernel has taken since the last time: for a ring that rewinds, `taken` entries
  * or as many as there are. */
-static void settle(struct queues *queues, struct ring *ring, const struct queue_host *host,
-                   uint32_t taken)
+static void settle(struct ring *ring, const struct queue_host *host, uint32_t taken)
 {
     uint32_t waiting = ring->parsed - ring->settled, head = ring->parsed;
     if (!rewinds(ring))
@@ -130,18 +127,18 @@ static void settle(struct queues *queues, struct ring *ring, const struct queue_
         const struct ring_request *request = ring_request_at(ring, position);
         if (request->read.file || request->gap ||
             (request->passing.file.known && has_own_tag(ring, end, request)))
-            settle_request(queues, host, request, claim_completion(ring, count, end, request));
+            settle_request(host, request, claim_completion(ring, count, end, request));
     }
     ring->settled = head;
     if (overran || rewinds(ring))
         ring->parsed = head;
 }
 
-void rings_flush(struct queues *queues, const struct queue_host *host)
+void rings_flush(const struct queue_host *host)
 {
-    for (struct ring *ring = queues->rings; ring; ring = ring->next)
+    for (struct ring *ring = host->queues->rings; ring; ring = ring->next)
         if (ring->settled != ring->parsed)
-            settle(queues, ring, host, UINT32_MAX);
+            settle(ring, host, UINT32_MAX);
 }
 
 /* One that a kernel thread polls, or whose layout is not known, was told of at its set-up. */
@@ -156,17 +153,17 @@ static struct ring *ring_of_call(struct queues *queues, const long arguments[6])
     return ring && ring->submissions && ring->completions && ring->entries ? ring : NULL;
 }
 
-void ring_entering(struct queues *queues, const struct queue_host *host, const long arguments[6])
+void ring_entering(const struct queue_host *host, const long arguments[6])
 {
     uint32_t wanted = arguments[1];
-    struct ring *ring = ring_of_call(queues, arguments);
+    struct ring *ring = ring_of_call(host->queues, arguments);
     if (!ring && wanted)
         host->gap(host->context, "requests went to an io_uring whose set-up was not seen");
     if (!is_followed(ring) || !wanted)
         return;
 
     ring->calls_overlapped |= ring->settled != ring->parsed;
-    settle(queues, ring, host, UINT32_MAX);
+    settle(ring, host, UINT32_MAX);
     const struct io_uring_params *parameters = &ring->parameters;
     uint32_t head = ring->settled;
     uint32_t count = rewinds(ring)
@@ -179,20 +176,19 @@ void ring_entering(struct queues *queues, const struct queue_host *host, const l
         struct ring_request request = {0};
         uintptr_t address = entry_address(ring, host, rewinds(ring) ? i : ring->parsed);
         if (address && i >= next) {
-            next = i + ring_read_entry(queues, ring, host, address, &request);
+            next = i + ring_read_entry(ring, host, address, &request);
             host->submitting(host->context, address, i);
         }
         *ring_request_at(ring, ring->parsed) = request;
     }
 }
 
-void ring_entered(struct queues *queues, const struct queue_host *host, const long arguments[6],
-                  long result)
+void ring_entered(const struct queue_host *host, const long arguments[6], long result)
 {
     uint32_t wanted = arguments[1];
-    struct ring *ring = ring_of_call(queues, arguments);
+    struct ring *ring = ring_of_call(host->queues, arguments);
     if (result >= 0 && (uint32_t)arguments[3] & ~ENTER_FLAGS_KNOWN)
         host->gap(host->context, "io_uring_enter took a flag that readscope does not know");
     if (is_followed(ring) && (wanted || !rewinds(ring)))
-        settle(queues, ring, host, ring->calls_overlapped ? UINT32_MAX : result > 0 ? result : 0);
+        settle(ring, host, ring->calls_overlapped ? UINT32_MAX : result > 0 ? result : 0);
 }

@@ -26,14 +26,19 @@ static size_t ring_size(const struct io_uring_params *parameters)
            parameters->cq_entries * sizeof(struct ring_completion);
 }
 
-static struct ring *add_ring(struct queues *queues, const struct ring *model)
+/* Makes a copy of `model`, if there is one. */
+static struct ring *add_ring(struct queues *queues, const struct io_uring_params *parameters,
+                             const struct ring *model)
 {
-    struct ring *ring = raw_allocate(ring_size(&model->parameters));
+    struct ring *ring = raw_allocate(ring_size(parameters));
     if (!ring)
         return NULL;
-    memcpy(ring, model, offsetof(struct ring, files) + model->file_count * sizeof *model->files);
+    if (model)
+        memcpy(ring, model,
+               offsetof(struct ring, files) + model->file_count * sizeof *model->files);
+    ring->parameters = *parameters;
     ring->requests = (struct ring_request *)(ring + 1);
-    ring->recent = (struct ring_completion *)(ring->requests + ring->parameters.sq_entries);
+    ring->recent = (struct ring_completion *)(ring->requests + parameters->sq_entries);
     ring->next = queues->rings;
     queues->rings = ring;
     return ring;
@@ -69,53 +74,64 @@ static uintptr_t user_address(const void *offsets, size_t size)
     return address;
 }
 
-void ring_created(struct queues *queues, const struct queue_host *host, int fd,
-                  uintptr_t parameters)
-{
-    struct ring *model = raw_allocate(sizeof *model);
-    if (!model)
-        return;
-    const struct io_uring_params *given = &model->parameters;
-    if (QUEUE_COPY_IN(host, model->parameters, parameters)) {
-        bool has_fd = !(given->flags & RING_SETUP_REGISTERED_FD_ONLY);
-        model->fd = has_fd ? fd : NOT_SET;
-        model->registered_index = has_fd ? NOT_SET : fd;
-        if (given->flags & RING_SETUP_NO_MMAP) {
-            model->entries = user_address(&given->sq_off, sizeof given->sq_off);
-            model->submissions = model->completions =
-                user_address(&given->cq_off, sizeof given->cq_off);
-        }
-        if (given->flags & IORING_SETUP_SQPOLL)
-            host->gap(host->context, "a kernel thread polls an io_uring (IORING_SETUP_SQPOLL)");
-        if (given->flags & ~RING_SETUP_KNOWN)
-            host->gap(host->context, "an io_uring has a set-up flag that readscope does not know");
-        ring_closed(queues, model->fd);
-        add_ring(queues, model);
-    }
-    raw_free(model, sizeof *model);
-}
-
-void ring_mapped(struct queues *queues, int fd, uint64_t offset, uintptr_t address)
-{
-    struct ring *ring = ring_find(queues, fd, false);
-    if (!ring)
-        return;
-    if (offset == IORING_OFF_SQES)
-        ring->entries = address;
-    if (offset == IORING_OFF_SQ_RING)
-        ring->submissions = address;
-    if (offset == IORING_OFF_CQ_RING || (offset == IORING_OFF_SQ_RING && !ring->completions &&
-                                         ring->parameters.features & IORING_FEAT_SINGLE_MMAP))
-        ring->completions = address;
-}
-
-void ring_closed(struct queues *queues, int fd)
+static void ring_closed(struct queues *queues, int fd)
 {
     struct ring *ring = ring_find(queues, fd, false);
     if (ring && ring->registered_index == NOT_SET)
         remove_ring(queues, ring);
     else if (ring)
         ring->fd = NOT_SET;
+}
+
+void queues_closed(struct queues *queues, int fd)
+{
+    if (!queues->rings)
+        return;
+    lock_acquire(&queues->lock);
+    ring_closed(queues, fd);
+    lock_release(&queues->lock);
+}
+
+void ring_created(const struct queue_host *host, int fd, uintptr_t parameters)
+{
+    struct io_uring_params given;
+    if (!QUEUE_COPY_IN(host, given, parameters))
+        return;
+    if (given.flags & IORING_SETUP_SQPOLL) {
+        host->gap(host->context, "a kernel thread polls an io_uring (IORING_SETUP_SQPOLL)");
+        /* It takes requests unseen, and any of them could point into a guard. */
+        host->stop_guarding("loads are not traced once a process has a polled io_uring");
+    }
+    if (given.flags & ~RING_SETUP_KNOWN) {
+        host->gap(host->context, "an io_uring has a set-up flag that readscope does not know");
+        host->stop_guarding("loads are not traced once a process has an io_uring of a new kind");
+    }
+    bool has_fd = !(given.flags & RING_SETUP_REGISTERED_FD_ONLY);
+    ring_closed(host->queues, has_fd ? fd : NOT_SET);
+    struct ring *ring = add_ring(host->queues, &given, NULL);
+    if (!ring)
+        return;
+    ring->fd = has_fd ? fd : NOT_SET;
+    ring->registered_index = has_fd ? NOT_SET : fd;
+    if (given.flags & RING_SETUP_NO_MMAP) {
+        ring->entries = user_address(&given.sq_off, sizeof given.sq_off);
+        ring->submissions = ring->completions = user_address(&given.cq_off, sizeof given.cq_off);
+    }
+}
+
+void queues_mapped(struct queues *queues, int fd, uint64_t offset, uintptr_t address)
+{
+    lock_acquire(&queues->lock);
+    struct ring *ring = ring_find(queues, fd, false);
+    if (ring && offset == IORING_OFF_SQES)
+        ring->entries = address;
+    if (ring && offset == IORING_OFF_SQ_RING)
+        ring->submissions = address;
+    if (ring &&
+        (offset == IORING_OFF_CQ_RING || (offset == IORING_OFF_SQ_RING && !ring->completions &&
+                                          ring->parameters.features & IORING_FEAT_SINGLE_MMAP)))
+        ring->completions = address;
+    lock_release(&queues->lock);
 }
 
 void ring_set_slot(struct ring *ring, const struct queue_host *host, uint64_t slot,
@@ -145,25 +161,24 @@ static void register_files(struct ring *ring, const struct queue_host *host, uin
     }
 }
 
-static void register_rings(struct queues *queues, const struct queue_host *host, uintptr_t list,
-                           long count, bool registering)
+static void register_rings(const struct queue_host *host, uintptr_t list, long count,
+                           bool registering)
 {
     struct registration entry;
     for (long i = 0; i < count && QUEUE_COPY_IN(host, entry, list + i * sizeof entry); i++) {
-        struct ring *ring = registering ? ring_find(queues, entry.data, false)
-                                        : ring_find(queues, entry.count_or_first, true);
+        struct ring *ring = registering ? ring_find(host->queues, entry.data, false)
+                                        : ring_find(host->queues, entry.count_or_first, true);
         if (ring)
             ring->registered_index = registering ? (int)entry.count_or_first : NOT_SET;
         if (ring && ring->fd == NOT_SET && !registering)
-            remove_ring(queues, ring);
+            remove_ring(host->queues, ring);
     }
 }
 
-void ring_registered(struct queues *queues, const struct queue_host *host, const long arguments[6],
-                     long result)
+void ring_registered(const struct queue_host *host, const long arguments[6], long result)
 {
     uint32_t operation = arguments[1] & ~USE_REGISTERED_RING;
-    struct ring *ring = ring_find(queues, arguments[0], arguments[1] & USE_REGISTERED_RING);
+    struct ring *ring = ring_find(host->queues, arguments[0], arguments[1] & USE_REGISTERED_RING);
     struct registration given;
     uint64_t descriptors;
     if (operation >= REGISTER_KNOWN)
@@ -182,22 +197,25 @@ void ring_registered(struct queues *queues, const struct queue_host *host, const
         if (QUEUE_COPY_IN(host, given, arguments[2]))
             register_files(ring, host, given.count_or_first, given.data, result);
     } else if (operation == REGISTER_RING_FDS || operation == REGISTER_RING_FDS + 1) {
-        register_rings(queues, host, arguments[2], result, operation == REGISTER_RING_FDS);
+        register_rings(host, arguments[2], result, operation == REGISTER_RING_FDS);
     } else if (operation == REGISTER_RESIZE_RINGS) {
-        remove_ring(queues, ring);
+        remove_ring(host->queues, ring);
     }
 }
 
-void rings_copy(struct queues *to, const struct queues *from)
+void queues_copy(struct queues *to, const struct queues *from)
 {
+    *to = (struct queues){0};
     for (struct ring *ring = from->rings; ring; ring = ring->next) {
         ring->shared = true;
-        add_ring(to, ring);
+        add_ring(to, &ring->parameters, ring);
     }
+    queues_forked(to, true);
 }
 
-void rings_free(struct queues *queues)
+void queues_free(struct queues *queues)
 {
+    aio_free(queues);
     while (queues->rings)
         remove_ring(queues, queues->rings);
 }

@@ -2,8 +2,6 @@
 #include "common/writer/writer.h"
 #include "common/clock.h"
 #include "common/raw_memory.h"
-#include "common/seccomp.h"
-#include "common/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,54 +22,34 @@ uint64_t trace_file_size_limit(void)
     return limit.rlim_cur;
 }
 
-static void add_file_safe(struct text *text, const char *name)
-{
-    for (; *name; name++)
-        text_add_bytes(text, *name == '/' ? "_" : name, 1);
-}
-
 /* A pid comes again after exec, on reuse and in another namespace; the time tells those apart. */
-void trace_file_name(struct text *text, const struct trace_file_header *header)
+void trace_file_name(char name[TRACE_NAME_SIZE], const struct trace_file_header *header)
 {
-    add_file_safe(text, header->host);
-    text_add(text, "-");
-    text_add_number(text, header->pid);
-    text_add(text, "-");
-    text_add_number(text, header->start.realtime_ns);
-    text_add(text, TRACE_FILE_SUFFIX);
+    text_format(name, TRACE_NAME_SIZE, "%s-%u-%lu" TRACE_FILE_SUFFIX, header->host, header->pid,
+                header->start.realtime_ns);
+    for (; *name; name++)
+        if (*name == '/')
+            *name = '_';
 }
 
-static void fill_header(struct trace_file_header *header, const struct trace_identity *identity)
+static void fill_header(struct trace_file_header *header, const struct trace_writer *parent)
 {
     memcpy(header->magic, TRACE_FILE_MAGIC, sizeof header->magic);
     header->version = TRACE_VERSION;
     header->header_size = sizeof *header;
     header->file_size = page_size();
     header->start = clock_anchor_now();
-    header->pid = identity->pid;
-    header->parent_pid = identity->parent_pid;
-    header->rank = identity->rank;
-    header->role = identity->role;
-    header->load_mode = identity->load_mode;
-    header->has_stacks = identity->has_stacks;
-    header->buffer_threshold = identity->buffer_threshold;
-    header->origin = identity->origin;
-    header->deadline_ns = identity->deadline_ns;
-    header->start_phase = identity->start_phase;
     header->first_id = 1;
-
-    const struct trace_writer *parent = identity->forked_from;
     if (parent) {
-        struct text name = text_in(header->parent_file, sizeof header->parent_file);
-        text_add(&name, path_base_name(parent->path));
+        text_format(header->parent_file, sizeof header->parent_file, "%s",
+                    path_base_name(parent->path));
         header->stamp = parent->header->stamp;
         header->first_id = __atomic_load_n(&parent->next_id, __ATOMIC_RELAXED);
     }
 
     struct utsname system = {0};
     raw_syscall(SYS_uname, &system);
-    struct text host = text_in(header->host, sizeof header->host);
-    text_add(&host, system.nodename);
+    text_format(header->host, sizeof header->host, "%s", system.nodename);
 }
 
 /* One write makes the first page, so that no kill leaves a header in part. */
@@ -98,11 +76,7 @@ static long create_file(const char *path, const void *first_page)
 static uint64_t read_stamp(const char *manifest)
 {
     char head[TRACE_MANIFEST_HEAD_SIZE] = {0};
-    long fd = raw_open(manifest, O_RDONLY);
-    if (fd < 0)
-        return 0;
-    raw_syscall(SYS_read, fd, head, sizeof head - 1);
-    raw_syscall(SYS_close, fd);
+    raw_read_file(manifest, head, sizeof head - 1);
     return trace_manifest_stamp(head);
 }
 
@@ -112,52 +86,46 @@ static void enlist(const char *manifest, const char *name, uint64_t size_limit)
     long fd = raw_open(manifest, O_WRONLY | O_APPEND);
     if (fd < 0)
         return;
-    char buffer[TRACE_MANIFEST_HEAD_SIZE];
-    struct text line = text_in(buffer, sizeof buffer);
-    text_add(&line, TRACE_MANIFEST_FILE);
-    text_add(&line, name);
-    text_add(&line, "\n");
+    char line[TRACE_MANIFEST_HEAD_SIZE];
+    size_t length = text_format(line, sizeof line, TRACE_MANIFEST_FILE "%s\n", name);
     if (size_limit == RLIM_INFINITY ||
         (uint64_t)raw_syscall(SYS_lseek, fd, 0, SEEK_END) < size_limit / 2)
-        raw_syscall(SYS_write, fd, line.bytes, line.length);
+        raw_syscall(SYS_write, fd, line, length);
     raw_syscall(SYS_close, fd);
 }
 
 static const char *path_in(char *buffer, const char *folder, const char *name)
 {
-    struct text path = text_in(buffer, PATH_MAX);
-    text_add(&path, folder);
-    text_add(&path, "/");
-    text_add(&path, name);
+    text_format(buffer, PATH_MAX, "%s/%s", folder, name);
     return buffer;
 }
 
 int trace_writer_open(struct trace_writer *writer, const char *folder,
-                      const struct trace_identity *identity)
+                      const struct trace_file_header *identity, const struct trace_writer *parent)
 {
     union {
         struct trace_file_header header;
         char bytes[LARGEST_PAGE_SIZE];
     } page = {.bytes = {0}};
-    char path[PATH_MAX], name_buffer[TRACE_NAME_SIZE];
-    struct text name = text_in(name_buffer, sizeof name_buffer);
-    fill_header(&page.header, identity);
-    trace_file_name(&name, &page.header);
+    char path[PATH_MAX], name[TRACE_NAME_SIZE];
+    page.header = *identity;
+    fill_header(&page.header, parent);
+    trace_file_name(name, &page.header);
     uint64_t size_limit = trace_file_size_limit();
     if (size_limit < page_size())
         return -EFBIG;
-    if (strlen(folder) + 1 + name.length >= PATH_MAX)
+    if (strlen(folder) + 1 + strlen(name) >= PATH_MAX)
         return -ENAMETOOLONG;
-    if (!identity->forked_from)
+    if (!parent)
         page.header.stamp = read_stamp(path_in(path, folder, TRACE_MANIFEST_NAME));
-    long mapping = create_file(path_in(path, folder, name.bytes), &page);
+    long mapping = create_file(path_in(path, folder, name), &page);
     if (raw_failed(mapping))
         return mapping;
 
     trace_writer_close(writer);
-    path_in(writer->path, folder, name.bytes);
+    path_in(writer->path, folder, name);
     if (page.header.stamp)
-        enlist(path_in(path, folder, TRACE_MANIFEST_NAME), name.bytes, size_limit);
+        enlist(path_in(path, folder, TRACE_MANIFEST_NAME), name, size_limit);
     writer->header = (struct trace_file_header *)mapping;
     writer->frontier = (uint8_t *)mapping;
     writer->next_id = page.header.first_id;

@@ -33,17 +33,6 @@ struct trace_stream {
     uint32_t segment_count; /* changes when the records written so far leave memory */
 };
 
-/* What a new file's header says; the writer fills in the rest. */
-struct trace_identity {
-    uint32_t pid, parent_pid;
-    int32_t rank;
-    uint8_t role, load_mode;
-    bool has_stacks;
-    uint64_t buffer_threshold, origin, deadline_ns;
-    const struct trace_writer *forked_from; /* or NULL; may be the writer that is being opened */
-    uint32_t start_phase;
-};
-
 /* Creates `folder` as a private trace with this id, or with none for a bare LD_PRELOAD, unless it
  * is one. Returns 0 or -errno: -ENOTEMPTY when it holds something else. */
 int trace_folder_ensure(const char *folder, const char *id);
@@ -54,12 +43,13 @@ int trace_manifest_write(int fd, const char *folder, const char *id, bool replac
 /* The stamp in a manifest's text, or 0. */
 uint64_t trace_manifest_stamp(const char *manifest);
 
-/* Appends the name that a file with this header is created under. */
-void trace_file_name(struct text *text, const struct trace_file_header *header);
+/* The name that a file with this header is created under. */
+void trace_file_name(char name[TRACE_NAME_SIZE], const struct trace_file_header *header);
 
-/* Returns 0, or -errno with the writer as it was. `folder` is absolute. */
+/* Returns 0, or -errno with the writer as it was. `folder` is absolute. `identity` says who writes,
+ * and with what settings. `parent` is a forked child's, and may be `writer` itself; or NULL. */
 int trace_writer_open(struct trace_writer *writer, const char *folder,
-                      const struct trace_identity *identity);
+                      const struct trace_file_header *identity, const struct trace_writer *parent);
 void trace_writer_close(struct trace_writer *writer);
 uint32_t trace_writer_new_id(struct trace_writer *writer);
 

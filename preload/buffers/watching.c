@@ -13,22 +13,16 @@
 #include <string.h>
 #include <sys/uio.h>
 
-enum {
-    LONGEST_NUMBERS = 3 * sizeof "18446744073709551615"
-};
-
 static __thread struct guard first_fill, last_fill;
 
 static void watch_filled(struct thread *thread, int fd, struct guard buffer)
 {
     const char *problem = guards_buffer_filled(buffer);
+    struct stat status;
     if (!problem) {
         first_fill = first_fill.file ? first_fill : buffer;
         last_fill = buffer;
-    }
-    struct stat status = {0};
-    if (problem && raw_syscall(SYS_fstat, fd, &status) == 0) {
-        file_resolve_path(0, fd, &status, thread->path);
+    } else if (file_describe(fd, &status, thread->path)) {
         gap_unwatched(thread->path, problem);
     }
 }
@@ -84,7 +78,7 @@ struct watch {
 /* Leaves the path in the thread's scratch space. */
 static bool parse_request(uintptr_t request, struct watch *watch)
 {
-    char numbers[LONGEST_NUMBERS + 1];
+    char numbers[3 * sizeof LARGEST_NUMBER + 1];
     uint64_t *const fields[] = {&watch->address, &watch->length, &watch->offset};
     const char *rest = numbers;
     if (!host_copy_string_in(numbers, request, sizeof numbers))
@@ -100,15 +94,10 @@ static bool parse_request(uintptr_t request, struct watch *watch)
 /* The file need not exist here: the program may have fetched the bytes from elsewhere. */
 static bool find_file(const struct watch *watch, struct stat *status, char path[PATH_MAX])
 {
-    long fd = raw_open(watch->thread->path, O_PATH);
-    if (fd < 0) {
-        *status = (struct stat){.st_mode = S_IFREG, .st_size = watch->offset + watch->length};
-        return path_make_absolute(watch->thread->path, path);
-    }
-    raw_syscall(SYS_fstat, fd, status);
-    file_resolve_path(0, fd, status, path);
-    raw_syscall(SYS_close, fd);
-    return file_is_traced(status);
+    if (file_describe_named(AT_FDCWD, watch->thread->path, status, path))
+        return file_is_traced(status);
+    *status = (struct stat){.st_mode = S_IFREG, .st_size = watch->offset + watch->length};
+    return path_make_absolute(watch->thread->path, path);
 }
 
 /* On the work stack, for its room. Leaves the resolved path in the thread's scratch space. */

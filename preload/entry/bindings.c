@@ -23,10 +23,8 @@ __attribute__((visibility("default"))) const char *__asan_default_options(void)
 static const char *joined_asan_options(void)
 {
     static char buffer[4 << 10];
-    struct text options = text_in(buffer, sizeof buffer);
     const char *own = program_asan_options();
-    text_add(&options, ASAN_MAY_COME_LATER ":");
-    text_add(&options, own ? own : "");
+    text_format(buffer, sizeof buffer, ASAN_MAY_COME_LATER ":%s", own ? own : "");
     return buffer;
 }
 

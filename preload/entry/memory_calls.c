@@ -24,9 +24,8 @@ static bool describe_file(const struct call *call, struct guard_file *file)
     int fd = arguments[4];
     struct opening spare, *opening = descriptors_find_named(thread, fd, &spare);
     *file = (struct guard_file){.id = opening ? opening->file : 0, .path = thread->path, .fd = fd};
-    if (!file->id || !stream || raw_syscall(SYS_fstat, fd, &file->status) != 0)
+    if (!file->id || !stream || !file_describe(fd, &file->status, thread->path))
         return false;
-    file_resolve_path(0, fd, &file->status, thread->path);
     int flags =
         arguments[3] & ~(modules_is_loader(call->frame->return_address) ? 0 : MAP_DENYWRITE);
     return mapping_is_watched(stream, thread->path, arguments[2], flags);
@@ -93,6 +92,6 @@ long memory_call(struct call *call)
     if (by_loader)
         follow_loader(call, result);
     else if (maps_a_file(call))
-        queue_descriptor_mapped(arguments[4], arguments[5], result);
+        queues_mapped(&own_queues, arguments[4], arguments[5], result);
     return result;
 }

@@ -4,7 +4,6 @@
 #include "common/files.h"
 #include "common/raw_memory.h"
 #include "common/text.h"
-#include "preload/accounting.h"
 #include "preload/buffers/imports.h"
 #include "preload/session.h"
 #include "preload/stacks.h"
@@ -32,26 +31,13 @@ struct module {
 
 static struct address_range loader;
 
-static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const uint8_t *)bytes)[i]) * 1099511628211;
-    return hash;
-}
-
 static uint64_t identity_of(const struct trace_module_note *note, const char *path)
 {
-    uint64_t hash = hash_bytes(note->size, note->build_id, note->build_id_size);
-    if (note->build_id_size)
-        return hash;
-    return hash_bytes(hash ^ note->modified_ns, path, strlen(path));
-}
-
-static bool hook_module(const struct module *module, uint64_t identity)
-{
-    const struct hook_cache cache = {session.folder, identity, accounting_own_read};
-    return (elf_image_code_size(&module->image) > LARGEST_LIBRARY && !module->is_program) ||
-           hooks_install(&module->image, &cache, supervisor_check);
+    uint64_t hash =
+        note->build_id_size ? note->size : text_hash(note->size ^ note->modified_ns, path);
+    for (size_t i = 0; i < note->build_id_size; i++)
+        hash = (hash ^ note->build_id[i]) * 1099511628211;
+    return hash;
 }
 
 static void take_in(void *argument)
@@ -78,7 +64,9 @@ static void take_in(void *argument)
     size_t size;
     if (elf_image_note(&module->image, "Go", NOTE_GO_BUILD_ID, &size))
         session_note_gap(module->thread, TRACE_GAP_FOREIGN_PROGRAM, module->path);
-    if (!hook_module(module, identity_of(&note, module->path)))
+    if ((module->is_program || elf_image_code_size(&module->image) <= LARGEST_LIBRARY) &&
+        !hooks_install(&module->image, session.folder, identity_of(&note, module->path),
+                       supervisor_check))
         session_note_gap(module->thread, TRACE_GAP_UNHOOKED_SITE, module->path);
 }
 
@@ -90,22 +78,16 @@ static const char *locate(const char *name, struct stat *status, char path[PATH_
         return name;
     }
     /* A program started as an argument of the loader is not /proc/self/exe. */
-    if (!name[0] && getauxval(AT_BASE)) {
-        long length = raw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, PATH_MAX - 1);
-        if (length > 0) {
-            path[length] = '\0';
-            raw_syscall(SYS_newfstatat, AT_FDCWD, path, status, 0);
-            return path;
-        }
+    long length = name[0] || !getauxval(AT_BASE)
+                      ? 0
+                      : raw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, PATH_MAX - 1);
+    if (length > 0) {
+        path[length] = '\0';
+        raw_syscall(SYS_newfstatat, AT_FDCWD, path, status, 0);
+        return path;
     }
     const char *place = name[0] ? name : (const char *)getauxval(AT_EXECFN);
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, place, O_PATH | O_CLOEXEC);
-    if (fd < 0)
-        return name;
-    raw_syscall(SYS_fstat, fd, status);
-    file_resolve_path(0, fd, status, path);
-    raw_syscall(SYS_close, fd);
-    return path;
+    return file_describe_named(AT_FDCWD, place, status, path) ? path : name;
 }
 
 static int take_in_loaded(struct dl_phdr_info *info, size_t size, void *thread)
@@ -148,9 +130,8 @@ void modules_loader_closing(struct thread *thread, int fd)
     thread->loading.header = NULL;
     if (!header || thread->loading.fd != fd ||
         !host_copy_in(first_bytes, (uintptr_t)header, sizeof first_bytes) ||
-        !elf_image_at(header, &module.image))
+        !elf_image_at(header, &module.image) || !file_describe(fd, &module.status, thread->path))
         return;
-    raw_syscall(SYS_fstat, fd, &module.status);
     /* A library cut short is the loader's to fail on, not ours. */
     for (size_t i = 0; i < module.image.segment_count; i++) {
         const Elf64_Phdr *segment = &module.image.segments[i];
@@ -158,7 +139,6 @@ void modules_loader_closing(struct thread *thread, int fd)
             segment->p_offset + segment->p_filesz > (uint64_t)module.status.st_size)
             return;
     }
-    file_resolve_path(0, fd, &module.status, thread->path);
     host_on_work_stack(take_in, &module);
 }
 

@@ -68,7 +68,8 @@ long descriptor_send(struct call *call)
 static void closing(struct thread *thread, int fd)
 {
     descriptors_forget(thread, fd, fd);
-    queue_descriptor_closed(thread, fd);
+    if (!thread->is_guest)
+        queues_closed(&own_queues, fd);
 }
 
 long descriptor_close(struct call *call)

@@ -142,10 +142,9 @@ struct opening *descriptors_find(struct thread *thread, int fd, struct opening *
 static void name(struct thread *thread, int fd, struct opening *opening)
 {
     struct trace_stream *stream = thread_stream(thread);
-    struct stat status = {0};
-    if (!stream || raw_syscall(SYS_fstat, fd, &status) != 0)
+    struct stat status;
+    if (!stream || !file_describe(fd, &status, thread->path))
         return;
-    file_resolve_path(0, fd, &status, thread->path);
     bool is_runtime = path_is_left_alone(thread->path);
     lock_acquire(&table_lock);
     if (!opening->file && slot_of(fd) == (uintptr_t)opening) {

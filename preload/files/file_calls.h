@@ -1,6 +1,7 @@
 /* The calls that open, close and read files. */
 #pragma once
 
+#include "common/queues.h"
 #include "preload/call.h"
 #include "preload/files/descriptors.h"
 
@@ -40,8 +41,4 @@ void offsets_moving_unlocked(struct opening *opening);
 /* queue_calls.c: connects common/queues.h to this process. */
 long queue_call(struct call *call);
 void queue_flush(struct call *call);
-void queue_descriptor_mapped(int fd, uint64_t offset, uintptr_t address);
-void queue_descriptor_closed(const struct thread *thread, int fd);
-
-void queue_before_fork(void);
-void queue_after_fork(bool in_child);
+extern struct queues own_queues;

@@ -1,13 +1,9 @@
-#include "common/queues.h"
-#include "preload/files/descriptors.h"
 #include "preload/files/file_calls.h"
 #include "preload/session.h"
 
-#include <linux/io_uring.h>
-#include <string.h>
 #include <unistd.h>
 
-static struct queues queues;
+struct queues own_queues;
 
 static bool copy_in(void *context, void *to, uintptr_t from, size_t size)
 {
@@ -58,38 +54,22 @@ static void submitting(void *context, uintptr_t entry, uint32_t ordinal)
     guards_ring_entry(((struct call *)context)->ring_patches, entry, ordinal);
 }
 
-/* A kernel thread takes such a ring's requests unseen, and any of them could point into a guard. */
-static void give_way_to_polling(const struct call *call)
-{
-    struct io_uring_params parameters;
-    if (session.load_mode == TRACE_LOADS_OFF ||
-        !host_copy_in(&parameters, call->program.arguments[1], sizeof parameters) ||
-        !(parameters.flags & IORING_SETUP_SQPOLL))
-        return;
-    session_note_gap(call->thread, TRACE_GAP_OTHER,
-                     "loads are not traced once a process has a polled io_uring");
-    guards_stop(NULL);
-}
-
 static struct queue_host host_for(struct call *call)
 {
-    return (struct queue_host){call, copy_in, describe, record, gap, closed, submitting};
+    return (struct queue_host){&own_queues, call,   copy_in,    describe,   record,
+                               gap,         closed, submitting, guards_stop};
 }
 
 long queue_call(struct call *call)
 {
     struct queue_host host = host_for(call);
-    struct queue_call queued = {.number = call->program.number};
-    memcpy(queued.arguments, call->program.arguments, sizeof queued.arguments);
     struct ring_patches patches;
     patches.count = 0;
     call->ring_patches = &patches;
-    queues_before(&queues, &host, &queued);
+    queues_before(&host, call->program.number, call->program.arguments);
     long result = call_perform(call);
     guards_ring_entered(&patches, &call->program, result);
-    if (queued.number == SYS_io_uring_setup && result >= 0)
-        give_way_to_polling(call);
-    queues_after(&queues, &host, &queued, result);
+    queues_after(&host, call->program.number, call->program.arguments, result);
     return result;
 }
 
@@ -97,27 +77,5 @@ void queue_flush(struct call *call)
 {
     struct queue_host host = host_for(call);
     if (!call->thread->is_guest)
-        queues_flush(&queues, &host);
-}
-
-void queue_descriptor_mapped(int fd, uint64_t offset, uintptr_t address)
-{
-    queues_mapped(&queues, fd, offset, address);
-}
-
-void queue_descriptor_closed(const struct thread *thread, int fd)
-{
-    if (!thread->is_guest)
-        queues_closed(&queues, fd);
-}
-
-void queue_before_fork(void)
-{
-    lock_acquire(&queues.lock);
-}
-
-void queue_after_fork(bool in_child)
-{
-    queues_forked(&queues, in_child);
-    lock_release(&queues.lock);
+        queues_flush(&host);
 }

@@ -52,11 +52,10 @@ static void prepare_output(const struct call *call)
 static void note_unwatched_buffer(struct thread *thread, int fd, struct opening *opening)
 {
     struct trace_stream *stream = thread_stream(thread);
-    struct stat status = {0};
-    if (opening->filled_buffer || !stream || raw_syscall(SYS_fstat, fd, &status) != 0)
+    struct stat status;
+    if (opening->filled_buffer || !stream || !file_describe(fd, &status, thread->path))
         return;
     opening->filled_buffer = true;
-    file_resolve_path(0, fd, &status, thread->path);
     file_note_unwatched(stream, thread->path, path_why_left_alone(thread->path));
 }
 

@@ -41,7 +41,7 @@ static void unguard_new_stack(const struct call *call)
 /* In the order in which they nest elsewhere, so that the child finds nothing half changed. */
 static void take_locks(struct thread *thread)
 {
-    queue_before_fork();
+    lock_acquire(&own_queues.lock);
     offsets_before_fork();
     lock_acquire(&thread->process->phase_lock);
     loads_before_fork();
@@ -79,7 +79,8 @@ static void release_locks(struct thread *thread, bool in_child)
     guards_after_fork(in_child);
     loads_after_fork(in_child);
     lock_release(&thread->process->phase_lock);
-    queue_after_fork(in_child);
+    queues_forked(&own_queues, in_child);
+    lock_release(&own_queues.lock);
 }
 
 static void prepare_guest(struct thread *thread, struct thread *guest, uint64_t flags)

@@ -32,40 +32,24 @@ static void retract(const struct thread *thread, struct provisional_note note)
         *note.tag = TRACE_TAG_RETRACTED;
 }
 
-/* The trace names a program by its real path. */
-static void resolve(int folder, char path[PATH_MAX])
-{
-    struct stat status = {0};
-    long fd = raw_syscall(SYS_openat, folder, path, O_PATH | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    raw_syscall(SYS_fstat, fd, &status);
-    file_resolve_path(0, fd, &status, path);
-    raw_syscall(SYS_close, fd);
-}
-
 /* Leaves the path of the program that will run in the thread's. */
 static enum executable_kind inspect(const struct call *call)
 {
-    static const struct executable_host host = {.read = accounting_own_read};
     const long *arguments = call->program.arguments;
     char *path = call->thread->path;
     bool relative = call->program.number == SYS_execveat;
     int folder = relative ? arguments[0] : AT_FDCWD;
     if (!host_copy_string_in(path, arguments[relative], PATH_MAX))
         return EXECUTABLE_MISSING;
-    if (relative && arguments[4] & AT_EMPTY_PATH && !path[0]) {
-        struct text link = text_in(path, PATH_MAX);
-        text_add(&link, "/proc/thread-self/fd/");
-        text_add_number(&link, folder);
-    }
+    if (relative && arguments[4] & AT_EMPTY_PATH && !path[0])
+        text_format(path, PATH_MAX, "/proc/thread-self/fd/%u", folder);
     struct executable executable;
-    executable_inspect(&host, folder, path, &executable);
+    executable_inspect(&(struct executable_host){0}, folder, path, &executable);
     if (executable.machine && executable.machine != NATIVE_ELF_MACHINE &&
         executable.kind != EXECUTABLE_PRIVILEGED)
         executable.kind = EXECUTABLE_OTHER_LIBC;
-    if (executable_gap(executable.kind))
-        resolve(folder, path);
+    if (executable_gap(executable.kind)) /* the trace names a program by its real path */
+        file_describe_named(folder, path, &(struct stat){0}, path);
     /* ldconfig, which Python's ctypes runs, is static but reads only runtime files. */
     return executable.kind == EXECUTABLE_STATIC && text_after(path_base_name(path), "ldconfig")
                ? EXECUTABLE_ORDINARY

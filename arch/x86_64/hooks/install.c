@@ -2,8 +2,6 @@
 #include "arch/hooks.h"
 #include "arch/x86_64/hooks/plan.h"
 #include "common/clock.h"
-#include "common/seccomp.h"
-#include "common/text.h"
 #include "common/writer/writer.h"
 
 #include <fcntl.h>
@@ -12,15 +10,6 @@ enum {
     PLAN_VERSION = 1,      /* raise it when plans are made or laid out differently */
     SMALL_CODE = 64 << 10, /* quicker to scan than to look up */
 };
-
-static struct text cache_path(char path[PATH_MAX], const struct hook_cache *cache)
-{
-    struct text text = text_in(path, PATH_MAX);
-    text_add(&text, cache->folder);
-    text_add(&text, "/");
-    text_add_number(&text, cache->identity + PLAN_VERSION);
-    return text;
-}
 
 /* An empty plan is an empty file, which takes no disk. */
 static size_t stored_size(const struct hook_plan *plan)
@@ -42,18 +31,10 @@ static bool site_fits(const struct elf_image *image, uintptr_t module_start,
     return false;
 }
 
-static bool load_plan(const struct hook_cache *cache, const struct elf_image *image,
-                      struct hook_plan *plan)
+static bool load_plan(const char *path, const struct elf_image *image, struct hook_plan *plan)
 {
-    char path[PATH_MAX];
-    struct text name = cache_path(path, cache);
-    text_add(&name, TRACE_SITES_SUFFIX);
-    long fd = raw_open(path, O_RDONLY | O_NONBLOCK);
-    if (fd < 0)
-        return false;
     plan->count = plan->unhooked = 0;
-    long size = cache->read(fd, plan, sizeof *plan);
-    raw_syscall(SYS_close, fd);
+    long size = raw_read_file(path, plan, sizeof *plan);
     if (plan->count > HOOK_SITE_LIMIT || (size_t)size != stored_size(plan))
         return false;
 
@@ -64,16 +45,12 @@ static bool load_plan(const struct hook_cache *cache, const struct elf_image *im
     return true;
 }
 
-static void store_plan(const struct hook_cache *cache, const struct hook_plan *plan)
+static void store_plan(const char *path, const struct hook_plan *plan)
 {
-    char path[PATH_MAX], draft[PATH_MAX];
-    struct text name = cache_path(path, cache);
-    text_add(&name, TRACE_SITES_SUFFIX);
-    struct text draft_name = cache_path(draft, cache);
-    text_add(&draft_name, "-");
-    text_add_number(&draft_name, clock_monotonic_ns());
-    text_add(&draft_name, TRACE_SITES_SUFFIX);
-    if (draft_name.overflowed || plan->unhooked || stored_size(plan) > trace_file_size_limit())
+    char draft[PATH_MAX];
+    if (text_format(draft, sizeof draft, "%s-%lu" TRACE_SITES_SUFFIX, path, clock_monotonic_ns()) >=
+            sizeof draft ||
+        plan->unhooked || stored_size(plan) > trace_file_size_limit())
         return;
 
     long fd = raw_open(draft, O_WRONLY | O_CREAT | O_EXCL);
@@ -85,15 +62,17 @@ static void store_plan(const struct hook_cache *cache, const struct hook_plan *p
         raw_syscall(SYS_unlinkat, AT_FDCWD, draft, 0);
 }
 
-bool hooks_install(const struct elf_image *image, const struct hook_cache *cache,
+bool hooks_install(const struct elf_image *image, const char *cache, uint64_t identity,
                    bool (*may_trap)(void))
 {
     if (elf_image_code_size(image) <= SMALL_CODE && !hook_plan_may_have_sites(image))
         return true;
     static struct hook_plan plan; /* the loader takes in one module at a time */
-    if (load_plan(cache, image, &plan) && stubs_install(image, &plan, may_trap))
+    char path[PATH_MAX];
+    text_format(path, sizeof path, "%s/%lu" TRACE_SITES_SUFFIX, cache, identity + PLAN_VERSION);
+    if (load_plan(path, image, &plan) && stubs_install(image, &plan, may_trap))
         return !plan.unhooked;
     hook_plan_make(image, &plan);
-    store_plan(cache, &plan);
+    store_plan(path, &plan);
     return stubs_install(image, &plan, may_trap) && !plan.unhooked;
 }

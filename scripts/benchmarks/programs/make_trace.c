@@ -90,9 +90,9 @@ static struct trace_stream begin_file(const struct plan *plan, struct trace_writ
                                       uint32_t pid, enum trace_role role)
 {
     static const char COMMAND[] = "synthetic";
-    struct trace_identity identity = {
+    struct trace_file_header identity = {
         .pid = pid, .rank = -1, .role = role, .load_mode = TRACE_LOADS_FAST};
-    int result = trace_writer_open(writer, plan->folder, &identity);
+    int result = trace_writer_open(writer, plan->folder, &identity, NULL);
     if (result != 0) {
         fprintf(stderr, "%s: %s\n", plan->folder, strerror(-result));
         exit(1);

@@ -37,7 +37,16 @@ static void submitting(void *context, uintptr_t address, uint32_t ordinal)
     (void)context, (void)address, (void)ordinal;
 }
 
-static const struct queue_host HOST = {.copy_in = copy_in, .gap = gap, .submitting = submitting};
+static void stop_guarding(const char *why)
+{
+    (void)why;
+}
+
+static const struct queue_host HOST = {.queues = &queues,
+                                       .stop_guarding = stop_guarding,
+                                       .copy_in = copy_in,
+                                       .gap = gap,
+                                       .submitting = submitting};
 
 static void set_up(uint32_t flags)
 {
@@ -49,20 +58,19 @@ static void set_up(uint32_t flags)
         .sq_off = {.tail = offsetof(struct shared, tail), .array = offsetof(struct shared, order)},
         .cq_off = {.tail = offsetof(struct shared, completed),
                    .cqes = offsetof(struct shared, completion)}};
-    queues_after(&queues, &HOST, &(struct queue_call){SYS_io_uring_setup, {1, (long)&parameters}},
-                 RING);
+    queues_after(&HOST, SYS_io_uring_setup, (long[6]){1, (long)&parameters}, RING);
     queues_mapped(&queues, RING, IORING_OFF_SQ_RING, (uintptr_t)&shared);
     queues_mapped(&queues, RING, IORING_OFF_SQES, (uintptr_t)&entry);
 }
 
 static void enter(uint32_t count, uint32_t flags)
 {
-    struct queue_call call = {SYS_io_uring_enter, {RING, count, 0, flags}};
+    const long call[6] = {RING, count, 0, flags};
     set_up(0);
     shared.tail = 1;
-    queues_before(&queues, &HOST, &call);
+    queues_before(&HOST, SYS_io_uring_enter, call);
     shared.head = shared.completed = 1;
-    queues_after(&queues, &HOST, &call, count);
+    queues_after(&HOST, SYS_io_uring_enter, call, count);
 }
 
 static void tear_down(void)
@@ -106,7 +114,7 @@ Test(queues, unknown_entry_flag)
 
 Test(queues, unknown_registration)
 {
-    queues_after(&queues, &HOST, &(struct queue_call){SYS_io_uring_register, {RING, 38}}, 0);
+    queues_after(&HOST, SYS_io_uring_register, (long[6]){RING, 38}, 0);
     cr_expect(strstr(said, "io_uring_register"));
 }
 
@@ -120,10 +128,10 @@ Test(queues, unknown_aio_opcode)
 {
     const uint32_t completions[] = {0, 4, 0, 0, 0xa10a10a1, 0, 0, 0};
     const struct iocb request = {.aio_lio_opcode = IOCB_CMD_PWRITEV + 1}, *list = &request;
-    struct queue_call call = {SYS_io_submit, {(long)completions, 1, (long)&list}};
-    queues_before(&queues, &HOST, &call);
-    queues_after(&queues, &HOST, &call, 1);
-    queues_flush(&queues, &HOST);
+    const long call[6] = {(long)completions, 1, (long)&list};
+    queues_before(&HOST, SYS_io_submit, call);
+    queues_after(&HOST, SYS_io_submit, call, 1);
+    queues_flush(&HOST);
     cr_expect(strstr(said, "kernel AIO"));
 }
 

@@ -49,7 +49,8 @@ struct recording *recording_start(struct image_plan plan)
         plan.identity.role = TRACE_ROLE_PRELOAD;
         plan.identity.rank = -1;
     }
-    cr_assert_eq(trace_writer_open(&recording->writer, folder, &plan.identity), 0);
+    cr_assert_eq(trace_writer_open(&recording->writer, folder, &plan.identity, plan.forked_from),
+                 0);
 
     struct trace_file_header *header = recording->writer.header;
     recording->now_ns = plan.uptime_ns + plan.start_ns;

@@ -18,7 +18,8 @@ struct image_plan {
     const char *host;
     uint64_t uptime_ns; /* what the host's monotonic clock read at that zero */
     const char *program;
-    struct trace_identity identity;
+    struct trace_file_header identity;
+    const struct trace_writer *forked_from;
 };
 
 struct recording {

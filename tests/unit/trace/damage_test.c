@@ -94,7 +94,7 @@ Test(damage, a_missing_parent_is_named)
 {
     struct recording *parent = START(.pid = 1);
     uint32_t file = note_file(parent, "/data/a", 9);
-    struct recording *child = START(.pid = 2, .identity.forked_from = &parent->writer);
+    struct recording *child = START(.pid = 2, .forked_from = &parent->writer);
     note_read(child, file, 0, 9);
     recording_close(child);
     cr_assert_eq(unlink(recording_close(parent)), 0);

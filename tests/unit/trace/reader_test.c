@@ -41,9 +41,8 @@ Test(reader, a_forked_child_inherits_files_phase_and_modules)
     struct recording *parent = START(.pid = 1, .program = "app");
     uint32_t file = note_file(parent, "/data/a", 100), phase = note_phase(parent, "work", true);
     note_module(parent, "/lib/first.so", 0x1000, 0x2000);
-    struct recording *child =
-        START(.pid = 2, .start_ns = 10,
-              .identity = {.forked_from = &parent->writer, .start_phase = phase, .parent_pid = 1});
+    struct recording *child = START(.pid = 2, .start_ns = 10, .forked_from = &parent->writer,
+                                    .identity = {.start_phase = phase, .parent_pid = 1});
     parent->now_ns = 20;
     note_module(parent, "/lib/later.so", 0x1000, 0x2000);
     note_file(parent, "/data/parent's", 1);
@@ -174,7 +173,7 @@ Test(reader, markers_win_over_phases_from_stacks)
 
 Test(reader, a_death_by_signal_is_complete_but_a_killed_recorder_is_not)
 {
-    struct trace_identity as_recorder = {.role = TRACE_ROLE_RECORDER, .rank = -1};
+    struct trace_file_header as_recorder = {.role = TRACE_ROLE_RECORDER, .rank = -1};
     recording_close(START(.pid = 2, .start_ns = 5));
     recording_end(START(.pid = 1, .identity = as_recorder), TRACE_END_SIGNAL, SIGKILL);
     g_autoptr(Trace) trace = open_folder();

@@ -38,10 +38,7 @@ void gap_say(const char *sentence)
 void gap_unwatched(const char *path, const char *reason)
 {
     char buffer[LONGEST_SENTENCE];
-    struct text sentence = text_in(buffer, sizeof buffer);
-    text_add(&sentence, "loads from a buffer that holds ");
-    text_add(&sentence, path ? path : "a file");
-    text_add(&sentence, " are missing, because ");
-    text_add(&sentence, reason);
-    gap_say(sentence.bytes);
+    text_format(buffer, sizeof buffer, "loads from a buffer that holds %s are missing, because %s",
+                path ? path : "a file", reason);
+    gap_say(buffer);
 }

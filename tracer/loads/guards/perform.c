@@ -88,9 +88,13 @@ static void visit_after(const struct call_walk *walk, const struct call_buffer *
 
 static struct call_walk walk_of(struct guarded_call *call, call_buffer_visitor *visit)
 {
-    return (struct call_walk){
-        call->program->number,      call->program->arguments, call, host_copy_in, visit,
-        guard_host->is_own_process, guard_host->is_read_only};
+    return (struct call_walk){call->program->number,
+                              call->program->arguments,
+                              call,
+                              host_copy_in,
+                              visit,
+                              guard_host->is_own_process,
+                              .is_read_only = guard_host->is_read_only};
 }
 
 /* The commonest calls skip the walk. Without buffers, no guard can appear under a call. */

@@ -33,12 +33,9 @@ static bool advance(struct cursor *cursor, size_t size)
 
 long copy_closed(int pid, void *ours, uintptr_t theirs, size_t size, bool inwards)
 {
-    char buffer[48];
-    struct text path = text_in(buffer, sizeof buffer);
-    text_add(&path, "/proc/");
-    text_add_number(&path, (uint32_t)pid);
-    text_add(&path, "/mem");
-    long fd = raw_open(path.bytes, O_RDWR);
+    char path[48];
+    text_format(path, sizeof path, "/proc/%u/mem", pid);
+    long fd = raw_open(path, O_RDWR);
     if (fd < 0)
         return fd;
     raw_syscall(SYS_lseek, fd, theirs, SEEK_SET);

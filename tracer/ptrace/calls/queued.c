@@ -1,7 +1,5 @@
 #include "tracer/ptrace/calls/calls.h"
 
-#include <linux/io_uring.h>
-
 static bool copy_in(G_GNUC_UNUSED void *task, void *to, uintptr_t from, size_t size)
 {
     return host_copy_in(to, from, size);
@@ -44,30 +42,21 @@ static void submitting(G_GNUC_UNUSED void *task, uintptr_t entry, uint32_t ordin
 
 static struct queue_host host_for(struct task *task)
 {
-    return (struct queue_host){.context = task,
+    return (struct queue_host){.queues = &task->space->queues,
+                               .context = task,
                                .copy_in = copy_in,
                                .describe = describe,
                                .record = record,
                                .gap = gap,
                                .closed = closed,
-                               .submitting = submitting};
-}
-
-/* A kernel thread takes such a ring's requests unseen, and any of them could point into a guard. */
-static void give_way_to_polling(struct task *task)
-{
-    struct io_uring_params parameters;
-    if (host_copy_in(&parameters, task->call.arguments[1], sizeof parameters) &&
-        parameters.flags & IORING_SETUP_SQPOLL)
-        guards_stop("loads are not traced once a process has a polled io_uring");
+                               .submitting = submitting,
+                               .stop_guarding = guards_stop};
 }
 
 static void after_call(struct task *task, long result)
 {
     const struct queue_host host = host_for(task);
-    queues_after(&task->space->queues, &host, &task->call.queue, result);
-    if (task->call.number == SYS_io_uring_setup && result >= 0)
-        give_way_to_polling(task);
+    queues_after(&host, task->call.number, task->call.arguments, result);
 }
 
 void queued_enter(struct task *task)
@@ -78,9 +67,7 @@ void queued_enter(struct task *task)
         return;
     }
     const struct queue_host host = host_for(task);
-    call->queue.number = call->number;
-    memcpy(call->queue.arguments, call->arguments, sizeof call->arguments);
-    queues_before(&task->space->queues, &host, &call->queue);
+    queues_before(&host, call->number, call->arguments);
     call->on_exit = after_call;
 }
 
@@ -88,5 +75,5 @@ void queued_flush(struct task *task)
 {
     const struct queue_host host = host_for(task);
     if (task->space->writer.header && task->process->pid == task->space->pid)
-        queues_flush(&task->space->queues, &host);
+        queues_flush(&host);
 }

@@ -52,19 +52,20 @@ void space_start_recording(struct space *space, const struct space *parent, pid_
                            int32_t rank)
 {
     const struct engine_settings *settings = space->settings;
-    const struct trace_identity identity = {
+    const struct trace_file_header identity = {
         .pid = space->pid,
         .parent_pid = parent_pid,
         .rank = rank,
         .role = TRACE_ROLE_PTRACE,
         .load_mode =
             settings->load_mode == TRACE_LOADS_FAST ? TRACE_LOADS_STEP : settings->load_mode,
-        .forked_from = space->guards.table.count && parent->writer.header ? &parent->writer : NULL,
         .has_stacks = settings->stacks,
         .origin = settings->origin,
         .deadline_ns = settings->deadline_ns,
     };
-    if (trace_writer_open(&space->writer, settings->folder, &identity) == 0) {
+    const struct trace_writer *forked_from =
+        space->guards.table.count && parent->writer.header ? &parent->writer : NULL;
+    if (trace_writer_open(&space->writer, settings->folder, &identity, forked_from) == 0) {
         if (!first_recorded)
             first_recorded = g_rc_box_acquire(space);
         return;

@@ -30,7 +30,6 @@ struct call {
     uint64_t offset;
     bool uses_position; /* of the open file, which others may share */
     bool contended;
-    struct queue_call queue;
     struct kernel_sigaction action;
     bool is_guarded; /* the guard engine has seen its entry */
 };
