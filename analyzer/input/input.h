@@ -7,8 +7,6 @@
 
 #include "analyzer/input/slice.h"
 
-#include <glib.h>
-
 typedef struct input Input;
 
 /* `path` is a file, a pipe, or "-" for standard input. */

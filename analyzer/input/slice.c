@@ -1,7 +1,5 @@
 #include "analyzer/input/slice.h"
 
-#include <glib.h>
-
 enum {
     EXACT_DIGITS = 15, /* so many fit a double exactly */
     LONGEST_NUMBER = 400,

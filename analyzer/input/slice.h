@@ -1,6 +1,7 @@
 /* A piece of somebody else's text, and the numbers that it can hold. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -50,6 +51,12 @@ static inline bool slice_ends_with(struct slice slice, const char *suffix)
 {
     size_t length = strlen(suffix);
     return slice.length >= length && memcmp(slice_end(slice) - length, suffix, length) == 0;
+}
+
+/* The slice as a string, which lasts until `scratch` changes. */
+static inline const char *slice_assign(GString *scratch, struct slice slice)
+{
+    return g_string_append_len(g_string_truncate(scratch, 0), slice.text, slice.length)->str;
 }
 
 /* Where `wanted` first occurs, or NULL. */

@@ -83,14 +83,6 @@ void stages_start(struct timeline_tables *tables, struct scan *scan)
                            .add = count_events, .split = copy_passages, .merge = merge_passages});
 }
 
-static struct ib_distribution distribution_of(const GArray *spans)
-{
-    g_autoptr(GArray) values = g_array_new(false, false, sizeof(double));
-    for (size_t i = 0; i < spans->len; i++)
-        g_array_append_val(values, g_array_index(spans, struct timeline_span, i).ms);
-    return ib_distribution_of(values);
-}
-
 static uint64_t summed_length(const GArray *windows)
 {
     uint64_t sum_ns = 0;
@@ -104,7 +96,8 @@ static void add_stage(const struct timeline_tables *tables, struct table *table,
 {
     const struct timeline *timeline = tables->timeline;
     const struct ib_stage *stage = &ib_stages[index];
-    struct ib_distribution times = distribution_of(timeline->stage_spans[index]);
+    struct ib_distribution times =
+        ib_distribution_at(timeline->stage_spans[index], offsetof(struct timeline_span, ms));
     const GArray *windows = tables->stages[index]->selection->windows;
     const struct report_counts *counts = &tables->stages[index]->total;
     table_add_row(

@@ -102,21 +102,6 @@ bool timeline_stage_span(const struct timeline *timeline, const struct ib_reques
     return timeline_overlaps_run(timeline, span->start_ns, span->end_ns);
 }
 
-static void find_range(const struct ib_log *log, struct input_times *times)
-{
-    times->first_ns = INT64_MAX;
-    times->last_ns = INT64_MIN;
-    for (size_t i = 0; i < log->requests->len; i++) {
-        for (size_t stage = 0; stage < IB_STAGE_COUNT; stage++) {
-            struct ib_stage_time time;
-            if (ib_request_stage(log->requests->pdata[i], &ib_stages[stage], &time)) {
-                times->first_ns = MIN(times->first_ns, time.start_ns);
-                times->last_ns = MAX(times->last_ns, time.end_ns);
-            }
-        }
-    }
-}
-
 /* A log usually spans more than one run, and only this one's requests are kept. */
 static void add_stage_tracks(struct timeline *timeline, const char *name)
 {
@@ -165,8 +150,13 @@ bool timeline_add_stages(struct timeline *timeline, const char *const *paths, in
     g_ptr_array_extend_and_steal(timeline->warnings, ib_log_warnings(log));
 
     g_autofree char *name = g_strjoinv(", ", (char **)paths);
-    struct input_times times = {.name = name, .clock = CLOCK_OF_UNIX, .offset_ns = offset_ns};
-    find_range(log, &times);
+    struct input_times times = {.name = name,
+                                .clock = CLOCK_OF_UNIX,
+                                .first_ns = INT64_MAX,
+                                .last_ns = INT64_MIN,
+                                .offset_ns = offset_ns};
+    for (size_t i = 0; i < log->requests->len; i++)
+        ib_request_widen(log->requests->pdata[i], 0, &times.first_ns, &times.last_ns);
     if (times.first_ns > times.last_ns)
         return fail(error, "%s: no request has a whole stage; `readscope ib-trace` tells more",
                     name);

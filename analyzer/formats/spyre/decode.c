@@ -1,7 +1,5 @@
 #include "analyzer/formats/spyre/snapshot.h"
 
-#include <string.h>
-
 /* Offsets in the file's header, and then in a section's. */
 enum {
     AT_FILE_SIZE = 4,
@@ -12,6 +10,8 @@ enum {
     AT_METRIC_COUNT = 12,
     AT_INTERVAL = 24,
 };
+
+const char *const spyre_section_states[] = {"read", "unknown", "repeated", "mismatched"};
 
 struct image {
     const uint8_t *bytes;
@@ -129,10 +129,9 @@ static bool decode_metrics(struct spyre_snapshot *snapshot, const struct image *
         struct spyre_entry entry = {u32_at(image, place), words, u32_at(image, place + 4)};
         words += (uint64_t)entry.word_count * SPYRE_WORD_SIZE;
         g_array_append_val(snapshot->entries, entry);
-        const struct spyre_metric_type *type = spyre_find_metric(snapshot->types, entry.id);
+        const struct spyre_metric_type *type = spyre_find(snapshot->types->metrics, entry.id, NULL);
         if (type && entry.word_count > 0 && words <= end)
-            snapshot->values[type - spyre_metric_type(snapshot->types, 0)] =
-                summarize(image, &entry, type);
+            *spyre_value_of(snapshot, type) = summarize(image, &entry, type);
     }
     return words <= end || spyre_refuse(error, SPYRE_DAMAGED,
                                         "damaged: the metrics of %s do not fit in its %u bytes",
@@ -142,7 +141,7 @@ static bool decode_metrics(struct spyre_snapshot *snapshot, const struct image *
 static bool decode_section(struct spyre_snapshot *snapshot, const struct image *image,
                            struct spyre_section *section, GHashTable *seen, GError **error)
 {
-    section->type = spyre_find_section(snapshot->types, section->id);
+    section->type = spyre_find(snapshot->types->sections, section->id, NULL);
     if (!section->type || g_hash_table_contains(seen, section->type)) {
         section->state = section->type ? SPYRE_SECTION_REPEATED : SPYRE_SECTION_UNKNOWN;
         return true;
@@ -215,15 +214,4 @@ void spyre_snapshot_free(struct spyre_snapshot *snapshot)
     g_array_unref(snapshot->entries);
     g_free(snapshot->values);
     g_free(snapshot);
-}
-
-const char *spyre_section_state_name(enum spyre_section_state state)
-{
-    static const char *const names[] = {
-        [SPYRE_SECTION_READ] = "read",
-        [SPYRE_SECTION_UNKNOWN] = "unknown",
-        [SPYRE_SECTION_REPEATED] = "repeated",
-        [SPYRE_SECTION_MISMATCHED] = "mismatched",
-    };
-    return names[state];
 }

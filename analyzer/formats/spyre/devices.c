@@ -1,10 +1,10 @@
-#include "analyzer/formats/spyre/devices.h"
+/* Turns paths, which may hold %BUSID, into the metric files of devices. */
+#include "analyzer/formats/spyre/readings.h"
 
 #include "analyzer/base/error.h"
 #include "analyzer/base/globs.h"
 
 #include <glob.h>
-#include <string.h>
 
 #define PCI_ADDRESS "[[:xdigit:]]{4}:[[:xdigit:]]{2}:[[:xdigit:]]{2}\\.[0-7]"
 
@@ -12,16 +12,13 @@ enum {
     MOST_RANKS = 4096
 };
 
-const char *spyre_default_path(void)
+static void free_device(void *pointer)
 {
-    const char *path = g_getenv("SPYRE_METRIC_PATH");
-    return path && *path ? path : "/tmp/metrics." SPYRE_BUS_ID;
-}
-
-static void free_device(void *device)
-{
-    g_free(((struct spyre_device *)device)->path);
-    g_free(((struct spyre_device *)device)->name);
+    struct spyre_device *device = pointer;
+    g_clear_pointer(&device->snapshot, spyre_snapshot_free);
+    g_clear_error(&device->fault);
+    g_free(device->path);
+    g_free(device->name);
     g_free(device);
 }
 
@@ -34,7 +31,7 @@ static void add_device(GPtrArray *devices, const char *path, const char *name)
         if (strcmp(other->name, name) == 0)
             name = path;
     }
-    struct spyre_device device = {g_strdup(path), g_strdup(name)};
+    struct spyre_device device = {.path = g_strdup(path), .name = g_strdup(name)};
     g_ptr_array_add(devices, g_memdup2(&device, sizeof device));
 }
 
@@ -84,9 +81,8 @@ static char *bus_id_in(const char *path, char **parts)
     return strcmp(expanded, path) == 0 ? g_steal_pointer(&id) : NULL;
 }
 
-static void search(GPtrArray *devices, const char *template)
+static void search(GPtrArray *devices, const char *template, char **parts)
 {
-    g_auto(GStrv) parts = g_strsplit(template, SPYRE_BUS_ID, -1);
     g_autofree char *escaped = glob_quoted(template);
     g_auto(GStrv) escaped_parts = g_strsplit(escaped, SPYRE_BUS_ID, -1);
     g_autofree char *pattern = g_strjoinv("*", escaped_parts);
@@ -109,7 +105,7 @@ static void add_template(GPtrArray *devices, const char *template)
         add_device(devices, path, ids->pdata[i]);
     }
     if (ids->len == 0)
-        search(devices, template);
+        search(devices, template, parts);
 }
 
 GPtrArray *spyre_find_devices(const char *const *paths, GPtrArray *known)

@@ -3,15 +3,6 @@
 
 #include "analyzer/formats/spyre/snapshot.h"
 
-static void add_metric(struct layout *layout, const struct spyre_types *types,
-                       const struct spyre_entry *entry, const char *section)
-{
-    const struct spyre_metric_type *type = spyre_find_metric(types, entry->id);
-    g_autofree char *unknown = g_strdup_printf("unknown metric 0x%02x", entry->id);
-    layout_add(layout, entry->offset, (uint64_t)entry->word_count * SPYRE_WORD_SIZE, LAYOUT_RAW,
-               type ? type->name : unknown, section);
-}
-
 static void add_section(struct layout *layout, const struct spyre_snapshot *snapshot,
                         const struct spyre_section *section)
 {
@@ -21,15 +12,20 @@ static void add_section(struct layout *layout, const struct spyre_snapshot *snap
     uint64_t table = section->offset + header_size;
     layout_add(layout, section->offset, header_size, LAYOUT_METADATA, "section header", name);
     if (section->state != SPYRE_SECTION_READ) {
-        g_autofree char *why =
-            g_strconcat(spyre_section_state_name(section->state), " section", NULL);
+        g_autofree char *why = g_strconcat(spyre_section_states[section->state], " section", NULL);
         layout_add(layout, table, section->size - header_size, LAYOUT_UNATTRIBUTED, why, name);
         return;
     }
     layout_add(layout, table, (uint64_t)section->entry_count * SPYRE_ENTRY_SIZE, LAYOUT_METADATA,
                "metric table", name);
-    for (size_t i = 0; i < section->entry_count; i++)
-        add_metric(layout, snapshot->types, spyre_entry(snapshot, section->first_entry + i), name);
+    for (size_t i = 0; i < section->entry_count; i++) {
+        const struct spyre_entry *entry = spyre_entry(snapshot, section->first_entry + i);
+        const struct spyre_metric_type *type =
+            spyre_find(snapshot->types->metrics, entry->id, NULL);
+        g_autofree char *unknown = g_strdup_printf("unknown metric 0x%02x", entry->id);
+        layout_add(layout, entry->offset, (uint64_t)entry->word_count * SPYRE_WORD_SIZE, LAYOUT_RAW,
+                   type ? type->name : unknown, name);
+    }
 }
 
 struct layout *spyre_layout_of(const struct spyre_snapshot *snapshot)

@@ -1,7 +1,6 @@
 #include "analyzer/formats/spyre/readings.h"
 
 #include <math.h>
-#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -43,7 +42,7 @@ static double memory_field(const char *text, const char *name)
     return found ? g_ascii_strtod(found + strlen(name), NULL) : 0;
 }
 
-void host_meter_update(struct host_meter *meter)
+static void update(struct host_meter *meter)
 {
     if (meter->all_ticks == 0) {
         update_cpu(meter);
@@ -57,21 +56,27 @@ void host_meter_update(struct host_meter *meter)
             percent(1 - memory_field(text, "MemAvailable:") / memory_field(text, "MemTotal:"));
 }
 
-static void fill(struct spyre_snapshot *snapshot, const char *name, struct spyre_value value)
-{
-    const struct spyre_metric_type *type = spyre_metric_named(snapshot->types, name);
-    if (type)
-        snapshot->values[type - spyre_metric_type(snapshot->types, 0)] = value;
-}
-
-void host_meter_fill(const struct host_meter *meter, struct spyre_snapshot *snapshot)
+static bool has_host_section(const struct spyre_snapshot *snapshot)
 {
     for (size_t i = 0; i < snapshot->sections->len; i++) {
         const struct spyre_section *section = spyre_section(snapshot, i);
         if (section->state == SPYRE_SECTION_READ &&
             strcmp(section->type->name, SPYRE_HOST_SECTION) == 0)
-            return;
+            return true;
     }
-    fill(snapshot, "hostcpu", meter->cpu);
-    fill(snapshot, "hostmem", meter->memory);
+    return false;
+}
+
+void host_meter_fill(struct host_meter *meter, const struct spyre_readings *readings)
+{
+    update(meter);
+    const struct spyre_metric_type *cpu = spyre_find(readings->types->metrics, 0, "hostcpu");
+    const struct spyre_metric_type *memory = spyre_find(readings->types->metrics, 0, "hostmem");
+    for (size_t i = 0; i < readings->devices->len; i++) {
+        struct spyre_snapshot *snapshot = spyre_device(readings, i)->snapshot;
+        if (cpu && !has_host_section(snapshot))
+            *spyre_value_of(snapshot, cpu) = meter->cpu;
+        if (memory && !has_host_section(snapshot))
+            *spyre_value_of(snapshot, memory) = meter->memory;
+    }
 }

@@ -5,7 +5,6 @@
 #include "analyzer/formats/spyre/snapshot.h"
 
 #include <errno.h>
-#include <string.h>
 
 /* A fault that has not changed for this long is not a write in progress. */
 #define SETTLED_US 300000

@@ -1,36 +1,42 @@
-/* The devices at one moment, and the ways to show them, once or again and again. */
+/* Devices, what was read from their files, and the ways to write that. */
 #pragma once
 
-#include "analyzer/formats/spyre/devices.h"
 #include "analyzer/formats/spyre/snapshot.h"
 #include "analyzer/output/document.h"
 
-struct spyre_reading {
-    const struct spyre_device *device;
-    struct spyre_snapshot *snapshot;
+#define SPYRE_BUS_ID "%BUSID"
+
+struct spyre_device {
+    char *path;
+    char *name; /* unique: the bus id where it is known, else the file's name or path */
+    struct spyre_snapshot *snapshot; /* the last reading, or NULL */
+    GError *fault;                   /* why the last try gave none, or NULL */
+    uint64_t sampled_ns;             /* when `record` last stored a reading, or 0 */
 };
 
+/*
+ * The files, as struct spyre_device: a new array, or `known` with the new ones added. Only those
+ * that were found by searching surely exist.
+ */
+GPtrArray *spyre_find_devices(const char *const *paths, GPtrArray *known);
+
+/* The devices at one moment. */
 typedef struct spyre_readings {
     const struct spyre_types *types;
     int64_t unix_ms;
-    GPtrArray *devices;
-    GArray *readings;  /* of the devices whose files could be read */
-    GPtrArray *errors; /* a SPYRE_ERROR for each of the others */
+    GPtrArray *devices; /* those whose files could be read */
+    GPtrArray *errors;  /* a SPYRE_ERROR for each of the others */
 } SpyreReadings;
 
-#define spyre_reading(all, i) (&g_array_index((all)->readings, struct spyre_reading, i))
+#define spyre_device(all, i) ((const struct spyre_device *)(all)->devices->pdata[i])
 
-struct spyre_readings *spyre_readings_take(const char *const *paths,
-                                           const struct spyre_types *types,
-                                           double patience_seconds);
-void spyre_readings_free(struct spyre_readings *readings);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(SpyreReadings, spyre_readings_free)
+struct spyre_readings spyre_readings_take(const char *const *paths, const struct spyre_types *types,
+                                          double patience_seconds);
+void spyre_readings_clear(struct spyre_readings *readings);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SpyreReadings, spyre_readings_clear)
 
 /* Whether any device has the metric with this index in the types. */
 bool spyre_readings_have(const struct spyre_readings *readings, size_t metric);
-
-/* A sentence for each error and each section that contradicts its table, as new strings. */
-GPtrArray *spyre_readings_complaints(const struct spyre_readings *readings, bool with_errors);
 
 struct spyre_digits {
     char text[48];
@@ -52,32 +58,8 @@ struct host_meter {
     struct spyre_value cpu, memory; /* percent; the CPUs' are summed */
 };
 
-/* CPU use is over the time since the last call. The first call waits a moment to have one. */
-void host_meter_update(struct host_meter *meter);
-
-/* Adds the two values, unless the file has a host section. */
-void host_meter_fill(const struct host_meter *meter, struct spyre_snapshot *snapshot);
-
-/* In the order of the choices of --format. The first four are those of enum output_format. */
-enum spyre_format {
-    SPYRE_AS_TEXT,
-    SPYRE_AS_MARKDOWN,
-    SPYRE_AS_JSON,
-    SPYRE_AS_CSV,
-    SPYRE_AS_JSON_LINES,
-    SPYRE_AS_PROMETHEUS,
-};
-
-struct spyre_view {
-    const char *const *paths;
-    const struct spyre_types *types;
-    enum spyre_format format;
-    bool with_sections, measures_host, is_filtered;
-};
-
-/* Each returns the exit status. */
-int spyre_show(const struct spyre_view *view, GError **error);
-
-/* Until `count` readings were shown, unless that is 0, or until SIGINT or SIGTERM. */
-int spyre_watch(const struct spyre_view *view, double interval_seconds, uint64_t count,
-                GError **error);
+/*
+ * Adds both values to each reading that has no host section. CPU use is over the time since the
+ * last call. The first call waits a moment to have one.
+ */
+void host_meter_fill(struct host_meter *meter, const struct spyre_readings *readings);

@@ -3,12 +3,10 @@
  * first metric if there is none, and whichever others changed.
  */
 #include "analyzer/base/error.h"
-#include "analyzer/formats/spyre/devices.h"
-#include "analyzer/formats/spyre/snapshot.h"
+#include "analyzer/formats/spyre/readings.h"
 #include "common/clock.h"
 
 #include <math.h>
-#include <string.h>
 
 /* The recorder also relays signals, so it cannot wait long for a writer. */
 #define PATIENCE_SECONDS 0.001
@@ -16,36 +14,17 @@
 #define SEARCH_INTERVAL_NS 100000000
 #define HOLD_LIMIT_NS 250000000 /* how long the last reading stands in for a file that fails */
 
-struct sampled_device {
-    const struct spyre_device *file;
-    double *stored; /* the last value of each metric; NaN for none */
-    uint64_t last_reading_ns;
-    bool is_live, was_ever_read;
-    char *fault;
-};
-
 struct spyre_sampler {
     const char *const *paths;
     struct spyre_types *types;
-    GPtrArray *files, *devices; /* of each, a struct spyre_device and a struct sampled_device */
+    GPtrArray *devices; /* one that is live has the snapshot that was last stored */
     uint64_t next_search_ns;
-    GString *text;
 };
-
-static void free_device(void *pointer)
-{
-    struct sampled_device *device = pointer;
-    g_free(device->stored);
-    g_free(device->fault);
-    g_free(device);
-}
 
 static void *start(const char *const *paths)
 {
-    struct spyre_sampler sampler = {.paths = paths,
-                                    .types = spyre_types_builtin(),
-                                    .devices = g_ptr_array_new_with_free_func(free_device),
-                                    .text = g_string_new(NULL)};
+    struct spyre_sampler sampler = {paths, spyre_types_builtin(), spyre_find_devices(paths, NULL),
+                                    0};
     return g_memdup2(&sampler, sizeof sampler);
 }
 
@@ -54,103 +33,71 @@ static void free_sampler(void *context)
     struct spyre_sampler *sampler = context;
     spyre_types_free(sampler->types);
     g_ptr_array_unref(sampler->devices);
-    g_clear_pointer(&sampler->files, g_ptr_array_unref);
-    g_string_free(sampler->text, true);
     g_free(sampler);
 }
 
-static void forget_values(const struct spyre_sampler *sampler, struct sampled_device *device)
-{
-    for (size_t i = 0; i < sampler->types->metrics->len; i++)
-        device->stored[i] = NAN;
-    device->is_live = false;
-}
-
-static void search_if_due(struct spyre_sampler *sampler)
-{
-    uint64_t now_ns = clock_monotonic_ns();
-    if (now_ns < sampler->next_search_ns && sampler->devices->len > 0)
-        return;
-    sampler->next_search_ns = now_ns + SEARCH_INTERVAL_NS;
-    sampler->files = spyre_find_devices(sampler->paths, sampler->files);
-    while (sampler->devices->len < sampler->files->len) {
-        struct sampled_device *device = g_new0(struct sampled_device, 1);
-        device->file = sampler->files->pdata[sampler->devices->len];
-        device->stored = g_new(double, sampler->types->metrics->len);
-        forget_values(sampler, device);
-        g_ptr_array_add(sampler->devices, device);
-    }
-}
-
-static void store(struct spyre_sampler *sampler, struct trace_stream *stream,
-                  const struct sampled_device *device, const char *metric, uint64_t time_ns,
-                  double value)
+static void store(struct trace_stream *stream, const struct spyre_device *device,
+                  const char *metric, uint64_t time_ns, double value)
 {
     struct trace_sample_note note = {.time_ns = time_ns};
     memcpy(&note.value_bits, &value, sizeof value);
-    g_string_append(g_string_append_c(g_string_assign(sampler->text, device->file->name), '\0'),
-                    metric);
-    trace_write_note(stream, TRACE_TAG_SAMPLE, &note, sizeof note, sampler->text->str,
-                     sampler->text->len);
+    g_autoptr(GString) text =
+        g_string_append(g_string_append_c(g_string_new(device->name), '\0'), metric);
+    trace_write_note(stream, TRACE_TAG_SAMPLE, &note, sizeof note, text->str, text->len);
 }
 
-/* The metric that is stored even when it has not changed. */
-static size_t find_heartbeat(const struct spyre_snapshot *snapshot)
+static double number_of(const struct spyre_snapshot *snapshot, size_t metric)
 {
-    const struct spyre_types *types = snapshot->types;
-    size_t index = spyre_metric_named(types, SAMPLE_POWER) - spyre_metric_type(types, 0);
-    if (snapshot->values[index].present)
-        return index;
-    for (index = 0; index < types->metrics->len && !snapshot->values[index].present;)
-        index++;
-    return index;
+    struct spyre_value value = snapshot ? snapshot->values[metric] : (struct spyre_value){0};
+    return !value.present ? NAN : value.is_real ? value.real : (double)value.integer;
 }
 
-static void store_reading(struct spyre_sampler *sampler, struct trace_stream *stream,
-                          struct sampled_device *device, const struct spyre_snapshot *snapshot,
-                          uint64_t time_ns)
+/* False if it holds no known metric. */
+static bool store_reading(struct trace_stream *stream, const struct spyre_device *device,
+                          const struct spyre_snapshot *snapshot, uint64_t time_ns)
 {
-    size_t heartbeat = find_heartbeat(snapshot);
-    for (size_t i = 0; i < sampler->types->metrics->len; i++) {
-        double value = spyre_value_number(snapshot->values[i]);
-        if (snapshot->values[i].present && (i == heartbeat || value != device->stored[i])) {
-            store(sampler, stream, device, spyre_metric_type(sampler->types, i)->name, time_ns,
-                  value);
-            device->stored[i] = value;
-            device->is_live = device->was_ever_read = true;
-        }
+    const struct spyre_metric_type *always = spyre_find(snapshot->types->metrics, 0, SAMPLE_POWER);
+    for (size_t i = 0; i < snapshot->types->metrics->len; i++) {
+        const struct spyre_metric_type *type = spyre_metric_type(snapshot->types, i);
+        if (!snapshot->values[i].present)
+            continue;
+        if (!spyre_value_of(snapshot, always)->present)
+            always = type;
+        if (type == always || number_of(snapshot, i) != number_of(device->snapshot, i))
+            store(stream, device, type->name, time_ns, number_of(snapshot, i));
     }
-    device->last_reading_ns = time_ns;
+    return spyre_value_of(snapshot, always)->present;
 }
 
-static void sample_device(struct spyre_sampler *sampler, struct trace_stream *stream,
-                          struct sampled_device *device)
+static void sample_device(struct trace_stream *stream, struct spyre_device *device,
+                          const struct spyre_types *types)
 {
-    g_autoptr(GError) error = NULL;
+    g_clear_error(&device->fault);
     uint64_t before_ns = clock_monotonic_ns();
-    g_autoptr(SpyreSnapshot) snapshot = spyre_read(device->file->path, sampler->types,
-                                                   device->is_live ? PATIENCE_SECONDS : 0, &error);
+    g_autoptr(SpyreSnapshot) snapshot =
+        spyre_read(device->path, types, device->snapshot ? PATIENCE_SECONDS : 0, &device->fault);
     uint64_t time_ns = clock_monotonic_ns();
-    if (snapshot && device->is_live && time_ns - before_ns > STALLED_NS)
-        return;
-    if (snapshot) {
-        store_reading(sampler, stream, device, snapshot, time_ns);
-        return;
-    }
-    g_free(device->fault);
-    device->fault = g_strdup(error->message);
-    if (device->is_live && time_ns - device->last_reading_ns > HOLD_LIMIT_NS) {
-        store(sampler, stream, device, SAMPLE_POWER, time_ns, NAN);
-        forget_values(sampler, device);
+    bool is_stale = device->snapshot && time_ns - before_ns > STALLED_NS;
+    if (snapshot && !is_stale && store_reading(stream, device, snapshot, time_ns)) {
+        g_clear_pointer(&device->snapshot, spyre_snapshot_free);
+        device->snapshot = g_steal_pointer(&snapshot);
+        device->sampled_ns = time_ns;
+    } else if (!snapshot && device->snapshot && time_ns - device->sampled_ns > HOLD_LIMIT_NS) {
+        store(stream, device, SAMPLE_POWER, time_ns, NAN);
+        g_clear_pointer(&device->snapshot, spyre_snapshot_free);
     }
 }
 
 static void sample(void *context, struct trace_stream *stream)
 {
     struct spyre_sampler *sampler = context;
-    search_if_due(sampler);
+    uint64_t now_ns = clock_monotonic_ns();
+    if (now_ns >= sampler->next_search_ns || sampler->devices->len == 0) {
+        sampler->next_search_ns = now_ns + SEARCH_INTERVAL_NS;
+        spyre_find_devices(sampler->paths, sampler->devices);
+    }
     for (size_t i = 0; i < sampler->devices->len; i++)
-        sample_device(sampler, stream, sampler->devices->pdata[i]);
+        sample_device(stream, sampler->devices->pdata[i], sampler->types);
 }
 
 static void note_gap(struct trace_stream *stream, const char *path, const char *cause)
@@ -166,11 +113,16 @@ static void finish(void *context, struct trace_stream *stream)
     for (const char *const *path = sampler->paths; sampler->devices->len == 0 && *path; path++)
         note_gap(stream, *path, ": no file matches");
     for (size_t i = 0; i < sampler->devices->len; i++) {
-        const struct sampled_device *device = sampler->devices->pdata[i];
-        if (!device->was_ever_read)
-            note_gap(stream, device->fault ? device->fault : device->file->path,
+        const struct spyre_device *device = spyre_device(sampler, i);
+        if (!device->sampled_ns)
+            note_gap(stream, device->fault ? device->fault->message : device->path,
                      device->fault ? "" : ": it holds no known metric");
     }
 }
 
-const struct format_sampler SPYRE_SAMPLER = {start, sample, finish, free_sampler, spyre_unit_of};
+static const char *unit_of(const char *metric)
+{
+    return spyre_builtin_metric(metric) ? spyre_builtin_metric(metric)->unit : NULL;
+}
+
+const struct format_sampler SPYRE_SAMPLER = {start, sample, finish, free_sampler, unit_of};

@@ -35,7 +35,7 @@ enum spyre_section_state {
     SPYRE_SECTION_MISMATCHED, /* its header's id is not the table's */
 };
 
-const char *spyre_section_state_name(enum spyre_section_state state);
+extern const char *const spyre_section_states[];
 
 struct spyre_section {
     uint32_t id, offset, size;
@@ -58,11 +58,6 @@ struct spyre_value {
     unsigned __int128 integer; /* a scaled sum of words can pass 64 bits */
 };
 
-static inline double spyre_value_number(struct spyre_value value)
-{
-    return value.is_real ? value.real : (double)value.integer;
-}
-
 typedef struct spyre_snapshot {
     const struct spyre_types *types;
     uint8_t version[4];
@@ -73,6 +68,8 @@ typedef struct spyre_snapshot {
     struct spyre_value *values; /* one for each of the types' metrics */
 } SpyreSnapshot;
 
+#define spyre_value_of(snapshot, type)                                                             \
+    (&(snapshot)->values[(type)-spyre_metric_type((snapshot)->types, 0)])
 #define spyre_section(snapshot, i) (&g_array_index((snapshot)->sections, struct spyre_section, i))
 #define spyre_entry(snapshot, i) (&g_array_index((snapshot)->entries, struct spyre_entry, i))
 

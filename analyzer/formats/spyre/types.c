@@ -3,8 +3,6 @@
 #include "analyzer/base/error.h"
 #include "analyzer/base/suggest.h"
 
-#include <string.h>
-
 #define DEVICE "perf_counter"
 #define RUNTIME "runtime"
 
@@ -51,28 +49,21 @@ static const struct spyre_metric_type builtin_metrics[] = {
 };
 // clang-format on
 
-struct spyre_types *spyre_types_empty(void)
+struct spyre_types *spyre_types_builtin(void)
 {
     struct spyre_types *types = g_new(struct spyre_types, 1);
     types->sections = g_array_new(false, false, sizeof(struct spyre_section_type));
     types->metrics = g_array_new(false, false, sizeof(struct spyre_metric_type));
-    types->strings = g_string_chunk_new(1024);
-    return types;
-}
-
-struct spyre_types *spyre_types_builtin(void)
-{
-    struct spyre_types *types = spyre_types_empty();
     g_array_append_vals(types->sections, builtin_sections, G_N_ELEMENTS(builtin_sections));
     g_array_append_vals(types->metrics, builtin_metrics, G_N_ELEMENTS(builtin_metrics));
     return types;
 }
 
-const char *spyre_unit_of(const char *metric)
+const struct spyre_metric_type *spyre_builtin_metric(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(builtin_metrics); i++)
-        if (strcmp(builtin_metrics[i].name, metric) == 0)
-            return builtin_metrics[i].unit;
+        if (strcmp(builtin_metrics[i].name, name) == 0)
+            return &builtin_metrics[i];
     return NULL;
 }
 
@@ -80,40 +71,17 @@ void spyre_types_free(struct spyre_types *types)
 {
     g_array_unref(types->sections);
     g_array_unref(types->metrics);
-    g_string_chunk_free(types->strings);
     g_free(types);
 }
 
-const struct spyre_section_type *spyre_find_section(const struct spyre_types *types, uint32_t id)
+const void *spyre_find(const GArray *list, uint32_t id, const char *name)
 {
-    for (size_t i = 0; i < types->sections->len; i++)
-        if (g_array_index(types->sections, struct spyre_section_type, i).id == id)
-            return &g_array_index(types->sections, struct spyre_section_type, i);
-    return NULL;
-}
-
-bool spyre_has_section_named(const struct spyre_types *types, const char *name)
-{
-    for (size_t i = 0; i < types->sections->len; i++)
-        if (strcmp(g_array_index(types->sections, struct spyre_section_type, i).name, name) == 0)
-            return true;
-    return false;
-}
-
-const struct spyre_metric_type *spyre_find_metric(const struct spyre_types *types, uint32_t id)
-{
-    for (size_t i = 0; i < types->metrics->len; i++)
-        if (spyre_metric_type(types, i)->id == id)
-            return spyre_metric_type(types, i);
-    return NULL;
-}
-
-const struct spyre_metric_type *spyre_metric_named(const struct spyre_types *types,
-                                                   const char *name)
-{
-    for (size_t i = 0; i < types->metrics->len; i++)
-        if (strcmp(spyre_metric_type(types, i)->name, name) == 0)
-            return spyre_metric_type(types, i);
+    size_t size = g_array_get_element_size((GArray *)list);
+    for (size_t i = 0; i < list->len; i++) {
+        const struct spyre_section_type *entry = (const void *)(list->data + i * size);
+        if (entry->id == id || g_strcmp0(entry->name, name) == 0)
+            return entry;
+    }
     return NULL;
 }
 

@@ -27,6 +27,7 @@ struct spyre_section_type {
     const char *name;
 };
 
+/* It starts as a section's does. */
 struct spyre_metric_type {
     uint32_t id;
     const char *name;
@@ -41,26 +42,20 @@ struct spyre_metric_type {
 typedef struct spyre_types {
     GArray *sections;
     GArray *metrics;
-    GStringChunk *strings;
 } SpyreTypes;
 
 #define spyre_metric_type(types, i) (&g_array_index((types)->metrics, struct spyre_metric_type, i))
 
 /* Definitions 1.0.0.1. */
 struct spyre_types *spyre_types_builtin(void);
-struct spyre_types *spyre_types_empty(void);
 /* From the section_types.json of IBM's spyremetrics library. */
 struct spyre_types *spyre_types_read(struct input *input, GError **error);
 void spyre_types_free(struct spyre_types *types);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SpyreTypes, spyre_types_free)
 
-/* NULL for what is unknown. */
-const struct spyre_section_type *spyre_find_section(const struct spyre_types *types, uint32_t id);
-const struct spyre_metric_type *spyre_find_metric(const struct spyre_types *types, uint32_t id);
-const struct spyre_metric_type *spyre_metric_named(const struct spyre_types *types,
-                                                   const char *name);
-const char *spyre_unit_of(const char *metric); /* a built-in one */
-bool spyre_has_section_named(const struct spyre_types *types, const char *name);
+/* The entry of either list that has this id or this name; none has 0 or NULL. Or NULL. */
+const void *spyre_find(const GArray *list, uint32_t id, const char *name);
+const struct spyre_metric_type *spyre_builtin_metric(const char *name);
 
 /* Forgets every metric that no word names by its name, id or section. `words` ends with NULL. */
 bool spyre_types_filter(struct spyre_types *types, const char *const *words, GError **error);

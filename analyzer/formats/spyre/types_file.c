@@ -2,8 +2,7 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/input/json.h"
-
-#include <string.h>
+#include "analyzer/symbols/symbol_table.h"
 
 enum {
     MOST_ENTRIES = 4096
@@ -28,24 +27,18 @@ struct loader {
     const char *file;
     json_t *root;
     struct spyre_types *types;
-    const struct spyre_types *builtin;
 };
 
 typedef bool entry_loader(struct loader *loader, json_t *entry, uint32_t id, const char *name,
                           GError **error);
 
-static const char *keep(struct loader *loader, const char *text)
-{
-    return g_string_chunk_insert_const(loader->types->strings, text);
-}
-
 static bool load_section(struct loader *loader, G_GNUC_UNUSED json_t *entry, uint32_t id,
                          const char *name, GError **error)
 {
-    if (spyre_find_section(loader->types, id))
+    if (spyre_find(loader->types->sections, id, NULL))
         return fail(error, "%s: an earlier section has its id", name);
     g_array_append_vals(loader->types->sections,
-                        &(struct spyre_section_type){id, keep(loader, name)}, 1);
+                        &(struct spyre_section_type){id, intern_name(name)}, 1);
     return true;
 }
 
@@ -76,30 +69,15 @@ static bool find_rule(const struct loader *loader, json_t *entry, const char *ke
     return true;
 }
 
-/* The file has no units and no gauges, so they come from a built-in metric of the same name. */
-static void describe(struct loader *loader, struct spyre_metric_type *metric)
-{
-    const struct spyre_metric_type *builtin = spyre_metric_named(loader->builtin, metric->name);
-    if (builtin) {
-        metric->unit = builtin->unit;
-        metric->gauge = builtin->gauge;
-        return;
-    }
-    bool is_size = metric->scale >= SPYRE_KIB && metric->scale <= SPYRE_GIB;
-    metric->unit = is_size ? "bytes" : "";
-    g_autofree char *gauge = g_strconcat("spyre_", metric->name, is_size ? "_bytes" : "", NULL);
-    metric->gauge = keep(loader, g_strcanon(gauge, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_'));
-}
-
 static bool load_metric(struct loader *loader, json_t *entry, uint32_t id, const char *name,
                         GError **error)
 {
     const char *section = json_member_string(entry, "section");
     const char *meaning = json_member_string(entry, "long_name");
-    if (!section || !spyre_has_section_named(loader->types, section))
+    if (!section || !spyre_find(loader->types->sections, 0, section))
         return fail(error, "the section of %s is '%s', which is not in section_type", name,
                     section ? section : "");
-    if (spyre_find_metric(loader->types, id) || spyre_metric_named(loader->types, name))
+    if (spyre_find(loader->types->metrics, id, name))
         return fail(error, "%s: an earlier metric has its id or its name", name);
     int scale, summary;
     if (!find_rule(loader, entry, "type", "value_type", scale_names, &scale, error) ||
@@ -107,13 +85,22 @@ static bool load_metric(struct loader *loader, json_t *entry, uint32_t id, const
         return false;
     if (scale < 0 || summary < 0)
         return true;
-    struct spyre_metric_type metric = {.id = id,
-                                       .name = keep(loader, name),
-                                       .section = keep(loader, section),
-                                       .scale = scale,
-                                       .summary = summary,
-                                       .meaning = keep(loader, meaning ? meaning : name)};
-    describe(loader, &metric);
+
+    /* The file has no units and no gauges, so they come from a built-in metric of the same name. */
+    const struct spyre_metric_type *builtin = spyre_builtin_metric(name);
+    bool is_size = scale >= SPYRE_KIB && scale <= SPYRE_GIB;
+    g_autofree char *gauge = g_strconcat("spyre_", name, is_size ? "_bytes" : "", NULL);
+    g_strcanon(gauge, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+    struct spyre_metric_type metric = {id,
+                                       intern_name(name),
+                                       intern_name(section),
+                                       scale,
+                                       summary,
+                                       builtin   ? builtin->unit
+                                       : is_size ? "bytes"
+                                                 : "",
+                                       builtin ? builtin->gauge : intern_name(gauge),
+                                       intern_name(meaning ? meaning : name)};
     g_array_append_val(loader->types->metrics, metric);
     return true;
 }
@@ -159,9 +146,9 @@ static bool check_lengths(const struct loader *loader, GError **error)
 struct spyre_types *spyre_types_read(struct input *input, GError **error)
 {
     json_auto_t *root = json_read(input, error);
-    g_autoptr(SpyreTypes) types = spyre_types_empty();
-    g_autoptr(SpyreTypes) builtin = spyre_types_builtin();
-    struct loader loader = {input_name(input), root, types, builtin};
+    g_autoptr(SpyreTypes) types = spyre_types_builtin();
+    types->sections->len = types->metrics->len = 0;
+    struct loader loader = {input_name(input), root, types};
     if (!root || !check_lengths(&loader, error) ||
         !load_list(&loader, "section_type", load_section, error) ||
         !load_list(&loader, "metric_type", load_metric, error))

@@ -13,7 +13,7 @@ static void put_section(struct json_writer *json, const struct spyre_section *se
     json_begin_object(json, NULL);
     json_put_text(json, "name", section->type ? section->type->name : NULL);
     json_put_count(json, "id", section->id);
-    json_put_text(json, "state", spyre_section_state_name(section->state));
+    json_put_text(json, "state", spyre_section_states[section->state]);
     json_put_count(json, "offset", section->offset);
     json_put_count(json, "size", section->size);
     if (section->state == SPYRE_SECTION_READ) {
@@ -25,16 +25,16 @@ static void put_section(struct json_writer *json, const struct spyre_section *se
     json_end_object(json);
 }
 
-static void put_file(struct json_writer *json, const struct spyre_reading *reading,
+static void put_file(struct json_writer *json, const struct spyre_device *device,
                      bool with_sections)
 {
-    const struct spyre_snapshot *snapshot = reading->snapshot;
+    const struct spyre_snapshot *snapshot = device->snapshot;
     const uint8_t *parts = snapshot->version;
     g_autofree char *version =
         g_strdup_printf("%u.%u.%u.%u", parts[0], parts[1], parts[2], parts[3]);
     json_begin_object(json, NULL);
-    json_put_text(json, "path", reading->device->path);
-    json_put_text(json, "device", reading->device->name);
+    json_put_text(json, "path", device->path);
+    json_put_text(json, "device", device->name);
     json_put_text(json, "version", version);
     json_put_text(json, "byte_order", snapshot->big_endian ? "big" : "little");
     json_put_count(json, "updated_ms", snapshot->updated_ms);
@@ -62,8 +62,8 @@ void spyre_write_json(const struct spyre_readings *readings, bool with_sections,
     json_put_text(&json, "command", "spyre");
     json_put_integer(&json, "time_ms", readings->unix_ms);
     json_begin_array(&json, "files");
-    for (size_t i = 0; i < readings->readings->len; i++)
-        put_file(&json, spyre_reading(readings, i), with_sections);
+    for (size_t i = 0; i < readings->devices->len; i++)
+        put_file(&json, spyre_device(readings, i), with_sections);
     json_end_array(&json);
     json_begin_object(&json, "units");
     for (size_t i = 0; i < readings->types->metrics->len; i++)
@@ -96,10 +96,10 @@ void spyre_write_prometheus(const struct spyre_readings *readings, FILE *out)
         const struct spyre_metric_type *type = spyre_metric_type(readings->types, metric);
         g_autofree char *help = prometheus_text(type->meaning, false);
         fprintf(out, "# HELP %s %s\n# TYPE %s gauge\n", type->gauge, help, type->gauge);
-        for (size_t i = 0; i < readings->readings->len; i++) {
-            const struct spyre_reading *reading = spyre_reading(readings, i);
-            struct spyre_value value = reading->snapshot->values[metric];
-            g_autofree char *label = prometheus_text(reading->device->name, true);
+        for (size_t i = 0; i < readings->devices->len; i++) {
+            const struct spyre_device *device = spyre_device(readings, i);
+            struct spyre_value value = device->snapshot->values[metric];
+            g_autofree char *label = prometheus_text(device->name, true);
             if (value.present)
                 fprintf(out, "%s{spyre=\"%s\"} %s\n", type->gauge, label,
                         spyre_value_digits(value).text);

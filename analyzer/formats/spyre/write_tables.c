@@ -2,8 +2,6 @@
 
 #include "analyzer/base/units.h"
 
-#include <string.h>
-
 static char *shown_value(struct spyre_value value, const struct spyre_metric_type *type)
 {
     if (!value.present)
@@ -18,8 +16,8 @@ static void add_metric_rows(struct document *document, const struct spyre_readin
 {
     struct table *table = document_add_table(document, NULL, NULL);
     table_add_column(table, NULL, "Metric", 0);
-    for (size_t i = 0; i < all->readings->len; i++)
-        table_add_column(table, NULL, spyre_reading(all, i)->device->name, 0);
+    for (size_t i = 0; i < all->devices->len; i++)
+        table_add_column(table, NULL, spyre_device(all, i)->name, 0);
     unsigned meaning = table_add_column(table, NULL, "Meaning", COLUMN_OPTIONAL);
     for (size_t metric = 0; metric < all->types->metrics->len; metric++) {
         if (!spyre_readings_have(all, metric))
@@ -28,9 +26,9 @@ static void add_metric_rows(struct document *document, const struct spyre_readin
         size_t row = table->row_count;
         table_add_row(table, cell_text(type->name));
         table_set(table, row, meaning, cell_styled(cell_text(type->meaning), STYLE_DIM));
-        for (size_t i = 0; i < all->readings->len; i++) {
+        for (size_t i = 0; i < all->devices->len; i++) {
             g_autofree char *text =
-                shown_value(spyre_reading(all, i)->snapshot->values[metric], type);
+                shown_value(spyre_device(all, i)->snapshot->values[metric], type);
             table_set(table, row, 1 + i, cell_text(text));
         }
     }
@@ -48,14 +46,14 @@ static void add_device_rows(struct document *document, const struct spyre_readin
             g_strconcat("metrics.", spyre_metric_type(all->types, metric)->name, NULL);
         table_add_column(table, key, NULL, 0);
     }
-    for (size_t row = 0; row < all->readings->len; row++) {
-        const struct spyre_reading *reading = spyre_reading(all, row);
-        table_add_row(table, cell_id(all->unix_ms), cell_path(reading->device->path),
-                      cell_text(reading->device->name));
+    for (size_t row = 0; row < all->devices->len; row++) {
+        const struct spyre_device *device = spyre_device(all, row);
+        table_add_row(table, cell_id(all->unix_ms), cell_path(device->path),
+                      cell_text(device->name));
         for (size_t metric = 0; metric < all->types->metrics->len; metric++)
-            if (reading->snapshot->values[metric].present)
+            if (device->snapshot->values[metric].present)
                 table_set(table, row, first + metric,
-                          cell_json(spyre_value_digits(reading->snapshot->values[metric]).text));
+                          cell_json(spyre_value_digits(device->snapshot->values[metric]).text));
     }
 }
 
@@ -76,16 +74,16 @@ static void add_section_rows(struct document *document, const struct spyre_readi
     struct table *table = document_add_table(document, "sections", "Sections");
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
         table_add_column(table, columns[i].key, columns[i].title, 0);
-    for (size_t i = 0; i < all->readings->len; i++) {
-        const struct spyre_reading *reading = spyre_reading(all, i);
-        for (size_t j = 0; j < reading->snapshot->sections->len; j++) {
-            const struct spyre_section *section = spyre_section(reading->snapshot, j);
+    for (size_t i = 0; i < all->devices->len; i++) {
+        const struct spyre_device *device = spyre_device(all, i);
+        for (size_t j = 0; j < device->snapshot->sections->len; j++) {
+            const struct spyre_section *section = spyre_section(device->snapshot, j);
             bool was_read = section->state == SPYRE_SECTION_READ;
             g_autofree char *id = g_strdup_printf("0x%02x", section->id);
-            table_add_row(table, cell_text(reading->device->name),
+            table_add_row(table, cell_text(device->name),
                           cell_text(section->type ? section->type->name : NULL), cell_text(id),
-                          cell_text(spyre_section_state_name(section->state)),
-                          cell_id(section->offset), cell_id(section->size),
+                          cell_text(spyre_section_states[section->state]), cell_id(section->offset),
+                          cell_id(section->size),
                           was_read ? cell_count(section->entry_count) : cell_none(),
                           was_read ? cell_id(section->sequence) : cell_none(),
                           was_read ? cell_id(section->interval) : cell_none(),

@@ -2,17 +2,13 @@
 
 #include "analyzer/base/escape.h"
 
+#define THICK_RULE "======================================================================\n"
+#define THIN_RULE "----------------------------------------------------------------------\n"
+
 enum {
-    RULE_WIDTH = 70,
     LABEL_WIDTH = 22,
     KEY_WIDTH = 28,
 };
-
-static void write_rule(char mark, FILE *out)
-{
-    g_autofree char *rule = g_strnfill(RULE_WIDTH, mark);
-    fprintf(out, "%s\n", rule);
-}
 
 /* Python pads by characters, where printf would count bytes. */
 static void write_padded(const char *text, long width, FILE *out)
@@ -23,8 +19,7 @@ static void write_padded(const char *text, long width, FILE *out)
 
 static void write_stages(const struct ib_log *log, FILE *out)
 {
-    fprintf(out, "%-25s %8s %8s %8s %8s %5s\n", "Stage", "p50", "p95", "p99", "max", "n");
-    write_rule('-', out);
+    fprintf(out, "%-25s %8s %8s %8s %8s %5s\n" THIN_RULE, "Stage", "p50", "p95", "p99", "max", "n");
     for (size_t i = 0; i < IB_STAGE_COUNT; i++) {
         struct ib_distribution times = ib_stage_distribution(log, &ib_stages[i]);
         if (times.count == 0)
@@ -34,15 +29,6 @@ static void write_stages(const struct ib_log *log, FILE *out)
         fprintf(out, " %7.1fms %7.1fms %7.1fms %7.1fms %4zu\n", times.p50, times.p95, times.p99,
                 times.max, times.count);
     }
-}
-
-static void write_samples(const GArray *samples, FILE *out)
-{
-    struct ib_distribution times = ib_sample_distribution(samples);
-    if (times.count == 0)
-        fprintf(out, " %9s %9s", "-", "-");
-    else
-        fprintf(out, " %7.1fms %7.1fms", times.p50, times.p95);
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -61,29 +47,31 @@ GPtrArray *ib_observations_by_key(const struct ib_log *log)
 
 static void write_observations(const struct ib_log *log, FILE *out)
 {
-    fputs("Observation Ingress / Sampling Summary\n", out);
-    write_rule('=', out);
-    fprintf(out, "%-*s %9s %9s %9s %9s\n", KEY_WIDTH, "Observation", "recv_p50", "recv_p95",
-            "age_p50", "age_p95");
-    write_rule('-', out);
+    fputs("Observation Ingress / Sampling Summary\n" THICK_RULE, out);
+    fprintf(out, "%-*s %9s %9s %9s %9s\n" THIN_RULE, KEY_WIDTH, "Observation", "recv_p50",
+            "recv_p95", "age_p50", "age_p95");
     g_autoptr(GPtrArray) sorted = ib_observations_by_key(log);
     for (size_t i = 0; i < sorted->len; i++) {
         const struct ib_observation *observation = sorted->pdata[i];
         write_padded(observation->key, KEY_WIDTH, out);
-        write_samples(observation->transport, out);
-        write_samples(observation->age, out);
+        for (enum ib_delay delay = 0; delay < IB_DELAY_COUNT; delay++) {
+            struct ib_distribution times = ib_distribution_of(observation->samples[delay]);
+            if (times.count == 0)
+                fprintf(out, " %9s %9s", "-", "-");
+            else
+                fprintf(out, " %7.1fms %7.1fms", times.p50, times.p95);
+        }
         fputc('\n', out);
     }
-    write_rule('=', out);
+    fputs(THICK_RULE, out);
 }
 
 void ib_write_classic_report(const struct ib_log *log, FILE *out)
 {
-    write_rule('=', out);
-    fprintf(out, "IB-Robot Inference Chain Latency Report\nRequests: %u\n", log->requests->len);
-    write_rule('=', out);
+    fprintf(out, THICK_RULE "IB-Robot Inference Chain Latency Report\nRequests: %u\n" THICK_RULE,
+            log->requests->len);
     write_stages(log, out);
-    write_rule('=', out);
+    fputs(THICK_RULE, out);
     if (log->observations->len > 0)
         write_observations(log, out);
     fputc('\n', out);

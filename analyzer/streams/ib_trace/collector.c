@@ -7,58 +7,24 @@
 /* What age_ms holds when there is no sample to have an age. */
 #define NO_AGE (-1.0)
 
-const char *ib_terminated(struct ib_log *log, struct slice text)
+/* A new one is zeroed but for its first member, its name, which is stored right after it. */
+static void *find_or_add(struct ib_log *log, struct ib_index *index, GPtrArray *all, size_t size,
+                         struct slice name)
 {
-    g_string_truncate(log->scratch, 0);
-    return g_string_append_len(log->scratch, text.text, text.length)->str;
-}
-
-static void *recall(const struct ib_recent *recent, struct slice name)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(recent->names); i++)
-        if (slice_equal(name, recent->names[i]))
-            return recent->values[i];
-    return NULL;
-}
-
-static void *remember(struct ib_recent *recent, const char *name, void *value)
-{
-    size_t i = recent->oldest++ % G_N_ELEMENTS(recent->names);
-    recent->names[i] = (struct slice){name, strlen(name)};
-    return recent->values[i] = value;
-}
-
-static struct ib_request *find_request(struct ib_log *log, struct slice id)
-{
-    struct ib_request *request = id.length > 0 ? recall(&log->recent_requests, id) : NULL;
-    if (request || id.length == 0)
-        return request;
-    const char *text = ib_terminated(log, id);
-    request = g_hash_table_lookup(log->requests_by_id, text);
-    if (!request) {
-        char *kept_id = g_string_chunk_insert(log->strings, text);
-        request = g_new0(struct ib_request, 1);
-        request->id = kept_id;
-        g_hash_table_insert(log->requests_by_id, kept_id, request);
-        g_ptr_array_add(log->requests, request);
+    for (size_t i = 0; i < G_N_ELEMENTS(index->recent); i++)
+        if (slice_equal(name, index->recent_names[i]))
+            return index->recent[i];
+    const char *text = slice_assign(log->scratch, name);
+    char **item = g_hash_table_lookup(index->by_name, text);
+    if (!item) {
+        item = g_malloc0(size + name.length + 1);
+        *item = memcpy((char *)item + size, text, name.length);
+        g_hash_table_insert(index->by_name, *item, item);
+        g_ptr_array_add(all, item);
     }
-    return remember(&log->recent_requests, request->id, request);
-}
-
-static struct ib_observation *find_observation(struct ib_log *log, struct slice key)
-{
-    struct ib_observation *observation = recall(&log->recent_observations, key);
-    if (observation)
-        return observation;
-    const char *text = ib_terminated(log, key);
-    observation = g_hash_table_lookup(log->observations_by_key, text);
-    if (!observation) {
-        char *kept_key = g_string_chunk_insert(log->strings, text);
-        observation = ib_observation_new(kept_key);
-        g_hash_table_insert(log->observations_by_key, kept_key, observation);
-        g_ptr_array_add(log->observations, observation);
-    }
-    return remember(&log->recent_observations, observation->key, observation);
+    size_t place = index->oldest++ % G_N_ELEMENTS(index->recent);
+    index->recent_names[place] = (struct slice){*item, name.length};
+    return index->recent[place] = item;
 }
 
 /* NaN where the field is absent or of no use. */
@@ -76,30 +42,31 @@ static double number_in(struct ib_log *log, const struct ib_event *event, enum i
     return NAN;
 }
 
-static bool is_true(struct slice value)
+static bool is_boolean(struct slice text, bool value)
 {
-    return slice_is(value, "1") || slice_is(value, "true") || slice_is(value, "True");
-}
-
-static bool is_false(struct slice value)
-{
-    return slice_is(value, "0") || slice_is(value, "false") || slice_is(value, "False");
+    return slice_is(text, value ? "1" : "0") || slice_is(text, value ? "true" : "false") ||
+           slice_is(text, value ? "True" : "False");
 }
 
 static void collect_observation(struct ib_log *log, const struct ib_request *request,
                                 const struct ib_event *event)
 {
-    struct ib_observation *observation = find_observation(log, event->fields[IB_FIELD_KEY]);
+    struct ib_observation *observation =
+        find_or_add(log, &log->observation_index, log->observations, sizeof *observation,
+                    event->fields[IB_FIELD_KEY]);
+    for (enum ib_delay delay = 0; delay < IB_DELAY_COUNT && !observation->samples[delay]; delay++)
+        observation->samples[delay] = g_array_new(false, false, sizeof(struct ib_sample));
     struct ib_sample sample = {
         .written_ns = event->written_ns, .request = request, .structured = event->structured};
     if (slice_is(event->name, "obs_receive")) {
         sample.ms = number_in(log, event, IB_FIELD_TRANSPORT_MS);
         if (!isnan(sample.ms))
-            g_array_append_val(observation->transport, sample);
-    } else if (slice_is(event->name, "obs_sample") && is_true(event->fields[IB_FIELD_READY])) {
+            g_array_append_val(observation->samples[IB_TRANSPORT], sample);
+    } else if (slice_is(event->name, "obs_sample") &&
+               is_boolean(event->fields[IB_FIELD_READY], true)) {
         sample.ms = number_in(log, event, IB_FIELD_AGE_MS);
         if (!isnan(sample.ms) && sample.ms != NO_AGE)
-            g_array_append_val(observation->age, sample);
+            g_array_append_val(observation->samples[IB_AGE], sample);
     }
 }
 
@@ -139,7 +106,10 @@ static void collect_first_action(struct ib_log *log, struct ib_request *request,
 static void collect_event(struct ib_log *log, struct ib_event *event)
 {
     log->events++;
-    struct ib_request *request = find_request(log, event->fields[IB_FIELD_REQUEST_ID]);
+    struct slice id = event->fields[IB_FIELD_REQUEST_ID];
+    struct ib_request *request =
+        id.length == 0 ? NULL
+                       : find_or_add(log, &log->request_index, log->requests, sizeof *request, id);
     if (event->fields[IB_FIELD_KEY].length > 0)
         collect_observation(log, request, event);
 
@@ -149,7 +119,7 @@ static void collect_event(struct ib_log *log, struct ib_event *event)
     } else if (!request) {
         return;
     } else if (slice_is(event->name, "dispatch_result")) {
-        request->reported_failure |= is_false(event->fields[IB_FIELD_SUCCESS]);
+        request->reported_failure |= is_boolean(event->fields[IB_FIELD_SUCCESS], false);
     } else if (slice_is(event->name, "first_action_execute")) {
         collect_first_action(log, request, event);
     } else {
@@ -196,14 +166,9 @@ void ib_collect_message(struct ib_log *log, struct slice message, struct ib_stam
                         bool trusts_ts_ns)
 {
     struct ib_event event;
-    enum ib_problem problem;
-    if (slice_starts_with(message, IB_STRUCTURED_PREFIX)) {
-        struct slice json =
-            slice_between(message.text + strlen(IB_STRUCTURED_PREFIX), slice_end(message));
-        problem = ib_event_from_json(json, log->json_storage, &event);
-    } else {
-        problem = ib_event_from_pairs(message, &event);
-    }
+    enum ib_problem problem = slice_starts_with(message, IB_STRUCTURED_PREFIX)
+                                  ? ib_event_from_json(message, log->json_storage, &event)
+                                  : ib_event_from_pairs(message, &event);
     if (problem == IB_FINE)
         problem = set_time(log, &event, written, trusts_ts_ns);
     if (problem == IB_FINE) {

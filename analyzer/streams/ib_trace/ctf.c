@@ -5,17 +5,15 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/streams/ib_trace/ctf_decoder.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static char pipe_buffer[64 << 10];
-
-G_NORETURN static void be_decoder(const GPtrArray *traces, int descriptor)
+G_NORETURN static void be_decoder(const GPtrArray *traces, FILE *out, struct ctf_outcome *outcome)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* The library keeps every stream open, and LTTng writes one for each CPU and channel. */
@@ -24,58 +22,23 @@ G_NORETURN static void be_decoder(const GPtrArray *traces, int descriptor)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
-
-    FILE *out = fdopen(descriptor, "w");
-    if (!out)
-        _exit(EXIT_FAILURE);
-    setvbuf(out, pipe_buffer, _IOFBF, sizeof pipe_buffer);
-    ctf_decode(traces, out);
-    fflush(out);
-    _exit(EXIT_SUCCESS);
+    ctf_decode(traces, out, outcome);
 }
 
-static bool read_record(FILE *in, struct ctf_record *record, GString *text)
-{
-    if (fread_unlocked(record, sizeof *record, 1, in) != 1)
-        return false;
-    g_string_set_size(text, record->text_length);
-    return fread_unlocked(text->str, 1, text->len, in) == text->len;
-}
-
-static void collect(struct ib_log *log, int64_t time_ns, const GString *message)
-{
-    progress_update(++log->position);
-    struct ib_stamp time = {time_ns, .known = time_ns >= 0 && time_ns <= SLICE_INTEGER_LIMIT};
-    ib_collect_message(log, (struct slice){message->str, message->len}, time, false);
-}
-
-static bool read_records(struct ib_log *log, FILE *in, const char *folder, GError **error)
+static void read_records(struct ib_log *log, FILE *in)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (struct ctf_record record; read_record(in, &record, text);) {
-        switch ((enum ctf_record_kind)record.kind) {
-        case CTF_MESSAGE:
-            collect(log, record.number, text);
+    progress_start("Reading events", 0);
+    for (struct ctf_record record; fread_unlocked(&record, sizeof record, 1, in) == 1;) {
+        g_string_set_size(text, record.text_length);
+        if (fread_unlocked(text->str, 1, text->len, in) != text->len)
             break;
-        case CTF_FOREIGN_EVENTS:
-            log->foreign_lines += record.number;
-            break;
-        case CTF_DISCARDED_EVENTS:
-            log->discarded_events += record.number;
-            break;
-        case CTF_DISCARDED_PACKETS:
-            log->discarded_packets += record.number;
-            break;
-        case CTF_ERROR:
-            return fail(error, "%s: %s", folder, text->str);
-        case CTF_END:
-            return true;
-        }
+        progress_update(++log->position);
+        struct ib_stamp time = {record.unix_ns, .known = record.unix_ns >= 0 &&
+                                                         record.unix_ns <= SLICE_INTEGER_LIMIT};
+        ib_collect_message(log, (struct slice){text->str, text->len}, time, false);
     }
-    return fail(error,
-                "%s: the CTF trace is damaged: libbabeltrace2 crashed on it, or got stuck for the "
-                "limit of %d s",
-                folder, CTF_STALL_SECONDS);
+    progress_end();
 }
 
 bool ib_log_read_ctf(struct ib_log *log, const char *folder, GError **error)
@@ -83,30 +46,39 @@ bool ib_log_read_ctf(struct ib_log *log, const char *folder, GError **error)
     g_autoptr(GPtrArray) traces = ctf_find_traces(folder, error);
     if (!traces)
         return false;
+    static struct ctf_outcome *outcome; /* shared with each child */
+    static char buffer[64 << 10];
+    if (!outcome)
+        outcome =
+            mmap(NULL, sizeof *outcome, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
+    if (outcome == MAP_FAILED || pipe2(ends, O_CLOEXEC) != 0)
         return fail_errno(error, folder);
+    *outcome = (struct ctf_outcome){0};
+    g_snprintf(outcome->fault, sizeof outcome->fault,
+               "the CTF trace is damaged: libbabeltrace2 crashed on it, or got stuck for the "
+               "limit of %d s",
+               CTF_STALL_SECONDS);
     pid_t decoder = fork();
-    if (decoder == 0) {
-        close(ends[0]);
-        be_decoder(traces, ends[1]);
-    }
-    FILE *in = decoder > 0 ? fdopen(ends[0], "r") : NULL;
-    bool ok = in || fail_errno(error, folder);
-    close(ends[1]);
-    if (in) {
-        setvbuf(in, pipe_buffer, _IOFBF, sizeof pipe_buffer);
-        log->source = folder;
-        log->unit = "event";
-        log->position = 0;
-        progress_start("Reading events", 0);
-        ok = read_records(log, in, folder, error);
-        progress_end();
-        fclose(in);
-    } else {
-        close(ends[0]);
-    }
-    while (decoder > 0 && waitpid(decoder, NULL, 0) < 0 && errno == EINTR)
-        continue;
-    return ok;
+    bool is_child = decoder == 0;
+    close(ends[!is_child]);
+    FILE *stream = decoder < 0 ? NULL : fdopen(ends[is_child], is_child ? "w" : "r");
+    if (!stream && is_child)
+        _exit(EXIT_FAILURE);
+    if (!stream)
+        return fail_errno(error, folder);
+    setvbuf(stream, buffer, _IOFBF, sizeof buffer);
+    if (is_child)
+        be_decoder(traces, stream, outcome);
+
+    log->source = folder;
+    log->unit = "event";
+    log->position = 0;
+    read_records(log, stream);
+    fclose(stream);
+    waitpid(decoder, NULL, 0);
+    log->foreign_lines += outcome->foreign_events;
+    log->discarded_events += outcome->discarded_events;
+    log->discarded_packets += outcome->discarded_packets;
+    return !*outcome->fault || fail(error, "%s: %s", folder, outcome->fault);
 }

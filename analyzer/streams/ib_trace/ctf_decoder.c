@@ -5,6 +5,7 @@
 
 #include <babeltrace2/babeltrace.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 #define NO_MEMBER UINT64_MAX
 
@@ -14,7 +15,7 @@ enum {
 
 struct decoder {
     FILE *out;
-    int64_t foreign_events;
+    struct ctf_outcome *outcome;
     uint64_t batches;
     const bt_event_class *event_class; /* the last one seen, and where its strings are */
     uint64_t message_member, logger_member;
@@ -26,11 +27,11 @@ static void restart_watchdog(void)
     setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = CTF_STALL_SECONDS}, NULL);
 }
 
-static void write_record(FILE *out, enum ctf_record_kind kind, int64_t number, const char *text)
+G_NORETURN static void finish(struct decoder *decoder, const char *fault)
 {
-    struct ctf_record record = {number, kind, strlen(text)};
-    fwrite_unlocked(&record, sizeof record, 1, out);
-    fwrite_unlocked(text, 1, record.text_length, out);
+    if (fflush(decoder->out) == 0)
+        g_strlcpy(decoder->outcome->fault, fault, sizeof decoder->outcome->fault);
+    _exit(EXIT_SUCCESS);
 }
 
 static uint64_t find_string_member(const bt_event_class *event_class, const char *name)
@@ -56,12 +57,13 @@ static const char *string_member(const bt_event *event, uint64_t member)
         bt_field_structure_borrow_member_field_by_index_const(payload, member));
 }
 
-static bool get_time(const bt_message *message, int64_t *ns)
+static int64_t time_of(const bt_message *message)
 {
-    return bt_message_event_borrow_stream_class_default_clock_class_const(message) &&
-           bt_clock_snapshot_get_ns_from_origin(
-               bt_message_event_borrow_default_clock_snapshot_const(message), ns) ==
-               BT_CLOCK_SNAPSHOT_GET_NS_FROM_ORIGIN_STATUS_OK;
+    int64_t ns;
+    bool is_known = bt_message_event_borrow_stream_class_default_clock_class_const(message) &&
+                    !bt_clock_snapshot_get_ns_from_origin(
+                        bt_message_event_borrow_default_clock_snapshot_const(message), &ns);
+    return is_known ? ns : -1;
 }
 
 static void decode_event(struct decoder *decoder, const bt_message *message)
@@ -75,39 +77,31 @@ static void decode_event(struct decoder *decoder, const bt_message *message)
     }
     if (decoder->message_member == NO_MEMBER || decoder->logger_member == NO_MEMBER ||
         !g_str_has_prefix(string_member(event, decoder->logger_member), IB_LOGGER_PREFIX)) {
-        decoder->foreign_events++;
+        decoder->outcome->foreign_events++;
         return;
     }
-    int64_t ns;
     const char *text = string_member(event, decoder->message_member);
-    if (strlen(text) <= LINE_LIMIT)
-        write_record(decoder->out, CTF_MESSAGE, get_time(message, &ns) ? ns : -1, text);
-    else
-        write_record(
-            decoder->out, CTF_ERROR, 0,
-            g_strdup_printf("a message is longer than the limit of %d MiB", LINE_LIMIT >> 20));
+    struct ctf_record record = {time_of(message), strlen(text)};
+    if (record.text_length > LINE_LIMIT)
+        finish(decoder,
+               g_strdup_printf("a message is longer than the limit of %d MiB", LINE_LIMIT >> 20));
+    fwrite_unlocked(&record, sizeof record, 1, decoder->out);
+    fwrite_unlocked(text, 1, record.text_length, decoder->out);
 }
 
+/* Where the trace does not say how much was discarded, it is one at least. */
 static void decode_message(struct decoder *decoder, const bt_message *message)
 {
-    uint64_t count = 1; /* at least, where the trace does not say */
-    switch (bt_message_get_type(message)) {
-    case BT_MESSAGE_TYPE_EVENT:
+    uint64_t count;
+    bt_message_type type = bt_message_get_type(message);
+    if (type == BT_MESSAGE_TYPE_EVENT)
         decode_event(decoder, message);
-        break;
-    case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
-        if (!bt_message_discarded_events_get_count(message, &count))
-            count = 1;
-        write_record(decoder->out, CTF_DISCARDED_EVENTS, count, "");
-        break;
-    case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
-        if (!bt_message_discarded_packets_get_count(message, &count))
-            count = 1;
-        write_record(decoder->out, CTF_DISCARDED_PACKETS, count, "");
-        break;
-    default:
-        break;
-    }
+    else if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS)
+        decoder->outcome->discarded_events +=
+            bt_message_discarded_events_get_count(message, &count) ? count : 1;
+    else if (type == BT_MESSAGE_TYPE_DISCARDED_PACKETS)
+        decoder->outcome->discarded_packets +=
+            bt_message_discarded_packets_get_count(message, &count) ? count : 1;
 }
 
 static bt_graph_simple_sink_component_consume_func_status consume(bt_message_iterator *iterator,
@@ -118,14 +112,11 @@ static bt_graph_simple_sink_component_consume_func_status consume(bt_message_ite
         restart_watchdog();
     bt_message_array_const messages;
     uint64_t count;
-    switch (bt_message_iterator_next(iterator, &messages, &count)) {
-    case BT_MESSAGE_ITERATOR_NEXT_STATUS_OK:
-        break;
-    case BT_MESSAGE_ITERATOR_NEXT_STATUS_END:
+    bt_message_iterator_next_status status = bt_message_iterator_next(iterator, &messages, &count);
+    if (status == BT_MESSAGE_ITERATOR_NEXT_STATUS_END)
         return BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_END;
-    default:
+    if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_OK)
         return BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_ERROR;
-    }
     for (uint64_t i = 0; i < count; i++) {
         decode_message(decoder, messages[i]);
         bt_message_put_ref(messages[i]);
@@ -194,18 +185,15 @@ static const char *take_cause(void)
                : "libbabeltrace2 gives no cause";
 }
 
-void ctf_decode(const GPtrArray *traces, FILE *out)
+void ctf_decode(const GPtrArray *traces, FILE *out, struct ctf_outcome *outcome)
 {
-    struct decoder decoder = {.out = out};
+    struct decoder decoder = {.out = out, .outcome = outcome};
     restart_watchdog();
     const bt_plugin *ctf = find_plugin("ctf"), *utilities = ctf ? find_plugin("utils") : NULL;
-    if (!utilities) {
-        write_record(out, CTF_ERROR, 0, "libbabeltrace2's ctf and utils plugins are not installed");
-    } else if (!run_graph(&decoder, ctf, utilities, traces)) {
-        write_record(out, CTF_ERROR, 0,
-                     g_strconcat("the CTF trace is cut short or damaged: ", take_cause(), NULL));
-    } else {
-        write_record(out, CTF_FOREIGN_EVENTS, decoder.foreign_events, "");
-        write_record(out, CTF_END, 0, "");
-    }
+    if (!utilities)
+        finish(&decoder, "libbabeltrace2's ctf and utils plugins are not installed");
+    if (!run_graph(&decoder, ctf, utilities, traces))
+        finish(&decoder,
+               g_strconcat("the CTF trace is cut short or damaged: ", take_cause(), NULL));
+    finish(&decoder, "");
 }

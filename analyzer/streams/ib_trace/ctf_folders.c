@@ -2,9 +2,9 @@
 
 #include "analyzer/base/compare.h"
 #include "analyzer/base/error.h"
+#include "analyzer/base/regular_file.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -35,13 +35,13 @@ struct metadata_header {
 /* libbabeltrace2 2.0 never returns from a metadata packet that passes the end of its file. */
 static bool check_metadata_is_whole(const char *path, GError **error)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return fail_errno(error, path);
-    off_t size = lseek(descriptor, 0, SEEK_END), offset = 0;
+    g_auto(RegularFile) file = regular_file_open(path, error);
+    if (file.descriptor < 0)
+        return false;
+    off_t size = (off_t)file.size, offset = 0;
     bool whole = size > 0;
     struct metadata_header header;
-    while (whole && pread(descriptor, &header, sizeof header, offset) == sizeof header) {
+    while (whole && pread(file.descriptor, &header, sizeof header, offset) == sizeof header) {
         bool is_swapped = header.magic == GUINT32_SWAP_LE_BE(METADATA_MAGIC);
         if (header.magic != METADATA_MAGIC && !is_swapped)
             break;
@@ -52,29 +52,23 @@ static bool check_metadata_is_whole(const char *path, GError **error)
         whole = content > (off_t)sizeof header && content <= packet && content <= size - offset;
         offset += packet;
     }
-    close(descriptor);
     return whole || fail(error, "%s: the CTF metadata is cut short or damaged", path);
 }
 
 /* Where the index says that its stream ends, or 0 if it says nothing. */
 static uint64_t indexed_size(const char *path)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return 0;
-    struct stat status;
+    g_auto(RegularFile) file = regular_file_open(path, NULL);
     struct index_header header;
-    struct index_entry last = {0};
-    if (fstat(descriptor, &status) == 0 &&
-        pread(descriptor, &header, sizeof header, 0) == sizeof header &&
-        GUINT32_FROM_BE(header.magic) == INDEX_MAGIC && header.entry_size != 0) {
-        uint64_t entry_size = GUINT32_FROM_BE(header.entry_size);
-        uint64_t entries = (status.st_size - sizeof header) / entry_size;
-        if (entries == 0 || pread(descriptor, &last, sizeof last,
-                                  sizeof header + (entries - 1) * entry_size) != sizeof last)
-            last = (struct index_entry){0};
-    }
-    close(descriptor);
+    struct index_entry last;
+    if (pread(file.descriptor, &header, sizeof header, 0) != sizeof header ||
+        GUINT32_FROM_BE(header.magic) != INDEX_MAGIC || header.entry_size == 0)
+        return 0;
+    uint64_t entry_size = GUINT32_FROM_BE(header.entry_size);
+    uint64_t entries = (file.size - sizeof header) / entry_size;
+    if (entries == 0 || pread(file.descriptor, &last, sizeof last,
+                              sizeof header + (entries - 1) * entry_size) != sizeof last)
+        return 0;
     return GUINT64_FROM_BE(last.offset) + GUINT64_FROM_BE(last.packet_bits) / 8;
 }
 

@@ -3,8 +3,6 @@
 
 #include "analyzer/input/slice.h"
 
-#include <glib.h>
-
 #define IB_LOGGER_PREFIX "ib_trace."
 #define IB_STRUCTURED_PREFIX "IBTRACE1 "
 
@@ -66,5 +64,5 @@ const char *ib_event_tag_end(struct slice text);
 /* "[event] key=value ...". The event points into the message, and has no time yet. */
 enum ib_problem ib_event_from_pairs(struct slice message, struct ib_event *event);
 
-/* The object after IBTRACE1. The event points into `storage`. */
-enum ib_problem ib_event_from_json(struct slice json, GString *storage, struct ib_event *event);
+/* "IBTRACE1 {...}". The event points into `storage`. */
+enum ib_problem ib_event_from_json(struct slice message, GString *storage, struct ib_event *event);

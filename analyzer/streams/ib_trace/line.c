@@ -89,9 +89,8 @@ static bool is_in_foreign_ros_message(struct slice before)
 /* True for "... handler for ib_trace.policy ...", where a sentence only mentions the logger. */
 static bool is_mention(struct slice before, struct slice after)
 {
-    if (before.length > 0 && is_name_character(slice_end(before)[-1]))
-        return true;
-    if (is_in_foreign_ros_message(before))
+    if ((before.length > 0 && is_name_character(slice_end(before)[-1])) ||
+        is_in_foreign_ros_message(before))
         return true;
     if (!slice_ends_with(before, " ") || (after.length > 0 && is_one_of(after.text[0], ":[")))
         return false;
@@ -154,17 +153,6 @@ static const char *skip_header_tokens(const char *at, const char *end)
     return at;
 }
 
-static const char *find_message(struct slice after_logger)
-{
-    const char *at = after_logger.text, *end = slice_end(after_logger);
-    if (slice_starts_with(after_logger, "]: ")) {
-        for (at += strlen("]: "); at < end && *at == ' ';)
-            at++;
-        return at;
-    }
-    return skip_header_tokens(at, end);
-}
-
 /* True for "[12.5] [", where a ROS logger's name follows. */
 static bool ends_in_ros_stamp(struct slice before)
 {
@@ -181,7 +169,10 @@ static bool split_log(const char *logger, bool surely_logger, struct ib_line *li
     struct slice after = slice_between(logger_end, end);
     if (!surely_logger && is_mention(slice_between(start, logger), after))
         return false;
-    line->message = slice_between(find_message(after), end);
+    const char *message = slice_starts_with(after, "]: ")
+                              ? skip(logger_end + strlen("]: "), end, " ")
+                              : skip_header_tokens(logger_end, end);
+    line->message = slice_between(message, end);
     line->header = slice_between(start, line->message.text);
     return true;
 }

@@ -27,6 +27,5 @@ struct ib_stamp ib_stamp_of(struct ib_clock *clock, struct slice header, struct 
 /* Where the first "[seconds.fraction]" in `text` ends, or NULL. */
 const char *ib_find_seconds_stamp(struct slice text, int64_t *ns);
 
-/* What turns Unix time into this machine's zoneless time around then, and the other way. */
+/* What turns Unix time into this machine's zoneless time around then. */
 int64_t ib_offset_from_unix(int64_t unix_ns);
-int64_t ib_offset_from_zoneless(int64_t zoneless_ns);

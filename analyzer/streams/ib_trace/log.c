@@ -5,8 +5,6 @@
 #include "analyzer/input/lines.h"
 #include "analyzer/streams/ib_trace/line.h"
 
-#include <inttypes.h>
-
 static const struct {
     const char *noun;
     const char *what_happened;
@@ -24,15 +22,21 @@ static const struct {
     [IB_CLOCK_CHANGE] = {"jump", "of one hour taken as a daylight-saving change"},
 };
 
+static void free_observation(void *observation)
+{
+    for (enum ib_delay delay = 0; delay < IB_DELAY_COUNT; delay++)
+        g_array_unref(((struct ib_observation *)observation)->samples[delay]);
+    g_free(observation);
+}
+
 struct ib_log *ib_log_new(int64_t reference_unix_ns)
 {
     struct ib_log *log = g_new(struct ib_log, 1);
     *log = (struct ib_log){
         .requests = g_ptr_array_new_with_free_func(g_free),
-        .observations = g_ptr_array_new_with_free_func(ib_observation_free),
-        .strings = g_string_chunk_new(4096),
-        .requests_by_id = g_hash_table_new(g_str_hash, g_str_equal),
-        .observations_by_key = g_hash_table_new(g_str_hash, g_str_equal),
+        .observations = g_ptr_array_new_with_free_func(free_observation),
+        .request_index.by_name = g_hash_table_new(g_str_hash, g_str_equal),
+        .observation_index.by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .open_spans =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
         .json_storage = g_string_new(NULL),
@@ -44,9 +48,8 @@ struct ib_log *ib_log_new(int64_t reference_unix_ns)
 
 void ib_log_free(struct ib_log *log)
 {
-    g_string_chunk_free(log->strings);
-    g_hash_table_destroy(log->requests_by_id);
-    g_hash_table_destroy(log->observations_by_key);
+    g_hash_table_destroy(log->request_index.by_name);
+    g_hash_table_destroy(log->observation_index.by_name);
     g_hash_table_destroy(log->open_spans);
     g_string_free(log->json_storage, true);
     g_string_free(log->scratch, true);
@@ -55,21 +58,6 @@ void ib_log_free(struct ib_log *log)
     for (enum ib_problem problem = 0; problem < IB_PROBLEM_COUNT; problem++)
         g_free(log->problems[problem].first_place);
     g_free(log);
-}
-
-void ib_note_problem(struct ib_log *log, enum ib_problem problem)
-{
-    if (log->problems[problem].count++ == 0)
-        log->problems[problem].first_place =
-            g_strdup_printf("%s %" PRIu64 " of %s", log->unit, log->position, log->source);
-}
-
-void ib_note_request_problem(struct ib_log *log, enum ib_problem problem,
-                             const struct ib_request *request, const char *stage)
-{
-    if (log->problems[problem].count++ == 0)
-        log->problems[problem].first_place =
-            g_strdup_printf("%s of request %s", stage, request->id);
 }
 
 bool ib_log_read_lines(struct ib_log *log, struct input *input, GError **error)
@@ -116,23 +104,25 @@ static void finish_request(struct ib_log *log, struct ib_request *request, int64
         if (request->zoneless >> point & 1)
             request->time_ns[point] =
                 CLAMP(request->time_ns[point] + zone_offset_ns, 0, SLICE_INTEGER_LIMIT);
-    request->zoneless = 0;
+    log->outcomes[ib_request_outcome(request)]++;
+    struct ib_stage_time time;
     for (size_t i = 0; i < IB_STAGE_COUNT; i++)
-        if (ib_request_stage_is_reversed(request, &ib_stages[i]))
-            ib_note_request_problem(log, IB_ENDS_BEFORE_START, request, ib_stages[i].name);
+        if (!ib_request_stage(request, &ib_stages[i], &time) && time.ms < 0)
+            ib_note_problem_at(log, IB_ENDS_BEFORE_START, "%s of request %s", ib_stages[i].name,
+                               request->id);
 }
 
 void ib_log_finish(struct ib_log *log)
 {
     /* One offset for the whole log keeps durations the same in every time zone. */
-    int64_t zone_offset_ns =
-        log->knows_zone ? log->zone_offset_ns : ib_offset_from_zoneless(log->first_zoneless_ns);
+    int64_t near_ns = log->first_zoneless_ns - ib_offset_from_unix(log->first_zoneless_ns);
+    int64_t zone_offset_ns = log->knows_zone ? log->zone_offset_ns : -ib_offset_from_unix(near_ns);
     for (size_t i = 0; i < log->requests->len; i++)
         finish_request(log, log->requests->pdata[i], zone_offset_ns);
     for (size_t i = 0; i < log->observations->len; i++) {
         struct ib_observation *observation = log->observations->pdata[i];
-        ib_samples_drop_twins(observation->transport);
-        ib_samples_drop_twins(observation->age);
+        for (enum ib_delay delay = 0; delay < IB_DELAY_COUNT; delay++)
+            ib_samples_drop_twins(observation->samples[delay]);
     }
 }
 
@@ -151,13 +141,13 @@ GPtrArray *ib_log_warnings(const struct ib_log *log)
     warn_of_discards(warnings, log->discarded_events, "event");
     warn_of_discards(warnings, log->discarded_packets, "whole packet");
     for (enum ib_problem problem = 0; problem < IB_PROBLEM_COUNT; problem++) {
-        const struct ib_problem_tally *tally = &log->problems[problem];
-        if (tally->count > 0)
-            g_ptr_array_add(warnings,
-                            g_strdup_printf("%" PRIu64 " %s%s %s (%s%s)", tally->count,
-                                            problem_texts[problem].noun, plural(tally->count),
-                                            problem_texts[problem].what_happened,
-                                            tally->count > 1 ? "first: " : "", tally->first_place));
+        uint64_t count = log->problems[problem].count;
+        if (count > 0)
+            g_ptr_array_add(warnings, g_strdup_printf("%" PRIu64 " %s%s %s (%s%s)", count,
+                                                      problem_texts[problem].noun, plural(count),
+                                                      problem_texts[problem].what_happened,
+                                                      count > 1 ? "first: " : "",
+                                                      log->problems[problem].first_place));
     }
     return warnings;
 }

@@ -13,40 +13,41 @@ struct ib_sample {
     bool twinned;
 };
 
-/* How late a sensor's data arrived, and how old it was when it was used. */
+enum ib_delay {
+    IB_TRANSPORT, /* how late a sensor's data arrived */
+    IB_AGE,       /* and how old it was when it was used */
+    IB_DELAY_COUNT,
+};
+
 struct ib_observation {
     const char *key;
-    GArray *transport; /* struct ib_sample, in the input's order */
-    GArray *age;
+    GArray *samples[IB_DELAY_COUNT]; /* struct ib_sample, in the input's order */
 };
 
-struct ib_problem_tally {
-    uint64_t count;
-    char *first_place;
-};
-
-/* A few names cover nearly all lines, and comparing with those is quicker than hashing. */
-struct ib_recent {
-    struct slice names[4];
-    void *values[4];
+struct ib_index {
+    GHashTable *by_name;
+    /* A few names cover nearly all lines, and comparing with those is quicker than hashing. */
+    struct slice recent_names[4];
+    void *recent[4];
     unsigned oldest;
 };
 
 typedef struct ib_log {
-    GPtrArray *requests;     /* struct ib_request, in order of first appearance */
-    GPtrArray *observations; /* struct ib_observation, likewise */
+    GPtrArray *requests;                 /* struct ib_request, in order of first appearance */
+    GPtrArray *observations;             /* struct ib_observation, likewise */
+    unsigned outcomes[IB_OUTCOME_COUNT]; /* how many requests had each, once it is finished */
     uint64_t events;
     uint64_t foreign_lines;                       /* or CTF events, that other loggers wrote */
     uint64_t skipped_lines;                       /* from ib_trace loggers, but of no use */
     uint64_t discarded_events, discarded_packets; /* that LTTng had no room for */
-    struct ib_problem_tally problems[IB_PROBLEM_COUNT];
+    struct {
+        uint64_t count;
+        char *first_place;
+    } problems[IB_PROBLEM_COUNT];
 
     /* The rest is for reading. */
-    GStringChunk *strings;
-    GHashTable *requests_by_id;
-    GHashTable *observations_by_key;
+    struct ib_index request_index, observation_index;
     GHashTable *open_spans; /* span id -> its halves that have no partner yet */
-    struct ib_recent recent_requests, recent_observations;
     GString *json_storage, *scratch;
 
     int64_t reference_unix_ns;
@@ -79,16 +80,15 @@ struct ib_distribution {
     double mean, p50, p95, p99, max;
 };
 
-/* Sorts `values`, an array of double. */
-struct ib_distribution ib_distribution_of(GArray *values);
+/* Of the double at `offset` in each item. */
+struct ib_distribution ib_distribution_at(const GArray *items, size_t offset);
+#define ib_distribution_of(items) ib_distribution_at(items, 0)
 struct ib_distribution ib_stage_distribution(const struct ib_log *log,
                                              const struct ib_stage *stage);
-struct ib_distribution ib_sample_distribution(const GArray *samples);
 
 /* At most `count` requests, by total_ms; where none has one, by the time that their events span. */
 GPtrArray *ib_slowest_requests(const struct ib_log *log, size_t count);
 
-GPtrArray *ib_requests_with_outcome(const struct ib_log *log, enum ib_outcome outcome);
 GPtrArray *ib_observations_by_key(const struct ib_log *log);
 
 /* The text of IB-Robot's analyze_trace.py, byte for byte, which people already compare and grep. */

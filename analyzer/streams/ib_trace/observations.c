@@ -13,22 +13,6 @@ enum {
     NEIGHBOURS_SEARCHED = 16
 };
 
-struct ib_observation *ib_observation_new(const char *key)
-{
-    struct ib_observation *observation = g_new(struct ib_observation, 1);
-    observation->key = key;
-    observation->transport = g_array_new(false, false, sizeof(struct ib_sample));
-    observation->age = g_array_new(false, false, sizeof(struct ib_sample));
-    return observation;
-}
-
-void ib_observation_free(void *observation)
-{
-    g_array_unref(((struct ib_observation *)observation)->transport);
-    g_array_unref(((struct ib_observation *)observation)->age);
-    g_free(observation);
-}
-
 static int compare_times(const void *a, const void *b)
 {
     int64_t first = (*(struct ib_sample *const *)a)->written_ns;

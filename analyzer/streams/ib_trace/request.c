@@ -8,7 +8,7 @@ const struct ib_stage ib_stages[IB_STAGE_COUNT] = {
     {"preprocess_ms", "Preprocess", "Pre", IB_PREPROCESS_BEGIN, IB_PREPROCESS_END, true},
     {"inference_ms", "Inference", "Infer", IB_INFERENCE_BEGIN, IB_INFERENCE_END, true},
     {"postprocess_ms", "Postprocess", "Post", IB_POSTPROCESS_BEGIN, IB_POSTPROCESS_END, true},
-    {"action_chunk_publish_ms", "Chunk publish", "Chunk", IB_NO_POINT, IB_CHUNK_PUBLISHED, true},
+    {"action_chunk_publish_ms", "Chunk publish", "Chunk", IB_NO_POINT, IB_ACTIONS_PUBLISHED, true},
     {"dispatch_decode_ms", "Dispatch decode", "Decode", IB_NO_POINT, IB_DECODED, true},
     {"queue_refill_ms", "Dispatch→Refill", "To refill", IB_DISPATCH, IB_REFILL, false},
     {"refill_to_execute_ms", "Refill→Execute", "To exec", IB_REFILL, IB_EXECUTED, false},
@@ -29,7 +29,7 @@ const struct slice ib_point_events[IB_POINT_COUNT] = {
     [IB_NETWORK_BEGIN] = SLICE_INITIALIZER("edge_publish"),
     [IB_NETWORK_END] = SLICE_INITIALIZER("edge_receive"),
     [IB_REFILL] = SLICE_INITIALIZER("queue_refill"),
-    [IB_CHUNK_PUBLISHED] = SLICE_INITIALIZER("action_chunk_publish"),
+    [IB_ACTIONS_PUBLISHED] = SLICE_INITIALIZER("action_chunk_publish"),
     [IB_DECODED] = SLICE_INITIALIZER("dispatch_decode"),
     [IB_EXECUTED] = SLICE_INITIALIZER("action_execute"),
 };
@@ -51,37 +51,34 @@ static double round_to_hundredths(double value)
     return g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.2f", value), NULL);
 }
 
-static bool measure(const struct ib_request *request, const struct ib_stage *stage,
-                    struct ib_stage_time *time)
-{
-    if (!has_time(request, stage->to))
-        return false;
-    time->end_ns = request->time_ns[stage->to];
-    if (stage->from == IB_NO_POINT) {
-        time->ms = request->reported_ms[stage->to - IB_FIRST_TIMED_POINT];
-        if (isnan(time->ms))
-            return false;
-        time->start_ns = time->end_ns - llround(CLAMP(time->ms, 0, 1e9) * 1e6);
-        return true;
-    }
-    time->start_ns = request->time_ns[stage->from];
-    time->ms = (double)(time->end_ns - time->start_ns) / 1e6;
-    return has_time(request, stage->from);
-}
-
 bool ib_request_stage(const struct ib_request *request, const struct ib_stage *stage,
                       struct ib_stage_time *time)
 {
-    if (!measure(request, stage, time) || time->ms < 0)
+    bool is_reported = stage->from == IB_NO_POINT;
+    time->ms = NAN;
+    if (!has_time(request, stage->to) || (!is_reported && !has_time(request, stage->from)))
         return false;
+    time->end_ns = request->time_ns[stage->to];
+    time->ms = is_reported ? request->reported_ms[stage->to - IB_FIRST_TIMED_POINT]
+                           : (double)(time->end_ns - request->time_ns[stage->from]) / 1e6;
+    if (isnan(time->ms) || time->ms < 0)
+        return false;
+    time->start_ns = is_reported ? time->end_ns - llround(MIN(time->ms, 1e9) * 1e6)
+                                 : request->time_ns[stage->from];
     time->ms = round_to_hundredths(time->ms);
     return true;
 }
 
-bool ib_request_stage_is_reversed(const struct ib_request *request, const struct ib_stage *stage)
+void ib_request_widen(const struct ib_request *request, size_t first_stage, int64_t *start_ns,
+                      int64_t *end_ns)
 {
-    struct ib_stage_time time;
-    return measure(request, stage, &time) && time.ms < 0;
+    for (size_t stage = first_stage; stage < IB_STAGE_COUNT; stage++) {
+        struct ib_stage_time time;
+        if (ib_request_stage(request, &ib_stages[stage], &time)) {
+            *start_ns = MIN(*start_ns, time.start_ns);
+            *end_ns = MAX(*end_ns, time.end_ns);
+        }
+    }
 }
 
 enum ib_outcome ib_request_outcome(const struct ib_request *request)
@@ -91,11 +88,6 @@ enum ib_outcome ib_request_outcome(const struct ib_request *request)
     if (has_time(request, IB_EXECUTED) || request->evidence[IB_EXECUTED] == IB_FROM_REPEATED_SPAN)
         return IB_COMPLETED;
     return request->has_failed_span ? IB_FAILED : IB_UNFINISHED;
-}
-
-const char *ib_outcome_name(enum ib_outcome outcome)
-{
-    return outcome == IB_COMPLETED ? "completed" : outcome == IB_FAILED ? "failed" : "unfinished";
 }
 
 const char *ib_request_last_event(const struct ib_request *request)

@@ -16,11 +16,11 @@ enum ib_point {
     IB_NETWORK_END,
     IB_REFILL,
     /* These three end a piece of work that reports its own duration. */
-    IB_CHUNK_PUBLISHED,
+    IB_ACTIONS_PUBLISHED,
     IB_DECODED,
     IB_EXECUTED,
     IB_POINT_COUNT,
-    IB_FIRST_TIMED_POINT = IB_CHUNK_PUBLISHED,
+    IB_FIRST_TIMED_POINT = IB_ACTIONS_PUBLISHED,
     IB_NO_POINT = IB_POINT_COUNT,
 };
 
@@ -52,6 +52,7 @@ enum ib_outcome {
     IB_COMPLETED,
     IB_FAILED,
     IB_UNFINISHED, /* no failure was logged, and no action was executed */
+    IB_OUTCOME_COUNT,
 };
 
 struct ib_stage {
@@ -76,12 +77,14 @@ struct ib_stage_time {
     double ms; /* rounded to two places */
 };
 
-/* False where the request lacks the stage, or where it would end before it starts. */
+/* False where the request lacks the stage, or where its `ms` is negative. */
 bool ib_request_stage(const struct ib_request *request, const struct ib_stage *stage,
                       struct ib_stage_time *time);
-bool ib_request_stage_is_reversed(const struct ib_request *request, const struct ib_stage *stage);
+
+/* Widens a range of time to hold the request's stages, from one of ib_stages on. */
+void ib_request_widen(const struct ib_request *request, size_t first_stage, int64_t *start_ns,
+                      int64_t *end_ns);
 enum ib_outcome ib_request_outcome(const struct ib_request *request);
-const char *ib_outcome_name(enum ib_outcome outcome);
 
 /* The event of the request's last point, or NULL. */
 const char *ib_request_last_event(const struct ib_request *request);

@@ -15,7 +15,7 @@ static const struct span_kind {
     {"postprocess", IB_POSTPROCESS_BEGIN, IB_POSTPROCESS_END},
     {"cloud_roundtrip", IB_NETWORK_BEGIN, IB_NETWORK_END},
     {"queue_refill", IB_NO_POINT, IB_REFILL},
-    {"action_chunk_publish", IB_NO_POINT, IB_CHUNK_PUBLISHED},
+    {"action_chunk_publish", IB_NO_POINT, IB_ACTIONS_PUBLISHED},
     {"dispatch_decode", IB_NO_POINT, IB_DECODED},
     {"first_action_execute", IB_NO_POINT, IB_EXECUTED},
 };
@@ -59,7 +59,7 @@ static void complete(struct ib_log *log, const struct half *begin, const struct 
     request->has_failed_span |= !end->is_ok;
     if (end->is_ok && repeats_another(request, kind, begin, end)) {
         evidence = IB_FROM_REPEATED_SPAN;
-        ib_note_request_problem(log, IB_REPEATED_SPAN, request, kind->name);
+        ib_note_problem_at(log, IB_REPEATED_SPAN, "%s of request %s", kind->name, request->id);
     }
     if (kind->begin != IB_NO_POINT)
         ib_request_offer(request, kind->begin, evidence, begin->time);
@@ -94,7 +94,7 @@ void ib_collect_span_half(struct ib_log *log, struct ib_request *request,
         return;
 
     GHashTable *open_spans = log->open_spans;
-    const char *id = ib_terminated(log, event->fields[IB_FIELD_SPAN_ID]);
+    const char *id = slice_assign(log->scratch, event->fields[IB_FIELD_SPAN_ID]);
     GArray *halves = g_hash_table_lookup(open_spans, id);
     if (!halves)
         g_hash_table_insert(open_spans, g_strdup(id),

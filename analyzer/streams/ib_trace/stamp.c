@@ -192,8 +192,3 @@ int64_t ib_offset_from_unix(int64_t unix_ns)
     struct tm local;
     return localtime_r(&seconds, &local) ? local.tm_gmtoff * SECOND : 0;
 }
-
-int64_t ib_offset_from_zoneless(int64_t zoneless_ns)
-{
-    return -ib_offset_from_unix(zoneless_ns - ib_offset_from_unix(zoneless_ns));
-}

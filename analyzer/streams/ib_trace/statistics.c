@@ -10,26 +10,24 @@ static int compare_doubles(const void *a, const void *b)
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
-static double percentile(const double *sorted, size_t count, double ratio)
+struct ib_distribution ib_distribution_at(const GArray *items, size_t offset)
 {
-    return sorted[(size_t)((double)(count - 1) * ratio)];
-}
-
-struct ib_distribution ib_distribution_of(GArray *values)
-{
-    size_t count = values->len;
+    size_t count = items->len, size = g_array_get_element_size((GArray *)items);
     if (count == 0)
         return (struct ib_distribution){0, NAN, NAN, NAN, NAN, NAN};
-    double *sorted = (double *)values->data, sum = 0;
-    g_array_sort(values, compare_doubles);
+    g_autofree double *sorted = g_new(double, count);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = *(const double *)(items->data + i * size + offset);
+    qsort(sorted, count, sizeof *sorted, compare_doubles);
+    double sum = 0, last = (double)(count - 1);
     for (size_t i = 0; i < count; i++)
         sum += sorted[i];
     return (struct ib_distribution){
         .count = count,
         .mean = round(sum / (double)count * 1000) / 1000,
-        .p50 = percentile(sorted, count, 0.50),
-        .p95 = percentile(sorted, count, 0.95),
-        .p99 = percentile(sorted, count, 0.99),
+        .p50 = sorted[(size_t)(last * 0.50)],
+        .p95 = sorted[(size_t)(last * 0.95)],
+        .p99 = sorted[(size_t)(last * 0.99)],
         .max = sorted[count - 1],
     };
 }
@@ -45,39 +43,19 @@ struct ib_distribution ib_stage_distribution(const struct ib_log *log, const str
     return ib_distribution_of(values);
 }
 
-struct ib_distribution ib_sample_distribution(const GArray *samples)
-{
-    g_autoptr(GArray) values = g_array_sized_new(false, false, sizeof(double), samples->len);
-    for (size_t i = 0; i < samples->len; i++)
-        ((double *)values->data)[values->len++] = g_array_index(samples, struct ib_sample, i).ms;
-    return ib_distribution_of(values);
-}
-
 struct ranked {
-    int64_t length_ns;
+    uint64_t shortness; /* so that the longest sorts first */
     struct ib_request *request;
 };
-
-static int compare_longest_first(const void *a, const void *b)
-{
-    int64_t first = ((const struct ranked *)a)->length_ns;
-    int64_t second = ((const struct ranked *)b)->length_ns;
-    return COMPARE(second, first);
-}
 
 static void rank(const struct ib_log *log, size_t first_stage, GArray *ranking)
 {
     for (size_t i = 0; i < log->requests->len; i++) {
         int64_t start = INT64_MAX, end = INT64_MIN;
-        for (size_t stage = first_stage; stage < IB_STAGE_COUNT; stage++) {
-            struct ib_stage_time time;
-            if (ib_request_stage(log->requests->pdata[i], &ib_stages[stage], &time)) {
-                start = MIN(start, time.start_ns);
-                end = MAX(end, time.end_ns);
-            }
-        }
+        ib_request_widen(log->requests->pdata[i], first_stage, &start, &end);
         if (start <= end)
-            g_array_append_vals(ranking, &(struct ranked){end - start, log->requests->pdata[i]}, 1);
+            g_array_append_vals(
+                ranking, &(struct ranked){INT64_MAX - (end - start), log->requests->pdata[i]}, 1);
     }
 }
 
@@ -87,18 +65,9 @@ GPtrArray *ib_slowest_requests(const struct ib_log *log, size_t count)
     rank(log, IB_STAGE_TOTAL, ranking);
     if (ranking->len == 0)
         rank(log, 0, ranking);
-    g_array_sort(ranking, compare_longest_first);
+    g_array_sort(ranking, compare_by_start);
     GPtrArray *slowest = g_ptr_array_new();
     for (size_t i = 0; i < MIN(count, ranking->len); i++)
         g_ptr_array_add(slowest, g_array_index(ranking, struct ranked, i).request);
     return slowest;
-}
-
-GPtrArray *ib_requests_with_outcome(const struct ib_log *log, enum ib_outcome outcome)
-{
-    GPtrArray *requests = g_ptr_array_new();
-    for (size_t i = 0; i < log->requests->len; i++)
-        if (ib_request_outcome(log->requests->pdata[i]) == outcome)
-            g_ptr_array_add(requests, log->requests->pdata[i]);
-    return requests;
 }

@@ -42,8 +42,10 @@ static bool take_token(void *context, const struct json_token *token, G_GNUC_UNU
     return true;
 }
 
-enum ib_problem ib_event_from_json(struct slice json, GString *storage, struct ib_event *event)
+enum ib_problem ib_event_from_json(struct slice message, GString *storage, struct ib_event *event)
 {
+    struct slice json =
+        slice_between(message.text + strlen(IB_STRUCTURED_PREFIX), slice_end(message));
     /* Decoded values are no longer than the JSON, so the storage never moves under the event. */
     g_string_set_size(storage, json.length);
     g_string_truncate(storage, 0);

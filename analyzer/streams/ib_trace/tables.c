@@ -6,6 +6,8 @@
 /* Indexes into ib_stages. analyze_trace.py's JSON lists the reported durations last. */
 static const uint8_t json_order[IB_STAGE_COUNT] = {0, 1, 2, 3, 4, 7, 8, 10, 11, 5, 6, 9};
 
+static const char *const outcome_names[] = {"completed", "failed", "unfinished"};
+
 static struct cell stage_cell(const struct ib_request *request, const struct ib_stage *stage)
 {
     struct ib_stage_time time;
@@ -24,7 +26,7 @@ static void fill_request_and_outcome(void *log, size_t row, struct cell *cells)
 {
     fill_request(log, row, cells);
     const struct ib_request *request = ((struct ib_log *)log)->requests->pdata[row];
-    cells[1 + IB_STAGE_COUNT] = cell_text(ib_outcome_name(ib_request_outcome(request)));
+    cells[1 + IB_STAGE_COUNT] = cell_text(outcome_names[ib_request_outcome(request)]);
 }
 
 /* With only analyze_trace.py's keys, unless `with_outcome`. */
@@ -47,14 +49,6 @@ static void add_built_member(struct document *document, const char *key, struct 
     document_add_member(document, key, cell_json(text));
 }
 
-static void put_samples(struct json_writer *json, const char *key, const GArray *samples)
-{
-    json_begin_array(json, key);
-    for (size_t i = 0; i < samples->len; i++)
-        json_put(json, NULL, cell_float(g_array_index(samples, struct ib_sample, i).ms));
-    json_end_array(json);
-}
-
 static void add_observation_samples(struct document *document, const struct ib_log *log)
 {
     struct json_writer json = json_writer_new(NULL, 0);
@@ -62,18 +56,17 @@ static void add_observation_samples(struct document *document, const struct ib_l
     for (size_t i = 0; i < log->observations->len; i++) {
         const struct ib_observation *observation = log->observations->pdata[i];
         json_begin_object(&json, observation->key);
-        put_samples(&json, "transport_ms", observation->transport);
-        put_samples(&json, "age_ms", observation->age);
+        for (enum ib_delay delay = 0; delay < IB_DELAY_COUNT; delay++) {
+            const GArray *samples = observation->samples[delay];
+            json_begin_array(&json, delay == IB_AGE ? "age_ms" : "transport_ms");
+            for (size_t j = 0; j < samples->len; j++)
+                json_put(&json, NULL, cell_float(g_array_index(samples, struct ib_sample, j).ms));
+            json_end_array(&json);
+        }
         json_end_object(&json);
     }
     json_end_object(&json);
     add_built_member(document, "observations", &json);
-}
-
-static size_t count_outcome(const struct ib_log *log, enum ib_outcome outcome)
-{
-    g_autoptr(GPtrArray) requests = ib_requests_with_outcome(log, outcome);
-    return requests->len;
 }
 
 static void add_summary(struct document *document, const struct ib_log *log)
@@ -81,8 +74,8 @@ static void add_summary(struct document *document, const struct ib_log *log)
     struct json_writer json = json_writer_new(NULL, 0);
     json_begin_object(&json, NULL);
     json_put_count(&json, "requests", log->requests->len);
-    json_put_count(&json, "failed", count_outcome(log, IB_FAILED));
-    json_put_count(&json, "unfinished", count_outcome(log, IB_UNFINISHED));
+    json_put_count(&json, "failed", log->outcomes[IB_FAILED]);
+    json_put_count(&json, "unfinished", log->outcomes[IB_UNFINISHED]);
     json_put_count(&json, "events", log->events);
     json_put_count(&json, "skipped_lines", log->skipped_lines + log->foreign_lines);
     json_put_count(&json, "discarded_events", log->discarded_events);
@@ -123,8 +116,8 @@ static void add_observation_summary(struct document *document, const struct ib_l
     g_autoptr(GPtrArray) sorted = ib_observations_by_key(log);
     for (size_t i = 0; i < sorted->len; i++) {
         const struct ib_observation *observation = sorted->pdata[i];
-        struct ib_distribution transport = ib_sample_distribution(observation->transport);
-        struct ib_distribution age = ib_sample_distribution(observation->age);
+        struct ib_distribution transport = ib_distribution_of(observation->samples[IB_TRANSPORT]);
+        struct ib_distribution age = ib_distribution_of(observation->samples[IB_AGE]);
         table_add_row(table, cell_text(observation->key), cell_float(transport.p50),
                       cell_float(transport.p95), cell_float(age.p50), cell_float(age.p95));
     }
@@ -151,16 +144,16 @@ static void add_slowest(struct document *document, const struct ib_log *log, siz
 static void add_outcome(struct document *document, const struct ib_log *log,
                         enum ib_outcome outcome, size_t top)
 {
-    g_autoptr(GPtrArray) requests = ib_requests_with_outcome(log, outcome);
-    g_autofree char *title = g_strdup_printf("%u of %u requests %s", requests->len,
-                                             log->requests->len, ib_outcome_name(outcome));
-    struct table *table = document_add_table(document, ib_outcome_name(outcome), title);
+    g_autofree char *title = g_strdup_printf("%u of %u requests %s", log->outcomes[outcome],
+                                             log->requests->len, outcome_names[outcome]);
+    struct table *table = document_add_table(document, outcome_names[outcome], title);
     table->human_limit = top;
     table_add_column(table, "request_id", "Request", 0);
     table_add_column(table, "last_event", "Got as far as", 0);
-    for (size_t i = 0; i < requests->len; i++) {
-        const struct ib_request *request = requests->pdata[i];
-        table_add_row(table, cell_text(request->id), cell_text(ib_request_last_event(request)));
+    for (size_t i = 0; i < log->requests->len; i++) {
+        const struct ib_request *request = log->requests->pdata[i];
+        if (ib_request_outcome(request) == outcome)
+            table_add_row(table, cell_text(request->id), cell_text(ib_request_last_event(request)));
     }
 }
 

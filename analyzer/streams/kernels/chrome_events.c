@@ -6,7 +6,7 @@ enum {
     EVENT_SIZE_LIMIT = 64 << 20
 };
 
-static const struct slice field_keys[CHROME_FIELD_COUNT] = {
+const struct slice chrome_field_keys[CHROME_FIELD_COUNT] = {
     [CHROME_NAME] = SLICE_INITIALIZER("name"),
     [CHROME_CATEGORY] = SLICE_INITIALIZER("cat"),
     [CHROME_PID] = SLICE_INITIALIZER("pid"),
@@ -21,6 +21,24 @@ static const struct slice field_keys[CHROME_FIELD_COUNT] = {
 };
 
 static const struct {
+    const char *start, *what;
+} signatures[] = {
+    {"SQLite format 3", "an SQLite database, as rocprof, rocpd and Nsight Systems write"},
+    {"NVIDIA Tegra", "an Nsight Systems report"},
+    {"NVR", "an Nsight Compute report"},
+    {"\"Index\",", "rocprof's CSV"},
+    {"Index,", "rocprof's CSV"},
+    {"\"Name\",", "a profiler's CSV of statistics"},
+    {"\"Kind\",", "rocprofv3's CSV"},
+    {"\"Domain\",", "rocprofv3's CSV"},
+    {"Dispatch_ID,", "rocprofv2's CSV"},
+    {"pid,BeginNs,", "the CSV that this command writes"},
+    {"\x89HDF", "an HDF5 file"},
+    {"\177ELF", "a program"},
+    {"<", "XML or HTML"},
+};
+
+static const struct {
     const char *key, *format;
 } foreign_keys[] = {
     {"rocprofiler-sdk-tool", "rocprofv3's JSON"},
@@ -30,20 +48,14 @@ static const struct {
     {"schema", "one of readscope's own results or a PyTorch execution trace"},
 };
 
-enum top_member {
-    TOP_OTHER,
-    TOP_EVENTS,
-    TOP_BASE_TIME,
-};
-
 struct reader {
     chrome_event_handler *handler;
     void *context;
     struct chrome_header *header;
     bool keep_tokens;
 
-    enum top_member top_member;
-    unsigned event_depth; /* of each event's braces; 0 outside the list */
+    bool at_events, at_base_time; /* by the last key at the top */
+    unsigned event_depth;         /* of each event's braces; 0 outside the list */
     uint64_t event_start;
     bool in_event, in_arguments;
     enum chrome_field wanted; /* the next value; CHROME_FIELD_COUNT for none */
@@ -53,16 +65,11 @@ struct reader {
     } values[CHROME_FIELD_COUNT];
 };
 
-const char *chrome_field_name(enum chrome_field field)
-{
-    return field_keys[field].text;
-}
-
 static enum chrome_field field_named(struct slice key, enum chrome_field field,
                                      enum chrome_field end)
 {
     for (; field < end; field++)
-        if (slice_equal(key, field_keys[field]))
+        if (slice_equal(key, chrome_field_keys[field]))
             return field;
     return CHROME_FIELD_COUNT;
 }
@@ -106,12 +113,10 @@ static bool take_event_token(struct reader *reader, const struct json_token *tok
 
 static void take_top_key(struct reader *reader, struct slice key)
 {
-    reader->top_member = slice_is(key, "traceEvents")           ? TOP_EVENTS
-                         : slice_is(key, "baseTimeNanoseconds") ? TOP_BASE_TIME
-                                                                : TOP_OTHER;
-    reader->header->has_kineto_keys |= slice_is(key, "schemaVersion") ||
-                                       slice_is(key, "deviceProperties") ||
-                                       reader->top_member == TOP_BASE_TIME;
+    reader->at_events = slice_is(key, "traceEvents");
+    reader->at_base_time = slice_is(key, "baseTimeNanoseconds");
+    reader->header->has_kineto_keys |=
+        slice_is(key, "schemaVersion") || slice_is(key, "deviceProperties") || reader->at_base_time;
     for (size_t i = 0; i < G_N_ELEMENTS(foreign_keys); i++)
         if (!reader->header->other_format && slice_is(key, foreign_keys[i].key))
             reader->header->other_format = foreign_keys[i].format;
@@ -130,14 +135,14 @@ static bool take_token(void *context, const struct json_token *token, GError **e
 
     struct slice text = token->text;
     if (token->kind == TOKEN_ARRAY_START &&
-        (token->depth == 0 || (token->depth == 1 && reader->top_member == TOP_EVENTS))) {
+        (token->depth == 0 || (token->depth == 1 && reader->at_events))) {
         reader->event_depth = token->depth + 1;
         reader->header->has_events = true;
     } else if (token->depth < reader->event_depth) {
         reader->event_depth = 0;
     } else if (token->depth == 1 && token->kind == TOKEN_KEY) {
         take_top_key(reader, text);
-    } else if (token->depth == 1 && reader->top_member == TOP_BASE_TIME &&
+    } else if (token->depth == 1 && reader->at_base_time &&
                (!slice_to_scaled(text, 0, &reader->header->base_time_ns) ||
                 reader->header->base_time_ns < 0)) {
         return fail(error, "baseTimeNanoseconds is not a time");
@@ -145,16 +150,28 @@ static bool take_token(void *context, const struct json_token *token, GError **e
     return true;
 }
 
+static const char *format_by_start(struct slice start)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(signatures); i++)
+        if (slice_starts_with(start, signatures[i].start))
+            return signatures[i].what;
+    /* A Perfetto trace opens with the tag 0x0a, which is also a line end, and then turns binary. */
+    for (size_t i = 1; i < start.length && start.text[0] == '\n'; i++)
+        if (g_ascii_iscntrl(start.text[i]) && !g_ascii_isspace(start.text[i]))
+            return "a Perfetto or other protobuf trace";
+    return NULL;
+}
+
 bool chrome_events_read(struct input *input, bool keep_tokens, chrome_event_handler *handler,
                         void *context, struct chrome_header *header, GError **error)
 {
     g_autoptr(GString) tokens = g_string_new(NULL);
-    *header = (struct chrome_header){0};
+    *header = (struct chrome_header){.other_format = format_by_start(input_start(input))};
     struct reader reader = {.handler = handler,
                             .context = context,
                             .header = header,
                             .keep_tokens = keep_tokens,
                             .wanted = CHROME_FIELD_COUNT,
                             .tokens = tokens};
-    return json_stream(input, take_token, &reader, error);
+    return header->other_format || json_stream(input, take_token, &reader, error);
 }

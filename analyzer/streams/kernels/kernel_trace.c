@@ -26,9 +26,7 @@ struct reader {
 static uint32_t intern_kernel(struct reader *reader, struct slice name)
 {
     name = kernel_name_trimmed(name);
-    g_string_truncate(reader->scratch, 0);
-    g_string_append_len(reader->scratch, name.text, name.length);
-    const char *text = name.length > 0 ? reader->scratch->str : UNKNOWN_KERNEL;
+    const char *text = name.length > 0 ? slice_assign(reader->scratch, name) : UNKNOWN_KERNEL;
     guint found = GPOINTER_TO_UINT(g_hash_table_lookup(reader->kernels_by_name, text));
     if (found)
         return found - 1;
@@ -50,7 +48,7 @@ static bool get_number(const struct chrome_event *event, enum chrome_field field
     return fail(
         error,
         "%s%s of %.*s should be a number from 0 up, and is '%.*s'; the limit of a time is 2^62 ns",
-        field >= CHROME_FIRST_ARGUMENT ? "args." : "", chrome_field_name(field),
+        field >= CHROME_FIRST_ARGUMENT ? "args." : "", chrome_field_keys[field].text,
         (int)MIN(name.length, SHOWN_VALUE_LENGTH), name.text,
         (int)MIN(text.length, SHOWN_VALUE_LENGTH), text.text);
 }
@@ -94,7 +92,7 @@ static bool take_rocprof_event(struct reader *reader, const struct chrome_event 
         (!slice_to_scaled(event->fields[CHROME_PID], 0, &lane) || lane < FIRST_GPU_LANE ||
          slice_starts_with(name, "<") || event->fields[CHROME_ARG_ARGS].length > 0))
         return true;
-    struct kernel_run run = {.pid = KERNEL_NO_PID};
+    struct kernel_run run = {.pid = KERNEL_NO_PID, .surely_launches = is_call};
     run.kernel = intern_kernel(
         reader, is_call ? kernel_name_in_arguments(event->fields[CHROME_ARG_ARGS]) : name);
     if (!reader->is_wanted->data[run.kernel])
@@ -207,14 +205,10 @@ static const char *other_format(const struct reader *reader, const struct chrome
                                                      : NULL;
 }
 
-static int compare_start_and_process(const void *a, const void *b)
+static int compare_start_and_process(const void *left, const void *right)
 {
-    const struct kernel_run *first = a, *second = b;
-    if (kernel_run_start_ns(first) != kernel_run_start_ns(second))
-        return kernel_run_start_ns(first) < kernel_run_start_ns(second) ? -1 : 1;
-    if (first->pid != second->pid)
-        return first->pid < second->pid ? -1 : 1;
-    return COMPARE(first->call_place, second->call_place);
+    const struct kernel_run *a = left, *b = right;
+    return COMPARE(kernel_run_start_ns(a), kernel_run_start_ns(b)) ?: COMPARE(a->pid, b->pid) ?: COMPARE(a->call_place, b->call_place);
 }
 
 static void build_runs(struct reader *reader, int64_t base_time_ns)
@@ -258,14 +252,15 @@ struct kernel_trace *kernel_trace_read(struct input *input, const char *wanted, 
                             .executions = executions};
 
     struct chrome_header header;
-    if (!kernel_format_check_start(input, error) ||
-        !chrome_events_read(input, spool != NULL, take_event, &reader, &header, error))
+    if (!chrome_events_read(input, spool != NULL, take_event, &reader, &header, error))
         return NULL;
     const char *other = other_format(&reader, &header);
-    if (other) {
-        kernel_format_refuse(input, other, error);
-        return NULL;
-    }
+    if (other)
+        return fail_null(
+            error,
+            "%s: this is %s. The formats read are the JSON of rocprof v1 --hip-trace and of "
+            "the PyTorch profiler",
+            input_name(input), other);
     build_runs(&reader, header.base_time_ns);
     return g_steal_pointer(&trace);
 }

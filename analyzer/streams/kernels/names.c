@@ -2,20 +2,15 @@
 
 #define OPENING "kernel("
 
-static const char *find_name_start(struct slice arguments)
-{
-    const char *end = slice_end(arguments);
-    for (const char *at = arguments.text; (at = slice_find(slice_between(at, end), OPENING)); at++)
-        if (at == arguments.text || at[-1] == ' ' || at[-1] == '(')
-            return at + strlen(OPENING);
-    return NULL;
-}
-
 struct slice kernel_name_in_arguments(struct slice arguments)
 {
-    const char *start = find_name_start(arguments), *end = slice_end(arguments);
+    const char *start = arguments.text, *end = slice_end(arguments);
+    while ((start = slice_find(slice_between(start, end), OPENING)) && start > arguments.text &&
+           start[-1] != ' ' && start[-1] != '(')
+        start++;
     if (!start)
         return (struct slice){arguments.text, 0};
+    start += strlen(OPENING);
 
     /* The next argument is the surest end, since a name that was shortened may not balance. */
     const char *next = slice_find(slice_between(start, end), ") function_address(");

@@ -2,27 +2,11 @@
 
 #include "analyzer/base/compare.h"
 
-/* Runs with one pairing key. */
-struct group {
-    struct kernel_run *next, *end;
-};
-
-static int compare_key_and_start(const void *a, const void *b)
+static int compare_key_and_start(const void *left, const void *right)
 {
-    const struct kernel_run *first = a, *second = b;
-    if (first->pairing_key != second->pairing_key)
-        return first->pairing_key < second->pairing_key ? -1 : 1;
-    int64_t first_ns = kernel_run_start_ns(first), second_ns = kernel_run_start_ns(second);
-    return COMPARE(first_ns, second_ns);
-}
-
-static struct group take_group(GArray *sorted, size_t *index, uint64_t key)
-{
-    struct kernel_run *all = (struct kernel_run *)sorted->data;
-    size_t start = *index;
-    while (*index < sorted->len && all[*index].pairing_key == key)
-        ++*index;
-    return start == *index ? (struct group){0} : (struct group){all + start, all + *index};
+    const struct kernel_run *a = left, *b = right;
+    return COMPARE(a->pairing_key, b->pairing_key)
+               ?: COMPARE(kernel_run_start_ns(a), kernel_run_start_ns(b));
 }
 
 static void add_execution(GArray *runs, struct kernel_run execution, const struct kernel_run *call,
@@ -38,54 +22,60 @@ static void add_execution(GArray *runs, struct kernel_run execution, const struc
     g_array_append_val(runs, execution);
 }
 
-/* rocprof has no correlation: one process's launches of one kernel are taken to run in order. */
-static void pair_in_order(struct group calls, struct group executions, GArray *runs)
+/* The runs of a sorted array that are not yet paired. */
+struct queue {
+    const struct kernel_run *next, *end;
+};
+
+static struct queue queue_of(GArray *runs)
 {
-    for (; executions.next != executions.end; executions.next++) {
+    g_array_sort(runs, compare_key_and_start);
+    const struct kernel_run *first = (struct kernel_run *)runs->data;
+    return (struct queue){first, runs->len ? first + runs->len : first};
+}
+
+static bool has_next(const struct queue *queue, uint64_t key)
+{
+    return queue->next != queue->end && queue->next->pairing_key == key;
+}
+
+/* rocprof has no correlation: one process's launches of one kernel are taken to run in order. */
+static void pair_in_order(struct queue *calls, struct queue *executions, uint64_t key, GArray *runs)
+{
+    for (; has_next(executions, key); executions->next++) {
         bool launched =
-            calls.next != calls.end && calls.next->call_start_ns <= executions.next->gpu_start_ns;
-        add_execution(runs, *executions.next, launched ? calls.next++ : NULL, false);
+            has_next(calls, key) && calls->next->call_start_ns <= executions->next->gpu_start_ns;
+        add_execution(runs, *executions->next, launched ? calls->next++ : NULL, false);
     }
-    for (; calls.next != calls.end; calls.next++)
-        g_array_append_val(runs, *calls.next);
 }
 
 /* A graph's launch has many executions. Where ranks' traces were merged, a key has many calls. */
-static void pair_correlated(struct group calls, struct group executions, GArray *runs)
+static void pair_correlated(struct queue *calls, struct queue *executions, uint64_t key,
+                            GArray *runs)
 {
-    if (executions.next == executions.end) {
-        for (; calls.next != calls.end; calls.next++)
-            if (calls.next->surely_launches)
-                g_array_append_val(runs, *calls.next);
-        return;
-    }
-    const struct kernel_run *call = NULL;
-    for (; executions.next != executions.end; executions.next++) {
+    for (const struct kernel_run *call = NULL; has_next(executions, key); executions->next++) {
         /* A driver call inside a runtime call is the same launch. */
-        while (call && calls.next != calls.end && calls.next->pid == call->pid)
-            calls.next++;
-        bool shares_call = calls.next == calls.end;
+        while (call && has_next(calls, key) && calls->next->pid == call->pid)
+            calls->next++;
+        bool shares_call = !has_next(calls, key);
         if (!shares_call)
-            call = calls.next++;
-        add_execution(runs, *executions.next, call, shares_call);
+            call = calls->next++;
+        add_execution(runs, *executions->next, call, shares_call);
     }
+    while (has_next(calls, key))
+        calls->next++;
 }
 
-static uint64_t key_at(const GArray *sorted, size_t index)
+void kernel_runs_pair(GArray *all_calls, GArray *all_executions, enum kernel_format format,
+                      GArray *runs)
 {
-    return index < sorted->len ? g_array_index(sorted, struct kernel_run, index).pairing_key
-                               : UINT64_MAX;
-}
-
-void kernel_runs_pair(GArray *calls, GArray *executions, enum kernel_format format, GArray *runs)
-{
-    g_array_sort(calls, compare_key_and_start);
-    g_array_sort(executions, compare_key_and_start);
-    for (size_t call = 0, execution = 0; call < calls->len || execution < executions->len;) {
-        uint64_t key = MIN(key_at(calls, call), key_at(executions, execution));
-        struct group its_calls = take_group(calls, &call, key);
-        struct group its_executions = take_group(executions, &execution, key);
-        (format == KERNELS_ROCPROF ? pair_in_order : pair_correlated)(its_calls, its_executions,
-                                                                      runs);
+    struct queue calls = queue_of(all_calls), executions = queue_of(all_executions);
+    while (calls.next != calls.end || executions.next != executions.end) {
+        if (executions.next != executions.end &&
+            (calls.next == calls.end || executions.next->pairing_key <= calls.next->pairing_key))
+            (format == KERNELS_ROCPROF ? pair_in_order : pair_correlated)(
+                &calls, &executions, executions.next->pairing_key, runs);
+        else if ((calls.next++)->surely_launches)
+            g_array_append_val(runs, calls.next[-1]);
     }
 }

@@ -20,8 +20,7 @@ enum chrome_field {
     CHROME_FIELD_COUNT,
 };
 
-/* As messages name each field. */
-const char *chrome_field_name(enum chrome_field field);
+extern const struct slice chrome_field_keys[CHROME_FIELD_COUNT];
 
 struct chrome_event {
     struct slice fields[CHROME_FIELD_COUNT]; /* a string's or number's text; empty if absent */
@@ -33,7 +32,7 @@ struct chrome_header {
     bool has_events;
     bool has_kineto_keys;
     int64_t base_time_ns;
-    const char *other_format; /* "rocprofv3's JSON", if a key gave that away */
+    const char *other_format; /* "rocprofv3's JSON", if its start or a key gave that away */
 };
 
 typedef bool chrome_event_handler(void *context, const struct chrome_event *event, GError **error);
@@ -41,12 +40,6 @@ typedef bool chrome_event_handler(void *context, const struct chrome_event *even
 /* Streams the events, with the fields that tell of kernels. */
 bool chrome_events_read(struct input *input, bool keep_tokens, chrome_event_handler *handler,
                         void *context, struct chrome_header *header, GError **error);
-
-/* Fails if the first bytes show a format that people mistake for the two that are read. */
-bool kernel_format_check_start(const struct input *input, GError **error);
-
-/* Sets the error for a file that is `what`, such as "an SQLite database". Returns false. */
-bool kernel_format_refuse(const struct input *input, const char *what, GError **error);
 
 /* The name in "( kernel(add(float*, int)) function_address(0x20) ...)"; empty if there is none. */
 struct slice kernel_name_in_arguments(struct slice arguments);

@@ -23,9 +23,7 @@ static int compare_kernel_and_process(const void *a, const void *b)
 {
     const struct kernel_run *first = *(struct kernel_run *const *)a;
     const struct kernel_run *second = *(struct kernel_run *const *)b;
-    if (first->kernel != second->kernel)
-        return first->kernel < second->kernel ? -1 : 1;
-    return COMPARE(first->pid, second->pid);
+    return COMPARE(first->kernel, second->kernel) ?: COMPARE(first->pid, second->pid);
 }
 
 static void count_run(struct tally *tally, const struct kernel_run *run)
@@ -77,9 +75,7 @@ static void tally_kernel(struct tally *tally, struct kernel_run *const *runs, si
 static int compare_most_gpu_time(const void *a, const void *b)
 {
     const struct tally *first = a, *second = b;
-    if (first->gpu_ns != second->gpu_ns)
-        return first->gpu_ns > second->gpu_ns ? -1 : 1;
-    return g_strcmp0(first->name, second->name);
+    return COMPARE(second->gpu_ns, first->gpu_ns) ?: strcmp(first->name, second->name);
 }
 
 static GArray *tally_kernels(const struct kernel_trace *trace)
