@@ -133,6 +133,15 @@ def test_the_command_outlives_a_tracer_with_a_duration(work, data):
     check_gap(report("t"), "tracer was killed")
 
 
+def test_a_mapping_on_the_move_outlives_the_tracer_in_page_mode(data):
+    moments = random.Random(1)
+    for _ in range(15):
+        with started(READSCOPE, "record", "-o", "t", *WAYS["ptrace-duration"], "--loads", "page",
+                     PROGRAMS / "survivor", "remap", data) as recorder:
+            kill_tracer(int(recorder.stdout.readline()), moments.random() / 100)
+            check_survivor(recorder)
+
+
 @pytest.mark.parametrize("work", ["faults", "threads", "ticks", "blocked"])
 def test_the_program_outlives_many_visits(work, data):
     with started(PROGRAMS / "survivor", work, data) as program:

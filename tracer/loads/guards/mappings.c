@@ -198,7 +198,8 @@ bool guards_concerned(const struct program_call *call)
     case SYS_mmap:
         return overlaps && arguments[3] & MAP_FIXED;
     case SYS_mremap:
-        return overlaps || arguments[3] & MREMAP_FIXED;
+        return overlaps || (arguments[3] & MREMAP_FIXED &&
+                            guards_overlap(arguments[4], arguments[4] + arguments[2]));
     case SYS_shmat:
         return arguments[2] & SHM_REMAP;
     case SYS_brk:

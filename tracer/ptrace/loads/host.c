@@ -24,13 +24,39 @@ static void note_move(uintptr_t from, uintptr_t to, size_t size)
         lifeline_add_move(current, (struct rescue_move){to, home, size, 0});
 }
 
+static long remap_fixed(const long arguments[6])
+{
+    note_move(arguments[0], arguments[4], MIN(arguments[1] ?: arguments[2], arguments[2]));
+    return inject_call6(current, SYS_mremap, arguments);
+}
+
+/* In page mode the only mapping moves, and the rescue code must know beforehand where to. */
+static long remap_to_known_place(const long arguments[6])
+{
+    long from = arguments[0], old_size = arguments[1], size = arguments[2];
+    long result = inject_call(current, SYS_mremap, from, old_size, size, 0);
+    if (result != -ENOMEM)
+        return result;
+    long place = inject_call(current, SYS_mmap, 0, size, PROT_NONE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    if (raw_failed(place))
+        return inject_call6(current, SYS_mremap, arguments);
+    result = remap_fixed((long[6]){from, old_size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place});
+    if (raw_failed(result))
+        inject_call(current, SYS_munmap, place, size);
+    return result;
+}
+
 static long call(long number, const long arguments[6])
 {
     /* Injecting would make the kernel forget the wait's mask. A page or two stay open instead. */
     if (current->call.is_guarded && !current->at_call_entry && tracee_left_masked_wait(current))
         return -EINTR;
-    if (number == SYS_mremap && arguments[3] & MREMAP_FIXED && lifeline_serves(current))
-        note_move(arguments[0], arguments[4], MIN(arguments[1] ?: arguments[2], arguments[2]));
+    bool is_rescued_move = number == SYS_mremap && lifeline_serves(current);
+    if (is_rescued_move && arguments[3] & MREMAP_FIXED)
+        return remap_fixed(arguments);
+    if (is_rescued_move && guards_by_page && arguments[1] && arguments[3] == MREMAP_MAYMOVE)
+        return remap_to_known_place(arguments);
     return inject_call6(current, number, arguments);
 }
 
