@@ -9,6 +9,8 @@
  */
 #pragma once
 
+#include "arch/libc.h"
+
 #include <elf.h>
 
 #include "native/binaries.h"

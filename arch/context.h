@@ -1,9 +1,8 @@
 /* The program's registers, as a signal handler gets them. */
 #pragma once
 
-#include <signal.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "arch/libc.h"
+
 #include <ucontext.h>
 
 /*

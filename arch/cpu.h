@@ -1,8 +1,7 @@
 /* Single instructions that C has no word for. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "arch/libc.h"
 
 /* Counts up at a steady rate that nobody tells us. */
 static inline uint64_t cpu_ticks(void);

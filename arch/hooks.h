@@ -3,8 +3,6 @@
 
 #include "arch/context.h"
 
-#include <stddef.h>
-
 /*
  * What the way in has saved of the program. Its neutral members are `number`, `arguments[6]` and
  * `return_address`, which is just after the original instruction.

@@ -1,8 +1,7 @@
 /* The few things that C cannot say, for the shim. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "arch/libc.h"
 
 /* The program's own system call. Sets `*completed` in the instruction at the label below. */
 long program_syscall(long number, const long arguments[6], volatile bool *completed);

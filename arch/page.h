@@ -1,8 +1,7 @@
 /* Pages. Some processors learn their size only at run time, so it is never a constant here. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "arch/libc.h"
 
 static inline size_t page_size(void);
 

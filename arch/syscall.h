@@ -6,7 +6,8 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include "arch/libc.h"
+
 #include <sys/syscall.h>
 
 static inline long raw_syscall6(long number, long a, long b, long c, long d, long e, long f);

@@ -1,9 +1,7 @@
 /* Which of the program's memory a system call uses, and how. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "arch/libc.h"
 
 enum call_buffer_use {
     BUFFER_READ = 1,

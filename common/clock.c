@@ -2,8 +2,6 @@
 
 #include "arch/syscall.h"
 
-#include <time.h>
-
 enum {
     NS_PER_SECOND = 1000000000
 };

@@ -5,11 +5,8 @@
 #include "common/text.h"
 
 #include <elf.h>
-#include <fcntl.h>
-#include <string.h>
 #include <sys/statvfs.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
 enum {
     SCRIPT_DEPTH = 5, /* as the kernel has these two */

@@ -1,11 +1,8 @@
 /* What a program's file says about how it will start, and so whether the shim can see its reads. */
 #pragma once
 
+#include "arch/libc.h"
 #include "common/trace/format.h"
-
-#include <limits.h>
-#include <stdbool.h>
-#include <stddef.h>
 
 /* A file that is several of these is the first. */
 enum executable_kind {

@@ -5,10 +5,6 @@
 #include "common/seccomp.h"
 #include "common/text.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
 void (*raw_read_counter)(size_t bytes);
 
 static long open_in(int folder, const char *path, int flags)

@@ -1,12 +1,8 @@
 /* Files as the recorder meets them: its own, and the program's. */
 #pragma once
 
+#include "arch/libc.h"
 #include "common/trace/format.h"
-
-#include <limits.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <sys/stat.h>
 
 /* As openat from the working folder, with O_CLOEXEC; -EPERM where that is barred. */
 long raw_open(const char *path, int flags);

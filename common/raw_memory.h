@@ -4,8 +4,6 @@
 #include "arch/page.h"
 #include "arch/syscall.h"
 
-#include <sys/mman.h>
-
 enum {
     RAW_POPULATE_WRITE = 23, /* MADV_POPULATE_WRITE, since Linux 5.14 */
 };

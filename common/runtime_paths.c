@@ -2,9 +2,6 @@
 #include "common/files.h"
 #include "common/text.h"
 
-#include <string.h>
-#include <sys/mman.h>
-
 #define LOADER_CACHE "/etc/ld.so.cache"
 
 char watched_globs[PATH_MAX];

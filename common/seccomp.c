@@ -1,7 +1,6 @@
 #include "common/seccomp.h"
 
 #include <linux/filter.h>
-#include <string.h>
 
 unsigned barred_uses;
 

@@ -1,10 +1,8 @@
 /* What a seccomp filter would do to the system calls that tracing makes. */
 #pragma once
 
+#include "arch/libc.h"
 #include <linux/seccomp.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 /* Tells the stops of the ptrace engine's own filter, after which a call runs, from any other's. */
 enum {

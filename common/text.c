@@ -1,7 +1,6 @@
 #include "common/text.h"
 
 #include <stdarg.h>
-#include <string.h>
 
 /* Writes backwards from `end`, and returns the first digit. */
 static const char *in_decimal(uint64_t number, char *end)

@@ -1,9 +1,7 @@
 /* Strings without libc's functions, which may allocate, lock or use vector registers. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "arch/libc.h"
 
 #define LARGEST_NUMBER "18446744073709551615"
 

@@ -4,9 +4,6 @@
 #include "common/text.h"
 #include "preload/session.h"
 
-#include <fcntl.h>
-#include <sys/resource.h>
-
 #define PROCESS_COUNTS "/proc/self/io"
 #define THREAD_COUNTS "/proc/thread-self/io"
 

@@ -6,8 +6,6 @@
 #include "preload/host.h"
 #include "preload/session.h"
 
-#include <string.h>
-
 #define PRELOAD "LD_PRELOAD="
 
 enum {

@@ -10,11 +10,8 @@
 #include "tracer/loads/guards/guards.h"
 #include "tracer/loads/guards/probe.h"
 
-#include <fcntl.h>
 #include <linux/close_range.h>
 #include <sched.h>
-#include <string.h>
-#include <sys/uio.h>
 
 static enum vector_saving vector_saving;
 

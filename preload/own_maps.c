@@ -2,8 +2,6 @@
 #include "common/raw_memory.h"
 #include "preload/host.h"
 
-#include <fcntl.h>
-
 /* Enough for the range, the rights, and a name such as [stack]. */
 enum {
     KEPT_OF_LINE = 128

@@ -9,10 +9,6 @@
 #include "tracer/loads/host.h"
 #include "tracer/loads/loads.h"
 
-#include <errno.h>
-
-#include <string.h>
-
 struct session session;
 
 /* The program's standard error is its own, so this is only for a trace that cannot start. */

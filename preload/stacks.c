@@ -6,8 +6,6 @@
 #include "tracer/loads/host.h"
 #include "tracer/unwind/call_tree.h"
 
-#include <errno.h>
-
 enum {
     FARTHEST_WIDENING = 256 << 10,
     LOADS_BETWEEN_SEARCHES = 256,

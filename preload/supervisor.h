@@ -1,7 +1,7 @@
 /* Debuggers and emulators, which take the faults and traps that guards and some hooks rely on. */
 #pragma once
 
-#include <stdbool.h>
+#include "arch/libc.h"
 
 void supervisor_start(void);
 

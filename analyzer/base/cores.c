@@ -1,7 +1,5 @@
 #include "analyzer/base/cores.h"
 
-#include "analyzer/base/units.h"
-
 #include <sched.h>
 
 enum {

@@ -1,8 +1,7 @@
 /* Runs work on every core that this process may use. */
 #pragma once
 
-#include <glib.h>
-#include <stdint.h>
+#include "analyzer/base/base.h"
 
 /* Those of its affinity mask, unless READSCOPE_THREADS gives another number. */
 unsigned core_count(void);

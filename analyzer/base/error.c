@@ -1,9 +1,6 @@
 #include "analyzer/base/error.h"
 
-#include "analyzer/base/escape.h"
-#include "analyzer/base/progress.h"
-
-#include <errno.h>
+#include "analyzer/base/base.h"
 
 GQuark readscope_error_quark(void)
 {

@@ -1,7 +1,6 @@
 #include "analyzer/base/escape.h"
 
-#include <stdbool.h>
-#include <string.h>
+#include "analyzer/base/base.h"
 
 /* Appends what stands for the character and returns true, or returns false to keep it. */
 typedef bool replace_function(GString *out, gunichar character);

@@ -1,8 +1,6 @@
 #include "analyzer/base/globs.h"
 
 #include <fnmatch.h>
-#include <glib.h>
-#include <string.h>
 
 bool glob_matches(const char *glob, const char *path)
 {

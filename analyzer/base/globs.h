@@ -1,7 +1,7 @@
 /* Choosing files by --include and --exclude. */
 #pragma once
 
-#include <stdbool.h>
+#include "analyzer/base/base.h"
 
 /* A glob with no '/' matches the file's name, otherwise its whole path, where * crosses '/'. */
 bool glob_matches(const char *glob, const char *path);

@@ -1,7 +1,5 @@
 #include "analyzer/base/id_map.h"
 
-#include <glib.h>
-
 void id_map_grow(struct id_map *map)
 {
     struct id_map old = *map;

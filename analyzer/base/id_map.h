@@ -1,8 +1,7 @@
 /* Gives 64-bit keys dense numbers, for look-ups once an event, where GHashTable is too slow. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "analyzer/base/base.h"
 
 struct id_map_slot {
     uint64_t key;

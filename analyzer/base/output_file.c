@@ -1,13 +1,5 @@
 #include "analyzer/base/output_file.h"
 
-#include "analyzer/base/error.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 static bool is_file(const char *path, const struct stat *wanted)
 {
     struct stat status;

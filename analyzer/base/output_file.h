@@ -1,9 +1,7 @@
 /* Output files that appear whole or not at all, and never in the place of an input. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdio.h>
+#include "analyzer/base/base.h"
 
 typedef struct output_file {
     FILE *stream;

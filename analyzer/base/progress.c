@@ -1,14 +1,9 @@
 /* A thread of its own draws the line, so that work only has to store how far it is. */
 #include "analyzer/base/progress.h"
 
-#include "analyzer/base/escape.h"
-#include "analyzer/base/terminal.h"
-#include "analyzer/base/units.h"
+#include "analyzer/base/base.h"
 
-#include <signal.h>
 #include <stdatomic.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     REDRAW_MICROSECONDS = 100000,

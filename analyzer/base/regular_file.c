@@ -1,12 +1,7 @@
 #include "analyzer/base/regular_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <linux/magic.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
 enum {
     CONFIGFS_MAGIC = 0x62656570 /* the kernel's headers lack it */

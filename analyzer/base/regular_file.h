@@ -1,9 +1,7 @@
 /* Opens a file that a trace or another file names, and that may since have become anything. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "analyzer/base/base.h"
 
 typedef struct regular_file {
     const char *path; /* the caller's string */

@@ -1,8 +1,6 @@
 #include "analyzer/base/suggest.h"
 
-#include <glib.h>
-#include <stdbool.h>
-#include <string.h>
+#include "analyzer/base/base.h"
 
 enum {
     LONGEST_WORD = 63,

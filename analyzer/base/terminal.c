@@ -1,7 +1,7 @@
 #include "analyzer/base/terminal.h"
 
+#include "analyzer/base/base.h"
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 enum {
     USUAL_COLUMNS = 100 /* for a terminal that does not know its size */

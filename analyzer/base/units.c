@@ -1,12 +1,7 @@
 #include "analyzer/base/units.h"
 
-#include "analyzer/base/error.h"
+#include "analyzer/base/base.h"
 #include "common/text.h"
-
-#include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 static const char *skip_spaces(const char *text)
 {

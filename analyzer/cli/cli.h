@@ -3,8 +3,6 @@
 
 #include "analyzer/cli/command.h"
 
-#include <stdio.h>
-
 int cli_main(const struct command *program, int argc, char **argv);
 
 /* `words` ends with NULL. --help is an option of every command. Clear `arguments` either way. */

@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include "analyzer/base/error.h"
-
-#include <stdint.h>
+#include "analyzer/base/base.h"
 
 /* What an option's value must be. It is checked before the command runs. */
 enum option_type {

@@ -1,11 +1,7 @@
 /* Finds the command that a line names, runs it, and turns its outcome into an exit status. */
 #include "analyzer/base/output_file.h"
-#include "analyzer/base/progress.h"
 #include "analyzer/base/suggest.h"
 #include "analyzer/cli/cli.h"
-
-#include <fcntl.h>
-#include <unistd.h>
 
 static bool is_any(const char *word, const char *long_form, const char *short_form)
 {

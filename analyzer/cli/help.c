@@ -1,8 +1,5 @@
 /* Writes --help from a command's table. */
-#include "analyzer/base/terminal.h"
 #include "analyzer/cli/cli.h"
-
-#include <string.h>
 
 enum {
     PAGE_WIDTH = 80,

@@ -2,8 +2,6 @@
 
 #include "analyzer/cli/cli.h"
 
-#include <inttypes.h>
-
 static const struct cli_option OPTIONS[] = {MODEL_OPTIONS, {0}};
 
 bool model_options_given(const struct arguments *arguments)

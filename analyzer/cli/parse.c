@@ -2,8 +2,6 @@
 #include "analyzer/base/suggest.h"
 #include "analyzer/cli/cli.h"
 
-#include <string.h>
-
 static const struct cli_option HELP_OPTION = {.name = "help", .letter = 'h'};
 
 const struct cli_option *command_find_option(const struct command *command, const char *name)
@@ -41,7 +39,7 @@ static bool store(struct arguments *arguments, const struct cli_option *option, 
 {
     GPtrArray *values = g_hash_table_lookup(arguments->values, option->name);
     if (!values) {
-        values = g_ptr_array_new_with_free_func(g_free);
+        values = pointers_freed_by(g_free);
         g_ptr_array_add(values, NULL);
         g_hash_table_insert(arguments->values, (char *)option->name, values);
     }

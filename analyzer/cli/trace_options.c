@@ -2,8 +2,6 @@
 
 #include "analyzer/formats/calls.h"
 
-#include <math.h>
-
 #define LARGEST_OFFSET_SECONDS 2.3e9
 
 static int64_t offset_ns(const struct arguments *arguments, const char *name)

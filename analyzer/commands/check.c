@@ -7,8 +7,6 @@
 #include "analyzer/gate/verdict.h"
 #include "analyzer/metrics/metric.h"
 
-#include <string.h>
-
 typedef struct check {
     const struct arguments *arguments;
     const char *path, *baseline_path;
@@ -152,9 +150,8 @@ static bool judge(struct check *check, GError **error)
     check->verdict = verdict_new(check->run, error);
     if (!check->verdict || !verdict_apply_budgets(check->verdict, check->budgets, error))
         return false;
-    for (guint i = 0; i < check->tolerances->len; i++)
-        if (!check_metric(check, g_array_index(check->tolerances, struct tolerance, i).metric,
-                          error))
+    FOR_EACH(struct tolerance, tolerance, check->tolerances)
+        if (!check_metric(check, tolerance->metric, error))
             return false;
     if (check->updates)
         return verdict_breach_count(check->verdict) || write_baseline(check, error);

@@ -1,9 +1,5 @@
-#include "analyzer/base/progress.h"
-#include "analyzer/base/units.h"
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/streams/ib_trace/log.h"
-
-#include <inttypes.h>
 
 enum {
     DEFAULT_TOP = 5

@@ -1,5 +1,4 @@
 #include "analyzer/base/output_file.h"
-#include "analyzer/base/units.h"
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/streams/kernels/kernel_trace.h"
 
@@ -17,11 +16,12 @@ static struct kernel_trace *read_trace(const struct request *request, FILE *spoo
 static int nothing_matched(const struct request *request, const struct kernel_trace *trace,
                            GError **error)
 {
-    if (trace->names->len == 0 || strcmp(request->name, "all") == 0)
+    if (trace->names.texts->len == 0 || strcmp(request->name, "all") == 0)
         return exit_with(EXIT_BREACH, error, "%s: there is no kernel launch in it", request->file);
     return exit_with(EXIT_BREACH, error,
                      "%s: no launch of a kernel with '%s' in its name; 'all' lists its %u kernel%s",
-                     request->file, request->name, trace->names->len, plural(trace->names->len));
+                     request->file, request->name, trace->names.texts->len,
+                     plural(trace->names.texts->len));
 }
 
 static int write_files(const struct request *request, FILE *spool, size_t group_size,

@@ -4,8 +4,6 @@
 #include "analyzer/cli/trace_options.h"
 #include "analyzer/report/report.h"
 
-#include <stdio.h>
-
 // clang-format off
 #define REPORT_ROW_OPTIONS                                                                         \
     {.name = "by", .value = "KEY,...", .choices = REPORT_KEY_CHOICES, .comma_list = true,          \

@@ -1,4 +1,3 @@
-#include "analyzer/base/progress.h"
 #include "analyzer/commands/report.h"
 #include "analyzer/record/options.h"
 #include "analyzer/record/scratch.h"

@@ -1,4 +1,3 @@
-#include "analyzer/base/progress.h"
 #include "analyzer/cli/model_options.h"
 #include "analyzer/cli/trace_options.h"
 #include "analyzer/output/digits.h"
@@ -132,7 +131,7 @@ static int run(const struct arguments *arguments, GError **error)
 
     g_autoptr(Simulation) simulation =
         option_given(arguments, "sweep") ? sweep_new(&model) : simulation_new(&model, 1);
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) warnings = pointers_freed_by(g_free);
     g_auto(AskedTrace) asked = {0};
     bool has_header = false;
     int status;

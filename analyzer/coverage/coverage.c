@@ -6,8 +6,6 @@
 
 #include "analyzer/scan/limits.h"
 
-#include <string.h>
-
 enum {
     LONGEST_RUN_TO_EXPAND = 3,
     SPARE_INLETS = 4,
@@ -54,13 +52,11 @@ static gboolean same_shape(const void *a, const void *b)
 
 struct coverage *coverage_new(const struct trace *trace)
 {
-    struct coverage coverage = {.trace = trace,
-                                .tracks = g_ptr_array_new(),
-                                .sorters =
-                                    g_ptr_array_new_with_free_func((GDestroyNotify)sorter_free),
-                                .shapes = g_ptr_array_new_with_free_func(g_free),
-                                .shape_set = g_hash_table_new(hash_shape, same_shape)};
-    return g_memdup2(&coverage, sizeof coverage);
+    return on_heap((struct coverage){.trace = trace,
+                                     .tracks = g_ptr_array_new(),
+                                     .sorters = pointers_freed_by(sorter_free),
+                                     .shapes = pointers_freed_by(g_free),
+                                     .shape_set = g_hash_table_new(hash_shape, same_shape)});
 }
 
 void coverage_free(struct coverage *coverage)

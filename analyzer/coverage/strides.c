@@ -22,9 +22,8 @@ struct mark {
 
 void strides_init(struct strides *strides, uint64_t steps)
 {
-    *strides = (struct strides){.heap = g_array_new(FALSE, FALSE, sizeof(struct strided_run)),
-                                .marks = g_array_new(FALSE, FALSE, sizeof(struct mark)),
-                                .steps_left = steps};
+    *strides = (struct strides){
+        .heap = array_of(struct strided_run), .marks = array_of(struct mark), .steps_left = steps};
 }
 
 void strides_clear(struct strides *strides)
@@ -106,8 +105,7 @@ static uint64_t find_period(const struct strides *strides, uint64_t *horizon)
 {
     uint64_t period = 1;
     *horizon = UINT64_MAX;
-    for (unsigned i = 0; i < strides->heap->len; i++) {
-        const struct strided_run *run = run_at(strides, i);
+    FOR_EACH(const struct strided_run, run, strides->heap) {
         *horizon = MIN(*horizon, run->start + (uint64_t)run->step * (run->left - 1));
         if (period != run->step && period != UINT64_MAX &&
             __builtin_mul_overflow(period / greatest_common_divisor(period, run->step), run->step,
@@ -120,8 +118,8 @@ static uint64_t find_period(const struct strides *strides, uint64_t *horizon)
 static bool can_afford(const struct strides *strides, uint64_t span)
 {
     uint64_t left = strides->steps_left;
-    for (unsigned i = 0; i < strides->heap->len; i++)
-        if (__builtin_sub_overflow(left, span / run_at(strides, i)->step, &left))
+    FOR_EACH(struct strided_run, run, strides->heap)
+        if (__builtin_sub_overflow(left, span / run->step, &left))
             return false;
     return true;
 }

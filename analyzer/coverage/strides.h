@@ -1,9 +1,7 @@
 /* Unions of ranges that arrive in order, and the strided runs of loads that are still under way. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "analyzer/base/base.h"
 
 /* Starts zeroed, but for its parent. */
 struct range_union {

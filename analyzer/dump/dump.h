@@ -3,8 +3,6 @@
 
 #include "analyzer/timeline/timeline.h"
 
-#include <stdio.h>
-
 /* In the order of the choices of --format, and of --weight. */
 enum dump_format {
     DUMP_JSONL,

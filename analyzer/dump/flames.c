@@ -1,11 +1,7 @@
 #include "analyzer/dump/dump.h"
 
-#include "analyzer/base/escape.h"
-#include "analyzer/base/progress.h"
 #include "analyzer/scan/scan.h"
 #include "analyzer/symbols/symbolizer.h"
-
-#include <inttypes.h>
 
 struct stack_weight {
     uint64_t of[FOLDED_COUNT + 1];
@@ -59,9 +55,8 @@ static gboolean write_line(void *line, void *weight, void *out)
     return FALSE;
 }
 
-static int compare_lines(const void *a, const void *b, void *unused)
+static int compare_lines(const void *a, const void *b, G_GNUC_UNUSED void *unused)
 {
-    (void)unused;
     return strcmp(a, b);
 }
 

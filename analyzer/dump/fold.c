@@ -1,9 +1,5 @@
 #include "analyzer/dump/fold.h"
 
-#include "analyzer/base/compare.h"
-
-#include <stdlib.h>
-
 enum {
     LOOKAHEAD = 512,       /* events searched for a run's partners */
     SHORTEST_TO_JOIN = 16, /* loads in a run that is worth the search */
@@ -152,7 +148,7 @@ static bool add_events(void *state, const struct trace_event *events, size_t cou
 
 bool fold_events(const struct trace_selection *selection, struct line_taker taker, GError **error)
 {
-    g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(struct trace_event));
+    g_autoptr(GArray) queue = array_of(struct trace_event);
     struct folder folder = {.taker = taker, .queue = queue};
     struct sink sink = {selection, .order = EVENTS_BY_TIME, .state = &folder, .add = add_events};
     bool scanned = scan_for(sink, "Writing events", error);

@@ -1,7 +1,5 @@
 #include "analyzer/dump/line_buffer.h"
 
-#include "analyzer/base/progress.h"
-
 struct piece piece_from(GString *text)
 {
     struct piece piece = {g_malloc0(text->len + PIECE_STEP), text->len};

@@ -3,9 +3,6 @@
 
 #include "analyzer/output/digits.h"
 
-#include <stdbool.h>
-#include <stdio.h>
-
 enum {
     LINE_BUFFER_FLUSH_SIZE = 128 << 10,
     PIECE_STEP = 32, /* pieces are copied this much at a time, so they and the buffer are padded */

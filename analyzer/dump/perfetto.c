@@ -1,12 +1,8 @@
 #include "analyzer/dump/dump.h"
 
-#include "analyzer/base/escape.h"
-#include "analyzer/base/progress.h"
 #include "analyzer/dump/line_buffer.h"
 #include "analyzer/output/json_writer.h"
 #include "analyzer/scan/scan.h"
-
-#include <math.h>
 
 enum {
     FIRST_MADE_UP_ID = 1 << 23, /* above every pid and tid of Linux */
@@ -40,10 +36,8 @@ static struct json_writer begin_item(const char *type, const char *name, uint32_
 {
     struct json_writer json = json_writer_new(NULL, 0);
     json_begin_object(&json, NULL);
-    json_put_text(&json, "ph", type);
-    json_put_text(&json, "name", name);
-    json_put_count(&json, "pid", pid);
-    json_put_count(&json, "tid", tid);
+    json_put_members(&json, {"ph", cell_text(type)}, {"name", cell_text(name)},
+                     {"pid", cell_count(pid)}, {"tid", cell_count(tid)});
     return json;
 }
 
@@ -75,7 +69,7 @@ static struct track_row *free_row(struct perfetto *perfetto, uint32_t group, con
     g_autofree char *key = g_strdup_printf("%u %s", group, track);
     GArray *rows = g_hash_table_lookup(perfetto->tracks, key);
     if (!rows) {
-        rows = g_array_new(FALSE, FALSE, sizeof(struct track_row));
+        rows = array_of(struct track_row);
         g_hash_table_insert(perfetto->tracks, g_steal_pointer(&key), rows);
     }
     for (unsigned i = 0; i < rows->len; i++)
@@ -94,9 +88,8 @@ static void add_span(struct perfetto *perfetto, uint32_t group, const char *trac
     struct track_row *row = free_row(perfetto, group, track, start_ns);
     row->end_ns = end_ns;
     struct json_writer json = begin_item("X", name, group, row->tid);
-    json_put_text(&json, "cat", track);
-    json_put_real(&json, "ts", (double)start_ns / 1e3);
-    json_put_real(&json, "dur", ((double)end_ns - (double)start_ns) / 1e3);
+    json_put_members(&json, {"cat", cell_text(track)}, {"ts", cell_real((double)start_ns / 1e3)},
+                     {"dur", cell_real(((double)end_ns - (double)start_ns) / 1e3)});
     write_item(perfetto, &json);
 }
 
@@ -112,13 +105,11 @@ static void add_processes(struct perfetto *perfetto)
         if (selection->processes[i])
             write_name(perfetto, "process_name", perfetto->pids[i], 0, process->name);
     }
-    for (unsigned i = 0; i < trace->stretches->len; i++) {
-        const struct trace_stretch *stretch = trace_stretch(trace, i);
+    FOR_EACH(const struct trace_stretch, stretch, trace->stretches)
         if (selection->processes[stretch->process] && selection->phases[stretch->phase])
             add_span(perfetto, perfetto->pids[stretch->process], "phase",
                      trace_phase(trace, stretch->phase)->name, (int64_t)stretch->start_ns,
                      (int64_t)stretch->end_ns);
-    }
 }
 
 static char *put_microseconds(char *at, uint64_t time_ns)
@@ -168,8 +159,7 @@ static bool add_events(void *state, const struct trace_event *events, size_t cou
 static void write_track(const struct timeline_track *track, uint32_t group,
                         struct perfetto *perfetto)
 {
-    for (size_t i = 0; i < track->spans->len; i++) {
-        const struct timeline_span *span = &g_array_index(track->spans, struct timeline_span, i);
+    FOR_EACH(const struct timeline_span, span, track->spans) {
         g_autofree char *name = g_strjoin(" ", span->name, span->detail, NULL);
         /* Perfetto drops what starts before zero. */
         add_span(perfetto, group, track->name, name, MAX(span->start_ns, 0), span->end_ns);
@@ -197,14 +187,12 @@ static void write_timeline(const struct timeline *timeline, struct perfetto *per
 {
     const char *group_name = NULL;
     uint32_t group = 0;
-    for (size_t i = 0; i < timeline->tracks->len; i++) {
-        const struct timeline_track *track = timeline->tracks->pdata[i];
+    FOR_EACH_POINTER(const struct timeline_track, track, timeline->tracks) {
         if (g_strcmp0(track->group, group_name) != 0)
             group = add_group(perfetto, group_name = track->group);
         write_track(track, group, perfetto);
     }
-    for (size_t i = 0; i < timeline->devices->len; i++) {
-        const struct timeline_device *device = timeline->devices->pdata[i];
+    FOR_EACH_POINTER(const struct timeline_device, device, timeline->devices) {
         g_autofree char *name = g_strconcat("Spyre ", device->name, NULL);
         group = add_group(perfetto, name);
         for (size_t j = 0; j < device->counters->len; j++)

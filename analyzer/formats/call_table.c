@@ -1,11 +1,8 @@
 #include "analyzer/formats/call_table.h"
 
-#include "analyzer/base/error.h"
 #include "analyzer/formats/format.h"
 #include "analyzer/input/lines.h"
 #include "common/formats.h"
-
-#include <inttypes.h>
 
 #define FIRST_LINE "readscope symbols 1"
 
@@ -34,9 +31,9 @@ static void add_calls(GArray *api, const GArray *all, const struct format_librar
 
 GArray *call_table_of_file(const struct elf_file *file)
 {
-    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    g_autoptr(GArray) all = array_of(struct symbol);
     symbol_table_add_file(all, file, STT_FUNC);
-    GArray *api = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    GArray *api = array_of(struct symbol);
     for (size_t i = 0; FILE_FORMATS[i]; i++)
         if (FILE_FORMATS[i]->library && symbol_table_defines(all, FORMAT_WITNESSES[i]))
             add_calls(api, all, FILE_FORMATS[i]->library);
@@ -47,11 +44,9 @@ GArray *call_table_of_file(const struct elf_file *file)
 GString *call_table_write(const GArray *api)
 {
     GString *text = g_string_new(FIRST_LINE "\n");
-    for (guint i = 0; i < api->len; i++) {
-        const struct symbol *symbol = &g_array_index(api, struct symbol, i);
+    FOR_EACH(const struct symbol, symbol, api)
         g_string_append_printf(text, "%" PRIx64 " %" PRIx64 " %s\n", symbol->start, symbol->size,
                                symbol->name);
-    }
     g_string_append(text, "end\n");
     return text;
 }
@@ -91,7 +86,7 @@ static bool read_symbols(struct input *input, GArray *api, GError **error)
 
 GArray *call_table_read(struct input *input, GError **error)
 {
-    g_autoptr(GArray) api = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    g_autoptr(GArray) api = array_of(struct symbol);
     if (!read_symbols(input, api, error))
         return NULL;
     symbol_table_seal(api);

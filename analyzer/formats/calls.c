@@ -7,9 +7,6 @@
 #include "analyzer/symbols/symbolizer.h"
 #include "common/files.h"
 
-#include <inttypes.h>
-#include <sys/stat.h>
-
 typedef struct stack_namer {
     const struct trace *trace;
     struct symbolizer *symbolizer;
@@ -19,14 +16,13 @@ typedef struct stack_namer {
 
 struct stack_namer *stack_namer_new(const struct trace *trace)
 {
-    struct stack_namer namer = {
+    return on_heap((struct stack_namer){
         .trace = trace,
         .symbolizer = symbolizer_new(trace),
         .apis = g_hash_table_new_full(recorded_module_hash, recorded_module_equal, NULL,
                                       (GDestroyNotify)g_array_unref),
-        .problems = g_ptr_array_new_with_free_func(g_free),
-    };
-    return g_memdup2(&namer, sizeof namer);
+        .problems = pointers_freed_by(g_free),
+    });
 }
 
 static void stack_namer_free(struct stack_namer *namer)
@@ -54,10 +50,8 @@ static void note_problem(struct stack_namer *namer, const struct trace_module *m
     for (const struct file_format *const *format = FILE_FORMATS; *format; format++)
         if ((*format)->library &&
             (was_stored || strstr(module->path, (*format)->library->file_name)))
-            g_ptr_array_add(
-                namer->problems,
-                g_strdup_printf("%s, so the %s calls in it are unknown and give no phases",
-                                error->message, (*format)->title));
+            strings_add(namer->problems, "%s, so the %s calls in it are unknown and give no phases",
+                        error->message, (*format)->title);
 }
 
 static GArray *load_api(struct stack_namer *namer, const struct trace_module *module)
@@ -82,7 +76,7 @@ static const GArray *api_of(struct stack_namer *namer, const struct trace_module
         return api;
     api = path_is_libc(module->path) ? NULL : load_api(namer, module);
     if (!api)
-        api = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+        api = array_of(struct symbol);
     g_hash_table_insert(namer->apis, (void *)module, api);
     return api;
 }
@@ -164,8 +158,7 @@ static void infer_phases(struct trace *trace)
         if (call)
             trace_set_stack_phase(trace, stack, format_by_call(call)->library->phase_of(call));
     }
-    for (guint i = 0; i < namer->problems->len; i++)
-        trace_warn(trace, "%s", (const char *)namer->problems->pdata[i]);
+    warnings_add_all(trace->cautions, namer->problems);
 }
 
 struct trace *formats_open_trace(const char *path, GError **error)

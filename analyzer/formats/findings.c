@@ -1,7 +1,6 @@
 #include "analyzer/formats/findings.h"
 
 #include "analyzer/formats/recorded.h"
-#include "analyzer/output/json_writer.h"
 
 struct watched_file {
     const struct format_judge *calls;
@@ -17,9 +16,8 @@ struct findings {
 
 struct findings *findings_new(const struct trace_selection *selection)
 {
-    struct findings findings = {selection,
-                                g_new0(struct watched_file *, selection->trace->files->len)};
-    return g_memdup2(&findings, sizeof findings);
+    return on_heap(
+        (struct findings){selection, g_new0(struct watched_file *, selection->trace->files->len)});
 }
 
 void findings_free(struct findings *findings)
@@ -89,11 +87,10 @@ static void clear_finding(gpointer pointer)
 static void put_finding(struct json_writer *json, const struct finding *finding)
 {
     json_begin_object(json, NULL);
-    json_put_text(json, "kind", finding->kind);
-    json_put_text(json, "object", finding->object);
-    json_put_text(json, "summary", finding->summary);
-    json_put_text(json, "evidence", finding->evidence);
-    json_put_text(json, "fix", finding->fix);
+    json_put_members(json, {"kind", cell_text(finding->kind)},
+                     {"object", cell_text(finding->object)},
+                     {"summary", cell_text(finding->summary)},
+                     {"evidence", cell_text(finding->evidence)}, {"fix", cell_text(finding->fix)});
     for (size_t i = 0; i < MOST_MEASURES && finding->measures[i].key; i++)
         json_put_count(json, finding->measures[i].key, finding->measures[i].value);
     json_end_object(json);
@@ -104,7 +101,7 @@ bool findings_describe(const struct findings *findings, uint32_t index, struct d
     const struct watched_file *file = findings->files[index];
     if (!file)
         return false;
-    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct finding));
+    g_autoptr(GArray) found = array_of(struct finding);
     g_array_set_clear_func(found, clear_finding);
     const char *if_none = file->judge ? file->calls->conclude(file->judge, found) : NULL;
     if (!file->judge)
@@ -122,7 +119,6 @@ bool findings_describe(const struct findings *findings, uint32_t index, struct d
         document_add_note(document, STYLE_PLAIN, "%s", finding->fix);
     }
     json_end_array(&json);
-    g_autofree char *text = json_writer_finish(&json);
-    document_add_member(document, "findings", cell_json(text));
+    document_add_json(document, "findings", &json);
     return true;
 }

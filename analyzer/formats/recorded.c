@@ -1,9 +1,6 @@
 #include "analyzer/formats/recorded.h"
 
-#include "analyzer/base/error.h"
 #include "analyzer/formats/stored.h"
-
-#include <errno.h>
 
 static struct file_state state_of(const struct trace_file *file)
 {
@@ -129,11 +126,9 @@ bool recorded_layouts_save(const struct trace *trace, const struct file_format *
                            struct saved_maps *result, GError **error)
 {
     *result = (struct saved_maps){0};
-    for (guint i = 0; i < trace->files->len; i++) {
-        const struct trace_file *file = trace_file(trace, i);
+    FOR_EACH(const struct trace_file, file, trace->files)
         if (file->event_count > 0 && (!file->is_runtime || format_by_extension(file->path)) &&
             !save_layout(trace, file, only, result, error))
             return false;
-    }
     return true;
 }

@@ -4,7 +4,6 @@
 #include "common/formats.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 #define DECLARE(name, witness) extern const struct file_format name##_format;
 #define LIST(name, witness) &name##_format,

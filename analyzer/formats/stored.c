@@ -1,13 +1,9 @@
 #include "analyzer/formats/stored.h"
 
-#include "analyzer/base/error.h"
 #include "analyzer/base/output_file.h"
 #include "analyzer/formats/format.h"
 #include "analyzer/layout/varint.h"
 
-#include <inttypes.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <zlib.h>
 
 #define MAGIC "RSCOPMAP"
@@ -35,7 +31,7 @@ static void append_numbers(GByteArray *bytes, const GArray *numbers)
 
 static void append_blocks(GByteArray *bytes, const struct layout *layout)
 {
-    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) numbers = array_of(uint64_t);
     uint64_t end = 0;
     varint_append(bytes, layout_block_count(layout));
     for (size_t i = 0; i < layout_block_count(layout); i++) {
@@ -109,7 +105,7 @@ static uint64_t take_count(struct varint_reader *from)
 
 static void take_blocks(struct varint_reader *from, struct layout *layout)
 {
-    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) numbers = array_of(uint64_t);
     uint32_t names = layout_name_count(layout);
     uint64_t end = 0;
     for (uint64_t count = take_count(from); count > 0 && !from->failed; count--) {

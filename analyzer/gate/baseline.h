@@ -4,8 +4,6 @@
 #include "analyzer/gate/snapshot.h"
 #include "analyzer/input/input.h"
 
-#include <stdio.h>
-
 /* The member that makes a JSON file a baseline, and holds its version. */
 #define BASELINE_MARK "readscope_baseline"
 enum {

@@ -1,9 +1,6 @@
 #include "analyzer/gate/baseline.h"
 
-#include "analyzer/base/error.h"
 #include "analyzer/gate/measure.h"
-
-#include <string.h>
 
 #define DAMAGED "%s: the baseline is damaged: "
 

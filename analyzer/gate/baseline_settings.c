@@ -6,8 +6,8 @@ struct baseline_settings *baseline_settings_new(void)
 {
     struct baseline_settings *settings = g_new0(struct baseline_settings, 1);
 
-    settings->metrics = g_ptr_array_new_with_free_func(g_free);
-    settings->folds = g_ptr_array_new_with_free_func(g_free);
+    settings->metrics = pointers_freed_by(g_free);
+    settings->folds = pointers_freed_by(g_free);
     g_ptr_array_add(settings->folds, NULL);
     return settings;
 }

@@ -1,13 +1,9 @@
 #include "analyzer/gate/baseline.h"
 
-#include "analyzer/base/compare.h"
-#include "analyzer/base/error.h"
 #include "analyzer/base/output_file.h"
 #include "analyzer/input/json.h"
 #include "analyzer/metrics/metric.h"
 #include "analyzer/output/json_writer.h"
-
-#include <string.h>
 
 enum {
     MARK_REACH = 4096,
@@ -30,12 +26,9 @@ static void put_row(struct json_writer *json, const char *const *keys, const GPt
     json_begin_object(json, "keys");
     put_keys(json, keys, node);
     json_end_object(json);
-    for (guint i = 0; i < metrics->len; i++) {
-        const char *metric = metrics->pdata[i];
-
+    FOR_EACH_POINTER(const char, metric, metrics)
         if (node_has(node, metric))
             json_put(json, metric, metric_cell(metric, node_value(node, metric)));
-    }
     json_end_object(json);
     FOR_EACH_CHILD(each, node)
         put_row(json, keys, metrics, g_tree_node_value(each));

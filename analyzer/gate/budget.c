@@ -1,12 +1,7 @@
 #include "analyzer/gate/budget.h"
 
-#include "analyzer/base/error.h"
-#include "analyzer/base/escape.h"
 #include "analyzer/base/suggest.h"
 #include "analyzer/metrics/metric.h"
-
-#include <math.h>
-#include <string.h>
 
 enum {
     SUGGESTION_LIMIT = 50

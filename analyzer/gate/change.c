@@ -1,11 +1,6 @@
 #include "analyzer/gate/change.h"
 
-#include "analyzer/base/compare.h"
-#include "analyzer/base/units.h"
 #include "analyzer/metrics/metric.h"
-
-#include <math.h>
-#include <string.h>
 
 struct change change_at(const struct node *node, const char *metric, double before, double after)
 {
@@ -149,12 +144,8 @@ void changes_fill_table(struct table *table, const GArray *changes, const char *
         g_autofree char *member = g_strconcat("keys.", keys[count], NULL);
         table_add_column(table, member, keys[count], COLUMN_HIDE_IF_EMPTY);
     }
-    table_add_column(table, "metric", "metric", 0);
-    table_add_column(table, "before", NULL, 0);
-    table_add_column(table, "after", NULL, 0);
-    table_add_column(table, NULL, "before", 0);
-    table_add_column(table, NULL, "after", 0);
-    table_add_column(table, NULL, "change", 0);
+    table_add_columns(table, {"metric", "metric", 0}, {"before", NULL, 0}, {"after", NULL, 0},
+                      {NULL, "before", 0}, {NULL, "after", 0}, {NULL, "change", 0});
     for (guint i = 0; i < changes->len; i++)
         add_change_row(table, &g_array_index(changes, struct change, i), count);
 }

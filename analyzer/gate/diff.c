@@ -1,9 +1,6 @@
 #include "analyzer/gate/diff.h"
 
-#include "analyzer/base/error.h"
 #include "analyzer/metrics/metric.h"
-
-#include <string.h>
 
 struct walk {
     struct diff *diff;
@@ -62,8 +59,7 @@ static GArray *list_for(const struct walk *walk, struct node_pair pair, const ch
 
 static void compare_figures(const struct walk *walk, struct node_pair pair)
 {
-    for (guint i = 0; i < walk->metrics->len; i++) {
-        const char *metric = walk->metrics->pdata[i];
+    FOR_EACH_POINTER(const char, metric, walk->metrics) {
 
         if (!node_has(pair.before, metric) && !node_has(pair.after, metric))
             continue;
@@ -96,27 +92,20 @@ static GPtrArray *shared_metrics(const struct snapshot *before, const struct sna
 {
     GPtrArray *metrics = g_ptr_array_new();
 
-    for (guint i = 0; i < after->metrics->len; i++) {
-        char *metric = after->metrics->pdata[i];
-
+    FOR_EACH_POINTER(char, metric, after->metrics)
         if (snapshot_has_metric(before, metric) && (with_time || strcmp(metric, METRIC_TIME) != 0))
             g_ptr_array_add(metrics, metric);
-    }
     return metrics;
 }
 
 static void add_doubts(GPtrArray *warnings, const struct snapshot *side)
 {
-    for (guint i = 0; i < side->warnings->len; i++) {
-        const char *warning = side->warnings->pdata[i];
-
+    FOR_EACH_POINTER(const char, warning, side->warnings)
         g_ptr_array_add(warnings, g_str_has_prefix(warning, side->source)
                                       ? g_strdup(warning)
                                       : g_strconcat(side->source, ": ", warning, NULL));
-    }
     if (side->failure)
-        g_ptr_array_add(warnings,
-                        g_strdup_printf("%s: the traced command %s", side->source, side->failure));
+        strings_add(warnings, "%s: the traced command %s", side->source, side->failure);
 }
 
 struct diff *diff_new(const struct snapshot *before, const struct snapshot *after, bool with_time,
@@ -129,17 +118,15 @@ struct diff *diff_new(const struct snapshot *before, const struct snapshot *afte
         snapshot_key_count(before) < snapshot_key_count(after) ? before : after;
     g_autoptr(GPtrArray) metrics = shared_metrics(before, after, with_time);
     g_autoptr(GError) unlike = NULL;
-    struct diff *diff = g_new(struct diff, 1);
-
-    *diff = (struct diff){
+    struct diff *diff = on_heap((struct diff){
         .before = before,
         .after = after,
         .keys = coarser->keys,
-        .changes = g_array_new(false, false, sizeof(struct change)),
-        .summary = g_array_new(false, false, sizeof(struct change)),
-        .totals = g_array_new(false, false, sizeof(struct change)),
-        .warnings = g_ptr_array_new_with_free_func(g_free),
-    };
+        .changes = array_of(struct change),
+        .summary = array_of(struct change),
+        .totals = array_of(struct change),
+        .warnings = pointers_freed_by(g_free),
+    });
     add_doubts(diff->warnings, before);
     add_doubts(diff->warnings, after);
     if (!snapshots_load_alike(before, after, &unlike))
@@ -147,10 +134,10 @@ struct diff *diff_new(const struct snapshot *before, const struct snapshot *afte
     compare(&(struct walk){diff, metrics, snapshot_key_count(coarser)},
             (struct node_pair){&before->total, &after->total});
     if (diff->unnamed_file)
-        g_ptr_array_add(diff->warnings,
-                        g_strdup_printf("only one of %s and %s names the objects of %s; compare "
-                                        "while the file is as it was recorded",
-                                        before->source, after->source, diff->unnamed_file));
+        strings_add(diff->warnings,
+                    "only one of %s and %s names the objects of %s; compare "
+                    "while the file is as it was recorded",
+                    before->source, after->source, diff->unnamed_file);
     diff->complete =
         !before->incomplete && !after->incomplete && !diff->unnamed_file &&
         !(snapshot_is_by_layout(coarser) && (before->layout_fault || after->layout_fault));

@@ -3,8 +3,6 @@
 
 #include "analyzer/base/globs.h"
 
-#include <string.h>
-
 const char *folded_name(const char *path, const char *const *folds)
 {
     for (; folds && *folds; folds++)
@@ -84,8 +82,7 @@ GHashTable *portable_names(const GPtrArray *paths, const char *const *folds)
     g_autoptr(GHashTable) namesakes =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
 
-    for (guint i = 0; i < paths->len; i++) {
-        char *path = paths->pdata[i];
+    FOR_EACH_POINTER(char, path, paths) {
         const char *folded = folded_name(path, folds);
         char *slash = strrchr(path, '/');
         char *last = slash ? slash + 1 : path;

@@ -1,14 +1,10 @@
 /* Holds a run to its baseline. Each breach is reported at the finest place that shows it. */
 #include "analyzer/gate/verdict.h"
 
-#include "analyzer/base/error.h"
 #include "analyzer/formats/format.h"
 #include "analyzer/gate/diff.h"
 #include "analyzer/metrics/metric.h"
 #include "common/trace/format.h"
-
-#include <math.h>
-#include <string.h>
 
 /* Keeps growth of exactly the tolerance within it, despite rounding. */
 #define ROUNDING 1e-9
@@ -101,11 +97,10 @@ static GArray *comparable_children(struct walk *walk, struct node_pair pair)
     if (!pair.after->children)
         walk->unnamed_file = pair.after;
     else
-        g_ptr_array_add(walk->verdict->warnings,
-                        g_strdup_printf("%s: does not name the objects of %s in %s, so only the "
-                                        "file as a whole is gated",
-                                        walk->verdict->baseline->source, pair.after->name,
-                                        pair.after->parent->name));
+        strings_add(walk->verdict->warnings,
+                    "%s: does not name the objects of %s in %s, so only the "
+                    "file as a whole is gated",
+                    walk->verdict->baseline->source, pair.after->name, pair.after->parent->name);
     return NULL;
 }
 
@@ -170,8 +165,7 @@ static void find_vanished(struct verdict *verdict, unsigned depth)
         collect_nodes(present, &verdict->run->total, depth);
     for (guint i = 0; i < present->len; i++)
         g_hash_table_add(accounted_for, (char *)((const struct node *)present->pdata[i])->name);
-    for (guint i = 0; i < missing->len; i++) {
-        const struct node *node = missing->pdata[i];
+    FOR_EACH_POINTER(const struct node, node, missing) {
         struct change change = {.metric = METRIC_PRESENT, .before = 1, .after = 0};
 
         change.keys[depth - 1] = node->name;
@@ -184,12 +178,9 @@ static double tolerance_for(const GArray *tolerances, const char *metric)
 {
     const struct tolerance *chosen = NULL;
 
-    for (guint i = 0; i < tolerances->len; i++) {
-        const struct tolerance *tolerance = &g_array_index(tolerances, struct tolerance, i);
-
+    FOR_EACH(const struct tolerance, tolerance, tolerances)
         if (tolerance->metric ? strcmp(tolerance->metric, metric) == 0 : !chosen || !chosen->metric)
             chosen = tolerance;
-    }
     return chosen ? chosen->fraction : 0;
 }
 
@@ -205,8 +196,7 @@ static bool check_measured_alike(const struct snapshot *baseline, const struct s
     }
     if (!snapshots_load_alike(baseline, run, error))
         return false;
-    for (guint i = 0; i < metrics->len; i++) {
-        const char *metric = metrics->pdata[i];
+    FOR_EACH_POINTER(const char, metric, metrics) {
 
         if (!snapshot_has_metric(baseline, metric))
             return fail(error, "%s: has no %s to compare with; add it with --update",

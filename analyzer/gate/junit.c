@@ -1,9 +1,6 @@
 #include "analyzer/gate/verdict.h"
 
-#include "analyzer/base/escape.h"
 #include "analyzer/metrics/metric.h"
-
-#include <string.h>
 
 struct suite {
     GString *cases;
@@ -66,14 +63,12 @@ static GHashTable *group_breaches(const struct verdict *verdict)
     GHashTable *groups =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
 
-    for (guint i = 0; i < verdict->breaches->len; i++) {
-        const struct change *change = &g_array_index(verdict->breaches, struct change, i);
+    FOR_EACH(const struct change, change, verdict->breaches) {
         const char *name = change->keys[0] ? change->keys[0] : verdict->run->total.name;
         GPtrArray *lines = g_hash_table_lookup(groups, name);
 
         if (!lines)
-            g_hash_table_insert(groups, (char *)name,
-                                lines = g_ptr_array_new_with_free_func(g_free));
+            g_hash_table_insert(groups, (char *)name, lines = pointers_freed_by(g_free));
         g_ptr_array_add(lines, describe_breach(change, verdict->run->keys));
     }
     return groups;
@@ -103,10 +98,9 @@ static void add_budget_case(struct suite *suite, const struct spending *spending
     g_autofree char *value = metric_format(change->metric, change->after);
     g_autofree char *place =
         change_place(spending->largest.metric ? &spending->largest : change, keys);
-    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) lines = pointers_freed_by(g_free);
 
-    g_ptr_array_add(lines, g_strdup_printf("%s: %s is more than %s; most of it is in %s", name,
-                                           value, limit, place));
+    strings_add(lines, "%s: %s is more than %s; most of it is in %s", name, value, limit, place);
     add_case(suite, name, "failure", spending_exceeds(spending) ? lines : NULL);
 }
 
@@ -116,9 +110,8 @@ GString *verdict_as_junit(const struct verdict *verdict)
 
     if (verdict->baseline)
         add_baseline_cases(&suite, verdict);
-    for (guint i = 0; i < verdict->spendings->len; i++)
-        add_budget_case(&suite, &g_array_index(verdict->spendings, struct spending, i),
-                        verdict->run->keys);
+    FOR_EACH(struct spending, spending, verdict->spendings)
+        add_budget_case(&suite, spending, verdict->run->keys);
     return finish(&suite);
 }
 

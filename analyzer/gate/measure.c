@@ -1,13 +1,10 @@
 #include "analyzer/gate/measure.h"
 
-#include "analyzer/base/error.h"
 #include "analyzer/formats/calls.h"
 #include "analyzer/metrics/metric.h"
 #include "analyzer/report/report.h"
 #include "analyzer/simulate/replay.h"
 #include "analyzer/timeline/timeline.h"
-
-#include <math.h>
 
 struct measurement {
     struct snapshot *snapshot;
@@ -52,15 +49,13 @@ static void add_rows(const struct measurement *measurement, const struct report 
     g_autofree const struct layout **layouts =
         g_new0(const struct layout *, report->trace->files->len);
 
-    for (guint i = 0; i < report->files->len; i++) {
-        const struct report_file *file = report_file(report, i);
+    FOR_EACH(const struct report_file, file, report->files) {
 
         layouts[file->file] = file->layout;
         if (file->layout_fault && !measurement->snapshot->layout_fault)
             measurement->snapshot->layout_fault = g_strdup(file->layout_fault);
     }
-    for (guint i = 0; i < report->subtotals->len; i++) {
-        const struct report_row *row = &g_array_index(report->subtotals, struct report_row, i);
+    FOR_EACH(const struct report_row, row, report->subtotals) {
         struct node *file = add_row(measurement, report, row);
 
         if (layouts[row->file])
@@ -75,9 +70,8 @@ static GHashTable *name_files(const struct report *report, const char *const *fo
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
 
-    for (guint i = 0; i < report->files->len; i++)
-        g_ptr_array_add(paths,
-                        (char *)trace_file(report->trace, report_file(report, i)->file)->path);
+    FOR_EACH(struct report_file, file, report->files)
+        g_ptr_array_add(paths, (char *)trace_file(report->trace, file->file)->path);
     return portable_names(paths, folds);
 }
 

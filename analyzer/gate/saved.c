@@ -1,12 +1,9 @@
 /* Reads the JSON that report, ib-trace, kernels or spyre wrote. */
 #include "analyzer/gate/measure.h"
 
-#include "analyzer/base/error.h"
 #include "analyzer/gate/baseline.h"
 #include "analyzer/metrics/metric.h"
 #include "analyzer/streams/ib_trace/log.h"
-
-#include <math.h>
 
 /* Far above any real figure, and low enough that no sum of them is infinite. */
 #define FIGURE_LIMIT 1e30
@@ -54,7 +51,7 @@ static bool read_named_rows(struct snapshot *snapshot, json_t *root, const char 
 
 static void add_stage_of_requests(struct snapshot *snapshot, json_t *requests, const char *stage)
 {
-    g_autoptr(GArray) values = g_array_new(false, false, sizeof(double));
+    g_autoptr(GArray) values = array_of(double);
 
     for (size_t i = 0; i < json_array_size(requests); i++) {
         json_t *value = json_member(json_array_get(requests, i), stage, JSON_REAL);
@@ -92,8 +89,7 @@ static bool read_saved_ib_trace(struct snapshot *snapshot, json_t *root, GError 
 /* Temperatures do not add up, so the total holds each metric's highest value in any file. */
 static void add_peaks(struct snapshot *snapshot)
 {
-    for (guint i = 0; i < snapshot->metrics->len; i++) {
-        const char *metric = snapshot->metrics->pdata[i];
+    FOR_EACH_POINTER(const char, metric, snapshot->metrics) {
         double peak = NAN;
 
         FOR_EACH_CHILD(each, &snapshot->total)

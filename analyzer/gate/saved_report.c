@@ -1,7 +1,5 @@
 #include "analyzer/gate/measure.h"
 
-#include "analyzer/base/error.h"
-
 static bool read_keys(struct snapshot *snapshot, json_t *root, GError **error)
 {
     const char *by = json_member_string(root, "by");
@@ -93,9 +91,10 @@ static void read_standing(struct snapshot *snapshot, json_t *root)
         snapshot->loads = "exact";
     if (json_real_value(json_object_get(root, "rows_left_out")) > 0) {
         snapshot->incomplete = true;
-        g_ptr_array_add(snapshot->warnings, g_strdup_printf("%s: was saved with --top, which left "
-                                                            "rows out",
-                                                            snapshot->source));
+        strings_add(snapshot->warnings,
+                    "%s: was saved with --top, which left "
+                    "rows out",
+                    snapshot->source);
     }
 }
 

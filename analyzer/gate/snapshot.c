@@ -1,11 +1,6 @@
 #include "analyzer/gate/snapshot.h"
 
-#include "analyzer/base/error.h"
-#include "analyzer/base/escape.h"
 #include "analyzer/metrics/metric.h"
-
-#include <math.h>
-#include <string.h>
 
 const char *const SNAPSHOT_KIND_NAMES[] = {"reads", "ib-trace", "kernels", "spyre"};
 
@@ -34,7 +29,7 @@ struct snapshot *snapshot_new(const char *source, enum snapshot_kind kind)
     snapshot->kind = kind;
     snapshot->total.name = "total";
     snapshot->metrics = g_ptr_array_new();
-    snapshot->warnings = g_ptr_array_new_with_free_func(g_free);
+    snapshot->warnings = pointers_freed_by(g_free);
     snapshot->names = g_string_chunk_new(4096);
     return snapshot;
 }

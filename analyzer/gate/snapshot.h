@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "analyzer/base/base.h"
 
 enum {
     SNAPSHOT_KEY_LIMIT = 6,

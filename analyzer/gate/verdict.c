@@ -1,7 +1,5 @@
 #include "analyzer/gate/verdict.h"
 
-#include "analyzer/base/error.h"
-#include "analyzer/base/units.h"
 #include "analyzer/trace/trace.h"
 
 static void clear_tolerance(void *tolerance)
@@ -11,7 +9,7 @@ static void clear_tolerance(void *tolerance)
 
 GArray *tolerances_parse(const char *const *texts, GError **error)
 {
-    g_autoptr(GArray) tolerances = g_array_new(false, false, sizeof(struct tolerance));
+    g_autoptr(GArray) tolerances = array_of(struct tolerance);
 
     g_array_set_clear_func(tolerances, clear_tolerance);
     for (; *texts; texts++) {
@@ -48,17 +46,16 @@ struct verdict *verdict_new(const struct snapshot *run, GError **error)
     if (!check_trustworthy(run, error))
         return NULL;
 
-    struct verdict *verdict = g_new(struct verdict, 1);
-    *verdict = (struct verdict){
+    struct verdict *verdict = on_heap((struct verdict){
         .run = run,
-        .breaches = g_array_new(false, false, sizeof(struct change)),
-        .improvements = g_array_new(false, false, sizeof(struct change)),
-        .spendings = g_array_new(false, false, sizeof(struct spending)),
-        .warnings = g_ptr_array_new_with_free_func(g_free),
-    };
+        .breaches = array_of(struct change),
+        .improvements = array_of(struct change),
+        .spendings = array_of(struct spending),
+        .warnings = pointers_freed_by(g_free),
+    });
     warnings_add_all(verdict->warnings, run->warnings);
     if (g_strcmp0(run->loads, "page") == 0 && node_value(&run->total, "loads") > 0)
-        g_ptr_array_add(verdict->warnings, g_strdup_printf("%s: " APPROXIMATE_LOADS, run->source));
+        strings_add(verdict->warnings, "%s: " APPROXIMATE_LOADS, run->source);
     return verdict;
 }
 
@@ -73,11 +70,10 @@ void verdict_free(struct verdict *verdict)
 
 bool verdict_apply_budgets(struct verdict *verdict, const GArray *budgets, GError **error)
 {
-    for (guint i = 0; i < budgets->len; i++) {
+    FOR_EACH(struct budget, budget, budgets) {
         struct spending spending;
 
-        if (!budget_measure(&g_array_index(budgets, struct budget, i), verdict->run, &spending,
-                            error))
+        if (!budget_measure(budget, verdict->run, &spending, error))
             return false;
         g_array_append_val(verdict->spendings, spending);
     }
@@ -88,7 +84,7 @@ unsigned verdict_breach_count(const struct verdict *verdict)
 {
     unsigned count = verdict->breaches->len;
 
-    for (guint i = 0; i < verdict->spendings->len; i++)
-        count += spending_exceeds(&g_array_index(verdict->spendings, struct spending, i));
+    FOR_EACH(struct spending, spending, verdict->spendings)
+        count += spending_exceeds(spending);
     return count;
 }

@@ -1,6 +1,5 @@
 #include "analyzer/gate/verdict.h"
 
-#include "analyzer/base/units.h"
 #include "analyzer/metrics/metric.h"
 
 enum {
@@ -29,12 +28,9 @@ static void add_breaches(struct document *document, const struct verdict *verdic
     struct table *shown = document_add_table(document, NULL, "Past the baseline");
     unsigned column;
 
-    for (guint i = 0; i < verdict->spendings->len; i++) {
-        const struct spending *spending = &g_array_index(verdict->spendings, struct spending, i);
-
+    FOR_EACH(const struct spending, spending, verdict->spendings)
         if (spending_exceeds(spending))
             g_array_append_val(all, spending->change);
-    }
     changes_fill_table(data, all, verdict->run->keys);
     data->data_only = true;
     column = table_add_column(data, "cause", NULL, 0);
@@ -72,17 +68,11 @@ static void add_budgets(struct document *document, const struct verdict *verdict
 {
     struct table *table = document_add_table(document, "budgets", "Budgets");
 
-    table_add_column(table, "name", "budget", 0);
-    table_add_column(table, "limit", NULL, 0);
-    table_add_column(table, "value", NULL, 0);
-    table_add_column(table, "passed", NULL, 0);
-    table_add_column(table, NULL, "limit", 0);
-    table_add_column(table, NULL, "measured", 0);
-    table_add_column(table, NULL, "result", 0);
-    table_add_column(table, "largest", "most of it in", COLUMN_HIDE_IF_EMPTY);
-    for (guint i = 0; i < verdict->spendings->len; i++)
-        add_budget_row(table, &g_array_index(verdict->spendings, struct spending, i),
-                       verdict->run->keys);
+    table_add_columns(table, {"name", "budget", 0}, {"limit", NULL, 0}, {"value", NULL, 0},
+                      {"passed", NULL, 0}, {NULL, "limit", 0}, {NULL, "measured", 0},
+                      {NULL, "result", 0}, {"largest", "most of it in", COLUMN_HIDE_IF_EMPTY});
+    FOR_EACH(struct spending, spending, verdict->spendings)
+        add_budget_row(table, spending, verdict->run->keys);
 }
 
 static void add_advice(struct document *document, const struct verdict *verdict)

@@ -1,12 +1,5 @@
 #include "analyzer/input/input.h"
 
-#include "analyzer/base/error.h"
-#include "analyzer/base/progress.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
 enum {

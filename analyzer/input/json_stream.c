@@ -1,8 +1,5 @@
 #include "analyzer/input/json.h"
 
-#include "analyzer/base/error.h"
-
-#include <inttypes.h>
 #include <yajl/yajl_parse.h>
 
 enum {

@@ -4,8 +4,6 @@
  */
 #include "analyzer/input/json.h"
 
-#include "analyzer/base/error.h"
-
 /* Values take many times the room of their tokens, so none is made until the limits have held. */
 struct document {
     GString *tokens;

@@ -9,10 +9,7 @@
  */
 #pragma once
 
-#include "analyzer/base/error.h"
 #include "analyzer/input/input.h"
-
-#include <inttypes.h>
 
 enum {
     LINE_LIMIT = 16 << 20

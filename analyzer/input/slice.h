@@ -1,10 +1,7 @@
 /* A piece of somebody else's text, and the numbers that it can hold. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+#include "analyzer/base/base.h"
 
 struct slice {
     const char *text;

@@ -99,9 +99,8 @@ static void interpret(struct decoder *decoder, struct effect *effect)
         decoder_forget_written(decoder, index_of);
 }
 
-static size_t undecoded_size(const uint8_t *code, size_t size)
+static size_t undecoded_size(G_GNUC_UNUSED const uint8_t *code, G_GNUC_UNUSED size_t size)
 {
-    (void)code, (void)size;
     return INSTRUCTION_SIZE;
 }
 

@@ -1,13 +1,6 @@
 #include "analyzer/inventory/code_map.h"
 
-#include "analyzer/base/compare.h"
 #include "common/elf/functions.h"
-
-static int compare_addresses(const void *a, const void *b)
-{
-    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return COMPARE(left, right);
-}
 
 /* Stripping leaves the unwind tables, whose index lists every function. */
 static void add_unwind_starts(GArray *starts, const struct elf_file *file)
@@ -26,18 +19,17 @@ static void add_unwind_starts(GArray *starts, const struct elf_file *file)
         return;
     for (size_t i = 0; i < MIN(index.count, (size - sizeof index) / sizeof entry); i++) {
         memcpy(&entry, bytes + sizeof index + i * sizeof entry, sizeof entry);
-        uint64_t start = segment.p_vaddr + entry.function;
-        g_array_append_val(starts, start);
+        array_add(starts, (uint64_t)(segment.p_vaddr + entry.function));
     }
 }
 
 GArray *function_starts_of(const struct binary *binary)
 {
-    GArray *starts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    for (guint i = 0; i < binary->functions->len; i++)
-        g_array_append_val(starts, g_array_index(binary->functions, struct symbol, i).start);
+    GArray *starts = array_of(uint64_t);
+    FOR_EACH(struct symbol, symbol, binary->functions)
+        g_array_append_val(starts, symbol->start);
     add_unwind_starts(starts, binary->file);
-    g_array_sort(starts, compare_addresses);
+    g_array_sort(starts, compare_by_start);
     return starts;
 }
 
@@ -54,7 +46,7 @@ static void add_range(GArray *ranges, const struct elf_file *file, struct code_p
 /* The executable sections, or failing those the executable segments, by address. */
 static GArray *code_ranges(const struct elf_file *file)
 {
-    GArray *ranges = g_array_new(FALSE, FALSE, sizeof(struct code_piece));
+    GArray *ranges = array_of(struct code_piece);
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_file_next_section(file, section, &header));)
         if (header.sh_type == SHT_PROGBITS && header.sh_flags & SHF_EXECINSTR) {
@@ -68,7 +60,7 @@ static GArray *code_ranges(const struct elf_file *file)
         if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
             add_range(ranges, file,
                       (struct code_piece){segment.p_vaddr, segment.p_filesz, NULL, false});
-    g_array_sort(ranges, compare_addresses);
+    g_array_sort(ranges, compare_by_start);
     return ranges;
 }
 
@@ -76,7 +68,7 @@ GArray *code_pieces_of(const struct binary *binary)
 {
     g_autoptr(GArray) ranges = code_ranges(binary->file);
     g_autoptr(GArray) starts = function_starts_of(binary);
-    GArray *pieces = g_array_new(FALSE, FALSE, sizeof(struct code_piece));
+    GArray *pieces = array_of(struct code_piece);
     uint64_t room = binary->file->size; /* ranges that overlap are not scanned without end */
     for (guint i = 0, next = 0; i < ranges->len; i++) {
         struct code_piece rest = g_array_index(ranges, struct code_piece, i);
@@ -122,7 +114,7 @@ static void add_slots(GArray *slots, Elf *elf, Elf_Scn *section, const GElf_Shdr
 
 GArray *symbol_slots_of(const struct elf_file *file)
 {
-    GArray *slots = g_array_new(FALSE, FALSE, sizeof(struct symbol_slot));
+    GArray *slots = array_of(struct symbol_slot);
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_file_next_section(file, section, &header));)
         if (header.sh_type == SHT_RELA && header.sh_flags & SHF_ALLOC &&

@@ -1,7 +1,5 @@
 #include "analyzer/inventory/decoder.h"
 
-#include "analyzer/base/error.h"
-
 #include <dlfcn.h>
 
 #define CAPSTONE_FILE "libcapstone.so." G_STRINGIFY(CS_API_MAJOR)
@@ -45,12 +43,11 @@ struct decoder *decoder_new(const struct elf_file *file, GError **error)
         return fail_null(error, "%s: this capstone was built without %s", file->path,
                          architecture->name);
     capstone->option(handle, CS_OPT_DETAIL, CS_OPT_ON);
-    struct decoder decoder = {.architecture = architecture,
-                              .capstone = capstone,
-                              .handle = handle,
-                              .instruction = capstone->malloc(handle),
-                              .has_fixed_addresses = file->header.e_type == ET_EXEC};
-    return g_memdup2(&decoder, sizeof decoder);
+    return on_heap((struct decoder){.architecture = architecture,
+                                    .capstone = capstone,
+                                    .handle = handle,
+                                    .instruction = capstone->malloc(handle),
+                                    .has_fixed_addresses = file->header.e_type == ET_EXEC});
 }
 
 void decoder_free(struct decoder *decoder)

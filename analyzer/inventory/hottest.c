@@ -1,8 +1,5 @@
-#include "analyzer/base/error.h"
 #include "analyzer/inventory/decoder.h"
 #include "analyzer/inventory/touches.h"
-
-#include <inttypes.h>
 
 struct hot_instruction {
     const struct code_place *place;
@@ -13,19 +10,16 @@ struct hot_instruction {
 static int compare_heat(const void *a, const void *b)
 {
     const struct hot_instruction *left = *(void *const *)a, *right = *(void *const *)b;
-    uint64_t left_count = left->counts.reads + left->counts.loads,
-             right_count = right->counts.reads + right->counts.loads;
-    if (left_count != right_count)
-        return left_count > right_count ? -1 : 1;
-    return strcmp(left->place->address, right->place->address);
+    return COMPARE(right->counts.reads + right->counts.loads,
+                   left->counts.reads + left->counts.loads)
+               ?: strcmp(left->place->address, right->place->address);
 }
 
 static GPtrArray *rank_instructions(struct touches *touches, const struct trace *trace)
 {
-    GPtrArray *ranked = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *ranked = pointers_freed_by(g_free);
     g_autoptr(GHashTable) by_place = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < touches->all->len; i++) {
-        const struct touch *touch = touch_at(touches, i);
+    FOR_EACH(const struct touch, touch, touches->all) {
         if (!trace_stack(trace, touch->stack)->depth)
             continue;
         const struct code_place *place =
@@ -33,8 +27,7 @@ static GPtrArray *rank_instructions(struct touches *touches, const struct trace 
                                 : touches->origins[touch->stack].site;
         struct hot_instruction *hot = g_hash_table_lookup(by_place, place);
         if (!hot) {
-            hot = g_new(struct hot_instruction, 1);
-            *hot = (struct hot_instruction){.place = place, .is_call = !touch->counts.loads};
+            hot = on_heap((struct hot_instruction){place, .is_call = !touch->counts.loads});
             g_hash_table_insert(by_place, (void *)place, hot);
             g_ptr_array_add(ranked, hot);
         }
@@ -66,14 +59,10 @@ void hottest_describe(struct touches *touches, const struct trace *trace, size_t
                       struct document *document)
 {
     struct table *table = document_add_table(document, "instructions", "Hottest instructions");
-    table_add_column(table, "instruction", "instruction", 0);
-    table_add_column(table, "reads", "reads", COLUMN_HIDE_IF_EMPTY);
-    table_add_column(table, "loads", "loads", COLUMN_HIDE_IF_EMPTY);
-    table_add_column(table, "bytes", "bytes", 0);
-    table_add_column(table, "site", "in", 0);
-    table_add_column(table, NULL, "address", COLUMN_OPTIONAL);
-    table_add_column(table, "library", NULL, 0);
-    table_add_column(table, "address", NULL, 0);
+    table_add_columns(
+        table, {"instruction", "instruction", 0}, {"reads", "reads", COLUMN_HIDE_IF_EMPTY},
+        {"loads", "loads", COLUMN_HIDE_IF_EMPTY}, {"bytes", "bytes", 0}, {"site", "in", 0},
+        {NULL, "address", COLUMN_OPTIONAL}, {"library", NULL, 0}, {"address", NULL, 0});
     g_autoptr(GError) error = NULL;
     if (!capstone_load(&error))
         print_warning("%s", error->message);

@@ -71,9 +71,8 @@ enum use_kind kind_of_function(const char *symbol)
 {
     if (format_is_entered_by(symbol))
         return USE_LIBRARY;
-    for (const char *const *prefix = READER_PREFIXES; *prefix; prefix++)
-        if (g_str_has_prefix(symbol, *prefix))
-            return USE_READ;
+    if (has_any_prefix(symbol, READER_PREFIXES))
+        return USE_READ;
     g_autofree char *name = plain_name(symbol);
     return g_strv_contains(READERS, name)   ? USE_READ
            : g_strv_contains(MAPPERS, name) ? USE_MAP

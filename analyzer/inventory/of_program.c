@@ -1,11 +1,8 @@
 #include "analyzer/inventory/inventory.h"
 
-#include "analyzer/base/units.h"
 #include "analyzer/inventory/uses.h"
 #include "analyzer/symbols/program.h"
 #include "common/files.h"
-
-#include <inttypes.h>
 
 struct use_counts {
     uint64_t kinds[USE_NONE + 1];
@@ -61,15 +58,12 @@ static char *list_callees(const struct use *uses, size_t count)
 static struct table *add_functions(struct document *document, const struct program_uses *found)
 {
     struct table *table = document_add_table(document, "rows", "Functions");
-    table_add_column(table, "name", "function", 0);
-    table_add_column(table, "reads", "reads", COLUMN_HIDE_IF_EMPTY);
-    table_add_column(table, "maps", "maps", COLUMN_HIDE_IF_EMPTY);
-    table_add_column(table, "hdf5_calls", "HDF5", COLUMN_HIDE_IF_EMPTY);
-    table_add_column(table, "raw_syscalls", "raw", COLUMN_HIDE_IF_EMPTY);
-    table_add_column(table, "calls", "calls", 0);
-    table_add_column(table, NULL, "source", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL);
-    table_add_column(table, "file", NULL, 0);
-    table_add_column(table, "line", NULL, 0);
+    table_add_columns(table, {"name", "function", 0}, {"reads", "reads", COLUMN_HIDE_IF_EMPTY},
+                      {"maps", "maps", COLUMN_HIDE_IF_EMPTY},
+                      {"hdf5_calls", "HDF5", COLUMN_HIDE_IF_EMPTY},
+                      {"raw_syscalls", "raw", COLUMN_HIDE_IF_EMPTY}, {"calls", "calls", 0},
+                      {NULL, "source", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL}, {"file", NULL, 0},
+                      {"line", NULL, 0});
 
     const struct use *uses = (const struct use *)found->uses->data;
     for (size_t first = 0, end = 0; first < found->uses->len; first = end) {
@@ -97,17 +91,10 @@ static struct table *add_uses(struct document *document, const struct program_us
     struct table *table = document_add_table(document, raw_only ? "raw_syscalls" : "sites",
                                              "Raw system-call instructions");
     table->data_only = !raw_only;
-    table_add_column(table, NULL, "address", 0);
-    table_add_column(table, "function", "function", 0);
-    table_add_column(table, "call", "call", 0);
-    table_add_column(table, "kind", "kind", 0);
-    table_add_column(table, NULL, "source", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL);
-    table_add_column(table, "via", NULL, 0);
-    table_add_column(table, "address", NULL, 0);
-    table_add_column(table, "file", NULL, 0);
-    table_add_column(table, "line", NULL, 0);
-    for (guint i = 0; i < found->uses->len; i++) {
-        const struct use *use = &g_array_index(found->uses, struct use, i);
+    table_add_columns(table, {NULL, "address", 0}, {"function", "function", 0}, {"call", "call", 0},
+                      {"kind", "kind", 0}, {NULL, "source", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL},
+                      {"via", NULL, 0}, {"address", NULL, 0}, {"file", NULL, 0}, {"line", NULL, 0});
+    FOR_EACH(const struct use, use, found->uses) {
         if (raw_only && use->route != ROUTE_INSTRUCTION)
             continue;
         struct source_frame source = source_of(found->binary, use->address);

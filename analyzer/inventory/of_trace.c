@@ -1,6 +1,5 @@
 #include "analyzer/inventory/inventory.h"
 
-#include "analyzer/base/compare.h"
 #include "analyzer/inventory/touches.h"
 #include "analyzer/report/report.h"
 
@@ -26,8 +25,7 @@ static struct members *members_of(GTree *all, uint32_t file, const char *group)
 static GTree *gather_members(const struct touches *touches)
 {
     GTree *all = g_tree_new_full(compare_members, NULL, g_free, NULL);
-    for (guint i = 0; i < touches->all->len; i++) {
-        const struct touch *touch = touch_at(touches, i);
+    FOR_EACH(const struct touch, touch, touches->all) {
         struct members *around[1 + GROUPING_COUNT];
         for (int depth = 0; depth <= GROUPING_COUNT; depth++) {
             struct members fresh = {depth ? touches->groups[depth - 1][touch->stack] : "",
@@ -45,15 +43,11 @@ static GTree *gather_members(const struct touches *touches)
 
 static void add_count_columns(struct table *table, bool with_functions, bool with_sites)
 {
-    table_add_column(table, "functions", with_functions ? "functions" : NULL, 0);
-    table_add_column(table, "sites", with_sites ? "sites" : NULL, 0);
-    table_add_column(table, "reads", "reads", COLUMN_HIDE_IF_EMPTY);
-    table_add_column(table, "loads", "loads", COLUMN_HIDE_IF_EMPTY);
-    table_add_column(table, "bytes", "bytes", 0);
-    table_add_column(table, "read_bytes", NULL, 0);
-    table_add_column(table, "load_bytes", NULL, 0);
-    table_add_column(table, "unique_bytes", "unique", 0);
-    table_add_column(table, "ranges", "ranges", 0);
+    table_add_columns(
+        table, {"functions", with_functions ? "functions" : NULL, 0},
+        {"sites", with_sites ? "sites" : NULL, 0}, {"reads", "reads", COLUMN_HIDE_IF_EMPTY},
+        {"loads", "loads", COLUMN_HIDE_IF_EMPTY}, {"bytes", "bytes", 0}, {"read_bytes", NULL, 0},
+        {"load_bytes", NULL, 0}, {"unique_bytes", "unique", 0}, {"ranges", "ranges", 0});
 }
 
 /* A call site holds no function, and lies in one. */
@@ -69,8 +63,7 @@ static struct table *add_files(struct document *document, GTree *all, const stru
     struct table *table = document_add_table(document, "rows", "Files");
     table_add_column(table, "name", "file", 0);
     add_count_columns(table, true, true);
-    for (guint i = 0; i < report->files->len; i++) {
-        const struct report_file *file = report_file(report, i);
+    FOR_EACH(const struct report_file, file, report->files) {
         const struct members *members = members_of(all, file->file, "");
         if (members)
             table_add_row(table, cell_path(trace_file(report->trace, file->file)->path),
@@ -97,8 +90,7 @@ static struct table *add_groups(struct document *document, const struct touches 
     for (size_t i = 0; i < G_N_ELEMENTS(details); i++)
         table_add_column(table, details[i], NULL, 0);
 
-    for (guint i = 0; i < report->rows->len; i++) {
-        const struct report_row *row = report_row(report, i);
+    FOR_EACH(const struct report_row, row, report->rows) {
         const struct members *members = members_of(all, row->file, row->keys[1]);
         if (!members)
             continue;
@@ -128,7 +120,7 @@ bool inventory_of_trace(struct trace_selection *selection, const struct trace_fi
     const struct trace *trace = selection->trace;
     g_autoptr(Scan) scan = scan_new(trace);
     g_autoptr(Touches) touches = touches_start(scan, selection);
-    g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func((GDestroyNotify)report_free);
+    g_autoptr(GPtrArray) reports = pointers_freed_by(report_free);
     for (int grouping = 0; grouping < GROUPING_COUNT; grouping++) {
         struct report_request request = {.keys = {KEY_FILE, KEY_SITE},
                                          .key_count = 2,

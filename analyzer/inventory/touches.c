@@ -1,9 +1,6 @@
 #include "analyzer/inventory/touches.h"
 
-#include "analyzer/base/compare.h"
 #include "analyzer/inventory/code_map.h"
-
-#include <inttypes.h>
 
 #define UNKNOWN "(unknown)"
 
@@ -14,8 +11,7 @@ static bool add_events(void *state, const struct trace_event *events, size_t cou
         uint32_t number =
             id_map_number(&touches->numbers, (uint64_t)event->file << 32 | event->stack);
         if (number == touches->all->len)
-            g_array_append_vals(touches->all, &(struct touch){event->file, .stack = event->stack},
-                                1);
+            array_add(touches->all, (struct touch){event->file, .stack = event->stack});
         counts_add_portion(&touch_at(touches, number)->counts,
                            (struct portion){event, event->count, .bytes = event_bytes(event)});
     }
@@ -82,26 +78,24 @@ static void name_stack(struct touches *touches, uint32_t stack)
     }
 }
 
-static bool name_stacks(void *state, GError **error)
+static bool name_stacks(void *state, G_GNUC_UNUSED GError **error)
 {
-    (void)error;
     struct touches *touches = state;
-    for (guint i = 0; i < touches->all->len; i++)
-        if (!touches->groups[BY_SITE][touch_at(touches, i)->stack])
-            name_stack(touches, touch_at(touches, i)->stack);
+    FOR_EACH(struct touch, touch, touches->all)
+        if (!touches->groups[BY_SITE][touch->stack])
+            name_stack(touches, touch->stack);
     return true;
 }
 
 struct touches *touches_start(struct scan *scan, const struct trace_selection *selection)
 {
     guint stack_count = selection->trace->stacks->len;
-    struct touches *touches = g_new(struct touches, 1);
-    *touches = (struct touches){
+    struct touches *touches = on_heap((struct touches){
         .symbolizer = symbolizer_new(selection->trace),
-        .all = g_array_new(FALSE, FALSE, sizeof(struct touch)),
+        .all = array_of(struct touch),
         .origins = g_new0(struct stack_origin, stack_count),
         .starts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-    };
+    });
     for (int grouping = 0; grouping < GROUPING_COUNT; grouping++)
         touches->groups[grouping] = g_new0(const char *, stack_count);
     scan_add(scan,

@@ -1,12 +1,7 @@
 #include "analyzer/inventory/uses.h"
 
-#include "analyzer/base/compare.h"
-#include "analyzer/base/error.h"
-#include "analyzer/base/progress.h"
 #include "analyzer/inventory/code_map.h"
 #include "analyzer/inventory/decoder.h"
-
-#include <inttypes.h>
 
 struct target {
     uint64_t address;
@@ -40,19 +35,16 @@ static void add_use(struct finder *finder, struct use use, const GArray *symbols
 static void find_targets(struct finder *finder)
 {
     const struct binary *binary = finder->found->binary;
-    for (guint i = 0; i < binary->functions->len; i++) {
-        const struct symbol *function = &g_array_index(binary->functions, struct symbol, i);
+    FOR_EACH(const struct symbol, function, binary->functions)
         if (!g_str_has_suffix(function->name, ".cold"))
             add_target(finder, function->start, function->name);
-    }
 
-    g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    g_autoptr(GArray) tables = array_of(struct symbol);
     symbol_table_add_file(tables, binary->debug_file ? binary->debug_file : binary->file,
                           STT_OBJECT);
     symbol_table_seal(tables);
     g_autoptr(GArray) slots = symbol_slots_of(binary->file);
-    for (guint i = 0; i < slots->len; i++) {
-        const struct symbol_slot *slot = &g_array_index(slots, struct symbol_slot, i);
+    FOR_EACH(const struct symbol_slot, slot, slots) {
         add_target(finder, slot->address, slot->symbol);
         struct use use = {slot->address, slot->address, .kind = kind_of_function(slot->symbol),
                           .route = ROUTE_POINTER};
@@ -156,7 +148,7 @@ struct program_uses *program_uses_find(const char *path, GError **error)
         return NULL;
     struct program_uses *found = g_new0(struct program_uses, 1);
     found->binary = binary_new(file);
-    found->uses = g_array_new(FALSE, FALSE, sizeof(struct use));
+    found->uses = array_of(struct use);
     if (!search_code(found, error))
         g_clear_pointer(&found, program_uses_free);
     return found;

@@ -8,18 +8,11 @@ enum {
     LEGACY_SYSTEM_CALL = 0x80,
 };
 
-#define LETTERED(x)                                                                                \
-    {                                                                                              \
-        X86_REG_R##x##X, X86_REG_E##x##X, X86_REG_##x##X, X86_REG_##x##L, X86_REG_##x##H           \
-    }
-#define NAMED(x)                                                                                   \
-    {                                                                                              \
-        X86_REG_R##x, X86_REG_E##x, X86_REG_##x, X86_REG_##x##L                                    \
-    }
-#define NUMBERED(n)                                                                                \
-    {                                                                                              \
-        X86_REG_R##n, X86_REG_R##n##D, X86_REG_R##n##W, X86_REG_R##n##B                            \
-    }
+// clang-format off
+#define LETTERED(x) {X86_REG_R##x##X, X86_REG_E##x##X, X86_REG_##x##X, X86_REG_##x##L, X86_REG_##x##H}
+#define NAMED(x) {X86_REG_R##x, X86_REG_E##x, X86_REG_##x, X86_REG_##x##L}
+#define NUMBERED(n) {X86_REG_R##n, X86_REG_R##n##D, X86_REG_R##n##W, X86_REG_R##n##B}
+// clang-format on
 
 static const x86_reg REGISTER_NAMES[][5] = {
     LETTERED(A),  LETTERED(C),  LETTERED(D),  LETTERED(B),  NAMED(SP),    NAMED(BP),

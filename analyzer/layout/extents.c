@@ -1,8 +1,5 @@
 #include "analyzer/layout/extents.h"
 
-#include "analyzer/base/compare.h"
-#include "analyzer/base/error.h"
-#include "analyzer/base/units.h"
 #include "analyzer/ranges/ranges.h"
 
 enum {
@@ -20,31 +17,23 @@ static bool add_extent(void *context, const struct range_row *row, GError **erro
         return fail(error, "the range ends beyond the largest possible file, of 2^63 - 1 bytes");
     if (extents->len == MAX_EXTENTS)
         return fail(error, "more than the limit of %s extents", human_count(MAX_EXTENTS).text);
-    struct extent extent = {row->offset, row->offset + row->length};
-    g_array_append_val(extents, extent);
+    array_add(extents, (struct extent){row->offset, row->offset + row->length});
     return true;
-}
-
-static gint compare_starts(gconstpointer left, gconstpointer right)
-{
-    const struct extent *a = left, *b = right;
-    return COMPARE(a->start, b->start);
 }
 
 struct layout *layout_from_extents(struct input *input, GError **error)
 {
-    g_autoptr(GArray) extents = g_array_new(FALSE, FALSE, sizeof(struct extent));
+    g_autoptr(GArray) extents = array_of(struct extent);
     if (!ranges_read(input, RANGES_LIST, add_extent, extents, error))
         return NULL;
     if (extents->len == 0)
         print_warning("%s: holds no extents, so every byte counts as metadata", input_name(input));
-    g_array_sort(extents, compare_starts);
+    g_array_sort(extents, compare_by_start);
 
     struct layout *layout = layout_new();
     layout_set_background(layout, LAYOUT_METADATA, "metadata");
     uint64_t covered = 0;
-    for (guint i = 0; i < extents->len; i++) {
-        const struct extent *extent = &g_array_index(extents, struct extent, i);
+    FOR_EACH(const struct extent, extent, extents) {
         uint64_t start = MAX(extent->start, covered);
         covered = MAX(extent->end, covered);
         if (extent->end > start)

@@ -1,9 +1,6 @@
 #include "analyzer/layout/layout.h"
 
-#include "analyzer/base/compare.h"
 #include "analyzer/layout/varint.h"
-
-#include <stdlib.h>
 
 static uint64_t room_after(uint64_t offset, uint64_t length)
 {
@@ -13,11 +10,10 @@ static uint64_t room_after(uint64_t offset, uint64_t length)
 struct layout *layout_new(void)
 {
     struct layout *layout = g_new0(struct layout, 1);
-    layout->blocks = g_array_new(FALSE, FALSE, sizeof(struct layout_block));
-    layout->names = g_ptr_array_new_with_free_func(g_free);
-    layout->name_numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    layout->blocks = array_of(struct layout_block);
+    layout->names = names_new();
     layout->numbers = g_byte_array_new();
-    layout->facts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    layout->facts = array_of(uint64_t);
     varint_append(layout->numbers, 0); /* so that 0 is the empty list */
     layout_intern(layout, "");
     layout_set_background(layout, LAYOUT_UNATTRIBUTED, "unattributed");
@@ -29,24 +25,11 @@ void layout_free(struct layout *layout)
     if (!layout)
         return;
     g_array_unref(layout->blocks);
-    g_hash_table_unref(layout->name_numbers);
-    g_ptr_array_unref(layout->names);
+    names_clear(&layout->names);
     g_byte_array_unref(layout->numbers);
     g_array_unref(layout->facts);
     g_free(layout->slots);
     g_free(layout);
-}
-
-uint32_t layout_intern(struct layout *layout, const char *name)
-{
-    gpointer known;
-    if (g_hash_table_lookup_extended(layout->name_numbers, name, NULL, &known))
-        return GPOINTER_TO_UINT(known);
-    uint32_t number = layout->names->len;
-    char *copy = g_strdup(name);
-    g_ptr_array_add(layout->names, copy);
-    g_hash_table_insert(layout->name_numbers, copy, GUINT_TO_POINTER(number));
-    return number;
 }
 
 uint32_t layout_store_numbers(struct layout *layout, const uint64_t *numbers, size_t count)
@@ -88,17 +71,9 @@ void layout_set_background(struct layout *layout, enum layout_kind kind, const c
 static int compare_blocks(const void *left, const void *right)
 {
     const struct layout_block *a = left, *b = right;
-    if (a->offset != b->offset)
-        return a->offset < b->offset ? -1 : 1;
-    if (a->kind != b->kind)
-        return a->kind < b->kind ? -1 : 1;
-    if (a->length != b->length)
-        return a->length < b->length ? -1 : 1;
-    if (a->object != b->object)
-        return a->object < b->object ? -1 : 1;
-    if (a->structure != b->structure)
-        return a->structure < b->structure ? -1 : 1;
-    return COMPARE(a->numbers, b->numbers);
+    int order = COMPARE(a->offset, b->offset) ?: COMPARE(a->kind, b->kind);
+    order = order ?: COMPARE(a->length, b->length) ?: COMPARE(a->object, b->object);
+    return order ?: COMPARE(a->structure, b->structure) ?: COMPARE(a->numbers, b->numbers);
 }
 
 static uint64_t end_of(const struct layout_block *block)

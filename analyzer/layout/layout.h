@@ -1,9 +1,7 @@
 /* What each byte of one file is: sorted, disjoint blocks, each with a structure and an object. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "analyzer/base/names.h"
 
 enum layout_kind {
     LAYOUT_UNATTRIBUTED = 0,
@@ -44,8 +42,7 @@ typedef struct layout {
 
     /* The rest is reached through the functions below. */
     GArray *blocks;
-    GPtrArray *names;
-    GHashTable *name_numbers;
+    struct names names;
     GByteArray *numbers; /* lists, each a count and its members */
     enum layout_kind background_kind;
     uint32_t background_structure;
@@ -64,7 +61,7 @@ void layout_free(struct layout *layout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Layout, layout_free)
 
 /* Returns the number of this name, the same each time. */
-uint32_t layout_intern(struct layout *layout, const char *name);
+#define layout_intern(layout, name) names_number(&(layout)->names, name)
 
 /* Returns a value for a block's `numbers`, which grows with each call. */
 uint32_t layout_store_numbers(struct layout *layout, const uint64_t *numbers, size_t count);
@@ -89,8 +86,8 @@ void layout_seal(struct layout *layout, layout_overlap_fn on_overlap, void *cont
 /* To read a sealed one. */
 #define layout_block_count(layout) ((size_t)(layout)->blocks->len)
 #define layout_blocks(layout) ((const struct layout_block *)(layout)->blocks->data)
-#define layout_name_count(layout) ((layout)->names->len)
-#define layout_name(layout, name) ((const char *)(layout)->names->pdata[name])
+#define layout_name_count(layout) ((layout)->names.texts->len)
+#define layout_name(layout, name) ((const char *)(layout)->names.texts->pdata[name])
 #define layout_page_size(layout) ((layout)->page_size)
 
 /* Replaces the contents of an array of uint64_t with the block's numbers. */

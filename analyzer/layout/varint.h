@@ -1,9 +1,7 @@
 /* Unsigned numbers at seven bits to a byte, lowest first; a set top bit says that more follow. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "analyzer/base/base.h"
 
 static inline void varint_append(GByteArray *bytes, uint64_t number)
 {

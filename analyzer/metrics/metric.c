@@ -1,11 +1,5 @@
 #include "analyzer/metrics/metric.h"
 
-#include "analyzer/base/escape.h"
-#include "analyzer/base/units.h"
-
-#include <math.h>
-#include <string.h>
-
 static double ratio(uint64_t bytes, uint64_t unique_bytes)
 {
     return unique_bytes ? (double)bytes / (double)unique_bytes : NAN;

@@ -1,10 +1,6 @@
 #include "analyzer/output/cell.h"
 
-#include "analyzer/base/escape.h"
-#include "analyzer/base/units.h"
 #include "analyzer/output/digits.h"
-
-#include <math.h>
 
 enum {
     BAR_WIDTH = 24

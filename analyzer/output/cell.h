@@ -1,9 +1,7 @@
 /* One typed value. JSON and CSV get it exactly; text and Markdown get it as people read it. */
 #pragma once
 
-#include "analyzer/base/terminal.h"
-
-#include <stdint.h>
+#include "analyzer/base/base.h"
 
 enum cell_type {
     CELL_NONE, /* left out of a JSON row, and blank elsewhere */

@@ -1,9 +1,7 @@
 /* Decimal digits, for output where printf would take most of the time. */
 #pragma once
 
-#include <glib.h>
-#include <stdint.h>
-#include <string.h>
+#include "analyzer/base/base.h"
 
 enum {
     DIGITS_MAX = 20

@@ -1,4 +1,3 @@
-#include "analyzer/base/progress.h"
 #include "analyzer/output/json_writer.h"
 #include "analyzer/output/writers.h"
 
@@ -13,7 +12,7 @@ static void clear_part(void *data)
 struct document *document_new(void)
 {
     struct document *document = g_new0(struct document, 1);
-    document->parts = g_array_new(FALSE, FALSE, sizeof(struct part));
+    document->parts = array_of(struct part);
     g_array_set_clear_func(document->parts, clear_part);
     return document;
 }
@@ -39,8 +38,8 @@ struct table *document_add_table(struct document *document, const char *key, con
 
 struct table *document_find_table(const struct document *document, const char *key)
 {
-    for (unsigned i = 0; i < document->parts->len; i++) {
-        struct table *table = document_part(document, i)->table;
+    FOR_EACH(struct part, part, document->parts) {
+        struct table *table = part->table;
         if (table && g_strcmp0(table->key, key) == 0)
             return table;
     }
@@ -68,19 +67,31 @@ void document_add_code(struct document *document, const char *code)
 
 void document_add_member(struct document *document, const char *key, struct cell value)
 {
-    GString *json = g_string_new(NULL);
-    cell_append_json(json, value);
-    add_part(document, (struct part){.kind = PART_MEMBER,
-                                     .text = g_strdup(key),
-                                     .json = g_string_free(json, FALSE)});
+    struct json_writer json = json_writer_new(NULL, 0);
+    json_put(&json, NULL, value);
+    document_add_json(document, key, &json);
+}
+
+void document_add_json(struct document *document, const char *key, struct json_writer *json)
+{
+    add_part(document, (struct part){PART_MEMBER, g_strdup(key), .json = json_writer_finish(json)});
+}
+
+void document_add_list(struct document *document, const char *key, const struct member *members,
+                       size_t count)
+{
+    struct json_writer json = json_writer_new(NULL, 0);
+    json_begin_object(&json, NULL);
+    json_put_list(&json, members, count);
+    json_end_object(&json);
+    document_add_json(document, key, &json);
 }
 
 void document_add_texts(struct document *document, const char *key, const GPtrArray *texts)
 {
     struct json_writer json = json_writer_new(NULL, 0);
     json_put_texts(&json, NULL, texts);
-    g_autofree char *array = json_writer_finish(&json);
-    document_add_member(document, key, cell_json(array));
+    document_add_json(document, key, &json);
 }
 
 bool part_is_for_people(const struct part *part)

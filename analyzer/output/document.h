@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "analyzer/output/json_writer.h"
 #include "analyzer/output/table.h"
 
 enum output_format {
@@ -56,8 +57,13 @@ void document_add_text(struct document *document, enum part_kind kind, enum styl
 /* For people: lines to paste. */
 void document_add_code(struct document *document, const char *code);
 
-/* For JSON. Build a nested value with a json_writer, and pass it as cell_json. */
+/* For JSON. document_add_json finishes a writer that has no stream. */
 void document_add_member(struct document *document, const char *key, struct cell value);
+void document_add_json(struct document *document, const char *key, struct json_writer *json);
+void document_add_list(struct document *document, const char *key, const struct member *members,
+                       size_t count);
+#define document_add_object(to, key, ...)                                                          \
+    document_add_list(to, key, LIST_OF(struct member, __VA_ARGS__))
 void document_add_texts(struct document *document, const char *key, const GPtrArray *texts);
 
 void document_write(const struct document *document, enum output_format format, FILE *out);

@@ -1,7 +1,5 @@
 #include "analyzer/output/json_writer.h"
 
-#include "analyzer/base/escape.h"
-
 enum {
     FLUSH_SIZE = 64 << 10
 };
@@ -101,6 +99,12 @@ void json_put(struct json_writer *writer, const char *key, struct cell value)
     begin_item(writer, key);
     cell_append_json(writer->buffer, value);
     end_item(writer);
+}
+
+void json_put_list(struct json_writer *writer, const struct member *members, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        json_put(writer, members[i].key, members[i].value);
 }
 
 void json_put_texts(struct json_writer *writer, const char *key, const GPtrArray *texts)

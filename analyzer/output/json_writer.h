@@ -32,5 +32,13 @@ void json_put(struct json_writer *writer, const char *key, struct cell value);
 #define json_put_real(writer, key, value) json_put(writer, key, cell_real(value))
 #define json_put_bool(writer, key, value) json_put(writer, key, cell_bool(value))
 
+struct member {
+    const char *key;
+    struct cell value;
+};
+
+void json_put_list(struct json_writer *writer, const struct member *members, size_t count);
+#define json_put_members(writer, ...) json_put_list(writer, LIST_OF(struct member, __VA_ARGS__))
+
 /* An array of strings. */
 void json_put_texts(struct json_writer *writer, const char *key, const GPtrArray *texts);

@@ -1,7 +1,5 @@
 #include "analyzer/output/table.h"
 
-#include <string.h>
-
 static const char *keep(struct table *table, const char *text)
 {
     return text ? g_string_chunk_insert(table->strings, text) : NULL;
@@ -14,7 +12,7 @@ struct table *table_new(const char *key, const char *title)
     table->key = keep(table, key);
     table->title = keep(table, title);
     table->total_key = "total";
-    table->columns = g_array_new(FALSE, FALSE, sizeof(struct column));
+    table->columns = array_of(struct column);
     table->cells = g_array_new(FALSE, TRUE, sizeof(struct cell));
     return table;
 }
@@ -38,8 +36,7 @@ static struct cell *stored_row(const struct table *table, size_t row)
 unsigned table_add_column(struct table *table, const char *key, const char *title, unsigned flags)
 {
     unsigned index = table->columns->len;
-    struct column column = {keep(table, key), keep(table, title), flags};
-    g_array_append_val(table->columns, column);
+    array_add(table->columns, (struct column){keep(table, key), keep(table, title), flags});
 
     size_t stored = table->source ? 0 : table->row_count;
     g_array_set_size(table->cells, stored * table->columns->len);
@@ -76,6 +73,12 @@ void table_set_total_cells(struct table *table, const struct cell *cells, size_t
 {
     for (size_t i = 0; i < count; i++)
         table_set(table, TABLE_TOTAL_ROW, i, cells[i]);
+}
+
+void table_add_column_list(struct table *table, const struct column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        table_add_column(table, columns[i].key, columns[i].title, columns[i].flags);
 }
 
 void table_set_source(struct table *table, size_t row_count, table_source *source, void *context)

@@ -47,16 +47,15 @@ void table_free(struct table *table);
 
 /* Returns the column's index. Rows that were added before it hold no value there. */
 unsigned table_add_column(struct table *table, const char *key, const char *title, unsigned flags);
+void table_add_column_list(struct table *table, const struct column *columns, size_t count);
+#define table_add_columns(to, ...) table_add_column_list(to, LIST_OF(struct column, __VA_ARGS__))
 
 /* Cells past `count` hold no value. */
 void table_add_cells(struct table *table, const struct cell *cells, size_t count);
 void table_set_total_cells(struct table *table, const struct cell *cells, size_t count);
 
-#define TABLE_CELLS(...)                                                                           \
-    (const struct cell[]){__VA_ARGS__},                                                            \
-        sizeof((const struct cell[]){__VA_ARGS__}) / sizeof(struct cell)
-#define table_add_row(table, ...) table_add_cells(table, TABLE_CELLS(__VA_ARGS__))
-#define table_set_total(table, ...) table_set_total_cells(table, TABLE_CELLS(__VA_ARGS__))
+#define table_add_row(table, ...) table_add_cells(table, LIST_OF(struct cell, __VA_ARGS__))
+#define table_set_total(table, ...) table_set_total_cells(table, LIST_OF(struct cell, __VA_ARGS__))
 
 /* The row number that stands for the total in table_set and table_get_row. */
 #define TABLE_TOTAL_ROW SIZE_MAX

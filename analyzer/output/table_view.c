@@ -1,5 +1,3 @@
-#include "analyzer/base/escape.h"
-#include "analyzer/base/units.h"
 #include "analyzer/output/writers.h"
 
 bool table_view_next(struct table_view *view)

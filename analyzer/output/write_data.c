@@ -2,8 +2,6 @@
 #include "analyzer/output/json_writer.h"
 #include "analyzer/output/writers.h"
 
-#include <string.h>
-
 enum {
     SCHEMA = 1
 };
@@ -59,13 +57,11 @@ void write_json(const struct document *document, FILE *out)
     struct json_writer json = json_writer_new(out, 2);
     json_begin_object(&json, NULL);
     json_put_count(&json, "schema", SCHEMA);
-    for (unsigned i = 0; i < document->parts->len; i++) {
-        const struct part *part = document_part(document, i);
+    FOR_EACH(const struct part, part, document->parts)
         if (part->kind == PART_MEMBER)
             json_put(&json, part->text, cell_json(part->json));
         else if (part->table && part->table->key)
             put_table(&json, part->table);
-    }
     json_end_object(&json);
     json_writer_finish(&json);
 }

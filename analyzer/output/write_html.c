@@ -1,5 +1,4 @@
 /* A document's parts as pieces of an HTML page; analyzer/page has the page around them. */
-#include "analyzer/base/escape.h"
 #include "analyzer/output/writers.h"
 
 static const char *const STYLE_NAMES[] = {

@@ -1,8 +1,5 @@
 /* Markdown with GitHub's tables. */
-#include "analyzer/base/escape.h"
 #include "analyzer/output/writers.h"
-
-#include <string.h>
 
 static void write_escaped(FILE *out, const char *before, const char *text, const char *after)
 {
@@ -60,8 +57,7 @@ static void write_code(FILE *out, const char *code)
 void write_markdown(const struct document *document, FILE *out)
 {
     bool first = true;
-    for (unsigned i = 0; i < document->parts->len; i++) {
-        const struct part *part = document_part(document, i);
+    FOR_EACH(const struct part, part, document->parts) {
         if (!part_is_for_people(part))
             continue;
         if (!first)

@@ -1,8 +1,5 @@
 /* Aligned text. On a terminal it is coloured and fitted to the width; elsewhere nothing is cut. */
-#include "analyzer/base/escape.h"
 #include "analyzer/output/writers.h"
-
-#include <string.h>
 
 enum {
     GAP = 2,
@@ -182,8 +179,7 @@ void write_text(const struct document *document, FILE *out)
     struct page page = {out, terminal_has_colour(out), terminal_columns(out), line, scratch};
     const struct part *last = NULL;
 
-    for (unsigned i = 0; i < document->parts->len; i++) {
-        const struct part *part = document_part(document, i);
+    FOR_EACH(const struct part, part, document->parts) {
         if (!part_is_for_people(part))
             continue;
         bool follows_own_heading =

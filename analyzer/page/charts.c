@@ -5,7 +5,6 @@
  * than the stored one: what merges depends on that order, and a picture must depend on the trace
  * alone.
  */
-#include "analyzer/base/compare.h"
 #include "analyzer/page/marks.h"
 
 /* A mark takes at most about 70 bytes, which keeps a page under 10 MB. */
@@ -42,7 +41,7 @@ static bool add_events(void *drawing, const struct trace_event *events, size_t c
 static void add_chart(struct charts *charts, uint32_t file, double accesses,
                       const struct layout *layout)
 {
-    struct marks marks = {layout, .list = g_array_new(FALSE, FALSE, sizeof(struct mark))};
+    struct marks marks = {layout, .list = array_of(struct mark)};
     charts->all[charts->count++] = (struct chart){file, accesses, marks};
 }
 
@@ -64,9 +63,7 @@ static struct sink plan(struct charts *charts)
 static int compare_busy(const void *left, const void *right)
 {
     const struct trace_file *a = *(void *const *)left, *b = *(void *const *)right;
-    return a->bytes != b->bytes         ? COMPARE(b->bytes, a->bytes)
-           : a->accesses != b->accesses ? COMPARE(b->accesses, a->accesses)
-                                        : strcmp(a->path, b->path);
+    return COMPARE(b->bytes, a->bytes) ?: COMPARE(b->accesses, a->accesses) ?: strcmp(a->path, b->path);
 }
 
 struct charts *charts_start(struct scan *scan, const struct report *report, unsigned share)

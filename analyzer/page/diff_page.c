@@ -2,8 +2,6 @@
 #include "analyzer/gate/measure.h"
 #include "analyzer/page/parts.h"
 
-#include <math.h>
-
 enum {
     SIDES = 2,
     MOST_PAIRS = 24

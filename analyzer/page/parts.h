@@ -20,8 +20,7 @@ char *page_data(const struct page_run *runs, unsigned count, GError **error);
 
 /* The page's table of names, which its data refers to by number. Its size is bounded. */
 struct page_names {
-    GHashTable *numbers;
-    GPtrArray *texts;
+    struct names all;
     size_t written_bytes;
 };
 

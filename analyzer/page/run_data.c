@@ -1,6 +1,4 @@
 /* Traces as the JSON that the page's script draws. */
-#include "analyzer/base/compare.h"
-#include "analyzer/base/escape.h"
 #include "analyzer/formats/calls.h"
 #include "analyzer/page/parts.h"
 
@@ -37,18 +35,15 @@ uint32_t page_names_number(struct page_names *names, const char *name)
     if (!name || !*name)
         return NO_NAME;
     g_autofree char *text = shortened(name);
-    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(names->numbers, text));
-    if (number)
+    uint32_t number = names_find(&names->all, text);
+    if (number != NO_SUCH_NAME)
         return number;
     if (names->written_bytes > MOST_NAME_BYTES)
         return NAME_LEFT_OUT;
 
     g_autofree char *written = escaped(escape_json, text);
     names->written_bytes += strlen(written) + 1;
-    number = names->texts->len;
-    g_hash_table_insert(names->numbers, text, GUINT_TO_POINTER(number));
-    g_ptr_array_add(names->texts, g_steal_pointer(&text));
-    return number;
+    return names_number(&names->all, text);
 }
 
 static uint32_t site_name(struct writing *writing, uint32_t stack)
@@ -63,8 +58,7 @@ static uint32_t site_name(struct writing *writing, uint32_t stack)
 static int compare_times(const void *left, const void *right)
 {
     const struct mark *a = left, *b = right;
-    return a->start_ns != b->start_ns ? COMPARE(a->start_ns, b->start_ns)
-                                      : COMPARE(a->stored_in, b->stored_in);
+    return COMPARE(a->start_ns, b->start_ns) ?: COMPARE(a->stored_in, b->stored_in);
 }
 
 /* One flat array; assets/marks.js has the order of the fields too. */
@@ -77,8 +71,7 @@ static void write_marks(struct writing *writing, struct marks *marks)
     json_put_bool(writing->json, "merged", marks->merging);
     json_put_bool(writing->json, "has_layout", layout);
     json_begin_array(writing->json, "marks");
-    for (guint i = 0; i < marks->list->len; i++) {
-        const struct mark *mark = &g_array_index(marks->list, struct mark, i);
+    FOR_EACH(const struct mark, mark, marks->list) {
         const uint64_t fields[] = {
             mark->start_ns - time_ns,
             mark->end_ns - mark->start_ns,
@@ -153,18 +146,18 @@ char *page_data(const struct page_run *runs, unsigned count, GError **error)
     for (unsigned i = 0; i < count; i++)
         if (!charts_finish(runs[i].charts, error))
             return NULL;
-    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(texts, g_strdup(""));
-    g_ptr_array_add(texts, g_strdup("(too many names to list)"));
-    struct page_names names = {numbers, texts, 0};
+    struct page_names names = {names_new(), 0};
+    names_number(&names.all, "");
+    names_number(&names.all, "(too many names to list)");
+
     struct json_writer json = json_writer_new(NULL, 0);
     json_begin_object(&json, NULL);
     json_begin_array(&json, "runs");
     for (unsigned i = 0; i < count; i++)
         write_run(&runs[i], &names, &json);
     json_end_array(&json);
-    json_put_texts(&json, "names", texts);
+    json_put_texts(&json, "names", names.all.texts);
+    names_clear(&names.all);
     json_end_object(&json);
     return json_writer_finish(&json);
 }

@@ -1,7 +1,5 @@
 #include "analyzer/page/parts.h"
 
-#include <math.h>
-
 enum {
     MOST_PHASE_SPANS = 4000,
     MOST_TRACKS = 32,
@@ -36,13 +34,11 @@ static void write_spans(const char *key, const GArray *spans, size_t limit, uint
 static GArray *phase_spans(const struct trace_selection *selection)
 {
     g_autoptr(GArray) stretches = trace_timed_stretches(selection);
-    GArray *spans = g_array_new(FALSE, FALSE, sizeof(struct timeline_span));
-    for (guint i = 0; i < stretches->len; i++) {
-        const struct trace_stretch *stretch = &g_array_index(stretches, struct trace_stretch, i);
-        struct timeline_span span = {stretch->start_ns, stretch->end_ns,
-                                     .name = trace_phase(selection->trace, stretch->phase)->name};
-        g_array_append_val(spans, span);
-    }
+    GArray *spans = array_of(struct timeline_span);
+    FOR_EACH(const struct trace_stretch, stretch, stretches)
+        array_add(spans, (struct timeline_span){
+                             stretch->start_ns, stretch->end_ns,
+                             .name = trace_phase(selection->trace, stretch->phase)->name});
     return spans;
 }
 

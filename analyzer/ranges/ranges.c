@@ -3,8 +3,6 @@
 #include "analyzer/input/lines.h"
 #include "common/text.h"
 
-#include <math.h>
-
 enum {
     TITLE_LINE_LIMIT = 100 /* above the header */
 };

@@ -1,11 +1,6 @@
 /* Tells the rows that a spreadsheet adds to a table from ranges, by their names and numbers. */
 #include "analyzer/ranges/table.h"
 
-#include "analyzer/base/error.h"
-
-#include <inttypes.h>
-#include <math.h>
-
 /* In rising order of how surely a label means a total. Datasets are often called "mean". */
 enum label {
     LABEL_NONE,

@@ -2,8 +2,6 @@
 #include "analyzer/record/session.h"
 #include "tracer/ptrace/process/proc.h"
 
-#include <unistd.h>
-
 static bool asks_to_detach(int signal)
 {
     return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;

@@ -5,13 +5,8 @@
 #include "common/files.h"
 #include "common/writer/writer.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
-#include <stdio.h>
 #include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     LONGEST_MAGIC = 32,
@@ -68,7 +63,7 @@ static bool is_own_file(int folder, const char *name)
 
 static GPtrArray *list_names(const char *folder)
 {
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *names = pointers_freed_by(g_free);
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));)
         g_ptr_array_add(names, g_strdup(name));
@@ -78,11 +73,9 @@ static GPtrArray *list_names(const char *folder)
 /* Returns 0 or an errno. */
 static int remove_own_files(int folder, const GPtrArray *names)
 {
-    for (guint i = 0; i < names->len; i++) {
-        const char *name = names->pdata[i];
+    FOR_EACH_POINTER(const char, name, names)
         if (is_own_file(folder, name) && unlinkat(folder, name, 0) != 0 && errno != ENOENT)
             return errno;
-    }
     return 0;
 }
 
@@ -112,9 +105,7 @@ static bool check_unused(const char *folder, const char *manifest, const char *i
 {
     g_autoptr(GArray) writers = trace_find_writers(folder, 0);
     int32_t rank = g_uuid_string_is_valid(id) ? environment_rank(environ) : -1;
-    for (unsigned i = 0; i < writers->len; i++) {
-        const struct trace_writer_state *state =
-            &g_array_index(writers, struct trace_writer_state, i);
+    FOR_EACH(const struct trace_writer_state, state, writers) {
         const struct trace_file_header *header = &state->header;
         if (header->stamp != trace_manifest_stamp(manifest))
             continue; /* a rank of this run may have replaced the trace since */

@@ -4,9 +4,6 @@
 #include "common/clock.h"
 #include "common/files.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 static const uint64_t GRACE_NS = 1000000000;
 
 bool journal_open(struct journal *journal, const struct engine_settings *settings,
@@ -62,14 +59,11 @@ static void note_end(struct journal *journal, uint64_t time_ns, enum trace_endin
 
 static GArray *find_survivors(const struct journal *journal, const char *folder)
 {
-    GArray *pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    GArray *pids = array_of(uint32_t);
     g_autoptr(GArray) writers = trace_find_writers(folder, journal->writer.header->origin);
-    for (unsigned i = 0; i < writers->len; i++) {
-        const struct trace_writer_state *state =
-            &g_array_index(writers, struct trace_writer_state, i);
+    FOR_EACH(const struct trace_writer_state, state, writers)
         if (state->header.role != TRACE_ROLE_RECORDER)
             g_array_append_val(pids, state->running_pid);
-    }
     return pids;
 }
 

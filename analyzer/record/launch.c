@@ -1,11 +1,6 @@
 /* Records a command from its start. It is a child of `record` under either engine. */
 #include "analyzer/record/session.h"
 
-#include <errno.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 static const struct record_result FAILED = {.exit_code = EXIT_RECORD_FAILED};
 
 /* The command's process. It waits before exec, so that nothing runs until all else is ready. */

@@ -2,9 +2,6 @@
 
 #include "analyzer/formats/recorded.h"
 
-#include <signal.h>
-#include <sys/prctl.h>
-
 #define DEFAULT_SAMPLE_SECONDS 0.01
 #define SHORTEST_SAMPLE_SECONDS 0.001
 #define LONGEST_SAMPLE_SECONDS 3600.0

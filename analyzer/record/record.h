@@ -1,7 +1,6 @@
 /* Runs a command, or attaches to a process, and leaves a trace. */
 #pragma once
 
-#include "analyzer/base/error.h"
 #include "analyzer/formats/format.h"
 #include "analyzer/symbols/program.h"
 

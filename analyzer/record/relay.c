@@ -2,11 +2,6 @@
 
 #include "common/files.h"
 
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 static const struct timespec AT_ONCE = {0};
 
 void relay_open(struct relay *relay)

@@ -1,8 +1,7 @@
 /* Holds the signals that reach `record` while its command runs, and passes them on. */
 #pragma once
 
-#include <signal.h>
-#include <stdbool.h>
+#include "analyzer/base/base.h"
 
 struct relay {
     sigset_t held;

@@ -3,8 +3,6 @@
 
 #include "common/text.h"
 
-#include <sys/socket.h>
-
 enum {
     LONGEST_JOB_ID = 256
 };

@@ -1,14 +1,7 @@
 #include "analyzer/record/scratch.h"
 
-#include "analyzer/base/error.h"
-
-#include <errno.h>
 #include <ftw.h>
-#include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum {
     OPEN_FOLDERS = 4

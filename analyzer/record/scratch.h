@@ -1,7 +1,7 @@
 /* A private folder for a trace that is reported and not kept. */
 #pragma once
 
-#include <glib.h>
+#include "analyzer/base/base.h"
 
 typedef struct scratch_folder {
     char *path;

@@ -4,9 +4,6 @@
 #include "common/clock.h"
 #include "common/files.h"
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 /* A century: further deadlines would overflow the clock. */
 static const double LONGEST_DURATION = 3e9;
 

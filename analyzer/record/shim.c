@@ -4,10 +4,6 @@
 #include "common/files.h"
 #include "common/settings.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 /* The loader splits LD_PRELOAD at spaces and colons, and expands what follows a dollar sign. */
 #define NOT_FOR_PRELOAD " :$"
 

@@ -1,9 +1,5 @@
 /* A report's heading, rows and summary lines. */
-#include "analyzer/base/units.h"
-#include "analyzer/output/json_writer.h"
 #include "analyzer/report/sections.h"
-
-#include <string.h>
 
 enum {
     LONGEST_HEADING = 78,
@@ -12,20 +8,17 @@ enum {
         METRIC_unattributed_bytes + 1, /* host, pid and rank keep their places */
 };
 
-static char *exit_json(struct trace_exit exit)
+static void describe_exit(struct trace_exit exit, struct document *document)
 {
-    if (!exit.known)
-        return NULL;
-    struct json_writer json = json_writer_new(NULL, 0);
-    json_begin_object(&json, NULL);
-    if (exit.ending == TRACE_END_STOPPED)
-        json_put_bool(&json, "stopped", true);
-    else
-        json_put_integer(&json, exit.ending == TRACE_END_SIGNAL ? "signal" : "status", exit.value);
     g_autofree char *description = trace_exit_describe(exit);
-    json_put_text(&json, "description", description);
-    json_end_object(&json);
-    return json_writer_finish(&json);
+    struct member ending = {exit.ending == TRACE_END_SIGNAL ? "signal" : "status",
+                            cell_integer(exit.value)};
+    if (exit.ending == TRACE_END_STOPPED)
+        ending = (struct member){"stopped", cell_bool(true)};
+    if (exit.known)
+        document_add_object(document, "exit", ending, {"description", cell_text(description)});
+    else
+        document_add_member(document, "exit", cell_null());
 }
 
 static void describe_members(const struct report *report, struct document *document)
@@ -34,7 +27,6 @@ static void describe_members(const struct report *report, struct document *docum
     g_autoptr(GString) by = g_string_new(NULL);
     for (unsigned i = 0; i < report->key_count; i++)
         g_string_append_printf(by, "%s%s", i ? "," : "", report_key_name(report->keys[i]));
-    g_autofree char *exit = exit_json(trace->exit);
 
     document_add_member(document, "by", cell_text(by->str));
     document_add_member(document, "complete", cell_bool(report->selection->complete));
@@ -42,7 +34,7 @@ static void describe_members(const struct report *report, struct document *docum
     document_add_member(document, "loads_traced", cell_bool(trace->traces_loads));
     document_add_texts(document, "warnings", report->selection->warnings);
     document_add_member(document, "command_line", cell_text(trace->command));
-    document_add_member(document, "exit", cell_json(exit));
+    describe_exit(trace->exit, document);
     document_add_member(document, "duration_ns", cell_nanoseconds(trace->duration_ns));
     if (report->rows_left_out)
         document_add_member(document, "rows_left_out", cell_count(report->rows_left_out));
@@ -82,8 +74,8 @@ static void describe_heading(const struct report *report, struct document *docum
 /* Bytes of files that have no layout at all are no news to people. */
 static bool has_unexplained_layout(const struct report *report)
 {
-    for (unsigned i = 0; i < report->files->len; i++) {
-        const struct report_counts *counts = &report_file(report, i)->counts;
+    FOR_EACH(struct report_file, file, report->files) {
+        const struct report_counts *counts = &file->counts;
         if (counts->has_layout && counts->unattributed_bytes)
             return true;
     }
@@ -121,9 +113,7 @@ static void add_columns(const struct report *report, struct table *table)
         table_add_column(table, "time_ns", "time", 0);
     add_metric_columns(report, table, 0, METRICS_BEFORE_PROCESS);
     if (report_is_by(report, KEY_PROCESS)) {
-        table_add_column(table, "host", NULL, 0);
-        table_add_column(table, "pid", NULL, 0);
-        table_add_column(table, "rank", NULL, 0);
+        table_add_columns(table, {"host", NULL, 0}, {"pid", NULL, 0}, {"rank", NULL, 0});
     }
     add_metric_columns(report, table, METRICS_BEFORE_PROCESS, ROW_METRIC_COUNT);
 }
@@ -174,8 +164,8 @@ static struct table *describe_rows(const struct report *report, struct document 
     struct table *table = document_add_table(document, "rows", NULL);
     add_columns(report, table);
     g_autofree struct cell *cells = g_new(struct cell, table->columns->len);
-    for (unsigned i = 0; i < report->rows->len; i++)
-        table_add_cells(table, cells, fill_row(report, report_row(report, i), cells));
+    FOR_EACH(struct report_row, row, report->rows)
+        table_add_cells(table, cells, fill_row(report, row, cells));
 
     struct report_row total = {
         .name = "total", .phase = TRACE_NONE, .process = TRACE_NONE, .counts = report->total};
@@ -187,15 +177,10 @@ static struct table *describe_rows(const struct report *report, struct document 
 
 static void describe_runtime(const struct report *report, struct document *document)
 {
-    struct json_writer json = json_writer_new(NULL, 0);
-    json_begin_object(&json, NULL);
-    json_put_count(&json, "files", report->runtime_files);
-    json_put_count(&json, "reads", report->runtime.reads);
-    json_put_count(&json, "loads", report->runtime.loads);
-    json_put_count(&json, "bytes", report_bytes(&report->runtime));
-    json_end_object(&json);
-    g_autofree char *text = json_writer_finish(&json);
-    document_add_member(document, "runtime", cell_json(text));
+    document_add_object(document, "runtime", {"files", cell_count(report->runtime_files)},
+                        {"reads", cell_count(report->runtime.reads)},
+                        {"loads", cell_count(report->runtime.loads)},
+                        {"bytes", cell_count(report_bytes(&report->runtime))});
 
     if (report->runtime_files)
         document_add_footnote(

@@ -37,13 +37,11 @@ void describe_chunks(const struct report *report, struct document *document)
     table->total_key = "chunks_total";
     table->hides_lone_total = true;
     table->human_limit = DATASETS_ON_A_SCREEN;
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        table_add_column(table, columns[i].key, columns[i].title, columns[i].flags);
+    table_add_column_list(table, columns, G_N_ELEMENTS(columns));
 
     struct cell cells[G_N_ELEMENTS(columns)];
     struct chunk_use total = {.object = "total"};
-    for (guint i = 0; i < uses->len; i++) {
-        const struct chunk_use *use = &g_array_index(uses, struct chunk_use, i);
+    FOR_EACH(const struct chunk_use, use, uses) {
         fill_row(cells, trace_file(report->trace, use->file)->path, use);
         table_add_cells(table, cells, G_N_ELEMENTS(cells));
         total.stored += use->stored;

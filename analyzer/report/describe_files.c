@@ -1,8 +1,5 @@
 /* The busiest files with their coverage strips, and what was used of files read into buffers. */
-#include "analyzer/base/units.h"
 #include "analyzer/report/sections.h"
-
-#include <string.h>
 
 enum {
     TOP_FILES = 5
@@ -63,15 +60,11 @@ void describe_files(const struct report *report, struct document *document)
             : g_strdup("Top files");
     struct table *table = document_add_table(document, "top_files", title);
     table->rows_left_out = report->files->len - count;
-    table_add_column(table, "path", NULL, 0);
-    table_add_column(table, NULL, "file", 0);
-    table_add_column(table, "size", "size", 0);
-    table_add_column(table, "reads", "reads", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL);
-    table_add_column(table, "loads", "loads", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL);
-    table_add_column(table, "bytes", "bytes", 0);
-    table_add_column(table, "unique_bytes", NULL, 0);
-    table_add_column(table, NULL, "covered", 0);
-    table_add_column(table, NULL, "start to end", COLUMN_HIDE_IF_EMPTY | COLUMN_KEEP_WHOLE);
+    table_add_columns(table, {"path", NULL, 0}, {NULL, "file", 0}, {"size", "size", 0},
+                      {"reads", "reads", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL},
+                      {"loads", "loads", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL},
+                      {"bytes", "bytes", 0}, {"unique_bytes", NULL, 0}, {NULL, "covered", 0},
+                      {NULL, "start to end", COLUMN_HIDE_IF_EMPTY | COLUMN_KEEP_WHOLE});
 
     for (unsigned i = 0; i < count; i++) {
         const struct report_file *file = report_file(report, i);
@@ -96,12 +89,9 @@ void describe_buffers(const struct report *report, struct document *document)
         return;
     struct table *table = document_add_table(document, "buffers", NULL);
     table->data_only = true;
-    table_add_column(table, "path", NULL, 0);
-    table_add_column(table, "read_bytes", NULL, 0);
-    table_add_column(table, "used_bytes", NULL, 0);
+    table_add_columns(table, {"path", NULL, 0}, {"read_bytes", NULL, 0}, {"used_bytes", NULL, 0});
 
-    for (unsigned i = 0; i < report->files->len; i++) {
-        const struct report_file *file = report_file(report, i);
+    FOR_EACH(const struct report_file, file, report->files) {
         const struct trace_file *facts = trace_file(report->trace, file->file);
         if (!facts->buffered_bytes)
             continue;

@@ -59,12 +59,9 @@ void describe_read_sizes(const struct report *report, struct document *document)
         tallest = MAX(tallest, bars[i].reads);
 
     struct table *table = document_add_table(document, "read_sizes", NULL);
-    table_add_column(table, NULL, "read size", 0);
-    table_add_column(table, "min_bytes", NULL, 0);
-    table_add_column(table, "max_bytes", NULL, 0);
-    table_add_column(table, "reads", "reads", 0);
-    table_add_column(table, "bytes", "bytes", 0);
-    table_add_column(table, NULL, "", COLUMN_OPTIONAL | COLUMN_KEEP_WHOLE);
+    table_add_columns(table, {NULL, "read size", 0}, {"min_bytes", NULL, 0}, {"max_bytes", NULL, 0},
+                      {"reads", "reads", 0}, {"bytes", "bytes", 0},
+                      {NULL, "", COLUMN_OPTIONAL | COLUMN_KEEP_WHOLE});
     for (const struct bar *bar = bars; bar <= bars + count; bar++) {
         g_autofree char *label = bar_label(bar);
         if (bar->reads)

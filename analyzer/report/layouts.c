@@ -1,6 +1,4 @@
 /* Finds the layouts of a report's files, and says which could not be had. */
-#include "analyzer/base/progress.h"
-#include "analyzer/base/units.h"
 #include "analyzer/formats/recorded.h"
 #include "analyzer/report/tally.h"
 
@@ -41,7 +39,7 @@ void tally_find_layouts(struct tally *tally, const GArray *files)
     struct report *report = tally->report;
     bool by_layout = report_needs_layouts(report);
     struct search search = {tally, by_layout && !tally->request.with_subtotals, 0};
-    g_autoptr(GArray) passed_over = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GArray) passed_over = array_of(uint32_t);
     progress_start("Mapping files", files->len);
     for (unsigned i = 0, misses = 0; i < files->len; i++) {
         uint32_t index = g_array_index(files, uint32_t, i);

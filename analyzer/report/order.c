@@ -1,73 +1,53 @@
 /* The order of a report's rows and files. It never depends on the order in which they were met. */
-#include "analyzer/base/compare.h"
 #include "analyzer/report/rows.h"
 
-#include <string.h>
-
-static int compare_counts(const struct report_counts *first, const struct report_counts *second)
+static int compare_counts(const struct report_counts *a, const struct report_counts *b)
 {
-    int by_bytes = COMPARE(report_bytes(second), report_bytes(first));
-    return by_bytes ? by_bytes
-                    : COMPARE(second->reads + second->loads, first->reads + first->loads);
+    return COMPARE(report_bytes(b), report_bytes(a))
+               ?: COMPARE(b->reads + b->loads, a->reads + a->loads);
 }
 
 static int compare_by_size(const void *a, const void *b)
 {
     const struct report_row *first = a, *second = b;
-    int order = compare_counts(&first->counts, &second->counts);
-    order = order ? order : strcmp(first->name, second->name);
+    int order =
+        compare_counts(&first->counts, &second->counts) ?: strcmp(first->name, second->name);
     /* Different keys may join to one name. */
     for (unsigned i = 0; !order && i < KEY_COUNT; i++)
         order = g_strcmp0(first->keys[i], second->keys[i]);
     return order;
 }
 
-static int compare_by_phase(const void *a, const void *b, void *data)
+/* Phases go by time, and processes by rank. */
+static int compare_by_first_key(const void *a, const void *b, void *data)
 {
-    const struct trace *trace = data;
-    uint32_t first = ((const struct report_row *)a)->phase;
-    uint32_t second = ((const struct report_row *)b)->phase;
-    int by_time =
-        COMPARE(trace_phase(trace, first)->first_ns, trace_phase(trace, second)->first_ns);
-    return by_time ? by_time : COMPARE(first, second);
-}
-
-static int compare_by_process(const void *a, const void *b, void *data)
-{
-    const struct trace *trace = data;
-    uint32_t first = ((const struct report_row *)a)->process;
-    uint32_t second = ((const struct report_row *)b)->process;
-    int by_rank = COMPARE(trace_process(trace, first)->rank, trace_process(trace, second)->rank);
-    return by_rank ? by_rank : COMPARE(first, second);
-}
-
-static int compare_files(const void *a, const void *b, void *data)
-{
-    const struct trace *trace = data;
-    const struct report_file *first = a, *second = b;
-    int by_counts = compare_counts(&first->counts, &second->counts);
-    return by_counts ? by_counts
-                     : strcmp(trace_file(trace, first->file)->path,
-                              trace_file(trace, second->file)->path);
-}
-
-static int compare_chunk_uses(const void *a, const void *b, void *data)
-{
-    const struct trace *trace = data;
-    const struct chunk_use *first = a, *second = b;
-    int by_bytes = COMPARE(second->bytes, first->bytes);
-    return by_bytes ? by_bytes
-                    : strcmp(trace_file(trace, first->file)->path,
-                             trace_file(trace, second->file)->path);
-}
-
-/* GLib's sort is stable, so rows of one phase or process stay largest first. */
-static void order_by_first_key(const struct report *report, GArray *rows)
-{
+    const struct report *report = data;
+    const struct trace *trace = report->trace;
+    const struct report_row *first = a, *second = b;
     if (report->keys[0] == KEY_PHASE)
-        g_array_sort_with_data(rows, compare_by_phase, (void *)report->trace);
-    else if (report->keys[0] == KEY_PROCESS)
-        g_array_sort_with_data(rows, compare_by_process, (void *)report->trace);
+        return COMPARE(trace_phase(trace, first->phase)->first_ns,
+                       trace_phase(trace, second->phase)->first_ns)
+                   ?: COMPARE(first->phase, second->phase);
+    return COMPARE(trace_process(trace, first->process)->rank,
+                   trace_process(trace, second->process)->rank)
+               ?: COMPARE(first->process, second->process);
+}
+
+static int compare_paths(const struct trace *trace, uint32_t first, uint32_t second)
+{
+    return strcmp(trace_file(trace, first)->path, trace_file(trace, second)->path);
+}
+
+static int compare_files(const void *left, const void *right, void *trace)
+{
+    const struct report_file *a = left, *b = right;
+    return compare_counts(&a->counts, &b->counts) ?: compare_paths(trace, a->file, b->file);
+}
+
+static int compare_chunk_uses(const void *left, const void *right, void *trace)
+{
+    const struct chunk_use *a = left, *b = right;
+    return COMPARE(b->bytes, a->bytes) ?: compare_paths(trace, a->file, b->file);
 }
 
 void report_order(struct report *report, size_t top)
@@ -81,6 +61,9 @@ void report_order(struct report *report, size_t top)
         report->rows_left_out = report->rows->len - top;
         g_array_set_size(report->rows, top);
     }
-    order_by_first_key(report, report->rows);
-    order_by_first_key(report, report->subtotals);
+    /* GLib's sort is stable, so rows of one phase or process stay largest first. */
+    if (report->keys[0] == KEY_PHASE || report->keys[0] == KEY_PROCESS) {
+        g_array_sort_with_data(report->rows, compare_by_first_key, report);
+        g_array_sort_with_data(report->subtotals, compare_by_first_key, report);
+    }
 }

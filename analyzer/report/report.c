@@ -1,9 +1,6 @@
 /* Builds a report: plans each file, has the scan tally the events, and gathers the results. */
-#include "analyzer/base/compare.h"
 #include "analyzer/report/tally.h"
 #include "analyzer/scan/limits.h"
-
-#include <string.h>
 
 enum {
     MOST_STRIPS = 256
@@ -19,14 +16,15 @@ static struct report *report_new(const struct trace *trace, const struct report_
             report->keys[report->key_count++] = request->keys[i];
     if (!report->key_count)
         report->keys[report->key_count++] = KEY_PHASE;
-    report->rows = g_array_new(FALSE, FALSE, sizeof(struct report_row));
-    report->subtotals = g_array_new(FALSE, FALSE, sizeof(struct report_row));
-    report->files = g_array_new(FALSE, FALSE, sizeof(struct report_file));
-    report->chunk_uses = g_array_new(FALSE, FALSE, sizeof(struct chunk_use));
+    report->rows = array_of(struct report_row);
+    report->subtotals = array_of(struct report_row);
+    report->files = array_of(struct report_file);
+    report->chunk_uses = array_of(struct chunk_use);
     report->phase_ns = trace_phase_times(report->selection);
+    report->names = names_new();
     report->strings = g_string_chunk_new(64 << 10);
-    report->layouts = g_ptr_array_new_with_free_func((GDestroyNotify)layout_free);
-    report->strips = g_ptr_array_new_with_free_func(g_free);
+    report->layouts = pointers_freed_by(layout_free);
+    report->strips = pointers_freed_by(g_free);
     return report;
 }
 
@@ -40,7 +38,6 @@ static void tally_free(struct tally *tally)
         g_free(tally->files[i].names);
         g_clear_pointer(&tally->files[i].chunks, chunk_tally_free);
     }
-    rows_clear(&tally->rows);
     g_free(tally->files);
     g_free(tally);
 }
@@ -56,6 +53,7 @@ void report_free(struct report *report)
     g_array_unref(report->files);
     g_array_unref(report->chunk_uses);
     g_free(report->phase_ns);
+    names_clear(&report->names);
     g_string_chunk_free(report->strings);
     g_ptr_array_unref(report->layouts);
     g_ptr_array_unref(report->strips);
@@ -72,7 +70,7 @@ static int compare_bytes(const void *a, const void *b, void *data)
 /* The indexes of the chosen files that have events, busiest first. */
 static GArray *list_files(const struct report *report)
 {
-    GArray *files = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    GArray *files = array_of(uint32_t);
     for (uint32_t i = 0; i < report->trace->files->len; i++)
         if (report->selection->files[i] == PATH_KEPT && trace_file(report->trace, i)->event_count)
             g_array_append_val(files, i);
@@ -134,12 +132,10 @@ static void add_marked_phases(struct tally *tally)
 {
     const struct trace *trace = tally->report->trace;
     const struct trace_selection *selection = tally->report->selection;
-    for (unsigned i = 0; i < trace->stretches->len; i++) {
-        const struct trace_stretch *stretch = trace_stretch(trace, i);
+    FOR_EACH(const struct trace_stretch, stretch, trace->stretches)
         if (trace_phase(trace, stretch->phase)->is_marked && selection->phases[stretch->phase] &&
             selection->processes[stretch->process])
             bins_find(&tally->sum->bins, &(struct trace_event){.phase = stretch->phase}, 0, 0);
-    }
 }
 
 static bool has_any(const struct report_counts *counts)

@@ -97,6 +97,7 @@ typedef struct report {
     uint64_t runtime_files; /* left out of all the above */
     struct report_counts runtime;
 
+    struct names names; /* of objects, structures, calls and sites */
     GStringChunk *strings;
     GPtrArray *layouts, *strips;
     struct tally *tally; /* until the scan has run */

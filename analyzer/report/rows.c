@@ -36,45 +36,24 @@ void report_request_add_key(struct report_request *request, const char *name)
 
 void rows_init(struct rows *rows, struct report *report)
 {
-    *rows = (struct rows){.report = report,
-                          .next_tag = NO_TAG + 1,
-                          .names = g_ptr_array_new(),
-                          .name_numbers = g_hash_table_new(g_str_hash, g_str_equal)};
+    *rows = (struct rows){.report = report, .next_tag = NO_TAG + 1};
     for (unsigned i = 0; i < report->key_count; i++)
         rows->mask.of[report->keys[i]] = UINT32_MAX;
-}
-
-void rows_clear(struct rows *rows)
-{
-    g_ptr_array_unref(rows->names);
-    g_hash_table_unref(rows->name_numbers);
-}
-
-/* Returns the name's number, from 1. */
-static uint32_t intern(struct rows *rows, const char *name)
-{
-    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(rows->name_numbers, name));
-    if (number)
-        return number;
-    char *copy = g_string_chunk_insert(rows->report->strings, name);
-    g_ptr_array_add(rows->names, copy);
-    g_hash_table_insert(rows->name_numbers, copy, GUINT_TO_POINTER(rows->names->len));
-    return rows->names->len;
 }
 
 uint32_t *row_names_of(struct rows *rows, const struct layout *layout)
 {
     uint32_t *numbers = g_new(uint32_t, layout_name_count(layout));
     for (uint32_t i = 0; i < layout_name_count(layout); i++)
-        numbers[i] = intern(rows, i == LAYOUT_NO_OBJECT ? "(file)" : layout_name(layout, i));
+        numbers[i] = 1 + names_number(&rows->report->names,
+                                      i == LAYOUT_NO_OBJECT ? "(file)" : layout_name(layout, i));
     return numbers;
 }
 
 void bins_init(struct bins *bins, struct rows *rows)
 {
     static struct bin none = {.values.of[KEY_PHASE] = TRACE_NONE};
-    *bins = (struct bins){
-        .rows = rows, .all = g_array_new(FALSE, FALSE, sizeof(struct bin)), .last = &none};
+    *bins = (struct bins){.rows = rows, .all = array_of(struct bin), .last = &none};
 }
 
 static void levels_clear(struct id_map levels[KEY_COUNT])
@@ -117,8 +96,8 @@ static void name_stacks(struct rows *rows, const GArray *bins, enum report_key k
 {
     const struct trace *trace = rows->report->trace;
     g_autofree uint32_t *numbers = g_new0(uint32_t, trace->stacks->len);
-    for (unsigned i = 0; i < bins->len; i++)
-        numbers[g_array_index(bins, struct bin, i).values.of[key]] = 1;
+    FOR_EACH(struct bin, bin, bins)
+        numbers[bin->values.of[key]] = 1;
     for (uint32_t stack = 0; stack < trace->stacks->len; stack++) {
         if (!numbers[stack])
             continue;
@@ -126,12 +105,10 @@ static void name_stacks(struct rows *rows, const GArray *bins, enum report_key k
                                 : request->name_site
                                     ? g_strdup(request->name_site(request->site_context, stack))
                                     : stack_namer_site(namer, stack);
-        numbers[stack] = intern(rows, name ? name : KEYS[key].absent);
+        numbers[stack] = 1 + names_number(&rows->report->names, name ? name : KEYS[key].absent);
     }
-    for (unsigned i = 0; i < bins->len; i++) {
-        uint32_t *value = &g_array_index(bins, struct bin, i).values.of[key];
-        *value = numbers[*value];
-    }
+    FOR_EACH(struct bin, bin, bins)
+        bin->values.of[key] = numbers[bin->values.of[key]];
 }
 
 static const char *take_key(const struct rows *rows, struct report_row *row, enum report_key key,
@@ -149,7 +126,7 @@ static const char *take_key(const struct rows *rows, struct report_row *row, enu
         row->process = value;
         return trace_process(trace, value)->name;
     default:
-        return value ? rows->names->pdata[value - 1] : KEYS[key].absent;
+        return value ? rows->report->names.texts->pdata[value - 1] : KEYS[key].absent;
     }
 }
 
@@ -203,8 +180,7 @@ bool rows_finish(struct rows *rows, const GArray *bins, const struct report_requ
     g_autofree struct range_union *of_subtotals = g_new0(struct range_union, planes * bins->len);
     g_autofree struct range_union **by_tag = g_new(struct range_union *, rows->next_tag);
     struct id_map levels[KEY_COUNT] = {{0}};
-    for (unsigned i = 0; i < bins->len; i++) {
-        const struct bin *bin = &g_array_index(bins, struct bin, i);
+    FOR_EACH(const struct bin, bin, bins) {
         size_t row = add_to_row(rows, levels, report->rows, report->key_count, bin);
         for (size_t plane = 0; plane < planes; plane++)
             by_tag[bin->tag + plane] = &of_rows[planes * row + plane];

@@ -24,8 +24,6 @@ struct rows {
     struct report *report;
     struct key_values mask;
     _Atomic uint32_t next_tag;
-    GPtrArray *names; /* of objects, structures, calls and sites */
-    GHashTable *name_numbers;
 };
 
 struct bins {
@@ -36,7 +34,6 @@ struct bins {
 };
 
 void rows_init(struct rows *rows, struct report *report);
-void rows_clear(struct rows *rows);
 
 /* A new array with a number for each of the layout's names. */
 uint32_t *row_names_of(struct rows *rows, const struct layout *layout);

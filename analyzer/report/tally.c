@@ -1,8 +1,6 @@
 /* Adds events to one core's sums, and hands their ranges to the coverage. */
 #include "analyzer/report/tally.h"
 
-#include <string.h>
-
 enum {
     LONGEST_STREAK = 256
 };

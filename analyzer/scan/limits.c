@@ -1,8 +1,5 @@
 #include "analyzer/scan/limits.h"
 
-#include "analyzer/base/error.h"
-#include "analyzer/base/units.h"
-
 enum {
     USUAL_MEMORY = 256 << 20,
     USUAL_STEPS = 1 << 28,

@@ -6,8 +6,6 @@
 
 #include "analyzer/scan/sorter.h"
 
-#include <string.h>
-
 enum {
     PACKED_WINDOW = 32 /* both directions touch up to this many bytes, whatever the key's size */
 };

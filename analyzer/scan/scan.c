@@ -6,7 +6,6 @@
 #include "analyzer/scan/scan.h"
 
 #include "analyzer/base/cores.h"
-#include "analyzer/base/progress.h"
 
 enum {
     OWN_BATCH = 256,        /* stays in the nearest cache */
@@ -30,19 +29,14 @@ struct pass {
     _Atomic bool stopped;
 };
 
-#define scan_sink(scan, i) (&g_array_index((scan)->sinks, struct sink, i))
-#define pass_outlet(pass, i) (&g_array_index((pass)->outlets, struct outlet, i))
-
 struct scan *scan_new(const struct trace *trace)
 {
-    struct scan scan = {trace, g_array_new(FALSE, FALSE, sizeof(struct sink))};
-    return g_memdup2(&scan, sizeof scan);
+    return on_heap((struct scan){trace, array_of(struct sink)});
 }
 
 void scan_free(struct scan *scan)
 {
-    if (scan)
-        g_array_unref(scan->sinks);
+    g_array_unref(scan->sinks);
     g_free(scan);
 }
 
@@ -86,8 +80,7 @@ static void work(void *context, unsigned core)
             own ? event_reader_take(own, events, OWN_BATCH) : read_shared(pass, events, &batch);
         if (!count)
             break;
-        for (unsigned i = 0; i < pass->outlets->len; i++) {
-            struct outlet *outlet = pass_outlet(pass, i);
+        FOR_EACH(struct outlet, outlet, pass->outlets) {
             size_t kept = count;
             const struct trace_event *chosen =
                 outlet->takes_all ? events
@@ -100,18 +93,15 @@ static void work(void *context, unsigned core)
     }
 }
 
-/* Feeds the sinks that ask for this order, and with `with_unordered` those that ask for none. */
-static bool run_pass(const struct scan *scan, enum event_order order, bool with_unordered,
-                     const char *progress, GError **error)
+static bool run_pass(const struct scan *scan, enum event_order order, const char *progress,
+                     GError **error)
 {
     g_autoptr(EventSource) source = event_source_new(scan->trace, order);
-    g_autoptr(GArray) outlets = g_array_new(FALSE, FALSE, sizeof(struct outlet));
+    g_autoptr(GArray) outlets = array_of(struct outlet);
     struct pass pass = {.source = source, .outlets = outlets, .shows_progress = progress != NULL};
     unsigned cores = MIN(core_count(), MAX(event_source_size(source), 1));
-    for (unsigned i = 0; i < scan->sinks->len; i++) {
-        struct outlet outlet = {.sink = *scan_sink(scan, i)};
-        if (outlet.sink.order != order && (outlet.sink.order || !with_unordered))
-            continue;
+    FOR_EACH(struct sink, sink, scan->sinks) {
+        struct outlet outlet = {.sink = *sink};
         outlet.takes_all = selection_takes_all(outlet.sink.selection, outlet.sink.with_runtime);
         if (outlet.sink.split)
             outlet.parts = g_new(void *, cores);
@@ -128,8 +118,7 @@ static bool run_pass(const struct scan *scan, enum event_order order, bool with_
     if (progress)
         progress_end();
 
-    for (unsigned i = 0; i < outlets->len; i++) {
-        struct outlet *outlet = pass_outlet(&pass, i);
+    FOR_EACH(struct outlet, outlet, outlets) {
         for (unsigned core = 1; outlet->parts && core < cores; core++)
             outlet->sink.merge(outlet->sink.state, outlet->parts[core]);
         g_free(outlet->parts);
@@ -138,29 +127,18 @@ static bool run_pass(const struct scan *scan, enum event_order order, bool with_
     return event_source_check(source, error);
 }
 
-static bool asks_for(const struct scan *scan, enum event_order order)
-{
-    for (unsigned i = 0; i < scan->sinks->len; i++)
-        if (scan_sink(scan, i)->order == order)
-            return true;
-    return false;
-}
-
 bool scan_run(struct scan *scan, const char *progress, GError **error)
 {
-    bool by_process = asks_for(scan, EVENTS_BY_PROCESS), by_time = asks_for(scan, EVENTS_BY_TIME);
-    enum event_order order = by_process ? EVENTS_BY_PROCESS
-                             : by_time  ? EVENTS_BY_TIME
-                                        : EVENTS_UNORDERED;
-    /* No one pass can be in both orders. */
-    if ((scan->sinks->len && !run_pass(scan, order, true, progress, error)) ||
-        (by_process && by_time && !run_pass(scan, EVENTS_BY_TIME, false, progress, error)))
+    enum event_order order = EVENTS_UNORDERED;
+    FOR_EACH(const struct sink, sink, scan->sinks) {
+        g_assert(!order || !sink->order || sink->order == order); /* one pass has one order */
+        order = MAX(order, sink->order);
+    }
+    if (scan->sinks->len && !run_pass(scan, order, progress, error))
         return false;
-    for (unsigned i = 0; i < scan->sinks->len; i++) {
-        const struct sink *sink = scan_sink(scan, i);
+    FOR_EACH(const struct sink, sink, scan->sinks)
         if (sink->finish && !sink->finish(sink->state, error))
             return false;
-    }
     return true;
 }
 

@@ -6,14 +6,8 @@
 #include "analyzer/scan/sorter.h"
 
 #include "analyzer/base/cores.h"
-#include "analyzer/base/error.h"
-#include "analyzer/base/progress.h"
 #include "analyzer/scan/limits.h"
 #include "analyzer/scan/packing.h"
-
-#include <errno.h>
-#include <signal.h>
-#include <unistd.h>
 
 enum {
     RUN_SIZE = 64 << 10, /* keys */
@@ -54,16 +48,16 @@ static _Atomic uint64_t held_by_all;
 struct sorter *sorter_new(void)
 {
     struct sorter *sorter = g_new0(struct sorter, 1);
-    sorter->runs = g_array_new(FALSE, FALSE, sizeof(struct run));
-    sorter->samples = g_array_new(FALSE, FALSE, sizeof(struct sort_key));
+    sorter->runs = array_of(struct run);
+    sorter->samples = array_of(struct sort_key);
     sorter->spill = -1;
     return sorter;
 }
 
 void sorter_free(struct sorter *sorter)
 {
-    for (unsigned i = 0; i < sorter->runs->len; i++)
-        g_free(g_array_index(sorter->runs, struct run, i).bytes);
+    FOR_EACH(struct run, run, sorter->runs)
+        g_free(run->bytes);
     held_by_all -= sorter->held;
     if (sorter->spill >= 0)
         close(sorter->spill);
@@ -203,8 +197,8 @@ static bool make_slice(struct sorter *sorter, struct sorter_inlet *slice, size_t
                                ? (struct sort_key){UINT64_MAX, UINT64_MAX}
                                : g_array_index(sorter->samples, struct sort_key, sample - 1);
     slice->count = 0;
-    for (unsigned i = 0; i < sorter->runs->len; i++)
-        take_from_run(sorter, &g_array_index(sorter->runs, struct run, i), last, slice);
+    FOR_EACH(struct run, run, sorter->runs)
+        take_from_run(sorter, run, last, slice);
     return true;
 }
 

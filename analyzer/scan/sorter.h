@@ -5,9 +5,7 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "analyzer/base/base.h"
 
 /* Packs well where neighbours in order have equal or similar halves of `minor`. */
 struct sort_key {

@@ -1,9 +1,5 @@
 #include "analyzer/simulate/clients.h"
 
-#include "analyzer/base/units.h"
-
-#include <string.h>
-
 #define CLIENT_PRESET(name, type, ...) {.client = name, .cache = &type, __VA_ARGS__},
 const struct model MODEL_PRESETS[] = {CLIENTS(CLIENT_PRESET){0}};
 

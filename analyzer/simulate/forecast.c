@@ -1,11 +1,5 @@
 #include "analyzer/simulate/forecast.h"
 
-#include "analyzer/base/compare.h"
-#include "analyzer/base/units.h"
-#include "analyzer/output/json_writer.h"
-
-#include <inttypes.h>
-
 enum {
     CURRENT = 0, /* in a sweep, the model to improve on comes first, and is not a candidate */
     SHOWN_SETTINGS = 12,
@@ -58,50 +52,26 @@ static struct cost cost_of_model(const struct simulation *simulation, const stru
     return cost;
 }
 
-static void add_cost_columns(struct table *table)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(COST_COLUMNS); i++)
-        table_add_column(table, COST_COLUMNS[i].key, COST_COLUMNS[i].title, 0);
-}
-
 static void put_cost(struct json_writer *json, struct cost cost)
 {
     const struct cell cells[] = {COST_CELLS(cost)};
-
     for (size_t i = 0; i < G_N_ELEMENTS(cells); i++)
         json_put(json, COST_COLUMNS[i].key, cells[i]);
-}
-
-static struct json_writer begin_member(void)
-{
-    struct json_writer json = json_writer_new(NULL, 0);
-
-    json_begin_object(&json, NULL);
-    return json;
-}
-
-static void end_member(struct document *document, const char *key, struct json_writer *json)
-{
-    json_end_object(json);
-
-    g_autofree char *text = json_writer_finish(json);
-    document_add_member(document, key, cell_json(text));
 }
 
 /* The JSON members "whole_file" and "pricing", and the pricing for people. */
 static void add_assumptions(struct document *document, const struct pricing *pricing,
                             struct cost download)
 {
-    struct json_writer json = begin_member();
-
+    struct json_writer json = json_writer_new(NULL, 0);
+    json_begin_object(&json, NULL);
     put_cost(&json, download);
-    end_member(document, "whole_file", &json);
-    json = begin_member();
-    json_put_real(&json, "latency_seconds", pricing->latency);
-    json_put_count(&json, "bytes_per_second", pricing->bandwidth);
-    json_put_real(&json, "dollars_per_1000_requests", pricing->request_price);
-    json_put_real(&json, "dollars_per_gb", pricing->byte_price);
-    end_member(document, "pricing", &json);
+    json_end_object(&json);
+    document_add_json(document, "whole_file", &json);
+    document_add_object(document, "pricing", {"latency_seconds", cell_real(pricing->latency)},
+                        {"bytes_per_second", cell_count(pricing->bandwidth)},
+                        {"dollars_per_1000_requests", cell_real(pricing->request_price)},
+                        {"dollars_per_gb", cell_real(pricing->byte_price)});
     document_add_note(document, STYLE_DIM,
                       "Assumes one request at a time, %g ms latency, %g MB/s, $%g per 1,000 "
                       "requests and $%g per GB.",
@@ -138,10 +108,9 @@ void forecast_add(struct document *document, const struct simulation *simulation
     document_add_member(document, "from_source_only", cell_bool(model->cache->caveat));
 
     struct table *table = document_add_table(document, "rows", NULL);
-    table_add_column(table, "name", "phase", 0);
-    table_add_column(table, "accesses", "accesses", COLUMN_OPTIONAL);
-    table_add_column(table, "wanted_bytes", "wanted", 0);
-    add_cost_columns(table);
+    table_add_columns(table, {"name", "phase", 0}, {"accesses", "accesses", COLUMN_OPTIONAL},
+                      {"wanted_bytes", "wanted", 0});
+    table_add_column_list(table, COST_COLUMNS, G_N_ELEMENTS(COST_COLUMNS));
     for (uint32_t i = 0; i < simulation->accounts->len; i++) {
         const struct account *account = simulation_account(simulation, i);
         struct cost cost = cost_of(pricing, simulation_traffic(simulation, 0, i), account->wanted);
@@ -195,19 +164,15 @@ static int compare_costs(const void *left, const void *right)
 {
     const struct cost *a = left, *b = right;
 
-    return a->seconds != b->seconds ? COMPARE(a->seconds, b->seconds)
-                                    : COMPARE(a->dollars, b->dollars);
+    return COMPARE(a->seconds, b->seconds) ?: COMPARE(a->dollars, b->dollars);
 }
 
 static GArray *rank(const struct simulation *sweep, const struct pricing *pricing)
 {
-    GArray *costs = g_array_new(false, false, sizeof(struct cost));
+    GArray *costs = array_of(struct cost);
 
-    for (size_t i = CURRENT + 1; i < sweep->client_count; i++) {
-        struct cost cost = cost_of_model(sweep, pricing, i);
-
-        g_array_append_val(costs, cost);
-    }
+    for (size_t i = CURRENT + 1; i < sweep->client_count; i++)
+        array_add(costs, cost_of_model(sweep, pricing, i));
     g_array_sort(costs, compare_costs); /* stable */
     return costs;
 }
@@ -239,11 +204,9 @@ struct table *sweep_add_ranking(struct document *document, const struct simulati
         document_add_table(document, key, "Caches and block sizes, fastest first");
 
     table->human_limit = SHOWN_SETTINGS;
-    table_add_column(table, "rank", "rank", 0);
-    table_add_column(table, "cache", "cache", 0);
-    table_add_column(table, "block", "block", 0);
-    table_add_column(table, "client", "default of", COLUMN_OPTIONAL);
-    add_cost_columns(table);
+    table_add_columns(table, {"rank", "rank", 0}, {"cache", "cache", 0}, {"block", "block", 0},
+                      {"client", "default of", COLUMN_OPTIONAL});
+    table_add_column_list(table, COST_COLUMNS, G_N_ELEMENTS(COST_COLUMNS));
     for (guint i = 0; i < costs->len; i++) {
         struct cost cost = g_array_index(costs, struct cost, i);
 
@@ -273,14 +236,16 @@ void sweep_add_recommendation(struct document *document, const struct simulation
     g_autoptr(GArray) costs = rank(sweep, pricing);
     struct cost best = g_array_index(costs, struct cost, 0);
     g_autofree char *python = python_for(best.model);
-    struct json_writer json = begin_member();
+    struct json_writer json = json_writer_new(NULL, 0);
+    json_begin_object(&json, NULL);
 
     json_put_text(&json, "cache", model_cache_name(best.model));
     json_put(&json, "block", block_cell(best.model));
     json_put_text(&json, "fsspec", model_fsspec_version(best.model));
     put_cost(&json, best);
     json_put_text(&json, "python", python);
-    end_member(document, "recommendation", &json);
+    json_end_object(&json);
+    document_add_json(document, "recommendation", &json);
     add_summary(document, STYLE_PLAIN, "With", cost_of_model(sweep, pricing, CURRENT));
     add_summary(document, STYLE_GOOD, "Best is", best);
     if (best.traffic.bytes >= sweep->download.bytes)

@@ -1,5 +1,4 @@
 /* A client that knows all its reads in advance, and fetches each stretch of the file once. */
-#include "analyzer/base/units.h"
 #include "analyzer/scan/sorter.h"
 #include "analyzer/simulate/cache.h"
 

@@ -1,19 +1,14 @@
 #include "analyzer/simulate/simulation.h"
 
-#include "analyzer/base/error.h"
-#include "analyzer/base/progress.h"
-#include "analyzer/base/units.h"
 #include "analyzer/ranges/ranges.h"
 #include "common/trace/format.h"
-
-#include <inttypes.h>
 
 enum {
     PHASE_LIMIT = 100000
 };
 
 struct table_reader {
-    GHashTable *phases; /* name -> account + 1 */
+    struct names *phases; /* numbered as their accounts are */
     GHashTable *plain_phases;
     struct simulation *simulation;
     struct remote_file file;
@@ -35,14 +30,13 @@ static void warn_of_near_twin(struct table_reader *reader, const char *phase)
 static bool find_account(struct table_reader *reader, const char *phase, uint32_t *account,
                          GError **error)
 {
-    *account = GPOINTER_TO_UINT(g_hash_table_lookup(reader->phases, phase)) - 1;
-    if (*account != UINT32_MAX)
+    uint32_t known = reader->phases->texts->len;
+    if ((*account = names_number(reader->phases, phase)) < known)
         return true;
-    if (g_hash_table_size(reader->phases) == PHASE_LIMIT)
+    if (known == PHASE_LIMIT)
         return fail(error, "more than the limit of %d phases", PHASE_LIMIT);
     warn_of_near_twin(reader, phase);
-    *account = simulation_add_account(reader->simulation, phase, NULL);
-    g_hash_table_insert(reader->phases, g_strdup(phase), GUINT_TO_POINTER(*account + 1));
+    simulation_add_account(reader->simulation, phase, NULL);
     return true;
 }
 
@@ -71,13 +65,9 @@ bool replay_ranges(struct simulation *simulation, struct input *input, uint64_t 
     if (!simulation_admits(simulation, "--size", file_size, error))
         return false;
 
-    struct table_reader reader = {
-        .phases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .plain_phases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .simulation = simulation,
-        .file = {.size = file_size},
-    };
-
+    g_auto(Names) phases = names_new();
+    g_autoptr(GHashTable) plain = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct table_reader reader = {&phases, plain, simulation, .file.size = file_size};
     reader.opening = simulation_open(simulation, &reader.file);
     traffic_add(&simulation->download, 1, file_size);
     progress_start("Replaying ranges", 0);
@@ -89,13 +79,9 @@ bool replay_ranges(struct simulation *simulation, struct input *input, uint64_t 
     simulation_close_all(simulation);
     progress_end();
     if (reader.clipped_rows)
-        g_ptr_array_add(warnings,
-                        g_strdup_printf("%s: clipped %" PRIu64 " range%s to --size %" PRIu64
-                                        ", first on line %" PRIu64,
-                                        input_name(input), reader.clipped_rows,
-                                        plural(reader.clipped_rows), file_size,
-                                        reader.first_clipped_line));
-    g_hash_table_unref(reader.phases);
-    g_hash_table_unref(reader.plain_phases);
+        strings_add(warnings,
+                    "%s: clipped %" PRIu64 " range%s to --size %" PRIu64 ", first on line %" PRIu64,
+                    input_name(input), reader.clipped_rows, plural(reader.clipped_rows), file_size,
+                    reader.first_clipped_line);
     return replayed;
 }

@@ -1,8 +1,6 @@
 #include "analyzer/simulate/replay.h"
 
-#include "analyzer/base/error.h"
 #include "analyzer/base/id_map.h"
-#include "analyzer/base/units.h"
 #include "analyzer/formats/recorded.h"
 #include "analyzer/scan/limits.h"
 
@@ -215,9 +213,7 @@ struct replay *replay_start(struct scan *scan, struct simulation *simulation,
                             struct trace_selection *selection, enum replay_accounts accounts)
 {
     const struct trace *trace = selection->trace;
-    struct replay *replay = g_new(struct replay, 1);
-
-    *replay = (struct replay){
+    struct replay *replay = on_heap((struct replay){
         .trace = trace,
         .selection = selection,
         .simulation = simulation,
@@ -227,17 +223,14 @@ struct replay *replay_start(struct scan *scan, struct simulation *simulation,
         .processes = g_new0(struct known_process, trace->processes->len),
         .phase_accounts =
             accounts == ACCOUNT_BY_PHASE ? add_phase_accounts(simulation, trace) : NULL,
-        .owners = g_array_new(false, false, sizeof(uint32_t)),
-        .warnings = g_ptr_array_new_with_free_func(g_free),
-    };
-    for (guint i = 0; i < trace->openings->len; i++) {
-        const struct trace_opening *opening = trace_opening(trace, i);
-
+        .owners = array_of(uint32_t),
+        .warnings = pointers_freed_by(g_free),
+    });
+    FOR_EACH(const struct trace_opening, opening, trace->openings)
         if (selection->files[opening->file] == PATH_KEPT &&
             !simulation_admits(simulation, trace_file(trace, opening->file)->path,
                                size_of(trace, opening), &simulation->error))
             return replay;
-    }
     scan_add(scan, (struct sink){.selection = selection,
                                  .order = EVENTS_BY_PROCESS,
                                  .state = replay,

@@ -1,5 +1,4 @@
 /* Three generations of libhdf5's driver for S3. */
-#include "analyzer/base/units.h"
 #include "analyzer/simulate/lru.h"
 
 #define CAVEAT                                                                                     \

@@ -2,8 +2,6 @@
 #include "analyzer/simulate/simulation.h"
 
 #include "analyzer/base/cores.h"
-#include "analyzer/base/error.h"
-#include "analyzer/base/units.h"
 #include "analyzer/simulate/serve.h"
 
 enum {
@@ -37,10 +35,10 @@ struct simulation *simulation_new(const struct model *models, size_t count)
     struct simulation *simulation = g_new0(struct simulation, 1);
     struct replay_queue *queue = simulation->queue = g_new0(struct replay_queue, 1);
 
-    queue->openings = g_array_new(false, false, sizeof(struct opening));
-    queue->free_slots = g_array_new(false, false, sizeof(uint32_t));
+    queue->openings = array_of(struct opening);
+    queue->free_slots = array_of(uint32_t);
     queue->names = g_string_chunk_new(4096);
-    simulation->accounts = g_array_new(false, false, sizeof(struct account));
+    simulation->accounts = array_of(struct account);
     simulation->clients = g_new(struct simulated_client, count);
     simulation->client_count = count;
     /* Room to spare keeps the cores from writing to one cache line. */
@@ -108,7 +106,7 @@ uint32_t simulation_open(struct simulation *simulation, const struct remote_file
 {
     struct replay_queue *queue = simulation->queue;
 
-    return g_array_append_vals(queue->openings, &(struct opening){file, NO_SLOT}, 1)->len - 1;
+    return array_add(queue->openings, (struct opening){file, NO_SLOT})->len - 1;
 }
 
 static uint32_t take_slot(struct replay_queue *queue)
@@ -121,9 +119,8 @@ static uint32_t take_slot(struct replay_queue *queue)
     return slot;
 }
 
-static void serve_clients(void *context, unsigned core)
+static void serve_clients(void *context, G_GNUC_UNUSED unsigned core)
 {
-    (void)core;
     struct simulation *simulation = context;
     struct replay_queue *queue = simulation->queue;
 
@@ -257,12 +254,12 @@ void simulation_close(struct simulation *simulation, uint32_t opening)
 
 void simulation_close_all(struct simulation *simulation)
 {
-    for (guint i = 0; i < simulation->queue->openings->len; i++)
-        close_opening(simulation, opening_at(simulation->queue, i));
+    FOR_EACH(struct opening, opening, simulation->queue->openings)
+        close_opening(simulation, opening);
     serve_queue(simulation);
     simulation->wanted = (struct traffic){0};
-    for (guint i = 0; i < simulation->accounts->len; i++) {
-        struct traffic part = simulation_account(simulation, i)->wanted;
+    FOR_EACH(struct account, account, simulation->accounts) {
+        struct traffic part = account->wanted;
 
         traffic_add(&simulation->wanted, part.requests, part.bytes);
     }

@@ -5,7 +5,7 @@ struct binary *binary_new(struct elf_file *file)
     struct binary *binary = g_new0(struct binary, 1);
     binary->file = file;
     binary->debug_file = debug_file_of(file);
-    binary->functions = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    binary->functions = array_of(struct symbol);
     symbol_table_add_file(binary->functions, file, STT_FUNC);
     if (binary->debug_file)
         symbol_table_add_file(binary->functions, binary->debug_file, STT_FUNC);

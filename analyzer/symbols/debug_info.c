@@ -2,7 +2,6 @@
  * each address. */
 #include "analyzer/symbols/debug_info.h"
 
-#include "analyzer/base/compare.h"
 #include "analyzer/base/regular_file.h"
 #include "analyzer/symbols/symbol_table.h"
 
@@ -72,11 +71,10 @@ struct debug_info *debug_info_open(const struct elf_file *file)
         dwarf_end(dwarf);
         return NULL;
     }
-    struct debug_info *info = g_new(struct debug_info, 1);
-    *info = (struct debug_info){
+    struct debug_info *info = on_heap((struct debug_info){
         .dwarf = dwarf,
-        .units = g_array_new(FALSE, FALSE, sizeof(struct code_range)),
-        .functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
+        .units = array_of(struct code_range),
+        .functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)});
     Dwarf_Die entry;
     for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL);)
         if (entry.addr)
@@ -114,7 +112,7 @@ static GArray *functions_of(struct debug_info *info, Dwarf_Die *unit)
     GArray *ranges = g_hash_table_lookup(info->functions, unit->cu);
     if (ranges)
         return ranges;
-    ranges = g_array_new(FALSE, FALSE, sizeof(struct code_range));
+    ranges = array_of(struct code_range);
     uint8_t type = 0;
     Dwarf_Die split = {0};
     if (!has_irregular_part(unit))

@@ -1,6 +1,5 @@
 #include "analyzer/symbols/elf_file.h"
 
-#include "analyzer/base/error.h"
 #include "analyzer/base/regular_file.h"
 #include "common/trace/format.h"
 
@@ -142,7 +141,7 @@ static struct elf_file *debug_file_by_link(const struct elf_file *file)
     if (!name)
         return NULL;
     g_autofree char *own_folder = g_path_get_dirname(file->path);
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) paths = pointers_freed_by(g_free);
     g_ptr_array_add(paths, g_build_filename(own_folder, name, NULL));
     g_ptr_array_add(paths, g_build_filename(own_folder, ".debug", name, NULL));
     g_auto(GStrv) folders = debug_folders();

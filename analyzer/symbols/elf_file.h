@@ -1,9 +1,8 @@
 /* An ELF file opened through libelf, and the separate file that holds its debug information. */
 #pragma once
 
+#include "analyzer/base/base.h"
 #include <gelf.h>
-#include <glib.h>
-#include <stdbool.h>
 
 typedef struct elf_file {
     char *path;

@@ -1,10 +1,5 @@
 #include "analyzer/symbols/program.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 /* Returns 0, or why the file cannot be executed. */
 static int execution_error(const char *path)
 {

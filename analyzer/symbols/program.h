@@ -1,7 +1,7 @@
 /* Finds a command's file, and tells from it which engine can see its reads. */
 #pragma once
 
-#include "analyzer/base/error.h"
+#include "analyzer/base/base.h"
 #include "common/executable.h"
 
 /* In the order of the choices of --engine. */

@@ -1,7 +1,5 @@
 #include "analyzer/symbols/recorded_module.h"
 
-#include "analyzer/base/error.h"
-
 guint recorded_module_hash(gconstpointer module)
 {
     return g_direct_hash(((const struct trace_module *)module)->path);

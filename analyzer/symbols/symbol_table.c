@@ -1,7 +1,5 @@
 #include "analyzer/symbols/symbol_table.h"
 
-#include "analyzer/base/compare.h"
-
 void symbol_table_add_file(GArray *table, const struct elf_file *file, int type)
 {
     GElf_Shdr header;
@@ -25,12 +23,10 @@ void symbol_table_add_file(GArray *table, const struct elf_file *file, int type)
 static int compare_symbols(const void *a, const void *b)
 {
     const struct symbol *left = a, *right = b;
-    if (left->start != right->start)
-        return left->start < right->start ? -1 : 1;
-    int order = (int)strspn(left->name, "_") - (int)strspn(right->name, "_");
-    if (!order)
-        order = (int)strlen(left->name) - (int)strlen(right->name);
-    return order ? order : strcmp(left->name, right->name);
+    int order = COMPARE(left->start, right->start)
+                    ?: COMPARE(strspn(left->name, "_"), strspn(right->name, "_"));
+    order = order ?: COMPARE(strlen(left->name), strlen(right->name));
+    return order ?: strcmp(left->name, right->name);
 }
 
 void symbol_table_seal(GArray *table)
@@ -52,8 +48,8 @@ const struct symbol *symbol_table_at(const GArray *table, uint64_t address)
 
 bool symbol_table_defines(const GArray *table, const char *name)
 {
-    for (guint i = 0; i < table->len; i++)
-        if (!strcmp(g_array_index(table, struct symbol, i).name, name))
+    FOR_EACH(struct symbol, symbol, table)
+        if (!strcmp(symbol->name, name))
             return true;
     return false;
 }

@@ -2,8 +2,7 @@
 
 #include "analyzer/symbols/recorded_module.h"
 #include "common/files.h"
-
-#include <inttypes.h>
+#include "common/text.h"
 
 struct library {
     struct binary *binary; /* or NULL */
@@ -48,21 +47,17 @@ static void library_free(void *data)
 
 struct symbolizer *symbolizer_new(const struct trace *trace)
 {
-    struct symbolizer *symbolizer = g_new(struct symbolizer, 1);
-    *symbolizer = (struct symbolizer){
+    return on_heap((struct symbolizer){
         .trace = trace,
         .libraries =
             g_hash_table_new_full(recorded_module_hash, recorded_module_equal, NULL, library_free),
         .elsewhere = library_new(NULL),
-        .problems = g_ptr_array_new_with_free_func(g_free),
-    };
-    return symbolizer;
+        .problems = pointers_freed_by(g_free),
+    });
 }
 
 void symbolizer_free(struct symbolizer *symbolizer)
 {
-    if (!symbolizer)
-        return;
     g_hash_table_unref(symbolizer->libraries);
     library_free(symbolizer->elsewhere);
     g_ptr_array_unref(symbolizer->problems);
@@ -85,17 +80,11 @@ static struct library *library_of(struct symbolizer *symbolizer, const struct tr
     return library;
 }
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static void append_frame(GString *name, const struct source_frame *frame, const char *address)
 {
     g_string_append(name, frame->function ? frame->function : address);
     if (frame->file && frame->line)
-        g_string_append_printf(name, " (%s:%u)", base_name(frame->file), frame->line);
+        g_string_append_printf(name, " (%s:%u)", path_base_name(frame->file), frame->line);
     else if (frame->function)
         g_string_append_printf(name, " (%s)", address);
 }
@@ -114,17 +103,16 @@ static char *name_of(const struct code_place *place)
 
 static struct code_place *place_new(const char *path, struct binary *binary, uint64_t offset)
 {
-    struct code_place *place = g_new(struct code_place, 1);
-    *place = (struct code_place){
+    struct code_place *place = on_heap((struct code_place){
         .library = path,
         .offset = offset,
         .binary = binary,
         .frames = binary
                       ? binary_frames(binary, offset)
                       : g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct source_frame)), 1),
-        .address = path ? g_strdup_printf("%s+0x%" PRIx64, base_name(path), offset)
+        .address = path ? g_strdup_printf("%s+0x%" PRIx64, path_base_name(path), offset)
                         : g_strdup_printf("0x%" PRIx64, offset),
-    };
+    });
     place->own_frame = source_frames_first_own(place->frames);
     place->name = name_of(place);
     return place;

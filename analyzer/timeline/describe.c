@@ -1,7 +1,5 @@
 #include "analyzer/timeline/sections.h"
 
-#include <math.h>
-
 enum {
     ROWS_ON_A_SCREEN = 40
 };
@@ -58,15 +56,11 @@ static void describe_power(const struct timeline_tables *tables)
     g_autofree struct cell *energies = g_new(struct cell, total + 1);
     struct table *table = document_add_table(tables->document, "power", "Spyre power");
     table->human_limit = ROWS_ON_A_SCREEN;
-    table_add_column(table, "phase", "phase", 0);
-    table_add_column(table, "device", "device", 0);
-    table_add_column(table, "samples", "samples", 0);
-    table_add_column(table, "mean_watts", "mean W", 0);
-    table_add_column(table, "peak_watts", "peak W", 0);
-    table_add_column(table, "energy_joules", "energy J", 0);
-    table_add_column(table, "peak_celsius", "peak °C", COLUMN_HIDE_IF_EMPTY);
-    table_add_column(table, "peak_memory_bytes", "peak memory", COLUMN_HIDE_IF_EMPTY);
-    table_add_column(table, "measured_ns", NULL, 0);
+    table_add_columns(
+        table, {"phase", "phase", 0}, {"device", "device", 0}, {"samples", "samples", 0},
+        {"mean_watts", "mean W", 0}, {"peak_watts", "peak W", 0}, {"energy_joules", "energy J", 0},
+        {"peak_celsius", "peak °C", COLUMN_HIDE_IF_EMPTY},
+        {"peak_memory_bytes", "peak memory", COLUMN_HIDE_IF_EMPTY}, {"measured_ns", NULL, 0});
 
     g_autoptr(GArray) phases = trace_phases_in_order(tables->timeline->trace);
     bool borrows = false;

@@ -1,6 +1,4 @@
 /* Kernels, counted in the phase that launched them. */
-#include "analyzer/base/compare.h"
-#include "analyzer/base/units.h"
 #include "analyzer/timeline/sections.h"
 
 /* A stay in a phase of a process on the profiler's host. */
@@ -26,12 +24,11 @@ static int compare_start_with_stay(const void *left, const void *right)
 static GArray *list_stays(const struct timeline *timeline)
 {
     const struct trace *trace = timeline->trace;
-    GArray *stays = g_array_new(false, false, sizeof(struct stay));
-    for (size_t i = 0; i < trace->stretches->len; i++) {
-        const struct trace_process *process =
-            trace_process(trace, trace_stretch(trace, i)->process);
+    GArray *stays = array_of(struct stay);
+    FOR_EACH(struct trace_stretch, stretch, trace->stretches) {
+        const struct trace_process *process = trace_process(trace, stretch->process);
         if (process->host == timeline->kernel_host)
-            g_array_append_vals(stays, &(struct stay){process->pid, *trace_stretch(trace, i)}, 1);
+            array_add(stays, (struct stay){process->pid, *stretch});
     }
     g_array_sort(stays, compare_stays);
     return stays;
@@ -74,8 +71,7 @@ static uint64_t count_runs(const struct timeline_tables *tables, struct launch_t
     const struct timeline *timeline = tables->timeline;
     g_autoptr(GArray) stays = list_stays(timeline);
     uint64_t outside = 0;
-    for (size_t i = 0; i < timeline->kernels->runs->len; i++) {
-        const struct kernel_run *run = kernel_trace_run(timeline->kernels, i);
+    FOR_EACH(const struct kernel_run, run, timeline->kernels->runs) {
         int64_t time_ns = kernel_run_start_ns(run) + timeline->kernel_shift_ns;
         bool is_inside = timeline_overlaps_run(timeline, time_ns, time_ns);
         uint32_t phase = is_inside ? phase_of(tables, stays, run->pid, time_ns) : TRACE_NONE;
@@ -102,10 +98,8 @@ void describe_kernels(const struct timeline_tables *tables)
 
     struct table *table = document_add_table(tables->document, "kernels", "Kernels");
     table->total_key = NULL;
-    table_add_column(table, "phase", "phase", 0);
-    table_add_column(table, "launches", "launches", 0);
-    table_add_column(table, "launch_ns", "launch time", 0);
-    table_add_column(table, "gpu_ns", "GPU time", 0);
+    table_add_columns(table, {"phase", "phase", 0}, {"launches", "launches", 0},
+                      {"launch_ns", "launch time", 0}, {"gpu_ns", "GPU time", 0});
     g_autoptr(GArray) phases = trace_phases_in_order(trace);
     for (size_t i = 0; i < phases->len; i++) {
         uint32_t phase = g_array_index(phases, uint32_t, i);

@@ -17,7 +17,7 @@ struct passage {
 /* Each request's whole comes first, and then its steps. */
 static GArray *list_passages(const struct timeline *timeline)
 {
-    GArray *passages = g_array_new(false, false, sizeof(struct passage));
+    GArray *passages = array_of(struct passage);
     g_autoptr(GPtrArray) slowest = ib_slowest_requests(timeline->stages, SLOWEST_REQUESTS);
     for (size_t i = 0; i < slowest->len; i++) {
         for (size_t place = 0; place < IB_STAGE_COUNT; place++) {
@@ -86,9 +86,8 @@ void stages_start(struct timeline_tables *tables, struct scan *scan)
 static uint64_t summed_length(const GArray *windows)
 {
     uint64_t sum_ns = 0;
-    for (size_t i = 0; i < windows->len; i++)
-        sum_ns += g_array_index(windows, struct trace_window, i).end_ns -
-                  g_array_index(windows, struct trace_window, i).start_ns;
+    FOR_EACH(struct trace_window, window, windows)
+        sum_ns += window->end_ns - window->start_ns;
     return sum_ns;
 }
 
@@ -112,7 +111,7 @@ static void add_stage(const struct timeline_tables *tables, struct table *table,
 static void add_passage(const struct timeline_tables *tables, struct table *table,
                         const struct passage *passage)
 {
-    g_autoptr(GArray) whole = g_array_new(false, false, sizeof(struct trace_window));
+    g_autoptr(GArray) whole = array_of(struct trace_window);
     g_autoptr(GArray) windows = narrow(tables, g_array_append_val(whole, passage->window));
     if (windows->len > 0)
         table_add_row(table, cell_text(passage->span.detail), cell_text(passage->span.name),
@@ -151,14 +150,10 @@ void describe_stages(const struct timeline_tables *tables)
             add_stage(tables, table, stage);
 
     table = document_add_table(tables->document, "slowest_requests", "Slowest requests");
-    table_add_column(table, "request_id", "request", 0);
-    table_add_column(table, "stage", "stage", 0);
-    table_add_column(table, "ms", "ms", 0);
-    table_add_column(table, "reads", "reads", 0);
-    table_add_column(table, "read_bytes", "bytes", 0);
-    table_add_column(table, "loads", "loads", 0);
-    table_add_column(table, "load_bytes", "loaded", COLUMN_HIDE_IF_EMPTY);
-    table_add_column(table, "energy_joules", "energy J", COLUMN_HIDE_IF_EMPTY);
+    table_add_columns(table, {"request_id", "request", 0}, {"stage", "stage", 0}, {"ms", "ms", 0},
+                      {"reads", "reads", 0}, {"read_bytes", "bytes", 0}, {"loads", "loads", 0},
+                      {"load_bytes", "loaded", COLUMN_HIDE_IF_EMPTY},
+                      {"energy_joules", "energy J", COLUMN_HIDE_IF_EMPTY});
     for (guint i = 0; i < tables->passages->len; i++)
         add_passage(tables, table, passage_at(tables->passages, i));
 }

@@ -1,10 +1,5 @@
 /* Puts other tools' stages and kernels on the trace's clock, as tracks. */
-#include "analyzer/base/compare.h"
-#include "analyzer/base/error.h"
-#include "analyzer/base/units.h"
 #include "analyzer/timeline/timeline.h"
-
-#include <inttypes.h>
 
 enum input_clock {
     CLOCK_OF_UNIX,
@@ -72,8 +67,7 @@ static struct timeline_track *new_track(struct timeline *timeline, const char *g
                                         const char *name)
 {
     struct timeline_track *track = g_new(struct timeline_track, 1);
-    *track = (struct timeline_track){group, g_strdup(name),
-                                     g_array_new(false, false, sizeof(struct timeline_span))};
+    *track = (struct timeline_track){group, g_strdup(name), array_of(struct timeline_span)};
     g_ptr_array_add(timeline->tracks, track);
     return track;
 }
@@ -130,10 +124,10 @@ static void add_stage_tracks(struct timeline *timeline, const char *name)
         }
     }
     if (kept < requests->len)
-        g_ptr_array_add(timeline->warnings,
-                        g_strdup_printf("%s: %zu of %u request%s had a stage during the run; the "
-                                        "rest are left out",
-                                        name, kept, requests->len, plural(requests->len)));
+        strings_add(timeline->warnings,
+                    "%s: %zu of %u request%s had a stage during the run; the "
+                    "rest are left out",
+                    name, kept, requests->len, plural(requests->len));
     g_ptr_array_set_size(requests, (int)kept);
 }
 
@@ -170,9 +164,9 @@ bool timeline_add_stages(struct timeline *timeline, const char *const *paths, in
 static uint32_t find_host(const struct trace *trace, const struct kernel_trace *kernels)
 {
     int64_t pid = kernel_trace_run(kernels, 0)->pid;
-    for (size_t i = 0; i < trace->processes->len; i++)
-        if (trace_process(trace, i)->pid == pid)
-            return trace_process(trace, i)->host;
+    FOR_EACH(struct trace_process, process, trace->processes)
+        if (process->pid == pid)
+            return process->host;
     return 0;
 }
 
@@ -196,8 +190,7 @@ static void add_kernel_span(struct timeline *timeline, GHashTable *tracks, const
 static void add_kernel_tracks(struct timeline *timeline)
 {
     g_autoptr(GHashTable) tracks = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < timeline->kernels->runs->len; i++) {
-        const struct kernel_run *run = kernel_trace_run(timeline->kernels, i);
+    FOR_EACH(const struct kernel_run, run, timeline->kernels->runs) {
         char track[64];
         if (run->has_call) {
             g_snprintf(track, sizeof track, "Launches of pid %" PRId64, run->pid);

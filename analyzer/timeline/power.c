@@ -1,9 +1,6 @@
 /* What a device drew over stretches of a run. */
-#include "analyzer/base/compare.h"
 #include "analyzer/formats/format.h"
 #include "analyzer/timeline/timeline.h"
-
-#include <math.h>
 
 #define reading_at(readings, i) (&g_array_index(readings, struct power_reading, i))
 
@@ -81,11 +78,9 @@ struct power_use power_use_over(const struct timeline_device *device, const GArr
 {
     struct power_use use = {.peak_watts = NAN, .peak_celsius = NAN, .peak_memory_bytes = NAN};
     struct power_use borrowed = use;
-    for (size_t i = 0; i < windows->len; i++) {
-        const struct trace_window *window = &g_array_index(windows, struct trace_window, i);
+    FOR_EACH(const struct trace_window, window, windows)
         add_window(&use, &borrowed, device->readings, (int64_t)window->start_ns,
                    (int64_t)window->end_ns);
-    }
     if (use.samples == 0) {
         use.peak_watts = borrowed.peak_watts;
         use.peak_celsius = borrowed.peak_celsius;

@@ -2,8 +2,6 @@
 
 #include "analyzer/formats/format.h"
 
-#include <math.h>
-
 static void free_track(void *pointer)
 {
     struct timeline_track *track = pointer;
@@ -41,8 +39,8 @@ static struct timeline_device *device_of(struct timeline *timeline, GHashTable *
     if (!device) {
         device = g_new(struct timeline_device, 1);
         device->name = g_strdup(name);
-        device->counters = g_ptr_array_new_with_free_func(free_counter);
-        device->readings = g_array_new(false, false, sizeof(struct power_reading));
+        device->counters = pointers_freed_by(free_counter);
+        device->readings = array_of(struct power_reading);
         g_ptr_array_add(timeline->devices, device);
         g_hash_table_insert(by_name, device->name, device);
     }
@@ -51,8 +49,7 @@ static struct timeline_device *device_of(struct timeline *timeline, GHashTable *
 
 static void add_point(struct timeline_counter *counter, const struct trace_sample *sample)
 {
-    struct timeline_point point = {(int64_t)sample->time_ns, sample->value};
-    g_array_append_val(counter->points, point);
+    array_add(counter->points, (struct timeline_point){(int64_t)sample->time_ns, sample->value});
 }
 
 static struct timeline_counter *counter_of(struct timeline_device *device, const char *metric,
@@ -61,8 +58,7 @@ static struct timeline_counter *counter_of(struct timeline_device *device, const
     for (size_t i = 0; i < device->counters->len; i++)
         if (((struct timeline_counter *)device->counters->pdata[i])->metric == metric)
             return device->counters->pdata[i];
-    struct timeline_counter counter = {metric, unit,
-                                       g_array_new(false, false, sizeof(struct timeline_point))};
+    struct timeline_counter counter = {metric, unit, array_of(struct timeline_point)};
     g_ptr_array_add(device->counters, g_memdup2(&counter, sizeof counter));
     return device->counters->pdata[device->counters->len - 1];
 }
@@ -76,8 +72,7 @@ static int compare_devices(const void *a, const void *b)
 static void add_devices(struct timeline *timeline)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < timeline->trace->samples->len; i++) {
-        const struct trace_sample *sample = trace_sample(timeline->trace, i);
+    FOR_EACH(const struct trace_sample, sample, timeline->trace->samples) {
         const char *unit = format_sample_unit(sample->metric);
         if (!unit || isinf(sample->value))
             continue;
@@ -93,11 +88,10 @@ static void add_devices(struct timeline *timeline)
 
 struct timeline *timeline_new(const struct trace *trace)
 {
-    struct timeline *timeline = g_new(struct timeline, 1);
-    *timeline = (struct timeline){.trace = trace,
-                                  .tracks = g_ptr_array_new_with_free_func(free_track),
-                                  .devices = g_ptr_array_new_with_free_func(free_device),
-                                  .warnings = g_ptr_array_new_with_free_func(g_free)};
+    struct timeline *timeline = on_heap((struct timeline){.trace = trace,
+                                                          .tracks = pointers_freed_by(free_track),
+                                                          .devices = pointers_freed_by(free_device),
+                                                          .warnings = pointers_freed_by(g_free)});
     add_devices(timeline);
     return timeline;
 }

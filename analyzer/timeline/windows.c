@@ -1,12 +1,11 @@
 /* When each phase and stage was under way. */
-#include "analyzer/base/compare.h"
 #include "analyzer/timeline/timeline.h"
 
 #define window_at(windows, i) (&g_array_index(windows, struct trace_window, i))
 
 static GArray *windows_new(void)
 {
-    return g_array_new(false, false, sizeof(struct trace_window));
+    return array_of(struct trace_window);
 }
 
 /* Windows must come in order of start. */
@@ -37,16 +36,15 @@ GArray *windows_within(const GArray *windows, const GArray *limits)
 struct phase_windows *phase_windows_new(const struct trace_selection *selection)
 {
     struct phase_windows *windows = g_new(struct phase_windows, 1);
-    windows->of_phase = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    windows->of_phase = pointers_freed_by(g_array_unref);
     windows->total = windows_new();
-    windows->owners = g_array_new(false, false, sizeof(uint32_t));
+    windows->owners = array_of(uint32_t);
     for (size_t i = 0; i < selection->trace->phases->len; i++)
         g_ptr_array_add(windows->of_phase, windows_new());
 
     g_autoptr(GArray) stretches = trace_timed_stretches(selection);
     uint64_t covered_ns = 0;
-    for (size_t i = 0; i < stretches->len; i++) {
-        const struct trace_stretch *stretch = &g_array_index(stretches, struct trace_stretch, i);
+    FOR_EACH(const struct trace_stretch, stretch, stretches) {
         merge_into(windows->of_phase->pdata[stretch->phase],
                    (struct trace_window){stretch->start_ns, stretch->end_ns});
         struct trace_window fresh = {MAX(stretch->start_ns, covered_ns), stretch->end_ns};
@@ -72,11 +70,9 @@ GArray *timeline_stage_windows(const struct timeline *timeline, unsigned stages)
     g_autoptr(GArray) each = windows_new();
     for (size_t stage = 0; stage < IB_STAGE_COUNT; stage++) {
         const GArray *spans = stages >> stage & 1 ? timeline->stage_spans[stage] : NULL;
-        for (size_t i = 0; spans && i < spans->len; i++) {
-            struct trace_window window =
-                timeline_window_of(timeline, g_array_index(spans, struct timeline_span, i));
-            g_array_append_val(each, window);
-        }
+        for (size_t i = 0; spans && i < spans->len; i++)
+            array_add(each,
+                      timeline_window_of(timeline, g_array_index(spans, struct timeline_span, i)));
     }
     g_array_sort(each, compare_by_start);
     GArray *merged = windows_new();

@@ -2,18 +2,15 @@
 #include "analyzer/trace/events.h"
 #include "analyzer/trace/store.h"
 
-#include <stdlib.h>
-
 static int compare_owners(const struct trace_buffer *a, const struct trace_buffer *b)
 {
-    return a->file != b->file ? COMPARE(a->file, b->file) : COMPARE(a->process, b->process);
+    return COMPARE(a->file, b->file) ?: COMPARE(a->process, b->process);
 }
 
 static int compare_starts(const void *a, const void *b)
 {
     const struct trace_buffer *first = a, *second = b;
-    int by_owner = compare_owners(first, second);
-    return by_owner ? by_owner : COMPARE(first->offset, second->offset);
+    return compare_owners(first, second) ?: COMPARE(first->offset, second->offset);
 }
 
 /* 0 if the first starts within the second, or at its end. */

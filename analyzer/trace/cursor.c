@@ -1,7 +1,5 @@
 #include "analyzer/trace/cursor.h"
 
-#include <string.h>
-
 enum {
     LARGEST_RECORD = 16 << 20 /* above the kernel's limit on a command line */
 };

@@ -2,8 +2,6 @@
 #include "analyzer/trace/store.h"
 #include "common/files.h"
 
-#include <stdlib.h>
-
 const char *store_intern(struct trace_store *store, const char *text, size_t size)
 {
     g_autofree char *terminated = g_strndup(text, size);

@@ -1,8 +1,5 @@
 /* Reads segments one after another, or merges them by time. */
-#include "analyzer/base/error.h"
 #include "analyzer/trace/cursor.h"
-
-#include <string.h>
 
 enum {
     LANE_BATCH_SIZE = 16,
@@ -106,17 +103,17 @@ static int compare_segments(const void *a, const void *b, void *source)
 {
     const struct segment *first = *(const struct segment *const *)a;
     const struct segment *second = *(const struct segment *const *)b;
-    int by_group = COMPARE(group_of(source, first), group_of(source, second));
-    return by_group ? by_group : COMPARE(first->first_ns, second->first_ns);
+    return COMPARE(group_of(source, first), group_of(source, second))
+               ?: COMPARE(first->first_ns, second->first_ns);
 }
 
 struct event_source *event_source_new(const struct trace *trace, enum event_order order)
 {
     struct event_source *source = g_new(struct event_source, 1);
     *source = (struct event_source){.trace = trace, .order = order, .segments = g_ptr_array_new()};
-    for (unsigned i = 0; i < trace->store->segments->len; i++)
-        if (store_segment(trace->store, i)->event_count)
-            g_ptr_array_add(source->segments, store_segment(trace->store, i));
+    FOR_EACH(struct segment, segment, trace->store->segments)
+        if (segment->event_count)
+            g_ptr_array_add(source->segments, segment);
     if (order != EVENTS_UNORDERED)
         g_ptr_array_sort_with_data(source->segments, compare_segments, source);
     return source;

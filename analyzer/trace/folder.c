@@ -1,17 +1,9 @@
 /* The folder: its manifest, its files' headers, and reading from those files. */
-#include "analyzer/base/compare.h"
-#include "analyzer/base/error.h"
 #include "analyzer/base/regular_file.h"
 #include "analyzer/trace/store.h"
 #include "common/writer/writer.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 size_t store_read(struct trace_store *store, uint32_t image, void *buffer, size_t size,
                   uint64_t offset)
@@ -189,6 +181,6 @@ bool folder_load(struct trace *trace, GError **error)
         return fail(error, "%s: the trace is damaged or unreadable: %s", trace->path, fault);
     roster_check(store, stamp, listed);
     for (unsigned i = 0; i < store->images->len; i++)
-        store_image(store, i)->definitions = g_array_new(FALSE, FALSE, sizeof(struct definition));
+        store_image(store, i)->definitions = array_of(struct definition);
     return true;
 }

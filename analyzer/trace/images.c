@@ -30,8 +30,7 @@ static void align_clocks(struct trace *trace)
     g_autoptr(GHashTable) host_by_name = g_hash_table_new(NULL, NULL);
     uint64_t zero_ns = store->images->len ? store_image(store, 0)->header.start.realtime_ns : 0;
 
-    for (unsigned i = 0; i < store->images->len; i++) {
-        struct image *image = store_image(store, i);
+    FOR_EACH(struct image, image, store->images) {
         struct trace_clock_anchor anchor = image->header.start;
         const char *name = store_intern(store, image->header.host, TRACE_HOST_SIZE);
         uint64_t elapsed_ns = anchor.realtime_ns - zero_ns;
@@ -60,9 +59,8 @@ static void link_parents(struct trace_store *store)
         const char *parent = image->header.parent_file;
         image->parent = GPOINTER_TO_UINT(g_hash_table_lookup(earlier, parent)) - 1;
         if (*parent && image->parent == TRACE_NONE)
-            g_ptr_array_add(
-                store->faults,
-                g_strdup_printf("%s, which %s was forked from, is missing", parent, image->name));
+            strings_add(store->faults, "%s, which %s was forked from, is missing", parent,
+                        image->name);
         g_hash_table_insert(earlier, (char *)image->name, GUINT_TO_POINTER(i + 1));
     }
 }

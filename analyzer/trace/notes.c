@@ -1,8 +1,5 @@
 /* Reads every record that is not an event. */
-#include "analyzer/base/progress.h"
 #include "analyzer/trace/cursor.h"
-
-#include <string.h>
 
 union note_fields {
     struct trace_file_note file;
@@ -32,8 +29,7 @@ struct note {
 
 static void define(struct note *note, uint32_t id, enum definition_kind kind, uint32_t index)
 {
-    struct definition definition = {id, index, kind};
-    g_array_append_val(note->image->definitions, definition);
+    array_add(note->image->definitions, (struct definition){id, index, kind});
 }
 
 static uint64_t note_time(struct note *note, uint64_t monotonic_ns)
@@ -144,8 +140,7 @@ static void take_end(struct note *note)
 
 static void take_gap(struct note *note)
 {
-    struct gap gap = {note->fields.gap.gap, first_text(note)};
-    g_array_append_val(note->trace->store->gaps, gap);
+    array_add(note->trace->store->gaps, (struct gap){note->fields.gap.gap, first_text(note)});
 }
 
 static void take_unwatched(struct note *note)
@@ -254,12 +249,6 @@ static int compare_definitions(const void *a, const void *b)
     return COMPARE(((const struct definition *)a)->id, ((const struct definition *)b)->id);
 }
 
-/* For samples and spans, which both start with their time. */
-static int compare_times(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 void notes_load(struct trace *trace)
 {
     struct trace_store *store = trace->store;
@@ -273,8 +262,8 @@ void notes_load(struct trace *trace)
     progress_end();
     cursor_clear(&cursor);
 
-    for (unsigned i = 0; i < store->images->len; i++)
-        g_array_sort(store_image(store, i)->definitions, compare_definitions);
-    g_array_sort(trace->samples, compare_times);
-    g_array_sort(trace->spans, compare_times);
+    FOR_EACH(struct image, image, store->images)
+        g_array_sort(image->definitions, compare_definitions);
+    g_array_sort(trace->samples, compare_by_start);
+    g_array_sort(trace->spans, compare_by_start);
 }

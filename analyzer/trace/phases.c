@@ -8,7 +8,7 @@ void marks_assign(struct trace *trace)
 {
     struct trace_store *store = trace->store;
     g_autoptr(GArray) noted = store->marks;
-    store->marks = g_array_new(FALSE, FALSE, sizeof(struct phase_mark));
+    store->marks = array_of(struct phase_mark);
 
     for (unsigned i = 0; i < store->images->len; i++) {
         const struct image *image = store_image(store, i);
@@ -33,8 +33,7 @@ void marks_assign(struct trace *trace)
 static int compare_marks(const void *a, const void *b)
 {
     const struct phase_mark *first = a, *second = b;
-    return first->process != second->process ? COMPARE(first->process, second->process)
-                                             : COMPARE(first->time_ns, second->time_ns);
+    return COMPARE(first->process, second->process) ?: COMPARE(first->time_ns, second->time_ns);
 }
 
 static void add_stretch(struct trace *trace, struct trace_stretch stretch)
@@ -64,12 +63,6 @@ void stretches_build(struct trace *trace)
     g_array_set_size(marks, 0);
 }
 
-static int compare_stretches(const void *a, const void *b)
-{
-    const struct trace_stretch *first = a, *second = b;
-    return COMPARE(first->start_ns, second->start_ns);
-}
-
 static bool takes_part(const struct trace_process *process)
 {
     return process->has_markers || process->reads_data;
@@ -82,14 +75,12 @@ GArray *trace_timed_stretches(const struct trace_selection *selection)
     for (unsigned i = 0; i < trace->processes->len; i++)
         all_wait &= !(selection->processes[i] && takes_part(trace_process(trace, i)));
 
-    GArray *stretches = g_array_new(FALSE, FALSE, sizeof(struct trace_stretch));
-    for (unsigned i = 0; i < trace->stretches->len; i++) {
-        const struct trace_stretch *stretch = trace_stretch(trace, i);
+    GArray *stretches = array_of(struct trace_stretch);
+    FOR_EACH(const struct trace_stretch, stretch, trace->stretches)
         if (selection->phases[stretch->phase] && selection->processes[stretch->process] &&
             (all_wait || takes_part(trace_process(trace, stretch->process))))
             g_array_append_val(stretches, *stretch);
-    }
-    g_array_sort(stretches, compare_stretches);
+    g_array_sort(stretches, compare_by_start);
     return stretches;
 }
 
@@ -108,8 +99,7 @@ uint64_t *trace_phase_times(const struct trace_selection *selection)
     uint64_t *times = g_new0(uint64_t, all + 1);
     g_autofree uint64_t *covered = g_new0(uint64_t, all + 1);
     g_autoptr(GArray) stretches = trace_timed_stretches(selection);
-    for (unsigned i = 0; i < stretches->len; i++) {
-        const struct trace_stretch *stretch = &g_array_index(stretches, struct trace_stretch, i);
+    FOR_EACH(const struct trace_stretch, stretch, stretches) {
         add_uncovered(&times[stretch->phase], &covered[stretch->phase], stretch);
         add_uncovered(&times[all], &covered[all], stretch);
     }
@@ -124,7 +114,7 @@ static int compare_beginnings(const void *a, const void *b, void *trace)
 
 GArray *trace_phases_in_order(const struct trace *trace)
 {
-    GArray *phases = g_array_new(false, false, sizeof(uint32_t));
+    GArray *phases = array_of(uint32_t);
     for (uint32_t i = 0; i < trace->phases->len; i++)
         g_array_append_val(phases, i);
     g_array_sort_with_data(phases, compare_beginnings, (void *)trace);

@@ -1,15 +1,13 @@
 /* Joins images into processes, names them, and tells how the run ended. */
 #include "analyzer/trace/store.h"
 
-#include <string.h>
-
 /* The processes that had one pid on one host, in turn. */
 static GArray *holders_of(const struct trace *trace, uint32_t host, uint32_t pid, bool create)
 {
     uint64_t id = (uint64_t)host << 32 | pid;
     GArray *holders = g_hash_table_lookup(trace->store->processes_by_id, &id);
     if (!holders && create) {
-        holders = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+        holders = array_of(uint32_t);
         g_hash_table_insert(trace->store->processes_by_id, g_memdup2(&id, sizeof id), holders);
     }
     return holders;
@@ -73,10 +71,9 @@ static void find_exit(struct trace *trace)
 {
     struct trace_store *store = trace->store;
     bool has_recorder = false;
-    for (unsigned i = 0; i < store->images->len; i++)
-        has_recorder |= image_is_recorder(store_image(store, i));
-    for (unsigned i = 0; i < store->images->len; i++) {
-        const struct image *image = store_image(store, i);
+    FOR_EACH(struct image, image, store->images)
+        has_recorder |= image_is_recorder(image);
+    FOR_EACH(const struct image, image, store->images) {
         if (has_recorder ? image_is_recorder(image)
                          : !holders_of(trace, image->host, image->header.parent_pid, false))
             take_exit(trace, image->exit);
@@ -88,8 +85,7 @@ static void find_exit(struct trace *trace)
 void processes_gather(struct trace *trace)
 {
     g_autoptr(GPtrArray) last_images = g_ptr_array_new();
-    for (unsigned i = 0; i < trace->store->images->len; i++) {
-        struct image *image = store_image(trace->store, i);
+    FOR_EACH(struct image, image, trace->store->images) {
         image->process = TRACE_NONE;
         if (!image_is_recorder(image))
             join_image(trace, image, last_images);
@@ -146,8 +142,7 @@ static void end_with_recorders(struct trace *trace)
 {
     struct trace_store *store = trace->store;
     g_autoptr(GHashTable) recorder_by_pid = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; i < store->images->len; i++) {
-        struct image *image = store_image(store, i);
+    FOR_EACH(struct image, image, store->images) {
         if (image_is_recorder(image)) {
             g_hash_table_insert(recorder_by_pid, GUINT_TO_POINTER(image->header.pid), image);
             continue;
@@ -164,9 +159,9 @@ void processes_finish(struct trace *trace)
 {
     g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
     end_with_recorders(trace);
-    for (unsigned i = 0; i < trace->processes->len; i++) {
-        name_process(trace, trace_process(trace, i), uses);
-        trace->duration_ns = MAX(trace->duration_ns, trace_process(trace, i)->end_ns);
+    FOR_EACH(struct trace_process, process, trace->processes) {
+        name_process(trace, process, uses);
+        trace->duration_ns = MAX(trace->duration_ns, process->end_ns);
     }
 }
 

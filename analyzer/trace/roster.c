@@ -2,9 +2,6 @@
 #include "analyzer/trace/store.h"
 #include "common/writer/writer.h"
 
-#include <stdio.h>
-#include <unistd.h>
-
 enum {
     MOST_LINES = 1 << 22
 };
@@ -44,8 +41,7 @@ static bool is_better_copy(const struct image *image, const struct image *other,
 static GHashTable *choose_files(struct trace_store *store, uint64_t stamp)
 {
     GHashTable *chosen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (unsigned i = 0; i < store->images->len; i++) {
-        struct image *image = store_image(store, i);
+    FOR_EACH(struct image, image, store->images) {
         g_autofree char *name = original_name(image);
         const struct image *other = g_hash_table_lookup(chosen, name);
         if (image->header.stamp == stamp && (!other || is_better_copy(image, other, name)))
@@ -65,9 +61,8 @@ void roster_check(struct trace_store *store, uint64_t stamp, GHashTable *listed)
         chosen = choose_files(store, stamp);
         g_hash_table_remove_all(listed);
     }
-    g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(struct image));
-    for (unsigned i = 0; i < store->images->len; i++) {
-        const struct image *image = store_image(store, i);
+    g_autoptr(GArray) kept = array_of(struct image);
+    FOR_EACH(const struct image, image, store->images) {
         g_autofree char *name = original_name(image);
         const struct image *best = g_hash_table_lookup(chosen, name);
         if (best == image) {

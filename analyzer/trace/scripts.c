@@ -6,8 +6,6 @@
 #include "common/files.h"
 #include "common/text.h"
 
-#include <string.h>
-
 static const struct {
     const char *program; /* with any version after it, as in python3.11 */
     const char *suffixes[4];
@@ -41,8 +39,7 @@ static const char *script_name(const struct image *image)
 
 void scripts_mark(struct trace *trace)
 {
-    for (unsigned i = 0; i < trace->store->images->len; i++) {
-        const struct image *image = store_image(trace->store, i);
+    FOR_EACH(const struct image, image, trace->store->images) {
         const char *const *suffixes = source_suffixes(image->program);
         const char *script = script_name(image);
 
@@ -67,8 +64,8 @@ void scripts_mark(struct trace *trace)
 /* The other parts of a trace, such as that of an inner recording, are told by their names. */
 void manifests_mark(struct trace *trace)
 {
-    for (unsigned i = 0; i < trace->files->len; i++) {
-        const char *path = trace_file(trace, i)->path;
+    FOR_EACH(struct trace_file, file, trace->files) {
+        const char *path = file->path;
         if (!path_is_trace_part(path))
             continue;
         g_autofree char *folder = g_path_get_dirname(path);

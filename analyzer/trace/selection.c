@@ -1,28 +1,17 @@
 #include "analyzer/trace/selection.h"
 
-#include "analyzer/base/error.h"
 #include "analyzer/base/suggest.h"
-#include "analyzer/base/units.h"
 #include "analyzer/trace/store.h"
-
-#include <string.h>
 
 static bool is_given(const char *const *list)
 {
     return list && *list;
 }
 
-G_GNUC_PRINTF(2, 3)
-static void note_mismatch(struct trace_selection *selection, const char *format, ...)
-{
-    if (selection->mismatch)
-        return;
-    va_list values;
-    va_start(values, format);
-    g_autofree char *cause = g_strdup_vprintf(format, values);
-    va_end(values);
-    selection->mismatch = g_strdup_printf("%s: %s", selection->trace->path, cause);
-}
+/* Keeps the first. */
+#define note_mismatch(of, format, ...)                                                             \
+    ((of)->mismatch =                                                                              \
+         (of)->mismatch ?: g_strdup_printf("%s: " format, (of)->trace->path, __VA_ARGS__))
 
 static void select_files(struct trace_selection *selection, const struct path_filter *filter)
 {
@@ -85,25 +74,17 @@ static void select_processes(struct trace_selection *selection, const char *cons
 
 uint32_t trace_find_window(const GArray *windows, uint64_t time_ns)
 {
-    const struct trace_window *all = (const void *)windows->data;
-    uint32_t low = 0, high = windows->len;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (all[middle].end_ns <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < windows->len && all[low].start_ns <= time_ns ? low : TRACE_NONE;
+    const struct trace_window *window = last_starting_by(windows, time_ns);
+    return window && time_ns < window->end_ns ? window - (const struct trace_window *)windows->data
+                                              : TRACE_NONE;
 }
 
 struct trace_selection *trace_select(const struct trace *trace, const struct trace_filter *filter)
 {
     static const struct trace_filter DEFAULT = {0};
     filter = filter ? filter : &DEFAULT;
-    struct trace_selection *selection = g_new(struct trace_selection, 1);
-    *selection = (struct trace_selection){
-        .trace = trace, .complete = true, .warnings = g_ptr_array_new_with_free_func(g_free)};
+    struct trace_selection *selection = on_heap((struct trace_selection){
+        .trace = trace, .complete = true, .warnings = pointers_freed_by(g_free)});
     select_files(selection, &filter->paths);
     select_phases(selection, filter->phases);
     select_processes(selection, filter->pids);
@@ -114,8 +95,6 @@ struct trace_selection *trace_select(const struct trace *trace, const struct tra
 
 void trace_selection_free(struct trace_selection *selection)
 {
-    if (!selection)
-        return;
     g_free(selection->files);
     g_free(selection->phases);
     g_free(selection->processes);
@@ -123,14 +102,4 @@ void trace_selection_free(struct trace_selection *selection)
     g_free(selection->mismatch);
     g_ptr_array_unref(selection->warnings);
     g_free(selection);
-}
-
-void trace_selection_warn(struct trace_selection *selection, bool incomplete, const char *format,
-                          ...)
-{
-    va_list values;
-    va_start(values, format);
-    g_ptr_array_add(selection->warnings, g_strdup_vprintf(format, values));
-    va_end(values);
-    selection->complete &= !incomplete;
 }

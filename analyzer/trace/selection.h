@@ -37,9 +37,9 @@ struct trace_selection *trace_select(const struct trace *trace, const struct tra
 void trace_selection_free(struct trace_selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceSelection, trace_selection_free)
 
-G_GNUC_PRINTF(3, 4)
-void trace_selection_warn(struct trace_selection *selection, bool incomplete, const char *format,
-                          ...);
+#define trace_selection_warn(selection, incomplete, ...)                                           \
+    (strings_add((selection)->warnings, __VA_ARGS__),                                              \
+     (void)((selection)->complete &= !(incomplete)))
 
 /*
  * The struct trace_stretch that time the chosen phases, by start. Processes that only wait, with no

@@ -1,7 +1,6 @@
 /* What the reader keeps about a trace's files. For this folder only. */
 #pragma once
 
-#include "analyzer/base/compare.h"
 #include "analyzer/trace/trace.h"
 
 enum definition_kind {
@@ -83,7 +82,6 @@ struct trace_store {
     GArray *gaps;
     GArray *unwatched;                   /* struct gap: an enum trace_unwatched, and a path */
     GPtrArray *faults;                   /* sentences about files that could not be used */
-    GPtrArray *cautions;                 /* from trace_warn */
     uint32_t files_found, files_counted; /* now, and as `record` ended */
     uint32_t files_missing;              /* of those that the manifest names */
     GPtrArray *strays;                   /* sentences about files that are left out */

@@ -4,7 +4,6 @@
  * sums then go into it in order.
  */
 #include "analyzer/base/cores.h"
-#include "analyzer/base/progress.h"
 #include "analyzer/trace/cursor.h"
 
 enum {
@@ -61,7 +60,7 @@ static size_t extend(struct streak *kept, const struct trace_event *events, size
 static GArray *find_streaks(const struct trace *trace, struct cursor *cursor,
                             const struct segment *segment)
 {
-    GArray *streaks = g_array_new(FALSE, FALSE, sizeof(struct streak));
+    GArray *streaks = array_of(struct streak);
     struct trace_event events[BATCH_SIZE];
     struct streak *last = NULL;
     cursor_start(cursor, trace, segment, CURSOR_WINDOW);
@@ -84,15 +83,14 @@ static GArray *find_streaks(const struct trace *trace, struct cursor *cursor,
 /* Which process a vfork child's events belong to depends on the segments before. */
 static bool stands_alone(const struct cursor *cursor, const GArray *streaks)
 {
-    for (unsigned i = 0; i < streaks->len; i++)
-        if (g_array_index(streaks, struct streak, i).process != cursor->image->process)
+    FOR_EACH(struct streak, streak, streaks)
+        if (streak->process != cursor->image->process)
             return false;
     return !cursor->damaged;
 }
 
-static void survey_share(void *context, unsigned core)
+static void survey_share(void *context, G_GNUC_UNUSED unsigned core)
 {
-    (void)core;
     struct round *round = context;
     struct cursor cursor = {0};
     for (unsigned i; (i = round->taken++) < round->count;) {

@@ -1,10 +1,6 @@
 /* Opens and frees a trace. */
 #include "analyzer/trace/store.h"
 
-#include <unistd.h>
-
-#define array_of(type) g_array_new(FALSE, FALSE, sizeof(type))
-
 static void clear_image(void *data)
 {
     struct image *image = data;
@@ -20,27 +16,25 @@ static guint hash_process_id(const void *id)
 
 static struct trace_store *store_new(void)
 {
-    struct trace_store *store = g_new(struct trace_store, 1);
-    *store = (struct trace_store){
+    struct trace_store *store = on_heap((struct trace_store){
         .folder = -1,
         .images = array_of(struct image),
         .segments = array_of(struct segment),
         .marks = array_of(struct phase_mark),
         .gaps = array_of(struct gap),
         .unwatched = array_of(struct gap),
-        .faults = g_ptr_array_new_with_free_func(g_free),
-        .strays = g_ptr_array_new_with_free_func(g_free),
+        .faults = pointers_freed_by(g_free),
+        .strays = pointers_freed_by(g_free),
         .survivors = array_of(struct survivor),
-        .cautions = g_ptr_array_new_with_free_func(g_free),
         .unknown_opening = TRACE_NONE,
         .strings = g_string_chunk_new(64 << 10),
-        .stack_addresses = g_ptr_array_new_with_free_func(g_free),
+        .stack_addresses = pointers_freed_by(g_free),
         .file_by_path = g_hash_table_new(g_str_hash, g_str_equal),
         .memory_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .phase_by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .processes_by_id = g_hash_table_new_full(hash_process_id, g_int64_equal, g_free,
                                                  (GDestroyNotify)g_array_unref),
-    };
+    });
     g_array_set_clear_func(store->images, clear_image);
     for (size_t i = 0; i < OPEN_FILES; i++)
         store->open_files[i].fd = -1;
@@ -62,7 +56,6 @@ static void store_free(struct trace_store *store)
     g_ptr_array_unref(store->faults);
     g_ptr_array_unref(store->strays);
     g_array_unref(store->survivors);
-    g_ptr_array_unref(store->cautions);
     g_string_chunk_free(store->strings);
     g_ptr_array_unref(store->stack_addresses);
     g_hash_table_unref(store->file_by_path);
@@ -74,8 +67,7 @@ static void store_free(struct trace_store *store)
 
 static struct trace *trace_new(const char *path)
 {
-    struct trace *trace = g_new(struct trace, 1);
-    *trace = (struct trace){
+    struct trace *trace = on_heap((struct trace){
         .path = g_strdup(path),
         .command = "",
         .hosts = array_of(struct trace_host),
@@ -88,23 +80,22 @@ static struct trace *trace_new(const char *path)
         .samples = array_of(struct trace_sample),
         .spans = array_of(struct trace_span),
         .buffers = array_of(struct trace_buffer),
+        .cautions = pointers_freed_by(g_free),
         .store = store_new(),
-    };
+    });
     store_add_phase(trace, TRACE_DEFAULT_PHASE);
-    struct trace_stack no_stack = {.image = TRACE_NONE};
-    g_array_append_val(trace->stacks, no_stack);
+    array_add(trace->stacks, (struct trace_stack){.image = TRACE_NONE});
     return trace;
 }
 
 void trace_free(struct trace *trace)
 {
-    if (!trace)
-        return;
     GArray *arrays[] = {trace->hosts,  trace->processes, trace->files,  trace->openings,
                         trace->phases, trace->stretches, trace->stacks, trace->samples,
                         trace->spans,  trace->buffers};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
+    g_ptr_array_unref(trace->cautions);
     store_free(trace->store);
     g_free(trace->path);
     g_free(trace);

@@ -4,10 +4,8 @@
  */
 #pragma once
 
+#include "analyzer/base/base.h"
 #include "common/trace/format.h"
-
-#include <glib.h>
-#include <stdbool.h>
 
 #define TRACE_NONE UINT32_MAX
 enum {
@@ -134,6 +132,7 @@ typedef struct trace {
     GArray *samples;   /* by time */
     GArray *spans;     /* by start */
     GArray *buffers;
+    GPtrArray *cautions; /* warnings for every selection, which leave it complete */
 
     struct trace_store *store; /* the reader's own */
 } Trace;
@@ -179,9 +178,6 @@ GArray *trace_find_writers(const char *path, uint64_t origin);
 
 /* Events with this stack get this phase, in processes that neither set nor inherit a marker. */
 void trace_set_stack_phase(struct trace *trace, uint32_t stack, const char *phase);
-
-/* Gives every selection a warning that leaves it complete. */
-G_GNUC_PRINTF(2, 3) void trace_warn(struct trace *trace, const char *format, ...);
 
 /* The phases' indexes, as uint32_t, by when each first began. */
 GArray *trace_phases_in_order(const struct trace *trace);

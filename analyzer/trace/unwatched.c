@@ -1,5 +1,4 @@
 /* Tells of chosen files that were in memory whose loads the recorder leaves alone. */
-#include "analyzer/base/units.h"
 #include "analyzer/trace/selection.h"
 #include "analyzer/trace/store.h"
 #include "common/files.h"
@@ -33,8 +32,8 @@ bool unwatched_matches(const struct trace *trace, const char *const *globs)
 static GHashTable *gather_code(const struct trace_store *store)
 {
     GHashTable *paths = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; i < store->images->len; i++) {
-        const GArray *modules = store_image(store, i)->modules;
+    FOR_EACH(struct image, image, store->images) {
+        const GArray *modules = image->modules;
         for (unsigned j = 0; modules && j < modules->len; j++)
             g_hash_table_add(paths, (char *)g_array_index(modules, struct trace_module, j).path);
     }

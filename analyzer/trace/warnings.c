@@ -1,5 +1,4 @@
 /* Says what a trace lacks, and what to do about it. */
-#include "analyzer/base/units.h"
 #include "analyzer/trace/selection.h"
 #include "analyzer/trace/store.h"
 #include "common/files.h"
@@ -78,9 +77,9 @@ static void warn_gaps(struct trace_selection *selection, const struct path_filte
 {
     const struct trace_store *store = selection->trace->store;
     uint64_t unnoted = 0, lost = 0;
-    for (unsigned i = 0; i < store->images->len; i++) {
-        unnoted |= store_image(store, i)->header.gaps;
-        lost += store_image(store, i)->header.lost_events;
+    FOR_EACH(struct image, image, store->images) {
+        unnoted |= image->header.gaps;
+        lost += image->header.lost_events;
     }
     if (lost) {
         g_autofree char *detail = g_strdup_printf("%s of them", human_count(lost).text);
@@ -97,8 +96,8 @@ static void warn_gaps(struct trace_selection *selection, const struct path_filte
 static uint32_t count_recorders(const struct trace_store *store)
 {
     uint32_t count = 0;
-    for (unsigned i = 0; i < store->images->len; i++)
-        count += image_is_recorder(store_image(store, i));
+    FOR_EACH(struct image, image, store->images)
+        count += image_is_recorder(image);
     return count;
 }
 
@@ -120,8 +119,8 @@ static bool mixes_runs(const struct trace_store *store)
         return false;
     g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
     unsigned roots = 0;
-    for (unsigned i = 0; i < store->images->len; i++) {
-        const struct trace_file_header *header = &store_image(store, i)->header;
+    FOR_EACH(struct image, image, store->images) {
+        const struct trace_file_header *header = &image->header;
         roots += g_hash_table_add(pids, GUINT_TO_POINTER(header->pid)) && !header->stamp &&
                  !g_hash_table_contains(pids, GUINT_TO_POINTER(header->parent_pid));
     }
@@ -155,14 +154,12 @@ static void warn_damage(struct trace_selection *selection)
         if (++count <= MOST_ALIKE)
             trace_selection_warn(selection, true, "incomplete: in %s, %s; %s", trace->path,
                                  (const char *)store->faults->pdata[i], REMEDY);
-    for (unsigned i = 0; i < store->images->len; i++) {
-        const struct image *image = store_image(store, i);
+    FOR_EACH(const struct image, image, store->images)
         if ((image->is_cut || image->is_damaged) && ++count <= MOST_ALIKE)
             trace_selection_warn(
                 selection, true, "incomplete: in %s, %s is %s at byte %s; %s", trace->path,
                 image->name, image->is_cut ? "cut short" : "damaged",
                 human_count(image->is_cut ? image->size : image->damage_offset).text, REMEDY);
-    }
     warn_of_rest(selection, count);
 
     if (store->unknown_opening != TRACE_NONE || trace_find_phase(trace, UNKNOWN_NAME) != TRACE_NONE)
@@ -185,8 +182,7 @@ static void warn_damage(struct trace_selection *selection)
 static bool warn_unfinished(struct trace_selection *selection)
 {
     const struct trace_store *store = selection->trace->store;
-    for (unsigned i = 0; i < store->images->len; i++) {
-        const struct image *image = store_image(store, i);
+    FOR_EACH(const struct image, image, store->images) {
         if (image_is_recorder(image) && !image->exit.known && !image->is_cut) {
             trace_selection_warn(selection, true,
                                  "incomplete: 'readscope record' (pid %u) was killed or is still "
@@ -240,8 +236,7 @@ static void warn_unexplained(struct trace_selection *selection)
     const struct trace *trace = selection->trace;
     const struct image *worst = NULL;
     uint64_t bytes = 0;
-    for (unsigned i = 0; i < trace->store->images->len; i++) {
-        const struct image *image = store_image(trace->store, i);
+    FOR_EACH(const struct image, image, trace->store->images) {
         if (image->process == TRACE_NONE || !selection->processes[image->process])
             continue;
         bytes += image->unexplained_bytes;
@@ -253,14 +248,6 @@ static void warn_unexplained(struct trace_selection *selection)
                              "the kernel counted %s read that no traced call explains, most in %s; "
                              "if it makes its own system calls, " USE_PTRACE,
                              human_size(bytes).text, trace_process(trace, worst->process)->name);
-}
-
-void trace_warn(struct trace *trace, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(trace->store->cautions, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
 }
 
 void warnings_gather(struct trace_selection *selection, const struct path_filter *paths)
@@ -280,7 +267,5 @@ void warnings_gather(struct trace_selection *selection, const struct path_filter
         trace_selection_warn(
             selection, false,
             "the phase name 'total' is reserved, so that phase is shown as '" RENAMED_TOTAL "'");
-    const GPtrArray *cautions = selection->trace->store->cautions;
-    for (unsigned i = 0; i < cautions->len; i++)
-        trace_selection_warn(selection, false, "%s", (const char *)cautions->pdata[i]);
+    warnings_add_all(selection->warnings, selection->trace->cautions);
 }

@@ -4,10 +4,6 @@
 #include "common/settings.h"
 #include "common/text.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 /* From an exec to the shim's first file. Later, the pid may be another process's. */
 static const uint64_t LONGEST_START_NS = 60000000000;
 
@@ -77,8 +73,7 @@ static bool has_ended(const struct image *image)
 uint32_t writers_find_running(const struct trace_store *store)
 {
     uint32_t pid = 0;
-    for (unsigned i = 0; i < store->images->len; i++) {
-        const struct image *image = store_image(store, i);
+    FOR_EACH(const struct image, image, store->images) {
         bool is_past_end = has_ended(image) && image->running_pid == image->header.pid;
         if (image->running_pid && !image_is_recorder(image) && !(pid && is_past_end))
             pid = image->running_pid;
@@ -92,8 +87,7 @@ static uint32_t find_without_end(const struct trace_store *store, struct survivo
     const struct image *recorder = store_image(store, survivor.recorder);
     g_autoptr(GHashTable) open = g_hash_table_new(NULL, NULL);
     g_hash_table_add(open, GUINT_TO_POINTER(survivor.pid));
-    for (unsigned i = 0; i < store->images->len; i++) {
-        const struct image *image = store_image(store, i);
+    FOR_EACH(const struct image, image, store->images) {
         if (image->header.origin != recorder->header.origin)
             continue;
         if (has_ended(image))
@@ -139,7 +133,7 @@ static void add_writer(GArray *writers, int folder, const char *name, uint64_t o
 
 GArray *trace_find_writers(const char *path, uint64_t origin)
 {
-    GArray *writers = g_array_new(FALSE, FALSE, sizeof(struct trace_writer_state));
+    GArray *writers = array_of(struct trace_writer_state);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const char *prefix = origin ? g_get_host_name() : "";
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -2,10 +2,7 @@
 
 #include "arch/rescue.h"
 
-#include <errno.h>
-#include <string.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 #include <sys/user.h>
 
 _Static_assert(sizeof(struct stop_registers) == sizeof(struct user_regs_struct), "ptrace fills it");

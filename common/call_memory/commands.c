@@ -3,7 +3,6 @@
 #include "common/call_memory/shapes.h"
 #include "common/raw_memory.h"
 
-#include <fcntl.h>
 #include <linux/aio_abi.h>
 #include <linux/filter.h>
 #include <linux/futex.h>
@@ -11,9 +10,6 @@
 #include <linux/userfaultfd.h>
 #include <net/if.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <time.h>
 
 enum {
     BOTH = BUFFER_READ | BUFFER_WRITTEN,

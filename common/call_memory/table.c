@@ -4,7 +4,6 @@
 #include "common/call_memory/shapes.h"
 
 #include <sys/epoll.h>
-#include <sys/stat.h>
 
 enum {
     IN = BUFFER_READ,

@@ -2,11 +2,6 @@
 #include "common/call_memory/shapes.h"
 #include "common/raw_memory.h"
 
-#include <errno.h>
-#include <limits.h>
-#include <sys/socket.h>
-#include <sys/uio.h>
-
 enum {
     LONGEST_TRANSFER = 0x7ffff000,
     LONGEST_ARGUMENT = 32 * LARGEST_PAGE_SIZE,

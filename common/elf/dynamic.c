@@ -3,8 +3,6 @@
 #include "arch/binaries.h"
 #include "arch/page.h"
 
-#include <string.h>
-
 uintptr_t elf_dynamic_value(const struct elf_image *image, Elf64_Sxword tag)
 {
     const Elf64_Phdr *segment = elf_image_segment(image, PT_DYNAMIC);

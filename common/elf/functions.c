@@ -1,7 +1,5 @@
 #include "common/elf/functions.h"
 
-#include <string.h>
-
 const struct frame_index *elf_frame_index(const struct elf_image *image)
 {
     const Elf64_Phdr *segment = elf_image_segment(image, PT_GNU_EH_FRAME);

@@ -2,8 +2,6 @@
 
 #include "common/raw_memory.h"
 
-#include <string.h>
-
 bool elf_image_at(const void *header, struct elf_image *image)
 {
     const Elf64_Ehdr *elf = header;

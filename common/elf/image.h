@@ -1,10 +1,8 @@
 /* An ELF program or library as the loader mapped it into this process. */
 #pragma once
 
+#include "arch/libc.h"
 #include <elf.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 struct elf_image {
     uintptr_t bias;

@@ -1,7 +1,5 @@
 #include "common/queues/parts.h"
 
-#include <sys/uio.h>
-
 uint64_t queue_vector_size(const struct queue_host *host, uintptr_t vectors, uint64_t count)
 {
     uint64_t size = 0;

@@ -1,8 +1,6 @@
 #include "common/queues/parts.h"
 #include "common/raw_memory.h"
 
-#include <string.h>
-
 enum {
     REGISTER_FILES2 = 13,
     REGISTER_FILES_UPDATE2 = 14,

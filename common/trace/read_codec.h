@@ -10,10 +10,8 @@
  */
 #pragma once
 
+#include "arch/libc.h"
 #include "common/trace/format.h"
-
-#include <stdbool.h>
-#include <stddef.h>
 
 struct trace_read {
     uint64_t time_ns;

@@ -1,8 +1,6 @@
 /* What both engines note about a file. */
 #include "common/writer/writer.h"
 
-#include <string.h>
-
 enum {
     RECENT_NOTES = 31
 };

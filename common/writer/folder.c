@@ -4,9 +4,6 @@
 #include "common/writer/writer.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
 
 #define DRAFT_PREFIX "." TRACE_MANIFEST_NAME "."
 

@@ -2,8 +2,6 @@
 #include "common/raw_memory.h"
 #include "common/writer/writer.h"
 
-#include <string.h>
-
 enum {
     CONTEXT_SIZE = TRACE_SIZED_PREFIX + sizeof(struct trace_context),
     LARGEST_SEGMENT = 256 << 10,

@@ -3,12 +3,7 @@
 #include "common/clock.h"
 #include "common/raw_memory.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/resource.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 enum {
     FIRST_SEGMENT_SIZE = SMALLEST_PAGE_SIZE - sizeof(struct trace_file_header)

@@ -7,8 +7,6 @@
 #include "tracer/loads/guards/guards.h"
 #include "tracer/loads/guards/probe.h"
 
-#include <string.h>
-
 /* In a library past these, a freed buffer is watched until its bytes are overwritten. */
 enum {
     MOST_MODULES = 2048

@@ -9,10 +9,6 @@
 #include "preload/supervisor.h"
 #include "tracer/loads/guards/guards.h"
 
-#include <fcntl.h>
-#include <string.h>
-#include <sys/uio.h>
-
 static __thread struct guard first_fill, last_fill;
 
 static void watch_filled(struct thread *thread, int fd, struct guard buffer)

@@ -5,7 +5,6 @@
 #include "preload/entry/entry.h"
 
 #include <link.h>
-#include <string.h>
 
 #define ASAN_OPTIONS_FUNCTION "__asan_default_options"
 #define ASAN_MAY_COME_LATER "verify_asan_link_order=0"

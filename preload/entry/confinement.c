@@ -5,10 +5,8 @@
 #include "preload/signals/signals.h"
 #include "tracer/loads/loads.h"
 
-#include <fcntl.h>
 #include <linux/audit.h>
 #include <linux/prctl.h>
-#include <time.h>
 
 enum {
     SET_MEMORY_DENY_WRITE_EXECUTE = 65, /* PR_SET_MDWE, since Linux 6.3 */

@@ -9,8 +9,6 @@
 #include "preload/supervisor.h"
 #include "tracer/loads/loads.h"
 
-#include <errno.h>
-
 static bool maps_a_file(const struct call *call)
 {
     return call->program.number == SYS_mmap && !(call->program.arguments[3] & MAP_ANONYMOUS);

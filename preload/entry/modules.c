@@ -10,9 +10,7 @@
 #include "preload/supervisor.h"
 #include "tracer/loads/loads.h"
 
-#include <fcntl.h>
 #include <link.h>
-#include <string.h>
 #include <sys/auxv.h>
 
 enum {

@@ -4,9 +4,6 @@
 #include "preload/session.h"
 #include "tracer/loads/loads.h"
 
-#include <errno.h>
-#include <string.h>
-
 void phases_start(struct thread *thread, const char *name, bool is_marker)
 {
     struct process_view *process = thread->process;

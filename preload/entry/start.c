@@ -16,7 +16,6 @@
 #include "tracer/loads/loads.h"
 
 #include <link.h>
-#include <string.h>
 
 static bool find_own_path(void)
 {

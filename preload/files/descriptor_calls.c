@@ -1,10 +1,8 @@
 #include "preload/files/descriptors.h"
 #include "preload/files/file_calls.h"
 
-#include <fcntl.h>
 #include <linux/close_range.h>
 #include <sched.h>
-#include <sys/socket.h>
 
 /* Whatever gives a descriptor also clears its slot: the last one may have been closed unseen. */
 long descriptor_open(struct call *call)

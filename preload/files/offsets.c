@@ -2,8 +2,6 @@
 #include "preload/files/file_calls.h"
 #include "preload/session.h"
 
-#include <unistd.h>
-
 enum {
     UNKNOWN = -1,
     LAST_USED_COUNT = 251,

@@ -1,8 +1,6 @@
 #include "preload/files/file_calls.h"
 #include "preload/session.h"
 
-#include <unistd.h>
-
 struct queues own_queues;
 
 static bool copy_in(void *context, void *to, uintptr_t from, size_t size)

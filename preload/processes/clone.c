@@ -10,7 +10,6 @@
 #include "tracer/loads/loads.h"
 
 #include <linux/sched.h>
-#include <string.h>
 
 /* Set while that thread holds every lock for a fork. */
 static struct thread *forking_thread;

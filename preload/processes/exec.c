@@ -11,10 +11,6 @@
 #include "preload/session.h"
 #include "preload/signals/signals.h"
 
-#include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
-
 /* Nothing can be written after an exec that works, so it is written before, and taken back. */
 struct provisional_note {
     uint8_t *tag;

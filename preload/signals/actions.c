@@ -1,8 +1,6 @@
 #include "arch/machine.h"
 #include "preload/signals/signals.h"
 
-#include <errno.h>
-
 enum {
     HAS_RESTORER = 0x04000000
 };

@@ -1,6 +1,5 @@
 #include "preload/signals/signals.h"
 
-#include <errno.h>
 #include <sys/auxv.h>
 
 enum {

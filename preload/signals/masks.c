@@ -1,8 +1,6 @@
 #include "preload/signal_hold.h"
 #include "preload/signals/signals.h"
 
-#include <errno.h>
-
 void masks_start(struct thread *thread)
 {
     signal_mask mask = signals_set_kernel_mask(ALL_SIGNALS);

@@ -4,8 +4,6 @@
 #include "common/elf/image.h"
 #include "tracer/loads/host.h"
 
-#include <signal.h>
-
 /* What the load tracer keeps for a thread. The shim holds the pointer, which starts as NULL. */
 struct load_thread;
 

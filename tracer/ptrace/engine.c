@@ -3,12 +3,6 @@
 
 #include "tracer/ptrace/tracer.h"
 
-#include <errno.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 /* The tracer is the command's sibling, so Yama must be told to let it in. */
 void ptrace_engine_invite(void)
 {

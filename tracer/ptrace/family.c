@@ -3,9 +3,7 @@
 #include "common/executable.h"
 #include "common/files.h"
 
-#include <fcntl.h>
 #include <linux/sched.h>
-#include <unistd.h>
 
 struct task *family_found(const struct engine_settings *settings, pid_t pid)
 {

@@ -2,9 +2,6 @@
 
 #include "tracer/ptrace/process/proc.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 enum yama_scope {
     YAMA_OFF,
     YAMA_DESCENDANTS,

@@ -1,6 +1,5 @@
 #include "tracer/ptrace/stops.h"
 
-#include <errno.h>
 #include <linux/futex.h>
 
 static const uint64_t FOR_EVER = UINT64_MAX;

@@ -3,8 +3,6 @@
 #include "common/seccomp.h"
 #include "tracer/ptrace/tracer.h"
 
-#include <errno.h>
-
 /* The wait status of each new task that stopped before its parent's event, by its id. */
 static GHashTable *early;
 

@@ -3,12 +3,7 @@
 #include "common/files.h"
 #include "tracer/ptrace/stops.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/time.h>
-#include <unistd.h>
 
 enum {
     WAKE_AGAIN_MICROSECONDS = 10000

@@ -3,8 +3,6 @@
 
 #include "tracer/ptrace/engine.h"
 
-#include <signal.h>
-
 /* Sent by `record`, and by the kernel when `record` dies. */
 #define TRACER_SIGNAL_DETACH SIGUSR1
 #define TRACER_SIGNAL_ORPHANED SIGUSR2

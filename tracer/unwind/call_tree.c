@@ -4,8 +4,6 @@
 #include "common/clock.h"
 #include "common/raw_memory.h"
 
-#include <string.h>
-
 enum {
     SLAB_SIZE = 64 << 10,
     MOST_NODES = 1 << 20,

@@ -6,9 +6,6 @@
 #include "common/raw_memory.h"
 #include "common/seccomp.h"
 
-#include <fcntl.h>
-#include <string.h>
-
 enum {
     SMALLEST_IO_LIBRARY =
         512 << 10 /* no build is near this small, so most modules need no search */

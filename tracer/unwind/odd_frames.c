@@ -10,8 +10,6 @@
 
 #include <dlfcn.h>
 #include <libunwind.h>
-#include <string.h>
-#include <sys/resource.h>
 
 #define LIBUNWIND_FILE "libunwind-" LIBUNWIND_TARGET ".so.8"
 #define LOOK_UP(library, name) (unwind.name = dlsym(library, "_U" LIBUNWIND_TARGET "_" #name))

@@ -1,12 +1,6 @@
 #include "analyzer/formats/hdf5/describe.h"
 
-#include "analyzer/base/compare.h"
-#include "analyzer/base/escape.h"
-#include "analyzer/base/units.h"
 #include "analyzer/output/digits.h"
-#include "analyzer/output/json_writer.h"
-
-#include <stdlib.h>
 
 struct usage {
     uint32_t name;
@@ -57,13 +51,10 @@ static void add_blocks(struct document *document, struct block_rows *rows, bool 
 {
     struct table *table = document_add_table(document, "rows", "Blocks");
     table->data_only = !for_people;
-    table_add_column(table, "offset", "offset", 0);
-    table_add_column(table, "length", "length", 0);
-    table_add_column(table, "structure", "structure", 0);
-    table_add_column(table, "object", "object", 0);
-    table_add_column(table, "raw", NULL, 0);
-    table_add_column(table, "coordinates", "coordinates", COLUMN_HIDE_IF_EMPTY);
-    table_add_column(table, "referrers", "referrers", COLUMN_HIDE_IF_EMPTY);
+    table_add_columns(table, {"offset", "offset", 0}, {"length", "length", 0},
+                      {"structure", "structure", 0}, {"object", "object", 0}, {"raw", NULL, 0},
+                      {"coordinates", "coordinates", COLUMN_HIDE_IF_EMPTY},
+                      {"referrers", "referrers", COLUMN_HIDE_IF_EMPTY});
     table_set_source(table, rows->pieces ? rows->pieces->len : layout_block_count(rows->layout),
                      fill_block_row, rows);
 }
@@ -71,9 +62,7 @@ static void add_blocks(struct document *document, struct block_rows *rows, bool 
 static int compare_usage(const void *left, const void *right)
 {
     const struct usage *a = left, *b = right;
-    if (a->bytes != b->bytes)
-        return a->bytes > b->bytes ? -1 : 1;
-    return COMPARE(a->name, b->name);
+    return COMPARE(b->bytes, a->bytes) ?: COMPARE(a->name, b->name);
 }
 
 /* One for each name, largest first. Those that no block has come last, with no bytes. */
@@ -101,10 +90,8 @@ static void add_structures(struct document *document, const struct hdf5_map *map
                            const struct usage *usage)
 {
     struct table *table = document_add_table(document, "structures", "By structure");
-    table_add_column(table, "name", "structure", 0);
-    table_add_column(table, "blocks", "blocks", 0);
-    table_add_column(table, "bytes", "bytes", 0);
-    table_add_column(table, NULL, "share", COLUMN_OPTIONAL);
+    table_add_columns(table, {"name", "structure", 0}, {"blocks", "blocks", 0},
+                      {"bytes", "bytes", 0}, {NULL, "share", COLUMN_OPTIONAL});
     for (uint32_t i = 0; i < layout_name_count(map->layout) && usage[i].bytes > 0; i++)
         table_add_row(table, cell_text(layout_name(map->layout, usage[i].name)),
                       cell_count(usage[i].blocks), cell_bytes(usage[i].bytes),
@@ -116,12 +103,9 @@ static void add_objects(struct document *document, const struct hdf5_map *map, s
     g_autofree struct usage *usage = tally(map, true);
     struct table *table = document_add_table(document, "objects", "By object");
     table->human_limit = top;
-    table_add_column(table, "name", NULL, 0);
-    table_add_column(table, NULL, "object", 0);
-    table_add_column(table, "metadata_bytes", "metadata", 0);
-    table_add_column(table, "raw_bytes", "raw", COLUMN_HIDE_IF_EMPTY);
-    table_add_column(table, "chunks", "chunks", COLUMN_HIDE_IF_EMPTY);
-    table_add_column(table, NULL, "share", COLUMN_OPTIONAL);
+    table_add_columns(table, {"name", NULL, 0}, {NULL, "object", 0},
+                      {"metadata_bytes", "metadata", 0}, {"raw_bytes", "raw", COLUMN_HIDE_IF_EMPTY},
+                      {"chunks", "chunks", COLUMN_HIDE_IF_EMPTY}, {NULL, "share", COLUMN_OPTIONAL});
     for (uint32_t i = 0; i < layout_name_count(map->layout) && usage[i].bytes > 0; i++) {
         const char *name = layout_name(map->layout, usage[i].name);
         if (usage[i].name != LAYOUT_NAME_UNATTRIBUTED)
@@ -153,12 +137,9 @@ static void add_summary(struct document *document, const struct hdf5_map *map, c
         document_add_note(document, STYLE_BAD,
                           "The file is damaged; this is what could be mapped.");
 
-    struct json_writer writer = json_writer_new(NULL, 0);
-    json_put_texts(&writer, NULL, map->warnings);
-    g_autofree char *warnings = json_writer_finish(&writer);
     document_add_member(document, "path", cell_text(path));
     document_add_member(document, "complete", cell_bool(!map->is_damaged));
-    document_add_member(document, "warnings", cell_json(warnings));
+    document_add_texts(document, "warnings", map->warnings);
     document_add_member(document, "size", cell_bytes(map->file_size));
     document_add_member(document, "superblock_version", cell_count(map->superblock_version));
     document_add_member(document, "user_block_bytes", cell_bytes(map->user_block_size));
@@ -171,13 +152,12 @@ static void add_summary(struct document *document, const struct hdf5_map *map, c
 void hdf5_write_map(const struct hdf5_map *map, struct map_view view, enum output_format format,
                     FILE *out)
 {
-    g_autoptr(GArray) pieces =
-        view.list_gaps ? g_array_new(FALSE, FALSE, sizeof(struct layout_piece)) : NULL;
+    g_autoptr(GArray) pieces = view.list_gaps ? array_of(struct layout_piece) : NULL;
     struct layout_piece piece;
     for (struct layout_cursor at = layout_split(map->layout, 0, map->file_size);
          pieces && layout_next(&at, &piece);)
         g_array_append_val(pieces, piece);
-    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) numbers = array_of(uint64_t);
     g_autoptr(GString) json = g_string_new("");
     struct block_rows rows = {map->layout, pieces, numbers, json};
 
@@ -206,8 +186,7 @@ void hdf5_write_extents(const struct hdf5_map *map, const struct hdf5_dataset *d
             g_ptr_array_add(blocks, (gpointer)block);
     }
     g_ptr_array_sort(blocks, compare_discovery);
-    for (guint i = 0; i < blocks->len; i++) {
-        const struct layout_block *block = g_ptr_array_index(blocks, i);
+    FOR_EACH_POINTER(const struct layout_block, block, blocks) {
         char line[2 * DIGITS_MAX + 2];
         char *end = digits_put(line, block->offset);
         *end++ = ' ';

@@ -5,8 +5,6 @@
 #include "analyzer/formats/hdf5/walk/structures.h"
 #include "analyzer/symbols/symbol_table.h"
 
-#include <string.h>
-
 static struct layout *map(const struct regular_file *file, char **warning)
 {
     g_autoptr(Hdf5Map) map = hdf5_map_open_file(file, HDF5_DEFAULT_OPTIONS);

@@ -200,8 +200,8 @@ struct spyre_snapshot *spyre_decode(const uint8_t *bytes, size_t size,
         .big_endian = image.big_endian,
         .size = image.size,
         .updated_ms = u64_at(&image, AT_UPDATED),
-        .sections = g_array_new(false, false, sizeof(struct spyre_section)),
-        .entries = g_array_new(false, false, sizeof(struct spyre_entry)),
+        .sections = array_of(struct spyre_section),
+        .entries = array_of(struct spyre_entry),
         .values = g_new0(struct spyre_value, types->metrics->len + 1),
     };
     memcpy(snapshot->version, bytes + AT_VERSION, sizeof snapshot->version);

@@ -1,7 +1,6 @@
 /* Turns paths, which may hold %BUSID, into the metric files of devices. */
 #include "analyzer/formats/spyre/readings.h"
 
-#include "analyzer/base/error.h"
 #include "analyzer/base/globs.h"
 
 #include <glob.h>
@@ -24,8 +23,7 @@ static void free_device(void *pointer)
 
 static void add_device(GPtrArray *devices, const char *path, const char *name)
 {
-    for (size_t i = 0; i < devices->len; i++) {
-        const struct spyre_device *other = devices->pdata[i];
+    FOR_EACH_POINTER(const struct spyre_device, other, devices) {
         if (strcmp(other->path, path) == 0)
             return;
         if (strcmp(other->name, name) == 0)
@@ -46,7 +44,7 @@ static void add_plain_path(GPtrArray *devices, const char *path)
 
 static GPtrArray *bus_ids_from_environment(void)
 {
-    GPtrArray *ids = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *ids = pointers_freed_by(g_free);
     const char *list = g_getenv("PCIDEVICE_IBM_COM_AIU_PF");
     g_auto(GStrv) entries = g_strsplit(list ? list : "", ",", -1);
     for (char **entry = entries; *entry; entry++)
@@ -110,7 +108,7 @@ static void add_template(GPtrArray *devices, const char *template)
 
 GPtrArray *spyre_find_devices(const char *const *paths, GPtrArray *known)
 {
-    GPtrArray *devices = known ? known : g_ptr_array_new_with_free_func(free_device);
+    GPtrArray *devices = known ? known : pointers_freed_by(free_device);
     for (; *paths; paths++)
         (strstr(*paths, SPYRE_BUS_ID) ? add_template : add_plain_path)(devices, *paths);
     return devices;

@@ -1,8 +1,5 @@
 #include "analyzer/formats/spyre/readings.h"
 
-#include <math.h>
-#include <unistd.h>
-
 enum {
     FIRST_WINDOW_US = 100000,
     /* Columns of the "cpu" line in /proc/stat. Later ones repeat time that is in these. */
@@ -58,12 +55,10 @@ static void update(struct host_meter *meter)
 
 static bool has_host_section(const struct spyre_snapshot *snapshot)
 {
-    for (size_t i = 0; i < snapshot->sections->len; i++) {
-        const struct spyre_section *section = spyre_section(snapshot, i);
+    FOR_EACH(const struct spyre_section, section, snapshot->sections)
         if (section->state == SPYRE_SECTION_READ &&
             strcmp(section->type->name, SPYRE_HOST_SECTION) == 0)
             return true;
-    }
     return false;
 }
 
@@ -72,8 +67,8 @@ void host_meter_fill(struct host_meter *meter, const struct spyre_readings *read
     update(meter);
     const struct spyre_metric_type *cpu = spyre_find(readings->types->metrics, 0, "hostcpu");
     const struct spyre_metric_type *memory = spyre_find(readings->types->metrics, 0, "hostmem");
-    for (size_t i = 0; i < readings->devices->len; i++) {
-        struct spyre_snapshot *snapshot = spyre_device(readings, i)->snapshot;
+    FOR_EACH_POINTER(struct spyre_device, device, readings->devices) {
+        struct spyre_snapshot *snapshot = device->snapshot;
         if (cpu && !has_host_section(snapshot))
             *spyre_value_of(snapshot, cpu) = meter->cpu;
         if (memory && !has_host_section(snapshot))

@@ -4,8 +4,6 @@
  */
 #include "analyzer/formats/spyre/snapshot.h"
 
-#include <errno.h>
-
 /* A fault that has not changed for this long is not a write in progress. */
 #define SETTLED_US 300000
 

@@ -4,7 +4,7 @@ struct spyre_readings spyre_readings_take(const char *const *paths, const struct
                                           double patience_seconds)
 {
     GPtrArray *devices = spyre_find_devices(paths, NULL);
-    GPtrArray *errors = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
+    GPtrArray *errors = pointers_freed_by(g_error_free);
     for (; *paths; paths++) {
         g_autoptr(GPtrArray) found = spyre_find_devices((const char *const[]){*paths, NULL}, NULL);
         if (found->len == 0)
@@ -30,8 +30,8 @@ void spyre_readings_clear(struct spyre_readings *readings)
 
 bool spyre_readings_have(const struct spyre_readings *readings, size_t metric)
 {
-    for (size_t i = 0; i < readings->devices->len; i++)
-        if (spyre_device(readings, i)->snapshot->values[metric].present)
+    FOR_EACH_POINTER(struct spyre_device, device, readings->devices)
+        if (device->snapshot->values[metric].present)
             return true;
     return false;
 }

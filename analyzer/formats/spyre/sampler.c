@@ -2,11 +2,8 @@
  * Samples metric files into a trace while `record` runs. Each reading stores the power, or the
  * first metric if there is none, and whichever others changed.
  */
-#include "analyzer/base/error.h"
 #include "analyzer/formats/spyre/readings.h"
 #include "common/clock.h"
-
-#include <math.h>
 
 /* The recorder also relays signals, so it cannot wait long for a writer. */
 #define PATIENCE_SECONDS 0.001
@@ -23,9 +20,8 @@ struct spyre_sampler {
 
 static void *start(const char *const *paths)
 {
-    struct spyre_sampler sampler = {paths, spyre_types_builtin(), spyre_find_devices(paths, NULL),
-                                    0};
-    return g_memdup2(&sampler, sizeof sampler);
+    return on_heap(
+        (struct spyre_sampler){paths, spyre_types_builtin(), spyre_find_devices(paths, NULL), 0});
 }
 
 static void free_sampler(void *context)
@@ -112,12 +108,10 @@ static void finish(void *context, struct trace_stream *stream)
     const struct spyre_sampler *sampler = context;
     for (const char *const *path = sampler->paths; sampler->devices->len == 0 && *path; path++)
         note_gap(stream, *path, ": no file matches");
-    for (size_t i = 0; i < sampler->devices->len; i++) {
-        const struct spyre_device *device = spyre_device(sampler, i);
+    FOR_EACH_POINTER(const struct spyre_device, device, sampler->devices)
         if (!device->sampled_ns)
             note_gap(stream, device->fault ? device->fault->message : device->path,
                      device->fault ? "" : ": it holds no known metric");
-    }
 }
 
 static const char *unit_of(const char *metric)

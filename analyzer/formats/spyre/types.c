@@ -1,6 +1,5 @@
 #include "analyzer/formats/spyre/types.h"
 
-#include "analyzer/base/error.h"
 #include "analyzer/base/suggest.h"
 
 #define DEVICE "perf_counter"
@@ -52,8 +51,8 @@ static const struct spyre_metric_type builtin_metrics[] = {
 struct spyre_types *spyre_types_builtin(void)
 {
     struct spyre_types *types = g_new(struct spyre_types, 1);
-    types->sections = g_array_new(false, false, sizeof(struct spyre_section_type));
-    types->metrics = g_array_new(false, false, sizeof(struct spyre_metric_type));
+    types->sections = array_of(struct spyre_section_type);
+    types->metrics = array_of(struct spyre_metric_type);
     g_array_append_vals(types->sections, builtin_sections, G_N_ELEMENTS(builtin_sections));
     g_array_append_vals(types->metrics, builtin_metrics, G_N_ELEMENTS(builtin_metrics));
     return types;

@@ -1,6 +1,5 @@
 #include "analyzer/formats/spyre/types.h"
 
-#include "analyzer/base/error.h"
 #include "analyzer/input/json.h"
 #include "analyzer/symbols/symbol_table.h"
 
@@ -37,8 +36,7 @@ static bool load_section(struct loader *loader, G_GNUC_UNUSED json_t *entry, uin
 {
     if (spyre_find(loader->types->sections, id, NULL))
         return fail(error, "%s: an earlier section has its id", name);
-    g_array_append_vals(loader->types->sections,
-                        &(struct spyre_section_type){id, intern_name(name)}, 1);
+    array_add(loader->types->sections, (struct spyre_section_type){id, intern_name(name)});
     return true;
 }
 
@@ -91,17 +89,14 @@ static bool load_metric(struct loader *loader, json_t *entry, uint32_t id, const
     bool is_size = scale >= SPYRE_KIB && scale <= SPYRE_GIB;
     g_autofree char *gauge = g_strconcat("spyre_", name, is_size ? "_bytes" : "", NULL);
     g_strcanon(gauge, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
-    struct spyre_metric_type metric = {id,
-                                       intern_name(name),
-                                       intern_name(section),
-                                       scale,
-                                       summary,
-                                       builtin   ? builtin->unit
-                                       : is_size ? "bytes"
-                                                 : "",
-                                       builtin ? builtin->gauge : intern_name(gauge),
-                                       intern_name(meaning ? meaning : name)};
-    g_array_append_val(loader->types->metrics, metric);
+    array_add(loader->types->metrics,
+              (struct spyre_metric_type){id, intern_name(name), intern_name(section), scale,
+                                         summary,
+                                         builtin   ? builtin->unit
+                                         : is_size ? "bytes"
+                                                   : "",
+                                         builtin ? builtin->gauge : intern_name(gauge),
+                                         intern_name(meaning ? meaning : name)});
     return true;
 }
 

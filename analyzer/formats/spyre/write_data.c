@@ -1,7 +1,6 @@
 /* JSON and Prometheus. */
 #include "analyzer/formats/spyre/readings.h"
 
-#include "analyzer/base/escape.h"
 #include "analyzer/output/json_writer.h"
 
 enum {
@@ -11,11 +10,10 @@ enum {
 static void put_section(struct json_writer *json, const struct spyre_section *section)
 {
     json_begin_object(json, NULL);
-    json_put_text(json, "name", section->type ? section->type->name : NULL);
-    json_put_count(json, "id", section->id);
-    json_put_text(json, "state", spyre_section_states[section->state]);
-    json_put_count(json, "offset", section->offset);
-    json_put_count(json, "size", section->size);
+    json_put_members(json, {"name", cell_text(section->type ? section->type->name : NULL)},
+                     {"id", cell_count(section->id)},
+                     {"state", cell_text(spyre_section_states[section->state])},
+                     {"offset", cell_count(section->offset)}, {"size", cell_count(section->size)});
     if (section->state == SPYRE_SECTION_READ) {
         json_put_count(json, "metrics", section->entry_count);
         json_put_count(json, "sequence", section->sequence);
@@ -33,11 +31,10 @@ static void put_file(struct json_writer *json, const struct spyre_device *device
     g_autofree char *version =
         g_strdup_printf("%u.%u.%u.%u", parts[0], parts[1], parts[2], parts[3]);
     json_begin_object(json, NULL);
-    json_put_text(json, "path", device->path);
-    json_put_text(json, "device", device->name);
-    json_put_text(json, "version", version);
-    json_put_text(json, "byte_order", snapshot->big_endian ? "big" : "little");
-    json_put_count(json, "updated_ms", snapshot->updated_ms);
+    json_put_members(json, {"path", cell_text(device->path)}, {"device", cell_text(device->name)},
+                     {"version", cell_text(version)},
+                     {"byte_order", cell_text(snapshot->big_endian ? "big" : "little")},
+                     {"updated_ms", cell_count(snapshot->updated_ms)});
     json_begin_object(json, "metrics");
     for (size_t i = 0; i < snapshot->types->metrics->len; i++)
         if (snapshot->values[i].present)
@@ -46,8 +43,8 @@ static void put_file(struct json_writer *json, const struct spyre_device *device
     json_end_object(json);
     if (with_sections) {
         json_begin_array(json, "sections");
-        for (size_t i = 0; i < snapshot->sections->len; i++)
-            put_section(json, spyre_section(snapshot, i));
+        FOR_EACH(struct spyre_section, section, snapshot->sections)
+            put_section(json, section);
         json_end_array(json);
     }
     json_end_object(json);
@@ -58,12 +55,11 @@ void spyre_write_json(const struct spyre_readings *readings, bool with_sections,
 {
     struct json_writer json = json_writer_new(out, one_line ? 0 : DEPTH_OF_METRICS);
     json_begin_object(&json, NULL);
-    json_put_count(&json, "schema", 1);
-    json_put_text(&json, "command", "spyre");
-    json_put_integer(&json, "time_ms", readings->unix_ms);
+    json_put_members(&json, {"schema", cell_count(1)}, {"command", cell_text("spyre")},
+                     {"time_ms", cell_integer(readings->unix_ms)});
     json_begin_array(&json, "files");
-    for (size_t i = 0; i < readings->devices->len; i++)
-        put_file(&json, spyre_device(readings, i), with_sections);
+    FOR_EACH_POINTER(struct spyre_device, device, readings->devices)
+        put_file(&json, device, with_sections);
     json_end_array(&json);
     json_begin_object(&json, "units");
     for (size_t i = 0; i < readings->types->metrics->len; i++)
@@ -96,8 +92,7 @@ void spyre_write_prometheus(const struct spyre_readings *readings, FILE *out)
         const struct spyre_metric_type *type = spyre_metric_type(readings->types, metric);
         g_autofree char *help = prometheus_text(type->meaning, false);
         fprintf(out, "# HELP %s %s\n# TYPE %s gauge\n", type->gauge, help, type->gauge);
-        for (size_t i = 0; i < readings->devices->len; i++) {
-            const struct spyre_device *device = spyre_device(readings, i);
+        FOR_EACH_POINTER(const struct spyre_device, device, readings->devices) {
             struct spyre_value value = device->snapshot->values[metric];
             g_autofree char *label = prometheus_text(device->name, true);
             if (value.present)

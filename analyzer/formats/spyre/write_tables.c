@@ -1,7 +1,5 @@
 #include "analyzer/formats/spyre/readings.h"
 
-#include "analyzer/base/units.h"
-
 static char *shown_value(struct spyre_value value, const struct spyre_metric_type *type)
 {
     if (!value.present)
@@ -16,8 +14,8 @@ static void add_metric_rows(struct document *document, const struct spyre_readin
 {
     struct table *table = document_add_table(document, NULL, NULL);
     table_add_column(table, NULL, "Metric", 0);
-    for (size_t i = 0; i < all->devices->len; i++)
-        table_add_column(table, NULL, spyre_device(all, i)->name, 0);
+    FOR_EACH_POINTER(struct spyre_device, device, all->devices)
+        table_add_column(table, NULL, device->name, 0);
     unsigned meaning = table_add_column(table, NULL, "Meaning", COLUMN_OPTIONAL);
     for (size_t metric = 0; metric < all->types->metrics->len; metric++) {
         if (!spyre_readings_have(all, metric))
@@ -41,9 +39,8 @@ static void add_device_rows(struct document *document, const struct spyre_readin
     table_add_column(table, "time_ms", NULL, 0);
     table_add_column(table, "path", NULL, 0);
     unsigned first = table_add_column(table, "device", NULL, 0) + 1;
-    for (size_t metric = 0; metric < all->types->metrics->len; metric++) {
-        g_autofree char *key =
-            g_strconcat("metrics.", spyre_metric_type(all->types, metric)->name, NULL);
+    FOR_EACH(struct spyre_metric_type, type, all->types->metrics) {
+        g_autofree char *key = g_strconcat("metrics.", type->name, NULL);
         table_add_column(table, key, NULL, 0);
     }
     for (size_t row = 0; row < all->devices->len; row++) {
@@ -59,25 +56,13 @@ static void add_device_rows(struct document *document, const struct spyre_readin
 
 static void add_section_rows(struct document *document, const struct spyre_readings *all)
 {
-    static const struct column columns[] = {
-        {"device", "Device", 0},
-        {"name", "Section", 0},
-        {"id", "Id", 0},
-        {"state", "State", 0},
-        {"offset", "Offset", 0},
-        {"size", "Size", 0},
-        {"metrics", "Metrics", 0},
-        {"sequence", "Sequence", 0},
-        {"interval", "Interval", 0},
-        {"updated_ms", "Updated, Unix ms", 0},
-    };
     struct table *table = document_add_table(document, "sections", "Sections");
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        table_add_column(table, columns[i].key, columns[i].title, 0);
-    for (size_t i = 0; i < all->devices->len; i++) {
-        const struct spyre_device *device = spyre_device(all, i);
-        for (size_t j = 0; j < device->snapshot->sections->len; j++) {
-            const struct spyre_section *section = spyre_section(device->snapshot, j);
+    table_add_columns(table, {"device", "Device", 0}, {"name", "Section", 0}, {"id", "Id", 0},
+                      {"state", "State", 0}, {"offset", "Offset", 0}, {"size", "Size", 0},
+                      {"metrics", "Metrics", 0}, {"sequence", "Sequence", 0},
+                      {"interval", "Interval", 0}, {"updated_ms", "Updated, Unix ms", 0});
+    FOR_EACH_POINTER(const struct spyre_device, device, all->devices) {
+        FOR_EACH(const struct spyre_section, section, device->snapshot->sections) {
             bool was_read = section->state == SPYRE_SECTION_READ;
             g_autofree char *id = g_strdup_printf("0x%02x", section->id);
             table_add_row(table, cell_text(device->name),

@@ -51,8 +51,7 @@ static void write_observations(const struct ib_log *log, FILE *out)
     fprintf(out, "%-*s %9s %9s %9s %9s\n" THIN_RULE, KEY_WIDTH, "Observation", "recv_p50",
             "recv_p95", "age_p50", "age_p95");
     g_autoptr(GPtrArray) sorted = ib_observations_by_key(log);
-    for (size_t i = 0; i < sorted->len; i++) {
-        const struct ib_observation *observation = sorted->pdata[i];
+    FOR_EACH_POINTER(const struct ib_observation, observation, sorted) {
         write_padded(observation->key, KEY_WIDTH, out);
         for (enum ib_delay delay = 0; delay < IB_DELAY_COUNT; delay++) {
             struct ib_distribution times = ib_distribution_of(observation->samples[delay]);

@@ -1,7 +1,5 @@
 #include "analyzer/streams/ib_trace/collector.h"
 
-#include <math.h>
-
 #define QUARTER_HOUR_NS (15 * 60 * 1e9)
 
 /* What age_ms holds when there is no sample to have an age. */
@@ -55,7 +53,7 @@ static void collect_observation(struct ib_log *log, const struct ib_request *req
         find_or_add(log, &log->observation_index, log->observations, sizeof *observation,
                     event->fields[IB_FIELD_KEY]);
     for (enum ib_delay delay = 0; delay < IB_DELAY_COUNT && !observation->samples[delay]; delay++)
-        observation->samples[delay] = g_array_new(false, false, sizeof(struct ib_sample));
+        observation->samples[delay] = array_of(struct ib_sample);
     struct ib_sample sample = {
         .written_ns = event->written_ns, .request = request, .structured = event->structured};
     if (slice_is(event->name, "obs_receive")) {

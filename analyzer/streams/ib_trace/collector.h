@@ -3,8 +3,6 @@
 
 #include "analyzer/streams/ib_trace/log.h"
 
-#include <inttypes.h>
-
 void ib_collect_message(struct ib_log *log, struct slice message, struct ib_stamp written,
                         bool trusts_ts_ns);
 

@@ -1,17 +1,7 @@
 /* libbabeltrace2 aborts or spins on some damaged traces, so it runs in a child, behind a pipe. */
 #include "analyzer/streams/ib_trace/collector.h"
 
-#include "analyzer/base/error.h"
-#include "analyzer/base/progress.h"
 #include "analyzer/streams/ib_trace/ctf_decoder.h"
-
-#include <fcntl.h>
-#include <signal.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 G_NORETURN static void be_decoder(const GPtrArray *traces, FILE *out, struct ctf_outcome *outcome)
 {

@@ -5,7 +5,6 @@
 
 #include <babeltrace2/babeltrace.h>
 #include <sys/time.h>
-#include <unistd.h>
 
 #define NO_MEMBER UINT64_MAX
 

@@ -1,9 +1,7 @@
 /* Finds CTF traces, and decodes them with libbabeltrace2 into a stream of plain records. */
 #pragma once
 
-#include <glib.h>
-#include <stdint.h>
-#include <stdio.h>
+#include "analyzer/base/base.h"
 
 enum {
     CTF_STALL_SECONDS = 10 /* of processor time with no progress */

@@ -1,13 +1,8 @@
 #include "analyzer/streams/ib_trace/ctf_decoder.h"
 
-#include "analyzer/base/compare.h"
-#include "analyzer/base/error.h"
 #include "analyzer/base/regular_file.h"
 
 #include <dirent.h>
-#include <inttypes.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define INDEX_MAGIC 0xc1f1dcc1U
 #define METADATA_MAGIC 0x75d11d57U
@@ -125,7 +120,7 @@ static bool search(const char *folder, int depth, GPtrArray *traces, GError **er
 
 GPtrArray *ctf_find_traces(const char *root, GError **error)
 {
-    g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) traces = pointers_freed_by(g_free);
     if (!search(root, 0, traces, error))
         return NULL;
     if (traces->len == 0)

@@ -1,7 +1,5 @@
 #include "analyzer/streams/ib_trace/collector.h"
 
-#include "analyzer/base/error.h"
-#include "analyzer/base/units.h"
 #include "analyzer/input/lines.h"
 #include "analyzer/streams/ib_trace/line.h"
 
@@ -31,10 +29,9 @@ static void free_observation(void *observation)
 
 struct ib_log *ib_log_new(int64_t reference_unix_ns)
 {
-    struct ib_log *log = g_new(struct ib_log, 1);
-    *log = (struct ib_log){
-        .requests = g_ptr_array_new_with_free_func(g_free),
-        .observations = g_ptr_array_new_with_free_func(free_observation),
+    return on_heap((struct ib_log){
+        .requests = pointers_freed_by(g_free),
+        .observations = pointers_freed_by(free_observation),
         .request_index.by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .observation_index.by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .open_spans =
@@ -42,8 +39,7 @@ struct ib_log *ib_log_new(int64_t reference_unix_ns)
         .json_storage = g_string_new(NULL),
         .scratch = g_string_new(NULL),
         .reference_unix_ns = reference_unix_ns,
-    };
-    return log;
+    });
 }
 
 void ib_log_free(struct ib_log *log)
@@ -119,35 +115,31 @@ void ib_log_finish(struct ib_log *log)
     int64_t zone_offset_ns = log->knows_zone ? log->zone_offset_ns : -ib_offset_from_unix(near_ns);
     for (size_t i = 0; i < log->requests->len; i++)
         finish_request(log, log->requests->pdata[i], zone_offset_ns);
-    for (size_t i = 0; i < log->observations->len; i++) {
-        struct ib_observation *observation = log->observations->pdata[i];
+    FOR_EACH_POINTER(struct ib_observation, observation, log->observations)
         for (enum ib_delay delay = 0; delay < IB_DELAY_COUNT; delay++)
             ib_samples_drop_twins(observation->samples[delay]);
-    }
 }
 
 static void warn_of_discards(GPtrArray *warnings, uint64_t count, const char *noun)
 {
     if (count > 0)
-        g_ptr_array_add(warnings,
-                        g_strdup_printf("LTTng discarded %" PRIu64 " %s%s, so stages may be "
-                                        "missing; record with larger sub-buffers",
-                                        count, noun, plural(count)));
+        strings_add(warnings,
+                    "LTTng discarded %" PRIu64 " %s%s, so stages may be "
+                    "missing; record with larger sub-buffers",
+                    count, noun, plural(count));
 }
 
 GPtrArray *ib_log_warnings(const struct ib_log *log)
 {
-    GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *warnings = pointers_freed_by(g_free);
     warn_of_discards(warnings, log->discarded_events, "event");
     warn_of_discards(warnings, log->discarded_packets, "whole packet");
     for (enum ib_problem problem = 0; problem < IB_PROBLEM_COUNT; problem++) {
         uint64_t count = log->problems[problem].count;
         if (count > 0)
-            g_ptr_array_add(warnings, g_strdup_printf("%" PRIu64 " %s%s %s (%s%s)", count,
-                                                      problem_texts[problem].noun, plural(count),
-                                                      problem_texts[problem].what_happened,
-                                                      count > 1 ? "first: " : "",
-                                                      log->problems[problem].first_place));
+            strings_add(warnings, "%" PRIu64 " %s%s %s (%s%s)", count, problem_texts[problem].noun,
+                        plural(count), problem_texts[problem].what_happened,
+                        count > 1 ? "first: " : "", log->problems[problem].first_place);
     }
     return warnings;
 }

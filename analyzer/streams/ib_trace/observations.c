@@ -1,9 +1,5 @@
 #include "analyzer/streams/ib_trace/collector.h"
 
-#include "analyzer/base/compare.h"
-
-#include <math.h>
-
 /* Twins are logged back to back. Further apart, only a common request or value makes them so. */
 #define BACK_TO_BACK_NS 5000000
 #define FURTHEST_TWIN_NS 1000000000
@@ -15,9 +11,8 @@ enum {
 
 static int compare_times(const void *a, const void *b)
 {
-    int64_t first = (*(struct ib_sample *const *)a)->written_ns;
-    int64_t second = (*(struct ib_sample *const *)b)->written_ns;
-    return COMPARE(first, second);
+    const struct ib_sample *first = *(void *const *)a, *second = *(void *const *)b;
+    return COMPARE(first->written_ns, second->written_ns);
 }
 
 static int64_t distance_ns(const struct ib_sample *a, const struct ib_sample *b)

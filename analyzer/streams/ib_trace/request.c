@@ -1,7 +1,5 @@
 #include "analyzer/streams/ib_trace/request.h"
 
-#include <math.h>
-
 const struct ib_stage ib_stages[IB_STAGE_COUNT] = {
     {"obs_frame_ms", "Obs sampling", "Obs", IB_DISPATCH, IB_OBS_FRAME, true},
     {"dispatch_to_infer_ms", "Dispatch→Infer", "To infer", IB_DISPATCH, IB_INFERENCE_BEGIN, false},

@@ -1,8 +1,6 @@
 /* The ways in which log lines tell the time. */
 #include "analyzer/streams/ib_trace/line.h"
 
-#include <time.h>
-
 #define SECOND INT64_C(1000000000)
 #define MINUTE (60 * SECOND)
 #define HOUR (60 * MINUTE)

@@ -1,10 +1,6 @@
 /* Percentiles and rankings of a finished log. */
 #include "analyzer/streams/ib_trace/log.h"
 
-#include "analyzer/base/compare.h"
-
-#include <math.h>
-
 static int compare_doubles(const void *a, const void *b)
 {
     return COMPARE(*(const double *)a, *(const double *)b);
@@ -54,14 +50,13 @@ static void rank(const struct ib_log *log, size_t first_stage, GArray *ranking)
         int64_t start = INT64_MAX, end = INT64_MIN;
         ib_request_widen(log->requests->pdata[i], first_stage, &start, &end);
         if (start <= end)
-            g_array_append_vals(
-                ranking, &(struct ranked){INT64_MAX - (end - start), log->requests->pdata[i]}, 1);
+            array_add(ranking, (struct ranked){INT64_MAX - (end - start), log->requests->pdata[i]});
     }
 }
 
 GPtrArray *ib_slowest_requests(const struct ib_log *log, size_t count)
 {
-    g_autoptr(GArray) ranking = g_array_new(false, false, sizeof(struct ranked));
+    g_autoptr(GArray) ranking = array_of(struct ranked);
     rank(log, IB_STAGE_TOTAL, ranking);
     if (ranking->len == 0)
         rank(log, 0, ranking);

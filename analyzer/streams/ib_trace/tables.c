@@ -1,8 +1,5 @@
 #include "analyzer/streams/ib_trace/log.h"
 
-#include "analyzer/base/units.h"
-#include "analyzer/output/json_writer.h"
-
 /* Indexes into ib_stages. analyze_trace.py's JSON lists the reported durations last. */
 static const uint8_t json_order[IB_STAGE_COUNT] = {0, 1, 2, 3, 4, 7, 8, 10, 11, 5, 6, 9};
 
@@ -43,44 +40,33 @@ static void add_requests(struct document *document, struct ib_log *log, bool wit
                      with_outcome ? fill_request_and_outcome : fill_request, log);
 }
 
-static void add_built_member(struct document *document, const char *key, struct json_writer *json)
-{
-    g_autofree char *text = json_writer_finish(json);
-    document_add_member(document, key, cell_json(text));
-}
-
 static void add_observation_samples(struct document *document, const struct ib_log *log)
 {
     struct json_writer json = json_writer_new(NULL, 0);
     json_begin_object(&json, NULL);
-    for (size_t i = 0; i < log->observations->len; i++) {
-        const struct ib_observation *observation = log->observations->pdata[i];
+    FOR_EACH_POINTER(const struct ib_observation, observation, log->observations) {
         json_begin_object(&json, observation->key);
         for (enum ib_delay delay = 0; delay < IB_DELAY_COUNT; delay++) {
             const GArray *samples = observation->samples[delay];
             json_begin_array(&json, delay == IB_AGE ? "age_ms" : "transport_ms");
-            for (size_t j = 0; j < samples->len; j++)
-                json_put(&json, NULL, cell_float(g_array_index(samples, struct ib_sample, j).ms));
+            FOR_EACH(struct ib_sample, sample, samples)
+                json_put(&json, NULL, cell_float(sample->ms));
             json_end_array(&json);
         }
         json_end_object(&json);
     }
     json_end_object(&json);
-    add_built_member(document, "observations", &json);
+    document_add_json(document, "observations", &json);
 }
 
 static void add_summary(struct document *document, const struct ib_log *log)
 {
-    struct json_writer json = json_writer_new(NULL, 0);
-    json_begin_object(&json, NULL);
-    json_put_count(&json, "requests", log->requests->len);
-    json_put_count(&json, "failed", log->outcomes[IB_FAILED]);
-    json_put_count(&json, "unfinished", log->outcomes[IB_UNFINISHED]);
-    json_put_count(&json, "events", log->events);
-    json_put_count(&json, "skipped_lines", log->skipped_lines + log->foreign_lines);
-    json_put_count(&json, "discarded_events", log->discarded_events);
-    json_end_object(&json);
-    add_built_member(document, "summary", &json);
+    document_add_object(document, "summary", {"requests", cell_count(log->requests->len)},
+                        {"failed", cell_count(log->outcomes[IB_FAILED])},
+                        {"unfinished", cell_count(log->outcomes[IB_UNFINISHED])},
+                        {"events", cell_count(log->events)},
+                        {"skipped_lines", cell_count(log->skipped_lines + log->foreign_lines)},
+                        {"discarded_events", cell_count(log->discarded_events)});
     g_autoptr(GPtrArray) warnings = ib_log_warnings(log);
     document_add_texts(document, "warnings", warnings);
 }
@@ -88,14 +74,9 @@ static void add_summary(struct document *document, const struct ib_log *log)
 static void add_stages(struct document *document, const struct ib_log *log)
 {
     struct table *table = document_add_table(document, "stages", "Stages, in ms");
-    table_add_column(table, "name", NULL, 0);
-    table_add_column(table, NULL, "Stage", 0);
-    table_add_column(table, "count", "Requests", 0);
-    table_add_column(table, "mean_ms", "Mean", 0);
-    table_add_column(table, "p50_ms", "p50", 0);
-    table_add_column(table, "p95_ms", "p95", 0);
-    table_add_column(table, "p99_ms", "p99", 0);
-    table_add_column(table, "max_ms", "Max", 0);
+    table_add_columns(table, {"name", NULL, 0}, {NULL, "Stage", 0}, {"count", "Requests", 0},
+                      {"mean_ms", "Mean", 0}, {"p50_ms", "p50", 0}, {"p95_ms", "p95", 0},
+                      {"p99_ms", "p99", 0}, {"max_ms", "Max", 0});
     for (const struct ib_stage *stage = ib_stages; stage < ib_stages + IB_STAGE_COUNT; stage++) {
         struct ib_distribution times = ib_stage_distribution(log, stage);
         if (times.count > 0)
@@ -108,14 +89,11 @@ static void add_stages(struct document *document, const struct ib_log *log)
 static void add_observation_summary(struct document *document, const struct ib_log *log)
 {
     struct table *table = document_add_table(document, "freshness", "Observations, in ms");
-    table_add_column(table, "key", "Observation", 0);
-    table_add_column(table, "transport_p50_ms", "Transport p50", 0);
-    table_add_column(table, "transport_p95_ms", "Transport p95", 0);
-    table_add_column(table, "age_p50_ms", "Age p50", 0);
-    table_add_column(table, "age_p95_ms", "Age p95", 0);
+    table_add_columns(table, {"key", "Observation", 0}, {"transport_p50_ms", "Transport p50", 0},
+                      {"transport_p95_ms", "Transport p95", 0}, {"age_p50_ms", "Age p50", 0},
+                      {"age_p95_ms", "Age p95", 0});
     g_autoptr(GPtrArray) sorted = ib_observations_by_key(log);
-    for (size_t i = 0; i < sorted->len; i++) {
-        const struct ib_observation *observation = sorted->pdata[i];
+    FOR_EACH_POINTER(const struct ib_observation, observation, sorted) {
         struct ib_distribution transport = ib_distribution_of(observation->samples[IB_TRANSPORT]);
         struct ib_distribution age = ib_distribution_of(observation->samples[IB_AGE]);
         table_add_row(table, cell_text(observation->key), cell_float(transport.p50),
@@ -150,11 +128,9 @@ static void add_outcome(struct document *document, const struct ib_log *log,
     table->human_limit = top;
     table_add_column(table, "request_id", "Request", 0);
     table_add_column(table, "last_event", "Got as far as", 0);
-    for (size_t i = 0; i < log->requests->len; i++) {
-        const struct ib_request *request = log->requests->pdata[i];
+    FOR_EACH_POINTER(const struct ib_request, request, log->requests)
         if (ib_request_outcome(request) == outcome)
             table_add_row(table, cell_text(request->id), cell_text(ib_request_last_event(request)));
-    }
 }
 
 void ib_log_write(struct ib_log *log, enum output_format format, enum ib_table table, size_t top,

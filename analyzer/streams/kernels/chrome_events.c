@@ -1,7 +1,5 @@
 #include "analyzer/streams/kernels/reading.h"
 
-#include "analyzer/base/error.h"
-
 enum {
     EVENT_SIZE_LIMIT = 64 << 20
 };

@@ -1,8 +1,5 @@
 #include "analyzer/streams/kernels/reading.h"
 
-#include "analyzer/base/compare.h"
-#include "analyzer/base/error.h"
-
 #define UNKNOWN_KERNEL "(unknown kernel)"
 
 enum {
@@ -16,8 +13,7 @@ struct reader {
     const char *source, *wanted;
     FILE *spool;
     uint64_t next_place;
-    GHashTable *kernels_by_name; /* an index, plus 1 */
-    GByteArray *is_wanted;       /* for each kernel */
+    GArray *is_wanted; /* for each kernel */
     GString *scratch;
     GArray *calls, *executions;
     bool saw_rocprof, saw_kineto, saw_other, saw_foreign_launch, saw_bad_call;
@@ -27,16 +23,11 @@ static uint32_t intern_kernel(struct reader *reader, struct slice name)
 {
     name = kernel_name_trimmed(name);
     const char *text = name.length > 0 ? slice_assign(reader->scratch, name) : UNKNOWN_KERNEL;
-    guint found = GPOINTER_TO_UINT(g_hash_table_lookup(reader->kernels_by_name, text));
-    if (found)
-        return found - 1;
-    char *kept = g_strdup(text);
-    GPtrArray *names = reader->trace->names;
-    g_ptr_array_add(names, kept);
-    g_hash_table_insert(reader->kernels_by_name, kept, GUINT_TO_POINTER(names->len));
-    guint8 is_wanted = !reader->wanted || (name.length > 0 && strstr(text, reader->wanted));
-    g_byte_array_append(reader->is_wanted, &is_wanted, 1);
-    return names->len - 1;
+    uint32_t kernel = names_number(&reader->trace->names, text);
+    if (kernel == reader->is_wanted->len)
+        array_add(reader->is_wanted,
+                  (bool)(!reader->wanted || (name.length > 0 && strstr(text, reader->wanted))));
+    return kernel;
 }
 
 static bool get_number(const struct chrome_event *event, enum chrome_field field, int places,
@@ -208,7 +199,8 @@ static const char *other_format(const struct reader *reader, const struct chrome
 static int compare_start_and_process(const void *left, const void *right)
 {
     const struct kernel_run *a = left, *b = right;
-    return COMPARE(kernel_run_start_ns(a), kernel_run_start_ns(b)) ?: COMPARE(a->pid, b->pid) ?: COMPARE(a->call_place, b->call_place);
+    int order = COMPARE(kernel_run_start_ns(a), kernel_run_start_ns(b)) ?: COMPARE(a->pid, b->pid);
+    return order ?: COMPARE(a->call_place, b->call_place);
 }
 
 static void build_runs(struct reader *reader, int64_t base_time_ns)
@@ -234,23 +226,14 @@ struct kernel_trace *kernel_trace_read(struct input *input, const char *wanted, 
                                        GError **error)
 {
     g_autoptr(KernelTrace) trace = g_new0(struct kernel_trace, 1);
-    trace->names = g_ptr_array_new_with_free_func(g_free);
-    trace->runs = g_array_new(false, false, sizeof(struct kernel_run));
-    g_autoptr(GHashTable) kernels_by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GByteArray) is_wanted = g_byte_array_new();
+    trace->names = names_new();
+    trace->runs = array_of(struct kernel_run);
+    g_autoptr(GArray) is_wanted = array_of(bool);
     g_autoptr(GString) scratch = g_string_new(NULL);
-    g_autoptr(GArray) calls = g_array_new(false, false, sizeof(struct kernel_run));
-    g_autoptr(GArray) executions = g_array_new(false, false, sizeof(struct kernel_run));
-    struct reader reader = {.trace = trace,
-                            .source = input_name(input),
-                            .wanted = wanted,
-                            .spool = spool,
-                            .kernels_by_name = kernels_by_name,
-                            .is_wanted = is_wanted,
-                            .scratch = scratch,
-                            .calls = calls,
-                            .executions = executions};
-
+    g_autoptr(GArray) calls = array_of(struct kernel_run);
+    g_autoptr(GArray) executions = array_of(struct kernel_run);
+    struct reader reader = {trace, input_name(input),       wanted, spool, 0, is_wanted, scratch,
+                            calls, .executions = executions};
     struct chrome_header header;
     if (!chrome_events_read(input, spool != NULL, take_event, &reader, &header, error))
         return NULL;
@@ -267,7 +250,7 @@ struct kernel_trace *kernel_trace_read(struct input *input, const char *wanted, 
 
 void kernel_trace_free(struct kernel_trace *trace)
 {
-    g_ptr_array_unref(trace->names);
+    names_clear(&trace->names);
     g_array_unref(trace->runs);
     g_free(trace);
 }

@@ -1,6 +1,7 @@
 /* The kernels that a GPU profiler saw launched and run. */
 #pragma once
 
+#include "analyzer/base/names.h"
 #include "analyzer/input/input.h"
 #include "analyzer/output/document.h"
 
@@ -17,9 +18,8 @@ struct kernel_run {
     int64_t gpu_start_ns, gpu_ns;
     int64_t pid;
     uint64_t pairing_key; /* shared by a call and the executions that can be its */
-    uint64_t
-        call_place;  /* rises through the file; the call's place in the spool, if there is one */
-    uint32_t kernel; /* an index into the names */
+    uint64_t call_place;  /* rises through the file; its place in the spool, if there is one */
+    uint32_t kernel;      /* an index into the names */
     int32_t device;
     bool has_call, has_execution;
     bool surely_launches; /* the call's name or arguments say so */
@@ -32,12 +32,12 @@ static inline int64_t kernel_run_start_ns(const struct kernel_run *run)
 
 typedef struct kernel_trace {
     enum kernel_format format;
-    GPtrArray *names; /* of every kernel in the file */
-    GArray *runs;     /* of the wanted kernels, by start and process */
+    struct names names; /* of every kernel in the file */
+    GArray *runs;       /* of the wanted kernels, by start and process */
 } KernelTrace;
 
 #define kernel_trace_run(trace, i) (&g_array_index((trace)->runs, struct kernel_run, i))
-#define kernel_trace_name(trace, run) ((const char *)(trace)->names->pdata[(run)->kernel])
+#define kernel_trace_name(trace, run) ((const char *)(trace)->names.texts->pdata[(run)->kernel])
 
 /*
  * Keeps the kernels whose names contain `wanted`, or all if that is NULL. With a `spool`, each

@@ -1,11 +1,5 @@
 #include "analyzer/streams/kernels/reading.h"
 
-#include "analyzer/base/error.h"
-
-#include <errno.h>
-#include <inttypes.h>
-#include <unistd.h>
-
 enum {
     EVENT_DEPTH = 2
 };

@@ -1,7 +1,5 @@
 #include "analyzer/streams/kernels/reading.h"
 
-#include "analyzer/base/compare.h"
-
 static int compare_key_and_start(const void *left, const void *right)
 {
     const struct kernel_run *a = left, *b = right;

@@ -1,7 +1,5 @@
 #include "analyzer/streams/kernels/kernel_trace.h"
 
-#include "analyzer/base/compare.h"
-
 enum {
     SHOWN_NAME_LENGTH = 96
 };
@@ -38,7 +36,7 @@ static void count_run(struct tally *tally, const struct kernel_run *run)
 static void join_round(GArray *rounds, size_t number, int64_t start_ns)
 {
     if (number == rounds->len)
-        g_array_append_vals(rounds, &(struct round){start_ns, start_ns, 0}, 1);
+        array_add(rounds, (struct round){start_ns, start_ns, 0});
     struct round *round = &g_array_index(rounds, struct round, number);
     round->first_ns = MIN(round->first_ns, start_ns);
     round->last_ns = MAX(round->last_ns, start_ns);
@@ -48,7 +46,7 @@ static void join_round(GArray *rounds, size_t number, int64_t start_ns)
 /* `runs` are one kernel's, by process and then by start. */
 static void tally_kernel(struct tally *tally, struct kernel_run *const *runs, size_t count)
 {
-    g_autoptr(GArray) rounds = g_array_new(false, false, sizeof(struct round));
+    g_autoptr(GArray) rounds = array_of(struct round);
     int64_t pid = KERNEL_NO_PID;
     for (size_t i = 0, number = 0; i < count; i++) {
         count_run(tally, runs[i]);
@@ -81,12 +79,12 @@ static int compare_most_gpu_time(const void *a, const void *b)
 static GArray *tally_kernels(const struct kernel_trace *trace)
 {
     g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new(trace->runs->len);
-    for (size_t i = 0; i < trace->runs->len; i++)
-        g_ptr_array_add(sorted, kernel_trace_run(trace, i));
+    FOR_EACH(struct kernel_run, run, trace->runs)
+        g_ptr_array_add(sorted, run);
     g_ptr_array_sort(sorted, compare_kernel_and_process);
     struct kernel_run *const *runs = (struct kernel_run *const *)sorted->pdata;
 
-    GArray *tallies = g_array_new(false, false, sizeof(struct tally));
+    GArray *tallies = array_of(struct tally);
     for (size_t start = 0, end = 0; start < sorted->len; start = end) {
         while (end < sorted->len && runs[end]->kernel == runs[start]->kernel)
             end++;
@@ -115,21 +113,15 @@ static struct cell mean_cell(uint64_t sum_ns, uint64_t count)
 struct table *kernels_add_summary(struct document *document, const struct kernel_trace *trace)
 {
     struct table *table = document_add_table(document, "rows", NULL);
-    table_add_column(table, "name", NULL, 0);
-    table_add_column(table, NULL, "Kernel", 0);
-    table_add_column(table, "launches", "Launches", 0);
-    table_add_column(table, "launch_ns", "Launch time", 0);
-    table_add_column(table, "gpu_ns", "GPU time", 0);
-    table_add_column(table, "executions", NULL, 0);
-    table_add_column(table, "mean_gpu_ns", "Mean GPU", COLUMN_OPTIONAL);
-    table_add_column(table, "max_gpu_ns", NULL, 0);
-    table_add_column(table, "processes", NULL, 0);
-    table_add_column(table, "skew_ns", "Mean skew", COLUMN_HIDE_IF_EMPTY);
-    table_add_column(table, "max_skew_ns", "Max skew", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL);
+    table_add_columns(table, {"name", NULL, 0}, {NULL, "Kernel", 0}, {"launches", "Launches", 0},
+                      {"launch_ns", "Launch time", 0}, {"gpu_ns", "GPU time", 0},
+                      {"executions", NULL, 0}, {"mean_gpu_ns", "Mean GPU", COLUMN_OPTIONAL},
+                      {"max_gpu_ns", NULL, 0}, {"processes", NULL, 0},
+                      {"skew_ns", "Mean skew", COLUMN_HIDE_IF_EMPTY},
+                      {"max_skew_ns", "Max skew", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL});
 
     g_autoptr(GArray) tallies = tally_kernels(trace);
-    for (size_t i = 0; i < tallies->len; i++) {
-        const struct tally *tally = &g_array_index(tallies, struct tally, i);
+    FOR_EACH(const struct tally, tally, tallies) {
         g_autofree char *shown = shortened(tally->name);
         table_add_row(table, cell_text(tally->name), cell_text(shown), cell_count(tally->launches),
                       cell_nanoseconds(tally->launch_ns), cell_nanoseconds(tally->gpu_ns),
@@ -139,8 +131,8 @@ struct table *kernels_add_summary(struct document *document, const struct kernel
                       tally->rounds > 0 ? cell_nanoseconds(tally->max_skew_ns) : cell_null());
     }
     struct tally total = {0};
-    for (size_t i = 0; i < trace->runs->len; i++)
-        count_run(&total, kernel_trace_run(trace, i));
+    FOR_EACH(struct kernel_run, run, trace->runs)
+        count_run(&total, run);
     table_set_total(table, cell_text("total"), cell_text("total"), cell_count(total.launches),
                     cell_nanoseconds(total.launch_ns), cell_nanoseconds(total.gpu_ns),
                     cell_count(total.executions));

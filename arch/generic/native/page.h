@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unistd.h>
-
 enum {
     SMALLEST_PAGE_SIZE = 4 << 10,
     LARGEST_PAGE_SIZE = 64 << 10,

@@ -1,9 +1,6 @@
 /* arch/generic serves processors that can only read traces: no hook sees libc's calls there. */
 #pragma once
 
-#include <errno.h>
-#include <unistd.h>
-
 static inline long raw_syscall6(long number, long a, long b, long c, long d, long e, long f)
 {
     long result = syscall(number, a, b, c, d, e, f);

@@ -1,7 +1,5 @@
 #include "arch/x86_64/decode/emit.h"
 
-#include <string.h>
-
 enum {
     REX_W = 0x48,
     MODRM_RELATIVE = 0x05,

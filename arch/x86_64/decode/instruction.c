@@ -1,7 +1,6 @@
 #include "arch/x86_64/decode/zydis.h"
 
 #include <cpuid.h>
-#include <string.h>
 
 /* Asked only for the few instructions that need it: a virtual machine is slow over cpuid. */
 bool processor_is_intel(void)

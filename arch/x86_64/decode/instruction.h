@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "arch/libc.h"
 
 /* General registers, numbered as the processor does. */
 enum gpr {

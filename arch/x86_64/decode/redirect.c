@@ -1,7 +1,5 @@
 #include "arch/x86_64/decode/emit.h"
 
-#include <string.h>
-
 enum {
     PREFIX_FS = 0x64,
     PREFIX_GS = 0x65,

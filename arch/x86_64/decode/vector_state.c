@@ -1,7 +1,6 @@
 #include "arch/x86_64/decode/accesses.h"
 
 #include <cpuid.h>
-#include <string.h>
 
 enum component {
     COMPONENT_SSE = 1,

@@ -2,8 +2,6 @@
 #include "arch/page.h"
 #include "arch/x86_64/decode/emit.h"
 
-#include <string.h>
-
 enum {
     MOST_ROUNDS_IN_A_COPY = 1 << 24
 };

@@ -2,8 +2,6 @@
 #include "arch/x86_64/decode/accesses.h"
 #include "arch/x86_64/detour/detour.h"
 
-#include <string.h>
-
 bool is_imitated(const struct instruction *instruction)
 {
     return instruction->lanes.rule == LANES_INDEXED || instruction->stack_form != STACK_FORM_NONE ||

@@ -4,9 +4,7 @@
 #include "arch/x86_64/detour/detour.h"
 
 #include <elf.h>
-#include <string.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 
 enum {
     LARGEST_XSAVE = 16 << 10,

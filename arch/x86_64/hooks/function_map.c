@@ -1,7 +1,6 @@
 #include "arch/x86_64/hooks/function_map.h"
 
 #include <Zydis/Zydis.h>
-#include <string.h>
 
 static uintptr_t smaller(uintptr_t a, uintptr_t b)
 {

@@ -4,8 +4,6 @@
 #include "common/clock.h"
 #include "common/writer/writer.h"
 
-#include <fcntl.h>
-
 enum {
     PLAN_VERSION = 1,      /* raise it when plans are made or laid out differently */
     SMALL_CODE = 64 << 10, /* quicker to scan than to look up */

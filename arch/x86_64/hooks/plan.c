@@ -4,8 +4,6 @@
 #include "arch/x86_64/hooks/function_map.h"
 #include "common/raw_memory.h"
 
-#include <string.h>
-
 enum {
     FIRST_BYTE = 0x0f,
     SECOND_BYTE = 0x05,

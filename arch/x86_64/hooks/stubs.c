@@ -4,8 +4,6 @@
 #include "common/raw_memory.h"
 #include "common/seccomp.h"
 
-#include <string.h>
-
 enum {
     AREA_LIMIT = 512,
     PLACEMENT_TRIES = 64,

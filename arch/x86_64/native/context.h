@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/mman.h>
-
 struct frame_state {
     uintptr_t address;
     uintptr_t stack_pointer;

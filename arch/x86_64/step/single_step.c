@@ -3,8 +3,6 @@
 #include "tracer/loads/guards/guards.h"
 #include "tracer/loads/guards/probe.h"
 
-#include <string.h>
-
 static const uint8_t PLACES[GPR_COUNT] = {
     REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
     REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,

@@ -5,7 +5,6 @@
 #include "tracer/loads/guards/guards.h"
 
 #include <asm/prctl.h>
-#include <string.h>
 
 /* The first page is the slot. */
 struct stepper *stepper_create(struct recorder *recorder)

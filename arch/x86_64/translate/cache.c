@@ -3,8 +3,6 @@
 #include "arch/translator.h"
 #include "common/raw_memory.h"
 
-#include <string.h>
-
 enum {
     CALL_OUT_STACK_SIZE = 128 << 10,
     CODE_SIZE = 2 * CODE_AREA_SIZE,

@@ -1,4 +1,4 @@
-#include "analyzer/base/compare.h"
+#include "analyzer/base/arrays.h"
 #include "analyzer/scan/sorter.h"
 
 #include <criterion/criterion.h>

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "arch/libc.h"
 
 void code_map_add(uintptr_t start, uintptr_t end);
 

@@ -5,9 +5,6 @@
 #include "arch/syscall.h"
 #include "tracer/loads/guards/call.h"
 
-#include <errno.h>
-#include <sys/mman.h>
-
 /* A system call in the program's address space; raw_syscall makes one in the host's. */
 #define HOST_CALL_PADDED(number, a, b, c, d, e, f, ...)                                            \
     guard_host->call(number, (long[6]){(long)(a), (long)(b), (long)(c), (long)(d), (long)(e), f})

@@ -12,8 +12,6 @@
 #include "tracer/loads/guards/sparse_bits.h"
 #include "tracer/loads/guards/table.h"
 
-#include <sys/stat.h>
-
 enum {
     MOST_GAPS = 32 /* one makes a report incomplete; thousands would bury its other warnings */
 };

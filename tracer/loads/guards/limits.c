@@ -3,9 +3,6 @@
 #include "common/text.h"
 #include "tracer/loads/guards/engine.h"
 
-#include <fcntl.h>
-#include <sys/resource.h>
-
 enum {
     MANY_GUARDS = 1024,
     USUAL_MAPPING_LIMIT = 65530,

@@ -1,9 +1,6 @@
 #include "common/raw_memory.h"
 #include "tracer/loads/guards/engine.h"
 
-#include <fcntl.h>
-#include <string.h>
-
 enum {
     SMALLEST_RECORD = 128,
     SIZE_CLASSES = 7,

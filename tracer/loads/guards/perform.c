@@ -1,8 +1,6 @@
 /* Makes a system call that may have been given guarded memory, and records what the kernel read. */
 #include "tracer/loads/guards/engine.h"
 
-#include <string.h>
-
 enum {
     MOST_ATTEMPTS = 4
 };

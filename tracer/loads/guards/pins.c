@@ -1,8 +1,5 @@
 #include "tracer/loads/guards/engine.h"
 
-#include <limits.h>
-#include <string.h>
-
 enum {
     MOST_CALLS = 2048,
     RANGES_PER_CALL = 6

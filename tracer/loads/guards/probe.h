@@ -3,9 +3,7 @@
 
 #include "arch/syscall.h"
 
-#include <errno.h>
 #include <linux/futex.h>
-#include <stdint.h>
 
 static inline bool probe_readable(uintptr_t address)
 {

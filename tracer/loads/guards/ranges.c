@@ -1,10 +1,6 @@
 /* Calls that act on every mapping in a range: each guarded piece gets one at its second address. */
 #include "tracer/loads/guards/engine.h"
 
-#include <limits.h>
-#include <string.h>
-#include <sys/uio.h>
-
 enum {
     ADVICE_POPULATE_READ = 22,
     ADVICE_POPULATE_WRITE = 23,

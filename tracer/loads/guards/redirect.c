@@ -5,8 +5,6 @@
 #include "common/raw_memory.h"
 #include "tracer/loads/guards/engine.h"
 
-#include <string.h>
-
 enum {
     LARGEST_STEP = 64 << 10
 };

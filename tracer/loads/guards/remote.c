@@ -6,9 +6,6 @@
 #include "common/text.h"
 #include "tracer/loads/guards/engine.h"
 
-#include <fcntl.h>
-#include <sys/uio.h>
-
 /* What is left of an array of iovecs. */
 struct cursor {
     uintptr_t next;

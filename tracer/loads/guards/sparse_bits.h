@@ -1,8 +1,7 @@
 /* A set of numbers below 2^48, which costs memory only near its members. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "arch/libc.h"
 
 /* Starts zeroed. Nothing is unmapped until it is freed, so reading during a change does no harm. */
 struct sparse_bits {

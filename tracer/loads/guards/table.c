@@ -2,8 +2,6 @@
 
 #include "common/raw_memory.h"
 
-#include <string.h>
-
 /*
  * Highest address first: the kernel hands out addresses downwards, so a new mapping is appended.
  * Outgrown arrays stay mapped until the table is freed, because a reader may still be in one.

@@ -1,9 +1,7 @@
 /* Disjoint address ranges with the file bytes that each holds. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "arch/libc.h"
 
 enum guard_flag {
     GUARD_NOT_INHERITED = 2, /* MADV_DONTFORK */

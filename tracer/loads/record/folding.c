@@ -1,7 +1,5 @@
 #include "tracer/loads/record/folding.h"
 
-#include <string.h>
-
 enum {
     WORTHWHILE_RUN = 8, /* fewer loads take less room in a list */
     SHORT_RUNS_BEFORE_A_LIST = 2,

@@ -3,10 +3,7 @@
 
 #include "arch/syscall.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <linux/futex.h>
-#include <sys/mman.h>
 
 #define COPIED __attribute__((section("readscope_rescue"), no_sanitize("address", "undefined")))
 #define PADDED_CALL(number, a, b, c, d, e, ...)                                                    \

@@ -1,7 +1,5 @@
 #include "tracer/ptrace/calls/calls.h"
 
-#include <errno.h>
-
 void calls_decode(const struct task *task, struct call *call)
 {
     *call = (struct call){.number = (int)task->registers.call_number,

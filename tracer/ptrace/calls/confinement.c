@@ -4,8 +4,6 @@
 
 #include <linux/audit.h>
 #include <linux/filter.h>
-#include <sys/prctl.h>
-#include <unistd.h>
 
 static const char FORBIDS[] =
     "loads are missing, because a process has a seccomp filter that may forbid the system calls "

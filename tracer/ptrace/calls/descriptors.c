@@ -1,6 +1,5 @@
 #include "tracer/ptrace/calls/calls.h"
 
-#include <fcntl.h>
 #include <linux/close_range.h>
 #include <sched.h>
 

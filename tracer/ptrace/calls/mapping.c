@@ -4,8 +4,6 @@
 #include "common/settings.h"
 
 #include <elf.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 static void after_call(struct task *task, long result)
 {

@@ -4,7 +4,6 @@
  */
 #include "tracer/ptrace/calls/calls.h"
 
-#include <fcntl.h>
 #include <linux/kcmp.h>
 
 enum {

@@ -1,9 +1,5 @@
 #include "tracer/ptrace/loads/loads.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
 static struct task *current;
 
 void loads_select(struct task *task)

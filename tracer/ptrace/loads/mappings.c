@@ -2,9 +2,6 @@
 #include "common/files.h"
 #include "tracer/ptrace/loads/loads.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 enum {
     MOST_HANDLES = 768 /* the usual limit on descriptors is 1,024 */
 };

@@ -1,8 +1,5 @@
 #include "tracer/ptrace/process/tracee.h"
 
-#include <errno.h>
-#include <sys/mman.h>
-
 enum {
     SEARCHED_CODE_SIZE = 1 << 20
 };

@@ -3,7 +3,6 @@
 
 #include <elf.h>
 #include <linux/audit.h>
-#include <sys/prctl.h>
 
 enum {
     GET_DISPATCH_CONFIG = 0x4211 /* of ptrace, since Linux 6.4 */

@@ -4,12 +4,9 @@
 #include "common/elf/functions.h"
 #include "common/raw_memory.h"
 
-#include <fcntl.h>
 #include <glib.h>
 #include <libelf.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 static GHashTable *open_copies; /* by identity */
 

@@ -3,8 +3,6 @@
 
 #include "common/elf/image.h"
 
-#include <sys/stat.h>
-
 struct module_copy {
     struct elf_image image;
     struct stat status;

@@ -2,10 +2,7 @@
 
 #include "common/files.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum {
     PROC_PATH_SIZE = 64,

@@ -6,8 +6,6 @@
 
 #include "tracer/ptrace/process/task.h"
 
-#include <sys/stat.h>
-
 /* One opening of a file, shared by duplicates. A GRcBox. */
 struct opening {
     struct stat status;

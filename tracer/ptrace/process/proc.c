@@ -1,7 +1,5 @@
 #include "tracer/ptrace/process/proc.h"
 
-#include <sys/mman.h>
-
 char *proc_read(pid_t pid, const char *name, gsize *size)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);

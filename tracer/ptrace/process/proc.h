@@ -1,9 +1,9 @@
 /* What /proc says about another process. */
 #pragma once
 
+#include "arch/libc.h"
 #include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+
 #include <sys/types.h>
 
 /* The whole of /proc/PID/NAME, with a zero byte after it; or NULL. `size` may be NULL. */

@@ -1,9 +1,8 @@
 /* What `record` asks of the tracer. */
 #pragma once
 
+#include "arch/libc.h"
 #include "common/trace/format.h"
-
-#include <stdbool.h>
 
 struct engine_settings {
     const char *folder; /* absolute */

@@ -1,8 +1,5 @@
 #include "tracer/ptrace/process/tracee.h"
 
-#include <errno.h>
-#include <sys/uio.h>
-
 enum {
     PEEKED_SIGNALS = 32
 };

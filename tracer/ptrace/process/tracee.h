@@ -7,7 +7,6 @@
 #include "tracer/ptrace/process/proc.h"
 
 #include <sys/ptrace.h>
-#include <sys/wait.h>
 
 enum {
     SIGNAL_CALL_STOP = SIGTRAP | 0x80,

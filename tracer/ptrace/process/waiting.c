@@ -1,7 +1,5 @@
 #include "tracer/ptrace/process/tracee.h"
 
-#include <errno.h>
-
 static GQueue deferred = G_QUEUE_INIT;
 bool expects_diversions;
 

@@ -1,17 +1,11 @@
 #include "analyzer/formats/hdf5/audit/audit.h"
 
-#include "analyzer/base/compare.h"
-#include "analyzer/base/error.h"
-#include "analyzer/base/units.h"
 #include "analyzer/formats/calls.h"
 #include "analyzer/formats/recorded.h"
 #include "analyzer/report/describe.h"
 #include "analyzer/scan/scan.h"
 #include "analyzer/simulate/forecast.h"
 #include "analyzer/simulate/replay.h"
-
-#include <inttypes.h>
-#include <stdlib.h>
 
 enum {
     CAUSES_ON_A_SCREEN = 8
@@ -22,12 +16,10 @@ static const char *const PHASES[] = {"open", "list", "read", NULL};
 static const struct hdf5_dataset *largest_dataset(const struct hdf5_map *map)
 {
     const struct hdf5_dataset *largest = NULL;
-    for (guint i = 0; i < map->datasets->len; i++) {
-        const struct hdf5_dataset *dataset = g_ptr_array_index(map->datasets, i);
+    FOR_EACH_POINTER(const struct hdf5_dataset, dataset, map->datasets)
         if (!largest || dataset->stored_bytes > largest->stored_bytes ||
             (dataset->stored_bytes == largest->stored_bytes && dataset->bytes > largest->bytes))
             largest = dataset;
-    }
     return largest;
 }
 
@@ -74,13 +66,11 @@ static void describe_causes(const struct report *causes, struct document *docume
                          report_key_name(causes->keys[key]), 0);
     table_add_column(table, "reads", "reads", 0);
     table_add_column(table, "read_bytes", "bytes", 0);
-    for (guint i = 0; i < rows->len; i++) {
-        const struct report_row *row = &g_array_index(rows, struct report_row, i);
+    FOR_EACH(const struct report_row, row, rows)
         if (row->counts.reads > 0)
             table_add_row(table, cell_text(row->keys[0]), cell_path(row->keys[1]),
                           cell_text(row->keys[2]), cell_count(row->counts.reads),
                           cell_bytes(row->counts.read_bytes));
-    }
 }
 
 static void describe_subject(const struct audit *audit, struct document *document)

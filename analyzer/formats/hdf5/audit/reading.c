@@ -3,11 +3,6 @@
 #include "analyzer/formats/hdf5/reader/protocol.h"
 #include "analyzer/record/record.h"
 
-#include <inttypes.h>
-#include <math.h>
-#include <signal.h>
-#include <string.h>
-
 static char *decimal(uint64_t number)
 {
     return g_strdup_printf("%" PRIu64, number);

@@ -1,5 +1,3 @@
-#include "analyzer/base/progress.h"
-#include "analyzer/base/units.h"
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/formats/hdf5/audit/audit.h"
 #include "analyzer/formats/hdf5/describe.h"

@@ -1,11 +1,7 @@
 /* Findings about chunks: their size, and whether the chunk cache can hold those in use. */
 #include "analyzer/formats/hdf5/findings/judge.h"
 
-#include "analyzer/base/compare.h"
-#include "analyzer/base/units.h"
 #include "analyzer/formats/hdf5/walk/bytes.h"
-
-#include <inttypes.h>
 
 enum {
     IDEAL_CHUNK = 4 << 20,
@@ -140,9 +136,7 @@ static struct finding chunk_size(const struct judge *judge, const struct hdf5_da
 static gint compare_cost(gconstpointer left, gconstpointer right)
 {
     const struct hdf5_dataset *a = *(const void *const *)left, *b = *(const void *const *)right;
-    if (a->stored_bytes != b->stored_bytes)
-        return a->stored_bytes > b->stored_bytes ? -1 : 1;
-    return COMPARE(a->name, b->name);
+    return COMPARE(b->stored_bytes, a->stored_bytes) ?: COMPARE(a->name, b->name);
 }
 
 static void check_sizes(const struct judge *judge, GArray *findings)
@@ -157,11 +151,9 @@ static void check_sizes(const struct judge *judge, GArray *findings)
     }
     g_ptr_array_sort(datasets, compare_cost);
     guint named = MIN(datasets->len, MAX_DATASETS_NAMED);
-    for (guint i = 0; i < named; i++) {
-        struct finding finding = chunk_size(judge, g_ptr_array_index(datasets, i),
-                                            i + 1 == named ? datasets->len - named : 0);
-        g_array_append_val(findings, finding);
-    }
+    for (guint i = 0; i < named; i++)
+        array_add(findings, chunk_size(judge, g_ptr_array_index(datasets, i),
+                                       i + 1 == named ? datasets->len - named : 0));
 }
 
 static uint64_t next_prime(uint64_t number)

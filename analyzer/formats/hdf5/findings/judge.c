@@ -56,14 +56,13 @@ static const char *take_facts(struct judge *judge)
 static void *start(const struct trace *trace, const struct layout *layout, const void *settings,
                    const char **why_not)
 {
-    struct judge *judge = g_new(struct judge, 1);
-    *judge = (struct judge){
+    struct judge *judge = on_heap((struct judge){
         .trace = trace,
         .layout = layout,
         .settings = settings ? *(const struct judge_settings *)settings : DEFAULT_JUDGE_SETTINGS,
         .blocks = g_new0(struct block_use, layout_block_count(layout)),
         .objects = g_new0(struct object_use, layout_name_count(layout)),
-    };
+    });
     *why_not = take_facts(judge);
     if (*why_not)
         g_clear_pointer(&judge, free_judge);

@@ -1,10 +1,7 @@
 /* Findings about where things lie in the file: metadata, global heaps and pages. */
 #include "analyzer/formats/hdf5/findings/judge.h"
 
-#include "analyzer/base/units.h"
 #include "analyzer/formats/hdf5/walk/structures.h"
-
-#include <inttypes.h>
 
 enum {
     SMALLEST_PAGE = 4096,
@@ -170,7 +167,7 @@ static struct finding no_paging(const struct judge *judge, const struct space *s
 
 static const char *user_of_heap(const struct judge *judge, const struct layout_block *heap)
 {
-    g_autoptr(GArray) referrers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) referrers = array_of(uint64_t);
     layout_numbers(judge->layout, heap, referrers);
     for (guint i = 0; i < referrers->len && heap->detail == LAYOUT_DETAIL_REFERRERS; i++) {
         uint64_t name = g_array_index(referrers, uint64_t, i);
@@ -209,11 +206,6 @@ static struct finding costly_heaps(const struct judge *judge, const struct heaps
     };
 }
 
-static void add_finding(GArray *findings, struct finding finding)
-{
-    g_array_append_val(findings, finding);
-}
-
 void check_space(const struct judge *judge, GArray *findings)
 {
     if (judge->facts->file_size <= TINY_FILE)
@@ -223,12 +215,12 @@ void check_space(const struct judge *judge, GArray *findings)
                                        judge->settings.is_audit ? NULL : judge->blocks);
     uint64_t page = choose_page(judge, &space);
     if (space.regions_read > limits->max_regions)
-        add_finding(findings, scattered_metadata(judge, &space, page));
+        array_add(findings, scattered_metadata(judge, &space, page));
     if (paging_pays(judge, &space, page))
-        add_finding(findings, no_paging(judge, &space, page));
+        array_add(findings, no_paging(judge, &space, page));
     if (space.all_heaps.bytes > judge->facts->file_size / 2 &&
         space.all_heaps.read > MAX(limits->max_heaps, 1))
-        add_finding(findings, costly_heaps(judge, &space.all_heaps, true));
+        array_add(findings, costly_heaps(judge, &space.all_heaps, true));
     else if (space.heaps_among_data.read > limits->max_heaps && space.raw_blocks > 0)
-        add_finding(findings, costly_heaps(judge, &space.heaps_among_data, false));
+        array_add(findings, costly_heaps(judge, &space.heaps_among_data, false));
 }

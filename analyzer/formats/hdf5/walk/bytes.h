@@ -1,10 +1,7 @@
 /* A cursor over untrusted bytes. Past their end it gives zeros and remembers that it did. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+#include "analyzer/base/base.h"
 
 struct bytes {
     const uint8_t *at;

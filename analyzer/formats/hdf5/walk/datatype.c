@@ -43,7 +43,7 @@ static void add_part(struct datatype *whole, enum datatype_kind kind, struct dat
         return;
     }
     if (!whole->parts)
-        whole->parts = g_ptr_array_new_with_free_func((GDestroyNotify)datatype_free);
+        whole->parts = pointers_freed_by(datatype_free);
     g_ptr_array_add(whole->parts, part);
     whole->kind = kind;
 }

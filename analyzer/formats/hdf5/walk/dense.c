@@ -78,9 +78,9 @@ static void walk_storage(struct walk *walk, struct bytes info, struct storage *s
 void dense_visit_all(struct walk *walk, const struct header *header, enum message_type type,
                      message_visitor visit, void *context)
 {
-    for (guint i = 0; i < header->messages->len; i++)
-        if (header_message(header, i)->type == type)
-            visit(walk, header_message(header, i), context);
+    FOR_EACH(struct message, message, header->messages)
+        if (message->type == type)
+            visit(walk, message, context);
 
     const struct storage_kind *kind = type == MESSAGE_LINK ? &links : &attributes;
     const struct message *info = header_find(header, kind->info_type);

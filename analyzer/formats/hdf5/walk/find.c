@@ -1,9 +1,6 @@
 /* Finds a dataset by any path that leads to it. */
-#include "analyzer/base/error.h"
 #include "analyzer/base/suggest.h"
 #include "analyzer/formats/hdf5/walk/map.h"
-
-#include <string.h>
 
 enum {
     MAX_LINKS_FOLLOWED = 256
@@ -48,8 +45,7 @@ static char *advice(const struct hdf5_map *map, const char *path)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autofree char *absolute = g_strconcat(*path == '/' ? "" : "/", path, NULL);
     const char *likeliest = NULL;
-    for (guint i = 0; i < map->datasets->len; i++) {
-        const struct hdf5_dataset *dataset = g_ptr_array_index(map->datasets, i);
+    FOR_EACH_POINTER(const struct hdf5_dataset, dataset, map->datasets) {
         const char *name = layout_name(map->layout, dataset->name);
         g_ptr_array_add(names, (gpointer)name);
         if (!likeliest && g_str_has_suffix(name, absolute))

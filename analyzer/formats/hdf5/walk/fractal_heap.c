@@ -1,7 +1,5 @@
 #include "analyzer/formats/hdf5/walk/containers.h"
 
-#include "analyzer/base/compare.h"
-
 enum {
     BLOCKS_HAVE_CHECKSUMS = 0x02,
     ID_MANAGED = 0,
@@ -82,8 +80,7 @@ static void walk_direct_block(struct walk *walk, struct fractal_heap *heap, uint
         return;
     }
     walk_add(walk, range.offset, range.stored_size, heap->structure);
-    struct direct_block block = {start, g_steal_pointer(&contents)};
-    g_array_append_val(heap->blocks, block);
+    array_add(heap->blocks, (struct direct_block){start, g_steal_pointer(&contents)});
 }
 
 /* A child has fewer rows than its parent, which bounds the recursion. */
@@ -219,7 +216,7 @@ struct fractal_heap *fractal_heap_open(struct walk *walk, uint64_t address, cons
     struct fractal_heap *heap = g_new0(struct fractal_heap, 1);
     heap->structure = structure;
     heap->address = address;
-    heap->blocks = g_array_new(FALSE, FALSE, sizeof(struct direct_block));
+    heap->blocks = array_of(struct direct_block);
     heap->huge = g_hash_table_new_full(NULL, NULL, NULL, free_huge_object);
     if (!walk_header(walk, heap, bytes_after(header, SIGNATURE_SIZE + 1)))
         g_clear_pointer(&heap, fractal_heap_free);
@@ -230,8 +227,8 @@ void fractal_heap_free(struct fractal_heap *heap)
 {
     if (!heap)
         return;
-    for (guint i = 0; i < heap->blocks->len; i++)
-        g_bytes_unref(g_array_index(heap->blocks, struct direct_block, i).contents);
+    FOR_EACH(struct direct_block, block, heap->blocks)
+        g_bytes_unref(block->contents);
     g_array_unref(heap->blocks);
     g_hash_table_unref(heap->huge);
     g_free(heap);

@@ -86,7 +86,7 @@ void free_space_walk_file(struct walk *walk, struct bytes message, struct layout
 void free_space_fill_gaps(struct walk *walk, struct layout *sections)
 {
     layout_seal(sections, NULL, NULL);
-    g_autoptr(GArray) gaps = g_array_new(FALSE, FALSE, sizeof(struct layout_piece));
+    g_autoptr(GArray) gaps = array_of(struct layout_piece);
     for (size_t i = 0; i < layout_block_count(sections); i++) {
         const struct layout_block *section = &layout_blocks(sections)[i];
         if (section->offset >= walk->map->file_size)
@@ -94,8 +94,6 @@ void free_space_fill_gaps(struct walk *walk, struct layout *sections)
         uint64_t length = MIN(section->length, walk->map->file_size - section->offset);
         layout_find_gaps(walk->map->layout, section->offset, length, gaps);
     }
-    for (guint i = 0; i < gaps->len; i++) {
-        const struct layout_piece *gap = &g_array_index(gaps, struct layout_piece, i);
+    FOR_EACH(const struct layout_piece, gap, gaps)
         walk_add(walk, gap->offset, gap->length, HDF5_FREE_SPACE);
-    }
 }

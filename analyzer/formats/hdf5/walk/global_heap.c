@@ -1,7 +1,5 @@
 #include "analyzer/formats/hdf5/walk/objects.h"
 
-#include "analyzer/base/units.h"
-
 #define HEAP_START "GCOL\1\0\0\0"
 
 enum {
@@ -50,7 +48,7 @@ static struct global_heap *open_heap(struct walk *walk, uint64_t address)
         return NULL;
     struct global_heap *heap = g_new0(struct global_heap, 1);
     heap->address = address;
-    heap->referrers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    heap->referrers = array_of(uint64_t);
     g_ptr_array_add(walk->global_heaps, heap);
     g_hash_table_insert(walk->heaps_by_address, ADDRESS_KEY(address), heap);
 
@@ -141,8 +139,7 @@ static void scan_element(struct walk *walk, const struct datatype *type, struct 
     } else if (type->kind == DATATYPE_ARRAY) {
         global_heaps_scan(walk, g_ptr_array_index(type->parts, 0), value);
     } else if (walk_spend(walk, walk->base, type->parts->len)) {
-        for (guint i = 0; i < type->parts->len; i++) {
-            const struct datatype *member = g_ptr_array_index(type->parts, i);
+        FOR_EACH_POINTER(const struct datatype, member, type->parts) {
             struct bytes rest = value;
             skip(&rest, member->offset);
             global_heaps_scan(walk, member, take_bytes(&rest, member->size));
@@ -213,8 +210,7 @@ static uint32_t common_owner(struct layout *layout, const GArray *referrers)
 void global_heaps_add_blocks(struct walk *walk)
 {
     struct layout *layout = walk->map->layout;
-    for (guint i = 0; i < walk->global_heaps->len; i++) {
-        const struct global_heap *heap = g_ptr_array_index(walk->global_heaps, i);
+    FOR_EACH_POINTER(const struct global_heap, heap, walk->global_heaps) {
         if (heap->referrers->len == 0)
             continue;
         walk->object = common_owner(layout, heap->referrers);
@@ -263,10 +259,9 @@ void global_heaps_search_gaps(struct walk *walk)
         "its filters; heaps may lack referrers. The limits are %s in all, and 64 MiB in a chunk",
         layout_name(walk->map->layout, unscanned), human_size(walk->options.scan_limit).text);
 
-    g_autoptr(GArray) gaps = g_array_new(FALSE, FALSE, sizeof(struct layout_piece));
+    g_autoptr(GArray) gaps = array_of(struct layout_piece);
     layout_find_gaps(walk->map->layout, 0, MIN(walk->end, walk->map->file_size), gaps);
-    for (guint i = 0; i < gaps->len; i++) {
-        const struct layout_piece *gap = &g_array_index(gaps, struct layout_piece, i);
+    FOR_EACH(const struct layout_piece, gap, gaps) {
         uint64_t offset = gap->offset, end = gap->offset + gap->length, length;
         for (; end - offset >= SMALLEST_HEAP && find_heap(walk, &offset, end, &length);
              offset += length)

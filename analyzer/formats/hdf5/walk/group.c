@@ -119,7 +119,7 @@ bool header_is_group(const struct header *header)
 
 GArray *group_walk(struct walk *walk, const struct header *header)
 {
-    GArray *links = g_array_new(FALSE, FALSE, sizeof(struct link));
+    GArray *links = array_of(struct link);
     g_array_set_clear_func(links, clear_link);
     const struct message *table = header_find(header, MESSAGE_SYMBOL_TABLE);
     if (table)

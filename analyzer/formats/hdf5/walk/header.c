@@ -103,8 +103,8 @@ struct header *header_read(struct walk *walk, uint64_t address, enum header_use 
 {
     g_autoptr(GHashTable) entered = g_hash_table_new(NULL, NULL);
     struct reading reading = {.walk = walk, .use = use, .entered = entered};
-    reading.header.messages = g_array_new(FALSE, FALSE, sizeof(struct message));
-    reading.header.buffers = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    reading.header.messages = array_of(struct message);
+    reading.header.buffers = pointers_freed_by(g_bytes_unref);
     read_first_block(&reading, address);
 
     /* Each continuation adds to the list that this goes through. */
@@ -133,8 +133,8 @@ void header_free(struct header *header)
 
 const struct message *header_find(const struct header *header, enum message_type type)
 {
-    for (guint i = 0; i < header->messages->len; i++)
-        if (header_message(header, i)->type == type)
-            return header_message(header, i);
+    FOR_EACH(struct message, message, header->messages)
+        if (message->type == type)
+            return message;
     return NULL;
 }

@@ -1,9 +1,5 @@
 #include "analyzer/formats/hdf5/walk/objects.h"
 
-#include "analyzer/base/error.h"
-
-#include <inttypes.h>
-
 #define FILE_SIGNATURE "\x89HDF\r\n\x1a\n"
 
 enum {
@@ -21,8 +17,6 @@ static bool find_signature(const struct regular_file *file, uint64_t *offset)
 
 void hdf5_map_free(struct hdf5_map *map)
 {
-    if (!map)
-        return;
     layout_free(map->layout);
     g_ptr_array_unref(map->datasets);
     g_hash_table_unref(map->entries);
@@ -82,14 +76,13 @@ struct hdf5_map *hdf5_map_open_file(const struct regular_file *file, struct hdf5
     uint64_t superblock;
     if (!find_signature(file, &superblock))
         return NULL;
-    struct hdf5_map *map = g_new(struct hdf5_map, 1);
-    *map = (struct hdf5_map){
+    struct hdf5_map *map = on_heap((struct hdf5_map){
         .layout = layout_new(),
         .file_size = file->size,
-        .datasets = g_ptr_array_new_with_free_func(g_free),
+        .datasets = pointers_freed_by(g_free),
         .entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-        .warnings = g_ptr_array_new_with_free_func(g_free),
-    };
+        .warnings = pointers_freed_by(g_free),
+    });
     struct walk walk = {
         .map = map,
         .options = options,
@@ -99,9 +92,9 @@ struct hdf5_map *hdf5_map_open_file(const struct regular_file *file, struct hdf5
         .memory_left = MAX_HELD_BYTES,
         .blocks_left = MIN(file->size, MAX_BLOCKS),
         .image_entries = layout_new(),
-        .shared_heaps = g_ptr_array_new_with_free_func((GDestroyNotify)fractal_heap_free),
+        .shared_heaps = pointers_freed_by(fractal_heap_free),
         .committed = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)header_free),
-        .global_heaps = g_ptr_array_new_with_free_func(global_heap_free),
+        .global_heaps = pointers_freed_by(global_heap_free),
         .heaps_by_address = g_hash_table_new(NULL, NULL),
     };
     walk_file(&walk, superblock);

@@ -1,7 +1,5 @@
 #include "analyzer/formats/hdf5/walk/objects.h"
 
-#include <inttypes.h>
-
 /* A group whose links are being followed. */
 struct open_group {
     uint32_t name;
@@ -91,9 +89,8 @@ static void visit_tree(struct walk *walk, uint64_t address, const char *name)
 void objects_walk(struct walk *walk, uint64_t root)
 {
     g_autoptr(GHashTable) names = walk->object_names = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) open_groups = walk->open_groups =
-        g_array_new(FALSE, FALSE, sizeof(struct open_group));
-    g_autoptr(GArray) unlinked = walk->unlinked = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) open_groups = walk->open_groups = array_of(struct open_group);
+    g_autoptr(GArray) unlinked = walk->unlinked = array_of(uint64_t);
     visit_tree(walk, root, "/");
     for (guint i = 0; i < unlinked->len; i++) {
         uint64_t address = g_array_index(unlinked, uint64_t, i);

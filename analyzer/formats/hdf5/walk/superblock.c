@@ -1,7 +1,5 @@
 #include "analyzer/formats/hdf5/walk/objects.h"
 
-#include <inttypes.h>
-
 enum {
     FILE_SIGNATURE_SIZE = 8,
     LONGEST_SUPERBLOCK = 256,

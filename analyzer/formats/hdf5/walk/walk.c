@@ -1,20 +1,8 @@
 #include "analyzer/formats/hdf5/walk/walk.h"
 
-#include <errno.h>
-#include <inttypes.h>
-
 enum {
     MAX_WARNINGS = 20
 };
-
-void walk_note(struct walk *walk, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_ptr_array_add(walk->map->warnings, g_strdup_printf("%s: %s", walk->file->path, text));
-}
 
 bool walk_damage(struct walk *walk, uint64_t offset, const char *structure, const char *format, ...)
 {

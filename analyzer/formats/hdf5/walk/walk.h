@@ -83,7 +83,8 @@ enum {
 };
 
 /* Adds a warning about something that is not damage. */
-G_GNUC_PRINTF(2, 3) void walk_note(struct walk *walk, const char *format, ...);
+#define walk_note(walk, format, ...)                                                               \
+    strings_add((walk)->map->warnings, "%s: " format, (walk)->file->path, ##__VA_ARGS__)
 
 /* Reports "the STRUCTURE of OBJECT at offset N", then the rest. Returns false. */
 G_GNUC_PRINTF(4, 5)

@@ -1,9 +1,5 @@
-#include "analyzer/base/progress.h"
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/formats/spyre/readings.h"
-
-#include <signal.h>
-#include <unistd.h>
 
 #define CLEAR_SCREEN "\033[H\033[J"
 #define SHORTEST_INTERVAL_SECONDS 0.001
@@ -42,16 +38,14 @@ static void write_readings(struct view *view, const struct spyre_readings *readi
 /* Adds a sentence for each file that has a section which contradicts its table. */
 static void add_mismatches(GPtrArray *complaints, const struct spyre_readings *readings)
 {
-    for (size_t i = 0; i < readings->devices->len; i++) {
-        const struct spyre_device *device = spyre_device(readings, i);
-        for (size_t j = 0; j < device->snapshot->sections->len; j++) {
-            const struct spyre_section *section = spyre_section(device->snapshot, j);
+    FOR_EACH_POINTER(const struct spyre_device, device, readings->devices) {
+        FOR_EACH(const struct spyre_section, section, device->snapshot->sections) {
             if (section->state != SPYRE_SECTION_MISMATCHED)
                 continue;
-            g_ptr_array_add(complaints,
-                            g_strdup_printf("%s: section %s is skipped, since the id in its "
-                                            "header differs from the table's 0x%x",
-                                            device->path, section->type->name, section->id));
+            strings_add(complaints,
+                        "%s: section %s is skipped, since the id in its "
+                        "header differs from the table's 0x%x",
+                        device->path, section->type->name, section->id);
             break;
         }
     }
@@ -63,7 +57,7 @@ static int show(struct view *view, GError **error)
         spyre_readings_take(view->paths, view->types, SPYRE_FULL_PATIENCE);
     if (option_given(view->arguments, "host"))
         host_meter_fill(&view->host, &readings);
-    g_autoptr(GPtrArray) complaints = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) complaints = pointers_freed_by(g_free);
     add_mismatches(complaints, &readings);
     print_warnings(complaints);
     progress_stop();
@@ -87,12 +81,10 @@ static int show(struct view *view, GError **error)
 
 static const GError *find_hopeless(const struct spyre_readings *readings)
 {
-    for (size_t i = 0; i < readings->errors->len; i++) {
-        const GError *error = readings->errors->pdata[i];
+    FOR_EACH_POINTER(const GError, error, readings->errors)
         if (error->code == SPYRE_OLD_FORMAT || error->code == SPYRE_UNKNOWN_VERSION ||
             error->code == SPYRE_UNREADABLE)
             return error;
-    }
     return NULL;
 }
 
@@ -150,7 +142,7 @@ static int watch(struct view *view, double interval_seconds, GError **error)
     struct sigaction action = {.sa_handler = ask_to_stop, .sa_flags = SA_RESETHAND | SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    g_autoptr(GPtrArray) said = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) said = pointers_freed_by(g_free);
     uint64_t shown = 0, count = option_integer(view->arguments, "count", 0);
     bool redraws = view->format == FORMAT_TEXT && terminal_columns(stdout) > 0 &&
                    g_strcmp0(g_getenv("TERM"), "dumb") != 0;

@@ -1,0 +1,17 @@
+/* What any file of the analyzer may use without asking. */
+#pragma once
+
+#include "arch/libc.h"
+
+#include <glib.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "analyzer/base/arrays.h"
+#include "analyzer/base/error.h"
+#include "analyzer/base/escape.h"
+#include "analyzer/base/progress.h"
+#include "analyzer/base/terminal.h"
+#include "analyzer/base/units.h"
