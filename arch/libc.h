@@ -10,6 +10,7 @@
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -18,3 +19,5 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#define UNUSED __attribute__((unused))

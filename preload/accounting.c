@@ -1,8 +1,4 @@
-#include "preload/accounting.h"
-
-#include "common/seccomp.h"
-#include "common/text.h"
-#include "preload/session.h"
+#include "preload/shim.h"
 
 #define PROCESS_COUNTS "/proc/self/io"
 #define THREAD_COUNTS "/proc/thread-self/io"

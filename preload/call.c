@@ -1,7 +1,4 @@
-#include "preload/call.h"
-
-#include "preload/session.h"
-#include "preload/signal_hold.h"
+#include "preload/shim.h"
 
 long call_perform_as_given(const struct program_call *program, const long arguments[6])
 {

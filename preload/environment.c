@@ -1,10 +1,7 @@
-#include "preload/environment.h"
+#include "preload/shim.h"
 
 #include "common/raw_memory.h"
 #include "common/settings.h"
-#include "common/text.h"
-#include "preload/host.h"
-#include "preload/session.h"
 
 #define PRELOAD "LD_PRELOAD="
 

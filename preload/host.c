@@ -1,13 +1,8 @@
 /* What the load tracer asks of the shim; see tracer/loads/host.h. */
-#include "preload/host.h"
+#include "preload/shim.h"
 
 #include "arch/machine.h"
 #include "common/raw_memory.h"
-#include "common/seccomp.h"
-#include "preload/accounting.h"
-#include "preload/session.h"
-#include "preload/stacks.h"
-#include "tracer/loads/guards/guards.h"
 #include "tracer/loads/guards/probe.h"
 
 #include <linux/close_range.h>

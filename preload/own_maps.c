@@ -1,6 +1,6 @@
 /* What the kernel says of this process's mappings. */
 #include "common/raw_memory.h"
-#include "preload/host.h"
+#include "preload/shim.h"
 
 /* Enough for the range, the rights, and a name such as [stack]. */
 enum {

@@ -1,13 +1,6 @@
-#include "preload/session.h"
+#include "preload/shim.h"
 
-#include "common/files.h"
 #include "common/settings.h"
-#include "common/text.h"
-#include "preload/environment.h"
-#include "preload/host.h"
-#include "tracer/loads/guards/guards.h"
-#include "tracer/loads/host.h"
-#include "tracer/loads/loads.h"
 
 struct session session;
 

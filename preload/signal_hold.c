@@ -1,7 +1,6 @@
-#include "preload/signal_hold.h"
+#include "preload/shim.h"
 
 #include "arch/machine.h"
-#include "preload/signal_state.h"
 
 enum {
     FIRST_QUEUED_SIGNAL = 34, /* after the two that glibc keeps */

@@ -1,9 +1,7 @@
 /* The call tree of this process, walked over the live stack of the thread that reads. */
-#include "preload/stacks.h"
+#include "preload/shim.h"
 
 #include "common/raw_memory.h"
-#include "preload/session.h"
-#include "tracer/loads/host.h"
 #include "tracer/unwind/call_tree.h"
 
 enum {

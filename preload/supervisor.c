@@ -1,9 +1,6 @@
-#include "preload/supervisor.h"
+#include "preload/shim.h"
 
 #include "common/settings.h"
-#include "preload/host.h"
-#include "preload/session.h"
-#include "tracer/loads/guards/guards.h"
 
 #include <link.h>
 
@@ -22,9 +19,8 @@ void supervisor_start(void)
 }
 
 /* strace and our own tracer pass every signal on. */
-static void look_for_debugger(void *unused)
+static void look_for_debugger(UNUSED void *unused)
 {
-    (void)unused;
     char text[512] = {0}, path[32];
     uint64_t tracer = 0;
     raw_read_file("/proc/self/status", text, sizeof text - 1);

@@ -1,8 +1,7 @@
 #include "preload/thread.h"
 
 #include "common/raw_memory.h"
-#include "preload/session.h"
-#include "tracer/loads/loads.h"
+#include "preload/shim.h"
 
 #include <sys/single_threaded.h>
 

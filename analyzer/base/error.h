@@ -53,3 +53,11 @@ void print_message(const char *label, enum style style, const char *format, ...)
 /* For lists of warnings, which own their strings. */
 void print_warnings(const GPtrArray *warnings);
 void warnings_add_all(GPtrArray *warnings, const GPtrArray *more);
+
+/* Guesses what a mistyped word was meant to be. */
+
+/* The likeliest of `candidates`, which ends with NULL; or NULL if none is close. */
+const char *suggest_word(const char *typed, const char *const *candidates);
+
+/* "; did you mean 'X'?", or else "; choose from a, b, c". A new string, to end a message. */
+char *suggest_ending(const char *typed, const char *const *candidates);

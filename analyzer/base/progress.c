@@ -20,7 +20,7 @@ static struct {
     bool hides_time; /* a step's updates stop when a pager stops reading, but time would not */
 } progress;
 
-#define HOLD_LOCK() g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&lock)
+#define HOLD_LOCK() g_autoptr(GMutexLocker) locked UNUSED = g_mutex_locker_new(&lock)
 
 /* Not through stdio, whose lock the other thread may hold, or leave held in a forked child. */
 static bool put(const char *text)
@@ -53,7 +53,7 @@ static void draw(uint64_t done, bool shows_time, int64_t seconds)
 }
 
 /* All steps are one wait to the user. */
-static void *keep_drawing(G_GNUC_UNUSED void *nothing)
+static void *keep_drawing(UNUSED void *nothing)
 {
     gint64 began = g_get_monotonic_time(), next_tick = began;
     g_usleep(G_USEC_PER_SEC);

@@ -1,4 +1,3 @@
-#include "analyzer/base/suggest.h"
 
 #include "analyzer/base/base.h"
 

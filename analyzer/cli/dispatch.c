@@ -1,6 +1,5 @@
 /* Finds the command that a line names, runs it, and turns its outcome into an exit status. */
 #include "analyzer/base/output_file.h"
-#include "analyzer/base/suggest.h"
 #include "analyzer/cli/cli.h"
 
 static bool is_any(const char *word, const char *long_form, const char *short_form)

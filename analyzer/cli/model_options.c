@@ -1,4 +1,4 @@
-#include "analyzer/cli/model_options.h"
+#include "analyzer/cli/shared_options.h"
 
 #include "analyzer/cli/cli.h"
 

@@ -1,5 +1,4 @@
 /* Sorts a command's words into options and operands. */
-#include "analyzer/base/suggest.h"
 #include "analyzer/cli/cli.h"
 
 static const struct cli_option HELP_OPTION = {.name = "help", .letter = 'h'};

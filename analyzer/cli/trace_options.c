@@ -1,4 +1,4 @@
-#include "analyzer/cli/trace_options.h"
+#include "analyzer/cli/shared_options.h"
 
 #include "analyzer/formats/calls.h"
 

@@ -1,5 +1,4 @@
 /* The values of options: checking them, and handing them to a command. */
-#include "analyzer/base/suggest.h"
 #include "analyzer/cli/cli.h"
 
 static bool parse_choice(const struct cli_option *option, const char *text, uint64_t *place,

@@ -1,6 +1,4 @@
 #include "analyzer/base/output_file.h"
-#include "analyzer/base/suggest.h"
-#include "analyzer/cli/model_options.h"
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/gate/baseline.h"
 #include "analyzer/gate/measure.h"

@@ -1,4 +1,3 @@
-#include "analyzer/gate/diff.h"
 
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/gate/measure.h"

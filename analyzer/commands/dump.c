@@ -1,5 +1,5 @@
 #include "analyzer/dump/dump.h"
-#include "analyzer/cli/trace_options.h"
+#include "analyzer/cli/shared_options.h"
 
 static int run_dump(const struct arguments *arguments, GError **error)
 {

@@ -1,5 +1,4 @@
 #include "analyzer/cli/shared_options.h"
-#include "analyzer/streams/ib_trace/log.h"
 
 enum {
     DEFAULT_TOP = 5

@@ -1,5 +1,5 @@
 #include "analyzer/inventory/inventory.h"
-#include "analyzer/cli/trace_options.h"
+#include "analyzer/cli/shared_options.h"
 #include "analyzer/symbols/program.h"
 
 enum {

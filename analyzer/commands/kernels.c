@@ -1,6 +1,5 @@
 #include "analyzer/base/output_file.h"
 #include "analyzer/cli/shared_options.h"
-#include "analyzer/streams/kernels/kernel_trace.h"
 
 struct request {
     const char *file, *name, *output;

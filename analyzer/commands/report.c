@@ -1,6 +1,5 @@
 #include "analyzer/commands/report.h"
 
-#include "analyzer/layout/extents.h"
 #include "analyzer/page/page.h"
 #include "analyzer/report/describe.h"
 #include "analyzer/timeline/describe.h"

@@ -1,7 +1,7 @@
 /* What `report` and `run` share. */
 #pragma once
 
-#include "analyzer/cli/trace_options.h"
+#include "analyzer/cli/shared_options.h"
 #include "analyzer/report/report.h"
 
 // clang-format off

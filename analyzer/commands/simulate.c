@@ -1,8 +1,6 @@
-#include "analyzer/cli/model_options.h"
-#include "analyzer/cli/trace_options.h"
+#include "analyzer/cli/shared_options.h"
 #include "analyzer/output/digits.h"
 #include "analyzer/simulate/forecast.h"
-#include "analyzer/simulate/replay.h"
 
 static bool check_ranges_usage(const struct arguments *arguments, GError **error)
 {

@@ -4,7 +4,7 @@
  */
 #include "analyzer/coverage/coverage.h"
 
-#include "analyzer/scan/limits.h"
+#include "analyzer/scan/scan.h"
 
 enum {
     LONGEST_RUN_TO_EXPAND = 3,

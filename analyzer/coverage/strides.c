@@ -2,7 +2,7 @@
  * Runs wait in a heap. While the same runs stay under way their pattern repeats, so one period is
  * taken load by load and the rest are multiplied out.
  */
-#include "analyzer/coverage/strides.h"
+#include "analyzer/coverage/coverage.h"
 
 enum {
     MOST_COMPARED = 256, /* runs that a new one is held against */

@@ -55,7 +55,7 @@ static gboolean write_line(void *line, void *weight, void *out)
     return FALSE;
 }
 
-static int compare_lines(const void *a, const void *b, G_GNUC_UNUSED void *unused)
+static int compare_lines(const void *a, const void *b, UNUSED void *unused)
 {
     return strcmp(a, b);
 }

@@ -1,4 +1,4 @@
-#include "analyzer/dump/fold.h"
+#include "analyzer/dump/lines.h"
 
 enum {
     LOOKAHEAD = 512,       /* events searched for a run's partners */

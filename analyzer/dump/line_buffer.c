@@ -1,4 +1,4 @@
-#include "analyzer/dump/line_buffer.h"
+#include "analyzer/dump/lines.h"
 
 struct piece piece_from(GString *text)
 {

@@ -1,10 +1,8 @@
 /* JSON Lines and CSV. Each name is escaped once, together with the text around it. */
 #include "analyzer/dump/dump.h"
 
-#include "analyzer/dump/fold.h"
-#include "analyzer/dump/line_buffer.h"
+#include "analyzer/dump/lines.h"
 #include "analyzer/formats/calls.h"
-#include "analyzer/output/cell.h"
 
 #define CSV_HEADER                                                                                 \
     "kind,time_ns,host,pid,tid,phase,path,runtime,offset,length,count,bytes,call,estimated"

@@ -1,8 +1,6 @@
 #include "analyzer/dump/dump.h"
 
-#include "analyzer/dump/line_buffer.h"
-#include "analyzer/output/json_writer.h"
-#include "analyzer/scan/scan.h"
+#include "analyzer/dump/lines.h"
 
 enum {
     FIRST_MADE_UP_ID = 1 << 23, /* above every pid and tid of Linux */

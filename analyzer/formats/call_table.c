@@ -1,4 +1,4 @@
-#include "analyzer/formats/call_table.h"
+#include "analyzer/formats/calls.h"
 
 #include "analyzer/formats/format.h"
 #include "analyzer/input/lines.h"

@@ -1,11 +1,8 @@
 #include "analyzer/formats/calls.h"
 
-#include "analyzer/formats/call_table.h"
 #include "analyzer/formats/format.h"
 #include "analyzer/output/json_writer.h"
-#include "analyzer/symbols/recorded_module.h"
 #include "analyzer/symbols/symbolizer.h"
-#include "common/files.h"
 
 typedef struct stack_namer {
     const struct trace *trace;

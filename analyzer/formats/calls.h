@@ -1,6 +1,8 @@
 /* Which call into a format's library each of a trace's stacks was in, and their other names. */
 #pragma once
 
+#include "analyzer/input/input.h"
+#include "analyzer/symbols/elf_file.h"
 #include "analyzer/trace/selection.h"
 
 /* Opens a trace, with phases from those calls where it has no markers. */
@@ -19,3 +21,12 @@ char *stack_namer_json(struct stack_namer *namer, uint32_t stack);
 
 /* Adds its warnings to the selection, and frees it. */
 void stack_namer_finish(struct stack_namer *namer, struct trace_selection *selection);
+
+/* Where a module has the public functions of formats' libraries. */
+
+/* A symbol table with interned names. Empty unless such a library is within. */
+GArray *call_table_of_file(const struct elf_file *file);
+
+/* The same as the text of a .symbols file, and back. */
+GString *call_table_write(const GArray *api);
+GArray *call_table_read(struct input *input, GError **error);

@@ -1,7 +1,5 @@
 #include "analyzer/formats/recorded.h"
 
-#include "analyzer/formats/stored.h"
-
 static struct file_state state_of(const struct trace_file *file)
 {
     return (struct file_state){file->path, file->size, file->modified_ns};

@@ -1,6 +1,6 @@
 #include "analyzer/formats/format.h"
 
-#include "analyzer/symbols/symbol_table.h"
+#include "analyzer/symbols/elf_file.h"
 #include "common/formats.h"
 
 #include <fnmatch.h>

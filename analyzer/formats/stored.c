@@ -1,7 +1,6 @@
-#include "analyzer/formats/stored.h"
+#include "analyzer/formats/recorded.h"
 
 #include "analyzer/base/output_file.h"
-#include "analyzer/formats/format.h"
 #include "analyzer/layout/varint.h"
 
 #include <zlib.h>

@@ -1,6 +1,5 @@
-#include "analyzer/gate/budget.h"
+#include "analyzer/gate/verdict.h"
 
-#include "analyzer/base/suggest.h"
 #include "analyzer/metrics/metric.h"
 
 enum {

@@ -57,7 +57,7 @@ static size_t tail_shared_with(const GPtrArray *paths, guint index, guint other)
     return other < paths->len ? shared_tail(paths->pdata[index], paths->pdata[other]) : 0;
 }
 
-static void name_namesakes(G_GNUC_UNUSED void *name, void *group, void *names)
+static void name_namesakes(UNUSED void *name, void *group, void *names)
 {
     GPtrArray *paths = group;
     size_t folder = common_folder(paths);

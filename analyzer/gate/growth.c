@@ -4,7 +4,6 @@
 #include "analyzer/formats/format.h"
 #include "analyzer/gate/diff.h"
 #include "analyzer/metrics/metric.h"
-#include "common/trace/format.h"
 
 /* Keeps growth of exactly the tolerance within it, despite rounding. */
 #define ROUNDING 1e-9

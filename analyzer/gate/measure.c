@@ -1,9 +1,8 @@
 #include "analyzer/gate/measure.h"
 
 #include "analyzer/formats/calls.h"
-#include "analyzer/metrics/metric.h"
 #include "analyzer/report/report.h"
-#include "analyzer/simulate/replay.h"
+#include "analyzer/simulate/simulation.h"
 #include "analyzer/timeline/timeline.h"
 
 struct measurement {

@@ -1,7 +1,6 @@
 /* Makes a snapshot of a trace, or of the JSON that report, ib-trace, kernels or spyre wrote. */
 #pragma once
 
-#include "analyzer/base/globs.h"
 #include "analyzer/gate/snapshot.h"
 #include "analyzer/input/json.h"
 #include "analyzer/scan/scan.h"

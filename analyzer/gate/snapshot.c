@@ -93,7 +93,7 @@ bool snapshot_ends_in_objects_of_files(const struct snapshot *snapshot)
            snapshot_depth_of(snapshot, "file");
 }
 
-static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *nothing)
+static int compare_names(const void *a, const void *b, UNUSED void *nothing)
 {
     return strcmp(a, b);
 }

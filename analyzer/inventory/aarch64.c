@@ -99,7 +99,7 @@ static void interpret(struct decoder *decoder, struct effect *effect)
         decoder_forget_written(decoder, index_of);
 }
 
-static size_t undecoded_size(G_GNUC_UNUSED const uint8_t *code, G_GNUC_UNUSED size_t size)
+static size_t undecoded_size(UNUSED const uint8_t *code, UNUSED size_t size)
 {
     return INSTRUCTION_SIZE;
 }

@@ -1,6 +1,6 @@
-#include "analyzer/inventory/code_map.h"
+#include "analyzer/inventory/decoder.h"
 
-#include "common/elf/functions.h"
+#include "common/elf/elf.h"
 
 /* Stripping leaves the unwind tables, whose index lists every function. */
 static void add_unwind_starts(GArray *starts, const struct elf_file *file)

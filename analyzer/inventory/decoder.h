@@ -1,7 +1,7 @@
 /* Walks machine code with capstone, and follows the constants that registers are given. */
 #pragma once
 
-#include "analyzer/symbols/elf_file.h"
+#include "analyzer/symbols/binary.h"
 
 #include <capstone.h>
 
@@ -82,3 +82,26 @@ bool decoder_at_jump(const struct decoder *decoder);
 bool decoder_value(const struct decoder *decoder, int index, uint64_t *value);
 void decoder_set_value(struct decoder *decoder, int index, uint64_t value);
 void decoder_forget_written(struct decoder *decoder, int (*index_of)(unsigned reg));
+
+/* Where an ELF file's code, functions and imports lie, even once it is stripped. */
+
+/* Sorted uint64_t addresses, some perhaps twice. */
+GArray *function_starts_of(const struct binary *binary);
+
+struct code_piece {
+    uint64_t start, size;
+    const uint8_t *bytes;
+    bool is_stubs; /* a PLT */
+};
+
+/* All its code as struct code_piece, cut at every known start of a function; stubs come first. */
+GArray *code_pieces_of(const struct binary *binary);
+
+/* A word that the loader fills with the address of a symbol. */
+struct symbol_slot {
+    uint64_t address;
+    const char *symbol;
+    bool is_data; /* in one of the program's own tables, not the GOT */
+};
+
+GArray *symbol_slots_of(const struct elf_file *file);

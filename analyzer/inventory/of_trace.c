@@ -10,7 +10,7 @@ struct members {
     uint64_t groups[GROUPING_COUNT]; /* of each grouping, that lie within it */
 };
 
-static int compare_members(const void *left, const void *right, void *unused G_GNUC_UNUSED)
+static int compare_members(const void *left, const void *right, void *unused UNUSED)
 {
     const struct members *a = left, *b = right;
     return a->file != b->file ? COMPARE(a->file, b->file) : strcmp(a->group, b->group);

@@ -1,6 +1,6 @@
 #include "analyzer/inventory/touches.h"
 
-#include "analyzer/inventory/code_map.h"
+#include "analyzer/inventory/decoder.h"
 
 #define UNKNOWN "(unknown)"
 
@@ -78,7 +78,7 @@ static void name_stack(struct touches *touches, uint32_t stack)
     }
 }
 
-static bool name_stacks(void *state, G_GNUC_UNUSED GError **error)
+static bool name_stacks(void *state, UNUSED GError **error)
 {
     struct touches *touches = state;
     FOR_EACH(struct touch, touch, touches->all)

@@ -1,6 +1,5 @@
 #include "analyzer/inventory/uses.h"
 
-#include "analyzer/inventory/code_map.h"
 #include "analyzer/inventory/decoder.h"
 
 struct target {

@@ -1,4 +1,4 @@
-#include "analyzer/layout/extents.h"
+#include "analyzer/layout/layout.h"
 
 #include "analyzer/ranges/ranges.h"
 

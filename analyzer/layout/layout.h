@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/base/names.h"
+#include "analyzer/input/input.h"
 
 enum layout_kind {
     LAYOUT_UNATTRIBUTED = 0,
@@ -133,3 +134,11 @@ struct layout_piece layout_at(const struct layout *layout, uint64_t offset);
 
 /* Appends the pieces of a range that lie in no block to an array of struct layout_piece. */
 void layout_find_gaps(const struct layout *layout, uint64_t offset, uint64_t length, GArray *gaps);
+
+/* A layout from lines of "offset size". */
+
+/* The ranges are raw data, and all other bytes are metadata. Ranges may overlap and be unsorted. */
+struct layout *layout_from_extents(struct input *input, GError **error);
+
+/* `path` may be "-". */
+struct layout *layout_read_extents(const char *path, GError **error);

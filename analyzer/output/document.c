@@ -1,4 +1,3 @@
-#include "analyzer/output/json_writer.h"
 #include "analyzer/output/writers.h"
 
 static void clear_part(void *data)

@@ -1,5 +1,4 @@
 /* JSON and CSV: the columns that have keys, with exact values. */
-#include "analyzer/output/json_writer.h"
 #include "analyzer/output/writers.h"
 
 enum {

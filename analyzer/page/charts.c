@@ -5,7 +5,7 @@
  * than the stored one: what merges depends on that order, and a picture must depend on the trace
  * alone.
  */
-#include "analyzer/page/marks.h"
+#include "analyzer/page/parts.h"
 
 /* A mark takes at most about 70 bytes, which keeps a page under 10 MB. */
 enum {

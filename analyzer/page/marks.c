@@ -1,4 +1,4 @@
-#include "analyzer/page/marks.h"
+#include "analyzer/page/parts.h"
 
 enum {
     MOST_MARKS_FOR_A_RUN = 2048,

@@ -1,5 +1,4 @@
 /* What every page has around its cards. */
-#include "analyzer/output/document.h"
 #include "analyzer/output/writers.h"
 #include "analyzer/page/parts.h"
 

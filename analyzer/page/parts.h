@@ -1,9 +1,57 @@
 /* What both kinds of page are made of. For this folder only. */
 #pragma once
 
-#include "analyzer/output/json_writer.h"
-#include "analyzer/page/marks.h"
+#include "analyzer/base/id_map.h"
 #include "analyzer/page/page.h"
+
+/*
+ * What the chart draws for one file: a box of time and offsets for each access. Past a limit,
+ * accesses that are close in both are merged, so that any number of them takes bounded room.
+ */
+enum mark_flag {
+    MARK_LOADS = 1,
+    MARK_ESTIMATED = 2,
+    /* It holds more than the one that it names. */
+    MARK_OTHER_OBJECTS = 4,
+    MARK_OTHER_STRUCTURES = 8,
+    MARK_OTHER_STACKS = 16,
+};
+
+struct mark {
+    uint64_t start_ns, end_ns;
+    uint64_t low, high; /* the first byte, and just past the last */
+    uint64_t count;     /* a read that spans several structures counts in its first mark */
+    uint64_t bytes;     /* all of that read's, likewise */
+    uint32_t phase, stack;
+    uint32_t structure, object; /* names in the file's layout */
+    uint32_t flags;
+    uint32_t stored_in; /* its first event's, which settles ties in time */
+};
+
+struct marks {
+    const struct layout *layout; /* or NULL */
+    size_t limit;
+    GArray *list;
+    bool merging;
+    unsigned time_shift, offset_shift; /* the size of the cells that marks are merged in */
+    struct id_map cells;
+    struct id_map_slot *recent; /* a few of those, close enough together to stay in the cache */
+    uint32_t stored_in;         /* the last event's */
+    bool out_of_order;          /* events did not come as they are stored */
+};
+
+/* Adds a sink for the marks of the report's busiest files, in one `share` of a page's room. */
+struct charts *charts_start(struct scan *scan, const struct report *report, unsigned share);
+
+/* After the scan, and before anything is asked of them. */
+bool charts_finish(struct charts *charts, GError **error);
+void charts_free(struct charts *charts);
+
+/* NULL for a file that has no chart. */
+struct marks *charts_of_file(struct charts *charts, uint32_t file);
+
+/* For charts.c. */
+void marks_add(struct marks *marks, const struct trace_event *event);
 
 /* One trace on a page. With `share` runs on that page, each gets that share of its room. */
 struct page_run {

@@ -2,7 +2,6 @@
 #include "analyzer/formats/findings.h"
 #include "analyzer/page/parts.h"
 #include "analyzer/simulate/forecast.h"
-#include "analyzer/simulate/replay.h"
 
 enum {
     ROWS_ON_A_PAGE = 50,

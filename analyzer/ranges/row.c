@@ -30,7 +30,7 @@ static void add_field(void *text, size_t length, void *context)
         g_string_append_len(row->texts, text ? text : "", length + 1);
 }
 
-static void end_row(G_GNUC_UNUSED int ending, void *row)
+static void end_row(UNUSED int ending, void *row)
 {
     ((struct row *)row)->is_whole = true;
 }

@@ -2,8 +2,6 @@
 #include "analyzer/record/session.h"
 
 #include "analyzer/trace/trace.h"
-#include "common/files.h"
-#include "common/writer/writer.h"
 
 #include <fnmatch.h>
 #include <sys/file.h>

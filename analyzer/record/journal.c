@@ -1,8 +1,7 @@
-#include "analyzer/record/journal.h"
+#include "analyzer/record/session.h"
 
 #include "analyzer/trace/trace.h"
 #include "common/clock.h"
-#include "common/files.h"
 
 static const uint64_t GRACE_NS = 1000000000;
 

@@ -1,6 +1,4 @@
-#include "analyzer/record/relay.h"
-
-#include "common/files.h"
+#include "analyzer/record/session.h"
 
 static const struct timespec AT_ONCE = {0};
 

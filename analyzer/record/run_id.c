@@ -1,8 +1,6 @@
 /* The id by which the `record` commands of one parallel job know each other's trace. */
 #include "analyzer/record/record.h"
 
-#include "common/text.h"
-
 enum {
     LONGEST_JOB_ID = 256
 };

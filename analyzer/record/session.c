@@ -2,7 +2,6 @@
 
 #include "analyzer/formats/calls.h"
 #include "common/clock.h"
-#include "common/files.h"
 
 /* A century: further deadlines would overflow the clock. */
 static const double LONGEST_DURATION = 3e9;

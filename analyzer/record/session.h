@@ -1,8 +1,54 @@
 /* What launching a command and attaching to a process have in common. */
 #pragma once
 
-#include "analyzer/record/journal.h"
-#include "analyzer/record/relay.h"
+#include "analyzer/record/record.h"
+#include "tracer/ptrace/engine.h"
+
+/* Holds the signals that reach `record` while its command runs, and passes them on. */
+struct relay {
+    sigset_t held;
+    sigset_t former_mask;
+    struct sigaction former_child_action;
+    pid_t witness; /* 0 without one */
+    int witness_channel;
+};
+
+/* From here on, signals wait for relay_next. */
+void relay_open(struct relay *relay);
+
+/* Puts back the signal state that `record` was started with: for the command, before exec. */
+void relay_restore_signals(const struct relay *relay);
+
+/* Needed before relay_forward can tell which signals the command has had already. */
+void relay_watch_group(struct relay *relay);
+
+/* Waits for a signal, for at most `seconds` unless that is negative. False if none came. */
+bool relay_next(const struct relay *relay, double seconds, siginfo_t *signal);
+
+void relay_forward(struct relay *relay, const siginfo_t *signal, pid_t command);
+
+/* Stops this process, as it would have stopped had the signal not been held. */
+void relay_obey_stop(int signal);
+
+/* Drops the signals that are still held: they were meant for the command. */
+void relay_close(struct relay *relay);
+
+/* The file that `record` itself adds to a trace: the command, samples, and how it all ended. */
+struct journal {
+    struct trace_writer writer;
+    struct trace_stream stream;
+    struct record_sampler sampler;
+    uint64_t next_sample_ns;
+    uint64_t deadline_ns;
+};
+
+bool journal_open(struct journal *journal, const struct engine_settings *settings,
+                  struct record_sampler sampler, char *const *command, GError **error);
+
+/* Takes a sample if one is due. Returns the seconds until the next, or -1 if there is none. */
+double journal_sample(struct journal *journal);
+
+void journal_close(struct journal *journal, enum trace_ending ending, int value);
 
 typedef struct session {
     const struct record_options *options;

@@ -1,7 +1,6 @@
 /* Sets up the environment that makes a command load libreadscope.so. */
 #include "analyzer/record/session.h"
 
-#include "common/files.h"
 #include "common/settings.h"
 
 /* The loader splits LD_PRELOAD at spaces and colons, and expands what follows a dollar sign. */

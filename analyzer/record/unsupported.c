@@ -22,14 +22,14 @@ static struct record_result refuse(GError **error)
     return (struct record_result){.exit_code = EXIT_RECORD_FAILED};
 }
 
-struct record_result record_program(G_GNUC_UNUSED const struct record_options *options,
-                                    G_GNUC_UNUSED char *const *command, GError **error)
+struct record_result record_program(UNUSED const struct record_options *options,
+                                    UNUSED char *const *command, GError **error)
 {
     return refuse(error);
 }
 
-struct record_result record_process(G_GNUC_UNUSED const struct record_options *options,
-                                    G_GNUC_UNUSED pid_t pid, GError **error)
+struct record_result record_process(UNUSED const struct record_options *options, UNUSED pid_t pid,
+                                    GError **error)
 {
     return refuse(error);
 }

@@ -2,7 +2,7 @@
  * Reads that fill buffers are counted in a plane of their own, so that using a buffer is not taken
  * for reading it again, nor filling it for touching every chunk.
  */
-#include "analyzer/report/chunks.h"
+#include "analyzer/report/tally.h"
 
 #include "analyzer/formats/format.h"
 

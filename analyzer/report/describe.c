@@ -1,5 +1,5 @@
 /* A report's heading, rows and summary lines. */
-#include "analyzer/report/sections.h"
+#include "analyzer/report/describe.h"
 
 enum {
     LONGEST_HEADING = 78,

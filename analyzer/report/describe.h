@@ -16,3 +16,9 @@ struct table *report_describe(const struct report *report, struct document *docu
 
 /* Adds only the JSON members, the rows and the chunks, to go under a heading of one's own. */
 void report_describe_counts(const struct report *report, struct document *document);
+
+/* The parts of a report's document that follow its rows. */
+void describe_files(const struct report *report, struct document *document);
+void describe_chunks(const struct report *report, struct document *document);
+void describe_buffers(const struct report *report, struct document *document);
+void describe_read_sizes(const struct report *report, struct document *document);

@@ -1,5 +1,5 @@
 /* The table of chunks touched in each dataset. */
-#include "analyzer/report/sections.h"
+#include "analyzer/report/describe.h"
 
 enum {
     DATASETS_ON_A_SCREEN = 5

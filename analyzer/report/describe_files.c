@@ -1,5 +1,5 @@
 /* The busiest files with their coverage strips, and what was used of files read into buffers. */
-#include "analyzer/report/sections.h"
+#include "analyzer/report/describe.h"
 
 enum {
     TOP_FILES = 5

@@ -1,5 +1,5 @@
 /* The histogram of read sizes. */
-#include "analyzer/report/sections.h"
+#include "analyzer/report/describe.h"
 
 enum {
     MOST_BARS = 5 /* beside the one for empty reads */

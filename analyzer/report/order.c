@@ -1,5 +1,5 @@
 /* The order of a report's rows and files. It never depends on the order in which they were met. */
-#include "analyzer/report/rows.h"
+#include "analyzer/report/tally.h"
 
 static int compare_counts(const struct report_counts *a, const struct report_counts *b)
 {

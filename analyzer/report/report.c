@@ -1,6 +1,5 @@
 /* Builds a report: plans each file, has the scan tally the events, and gathers the results. */
 #include "analyzer/report/tally.h"
-#include "analyzer/scan/limits.h"
 
 enum {
     MOST_STRIPS = 256

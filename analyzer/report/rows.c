@@ -1,4 +1,4 @@
-#include "analyzer/report/rows.h"
+#include "analyzer/report/tally.h"
 
 #include "analyzer/formats/calls.h"
 

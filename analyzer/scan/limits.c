@@ -1,4 +1,4 @@
-#include "analyzer/scan/limits.h"
+#include "analyzer/scan/scan.h"
 
 enum {
     USUAL_MEMORY = 256 << 20,

@@ -6,8 +6,8 @@
 #include "analyzer/scan/sorter.h"
 
 #include "analyzer/base/cores.h"
-#include "analyzer/scan/limits.h"
 #include "analyzer/scan/packing.h"
+#include "analyzer/scan/scan.h"
 
 enum {
     RUN_SIZE = 64 << 10, /* keys */

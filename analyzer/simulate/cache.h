@@ -164,17 +164,15 @@ static inline uint64_t link_page_size(const struct link *link)
 }
 
 /* A model's read_one that fetches just the read; and one that fetches the file, for good. */
-static inline void cache_pass_on(struct cache *cache, struct link *link, uint64_t start,
+static inline void cache_pass_on(UNUSED struct cache *cache, struct link *link, uint64_t start,
                                  uint64_t end)
 {
-    (void)cache;
     link_fetch(link, start, end);
 }
 
-static inline void cache_whole_file(struct cache *cache, struct link *link, uint64_t start,
-                                    uint64_t end)
+static inline void cache_whole_file(struct cache *cache, struct link *link, UNUSED uint64_t start,
+                                    UNUSED uint64_t end)
 {
-    (void)start, (void)end;
     link_fetch(link, 0, link->file.size);
     cache_set_quiet(cache, 0, UINT64_MAX);
 }

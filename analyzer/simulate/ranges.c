@@ -1,7 +1,6 @@
 #include "analyzer/simulate/simulation.h"
 
 #include "analyzer/ranges/ranges.h"
-#include "common/trace/format.h"
 
 enum {
     PHASE_LIMIT = 100000

@@ -1,8 +1,7 @@
-#include "analyzer/simulate/replay.h"
+#include "analyzer/simulate/simulation.h"
 
 #include "analyzer/base/id_map.h"
 #include "analyzer/formats/recorded.h"
-#include "analyzer/scan/limits.h"
 
 enum {
     LONGEST_STREAK = 256,

@@ -119,7 +119,7 @@ static uint32_t take_slot(struct replay_queue *queue)
     return slot;
 }
 
-static void serve_clients(void *context, G_GNUC_UNUSED unsigned core)
+static void serve_clients(void *context, UNUSED unsigned core)
 {
     struct simulation *simulation = context;
     struct replay_queue *queue = simulation->queue;

@@ -1,7 +1,7 @@
 /* Replays reads through any number of models at once, on all cores, and counts their requests. */
 #pragma once
 
-#include "analyzer/input/input.h"
+#include "analyzer/scan/scan.h"
 #include "analyzer/simulate/clients.h"
 
 /* `count` reads of one length, at offset, offset + stride and so on, all within the file. */
@@ -75,3 +75,23 @@ struct traffic simulation_total(const struct simulation *simulation, size_t mode
 /* Replays a table of the ranges that one client read from one file. `warnings` owns its strings. */
 bool replay_ranges(struct simulation *simulation, struct input *input, uint64_t file_size,
                    GPtrArray *warnings, GError **error);
+
+/* Replays a trace's reads and loads. Each opening of a file, in each process, has its own cache. */
+enum replay_accounts {
+    ACCOUNT_BY_PHASE, /* in the order that the phases began */
+    ACCOUNT_BY_PHASE_AND_FILE,
+};
+
+typedef struct replay Replay;
+
+/* Adds a sink that feeds a new simulation, which must outlast the replay. */
+struct replay *replay_start(struct scan *scan, struct simulation *simulation,
+                            struct trace_selection *selection, enum replay_accounts accounts);
+
+/*
+ * After the scan: adds to the selection's warnings whatever makes the result doubtful. It fails for
+ * a trace that is beyond the models, which does not stop the scan's other sinks.
+ */
+bool replay_finish(struct replay *replay, GError **error);
+void replay_free(struct replay *replay);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Replay, replay_free)

@@ -1,9 +1,8 @@
 /* libdw's own look-ups need .debug_aranges, which clang omits, and rescan a unit for
  * each address. */
-#include "analyzer/symbols/debug_info.h"
+#include "analyzer/symbols/binary.h"
 
 #include "analyzer/base/regular_file.h"
-#include "analyzer/symbols/symbol_table.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>

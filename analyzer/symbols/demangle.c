@@ -1,4 +1,4 @@
-#include "analyzer/symbols/symbol_table.h"
+#include "analyzer/symbols/elf_file.h"
 
 #include <setjmp.h>
 

@@ -1,4 +1,4 @@
-#include "analyzer/symbols/recorded_module.h"
+#include "analyzer/symbols/symbolizer.h"
 
 guint recorded_module_hash(gconstpointer module)
 {

@@ -1,4 +1,4 @@
-#include "analyzer/symbols/symbol_table.h"
+#include "analyzer/symbols/elf_file.h"
 
 void symbol_table_add_file(GArray *table, const struct elf_file *file, int type)
 {

@@ -1,6 +1,5 @@
 #include "analyzer/symbols/symbolizer.h"
 
-#include "analyzer/symbols/recorded_module.h"
 #include "common/files.h"
 #include "common/text.h"
 

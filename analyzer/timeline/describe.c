@@ -1,4 +1,4 @@
-#include "analyzer/timeline/sections.h"
+#include "analyzer/timeline/describe.h"
 
 enum {
     ROWS_ON_A_SCREEN = 40

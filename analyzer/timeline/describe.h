@@ -1,7 +1,6 @@
 /* What the timeline adds to a report. */
 #pragma once
 
-#include "analyzer/output/document.h"
 #include "analyzer/report/report.h"
 #include "analyzer/timeline/timeline.h"
 
@@ -27,3 +26,29 @@ void timeline_describe(struct timeline_tables *tables, struct document *document
  */
 void timeline_append_stage_rows(const struct report *report, const struct document *document,
                                 struct table *rows);
+
+/* Private to this folder: the parts of timeline_describe. */
+struct timeline_tables {
+    const struct timeline *timeline;
+    const struct report *report;
+    const struct trace_filter *filter;
+    struct phase_windows *phases;
+    struct report *stages[IB_STAGE_COUNT]; /* NULL for one that has no time in what was chosen */
+    GArray *passages;
+    struct document *document;
+    struct table *rows;
+};
+
+/*
+ * Adds a column for scripts: to the total always, and to the rows if they are by phase. There is a
+ * cell for each of the trace's phases, and then one for the total.
+ */
+void add_phase_column(const struct timeline_tables *tables, const char *key,
+                      const struct cell *cells);
+
+/* Rounded; blank for NaN. */
+struct cell measured_cell(double value);
+
+void stages_start(struct timeline_tables *tables, struct scan *scan);
+void describe_stages(const struct timeline_tables *tables);
+void describe_kernels(const struct timeline_tables *tables);

@@ -1,5 +1,5 @@
 /* Kernels, counted in the phase that launched them. */
-#include "analyzer/timeline/sections.h"
+#include "analyzer/timeline/describe.h"
 
 /* A stay in a phase of a process on the profiler's host. */
 struct stay {

@@ -1,5 +1,5 @@
 /* What was read in each stage of all requests, and of the slowest. */
-#include "analyzer/timeline/sections.h"
+#include "analyzer/timeline/describe.h"
 
 enum {
     SLOWEST_REQUESTS = 3

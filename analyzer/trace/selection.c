@@ -1,6 +1,5 @@
 #include "analyzer/trace/selection.h"
 
-#include "analyzer/base/suggest.h"
 #include "analyzer/trace/store.h"
 
 static bool is_given(const char *const *list)

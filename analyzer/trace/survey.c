@@ -89,7 +89,7 @@ static bool stands_alone(const struct cursor *cursor, const GArray *streaks)
     return !cursor->damaged;
 }
 
-static void survey_share(void *context, G_GNUC_UNUSED unsigned core)
+static void survey_share(void *context, UNUSED unsigned core)
 {
     struct round *round = context;
     struct cursor cursor = {0};

@@ -1,4 +1,3 @@
-#include "arch/stop.h"
 
 #include "arch/rescue.h"
 

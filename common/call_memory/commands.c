@@ -1,5 +1,4 @@
 /* Calls whose pointers depend on a command, or have a shape of their own. */
-#include "arch/syscall.h"
 #include "common/call_memory/shapes.h"
 #include "common/raw_memory.h"
 

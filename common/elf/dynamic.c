@@ -1,4 +1,4 @@
-#include "common/elf/dynamic.h"
+#include "common/elf/elf.h"
 
 #include "arch/binaries.h"
 #include "arch/page.h"

@@ -1,4 +1,4 @@
-#include "common/elf/functions.h"
+#include "common/elf/elf.h"
 
 const struct frame_index *elf_frame_index(const struct elf_image *image)
 {

@@ -1,4 +1,4 @@
-#include "common/elf/image.h"
+#include "common/elf/elf.h"
 
 #include "common/raw_memory.h"
 

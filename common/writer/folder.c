@@ -1,6 +1,5 @@
 /* Creates a trace folder. Any number of processes, on any hosts, may do so at once. */
 #include "common/clock.h"
-#include "common/text.h"
 #include "common/writer/writer.h"
 
 #include <dirent.h>

@@ -2,8 +2,6 @@
 #include "preload/buffers/stand_ins.h"
 #include "tracer/loads/guards/guards.h"
 
-#include <ucontext.h>
-
 /* In the processor's machine.S, which calls the second and then jumps to what that returns. */
 void on_make_context(void);
 uintptr_t before_make_context(const ucontext_t *context);

@@ -1,10 +1,7 @@
-#include "preload/buffers/imports.h"
+#include "preload/buffers/buffers.h"
 
-#include "common/elf/dynamic.h"
-#include "common/lock.h"
 #include "common/raw_memory.h"
 #include "preload/buffers/stand_ins.h"
-#include "tracer/loads/guards/guards.h"
 #include "tracer/loads/guards/probe.h"
 
 /* In a library past these, a freed buffer is watched until its bytes are overwritten. */

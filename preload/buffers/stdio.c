@@ -2,9 +2,8 @@
  * A large fread has the kernel fill most of its target, and copies the ends from the stream's own
  * buffer. They are watched with the rest: a file's end is where many formats keep their index.
  */
+#include "preload/buffers/buffers.h"
 #include "preload/buffers/stand_ins.h"
-#include "preload/buffers/watching.h"
-#include "preload/session.h"
 
 enum {
     PLAIN,

@@ -1,13 +1,4 @@
-#include "preload/buffers/watching.h"
-
-#include "common/files.h"
-#include "common/seccomp.h"
-#include "common/text.h"
-#include "preload/buffers/imports.h"
-#include "preload/host.h"
-#include "preload/session.h"
-#include "preload/supervisor.h"
-#include "tracer/loads/guards/guards.h"
+#include "preload/buffers/buffers.h"
 
 static __thread struct guard first_fill, last_fill;
 

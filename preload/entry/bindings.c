@@ -1,7 +1,5 @@
 #include "arch/binaries.h"
-#include "common/elf/dynamic.h"
 #include "common/raw_memory.h"
-#include "common/text.h"
 #include "preload/entry/entry.h"
 
 #include <link.h>
@@ -46,16 +44,14 @@ static uintptr_t genuine(const char *name)
     return strcmp(name, "strlen") == 0 ? (uintptr_t)strlen : elf_exported_function(&libc, name);
 }
 
-static void bypass_replacement(void *image, const char *name, uintptr_t slot, bool lazy)
+static void bypass_replacement(void *image, const char *name, uintptr_t slot, UNUSED bool lazy)
 {
-    (void)lazy;
     if (!range_holds(elf_image_span(&libc), *(uintptr_t *)slot))
         rebind(image, slot, genuine(name));
 }
 
-static void join_asan_options(void *image, const char *name, uintptr_t slot, bool lazy)
+static void join_asan_options(void *image, const char *name, uintptr_t slot, UNUSED bool lazy)
 {
-    (void)lazy;
     if (strcmp(name, ASAN_OPTIONS_FUNCTION) == 0)
         rebind(image, slot, (uintptr_t)joined_asan_options);
 }
@@ -66,9 +62,8 @@ static bool is_named(const char *path, const char *start)
 }
 
 /* The program comes first. */
-static int visit_module(struct dl_phdr_info *info, size_t size, void *unused)
+static int visit_module(struct dl_phdr_info *info, UNUSED size_t size, UNUSED void *unused)
 {
-    (void)size, (void)unused;
     struct elf_image image = {info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum};
     const char *name = info->dlpi_name;
     if (!name[0])

@@ -1,9 +1,7 @@
 #include "common/raw_memory.h"
 #include "preload/entry/entry.h"
 #include "preload/files/descriptors.h"
-#include "preload/session.h"
 #include "preload/signals/signals.h"
-#include "tracer/loads/loads.h"
 
 #include <linux/audit.h>
 #include <linux/prctl.h>

@@ -1,11 +1,8 @@
 /* Every hooked system call arrives here, and goes to the code for its role. */
-#include "preload/accounting.h"
 #include "preload/entry/entry.h"
-#include "preload/entry/modules.h"
 #include "preload/files/file_calls.h"
 #include "preload/files/quick_pread.h"
 #include "preload/processes/processes.h"
-#include "preload/session.h"
 #include "preload/signals/signals.h"
 
 static long pass_through(struct call *call)

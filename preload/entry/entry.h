@@ -1,8 +1,7 @@
 /* What the shim's start and its dispatcher call in this folder. */
 #pragma once
 
-#include "common/seccomp.h"
-#include "preload/call.h"
+#include "preload/shim.h"
 
 /*
  * Sanitizers and other preloaded libraries replace libc's functions for everyone.
@@ -30,3 +29,13 @@ void phases_start(struct thread *thread, const char *name, bool is_marker);
 
 /* Phase markers: access and stat calls on /dev/null/readscope/NAME. */
 long phases_call(struct call *call);
+
+/* Programs and libraries as they come and go: each is noted in the trace, and hooked. */
+void modules_start(struct thread *thread);
+
+bool modules_is_loader(uintptr_t instruction);
+
+/* The loader's own calls tell when a library is in place, before any of its code has run. */
+void modules_loader_mapped(struct thread *thread, int fd, uint64_t offset, uintptr_t address);
+void modules_loader_closing(struct thread *thread, int fd);
+void modules_loader_unmapped(uintptr_t start, size_t size);

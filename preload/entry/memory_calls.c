@@ -1,13 +1,7 @@
-#include "common/files.h"
 #include "common/raw_memory.h"
-#include "preload/buffers/imports.h"
+#include "preload/buffers/buffers.h"
 #include "preload/entry/entry.h"
-#include "preload/entry/modules.h"
-#include "preload/files/descriptors.h"
 #include "preload/files/file_calls.h"
-#include "preload/session.h"
-#include "preload/supervisor.h"
-#include "tracer/loads/loads.h"
 
 static bool maps_a_file(const struct call *call)
 {

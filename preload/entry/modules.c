@@ -1,14 +1,7 @@
-#include "preload/entry/modules.h"
+#include "preload/entry/entry.h"
 
-#include "arch/hooks.h"
-#include "common/files.h"
 #include "common/raw_memory.h"
-#include "common/text.h"
-#include "preload/buffers/imports.h"
-#include "preload/session.h"
-#include "preload/stacks.h"
-#include "preload/supervisor.h"
-#include "tracer/loads/loads.h"
+#include "preload/buffers/buffers.h"
 
 #include <link.h>
 #include <sys/auxv.h>
@@ -88,9 +81,8 @@ static const char *locate(const char *name, struct stat *status, char path[PATH_
     return file_describe_named(AT_FDCWD, place, status, path) ? path : name;
 }
 
-static int take_in_loaded(struct dl_phdr_info *info, size_t size, void *thread)
+static int take_in_loaded(struct dl_phdr_info *info, UNUSED size_t size, void *thread)
 {
-    (void)size;
     struct module module = {.thread = thread,
                             .image = {info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum},
                             .is_program = !info->dlpi_name[0],

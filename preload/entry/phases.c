@@ -1,8 +1,5 @@
-#include "common/text.h"
-#include "preload/buffers/watching.h"
+#include "preload/buffers/buffers.h"
 #include "preload/entry/entry.h"
-#include "preload/session.h"
-#include "tracer/loads/loads.h"
 
 void phases_start(struct thread *thread, const char *name, bool is_marker)
 {

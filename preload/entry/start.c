@@ -1,19 +1,10 @@
 /* Starts the shim. It is linked to run before every other constructor, libc's included. */
-#include "common/files.h"
 #include "common/raw_memory.h"
 #include "common/settings.h"
-#include "common/text.h"
-#include "preload/accounting.h"
-#include "preload/buffers/imports.h"
+#include "preload/buffers/buffers.h"
 #include "preload/entry/entry.h"
-#include "preload/entry/modules.h"
 #include "preload/files/descriptors.h"
-#include "preload/host.h"
-#include "preload/session.h"
 #include "preload/signals/signals.h"
-#include "preload/stacks.h"
-#include "preload/supervisor.h"
-#include "tracer/loads/loads.h"
 
 #include <link.h>
 

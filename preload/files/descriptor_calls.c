@@ -1,4 +1,3 @@
-#include "preload/files/descriptors.h"
 #include "preload/files/file_calls.h"
 
 #include <linux/close_range.h>

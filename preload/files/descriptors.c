@@ -1,8 +1,7 @@
 #include "preload/files/descriptors.h"
 
-#include "common/files.h"
 #include "common/raw_memory.h"
-#include "preload/session.h"
+#include "preload/shim.h"
 
 enum {
     TABLE_SIZE = 1 << 20,

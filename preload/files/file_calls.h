@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/queues.h"
-#include "preload/call.h"
 #include "preload/files/descriptors.h"
+#include "preload/shim.h"
 
 /* descriptor_calls.c: the calls that open, close, duplicate and pass descriptors. */
 long descriptor_open(struct call *call);

@@ -1,6 +1,5 @@
 #include "common/raw_memory.h"
 #include "preload/files/file_calls.h"
-#include "preload/session.h"
 
 enum {
     UNKNOWN = -1,

@@ -1,11 +1,9 @@
 #include "preload/files/file_calls.h"
-#include "preload/session.h"
 
 struct queues own_queues;
 
-static bool copy_in(void *context, void *to, uintptr_t from, size_t size)
+static bool copy_in(UNUSED void *context, void *to, uintptr_t from, size_t size)
 {
-    (void)context;
     return host_copy_in(to, from, size);
 }
 

@@ -4,10 +4,8 @@
  */
 #pragma once
 
-#include "preload/accounting.h"
-#include "preload/call.h"
 #include "preload/files/descriptors.h"
-#include "preload/session.h"
+#include "preload/shim.h"
 
 /* False, with nothing done, for any call that needs more. Not for guests. */
 static inline bool quick_pread(struct hook_frame *frame)

@@ -1,7 +1,5 @@
-#include "preload/accounting.h"
-#include "preload/buffers/watching.h"
+#include "preload/buffers/buffers.h"
 #include "preload/files/file_calls.h"
-#include "preload/session.h"
 
 void call_record_read(struct call *call, struct trace_read read)
 {

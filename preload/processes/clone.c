@@ -1,13 +1,7 @@
-#include "preload/accounting.h"
-#include "preload/buffers/imports.h"
-#include "preload/files/descriptors.h"
+#include "preload/buffers/buffers.h"
 #include "preload/files/file_calls.h"
 #include "preload/processes/processes.h"
-#include "preload/session.h"
-#include "preload/signal_hold.h"
 #include "preload/signals/signals.h"
-#include "preload/stacks.h"
-#include "tracer/loads/loads.h"
 
 #include <linux/sched.h>
 

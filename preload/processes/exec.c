@@ -1,14 +1,8 @@
 #include "arch/binaries.h"
 #include "common/executable.h"
-#include "common/files.h"
 #include "common/raw_memory.h"
-#include "common/text.h"
-#include "preload/accounting.h"
-#include "preload/environment.h"
 #include "preload/files/file_calls.h"
-#include "preload/host.h"
 #include "preload/processes/processes.h"
-#include "preload/session.h"
 #include "preload/signals/signals.h"
 
 /* Nothing can be written after an exec that works, so it is written before, and taken back. */

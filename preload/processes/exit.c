@@ -1,8 +1,5 @@
-#include "preload/accounting.h"
 #include "preload/files/file_calls.h"
 #include "preload/processes/processes.h"
-#include "preload/session.h"
-#include "preload/signal_hold.h"
 
 long exit_call(struct call *call)
 {

@@ -1,7 +1,7 @@
 /* The calls that start and end threads, processes and programs. */
 #pragma once
 
-#include "preload/call.h"
+#include "preload/shim.h"
 
 /* clone.c: new threads and processes. The stub makes these calls itself, between the two functions.
  */

@@ -1,12 +1,5 @@
-#include "arch/hooks.h"
 #include "arch/machine.h"
-#include "preload/host.h"
-#include "preload/session.h"
-#include "preload/signal_hold.h"
-#include "preload/signal_state.h"
 #include "preload/signals/signals.h"
-#include "tracer/loads/guards/guards.h"
-#include "tracer/loads/loads.h"
 
 enum {
     CANCELLATION_SIGNAL = 32

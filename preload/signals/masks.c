@@ -1,4 +1,3 @@
-#include "preload/signal_hold.h"
 #include "preload/signals/signals.h"
 
 void masks_start(struct thread *thread)

@@ -1,7 +1,7 @@
 /* Shows the program the handlers, masks and stacks that it asked for. */
 #pragma once
 
-#include "preload/call.h"
+#include "preload/shim.h"
 
 /* handler.c: the one handler that the kernel knows. It runs with every signal blocked. */
 void handle_signal(int number, siginfo_t *info, void *context);

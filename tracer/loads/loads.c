@@ -3,9 +3,8 @@
 
 #include "arch/translator.h"
 #include "common/raw_memory.h"
-#include "tracer/loads/guards/code_map.h"
 #include "tracer/loads/guards/guards.h"
-#include "tracer/loads/record/recorder.h"
+#include "tracer/loads/record/folding.h"
 
 static const char CANNOT_STEP[] = "later loads are missing: stepping needs executable memory";
 static const char CANNOT_REDIRECT[] =

@@ -1,7 +1,7 @@
 /* Carrying out and recording the program's accesses to guarded memory: what the shim calls. */
 #pragma once
 
-#include "common/elf/image.h"
+#include "common/elf/elf.h"
 #include "tracer/loads/host.h"
 
 /* What the load tracer keeps for a thread. The shim holds the pointer, which starts as NULL. */

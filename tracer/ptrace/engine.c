@@ -1,7 +1,7 @@
 /* The side of the engine that runs in `record`. */
 #include "tracer/ptrace/engine.h"
 
-#include "tracer/ptrace/tracer.h"
+#include "tracer/ptrace/stops.h"
 
 /* The tracer is the command's sibling, so Yama must be told to let it in. */
 void ptrace_engine_invite(void)

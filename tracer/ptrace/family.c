@@ -1,7 +1,6 @@
 #include "tracer/ptrace/stops.h"
 
 #include "common/executable.h"
-#include "common/files.h"
 
 #include <linux/sched.h>
 

@@ -1,14 +1,10 @@
 /* The seccomp filter, which lets every call that is of no interest run without a stop. */
-#include "tracer/ptrace/tracer.h"
+#include "tracer/ptrace/stops.h"
 
-#include "arch/stop.h"
-#include "arch/syscall.h"
 #include "common/seccomp.h"
-#include "common/syscalls.h"
 
 #include <linux/audit.h>
 #include <linux/filter.h>
-#include <linux/seccomp.h>
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define IF_EQUAL(value, yes, no) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, yes, no)

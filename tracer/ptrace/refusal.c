@@ -1,6 +1,4 @@
-#include "tracer/ptrace/tracer.h"
-
-#include "tracer/ptrace/process/proc.h"
+#include "tracer/ptrace/stops.h"
 
 enum yama_scope {
     YAMA_OFF,

@@ -1,7 +1,5 @@
 #include "tracer/ptrace/stops.h"
 
-#include <linux/futex.h>
-
 static const uint64_t FOR_EVER = UINT64_MAX;
 
 static bool was_interrupted(const struct task *task)

@@ -1,7 +1,6 @@
 #include "tracer/ptrace/stops.h"
 
 #include "common/seccomp.h"
-#include "tracer/ptrace/tracer.h"
 
 /* The wait status of each new task that stopped before its parent's event, by its id. */
 static GHashTable *early;

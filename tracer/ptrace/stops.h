@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tracer/ptrace/calls/calls.h"
+#include "tracer/ptrace/engine.h"
 
 /* stops.c: decides what each stop of a task means */
 
@@ -47,3 +48,23 @@ void restarts_after_signal(struct task *task, int signal);
 
 /* The kernel keeps a timed futex's address for the restart, but a guarded word moves. */
 void restarts_futexes_afresh(struct space *space);
+
+/* The tracer process, and what it says to `record`. */
+
+/* Sent by `record`, and by the kernel when `record` dies. */
+#define TRACER_SIGNAL_DETACH SIGUSR1
+#define TRACER_SIGNAL_ORPHANED SIGUSR2
+
+/*
+ * On `channel` the tracer sends the errno of seizing the target, waits for a byte, and at last
+ * sends this.
+ */
+struct tracer_farewell {
+    struct ptrace_outcome outcome;
+    bool stays; /* for descendants that outlive the command */
+};
+
+/* refusal.c: says why the kernel would not let `target` be traced, and how to allow it. */
+char *refusal_explain(const struct engine_settings *settings, pid_t target, int cause);
+
+_Noreturn void tracer_main(const struct engine_settings *given, pid_t pid, int to_record);

@@ -1,6 +1,3 @@
-#include "tracer/ptrace/tracer.h"
-
-#include "common/files.h"
 #include "tracer/ptrace/stops.h"
 
 #include <sys/time.h>

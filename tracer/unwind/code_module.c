@@ -1,7 +1,5 @@
 #include "tracer/unwind/code_module.h"
 
-#include "common/elf/dynamic.h"
-#include "common/elf/functions.h"
 #include "common/formats.h"
 #include "common/raw_memory.h"
 #include "common/seccomp.h"

@@ -1,9 +1,8 @@
 /* What a walk needs to know of a loaded program or library. */
 #pragma once
 
-#include "common/elf/image.h"
+#include "common/elf/elf.h"
 #include "common/files.h"
-#include "common/trace/format.h"
 
 enum module_role {
     MODULE_PLAIN,

@@ -2,7 +2,6 @@
 #include "tracer/unwind/code_module.h"
 
 #include "arch/binaries.h"
-#include "common/elf/functions.h"
 
 enum {
     DWARF_EXPRESSION = 255, /* stands for a register where an expression gives the frame */

@@ -6,7 +6,6 @@
 
 #include "arch/binaries.h"
 #include "arch/page.h"
-#include "common/elf/functions.h"
 
 #include <dlfcn.h>
 #include <libunwind.h>
@@ -55,10 +54,9 @@ static int find_generated_code(unw_addr_space_t space, unw_word_t *list, void *a
     return -UNW_ENOINFO;
 }
 
-static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *word, int writing,
-                       void *argument)
+static int read_memory(UNUSED unw_addr_space_t space, unw_word_t address, unw_word_t *word,
+                       int writing, void *argument)
 {
-    (void)space;
     struct odd_frame *frame = argument;
     const struct code_module *module = frame->module;
     if (writing)
@@ -72,10 +70,9 @@ static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *w
     return stack_window_read(frame->window, address, word) ? 0 : -UNW_EINVAL;
 }
 
-static int read_register(unw_addr_space_t space, unw_regnum_t reg, unw_word_t *word, int writing,
-                         void *argument)
+static int read_register(UNUSED unw_addr_space_t space, unw_regnum_t reg, unw_word_t *word,
+                         int writing, void *argument)
 {
-    (void)space;
     const struct frame_state *state = &((struct odd_frame *)argument)->state;
     if (writing || (reg != UNW_REG_IP && reg != UNW_REG_SP && reg != DWARF_FRAME_POINTER))
         return -UNW_EBADREG;

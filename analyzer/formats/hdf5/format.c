@@ -1,9 +1,8 @@
 /* HDF5's entry in the registry, and what is known of libhdf5. */
-#include "analyzer/formats/format.h"
 
 #include "analyzer/formats/hdf5/findings/judge.h"
 #include "analyzer/formats/hdf5/walk/structures.h"
-#include "analyzer/symbols/symbol_table.h"
+#include "analyzer/symbols/elf_file.h"
 
 static struct layout *map(const struct regular_file *file, char **warning)
 {

@@ -1,5 +1,4 @@
 /* Spyre's entry in the registry. */
-#include "analyzer/formats/format.h"
 
 #include "analyzer/formats/spyre/snapshot.h"
 

@@ -1,7 +1,5 @@
 #include "analyzer/formats/spyre/types.h"
 
-#include "analyzer/base/suggest.h"
-
 #define DEVICE "perf_counter"
 #define RUNTIME "runtime"
 

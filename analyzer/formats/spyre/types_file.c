@@ -1,7 +1,7 @@
 #include "analyzer/formats/spyre/types.h"
 
 #include "analyzer/input/json.h"
-#include "analyzer/symbols/symbol_table.h"
+#include "analyzer/symbols/elf_file.h"
 
 enum {
     MOST_ENTRIES = 4096
@@ -31,8 +31,8 @@ struct loader {
 typedef bool entry_loader(struct loader *loader, json_t *entry, uint32_t id, const char *name,
                           GError **error);
 
-static bool load_section(struct loader *loader, G_GNUC_UNUSED json_t *entry, uint32_t id,
-                         const char *name, GError **error)
+static bool load_section(struct loader *loader, UNUSED json_t *entry, uint32_t id, const char *name,
+                         GError **error)
 {
     if (spyre_find(loader->types->sections, id, NULL))
         return fail(error, "%s: an earlier section has its id", name);

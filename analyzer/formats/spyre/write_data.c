@@ -1,8 +1,6 @@
 /* JSON and Prometheus. */
 #include "analyzer/formats/spyre/readings.h"
 
-#include "analyzer/output/json_writer.h"
-
 enum {
     DEPTH_OF_METRICS = 4
 };

@@ -1,7 +1,5 @@
 #include "analyzer/streams/ib_trace/log.h"
 
-#include "analyzer/base/escape.h"
-
 #define THICK_RULE "======================================================================\n"
 #define THIN_RULE "----------------------------------------------------------------------\n"
 

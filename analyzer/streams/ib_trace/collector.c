@@ -1,4 +1,4 @@
-#include "analyzer/streams/ib_trace/collector.h"
+#include "analyzer/streams/ib_trace/reading.h"
 
 #define QUARTER_HOUR_NS (15 * 60 * 1e9)
 

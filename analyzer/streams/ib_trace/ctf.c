@@ -1,7 +1,5 @@
 /* libbabeltrace2 aborts or spins on some damaged traces, so it runs in a child, behind a pipe. */
-#include "analyzer/streams/ib_trace/collector.h"
-
-#include "analyzer/streams/ib_trace/ctf_decoder.h"
+#include "analyzer/streams/ib_trace/reading.h"
 
 G_NORETURN static void be_decoder(const GPtrArray *traces, FILE *out, struct ctf_outcome *outcome)
 {

@@ -1,7 +1,6 @@
-#include "analyzer/streams/ib_trace/ctf_decoder.h"
+#include "analyzer/streams/ib_trace/reading.h"
 
 #include "analyzer/input/lines.h"
-#include "analyzer/streams/ib_trace/event.h"
 
 #include <babeltrace2/babeltrace.h>
 #include <sys/time.h>

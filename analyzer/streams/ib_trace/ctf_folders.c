@@ -1,4 +1,4 @@
-#include "analyzer/streams/ib_trace/ctf_decoder.h"
+#include "analyzer/streams/ib_trace/reading.h"
 
 #include "analyzer/base/regular_file.h"
 

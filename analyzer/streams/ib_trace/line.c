@@ -1,4 +1,4 @@
-#include "analyzer/streams/ib_trace/line.h"
+#include "analyzer/streams/ib_trace/reading.h"
 
 #define ESCAPE '\033'
 

@@ -1,7 +1,6 @@
-#include "analyzer/streams/ib_trace/collector.h"
+#include "analyzer/streams/ib_trace/reading.h"
 
 #include "analyzer/input/lines.h"
-#include "analyzer/streams/ib_trace/line.h"
 
 static const struct {
     const char *noun;

@@ -1,4 +1,4 @@
-#include "analyzer/streams/ib_trace/collector.h"
+#include "analyzer/streams/ib_trace/reading.h"
 
 /* Twins are logged back to back. Further apart, only a common request or value makes them so. */
 #define BACK_TO_BACK_NS 5000000

@@ -1,5 +1,5 @@
 /* Pairs each span_begin with its span_end, which may come first where logs were merged. */
-#include "analyzer/streams/ib_trace/collector.h"
+#include "analyzer/streams/ib_trace/reading.h"
 
 enum {
     /* Ids are meant to be unique; this bounds the search where one is used again and again. */

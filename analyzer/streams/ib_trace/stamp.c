@@ -1,5 +1,5 @@
 /* The ways in which log lines tell the time. */
-#include "analyzer/streams/ib_trace/line.h"
+#include "analyzer/streams/ib_trace/reading.h"
 
 #define SECOND INT64_C(1000000000)
 #define MINUTE (60 * SECOND)

@@ -28,7 +28,7 @@ static void choose_member(struct object_reader *reader, struct slice key, unsign
     }
 }
 
-static bool take_token(void *context, const struct json_token *token, G_GNUC_UNUSED GError **error)
+static bool take_token(void *context, const struct json_token *token, UNUSED GError **error)
 {
     struct object_reader *reader = context;
     struct slice *wanted = g_steal_pointer(&reader->wanted);

@@ -1,5 +1,4 @@
 /* Gathers and scatters, whose elements may each lie elsewhere, and branches and stack moves. */
-#include "arch/x86_64/decode/accesses.h"
 #include "arch/x86_64/detour/detour.h"
 
 bool is_imitated(const struct instruction *instruction)

@@ -1,4 +1,4 @@
-#include "arch/x86_64/hooks/function_map.h"
+#include "arch/x86_64/hooks/plan.h"
 
 #include <Zydis/Zydis.h>
 

@@ -1,7 +1,6 @@
 #include "arch/x86_64/hooks/plan.h"
 
 #include "arch/hooks.h"
-#include "arch/x86_64/hooks/function_map.h"
 #include "common/raw_memory.h"
 
 enum {

@@ -6,9 +6,8 @@ struct frame_state {
     uintptr_t frame_pointer;
 };
 
-static inline uintptr_t frame_take_link(struct frame_state *state)
+static inline uintptr_t frame_take_link(UNUSED struct frame_state *state)
 {
-    (void)state;
     return 0;
 }
 

@@ -1,8 +1,7 @@
 /* Most instructions are copied as they are. If one then meets a guard, it becomes a site. */
 #include "arch/x86_64/translate/blocks.h"
 
-#include "arch/x86_64/decode/emit.h"
-#include "tracer/loads/guards/code_map.h"
+#include "tracer/loads/guards/guards.h"
 
 #include <linux/rseq.h>
 

@@ -1,4 +1,3 @@
-#include "arch/x86_64/translate/cache.h"
 
 #include "arch/x86_64/translate/blocks.h"
 

@@ -14,9 +14,7 @@
  *          add the displacement to spare     goto access
  *   ask    call out; take the real address that C leaves in the machine; goto access
  */
-#include "arch/x86_64/decode/emit.h"
 #include "arch/x86_64/translate/blocks.h"
-#include "arch/x86_64/translate/cache.h"
 
 struct check {
     struct translator *translator;

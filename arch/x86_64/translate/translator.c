@@ -1,9 +1,7 @@
 #include "arch/translator.h"
-#include "arch/x86_64/translate/cache.h"
 
-#include "arch/x86_64/step/stepper.h"
 #include "arch/x86_64/translate/blocks.h"
-#include "tracer/loads/guards/code_map.h"
+#include "tracer/loads/guards/guards.h"
 
 /* Translated calls and returns would leave it out of step. Without one this is a no-op. */
 static bool has_shadow_stack(void)

@@ -1,7 +1,7 @@
 /* Reads the input as a baseline. One that is accepted must pass against itself, and be writable. */
 #include "analyzer/gate/baseline.h"
 
-#include "analyzer/cli/model_options.h"
+#include "analyzer/cli/shared_options.h"
 #include "analyzer/gate/verdict.h"
 
 #include <stdlib.h>

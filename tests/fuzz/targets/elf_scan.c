@@ -1,5 +1,5 @@
 /* Any file given to `inventory`, or named by a trace as one of its modules. */
-#include "analyzer/formats/call_table.h"
+#include "analyzer/formats/calls.h"
 #include "analyzer/inventory/decoder.h"
 #include "analyzer/inventory/uses.h"
 

@@ -1,5 +1,5 @@
 /* Reads the input as lines of "offset size". */
-#include "analyzer/layout/extents.h"
+#include "analyzer/layout/layout.h"
 
 #include <stdlib.h>
 

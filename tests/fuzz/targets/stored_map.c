@@ -1,6 +1,6 @@
 /* Reads the input, with a right checksum added, as the stored map of "/a.h5", of 1 byte at
  * time 2. */
-#include "analyzer/formats/stored.h"
+#include "analyzer/formats/recorded.h"
 
 #include <stdlib.h>
 #include <zlib.h>

@@ -1,5 +1,5 @@
 /* A trace's .symbols file. Whatever is accepted must survive being written and read again. */
-#include "analyzer/formats/call_table.h"
+#include "analyzer/formats/calls.h"
 
 static GArray *parse(const void *data, size_t size)
 {

@@ -1,5 +1,5 @@
+#include "analyzer/base/error.h"
 #include "analyzer/base/globs.h"
-#include "analyzer/base/suggest.h"
 #include "analyzer/base/units.h"
 
 #include <criterion/criterion.h>

@@ -1,6 +1,6 @@
 #include "analyzer/layout/layout.h"
 
-#include "analyzer/formats/stored.h"
+#include "analyzer/formats/recorded.h"
 
 #include <criterion/criterion.h>
 

@@ -1,7 +1,7 @@
-#include "analyzer/formats/call_table.h"
+#include "analyzer/formats/calls.h"
 #include "analyzer/formats/format.h"
 #include "analyzer/symbols/binary.h"
-#include "analyzer/symbols/symbol_table.h"
+#include "analyzer/symbols/elf_file.h"
 
 #include <criterion/criterion.h>
 

@@ -1,6 +1,6 @@
 /* Runs of loads that would take hours to replay one by one. */
 #include "analyzer/simulate/forecast.h"
-#include "analyzer/simulate/replay.h"
+#include "analyzer/simulate/simulation.h"
 #include "tests/unit/trace/builder.h"
 
 TestSuite(replay, .init = folder_make, .fini = folder_remove, .timeout = 60);

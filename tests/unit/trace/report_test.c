@@ -1,5 +1,5 @@
 /* Compares reports and dump's lines, on random traces, with counts made byte by byte. */
-#include "analyzer/dump/fold.h"
+#include "analyzer/dump/lines.h"
 #include "analyzer/report/report.h"
 #include "tests/unit/trace/builder.h"
 

@@ -4,7 +4,7 @@
 #if READSCOPE_CAN_RECORD
 #include "analyzer/symbols/elf_file.h"
 #include "arch/binaries.h"
-#include "common/elf/functions.h"
+#include "common/elf/elf.h"
 #include "tracer/ptrace/process/module_copy.h"
 #include "tracer/unwind/code_module.h"
 

@@ -21,13 +21,9 @@ static size_t move_aside(struct guard *guard)
 
 static bool guard_pages(uintptr_t start, uintptr_t end, int protection)
 {
-    struct guard guard = {
-        .start = start,
-        .end = end,
-        .offset = start, /* so that neighbours join */
-        .protection = protection,
-        .flags = GUARD_BUFFER_PAGES,
-    };
+    /* With its address for an offset, it joins its neighbours. */
+    struct guard guard = {start, end, .offset = start, .protection = protection,
+                          .flags = GUARD_BUFFER_PAGES};
     if (guard_table_reserve(&guards->table, 2) &&
         host_call(SYS_mprotect, start, end - start, PROT_NONE) == 0)
         guard.end = guards_by_page ? end : start + move_aside(&guard);

@@ -15,10 +15,8 @@ static uintptr_t idle_start = UINTPTR_MAX, idle_end;
 
 static void note_idle(uintptr_t start, uintptr_t end)
 {
-    if (page_down(start) < idle_start)
-        idle_start = page_down(start);
-    if (page_up(end) > idle_end)
-        idle_end = page_up(end);
+    idle_start = MIN(idle_start, page_down(start));
+    idle_end = MAX(idle_end, page_up(end));
 }
 
 bool buffers_forget(uintptr_t start, uintptr_t end)
@@ -56,10 +54,9 @@ void guards_stored(uintptr_t address, size_t size)
 {
     if (!guards_buffer_extent(address, size))
         return;
-    guards_lock();
+    GUARDS_LOCKED;
     FOR_EACH_PIECE(piece, &buffers, address, address + size)
         overwrite_piece(&piece);
-    guards_unlock();
 }
 
 bool guards_may_have_buffer_from(uintptr_t address)
@@ -71,12 +68,7 @@ bool guards_may_have_buffer_from(uintptr_t address)
 size_t guards_buffer_extent(uintptr_t address, size_t size)
 {
     struct guard buffer;
-    uint64_t version;
-    bool found;
-    do {
-        version = guards_read_begin();
-        found = guard_table_next(&buffers, address, &buffer);
-    } while (guards_changed(version));
+    bool found = GUARDS_ASK(guard_table_next(&buffers, address, &buffer));
     return found && size && buffer.start < address + size ? buffer.end - address : 0;
 }
 
@@ -129,8 +121,7 @@ static const char *buffers_watch(struct guard buffer)
             pages_forget(page_down(part.start), page_up(part.end));
         }
     }
-    if (buffer.end > highest_end)
-        highest_end = buffer.end;
+    highest_end = MAX(highest_end, buffer.end);
     return problem;
 }
 
@@ -170,9 +161,8 @@ void guards_release_idle_pages(void)
 {
     if (!__atomic_load_n(&idle_end, __ATOMIC_RELAXED))
         return;
-    guards_lock();
+    GUARDS_LOCKED;
     release_idle();
-    guards_unlock();
 }
 
 void buffers_detach(struct moving_buffers *moving, uintptr_t start, size_t size)
@@ -231,23 +221,20 @@ void guards_buffer_released(uintptr_t address, size_t size)
 {
     if (!guards_buffer_extent(address, size))
         return;
-    guards_lock();
+    GUARDS_LOCKED;
     buffers_forget(address, address + size);
     release_idle();
-    guards_unlock();
 }
 
 void guards_buffers_leave(struct moving_buffers *moving, uintptr_t address, size_t size)
 {
-    guards_lock();
+    GUARDS_LOCKED;
     buffers_detach(moving, address, size);
-    guards_unlock();
 }
 
 void guards_buffers_arrive(struct moving_buffers *moving, uintptr_t address, size_t size)
 {
     thread_memory_note();
-    guards_lock();
+    GUARDS_LOCKED;
     buffers_attach(moving, address, size);
-    guards_unlock();
 }

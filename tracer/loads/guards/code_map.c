@@ -1,7 +1,4 @@
-#include "tracer/loads/guards/code_map.h"
-
-#include "common/lock.h"
-#include "tracer/loads/guards/table.h"
+#include "tracer/loads/guards/guards.h"
 
 static struct lock lock;
 static struct guard_table ranges;

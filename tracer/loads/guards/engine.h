@@ -2,8 +2,7 @@
 #pragma once
 
 #include "arch/page.h"
-#include "arch/syscall.h"
-#include "tracer/loads/guards/call.h"
+#include "tracer/loads/guards/guards.h"
 
 /* A system call in the program's address space; raw_syscall makes one in the host's. */
 #define HOST_CALL_PADDED(number, a, b, c, d, e, f, ...)                                            \
@@ -25,10 +24,24 @@ void guards_lock(void);
 void guards_will_change(void);
 void guards_unlock(void);
 
-/*
- * Read without the lock:
- *     do { version = guards_read_begin(); ... } while (guards_changed(version))
- */
+/* Holds the lock until the block ends. */
+static inline void guards_leave_block(UNUSED const bool *locked)
+{
+    guards_unlock();
+}
+#define GUARDS_LOCKED                                                                              \
+    __attribute__((cleanup(guards_leave_block), unused)) const bool locked = (guards_lock(), true)
+
+/* Read without the lock: asks the question until no change came in between. */
+#define GUARDS_ASK(question)                                                                       \
+    ({                                                                                             \
+        bool answer;                                                                               \
+        for (uint64_t seen;                                                                        \
+             seen = guards_read_begin(), answer = (question), guards_changed(seen);)               \
+            continue;                                                                              \
+        answer;                                                                                    \
+    })
+
 uint64_t guards_read_begin(void);
 
 static inline bool guards_changed(uint64_t version)

@@ -1,4 +1,3 @@
-#include "common/text.h"
 #include "tracer/loads/guards/engine.h"
 
 enum {

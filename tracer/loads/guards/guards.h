@@ -215,3 +215,61 @@ void guards_coroutine_stack(uintptr_t start, size_t size);
 
 /* A thread is about to start, with its stack from `stack` up to its thread-local storage. */
 void guards_thread_starting(uintptr_t stack, uintptr_t storage);
+
+/* The two halves of guards_perform, for a host that makes the program's call in between. */
+enum {
+    CALL_ROOM_SIZE = 256
+};
+
+/* Something to undo after the call. */
+struct call_change {
+    enum {
+        CHANGE_POINTER, /* `original` was at `place` */
+        CHANGE_COPY,    /* `place` holds a copy of `original` */
+        CHANGE_BLOCK,   /* `place` was allocated */
+    } kind;
+    uintptr_t original, place;
+    size_t size;
+};
+
+/* The host sets the first three, and does not move it between the halves. */
+struct guarded_call {
+    const struct program_call *program;
+    uintptr_t room; /* CALL_ROOM_SIZE bytes of the program's address space for copies, or 0 */
+    int attempts;   /* 0, and more after guards_end_call if the call is to be made again */
+
+    long arguments[6]; /* to make the call with */
+    bool guarded;      /* whether it uses any guarded memory */
+
+    bool walked, faulted, stack_known;
+    uint32_t stack;
+    uint64_t version;
+    size_t room_used;
+    struct call_level {
+        struct call_buffer buffer;
+        uintptr_t target; /* the address that the kernel is given */
+        bool is_copy;
+    } levels[CALL_BUFFER_DEPTHS];
+    struct call_change *changes, first_changes[4];
+    size_t change_count, change_capacity, search_start;
+};
+
+void guards_begin_call(struct guarded_call *call);
+
+/* Returns the result that the program should see. */
+long guards_end_call(struct guarded_call *call, long result);
+
+/*
+ * The code that may be translated: segments that the loader mapped from files, read-only, and that
+ * the program has not touched since. Any other code can change without notice.
+ */
+void code_map_add(uintptr_t start, uintptr_t end);
+
+/* True if any of it was in the map. */
+bool code_map_remove(uintptr_t start, uintptr_t end);
+
+/* How many bytes of such code start at `address`. */
+uintptr_t code_map_size_at(uintptr_t address);
+
+void code_map_before_fork(void);
+void code_map_after_fork(bool in_child);

@@ -7,8 +7,6 @@
 #include "arch/context.h"
 #include "common/writer/writer.h"
 
-#include <linux/futex.h>
-
 /* What the engine keeps for a thread. Starts zeroed. */
 struct guard_thread {
     int tid; /* set by a host that is another process */

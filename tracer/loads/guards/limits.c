@@ -1,6 +1,5 @@
 /* Gives way to the program when guards bring it near the kernel's limits. */
 #include "common/seccomp.h"
-#include "common/text.h"
 #include "tracer/loads/guards/engine.h"
 
 enum {

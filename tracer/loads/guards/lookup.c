@@ -43,12 +43,7 @@ static bool read_span(uintptr_t address, struct guard *guard, struct guard_span 
 static bool span_at(uintptr_t address, struct guard_span *span)
 {
     struct guard guard;
-    uint64_t version;
-    bool guarded;
-    do {
-        version = guards_read_begin();
-        guarded = read_span(address, &guard, span);
-    } while (guards_changed(version));
+    bool guarded = GUARDS_ASK(read_span(address, &guard, span));
     if (guarded && guard.source)
         clip_to_file(&guard, address, span);
     return guarded;
@@ -76,12 +71,10 @@ void spans_of_files(uintptr_t start, uintptr_t end, file_bytes_visitor *visit, v
 
 static void record_range(void *stack, struct file_bytes bytes)
 {
-    struct trace_load_range range = {
-        .file = bytes.file,
-        .stack = *(uint32_t *)stack,
-        .offset = bytes.offset,
-        .length = bytes.length,
-    };
+    struct trace_load_range range = {.file = bytes.file,
+                                     .stack = *(uint32_t *)stack,
+                                     .offset = bytes.offset,
+                                     .length = bytes.length};
     struct trace_stream *stream = host_stream();
     if (stream)
         trace_write_load_range(stream, host_time_ns(), range);
@@ -111,8 +104,7 @@ uintptr_t guards_real_address(uintptr_t address, size_t *size)
         pages_touch(address, PROT_READ, NULL);
         end = page_down(address) + page_size();
     }
-    if (*size > end - address)
-        *size = end - address;
+    *size = MIN(*size, end - address);
     return inside ? address + guard.displacement : address;
 }
 
@@ -166,13 +158,10 @@ bool guards_absorb_fault(uintptr_t address, int access, struct frame_state state
 
 bool host_copy_string_in(char *to, uintptr_t from, size_t capacity)
 {
-    enum {
-        PIECE = 64
-    }; /* aligned, so that none reaches into a page that the string does not */
+    const size_t piece =
+        64; /* aligned, so that none reaches into a page that the string does not */
     for (size_t length = 0; length < capacity;) {
-        size_t part = PIECE - (from + length) % PIECE;
-        if (part > capacity - length)
-            part = capacity - length;
+        size_t part = MIN(piece - (from + length) % piece, capacity - length);
         if (!host_copy_in(to + length, from + length, part))
             return false;
         for (; part; part--)

@@ -121,29 +121,20 @@ uint64_t mapped_file_size(const struct guard *guard, uintptr_t address)
         (guard->offset + (address - guard->start) < size && file->checked_epoch == epoch &&
          (int64_t)(host_time_ns() - file->checked_ns) < guard_host->size_trusted_ns))
         return size;
-    guards_lock();
+    GUARDS_LOCKED;
     if (file->id == guard->file && file->mapped_bytes)
         set_size(file, size = current_size(guard, address));
-    guards_unlock();
     return size;
 }
 
+/* After a wait, the child may have. */
 static bool may_shorten_a_file(const struct program_call *call)
 {
-    switch (call->number) {
-    case SYS_open:
-        return call->arguments[1] & O_TRUNC;
-    case SYS_openat:
-        return call->arguments[2] & O_TRUNC;
-    case SYS_creat:
-    case SYS_openat2:
-    case SYS_truncate:
-    case SYS_wait4: /* the child may have */
-    case SYS_waitid:
-        return true;
-    default:
-        return false;
-    }
+    long number = call->number;
+    if (number == SYS_open || number == SYS_openat)
+        return call->arguments[number == SYS_open ? 1 : 2] & O_TRUNC;
+    return number == SYS_creat || number == SYS_openat2 || number == SYS_truncate ||
+           number == SYS_wait4 || number == SYS_waitid;
 }
 
 void mapped_files_follow(const struct program_call *call)
@@ -151,11 +142,10 @@ void mapped_files_follow(const struct program_call *call)
     bool resizes = call->number == SYS_ftruncate || call->number == SYS_fallocate;
     if (!resizes && !may_shorten_a_file(call))
         return;
-    guards_lock();
+    GUARDS_LOCKED;
     if (guards->table.count)
         guards_will_change();
     epoch++;
     if (resizes)
         resized_fd = call->arguments[0];
-    guards_unlock();
 }

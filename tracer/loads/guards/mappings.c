@@ -13,9 +13,8 @@ static long map_with(const long arguments[6], uintptr_t address, int flags)
 static long claim_fresh(long start, size_t size)
 {
     if (!raw_failed(start) && guards_overlap(start, start + page_up(size))) {
-        guards_lock();
+        GUARDS_LOCKED;
         guards_discard(start, start + page_up(size));
-        guards_unlock();
     }
     return start;
 }
@@ -25,12 +24,11 @@ static long map_replacing(const long arguments[6], int flags)
     uintptr_t start = arguments[0], end = start + page_up(arguments[1]);
     if (!(flags & MAP_FIXED) || !guards_overlap(start, end))
         return claim_fresh(map_with(arguments, start, flags), arguments[1]);
-    guards_lock();
+    GUARDS_LOCKED;
     guards_will_change();
     long result = map_with(arguments, start, flags);
     if (!raw_failed(result))
         guards_discard(start, end);
-    guards_unlock();
     return result;
 }
 
@@ -65,13 +63,8 @@ static bool guard_mapping(uintptr_t start, const long arguments[6], const struct
         if (raw_failed(real))
             return false;
     }
-    struct guard guard = {
-        .start = start,
-        .end = start + size,
-        .displacement = real - start,
-        .offset = arguments[5],
-        .protection = arguments[2],
-    };
+    struct guard guard = {start, start + size, real - start, arguments[5],
+                          .protection = arguments[2]};
     guards_lock();
     bool guarded = limits_allow_guard() && close_mapping(guard, file);
     guards_unlock();
@@ -132,12 +125,11 @@ static long unmap(const long arguments[6])
     thread_memory_forget(start, end);
     if (!guards_overlap(start, end))
         return host_call(SYS_munmap, start, arguments[1]);
-    guards_lock();
+    GUARDS_LOCKED;
     guards_will_change();
     long result = host_call(SYS_munmap, start, arguments[1]);
     if (result == 0)
         guards_discard(start, end);
-    guards_unlock();
     return result;
 }
 
@@ -145,11 +137,10 @@ static long set_break(const long arguments[6])
 {
     if (!buffers_in_use)
         return host_call(SYS_brk, arguments[0]);
-    guards_lock();
+    GUARDS_LOCKED;
     long before = host_call(SYS_brk, 0), after = host_call(SYS_brk, arguments[0]);
     if (after < before)
         guards_discard(page_up(after), page_up(before));
-    guards_unlock();
     return after;
 }
 

@@ -80,9 +80,8 @@ void guards_phase_changed(void)
 {
     if (!guards_by_page)
         return;
-    guards_lock();
+    GUARDS_LOCKED;
     pages_start_over();
-    guards_unlock();
 }
 
 static bool try_open(const struct guard *piece)
@@ -153,13 +152,12 @@ void pages_open_for_call(uintptr_t start, uintptr_t end)
     pin_range(start, end);
     if (!guards_overlap(start, end))
         return;
-    guards_lock();
+    GUARDS_LOCKED;
     FOR_EACH_GUARD(piece, page_down(start), page_up(end))
         if (!sparse_bits_has(&guards->opened, page_of(piece.start)) ||
             sparse_bits_run_end(&guards->opened, page_of(piece.start), page_of(piece.end)) <
                 page_of(piece.end))
             open_piece(&piece);
-    guards_unlock();
 }
 
 void pages_read_by_call(uintptr_t start, uintptr_t end, uint32_t stack)
@@ -179,7 +177,7 @@ static void close_what_was_closed(uintptr_t start, uintptr_t end)
 {
     if (!guards_overlap(start, end))
         return;
-    guards_lock();
+    GUARDS_LOCKED;
     FOR_EACH_GUARD(piece, start, end) {
         for (uint64_t page = page_of(piece.start), next; page < page_of(piece.end); page = next) {
             next = sparse_bits_run_end(&guards->opened, page, page_of(piece.end));
@@ -187,7 +185,6 @@ static void close_what_was_closed(uintptr_t start, uintptr_t end)
                 pages_close(page * page_size(), next * page_size());
         }
     }
-    guards_unlock();
 }
 
 void pages_end_call(void)

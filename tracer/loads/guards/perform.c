@@ -13,10 +13,8 @@ static uint32_t stack_of(struct guarded_call *call)
     return call->stack;
 }
 
-static void tell_unsized(void *context, struct file_bytes bytes)
+static void tell_unsized(UNUSED void *context, UNUSED struct file_bytes bytes)
 {
-    (void)context;
-    (void)bytes;
     gap_say("a system call such as ioctl was given traced memory, and how much of it the kernel "
             "read is not known");
 }

@@ -49,9 +49,7 @@ static struct call_pins *claim(void)
 
 static uintptr_t distance(struct pinned_range range, uintptr_t start, uintptr_t end)
 {
-    if (start > range.end)
-        return start - range.end;
-    return end < range.start ? range.start - end : 0;
+    return start > range.end ? start - range.end : range.start - MIN(end, range.start);
 }
 
 void pin_range(uintptr_t start, uintptr_t end)

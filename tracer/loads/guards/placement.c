@@ -87,9 +87,8 @@ void guards_lift_range(uintptr_t address, size_t size)
 {
     if (!guards_overlap(address, address + size))
         return;
-    guards_lock();
+    GUARDS_LOCKED;
     guards_restore(page_down(address), page_up(address + size), true);
-    guards_unlock();
 }
 
 void guards_give_way(const char *why)
@@ -104,7 +103,6 @@ void guards_give_way(const char *why)
 
 void guards_stop(const char *why)
 {
-    guards_lock();
+    GUARDS_LOCKED;
     guards_give_way(why);
-    guards_unlock();
 }

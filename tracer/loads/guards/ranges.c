@@ -68,7 +68,7 @@ static long change_locked(const struct program_call *call, uintptr_t start, uint
                           long (*change)(const struct program_call *, struct guard))
 {
     long result = 0;
-    guards_lock();
+    GUARDS_LOCKED;
     guards_will_change();
     while (start < end && result == 0) {
         struct guard piece;
@@ -80,7 +80,6 @@ static long change_locked(const struct program_call *call, uintptr_t start, uint
             result = guard_table_reserve(&guards->table, 2) ? change(call, piece) : -ENOMEM;
         start = piece.start > start ? piece.start : piece.end;
     }
-    guards_unlock();
     return result;
 }
 
@@ -128,9 +127,8 @@ static long advise(struct program_call *call, uintptr_t start, uintptr_t end)
         return apply_opened(call, start, end);
     long result = apply_to_pieces(call, start, end);
     if (result == 0 && discards_contents(advice)) {
-        guards_lock();
+        GUARDS_LOCKED;
         buffers_forget(start, end);
-        guards_unlock();
     }
     return result;
 }

@@ -106,7 +106,7 @@ long mappings_remap(const long arguments[6])
         return guard_host->call(SYS_mremap, arguments);
 
     struct moving_buffers moving;
-    guards_lock();
+    GUARDS_LOCKED;
     buffers_detach(&moving, remap.from, remap.old_size);
     FOR_EACH_GUARD(piece, remap.from, remap.from + (remap.old_size ? remap.old_size : 1))
         if (piece.flags & GUARD_BUFFER_PAGES)
@@ -116,6 +116,5 @@ long mappings_remap(const long arguments[6])
         buffers_attach(&moving, remap.from, remap.old_size);
     else
         buffers_attach(&moving, result, remap.new_size);
-    guards_unlock();
     return result;
 }

@@ -3,7 +3,6 @@
  * pass large messages. The other side makes no call, so the caller looks behind its guards itself.
  */
 #include "common/seccomp.h"
-#include "common/text.h"
 #include "tracer/loads/guards/engine.h"
 
 /* What is left of an array of iovecs. */

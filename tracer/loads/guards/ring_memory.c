@@ -6,9 +6,8 @@
 
 #include <linux/io_uring.h>
 
-static void give_up(const struct call_walk *walk, const struct call_buffer *buffer)
+static void give_up(UNUSED const struct call_walk *walk, const struct call_buffer *buffer)
 {
-    (void)walk;
     if (buffer->use & BUFFER_WRITTEN && !(buffer->use & BUFFER_UNSIZED))
         guards_buffer_released(buffer->address, buffer->size);
     guards_lift_range(buffer->address, buffer->size);

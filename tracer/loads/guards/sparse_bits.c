@@ -30,8 +30,7 @@ static uint64_t *make_leaf(struct sparse_bits *bits, uint64_t index)
 
 static uint64_t next_multiple(uint64_t index, uint64_t step, uint64_t limit)
 {
-    uint64_t next = (index / step + 1) * step;
-    return next < limit ? next : limit;
+    return MIN((index / step + 1) * step, limit);
 }
 
 /* Words that are right already are not stored to, so untouched pages stay without memory. */
@@ -100,10 +99,8 @@ uint64_t sparse_bits_run_end(const struct sparse_bits *bits, uint64_t index, uin
     uint64_t same = sparse_bits_has(bits, index) ? UINT64_MAX : 0;
     for (uint64_t at = index; at < limit; at = next_multiple(at, WORD_BITS, limit)) {
         uint64_t different = (word_at(bits, at) ^ same) >> at % WORD_BITS;
-        if (different) {
-            at += __builtin_ctzll(different);
-            return at < limit ? at : limit;
-        }
+        if (different)
+            return MIN(at + __builtin_ctzll(different), limit);
     }
     return limit;
 }
@@ -114,10 +111,8 @@ uint64_t sparse_bits_run_start(const struct sparse_bits *bits, uint64_t index, u
     for (uint64_t at = index; at > limit; at = (at - 1) / WORD_BITS * WORD_BITS) {
         uint64_t different = (word_at(bits, at - 1) ^ same)
                              << (WORD_BITS - 1 - (at - 1) % WORD_BITS);
-        if (different) {
-            at -= __builtin_clzll(different);
-            return at > limit ? at : limit;
-        }
+        if (different)
+            return MAX(at - __builtin_clzll(different), limit);
     }
     return limit;
 }

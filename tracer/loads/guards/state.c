@@ -59,24 +59,12 @@ uint64_t guards_read_begin(void)
 
 bool guards_next(uintptr_t address, struct guard *guard)
 {
-    uint64_t version;
-    bool found;
-    do {
-        version = guards_read_begin();
-        found = guard_table_next(&guards->table, address, guard);
-    } while (guards_changed(version));
-    return found;
+    return GUARDS_ASK(guard_table_next(&guards->table, address, guard));
 }
 
 bool guards_piece(uintptr_t start, uintptr_t end, struct guard *piece)
 {
-    uint64_t version;
-    bool found;
-    do {
-        version = guards_read_begin();
-        found = guard_table_piece(&guards->table, start, end, piece);
-    } while (guards_changed(version));
-    return found;
+    return GUARDS_ASK(guard_table_piece(&guards->table, start, end, piece));
 }
 
 bool guards_overlap(uintptr_t start, uintptr_t end)
@@ -123,9 +111,8 @@ void guards_copy(struct guard_space *child, const struct guard_space *parent)
 
 void guards_in_child(void)
 {
-    guards_lock();
+    GUARDS_LOCKED;
     become_child();
-    guards_unlock();
 }
 
 void guards_free(struct guard_space *space)

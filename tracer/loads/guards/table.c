@@ -50,8 +50,7 @@ static struct guard clipped(struct guard guard, uintptr_t start, uintptr_t end)
         guard.offset += start - guard.start;
         guard.start = start;
     }
-    if (guard.end > end)
-        guard.end = end;
+    guard.end = MIN(guard.end, end);
     return guard;
 }
 

@@ -17,11 +17,10 @@ void thread_memory_note(void)
     noted = true;
     uintptr_t start = cpu_thread_storage_start(&noted), end = cpu_thread_storage_end();
     bool is_main = raw_syscall(SYS_gettid) == raw_syscall(SYS_getpid);
-    guards_lock();
+    GUARDS_LOCKED;
     guard_table_put(&storage, (struct guard){.start = page_down(start),
                                              .end = page_up(end),
                                              .flags = is_main ? 0 : ABOVE_A_STACK});
-    guards_unlock();
 }
 
 void guards_thread_starting(uintptr_t stack, uintptr_t storage_address)
@@ -35,29 +34,26 @@ void thread_memory_forget(uintptr_t start, uintptr_t end)
     /* Read without the lock, since most unmapped memory is neither; a stale entry costs a gap. */
     if (start % page_size() || !thread_memory_overlaps(start, end))
         return;
-    guards_lock();
+    GUARDS_LOCKED;
     guard_table_remove(&storage, start, end);
     guard_table_remove(&signal_stacks, start, end);
-    guards_unlock();
 }
 
 void guards_alternate_stack(uintptr_t start, size_t size)
 {
     static __thread struct guard current;
     guards_lift_range(start, size);
-    guards_lock();
+    GUARDS_LOCKED;
     guard_table_remove(&signal_stacks, current.start, current.end);
     current = (struct guard){.start = start, .end = start + size};
     guard_table_put(&signal_stacks, current);
-    guards_unlock();
 }
 
 void guards_coroutine_stack(uintptr_t start, size_t size)
 {
     guards_lift_range(start, size);
-    guards_lock();
+    GUARDS_LOCKED;
     guard_table_put(&signal_stacks, (struct guard){.start = start, .end = start + size});
-    guards_unlock();
 }
 
 bool thread_memory_is_stack(uintptr_t address, const struct kernel_mapping *mapping)

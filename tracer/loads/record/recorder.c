@@ -1,4 +1,4 @@
-#include "tracer/loads/record/recorder.h"
+#include "tracer/loads/record/folding.h"
 
 #include "tracer/loads/guards/host.h"
 

@@ -1,23 +1,20 @@
 #include "tracer/loads/guards/guards.h"
 #include "tracer/loads/record/folding.h"
 
-static struct stretch stretch_at(void *unused, uint64_t address)
+static struct stretch stretch_at(UNUSED void *unused, uint64_t address)
 {
     struct guard_span span;
     bool guarded = guards_find(address, &span);
-    (void)unused;
     return (struct stretch){span.start, span.end, guarded ? span.displacement : 0};
 }
 
-static bool copy_in(void *unused, void *to, uint64_t from, size_t size)
+static bool copy_in(UNUSED void *unused, void *to, uint64_t from, size_t size)
 {
-    (void)unused;
     return host_copy_in(to, from, size);
 }
 
-static bool copy_out(void *unused, uint64_t to, const void *from, size_t size)
+static bool copy_out(UNUSED void *unused, uint64_t to, const void *from, size_t size)
 {
-    (void)unused;
     return host_copy_out(to, from, size);
 }
 

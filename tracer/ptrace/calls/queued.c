@@ -1,6 +1,6 @@
 #include "tracer/ptrace/calls/calls.h"
 
-static bool copy_in(G_GNUC_UNUSED void *task, void *to, uintptr_t from, size_t size)
+static bool copy_in(UNUSED void *task, void *to, uintptr_t from, size_t size)
 {
     return host_copy_in(to, from, size);
 }
@@ -35,7 +35,7 @@ static void closed(void *task, int fd)
     open_files_forget(((struct task *)task)->files, fd, fd);
 }
 
-static void submitting(G_GNUC_UNUSED void *task, uintptr_t entry, uint32_t ordinal)
+static void submitting(UNUSED void *task, uintptr_t entry, uint32_t ordinal)
 {
     guards_ring_entry(NULL, entry, ordinal);
 }

@@ -128,7 +128,7 @@ void loads_become_host(const struct engine_settings *settings)
     guards_start(settings->load_mode, 0);
 }
 
-static uint32_t stack_of_call(G_GNUC_UNUSED const struct program_call *program)
+static uint32_t stack_of_call(UNUSED const struct program_call *program)
 {
     return modules_stack(current, tracee_call_address(current), false, false);
 }

@@ -1,5 +1,4 @@
 /* Hands the engine the program's mappings of data files, and the calls that change them. */
-#include "common/files.h"
 #include "tracer/ptrace/loads/loads.h"
 
 enum {

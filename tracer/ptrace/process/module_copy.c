@@ -1,7 +1,5 @@
 #include "tracer/ptrace/process/module_copy.h"
 
-#include "common/elf/dynamic.h"
-#include "common/elf/functions.h"
 #include "common/raw_memory.h"
 
 #include <glib.h>

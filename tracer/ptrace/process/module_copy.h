@@ -1,7 +1,7 @@
 /* A program or library laid out in the tracer as the loader would, to read its unwind tables. */
 #pragma once
 
-#include "common/elf/image.h"
+#include "common/elf/elf.h"
 
 struct module_copy {
     struct elf_image image;

@@ -1,7 +1,5 @@
 #include "tracer/ptrace/process/open_files.h"
 
-#include "common/files.h"
-
 #include <stdio.h>
 
 enum {
@@ -77,7 +75,7 @@ struct opening *open_files_find(struct task *task, int fd)
     return opening && opening->path ? opening : NULL;
 }
 
-static gboolean is_within(void *fd, G_GNUC_UNUSED void *opening, void *bounds)
+static gboolean is_within(void *fd, UNUSED void *opening, void *bounds)
 {
     const unsigned *range = bounds;
     return GPOINTER_TO_UINT(fd) >= range[0] && GPOINTER_TO_UINT(fd) <= range[1];

@@ -106,7 +106,7 @@ static void after_sigaction(struct task *task, long result)
     take_over(task, signal);
 }
 
-static void after_failed_exec(struct task *task, G_GNUC_UNUSED long result)
+static void after_failed_exec(struct task *task, UNUSED long result)
 {
     task->reset_actions |= RESCUE_SIGNALS;
 }

@@ -1,10 +1,8 @@
 /* One address space: a program image, with the trace file that all its tasks write to. */
 #pragma once
 
-#include "arch/detour.h"
 #include "common/queues.h"
-#include "common/writer/writer.h"
-#include "tracer/loads/guards/call.h"
+#include "tracer/loads/guards/guards.h"
 #include "tracer/loads/rescue/rescue.h"
 #include "tracer/ptrace/process/settings.h"
 

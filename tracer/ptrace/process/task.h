@@ -1,7 +1,6 @@
 /* The traced threads and processes, and what the tracer keeps for each. */
 #pragma once
 
-#include "arch/stop.h"
 #include "common/syscalls.h"
 #include "tracer/ptrace/process/space.h"
 

@@ -1,8 +1,6 @@
 /* What the tracer can do with a stopped task. */
 #pragma once
 
-#include "arch/page.h"
-#include "arch/syscall.h"
 #include "tracer/ptrace/process/open_files.h"
 #include "tracer/ptrace/process/proc.h"
 

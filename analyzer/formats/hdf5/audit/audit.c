@@ -3,9 +3,7 @@
 #include "analyzer/formats/calls.h"
 #include "analyzer/formats/recorded.h"
 #include "analyzer/report/describe.h"
-#include "analyzer/scan/scan.h"
 #include "analyzer/simulate/forecast.h"
-#include "analyzer/simulate/replay.h"
 
 enum {
     CAUSES_ON_A_SCREEN = 8

@@ -8,13 +8,6 @@
 #include "analyzer/formats/hdf5/reader/reader.h"
 #include "common/trace/format.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
 enum {
     CHUNK_CACHE_SLOTS = 100003,
 };

@@ -10,9 +10,8 @@ static struct bytes take_field(struct bytes *from, unsigned version, uint64_t si
     return take_bytes(from, version == 1 ? align8(size) : size);
 }
 
-static void visit_attribute(struct walk *walk, const struct message *message, void *context)
+static void visit_attribute(struct walk *walk, const struct message *message, UNUSED void *context)
 {
-    (void)context;
     struct bytes from;
     if (!shared_resolve(walk, message, &from))
         return;

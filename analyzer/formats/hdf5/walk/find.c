@@ -1,5 +1,4 @@
 /* Finds a dataset by any path that leads to it. */
-#include "analyzer/base/suggest.h"
 #include "analyzer/formats/hdf5/walk/map.h"
 
 enum {

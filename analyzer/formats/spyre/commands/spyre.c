@@ -124,7 +124,7 @@ static void show_frame(struct view *view, const struct spyre_readings *readings,
 
 static volatile sig_atomic_t asked_to_stop;
 
-static void ask_to_stop(G_GNUC_UNUSED int signal)
+static void ask_to_stop(UNUSED int signal)
 {
     asked_to_stop = 1;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/output/digits.h"
+#include "analyzer/scan/scan.h"
 
 enum {
     LINE_BUFFER_FLUSH_SIZE = 128 << 10,
@@ -49,3 +50,23 @@ static inline char *put_piece(char *at, struct piece piece)
         memcpy(at + done, piece.bytes + done, PIECE_STEP);
     return at + piece.size;
 }
+
+/*
+ * Turns events into lines whose loads touch every byte of their range. A strided run needs a line
+ * for each load, unless its neighbours fill its gaps, as those of an unrolled loop do.
+ */
+struct line {
+    uint64_t offset, length;
+    uint64_t count, bytes;
+};
+
+struct line_taker {
+    void *context;
+    /* Returns false to stop. */
+    bool (*emit)(void *context, const struct trace_event *event, struct line line);
+    /* Whether loads with these two stacks may share a line; NULL if any may. */
+    bool (*stacks_are_alike)(void *context, uint32_t first, uint32_t second);
+};
+
+/* Scans the selection in order of time. */
+bool fold_events(const struct trace_selection *selection, struct line_taker taker, GError **error);
