@@ -11,10 +11,9 @@ struct stretch {
 
 /* The traced process's memory. The copies take real addresses, and fail where the program would. */
 struct detour_memory {
-    void *owner;
-    struct stretch (*stretch_at)(void *owner, uint64_t address);
-    bool (*copy_in)(void *owner, void *to, uint64_t from, size_t size);
-    bool (*copy_out)(void *owner, uint64_t to, const void *from, size_t size);
+    struct stretch (*stretch_at)(uintptr_t address);
+    bool (*copy_in)(void *to, uintptr_t from, size_t size);
+    bool (*copy_out)(uintptr_t to, const void *from, size_t size);
     uint64_t bounce; /* a page in that process, for operands that lie in several stretches */
 };
 
@@ -36,9 +35,10 @@ enum {
     REMOTE_CODE_SIZE = 16
 };
 
-/* A detour for a thread that is stopped under ptrace. The caller fills in the first five. */
+/* A detour for a thread that is stopped under ptrace. The caller fills in the first six. */
 struct remote_detour {
     struct detour_memory memory;
+    void *owner;
     pid_t tid;
     struct stop_registers registers; /* those of the fault, and afterwards those to go on with */
     uintptr_t slot;                  /* executable memory in that process */

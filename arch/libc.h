@@ -21,3 +21,8 @@
 #include <unistd.h>
 
 #define UNUSED __attribute__((unused))
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* `item` points to each of `count` elements in turn. */
+#define FOR_EACH_IN(item, first, count)                                                            \
+    for (__typeof__(&*(first)) item = (first); item < (first) + (count); item++) // NOLINT

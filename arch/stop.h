@@ -3,8 +3,6 @@
 
 #include "arch/context.h"
 
-#include <sys/types.h>
-
 /*
  * CALL_INSTRUCTION, a string of bytes; CALL_INSTRUCTION_SIZE; and struct stop_registers, whose
  * neutral members are `instruction`, `result` and `call_number`, which is negative outside a call.

@@ -26,6 +26,12 @@ static inline long raw_syscall6(long number, long a, long b, long c, long d, lon
     raw_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 #define raw_syscall(...) RAW_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0)
 
+static inline long raw_syscall_with(long number, const long arguments[6])
+{
+    return raw_syscall6(number, arguments[0], arguments[1], arguments[2], arguments[3],
+                        arguments[4], arguments[5]);
+}
+
 static inline bool raw_failed(long result)
 {
     return (unsigned long)result > -4096UL;

@@ -45,8 +45,7 @@ uint64_t fast_clock_rebase(struct fast_clock *clock)
     } else {
         /* Estimating less far ahead than was measured keeps the error below one reading's. */
         clock->ns_per_tick = (ns << 32) / ticks;
-        clock->valid_ticks =
-            ticks / 8 < LONGEST_ESTIMATE_TICKS ? ticks / 8 : LONGEST_ESTIMATE_TICKS;
+        clock->valid_ticks = MIN(ticks / 8, LONGEST_ESTIMATE_TICKS);
     }
     return clock->base_ns;
 }

@@ -58,7 +58,7 @@ static void fetch(struct reader *file, uint64_t offset, void *to, size_t size)
     }
     size_t there = file->size - (offset - file->start);
     memset(to, 0, size);
-    memcpy(to, file->window + (offset - file->start), size < there ? size : there);
+    memcpy(to, file->window + (offset - file->start), MIN(size, there));
 }
 
 static const char *fetch_text(struct reader *file, uint64_t offset, char *text, size_t capacity)

@@ -72,7 +72,7 @@ static uint32_t incarnation(int folder, const char *path, int flags)
     if (result != 0)
         raw_syscall(SYS_statx, folder, path, flags, STATX_BTIME, &status);
     uint32_t hash = status.stx_btime.tv_sec ^ status.stx_btime.tv_nsec;
-    for (size_t i = 0; i < sizeof handle.words / sizeof *handle.words; i++)
+    for (size_t i = 0; i < COUNT_OF(handle.words); i++)
         hash = hash * 31 + handle.words[i];
     return hash;
 }
@@ -131,13 +131,41 @@ bool file_describe_named(int folder, const char *name, struct stat *status, char
     return described;
 }
 
+static uint64_t take_field(char **at, unsigned base)
+{
+    uint64_t number = 0;
+    for (; **at && **at != '-' && **at != ' '; ++*at)
+        number = number * base + (**at <= '9' ? **at - '0' : **at - 'a' + 10);
+    for (*at += **at == '-'; **at == ' ';)
+        ++*at;
+    return number;
+}
+
+/* START-END RIGHTS OFFSET DEVICE INODE PATH */
+struct kernel_mapping mapping_parse(char *line)
+{
+    struct kernel_mapping mapping = {.start = take_field(&line, 16)};
+    mapping.end = take_field(&line, 16);
+    mapping.protection = (line[0] == 'r' ? PROT_READ : 0) | (line[1] == 'w' ? PROT_WRITE : 0) |
+                         (line[2] == 'x' ? PROT_EXEC : 0);
+    mapping.is_shared = line[3] == 's';
+    line += sizeof "rwxs";
+    mapping.offset = take_field(&line, 16);
+    take_field(&line, 16);
+    mapping.inode = take_field(&line, 10);
+    mapping.path = line;
+    mapping.has_file = *line == '/';
+    mapping.is_main_stack = strcmp(line, "[stack]") == 0;
+    return mapping;
+}
+
 int32_t environment_rank(char *const *environment)
 {
     static const char *const NAMES[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
                                         "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "ALPS_APP_PE",
                                         "FLUX_TASK_RANK",       "PMI_ID",      "MP_CHILD",
                                         "SLURM_PROCID"};
-    for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++) {
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         const char *value = environment_get(environment, NAMES[i]);
         uint64_t rank;
         if (value && text_parse_number(value, &rank) && rank <= INT32_MAX)

@@ -48,6 +48,16 @@ void file_resolve_path(int pid, int fd, const struct stat *status, char path[PAT
 bool file_describe(int fd, struct stat *status, char path[PATH_MAX]);
 bool file_describe_named(int folder, const char *name, struct stat *status, char path[PATH_MAX]);
 
+/* One line of /proc/PID/maps. */
+struct kernel_mapping {
+    uintptr_t start, end;
+    uint64_t offset, inode;
+    int protection;
+    bool is_shared, has_file, is_main_stack;
+    char *path; /* within the line; or a name such as [vdso], or empty */
+};
+struct kernel_mapping mapping_parse(char *line);
+
 /* The MPI or Slurm rank that an environment gives, or -1. */
 int32_t environment_rank(char *const *environment);
 

@@ -31,3 +31,12 @@ static inline void lock_release(struct lock *lock)
     if (__atomic_exchange_n(&lock->state, LOCK_FREE, __ATOMIC_RELEASE) == LOCK_WANTED)
         raw_syscall(SYS_futex, &lock->state, FUTEX_WAKE_PRIVATE, 1);
 }
+
+/* Holds the lock until the block ends. */
+static inline void lock_leave_block(struct lock *const *held)
+{
+    lock_release(*held);
+}
+#define LOCKED(which)                                                                              \
+    UNUSED __attribute__((cleanup(lock_leave_block))) struct lock *const locked =                  \
+        (lock_acquire(which), which)

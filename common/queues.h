@@ -8,7 +8,7 @@
 struct queue_host {
     struct queues *queues;
     void *context;
-    bool (*copy_in)(void *context, void *to, uintptr_t from, size_t size);
+    bool (*copy_in)(void *to, uintptr_t from, size_t size);
     /* The file's id, or 0 if its reads are not recorded. Gives its size and current offset. */
     uint32_t (*describe)(void *context, int fd, uint64_t *size, uint64_t *position);
     /* The engine adds the time and the stack. */

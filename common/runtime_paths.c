@@ -82,7 +82,7 @@ static bool matches_any(const char *path, const char *(*matches)(const char *, c
     return false;
 }
 #define MATCHES_ANY(path, matches, patterns)                                                       \
-    matches_any(path, matches, patterns, sizeof(patterns) / sizeof *(patterns))
+    matches_any(path, matches, patterns, COUNT_OF(patterns))
 
 static bool is_library(const char *path)
 {

@@ -1,8 +1,23 @@
 #include "common/seccomp.h"
 
+#include "arch/syscall.h"
+
+#include <linux/audit.h>
 #include <linux/filter.h>
 
 unsigned barred_uses;
+
+enum verdict {
+    VERDICT_ALLOWED,
+    VERDICT_FAILS,
+    VERDICT_FATAL
+};
+
+struct seccomp_question {
+    struct seccomp_data call; /* its instruction pointer is never known */
+    unsigned known_arguments; /* a bit for each */
+    bool (*copy_in)(void *to, uintptr_t from, size_t size);
+};
 
 static enum verdict verdict_of(uint32_t result)
 {
@@ -75,7 +90,7 @@ static enum verdict run_from(size_t at, struct sock_fprog program,
     return VERDICT_ALLOWED; /* one that runs off its end is refused by the kernel */
 }
 
-enum verdict seccomp_verdict(uintptr_t filter, const struct seccomp_question *question)
+static enum verdict worst_verdict(uintptr_t filter, const struct seccomp_question *question)
 {
     struct sock_fprog program;
     uint64_t starts[BPF_MAXINSNS / 64] = {1};
@@ -85,7 +100,22 @@ enum verdict seccomp_verdict(uintptr_t filter, const struct seccomp_question *qu
     for (size_t at = 0; at < program.len; at++) { /* jumps only go forward */
         enum verdict verdict =
             starts[at / 64] >> at % 64 & 1 ? run_from(at, program, question, starts) : worst;
-        worst = verdict > worst ? verdict : worst;
+        worst = MAX(verdict, worst);
     }
     return worst;
+}
+
+unsigned seccomp_bars(uintptr_t filter, bool (*copy_in)(void *to, uintptr_t from, size_t size),
+                      const struct need *needs, size_t count)
+{
+    unsigned barred = 0;
+    FOR_EACH_IN(need, needs, count) {
+        struct seccomp_question question = {
+            {.nr = need->number, .arch = NATIVE_AUDIT_ARCH}, need->known, copy_in};
+        if (need->known)
+            question.call.args[__builtin_ctz(need->known)] = need->value;
+        if (worst_verdict(filter, &question) > (need->may_fail ? VERDICT_FAILS : VERDICT_ALLOWED))
+            barred |= need->uses;
+    }
+    return barred;
 }

@@ -9,20 +9,19 @@ enum {
     FILTER_MARK = 0x5253
 };
 
-enum verdict {
-    VERDICT_ALLOWED,
-    VERDICT_FAILS,
-    VERDICT_FATAL
+/* A system call that tracing makes, and what for. */
+struct need {
+    int16_t number;
+    uint16_t uses; /* a bit for each */
+    bool may_fail;
+    uint8_t known, value; /* a bit for the one argument whose value is known, if any */
 };
+#define WITH(index, given) .known = 1 << (index), .value = (given)
+#define MAY_FAIL .may_fail = true
 
-struct seccomp_question {
-    struct seccomp_data call; /* its instruction pointer is never known */
-    unsigned known_arguments; /* a bit for each */
-    bool (*copy_in)(void *to, uintptr_t from, size_t size);
-};
-
-/* The worst that may happen, whatever the unknown fields are. `filter` is a struct sock_fprog. */
-enum verdict seccomp_verdict(uintptr_t filter, const struct seccomp_question *question);
+/* The uses that a struct sock_fprog may bar, whatever the unknown arguments are. */
+unsigned seccomp_bars(uintptr_t filter, bool (*copy_in)(void *to, uintptr_t from, size_t size),
+                      const struct need *needs, size_t count);
 
 /* What the shim makes system calls for. */
 enum shim_use {

@@ -4,8 +4,7 @@ long call_perform_as_given(const struct program_call *program, const long argume
 {
     struct call *call = (struct call *)program;
     if (call->keeps_holding)
-        return raw_syscall6(program->number, arguments[0], arguments[1], arguments[2], arguments[3],
-                            arguments[4], arguments[5]);
+        return raw_syscall_with(program->number, arguments);
     call->open.frame = call->frame;
     call->open.completed = false;
     return hold_lifted_for_call(call->thread, &call->open, program->number, arguments);
@@ -15,6 +14,5 @@ uint32_t call_stack(const struct program_call *program)
 {
     const struct call *call = (const struct call *)program;
     struct trace_stream *stream = thread_stream(call->thread);
-    struct call_origin origin = call_origin_of(call->frame, call->runtime_file);
-    return stream ? stacks_of_call(stream, &origin) : 0;
+    return stream ? stacks_of_call(stream, call->frame, call->runtime_file) : 0;
 }

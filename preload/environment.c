@@ -17,7 +17,7 @@ static bool is_own_variable(const char *variable)
     static const char *const NAMES[] = {ENV_OUTPUT,   ENV_LOADS,        ENV_BUFFERS, ENV_STACKS,
                                         ENV_DEADLINE, ENV_PHASE,        ENV_ORIGIN,  ENV_WATCH,
                                         ENV_BARRED,   ENV_PRELOAD_ADDED};
-    for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++) {
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         const char *rest = text_after(variable, NAMES[i]);
         if (rest && *rest == '=')
             return true;
@@ -116,9 +116,8 @@ static void add_settings(struct builder *builder, struct process_view *process)
     add_number(builder, ENV_DEADLINE, session.deadline_ns == UINT64_MAX ? 0 : session.deadline_ns);
     add_number(builder, ENV_BARRED, session.sandbox_bars);
     add_number(builder, ENV_ORIGIN, session.origin);
-    lock_acquire(&process->phase_lock);
+    LOCKED(&process->phase_lock);
     add_setting(builder, ENV_PHASE, process->phase_name);
-    lock_release(&process->phase_lock);
 }
 
 /* The shim follows what the program preloads. */

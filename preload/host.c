@@ -26,11 +26,6 @@ static uint64_t time_ns(void)
     return thread && session.recording ? thread_time_ns(thread) : 0;
 }
 
-bool host_load_has_one_stack(struct frame_state state)
-{
-    return stacks_load_has_one_stack(state);
-}
-
 static uint32_t stack_of_load(struct frame_state state)
 {
     struct trace_stream *open = stream();
@@ -126,12 +121,6 @@ static bool copy_real(void *ours, uintptr_t theirs, size_t size, bool inwards)
     return forbidden ? probe_and_copy(ours, theirs, size, inwards) : copied == (long)size;
 }
 
-static long call(long number, const long arguments[6])
-{
-    return raw_syscall6(number, arguments[0], arguments[1], arguments[2], arguments[3],
-                        arguments[4], arguments[5]);
-}
-
 static struct guard_thread *guard_thread(void)
 {
     static __thread struct guard_thread own;
@@ -162,7 +151,7 @@ static bool is_read_only(int fd)
 void host_start(void)
 {
     static const struct guard_host HOST = {
-        .call = call,
+        .call = raw_syscall_with,
         .copy = copy_real,
         .allocate = raw_allocate,
         .release = raw_free,
@@ -174,7 +163,6 @@ void host_start(void)
         .stream = stream,
         .time_ns = time_ns,
         .stack_of_load = stack_of_load,
-        .read = raw_read,
         .size_trusted_ns = 100 * 1000 * 1000,
     };
     guard_host = &HOST;

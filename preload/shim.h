@@ -6,7 +6,7 @@
 #include "preload/thread.h"
 #include "tracer/loads/guards/guards.h"
 #include "tracer/loads/loads.h"
-#include "tracer/unwind/code_module.h"
+#include "tracer/unwind/call_tree.h"
 
 /* What this process is recording, and where to. */
 struct session {
@@ -88,17 +88,6 @@ struct call {
     struct ring_patches *ring_patches; /* for the role SYSCALL_QUEUE */
 };
 
-/* The program's state at a system-call instruction. */
-struct call_origin {
-    struct frame_state state;
-    bool runtime_file; /* the call reads a runtime file, so no library's call is looked for */
-};
-
-static inline struct call_origin call_origin_of(const struct hook_frame *frame, bool runtime_file)
-{
-    return (struct call_origin){hook_frame_state(frame), runtime_file};
-}
-
 /* The hooks of struct program_call. */
 long call_perform_as_given(const struct program_call *program, const long arguments[6]);
 uint32_t call_stack(const struct program_call *program);
@@ -148,8 +137,8 @@ static inline uint64_t accounting_expect(struct thread *thread, const struct sys
 {
     if (info->call == TRACE_CALL_SPLICE) /* the kernel leaves it out */
         return 0;
-    uint64_t most = info->size_arg ? (uint64_t)arguments[info->size_arg] : INT32_MAX;
-    most = most < INT32_MAX ? most : INT32_MAX;
+    uint64_t most =
+        info->size_arg ? MIN((uint64_t)arguments[info->size_arg], INT32_MAX) : INT32_MAX;
     thread->bytes_counted += most;
     return most;
 }
@@ -161,23 +150,16 @@ static inline void accounting_settle(struct thread *thread, uint64_t most, long 
 }
 
 /* Which code made a read or a load, as the id of a stack note that is written once. */
+extern struct call_tree own_tree;
 
 /* Called once from the shim's constructor, before any code is patched. */
 void stacks_start(bool whole_stacks);
 
-/* A module's segments are all mapped. It is not yet relocated, if new. */
-void stacks_module_loaded(const struct code_module *module);
-void stacks_code_unmapped(uintptr_t start, size_t size);
-
-/* These keep the vector registers and need little stack. Call them with signals held. */
-uint32_t stacks_of_call(struct trace_stream *stream, const struct call_origin *origin);
+/* These keep the vector registers and need little stack. Call them with signals held. A read of a
+ * runtime file is taken to be no library's call. */
+uint32_t stacks_of_call(struct trace_stream *stream, const struct hook_frame *frame,
+                        bool runtime_file);
 uint32_t stacks_of_load(struct trace_stream *stream, struct frame_state state);
-
-/* Whether the instruction alone decides the stack, so that its id may be kept. Not so in memcpy. */
-bool stacks_load_has_one_stack(struct frame_state state);
-
-void stacks_before_fork(void);
-void stacks_after_fork(bool in_child);
 
 /* Makes a signal wait while the shim is at work, and lets it in when the program could have it. */
 

@@ -8,27 +8,13 @@
 
 #include "arch/context.h"
 #include "common/lock.h"
+#include "common/signals.h"
 
-typedef uint64_t signal_mask;
-
-enum {
-    LAST_SIGNAL = 64,
-    FAULT_SIGNAL_COUNT = 6
-};
-
-#define SIGNAL_BIT(number) ((signal_mask)1 << ((number)-1))
 #define ALL_SIGNALS (~(signal_mask)0)
 #define RESERVED_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGTRAP))
 #define FAULT_SIGNALS                                                                              \
     (RESERVED_SIGNALS | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGSYS))
-
-/* As rt_sigaction has it. */
-struct kernel_action {
-    void *handler;
-    unsigned long flags;
-    void (*restorer)(void);
-    signal_mask mask;
-};
+#define FAULT_SIGNAL_COUNT 6
 
 struct signal_actions {
     struct lock lock;

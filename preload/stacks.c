@@ -2,7 +2,6 @@
 #include "preload/shim.h"
 
 #include "common/raw_memory.h"
-#include "tracer/unwind/call_tree.h"
 
 enum {
     FARTHEST_WIDENING = 256 << 10,
@@ -14,7 +13,7 @@ enum {
 void __tsan_init(void) __attribute__((weak, visibility("default")));
 static bool widen_window(struct stack_window *window, uintptr_t address);
 
-static struct call_tree tree;
+struct call_tree own_tree;
 static __thread struct stack_window own_stack = {.move = widen_window};
 
 /* Where this thread's stack stood at its last load, if that was in no HDF5 call. */
@@ -55,26 +54,18 @@ static bool widen_window(struct stack_window *window, uintptr_t address)
 
 void stacks_start(bool whole_stacks)
 {
-    tree.whole_stacks = whole_stacks;
+    own_tree.whole_stacks = whole_stacks;
     /* The loader would call malloc, and that of clang's ThreadSanitizer crashes this early. */
     if (whole_stacks && !__tsan_init && odd_frames_start())
-        tree.run_unwinder = host_on_work_stack;
+        own_tree.run_unwinder = host_on_work_stack;
 }
 
-void stacks_module_loaded(const struct code_module *module)
-{
-    call_tree_add_module(&tree, module);
-}
-
-void stacks_code_unmapped(uintptr_t start, size_t size)
-{
-    call_tree_unmap(&tree, start, size);
-}
-
-uint32_t stacks_of_call(struct trace_stream *stream, const struct call_origin *origin)
+uint32_t stacks_of_call(struct trace_stream *stream, const struct hook_frame *frame,
+                        bool runtime_file)
 {
     return call_tree_stack_id(
-        &tree, stream, call_tree_walk(&tree, &own_stack, origin->state, !origin->runtime_file));
+        &own_tree, stream,
+        call_tree_walk(&own_tree, &own_stack, hook_frame_state(frame), !runtime_file));
 }
 
 static bool ends_at_caller(const struct call_node *last)
@@ -86,8 +77,8 @@ static bool ends_at_caller(const struct call_node *last)
 static struct call_node *walk_from_load(struct frame_state first)
 {
     if (first.stack_pointer == outside_io_library.stack_pointer && --outside_io_library.loads_left)
-        return call_tree_walk(&tree, &own_stack, first, false);
-    struct call_node *last = call_tree_walk(&tree, &own_stack, first, true);
+        return call_tree_walk(&own_tree, &own_stack, first, false);
+    struct call_node *last = call_tree_walk(&own_tree, &own_stack, first, true);
     outside_io_library.stack_pointer = last && ends_at_caller(last) ? first.stack_pointer : 0;
     outside_io_library.loads_left = LOADS_BETWEEN_SEARCHES;
     return last;
@@ -95,24 +86,11 @@ static struct call_node *walk_from_load(struct frame_state first)
 
 uint32_t stacks_of_load(struct trace_stream *stream, struct frame_state state)
 {
-    return call_tree_stack_id(&tree, stream, walk_from_load(state));
+    return call_tree_stack_id(&own_tree, stream, walk_from_load(state));
 }
 
-bool stacks_load_has_one_stack(struct frame_state state)
+bool host_load_has_one_stack(struct frame_state state)
 {
-    const struct call_node *last = tree.whole_stacks ? NULL : walk_from_load(state);
+    const struct call_node *last = own_tree.whole_stacks ? NULL : walk_from_load(state);
     return last && !last->callee && !last->hides_caller;
-}
-
-void stacks_before_fork(void)
-{
-    lock_acquire(&tree.lock);
-}
-
-void stacks_after_fork(bool in_child)
-{
-    if (in_child)
-        tree.lock = (struct lock){0};
-    else
-        lock_release(&tree.lock);
 }

@@ -34,7 +34,7 @@ static struct thread *allocate(void)
 
 static struct thread *take_unused(void)
 {
-    lock_acquire(&threads_lock);
+    LOCKED(&threads_lock);
     struct thread *thread = all_threads;
     while (thread && thread->in_use)
         thread = thread->next;
@@ -49,7 +49,6 @@ static struct thread *take_unused(void)
         thread->last_uncached_file.id = 0;
         thread->signals = (struct signal_state){.actions = &main_actions};
     }
-    lock_release(&threads_lock);
     return thread;
 }
 
@@ -99,11 +98,10 @@ void thread_retire(struct thread *thread)
 {
     if (thread == thread_self)
         thread_self = NULL;
-    lock_acquire(&threads_lock);
+    LOCKED(&threads_lock);
     retired_bytes_counted += thread->bytes_counted;
     thread->bytes_counted = 0;
     thread->in_use = false;
-    lock_release(&threads_lock);
 }
 
 struct thread *thread_add_guest(const struct thread *host)
@@ -144,11 +142,10 @@ bool threads_are_several(void)
 
 uint64_t threads_bytes_counted(void)
 {
-    lock_acquire(&threads_lock);
+    LOCKED(&threads_lock);
     uint64_t bytes = retired_bytes_counted;
     for (const struct thread *thread = all_threads; thread; thread = thread->next)
         bytes += __atomic_load_n(&thread->bytes_counted, __ATOMIC_RELAXED);
-    lock_release(&threads_lock);
     return bytes;
 }
 

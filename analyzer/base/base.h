@@ -9,9 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analyzer/base/arrays.h"
 #include "analyzer/base/error.h"
 #include "analyzer/base/escape.h"
 #include "analyzer/base/progress.h"
 #include "analyzer/base/terminal.h"
 #include "analyzer/base/units.h"
+#include "common/arrays.h"

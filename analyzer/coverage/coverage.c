@@ -148,7 +148,7 @@ void coverage_add(struct coverage_inlet *inlet, const struct track *track,
 {
     struct sorter_inlet *keys = &inlet->spaces[track->space];
     const uint64_t base = track->base;
-    for (const struct accesses *one = all; one < all + count; one++)
+    FOR_EACH_IN(one, all, count)
         if (one->count == 1 && one->length <= UINT32_MAX)
             sorter_inlet_add(keys, key_of(base + one->offset, one->length, tag, roles));
         else

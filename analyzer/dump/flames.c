@@ -10,7 +10,7 @@ struct stack_weight {
 
 static bool weigh_stacks(void *state, const struct trace_event *events, size_t count)
 {
-    for (const struct trace_event *event = events; event < events + count; event++) {
+    FOR_EACH_IN(event, events, count) {
         struct stack_weight *stack = (struct stack_weight *)state + event->stack;
         stack->of[FOLDED_BYTES] += event_bytes(event);
         stack->of[FOLDED_COUNT] += event->count;

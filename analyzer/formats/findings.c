@@ -60,7 +60,7 @@ bool findings_watch(struct findings *findings, uint32_t index, const struct layo
 static bool add_events(void *state, const struct trace_event *events, size_t count)
 {
     const struct findings *findings = state;
-    for (const struct trace_event *event = events; event < events + count; event++) {
+    FOR_EACH_IN(event, events, count) {
         const struct watched_file *file = findings->files[event->file];
         if (file && file->judge)
             file->calls->add(file->judge, event);

@@ -13,7 +13,7 @@ struct use_counts {
 static struct use_counts count_uses(const struct use *uses, size_t count)
 {
     struct use_counts counts = {0};
-    for (const struct use *use = uses; use < uses + count; use++) {
+    FOR_EACH_IN(use, uses, count) {
         counts.kinds[use->kind]++;
         counts.raw += use->route == ROUTE_INSTRUCTION;
         counts.raw_reading += use->route == ROUTE_INSTRUCTION && use->kind != USE_NONE;
@@ -44,7 +44,7 @@ static char *list_callees(const struct use *uses, size_t count)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     GString *list = g_string_new(NULL);
-    for (const struct use *use = uses; use < uses + count; use++)
+    FOR_EACH_IN(use, uses, count)
         if (g_hash_table_add(seen, (void *)use->callee))
             g_string_append_printf(list, "%s%s%s", list->len ? ", " : "",
                                    use->route == ROUTE_POINTER ? "&" : "", use->callee);

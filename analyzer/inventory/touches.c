@@ -7,7 +7,7 @@
 static bool add_events(void *state, const struct trace_event *events, size_t count)
 {
     struct touches *touches = state;
-    for (const struct trace_event *event = events; event < events + count; event++) {
+    FOR_EACH_IN(event, events, count) {
         uint32_t number =
             id_map_number(&touches->numbers, (uint64_t)event->file << 32 | event->stack);
         if (number == touches->all->len)

@@ -30,7 +30,7 @@ struct charts {
 /* A read that fills a buffer is left out, as from the strips: the loads stand for it. */
 static bool add_events(void *drawing, const struct trace_event *events, size_t count)
 {
-    for (const struct trace_event *event = events; event < events + count; event++) {
+    FOR_EACH_IN(event, events, count) {
         struct marks *marks = ((struct marks **)drawing)[event->file];
         if (marks && !event->fills_buffer)
             marks_add(marks, event);
@@ -51,7 +51,7 @@ static struct sink plan(struct charts *charts)
     double all_accesses = 1;
     for (unsigned i = 0; i < charts->count; i++)
         all_accesses += charts->all[i].accesses;
-    for (struct chart *chart = charts->all; chart < charts->all + charts->count; chart++) {
+    FOR_EACH_IN(chart, charts->all, charts->count) {
         size_t limit = MARKS_FOR_EACH_FILE + MARKS_TO_SHARE * chart->accesses / all_accesses;
         chart->marks.limit = limit / charts->share;
         charts->drawing[chart->file] = &chart->marks;

@@ -43,7 +43,7 @@ struct chunk_tally *chunk_tally_new(const struct layout *layout, const struct tr
                                   .plane_count = file->buffered_bytes ? PLANE_COUNT : 1,
                                   .plane_size = SUMS_OF_BLOCK * count + layout_name_count(layout),
                                   .read_ahead = layout_habits(layout)->header_read_ahead};
-    for (struct track *track = tally->tracks; track < tally->tracks + tally->plane_count; track++) {
+    FOR_EACH_IN(track, tally->tracks, tally->plane_count) {
         *track = (struct track){.file = file, .cells = g_new(uint64_t, count), .cell_count = count};
         for (size_t i = 0; i < count; i++)
             track->cells[i] = tally->blocks[i].offset + tally->blocks[i].length;

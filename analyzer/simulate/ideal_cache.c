@@ -78,7 +78,7 @@ static bool take_sorted(void *context, const struct sort_key *keys, size_t count
 {
     struct plan *plan = context;
 
-    for (const struct sort_key *key = keys; key < keys + count; key++) {
+    FOR_EACH_IN(key, keys, count) {
         uint64_t length = key->minor >> 32;
         uint64_t end = key->major + (length & IS_POWER ? UINT64_C(1) << (length % 64) : length);
         struct stretch stretch = {key->major, end, (uint32_t)key->minor};

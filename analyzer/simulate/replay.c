@@ -132,7 +132,7 @@ static uint32_t replay_streak(struct replay *replay, const struct trace_event *f
     else if (is_new_pair(&replay->accounts, first->phase, first->file, &account))
         simulation_add_account(replay->simulation, trace_phase(replay->trace, first->phase)->name,
                                path);
-    for (const struct trace_event *event = first; event < first + count; event++) {
+    FOR_EACH_IN(event, first, count) {
         if (event->length == known->sieve_size && event->length && known->layout)
             known->sieved_reads += event->kind == EVENT_READ && fills_sieve(known, event->offset);
         if (event->count == 1) {

@@ -223,7 +223,7 @@ void serve_steps(struct simulation *simulation, const struct simulated_client *c
                         .listener_context = simulation->listener_context,
                         .error = &simulation->error};
 
-    for (const struct replay_step *step = steps; step < steps + count; step++) {
+    FOR_EACH_IN(step, steps, count) {
         struct caches *caches = &g_array_index(client->caches, struct caches, step->slot);
 
         link.file = *step->file;

@@ -38,7 +38,7 @@ static bool count_events(void *passages, const struct trace_event *events, size_
     for (guint i = 0; i < ((GArray *)passages)->len; i++) {
         struct passage *passage = passage_at(passages, i);
         struct trace_window window = passage->window;
-        for (const struct trace_event *event = events; event < events + count; event++)
+        FOR_EACH_IN(event, events, count)
             if (event->time_ns >= window.start_ns && event->time_ns < window.end_ns)
                 counts_add_portion(&passage->counts, (struct portion){event, event->count,
                                                                       .bytes = event_bytes(event)});

@@ -27,7 +27,7 @@ static const struct {
 
 long compat_meaning(unsigned long number)
 {
-    for (size_t i = 0; i < sizeof MEANINGS / sizeof *MEANINGS; i++)
+    for (size_t i = 0; i < COUNT_OF(MEANINGS); i++)
         if (MEANINGS[i].number == number)
             return MEANINGS[i].meaning;
     return -1;

@@ -8,11 +8,6 @@ enum {
     MOST_ARGUMENTS = 1 << 20,
 };
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* These errors are found before the kernel looks at a call's buffers, or in looking. */
 static bool failed_early(long result)
 {
@@ -33,7 +28,7 @@ bool walk_buffer(const struct call_walk *walk, struct origin origin, uintptr_t a
     if (walk->after)
         use = use_after(use, walk->result);
     if (!(use & BUFFER_KEPT))
-        size = smaller(size, LONGEST_TRANSFER);
+        size = MIN(size, LONGEST_TRANSFER);
     if (!address || !size || address + size < address || !(use & (BUFFER_READ | BUFFER_WRITTEN)))
         return false;
     struct call_buffer buffer = {address, size, use, origin.depth, origin.pointer};
@@ -87,7 +82,7 @@ void walk_iovecs(const struct call_walk *walk, struct origin origin, uintptr_t a
     for (size_t at = 0; at < count * sizeof vector && budget; at += sizeof vector) {
         if (!walk->copy_in(&vector, address + at, sizeof vector))
             return;
-        size_t size = smaller(vector.iov_len, budget);
+        size_t size = MIN(vector.iov_len, budget);
         walk_buffer(walk, (struct origin){origin.depth + 1, at}, (uintptr_t)vector.iov_base, size,
                     use | BUFFER_COUNTED);
         if (walk->after)
@@ -101,7 +96,7 @@ static void walk_message_parts(const struct call_walk *walk, const struct msghdr
 {
     walk_buffer(walk, (struct origin){1, at + offsetof(struct msghdr, msg_name)},
                 (uintptr_t)header->msg_name,
-                smaller(header->msg_namelen, sizeof(struct sockaddr_storage)), use);
+                MIN(header->msg_namelen, sizeof(struct sockaddr_storage)), use);
     walk_iovecs(walk, (struct origin){1, at + offsetof(struct msghdr, msg_iov)},
                 (uintptr_t)header->msg_iov, header->msg_iovlen, use, budget);
     walk_buffer(walk, (struct origin){1, at + offsetof(struct msghdr, msg_control)},
@@ -120,7 +115,7 @@ static void walk_messages(const struct call_walk *walk, struct shape shape)
 {
     const long *arguments = walk->arguments;
     struct mmsghdr message;
-    size_t count = smaller(smaller((uint32_t)arguments[shape.count], IOV_MAX), walk_budget(walk));
+    size_t count = MIN(MIN((uint32_t)arguments[shape.count], IOV_MAX), walk_budget(walk));
     if (!walk_argument(walk, shape.argument, count * sizeof message, BUFFER_READ | BUFFER_WRITTEN))
         return;
     for (size_t at = 0; at < count * sizeof message; at += sizeof message)
@@ -141,8 +136,8 @@ static void walk_with_length(const struct call_walk *walk, struct shape shape)
 static void walk_array(const struct call_walk *walk, struct shape shape, size_t count)
 {
     if (shape.use & BUFFER_COUNTED)
-        count = smaller(count, walk_budget(walk));
-    walk_argument(walk, shape.argument, smaller(count, LONGEST_TRANSFER) * shape.size, shape.use);
+        count = MIN(count, walk_budget(walk));
+    walk_argument(walk, shape.argument, MIN(count, LONGEST_TRANSFER) * shape.size, shape.use);
 }
 
 void walk_shape(const struct call_walk *walk, struct shape shape)

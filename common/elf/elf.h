@@ -12,6 +12,8 @@ struct elf_image {
     size_t segment_count;
 };
 
+#define FOR_EACH_SEGMENT(each, image) FOR_EACH_IN(each, (image)->segments, (image)->segment_count)
+
 struct address_range {
     uintptr_t start, end;
 };

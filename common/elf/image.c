@@ -26,34 +26,29 @@ struct address_range elf_segment_range(const struct elf_image *image, const Elf6
 struct address_range elf_image_span(const struct elf_image *image)
 {
     struct address_range span = {UINTPTR_MAX, 0};
-    for (size_t i = 0; i < image->segment_count; i++) {
-        if (image->segments[i].p_type != PT_LOAD)
-            continue;
-        struct address_range range = elf_segment_range(image, &image->segments[i]);
-        if (page_down(range.start) < span.start)
-            span.start = page_down(range.start);
-        if (range.end > span.end)
-            span.end = range.end;
+    FOR_EACH_SEGMENT(segment, image) {
+        struct address_range range = elf_segment_range(image, segment);
+        if (segment->p_type == PT_LOAD)
+            span = (struct address_range){MIN(span.start, page_down(range.start)),
+                                          MAX(span.end, range.end)};
     }
     return span;
 }
 
 const Elf64_Phdr *elf_image_segment(const struct elf_image *image, uint32_t type)
 {
-    for (size_t i = 0; i < image->segment_count; i++)
-        if (image->segments[i].p_type == type)
-            return &image->segments[i];
+    FOR_EACH_SEGMENT(segment, image)
+        if (segment->p_type == type)
+            return segment;
     return NULL;
 }
 
 static bool is_loaded(const struct elf_image *image, const Elf64_Phdr *part)
 {
-    for (size_t i = 0; i < image->segment_count; i++) {
-        const Elf64_Phdr *load = &image->segments[i];
+    FOR_EACH_SEGMENT(load, image)
         if (load->p_type == PT_LOAD && load->p_flags & PF_R && part->p_vaddr >= load->p_vaddr &&
             part->p_vaddr + part->p_memsz <= load->p_vaddr + load->p_memsz)
             return true;
-    }
     return false;
 }
 
@@ -61,8 +56,7 @@ const void *elf_image_note(const struct elf_image *image, const char *owner, uin
                            size_t *size)
 {
     size_t owner_size = strlen(owner) + 1;
-    for (size_t i = 0; i < image->segment_count; i++) {
-        const Elf64_Phdr *segment = &image->segments[i];
+    FOR_EACH_SEGMENT(segment, image) {
         if (segment->p_type != PT_NOTE || !is_loaded(image, segment))
             continue;
         struct address_range notes = elf_segment_range(image, segment);
@@ -86,8 +80,8 @@ const void *elf_image_note(const struct elf_image *image, const char *owner, uin
 size_t elf_image_code_size(const struct elf_image *image)
 {
     size_t size = 0;
-    for (size_t i = 0; i < image->segment_count; i++)
-        if (segment_is_code(&image->segments[i]))
-            size += image->segments[i].p_memsz;
+    FOR_EACH_SEGMENT(segment, image)
+        if (segment_is_code(segment))
+            size += segment->p_memsz;
     return size;
 }

@@ -146,9 +146,8 @@ void aio_returned(const struct queue_host *host, bool submitted, const long argu
         return;
     uintptr_t request;
     struct trace_read refused;
-    for (long i = result > 0 ? result : 0;
-         submitted && i < arguments[1] &&
-         QUEUE_COPY_IN(host, request, arguments[2] + i * sizeof request);
+    for (long i = MAX(result, 0); submitted && i < arguments[1] &&
+                                  QUEUE_COPY_IN(host, request, arguments[2] + i * sizeof request);
          i++)
         take_pending(queue, request, &refused);
     collect(queue, host);

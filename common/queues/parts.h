@@ -11,12 +11,11 @@ uint64_t queue_vector_size(const struct queue_host *host, uintptr_t vectors, uin
 /* What a read would return if the file stayed as it is. */
 static inline uint64_t queue_clip(uint64_t offset, uint64_t length, uint64_t file_size)
 {
-    uint64_t available = offset < file_size ? file_size - offset : 0;
-    return length < available ? length : available;
+    return offset < file_size ? MIN(length, file_size - offset) : 0;
 }
 
 #define QUEUE_COPY_IN(host, variable, address)                                                     \
-    (host)->copy_in((host)->context, &(variable), address, sizeof(variable))
+    (host)->copy_in(&(variable), address, sizeof(variable))
 
 /*
  * Kernel AIO. Completions are read from the ring that the kernel maps into the process, so they

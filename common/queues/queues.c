@@ -12,19 +12,18 @@ uint64_t queue_vector_size(const struct queue_host *host, uintptr_t vectors, uin
 
 void queues_before(const struct queue_host *host, long number, const long arguments[6])
 {
-    lock_acquire(&host->queues->lock);
+    LOCKED(&host->queues->lock);
     if (number == SYS_io_submit)
         aio_submitting(host, arguments);
     else if (number == SYS_io_destroy)
         aio_destroying(host, arguments[0]);
     else if (number == SYS_io_uring_enter)
         ring_entering(host, arguments);
-    lock_release(&host->queues->lock);
 }
 
 void queues_after(const struct queue_host *host, long number, const long arguments[6], long result)
 {
-    lock_acquire(&host->queues->lock);
+    LOCKED(&host->queues->lock);
     if (number == SYS_io_uring_enter)
         ring_entered(host, arguments, result);
     else if (number == SYS_io_uring_setup && result >= 0)
@@ -33,15 +32,13 @@ void queues_after(const struct queue_host *host, long number, const long argumen
         ring_registered(host, arguments, result);
     else if (number == SYS_io_submit || number == SYS_io_getevents || number == SYS_io_pgetevents)
         aio_returned(host, number == SYS_io_submit, arguments, result);
-    lock_release(&host->queues->lock);
 }
 
 void queues_flush(const struct queue_host *host)
 {
-    lock_acquire(&host->queues->lock);
+    LOCKED(&host->queues->lock);
     aio_flush(host);
     rings_flush(host);
-    lock_release(&host->queues->lock);
 }
 
 /* A child has none of its parent's AIO contexts, and leaves it the requests that are under way. */

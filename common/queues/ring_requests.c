@@ -72,7 +72,7 @@ static const struct ring_completion *claim_completion(struct ring *ring, uint32_
                                                       const struct ring_request *request)
 {
     struct ring_completion *found = NULL;
-    for (struct ring_completion *next = ring->recent; next < ring->recent + count; next++) {
+    FOR_EACH_IN(next, ring->recent, count) {
         if (next->claimed || next->user_data != request->user_data)
             continue;
         found = next;

@@ -85,9 +85,8 @@ void queues_closed(struct queues *queues, int fd)
 {
     if (!queues->rings)
         return;
-    lock_acquire(&queues->lock);
+    LOCKED(&queues->lock);
     ring_closed(queues, fd);
-    lock_release(&queues->lock);
 }
 
 void ring_created(const struct queue_host *host, int fd, uintptr_t parameters)
@@ -119,7 +118,7 @@ void ring_created(const struct queue_host *host, int fd, uintptr_t parameters)
 
 void queues_mapped(struct queues *queues, int fd, uint64_t offset, uintptr_t address)
 {
-    lock_acquire(&queues->lock);
+    LOCKED(&queues->lock);
     struct ring *ring = ring_find(queues, fd, false);
     if (ring && offset == IORING_OFF_SQES)
         ring->entries = address;
@@ -129,7 +128,6 @@ void queues_mapped(struct queues *queues, int fd, uint64_t offset, uintptr_t add
         (offset == IORING_OFF_CQ_RING || (offset == IORING_OFF_SQ_RING && !ring->completions &&
                                           ring->parameters.features & IORING_FEAT_SINGLE_MMAP)))
         ring->completions = address;
-    lock_release(&queues->lock);
 }
 
 void ring_set_slot(struct ring *ring, const struct queue_host *host, uint64_t slot,
@@ -141,8 +139,7 @@ void ring_set_slot(struct ring *ring, const struct queue_host *host, uint64_t sl
     if (slot >= REGISTERED_FILE_LIMIT)
         return;
     ring->files[slot] = file;
-    if (slot >= ring->file_count)
-        ring->file_count = slot + 1;
+    ring->file_count = MAX(ring->file_count, slot + 1);
 }
 
 static void register_files(struct ring *ring, const struct queue_host *host, uint32_t first,

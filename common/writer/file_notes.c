@@ -15,7 +15,7 @@ uint32_t file_define(struct trace_stream *stream, const struct stat *status, con
         .device = status->st_dev,
         .inode = status->st_ino,
     };
-    trace_write_note(stream, TRACE_TAG_FILE, &note, sizeof note, path, strlen(path));
+    trace_write_text_note(stream, TRACE_TAG_FILE, note, path);
     return note.id;
 }
 
@@ -25,7 +25,7 @@ void file_note_unwatched(struct trace_stream *stream, const char *path, enum tra
     uint64_t hash = text_hash(why + 1, path), *slot = &noted[hash % RECENT_NOTES];
     struct trace_unwatched_note note = {why};
     if (__atomic_load_n(slot, __ATOMIC_RELAXED) != hash &&
-        trace_write_note(stream, TRACE_TAG_UNWATCHED, &note, sizeof note, path, strlen(path)))
+        trace_write_text_note(stream, TRACE_TAG_UNWATCHED, note, path))
         __atomic_store_n(slot, hash, __ATOMIC_RELAXED);
 }
 

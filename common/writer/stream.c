@@ -12,10 +12,8 @@ enum {
  */
 static size_t next_segment_size(const struct trace_stream *stream)
 {
-    if (!stream->segment)
-        return 0;
-    size_t size = stream->segment->size + stream->segment->size / 4;
-    return size < LARGEST_SEGMENT ? size : LARGEST_SEGMENT;
+    size_t size = stream->segment ? stream->segment->size : 0;
+    return MIN(size + size / 4, LARGEST_SEGMENT);
 }
 
 void trace_stream_close(struct trace_stream *stream)
@@ -34,7 +32,7 @@ static bool start_next_segment(struct trace_stream *stream, size_t room)
     size_t needed = sizeof(struct trace_segment_header) + room, wanted = next_segment_size(stream);
     struct trace_segment_header *segment = NULL;
     if (!stream->out_of_space || header->lost_events % LOSSES_BETWEEN_RETRIES == 0)
-        segment = trace_segment_acquire(stream->writer, needed > wanted ? needed : wanted);
+        segment = trace_segment_acquire(stream->writer, MAX(needed, wanted));
     stream->out_of_space = !segment;
     if (!segment) {
         __atomic_fetch_add(&header->lost_events, 1, __ATOMIC_RELAXED);
@@ -65,8 +63,7 @@ static uint8_t *put_sized(struct trace_stream *stream, enum trace_tag tag, const
 
 bool trace_stream_make_room(struct trace_stream *stream, size_t size, uint64_t time_ns)
 {
-    if (time_ns < stream->last.time_ns)
-        time_ns = stream->last.time_ns;
+    time_ns = MAX(time_ns, stream->last.time_ns);
     if ((size_t)(stream->limit - stream->cursor) < CONTEXT_SIZE + size &&
         !start_next_segment(stream, CONTEXT_SIZE + size))
         return false;
@@ -138,8 +135,7 @@ uint8_t *trace_write_note(struct trace_stream *stream, enum trace_tag tag, const
 uint8_t *trace_write_gap(struct trace_stream *stream, enum trace_gap gap, const char *detail)
 {
     struct trace_gap_note note = {gap};
-    uint8_t *record =
-        trace_write_note(stream, TRACE_TAG_GAP, &note, sizeof note, detail, strlen(detail));
+    uint8_t *record = trace_write_text_note(stream, TRACE_TAG_GAP, note, detail);
     if (!record)
         trace_writer_flag_gap(stream->writer, gap);
     return record;

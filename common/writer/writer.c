@@ -162,10 +162,9 @@ static bool extend_file(struct trace_writer *writer, uint64_t size)
 
 void trace_writer_extend_ahead(struct trace_writer *writer)
 {
-    lock_acquire(&writer->growth_lock);
+    LOCKED(&writer->growth_lock);
     if (writer->reserved_size == writer->header->file_size)
         extend_file(writer, writer->reserved_size + SIZE_SET_AHEAD);
-    lock_release(&writer->growth_lock);
 }
 
 /* Without this, a store to the mapping raises SIGBUS on a full disk. */
@@ -245,7 +244,7 @@ static void start_segment(struct trace_segment_header *segment, size_t size)
 struct trace_segment_header *trace_segment_acquire(struct trace_writer *writer, size_t size)
 {
     struct trace_segment_header *segment = NULL;
-    lock_acquire(&writer->growth_lock);
+    LOCKED(&writer->growth_lock);
     if (!writer->first_segment_taken && (segment = take_first_segment(writer))) {
         writer->first_segment_taken = true;
         start_segment(segment, FIRST_SEGMENT_SIZE);
@@ -259,7 +258,6 @@ struct trace_segment_header *trace_segment_acquire(struct trace_writer *writer, 
         start_segment(segment, page_up(size));
         __atomic_fetch_add(&writer->header->file_size, segment->size, __ATOMIC_RELEASE);
     }
-    lock_release(&writer->growth_lock);
     return segment;
 }
 

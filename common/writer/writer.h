@@ -111,8 +111,7 @@ static inline void trace_write_read(struct trace_stream *stream, struct trace_re
 {
     if (!trace_stream_reserve(stream, TRACE_READ_WINDOW, read.time_ns))
         return;
-    if (read.time_ns < stream->last.time_ns)
-        read.time_ns = stream->last.time_ns;
+    read.time_ns = MAX(read.time_ns, stream->last.time_ns);
     trace_stream_commit(stream, trace_read_encode(stream->cursor, &stream->last, &read));
 }
 
@@ -131,6 +130,8 @@ struct trace_load_list *trace_write_load_list(struct trace_stream *stream, uint6
  */
 uint8_t *trace_write_note(struct trace_stream *stream, enum trace_tag tag, const void *note,
                           size_t note_size, const void *text, size_t text_size);
+#define trace_write_text_note(stream, tag, note, text)                                             \
+    trace_write_note(stream, tag, &(note), sizeof(note), text, strlen(text))
 uint8_t *trace_write_gap(struct trace_stream *stream, enum trace_gap gap, const char *detail);
 
 /* Writes the note for one opening of a file, and returns its id. */

@@ -9,10 +9,9 @@ uintptr_t before_make_context(const ucontext_t *context);
 uintptr_t before_make_context(const ucontext_t *context)
 {
     stack_t stack = context->uc_stack;
-    unsigned checks = hold_signals();
+    SIGNALS_HELD;
     guards_coroutine_stack((uintptr_t)stack.ss_sp, stack.ss_size);
-    release_signals(checks);
     return coroutine_stand_ins->original;
 }
 
-struct stand_in coroutine_stand_ins[] = {STAND_IN("makecontext", on_make_context), {0}};
+struct stand_in coroutine_stand_ins[] = {STAND_IN(0, "makecontext", on_make_context), {0}};

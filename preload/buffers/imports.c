@@ -22,22 +22,20 @@ static size_t module_count;
 
 void imports_module_loaded(const struct elf_image *image, bool at_start)
 {
-    lock_acquire(&lock);
+    LOCKED(&lock);
     if (module_count < MOST_MODULES)
         modules[module_count++] =
             (struct module){*image, elf_image_span(image).start, at_start, false};
-    lock_release(&lock);
 }
 
 void imports_module_unloading(uintptr_t start, size_t size)
 {
     size_t kept = 0;
-    lock_acquire(&lock);
+    LOCKED(&lock);
     for (size_t i = 0; i < module_count; i++)
         if (modules[i].start - start >= size)
             modules[kept++] = modules[i];
     module_count = kept;
-    lock_release(&lock);
 }
 
 void imports_after_fork_in_child(void)
@@ -112,17 +110,16 @@ static void hook_import(void *context, const char *name, uintptr_t slot, bool la
 
 void imports_hook(void)
 {
-    lock_acquire(&lock);
+    LOCKED(&lock);
     if (!allocator_stand_ins->original) {
         find_originals(allocator_stand_ins, first_to_export(allocator_stand_ins->name));
         find_originals(stdio_stand_ins, NULL);
         find_originals(coroutine_stand_ins, NULL);
     }
-    for (struct module *module = modules; module < modules + module_count; module++) {
+    FOR_EACH_IN(module, modules, module_count) {
         if (!module->hooked) {
             module->hooked = true;
             elf_for_each_import(&module->image, hook_import, module);
         }
     }
-    lock_release(&lock);
 }

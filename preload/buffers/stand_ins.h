@@ -20,21 +20,16 @@ extern struct stand_in allocator_stand_ins[];
 extern struct stand_in stdio_stand_ins[];
 extern struct stand_in coroutine_stand_ins[];
 
-#define STAND_IN(name, function)                                                                   \
-    {                                                                                              \
-        name, (void (*)(void))(function), 0                                                        \
-    }
+#define STAND_IN(index, name, function) [index] = {name, (void (*)(void))(function), 0}
 
 /* Stand-ins run as the program's own code, so they hold its signals while they take locks. */
-static inline unsigned hold_signals(void)
-{
-    host_signal_hold.depth++;
-    return cpu_suspend_checks();
-}
+#define SIGNALS_HELD                                                                               \
+    UNUSED __attribute__((cleanup(release_signals))) const unsigned checks =                       \
+        (host_signal_hold.depth++, cpu_suspend_checks())
 
-static inline void release_signals(unsigned checks)
+static inline void release_signals(const unsigned *checks)
 {
     if (--host_signal_hold.depth == 0 && host_signal_hold.kept)
         host_release_signal(NULL);
-    cpu_resume_checks(checks);
+    cpu_resume_checks(*checks);
 }

@@ -12,67 +12,39 @@ enum {
     CHECKED_UNLOCKED
 };
 
-static void begin(size_t wanted)
+static bool is_large(size_t size)
 {
-    if (session.buffer_threshold && wanted >= session.buffer_threshold)
-        watching_forget_fills();
+    return session.buffer_threshold && size >= session.buffer_threshold;
 }
 
-static void end(void *target, size_t filled)
+static size_t widen(void *target, size_t size, size_t count)
 {
-    if (!session.buffer_threshold || filled < session.buffer_threshold)
-        return;
-    unsigned checks = hold_signals();
-    watching_widen_fills((uintptr_t)target, (uintptr_t)target + filled);
-    release_signals(checks);
-}
-
-static size_t read_through(int function, void *target, size_t size, size_t count, void *stream)
-{
-    size_t (*original)(void *, size_t, size_t, void *) =
-        (size_t(*)(void *, size_t, size_t, void *))stdio_stand_ins[function].original;
-    begin(size * count);
-    count = original(target, size, count, stream);
-    end(target, size * count);
+    if (is_large(size * count)) {
+        SIGNALS_HELD;
+        watching_widen_fills((uintptr_t)target, (uintptr_t)target + size * count);
+    }
     return count;
 }
 
-static size_t read_checked_through(int function, void *target, size_t room, size_t size,
-                                   size_t count, void *stream)
-{
-    size_t (*original)(void *, size_t, size_t, size_t, void *) =
-        (size_t(*)(void *, size_t, size_t, size_t, void *))stdio_stand_ins[function].original;
-    begin(size * count);
-    count = original(target, room, size, count, stream);
-    end(target, size * count);
-    return count;
-}
-
-static size_t read_plain(void *target, size_t size, size_t count, void *stream)
-{
-    return read_through(PLAIN, target, size, count, stream);
-}
-
-static size_t read_unlocked(void *target, size_t size, size_t count, void *stream)
-{
-    return read_through(UNLOCKED, target, size, count, stream);
-}
-
-static size_t read_checked(void *target, size_t room, size_t size, size_t count, void *stream)
-{
-    return read_checked_through(CHECKED, target, room, size, count, stream);
-}
-
-static size_t read_checked_unlocked(void *target, size_t room, size_t size, size_t count,
-                                    void *stream)
-{
-    return read_checked_through(CHECKED_UNLOCKED, target, room, size, count, stream);
-}
+/* The checked forms take the target's room after the target. */
+#define LIST(...) __VA_ARGS__
+#define READER(name, function, parameters, arguments)                                              \
+    static size_t name(LIST parameters, size_t size, size_t count, void *stream)                   \
+    {                                                                                              \
+        __typeof__(name) *original = (__typeof__(name) *)stdio_stand_ins[function].original;       \
+        if (is_large(size * count))                                                                \
+            watching_forget_fills();                                                               \
+        return widen(target, size, original(LIST arguments, size, count, stream));                 \
+    }
+READER(read_plain, PLAIN, (void *target), (target))
+READER(read_unlocked, UNLOCKED, (void *target), (target))
+READER(read_checked, CHECKED, (void *target, size_t room), (target, room))
+READER(read_checked_unlocked, CHECKED_UNLOCKED, (void *target, size_t room), (target, room))
 
 struct stand_in stdio_stand_ins[] = {
-    [PLAIN] = STAND_IN("fread", read_plain),
-    [UNLOCKED] = STAND_IN("fread_unlocked", read_unlocked),
-    [CHECKED] = STAND_IN("__fread_chk", read_checked),
-    [CHECKED_UNLOCKED] = STAND_IN("__fread_unlocked_chk", read_checked_unlocked),
+    STAND_IN(PLAIN, "fread", read_plain),
+    STAND_IN(UNLOCKED, "fread_unlocked", read_unlocked),
+    STAND_IN(CHECKED, "__fread_chk", read_checked),
+    STAND_IN(CHECKED_UNLOCKED, "__fread_unlocked_chk", read_checked_unlocked),
     {0},
 };

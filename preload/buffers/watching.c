@@ -70,7 +70,7 @@ static bool parse_request(uintptr_t request, struct watch *watch)
     const char *rest = numbers;
     if (!host_copy_string_in(numbers, request, sizeof numbers))
         return false;
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (!(rest = text_parse_number(rest, fields[i])) || *rest++ != '/')
             return false;
     return watch->address < INT64_MAX && watch->length < INT64_MAX - watch->address &&
@@ -98,7 +98,7 @@ static void define_file(void *argument)
         return;
     uint64_t size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : UINT64_MAX;
     uint64_t held = size > watch->offset ? size - watch->offset : 0;
-    watch->length = watch->length < held ? watch->length : held;
+    watch->length = MIN(watch->length, held);
     watch->file = file_define(stream, &status, path);
     memcpy(watch->thread->path, path, strlen(path) + 1);
 }

@@ -3,7 +3,6 @@
 #include "preload/files/descriptors.h"
 #include "preload/signals/signals.h"
 
-#include <linux/audit.h>
 #include <linux/prctl.h>
 
 enum {
@@ -12,21 +11,12 @@ enum {
     OPENS = USE_OPENING | USE_ACCOUNTING | USE_FORK | USE_EXEC,
 };
 
-#define WITH(index, given) .known = 1 << (index), .value = (given)
-#define MAY_FAIL .may_fail = true
-
 /*
  * Every system call that the shim makes once it has started, and under USE_EXEC those of its start.
  * Where a call may fail, the trace says what that lost. test_sandboxes.py finds any that is
  * missing.
  */
-static const struct need {
-    int16_t number;
-    uint16_t uses;
-    bool may_fail;
-    uint8_t known;
-    uint8_t value;
-} NEEDS[] = {
+static const struct need NEEDS[] = {
     {SYS_clock_gettime, .uses = USE_RECORDING, WITH(0, CLOCK_MONOTONIC)},
     {SYS_fstat, .uses = USE_RECORDING},
     {SYS_futex, .uses = USE_RECORDING, WITH(1, FUTEX_WAIT_PRIVATE)},
@@ -107,20 +97,7 @@ static const struct need UNWINDER_NEEDS[] = {
     {SYS_write, .uses = USE_RECORDING, MAY_FAIL},
 };
 
-static unsigned uses_barred_by(uintptr_t filter, const struct need *needs, size_t count)
-{
-    unsigned barred = 0;
-    for (const struct need *need = needs; need < needs + count; need++) {
-        struct seccomp_question question = {
-            {.nr = need->number, .arch = NATIVE_AUDIT_ARCH}, need->known, host_copy_in};
-        if (need->known)
-            question.call.args[__builtin_ctz(need->known)] = need->value;
-        if (seccomp_verdict(filter, &question) > (need->may_fail ? VERDICT_FAILS : VERDICT_ALLOWED))
-            barred |= need->uses;
-    }
-    return barred;
-}
-#define USES_BARRED_BY(filter, needs) uses_barred_by(filter, needs, sizeof(needs) / sizeof *(needs))
+#define USES_BARRED_BY(filter, needs) seccomp_bars(filter, host_copy_in, needs, COUNT_OF(needs))
 
 void confinement_start(void)
 {

@@ -60,13 +60,11 @@ static const struct {
 static void pass_unrecorded(struct thread *thread, struct hook_frame *frame)
 {
     const struct syscall_info *info = syscall_lookup(frame->number);
-    const long *arguments = frame->arguments;
     if (info->role == SYSCALL_CLONE) {
         hook_frame_go_native(frame);
         return;
     }
-    long result = raw_syscall6(frame->number, arguments[0], arguments[1], arguments[2],
-                               arguments[3], arguments[4], arguments[5]);
+    long result = raw_syscall_with(frame->number, frame->arguments);
     if (thread && info->role == SYSCALL_READ && result > 0)
         thread->bytes_counted += result;
     hook_frame_set_result(frame, result);

@@ -51,8 +51,10 @@ static void follow_loader(const struct call *call, long result)
     const long *arguments = call->program.arguments;
     if (maps_a_file(call))
         modules_loader_mapped(call->thread, arguments[4], arguments[5], result);
-    else if (call->program.number == SYS_munmap)
-        modules_loader_unmapped(arguments[0], arguments[1]);
+    if (call->program.number != SYS_munmap)
+        return;
+    hooks_forget(arguments[0], arguments[1]);
+    call_tree_unmap(&own_tree, arguments[0], arguments[1]);
 }
 
 long memory_call(struct call *call)

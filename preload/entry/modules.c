@@ -41,9 +41,8 @@ static void take_in(void *argument)
     if (range_holds(code.span, (uintptr_t)modules_start))
         code.role = MODULE_TRACER;
     if (stream)
-        trace_write_note(stream, TRACE_TAG_MODULE, &note, sizeof note, module->path,
-                         strlen(module->path));
-    stacks_module_loaded(&code);
+        trace_write_text_note(stream, TRACE_TAG_MODULE, note, module->path);
+    call_tree_add_module(&own_tree, &code);
 
     /* The shim's own code is neither hooked nor translated, and the vDSO only tells the time. */
     if (code.role == MODULE_TRACER)
@@ -123,17 +122,9 @@ void modules_loader_closing(struct thread *thread, int fd)
         !elf_image_at(header, &module.image) || !file_describe(fd, &module.status, thread->path))
         return;
     /* A library cut short is the loader's to fail on, not ours. */
-    for (size_t i = 0; i < module.image.segment_count; i++) {
-        const Elf64_Phdr *segment = &module.image.segments[i];
+    FOR_EACH_SEGMENT(segment, &module.image)
         if (segment->p_type == PT_LOAD &&
             segment->p_offset + segment->p_filesz > (uint64_t)module.status.st_size)
             return;
-    }
     host_on_work_stack(take_in, &module);
-}
-
-void modules_loader_unmapped(uintptr_t start, size_t size)
-{
-    hooks_forget(start, size);
-    stacks_code_unmapped(start, size);
 }

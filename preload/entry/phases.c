@@ -10,7 +10,7 @@ void phases_start(struct thread *thread, const char *name, bool is_marker)
     lock_acquire(&process->phase_lock);
     struct trace_phase_note note = {trace_writer_new_id(stream->writer), thread_time_ns(thread),
                                     is_marker};
-    trace_write_note(stream, TRACE_TAG_PHASE, &note, sizeof note, name, strlen(name));
+    trace_write_text_note(stream, TRACE_TAG_PHASE, note, name);
     text_format(process->phase_name, sizeof process->phase_name, "%s", name);
     __atomic_store_n(&process->phase, note.id, __ATOMIC_SEQ_CST);
     lock_release(&process->phase_lock);

@@ -68,8 +68,7 @@ static void set_slot(unsigned fd, uintptr_t slot)
     if (is_opening(slot))
         ((struct opening *)slot)->references++;
     __atomic_store_n(&(*group)[fd % SLOTS_AT_A_TIME], slot, __ATOMIC_RELEASE);
-    if (fd >= used_slots)
-        used_slots = fd + 1;
+    used_slots = MAX(used_slots, fd + 1);
     struct opening *released = (struct opening *)old;
     if (is_opening(old) && --released->references == 0) {
         released->next_free = free_openings;
@@ -145,13 +144,12 @@ static void name(struct thread *thread, int fd, struct opening *opening)
     if (!stream || !file_describe(fd, &status, thread->path))
         return;
     bool is_runtime = path_is_left_alone(thread->path);
-    lock_acquire(&table_lock);
+    LOCKED(&table_lock);
     if (!opening->file && slot_of(fd) == (uintptr_t)opening) {
         opening->is_runtime = is_runtime;
         __atomic_store_n(&opening->file, file_define(stream, &status, thread->path),
                          __ATOMIC_RELEASE);
     }
-    lock_release(&table_lock);
 }
 
 struct opening *descriptors_find_named(struct thread *thread, int fd, struct opening *spare)
@@ -200,29 +198,26 @@ void descriptors_opened(const struct thread *thread, int fd)
 {
     if (!has_slot(thread, fd))
         return;
-    lock_acquire(&table_lock);
+    LOCKED(&table_lock);
     set_slot(fd, era * 2 + 1);
-    lock_release(&table_lock);
 }
 
 void descriptors_forget(const struct thread *thread, unsigned first, unsigned last)
 {
     if (!has_slot(thread, first))
         return;
-    lock_acquire(&table_lock);
+    LOCKED(&table_lock);
     for (unsigned fd = first; fd <= last && fd < used_slots; fd++)
         if (slot_of(fd) != UNSEEN)
             set_slot(fd, UNSEEN);
-    lock_release(&table_lock);
 }
 
 void descriptors_duplicated(struct thread *thread, int from, int to)
 {
     if (!has_slot(thread, to))
         return;
-    lock_acquire(&table_lock);
+    LOCKED(&table_lock);
     set_slot(to, has_slot(thread, from) ? classify(from) : UNSEEN);
-    lock_release(&table_lock);
 }
 
 void descriptors_stop_caching(void)

@@ -86,11 +86,10 @@ static int64_t position_before(struct opening *opening, const struct thread *thr
 
 void offsets_moving_unlocked(struct opening *opening)
 {
-    lock_acquire(&opening->offset_lock);
+    LOCKED(&opening->offset_lock);
     opening->never_private = true;
     opening->last_seen.thread = NULL;
     __atomic_store_n(last_used_of_its_file(opening), opening, __ATOMIC_RELAXED);
-    lock_release(&opening->offset_lock);
 }
 
 /* Nothing depends on such offsets, and under /proc they may not even be bytes. */
@@ -139,10 +138,8 @@ long offsets_read(struct call *call, int fd, struct opening *opening, struct tra
         return read_runtime_file(call, fd, read);
     if (!call->keeps_holding)
         return read_unlocked(call, fd, opening, read);
-    lock_acquire(&opening->offset_lock);
-    long result = read_locked(call, fd, opening, read);
-    lock_release(&opening->offset_lock);
-    return result;
+    LOCKED(&opening->offset_lock);
+    return read_locked(call, fd, opening, read);
 }
 
 long offsets_move(struct call *call)
@@ -156,7 +153,7 @@ long offsets_move(struct call *call)
     bool tells = call->program.number == SYS_lseek;
     bool seeks = tells && (arguments[1] || arguments[2] != SEEK_CUR);
     call->keeps_holding = true;
-    lock_acquire(&opening->offset_lock);
+    LOCKED(&opening->offset_lock);
     bool private = opening_is_private(opening), counts = seeks && !private && seek_counters;
     if (!private)
         expect_no_other_seek(opening, counts);
@@ -165,6 +162,5 @@ long offsets_move(struct call *call)
         __atomic_fetch_sub(seek_counter(opening, row), 1, __ATOMIC_SEQ_CST);
     remember(opening, call->thread, tells && result >= 0 && !private ? result : UNKNOWN);
     opening->sought |= seeks;
-    lock_release(&opening->offset_lock);
     return result;
 }

@@ -2,11 +2,6 @@
 
 struct queues own_queues;
 
-static bool copy_in(UNUSED void *context, void *to, uintptr_t from, size_t size)
-{
-    return host_copy_in(to, from, size);
-}
-
 static uint32_t describe(void *context, int fd, uint64_t *size, uint64_t *position)
 {
     const struct call *call = context;
@@ -52,8 +47,8 @@ static void submitting(void *context, uintptr_t entry, uint32_t ordinal)
 
 static struct queue_host host_for(struct call *call)
 {
-    return (struct queue_host){&own_queues, call,   copy_in,    describe,   record,
-                               gap,         closed, submitting, guards_stop};
+    return (struct queue_host){&own_queues, call,   host_copy_in, describe,   record,
+                               gap,         closed, submitting,   guards_stop};
 }
 
 long queue_call(struct call *call)

@@ -27,10 +27,9 @@ static inline bool quick_pread(struct hook_frame *frame)
     accounting_settle(thread, most, result);
     hook_frame_set_result(frame, result);
     if (result >= 0) {
-        struct call_origin origin = call_origin_of(frame, false);
         read.length = result;
         read.time_ns = thread_time_ns(thread);
-        read.stack = stacks_of_call(stream, &origin);
+        read.stack = stacks_of_call(stream, frame, false);
         trace_write_read(stream, read);
     }
     return true;

@@ -37,9 +37,9 @@ static void take_locks(struct thread *thread)
     lock_acquire(&own_queues.lock);
     offsets_before_fork();
     lock_acquire(&thread->process->phase_lock);
-    loads_before_fork();
-    guards_before_fork();
-    stacks_before_fork();
+    lock_acquire(&code_map_lock);
+    guards_lock();
+    lock_acquire(&own_tree.lock);
     descriptors_before_fork();
     lock_acquire(&thread->signals.actions->lock);
     threads_before_fork();
@@ -68,9 +68,11 @@ static void release_locks(struct thread *thread, bool in_child)
         become_child(thread);
     lock_release(&thread->signals.actions->lock);
     descriptors_after_fork(in_child);
-    stacks_after_fork(in_child);
+    lock_release(&own_tree.lock);
     guards_after_fork(in_child);
-    loads_after_fork(in_child);
+    if (in_child)
+        loads_in_child();
+    lock_release(&code_map_lock);
     lock_release(&thread->process->phase_lock);
     queues_forked(&own_queues, in_child);
     lock_release(&own_queues.lock);

@@ -1,10 +1,6 @@
 #include "arch/machine.h"
 #include "preload/signals/signals.h"
 
-enum {
-    HAS_RESTORER = 0x04000000
-};
-
 /* The flags in which the kernel's action differs from the program's. */
 static const unsigned long REPLACED_FLAGS =
     SA_SIGINFO | SA_RESETHAND | SA_NODEFER | SA_ONSTACK | SA_RESTART | HAS_RESTORER;
@@ -17,20 +13,15 @@ static long kernel_sigaction(int number, const struct kernel_action *action,
     return raw_syscall(SYS_rt_sigaction, number, action, old, sizeof(signal_mask));
 }
 
-static bool has_handler(const struct kernel_action *action)
-{
-    return action->handler != (void *)SIG_DFL && action->handler != (void *)SIG_IGN;
-}
-
 static struct kernel_action for_kernel(int number, const struct kernel_action *action)
 {
     if (!has_handler(action) && !(SIGNAL_BIT(number) & RESERVED_SIGNALS))
         return *action;
     unsigned long flags = has_handler(action) ? action->flags : SA_ONSTACK | SA_RESTART;
     return (struct kernel_action){
-        .handler = (void *)handle_signal,
+        .handler = (uintptr_t)handle_signal,
         .flags = (flags | SA_SIGINFO | HAS_RESTORER) & ~(unsigned long)(SA_RESETHAND | SA_NODEFER),
-        .restorer = flags & HAS_RESTORER ? action->restorer : signal_return,
+        .restorer = flags & HAS_RESTORER ? action->restorer : (uintptr_t)signal_return,
         .mask = ALL_SIGNALS,
     };
 }
@@ -71,7 +62,7 @@ static long exchange(struct signal_actions *actions, int number, const struct ke
         store(actions, number, &previous);
     lock_release(&actions->lock);
 
-    if (result == 0 && old->handler == (void *)handle_signal) {
+    if (result == 0 && old->handler == (uintptr_t)handle_signal) {
         previous.flags = (previous.flags & REPLACED_FLAGS) | (old->flags & ~REPLACED_FLAGS);
         *old = previous;
     }
@@ -99,15 +90,16 @@ long actions_change(const struct call *call)
 void actions_reset(struct signal_actions *actions, int number)
 {
     struct kernel_action action = actions_get(actions, number), old = {0};
-    action.handler = (void *)SIG_DFL;
+    action.handler = (uintptr_t)SIG_DFL;
     exchange(actions, number, &action, &old);
 }
 
 void actions_follow_clearing(struct signal_actions *actions)
 {
     for (int number = 1; number <= LAST_SIGNAL; number++) {
-        bool ignored = actions->of[number].handler == (void *)SIG_IGN;
-        struct kernel_action action = {.handler = (void *)(ignored ? SIG_IGN : SIG_DFL)}, old = {0};
+        bool ignored = actions->of[number].handler == (uintptr_t)SIG_IGN;
+        struct kernel_action action = {.handler = (uintptr_t)(ignored ? SIG_IGN : SIG_DFL)},
+                             old = {0};
         if (SIGNAL_BIT(number) & RESERVED_SIGNALS)
             exchange(actions, number, &action, &old);
         else
@@ -130,7 +122,7 @@ void actions_hand_back(const struct signal_actions *actions)
 
 void actions_stop_catching(int number)
 {
-    kernel_sigaction(number, &(struct kernel_action){.handler = (void *)SIG_DFL}, NULL);
+    kernel_sigaction(number, &(struct kernel_action){.handler = (uintptr_t)SIG_DFL}, NULL);
 }
 
 void actions_reveal_ignored(const struct signal_actions *actions, bool reveal)
@@ -139,7 +131,7 @@ void actions_reveal_ignored(const struct signal_actions *actions, bool reveal)
         int number = __builtin_ctzll(left) + 1;
         struct kernel_action action = actions_get(actions, number);
         struct kernel_action installed = reveal ? action : for_kernel(number, &action);
-        if (action.handler == (void *)SIG_IGN)
+        if (action.handler == (uintptr_t)SIG_IGN)
             kernel_sigaction(number, &installed, NULL);
     }
 }

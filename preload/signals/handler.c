@@ -83,7 +83,7 @@ static signal_mask mask_for_handler(struct arrival arrival, const struct open_ca
     return action->flags & SA_NODEFER ? mask : mask | SIGNAL_BIT(arrival.info->si_signo);
 }
 
-static inline __attribute__((always_inline)) void call_handler(void *handler,
+static inline __attribute__((always_inline)) void call_handler(uintptr_t handler,
                                                                const struct arrival *arrival)
 {
     cpu_resume_checks(arrival->checks);
@@ -96,7 +96,7 @@ static inline __attribute__((always_inline)) void call_handler(void *handler,
  * only if that is at its own `syscall` instruction. So it is shown the context that it would have
  * had untraced.
  */
-static void cancellation_deliver(void *handler, siginfo_t *info, ucontext_t *context,
+static void cancellation_deliver(uintptr_t handler, siginfo_t *info, ucontext_t *context,
                                  const struct open_call *call)
 {
     const mcontext_t real = context->uc_mcontext;
@@ -107,7 +107,7 @@ static void cancellation_deliver(void *handler, siginfo_t *info, ucontext_t *con
                         context);
     else
         context_resume_at(context, hooks_original_instruction(instruction));
-    ((void (*)(int, siginfo_t *, void *))handler)(CANCELLATION_SIGNAL, info, context);
+    ((program_handler *)handler)(CANCELLATION_SIGNAL, info, context);
     context->uc_mcontext = real;
 }
 
@@ -161,11 +161,11 @@ static void deliver(struct arrival arrival, bool raised)
     int number = arrival.info->si_signo;
     struct kernel_action action = actions_get(state->actions, number);
     bool blocked = blocked_now(state) & SIGNAL_BIT(number);
-    bool ignored = action.handler == (void *)SIG_IGN;
+    bool ignored = action.handler == (uintptr_t)SIG_IGN;
 
     if (blocked && !raised)
         hold_stash(arrival.thread, arrival.info);
-    else if (action.handler == (void *)SIG_DFL || (raised && (blocked || ignored)))
+    else if (action.handler == (uintptr_t)SIG_DFL || (raised && (blocked || ignored)))
         take_default_action(arrival);
     else if (!ignored)
         run_handler(arrival, &action);
@@ -180,7 +180,7 @@ void handle_signal(int number, siginfo_t *info, void *context)
     struct arrival arrival = {thread_current(), info, context, false, checks};
     if (!arrival.thread) {
         struct kernel_action action = actions_get(&main_actions, number);
-        if (action.handler == (void *)SIG_DFL || action.handler == (void *)SIG_IGN)
+        if (!has_handler(&action))
             actions_stop_catching(number);
         else
             call_handler(action.handler, &arrival);

@@ -37,11 +37,10 @@ static struct load_thread *create_thread(const ucontext_t *context)
         return NULL;
     }
     thread->translator = translating ? translator_create(thread->stepper, context) : NULL;
-    lock_acquire(&list_lock);
+    LOCKED(&list_lock);
     thread->listed = thread->translator;
     thread->next = newest;
     newest = thread;
-    lock_release(&list_lock);
     return thread;
 }
 
@@ -57,7 +56,7 @@ void loads_thread_rests(struct load_thread *thread)
  */
 static void invalidate(bool code_changed)
 {
-    lock_acquire(&list_lock);
+    LOCKED(&list_lock);
     for (struct load_thread *thread = newest; thread; thread = thread->next) {
         if (guards->stopped && __atomic_exchange_n(&thread->resting, NULL, __ATOMIC_ACQUIRE)) {
             translator_destroy(thread->listed);
@@ -66,7 +65,6 @@ static void invalidate(bool code_changed)
         if (thread->listed)
             translator_invalidate(thread->listed, code_changed);
     }
-    lock_release(&list_lock);
 }
 
 void loads_phase_changed(void)
@@ -187,14 +185,7 @@ void loads_code_changed(uintptr_t start, size_t size)
         invalidate(true);
 }
 
-void loads_before_fork(void)
+void loads_in_child(void)
 {
-    code_map_before_fork();
-}
-
-void loads_after_fork(bool in_child)
-{
-    if (in_child)
-        list_lock = (struct lock){0};
-    code_map_after_fork(in_child);
+    list_lock = (struct lock){0};
 }

@@ -38,5 +38,4 @@ void loads_code_changed(uintptr_t start, size_t size);
 /* The phase has changed, or recording has stopped. No later load may join an earlier run. */
 void loads_phase_changed(void);
 
-void loads_before_fork(void);
-void loads_after_fork(bool in_child);
+void loads_in_child(void);

@@ -7,7 +7,6 @@
 #include "tracer/ptrace/process/settings.h"
 
 #include <glib.h>
-#include <sys/types.h>
 
 struct ptrace_engine {
     pid_t pid;

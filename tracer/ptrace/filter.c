@@ -11,9 +11,7 @@
 #define IF_ANY_BIT(bits, yes, no) BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, bits, yes, no)
 #define STOP BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE | FILTER_MARK)
 #define PASS BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
-#define APPEND(code, ...)                                                                          \
-    g_array_append_vals(code, ((struct sock_filter[]){__VA_ARGS__}),                               \
-                        G_N_ELEMENTS(((struct sock_filter[]){__VA_ARGS__})))
+#define APPEND(code, ...) g_array_append_vals(code, LIST_OF(struct sock_filter, __VA_ARGS__))
 
 static bool is_of_interest(long number)
 {
@@ -79,7 +77,7 @@ void ptrace_engine_filter_calls(const struct engine_settings *settings)
     /* A filter can never be removed, and after --duration the program is to run on alone. */
     if (settings->deadline_ns)
         return;
-    g_autoptr(GArray) code = g_array_new(FALSE, FALSE, sizeof(struct sock_filter));
+    g_autoptr(GArray) code = array_of(struct sock_filter);
     add_architecture(code, NATIVE_AUDIT_ARCH);
     add_architecture(code, COMPAT_AUDIT_ARCH);
     APPEND(code, PASS);

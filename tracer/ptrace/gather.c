@@ -85,8 +85,7 @@ void gather_advance(void)
             (task = first_of_gathered(task->space)))
             g_ptr_array_add(drivers, task);
     }
-    for (guint i = 0; i < drivers->len; i++) {
-        struct task *driver = drivers->pdata[i];
+    FOR_EACH_POINTER(struct task, driver, drivers) {
         loads_select(driver);
         (driver->space->gathering == GATHERING_TO_ATTACH ? attach : detach)(driver);
     }

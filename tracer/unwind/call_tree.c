@@ -54,7 +54,7 @@ static void drop_module(struct tree_module **link)
 
 void call_tree_unmap(struct call_tree *tree, uintptr_t start, size_t size)
 {
-    lock_acquire(&tree->lock);
+    LOCKED(&tree->lock);
     for (struct tree_module **link = &tree->modules; *link;) {
         /* A program may move its text onto huge pages; a module goes with its unwind tables. */
         const struct code_module *code = &(*link)->code;
@@ -64,12 +64,11 @@ void call_tree_unmap(struct call_tree *tree, uintptr_t start, size_t size)
         else
             link = &(*link)->next;
     }
-    lock_release(&tree->lock);
 }
 
 void call_tree_add_module(struct call_tree *tree, const struct code_module *code)
 {
-    lock_acquire(&tree->lock);
+    LOCKED(&tree->lock);
     for (struct tree_module **link = &tree->modules; *link;)
         if ((*link)->code.span.start < code->span.end && code->span.start < (*link)->code.span.end)
             drop_module(link);
@@ -86,16 +85,14 @@ void call_tree_add_module(struct call_tree *tree, const struct code_module *code
         tree->modules = module;
         tree->has_io_library |= code->holds_io_library;
     }
-    lock_release(&tree->lock);
 }
 
 void call_tree_search_for_io_library(struct call_tree *tree, struct code_module *module)
 {
-    lock_acquire(&tree->lock);
+    LOCKED(&tree->lock);
     if (module->unsearched_path && file_defines_io_library(module->unsearched_path))
         module->holds_io_library = tree->has_io_library = true;
     __atomic_store_n(&module->unsearched_path, NULL, __ATOMIC_RELEASE);
-    lock_release(&tree->lock);
 }
 
 static struct tree_module *module_at(struct call_tree *tree, uintptr_t instruction)
@@ -150,14 +147,13 @@ struct call_node *call_tree_branch(struct call_tree *tree, struct call_node *cal
     if (node || !address || (tree->is_full && !is_needed))
         return node;
 
-    lock_acquire(&tree->lock);
+    LOCKED(&tree->lock);
     link = first;
     node = find_sibling(&link, address);
     if (!node) {
         node = new_node(tree, callee, address);
         __atomic_store_n(link, node, __ATOMIC_RELEASE);
     }
-    lock_release(&tree->lock);
     return node;
 }
 
@@ -176,7 +172,7 @@ static uint32_t write_stack(struct call_tree *tree, struct trace_stream *stream,
 uint32_t call_tree_define_stack(struct call_tree *tree, struct trace_stream *stream,
                                 struct call_node *node)
 {
-    lock_acquire(&tree->lock);
+    LOCKED(&tree->lock);
     if (tree->is_full && !tree->told_full) {
         tree->told_full = true;
         trace_write_gap(stream, TRACE_GAP_OTHER,
@@ -184,6 +180,5 @@ uint32_t call_tree_define_stack(struct call_tree *tree, struct trace_stream *str
     }
     if (!node->stack_id)
         __atomic_store_n(&node->stack_id, write_stack(tree, stream, node), __ATOMIC_RELEASE);
-    lock_release(&tree->lock);
     return node->stack_id;
 }

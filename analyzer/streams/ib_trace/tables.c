@@ -77,7 +77,7 @@ static void add_stages(struct document *document, const struct ib_log *log)
     table_add_columns(table, {"name", NULL, 0}, {NULL, "Stage", 0}, {"count", "Requests", 0},
                       {"mean_ms", "Mean", 0}, {"p50_ms", "p50", 0}, {"p95_ms", "p95", 0},
                       {"p99_ms", "p99", 0}, {"max_ms", "Max", 0});
-    for (const struct ib_stage *stage = ib_stages; stage < ib_stages + IB_STAGE_COUNT; stage++) {
+    FOR_EACH_IN(stage, ib_stages, IB_STAGE_COUNT) {
         struct ib_distribution times = ib_stage_distribution(log, stage);
         if (times.count > 0)
             table_add_row(table, cell_text(stage->name), cell_text(stage->label),

@@ -20,8 +20,7 @@ static bool must_run_in_place(const struct zydis_instruction *decoded)
     }
     if (decoded->info.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED)
         return true;
-    for (size_t i = 0; i < decoded->info.operand_count; i++) {
-        const ZydisDecodedOperand *operand = &decoded->operands[i];
+    FOR_EACH_IN(operand, decoded->operands, decoded->info.operand_count) {
         if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER ||
             !(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
             continue;

@@ -113,8 +113,7 @@ static void add_operand(struct instruction *instruction, const struct zydis_inst
 
 void describe_operands(struct instruction *instruction, const struct zydis_instruction *decoded)
 {
-    for (size_t i = 0; i < decoded->info.operand_count; i++) {
-        const ZydisDecodedOperand *operand = &decoded->operands[i];
+    FOR_EACH_IN(operand, decoded->operands, decoded->info.operand_count) {
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
             note_data_register(instruction, operand->reg.value);
         if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)

@@ -28,9 +28,7 @@ static enum detour_status probe(struct detour *detour, struct cpu_state *state, 
 static uint64_t rounds_within_stretches(struct detour *detour, const struct cpu_state *state)
 {
     const struct instruction *instruction = &detour->instruction;
-    uint64_t rounds = rounds_left(instruction, state);
-    if (rounds > MOST_ROUNDS_IN_A_COPY)
-        rounds = MOST_ROUNDS_IN_A_COPY;
+    uint64_t rounds = MIN(rounds_left(instruction, state), MOST_ROUNDS_IN_A_COPY);
     for (size_t operand = 0; rounds > 1 && operand < instruction->operand_count; operand++) {
         uint64_t size = instruction->operands[operand].size, reach = (rounds - 1) * size;
         uint64_t first = operand_address(instruction, operand, state);
@@ -76,32 +74,27 @@ static uint64_t faulting_address(const struct detour *detour, uint64_t obstacle)
 
 static bool fill_bounce(struct detour *detour, struct obstacle *why)
 {
-    const struct detour_memory *memory = &detour->memory;
     uint8_t bytes[DETOUR_BOUNCE_PER_OPERAND];
-    for (size_t i = 0; i < detour->pending.count; i++) {
-        const struct memory_access *access = &detour->pending.items[i];
+    FOR_EACH_IN(access, detour->pending.items, detour->pending.count) {
         const struct detour_route *route = &detour->routes[access->operand];
         if (!route->bounced)
             continue;
         if (!detour_read(detour, bytes, access, why) ||
             (access->writes && !detour_can_write(detour, access, why)))
             return false;
-        memory->copy_out(memory->owner, access->address + route->displacement, bytes, access->size);
+        detour->memory.copy_out(access->address + route->displacement, bytes, access->size);
     }
     return true;
 }
 
 static void empty_bounce(struct detour *detour)
 {
-    const struct detour_memory *memory = &detour->memory;
     uint8_t bytes[DETOUR_BOUNCE_PER_OPERAND];
     struct obstacle unexpected;
-    for (size_t i = 0; i < detour->pending.count; i++) {
-        const struct memory_access *access = &detour->pending.items[i];
+    FOR_EACH_IN(access, detour->pending.items, detour->pending.count) {
         const struct detour_route *route = &detour->routes[access->operand];
         if (route->bounced && access->writes &&
-            memory->copy_in(memory->owner, bytes, access->address + route->displacement,
-                            access->size))
+            detour->memory.copy_in(bytes, access->address + route->displacement, access->size))
             detour_write(detour, access, bytes, &unexpected);
     }
 }
@@ -217,8 +210,7 @@ uint64_t detour_abandon(struct detour *detour, struct cpu_state *state, uint64_t
     leave_copy(detour, state);
     if (detour->probing)
         return fault_address - detour->routes[0].displacement;
-    for (size_t i = 0; i < detour->pending.count; i++) {
-        const struct memory_access *access = &detour->pending.items[i];
+    FOR_EACH_IN(access, detour->pending.items, detour->pending.count) {
         uint64_t address = fault_address - detour->routes[access->operand].displacement;
         if (address - access->address < access->size)
             return address;

@@ -28,8 +28,7 @@ static bool move_elements(struct detour *detour, struct cpu_state *state, struct
     unsigned lanes_done = lanes->count;
     union vector data;
     vector_get(state, lanes->data_register, &data);
-    for (size_t i = 0; i < detour->pending.count; i++) {
-        const struct memory_access *access = &detour->pending.items[i];
+    FOR_EACH_IN(access, detour->pending.items, detour->pending.count) {
         uint8_t *element = data.bytes + access->lane * lanes->size;
         uint64_t value;
         if (access->writes ? !detour_write(detour, access, element, why)
@@ -92,12 +91,10 @@ static bool move_words(struct detour *detour, struct cpu_state *state, struct ob
     uint64_t pushed = instruction->stack_form == STACK_FORM_PUSH_REGISTER
                           ? state->registers[instruction->register_operand]
                           : instruction_end(instruction);
-    for (size_t i = 0; i < detour->pending.count; i++) {
-        const struct memory_access *access = &detour->pending.items[i];
+    FOR_EACH_IN(access, detour->pending.items, detour->pending.count)
         if (access->writes ? !detour_write(detour, access, &pushed, why)
                            : !detour_read(detour, &word_read, access, why))
             return false;
-    }
     detour->done = detour->pending;
     state->instruction_pointer = next_address(instruction, state, word_read);
     finish_word_move(instruction, state, word_read);

@@ -4,16 +4,15 @@
 
 struct stretch detour_stretch(struct detour *detour, uint64_t address, uint64_t low, uint64_t high)
 {
-    const struct detour_memory *memory = &detour->memory;
-    struct stretch joined = memory->stretch_at(memory->owner, address);
+    struct stretch joined = detour->memory.stretch_at(address);
     while (joined.end < high) {
-        struct stretch next = memory->stretch_at(memory->owner, joined.end);
+        struct stretch next = detour->memory.stretch_at(joined.end);
         if (next.displacement != joined.displacement || next.end <= joined.end)
             break;
         joined.end = next.end;
     }
     while (joined.start > low) {
-        struct stretch next = memory->stretch_at(memory->owner, joined.start - 1);
+        struct stretch next = detour->memory.stretch_at(joined.start - 1);
         if (next.displacement != joined.displacement || next.start >= joined.start)
             break;
         joined.start = next.start;
@@ -25,8 +24,7 @@ struct stretch detour_stretch(struct detour *detour, uint64_t address, uint64_t 
 /* Guards begin and end on page boundaries, and so do faults. */
 static size_t rest_of_page(uint64_t address, size_t at_most)
 {
-    size_t rest = page_size() - address % page_size();
-    return rest < at_most ? rest : at_most;
+    return MIN(page_size() - address % page_size(), at_most);
 }
 
 static uint64_t real_address(struct detour *detour, uint64_t address)
@@ -37,13 +35,11 @@ static uint64_t real_address(struct detour *detour, uint64_t address)
 bool detour_read(struct detour *detour, void *to, const struct memory_access *from,
                  struct obstacle *why)
 {
-    const struct detour_memory *memory = &detour->memory;
     for (size_t done = 0, size; done < from->size; done += size) {
         uint64_t address = from->address + done;
         size = rest_of_page(address, from->size - done);
         *why = (struct obstacle){address, from->writes};
-        if (!memory->copy_in(memory->owner, (uint8_t *)to + done, real_address(detour, address),
-                             size))
+        if (!detour->memory.copy_in((uint8_t *)to + done, real_address(detour, address), size))
             return false;
     }
     return true;
@@ -52,13 +48,11 @@ bool detour_read(struct detour *detour, void *to, const struct memory_access *fr
 /* Writes back the first byte in each page, which the program is about to overwrite anyway. */
 bool detour_can_write(struct detour *detour, const struct memory_access *to, struct obstacle *why)
 {
-    const struct detour_memory *memory = &detour->memory;
     for (size_t done = 0; done < to->size; done += rest_of_page(to->address + done, page_size())) {
         uint64_t real = real_address(detour, to->address + done);
         uint8_t byte;
         *why = (struct obstacle){to->address + done, true};
-        if (!memory->copy_in(memory->owner, &byte, real, 1) ||
-            !memory->copy_out(memory->owner, real, &byte, 1))
+        if (!detour->memory.copy_in(&byte, real, 1) || !detour->memory.copy_out(real, &byte, 1))
             return false;
     }
     return true;
@@ -67,15 +61,14 @@ bool detour_can_write(struct detour *detour, const struct memory_access *to, str
 bool detour_write(struct detour *detour, const struct memory_access *to, const void *from,
                   struct obstacle *why)
 {
-    const struct detour_memory *memory = &detour->memory;
     if (rest_of_page(to->address, to->size) < to->size && !detour_can_write(detour, to, why))
         return false;
     for (size_t done = 0, size; done < to->size; done += size) {
         uint64_t address = to->address + done;
         size = rest_of_page(address, to->size - done);
         *why = (struct obstacle){address, true};
-        if (!memory->copy_out(memory->owner, real_address(detour, address),
-                              (const uint8_t *)from + done, size))
+        if (!detour->memory.copy_out(real_address(detour, address), (const uint8_t *)from + done,
+                                     size))
             return false;
     }
     return true;

@@ -2,11 +2,6 @@
 
 #include <Zydis/Zydis.h>
 
-static uintptr_t smaller(uintptr_t a, uintptr_t b)
-{
-    return a < b ? a : b;
-}
-
 static bool is_movable(const ZydisDecodedInstruction *instruction)
 {
     switch (instruction->meta.category) {
@@ -56,10 +51,9 @@ void function_map_decode(struct function_map *map, const struct elf_function *fu
                          uintptr_t code_end)
 {
     uintptr_t start = function->code.start;
-    size_t size = smaller(function->code.end - start, FUNCTION_SIZE_LIMIT);
+    size_t size = MIN(function->code.end - start, FUNCTION_SIZE_LIMIT);
     /* clone's unwind rules end just before its system call, since the child has no caller. */
-    size_t limit =
-        smaller(size + FUNCTION_OVERRUN, smaller(function->next_start, code_end) - start);
+    size_t limit = MIN(size + FUNCTION_OVERRUN, MIN(function->next_start, code_end) - start);
     memset(map->bytes, 0, (limit + INSTRUCTION_MAX_LENGTH) * sizeof *map->bytes);
 
     ZydisDecoder decoder;

@@ -20,10 +20,9 @@ static bool site_fits(const struct elf_image *image, uintptr_t module_start,
 {
     uintptr_t first = module_start + site->offset - site->before;
     uintptr_t last = module_start + site->offset + SYSCALL_INSTRUCTION_SIZE + site->after - 1;
-    for (size_t i = 0; i < image->segment_count; i++) {
-        struct address_range code = elf_segment_range(image, &image->segments[i]);
-        if (segment_is_code(&image->segments[i]) && range_holds(code, first) &&
-            range_holds(code, last))
+    FOR_EACH_SEGMENT(segment, image) {
+        struct address_range code = elf_segment_range(image, segment);
+        if (segment_is_code(segment) && range_holds(code, first) && range_holds(code, last))
             return true;
     }
     return false;

@@ -159,10 +159,9 @@ static void plan_segment(const struct elf_image *image, struct address_range cod
 
 bool hook_plan_may_have_sites(const struct elf_image *image)
 {
-    for (size_t i = 0; i < image->segment_count; i++) {
-        struct address_range code = elf_segment_range(image, &image->segments[i]);
-        if (segment_is_code(&image->segments[i]) &&
-            scan_for_syscall(code.start, code.end) < code.end)
+    FOR_EACH_SEGMENT(segment, image) {
+        struct address_range code = elf_segment_range(image, segment);
+        if (segment_is_code(segment) && scan_for_syscall(code.start, code.end) < code.end)
             return true;
     }
     return false;
@@ -175,8 +174,8 @@ void hook_plan_make(const struct elf_image *image, struct hook_plan *plan)
     plan->unhooked = !map;
     if (!map)
         return;
-    for (size_t i = 0; i < image->segment_count; i++)
-        if (segment_is_code(&image->segments[i]))
-            plan_segment(image, elf_segment_range(image, &image->segments[i]), map, plan);
+    FOR_EACH_SEGMENT(segment, image)
+        if (segment_is_code(segment))
+            plan_segment(image, elf_segment_range(image, segment), map, plan);
     raw_free(map, sizeof *map);
 }

@@ -65,9 +65,7 @@ static uintptr_t instruction_of(uintptr_t stub)
 
 static bool within_reach(uintptr_t start, size_t size, struct address_range module)
 {
-    uintptr_t low = start < module.start ? start : module.start;
-    uintptr_t high = start + size > module.end ? start + size : module.end;
-    return high - low < INT32_MAX;
+    return MAX(start + size, module.end) - MIN(start, module.start) < INT32_MAX;
 }
 
 /* Where the kernel's own choice is too far, look below the module: a heap may grow above it. */
@@ -90,8 +88,7 @@ static uint8_t *allocate_near(struct address_range module, size_t size)
 static bool protect_code(const struct elf_image *image, bool writable)
 {
     bool done = true;
-    for (size_t i = 0; i < image->segment_count; i++) {
-        const Elf64_Phdr *segment = &image->segments[i];
+    FOR_EACH_SEGMENT(segment, image) {
         if (!segment_is_code(segment) || segment->p_flags & PF_W)
             continue;
         struct address_range code = elf_segment_range(image, segment);
@@ -182,7 +179,7 @@ bool stubs_install(const struct elf_image *image, struct hook_plan *plan, bool (
 
 void hooks_forget(uintptr_t start, size_t size)
 {
-    for (struct area *area = areas; area < areas + areas_used; area++) {
+    FOR_EACH_IN(area, areas, areas_used) {
         struct address_range stubs = area->stubs;
         if (stubs.end && area->module.start >= start && area->module.end <= page_up(start + size)) {
             __atomic_store_n(&area->stubs.end, 0, __ATOMIC_RELEASE);
@@ -193,7 +190,7 @@ void hooks_forget(uintptr_t start, size_t size)
 
 static bool is_in_stub(uintptr_t address)
 {
-    for (const struct area *area = areas; area < areas + areas_used; area++)
+    FOR_EACH_IN(area, areas, areas_used)
         if (address < __atomic_load_n(&area->stubs.end, __ATOMIC_ACQUIRE) &&
             address >= area->stubs.start + STUB_SIZE)
             return true;
@@ -202,7 +199,7 @@ static bool is_in_stub(uintptr_t address)
 
 uintptr_t hooks_after_breakpoint(uintptr_t address)
 {
-    for (const struct area *area = areas; area < areas + areas_used; area++) {
+    FOR_EACH_IN(area, areas, areas_used) {
         uintptr_t end = __atomic_load_n(&area->stubs.end, __ATOMIC_ACQUIRE);
         if (!range_holds(area->module, address))
             continue;

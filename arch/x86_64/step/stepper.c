@@ -20,7 +20,7 @@ struct stepper *stepper_create(struct recorder *recorder)
     struct stepper *stepper = (struct stepper *)(slot + page_size());
     stepper->recorder = recorder;
     stepper->slot = slot;
-    stepper->detour.memory = steps_memory(NULL, (uintptr_t)stepper->bounce);
+    stepper->detour.memory = steps_memory((uintptr_t)stepper->bounce);
     return stepper;
 }
 

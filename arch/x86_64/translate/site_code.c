@@ -131,7 +131,7 @@ static void emit_ask(const struct check *check, struct request request)
     struct translator *translator = check->translator;
     struct machine *machine = &translator->machine;
     struct code *cold = &translator->cold;
-    for (size_t i = 0; i < sizeof check->to_ask / sizeof *check->to_ask; i++)
+    for (size_t i = 0; i < COUNT_OF(check->to_ask); i++)
         retarget(check->to_ask[i], cold->at);
     if (site_has_opmask(check->site))
         emit_take_mask(cold, &check->site->instruction.lanes, &machine->site_mask);

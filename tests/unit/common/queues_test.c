@@ -20,9 +20,8 @@ static struct shared {
 } shared;
 static struct io_uring_sqe entry;
 
-static bool copy_in(void *context, void *to, uintptr_t from, size_t size)
+static bool copy_in(void *to, uintptr_t from, size_t size)
 {
-    (void)context;
     return memcpy(to, (const void *)from, size);
 }
 

@@ -1,5 +1,5 @@
-#include "analyzer/base/arrays.h"
 #include "analyzer/scan/sorter.h"
+#include "common/arrays.h"
 
 #include <criterion/criterion.h>
 #include <signal.h>

@@ -86,7 +86,7 @@ const char *buffer_pages_guard(uintptr_t start, uintptr_t end)
         struct kernel_mapping mapping;
         if (!guard_host->find_mapping(start, &mapping))
             return "/proc/self/maps does not show its memory";
-        uintptr_t to = mapping.end < next.start ? mapping.end : next.start;
+        uintptr_t to = MIN(mapping.end, next.start);
         const char *trouble = guard_within(&mapping, start, to);
         problem = trouble ? trouble : problem;
         start = to;

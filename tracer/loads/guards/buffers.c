@@ -74,8 +74,8 @@ size_t guards_buffer_extent(uintptr_t address, size_t size)
 
 static void narrow(struct guard_span *span, uintptr_t start, uintptr_t end)
 {
-    span->start = start > span->start ? start : span->start;
-    span->end = end < span->end ? end : span->end;
+    span->start = MAX(start, span->start);
+    span->end = MIN(end, span->end);
 }
 
 void buffers_narrow_span(uintptr_t address, struct guard_span *span)

@@ -17,10 +17,10 @@
 /* state.c */
 
 /*
- * Functions that are documented as "locked" run between these. They call guards_will_change before
- * they change a table or a mapping, which makes readers wait until the lock is released.
+ * Functions that are documented as "locked" run between guards_lock and guards_unlock. They call
+ * guards_will_change before they change a table or a mapping, which makes readers wait until the
+ * lock is released.
  */
-void guards_lock(void);
 void guards_will_change(void);
 void guards_unlock(void);
 

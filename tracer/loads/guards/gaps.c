@@ -7,9 +7,7 @@ enum {
 static void write_gap(enum trace_gap gap, const char *detail)
 {
     struct trace_stream *stream = host_stream();
-    uint64_t hash = 0;
-    for (const char *letter = detail; *letter; letter++)
-        hash = hash * 131 + (unsigned char)*letter;
+    uint64_t hash = text_hash(1, detail);
     for (unsigned i = 0; i < MOST_GAPS; i++)
         if (!stream || __atomic_load_n(&guards->gaps[i], __ATOMIC_RELAXED) == hash)
             return;

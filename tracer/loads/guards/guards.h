@@ -52,7 +52,8 @@ void guards_stop(const char *why);
 /* The kernel will use this memory at its own address, so it loses its guard. Writes a gap. */
 void guards_lift_range(uintptr_t address, size_t size);
 
-void guards_before_fork(void);
+/* Around a fork. */
+void guards_lock(void);
 void guards_after_fork(bool in_child);
 
 /* For a host outside the program: gives a child a copy, to be finished with guards_in_child. */
@@ -271,5 +272,5 @@ bool code_map_remove(uintptr_t start, uintptr_t end);
 /* How many bytes of such code start at `address`. */
 uintptr_t code_map_size_at(uintptr_t address);
 
-void code_map_before_fork(void);
-void code_map_after_fork(bool in_child);
+/* Held over a fork. */
+extern struct lock code_map_lock;

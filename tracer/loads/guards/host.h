@@ -17,14 +17,6 @@ struct guard_thread {
     uint32_t segment_count, phase, pid;
 };
 
-/* One line of /proc/PID/maps. */
-struct kernel_mapping {
-    uintptr_t start, end;
-    int protection;
-    bool is_main_stack;
-    bool has_file;
-};
-
 struct guard_host {
     /* Has the thread make a system call. Returns its result, or -errno. */
     long (*call)(long number, const long arguments[6]);
@@ -46,8 +38,6 @@ struct guard_host {
     struct trace_stream *(*stream)(void);
     uint64_t (*time_ns)(void);
     uint32_t (*stack_of_load)(struct frame_state state);
-    /* A read by the host itself, which is not to be taken for one that escaped it. */
-    long (*read)(int fd, void *buffer, size_t size);
 
     /* How long a mapped file is taken to keep its size, when no call suggests otherwise. */
     int64_t size_trusted_ns;

@@ -16,11 +16,7 @@ static uint64_t mapping_limit(void)
     if (limit)
         return limit;
     char digits[24] = "";
-    long fd = raw_open("/proc/sys/vm/max_map_count", O_RDONLY);
-    if (fd >= 0) {
-        guard_host->read(fd, digits, sizeof digits - 1);
-        raw_syscall(SYS_close, fd);
-    }
+    raw_read_file("/proc/sys/vm/max_map_count", digits, sizeof digits - 1);
     if (!text_parse_number(digits, &limit))
         limit = USUAL_MAPPING_LIMIT;
     return limit;

@@ -113,7 +113,7 @@ void guards_begin_call(struct guarded_call *call)
         return;
     call->version = guards_read_begin();
     call->changes = call->first_changes;
-    call->change_capacity = sizeof call->first_changes / sizeof *call->first_changes;
+    call->change_capacity = COUNT_OF(call->first_changes);
     call->change_count = call->search_start = call->room_used = 0;
     struct call_walk walk = walk_of(call, visit_before);
     call_memory_before(&walk);

@@ -64,8 +64,8 @@ void pin_range(uintptr_t start, uintptr_t end)
         if (distance(own->ranges[i], start, end) < distance(*nearest, start, end))
             nearest = &own->ranges[i];
     if (own->count == RANGES_PER_CALL || (own->count && !distance(*nearest, start, end))) {
-        nearest->start = start < nearest->start ? start : nearest->start;
-        nearest->end = end > nearest->end ? end : nearest->end;
+        nearest->start = MIN(start, nearest->start);
+        nearest->end = MAX(end, nearest->end);
     } else {
         own->ranges[own->count] = (struct pinned_range){start, end};
         __atomic_store_n(&own->count, own->count + 1, __ATOMIC_RELEASE);
@@ -104,7 +104,7 @@ static bool lowest_pin(uintptr_t start, uintptr_t end, struct pinned_range *lowe
     const struct call_pins *own = guard_host->thread()->pins;
     *lowest = (struct pinned_range){end, end};
     size_t used = __atomic_load_n(&calls_used, __ATOMIC_ACQUIRE);
-    for (const struct call_pins *call = calls; call < calls + used; call++) {
+    FOR_EACH_IN(call, calls, used) {
         size_t count = __atomic_load_n(&call->count, __ATOMIC_ACQUIRE);
         for (size_t i = 0; i < count && call != own && call->space == guards; i++) {
             struct pinned_range range = call->ranges[i];
@@ -136,7 +136,7 @@ bool pins_overlap(uintptr_t start, uintptr_t end)
 void pins_wake_futexes(uintptr_t start, uintptr_t end, intptr_t displacement)
 {
     size_t used = __atomic_load_n(&calls_used, __ATOMIC_ACQUIRE);
-    for (const struct call_pins *call = calls; call < calls + used; call++) {
+    FOR_EACH_IN(call, calls, used) {
         uintptr_t word = __atomic_load_n(&call->futex, __ATOMIC_RELAXED);
         if (word >= start && word < end && call->space == guards)
             host_call(SYS_futex, word + displacement, FUTEX_WAKE_PRIVATE, INT_MAX);

@@ -68,7 +68,7 @@ static bool would_span_mappings(const struct remap *remap)
 
 static void follow_result(const struct remap *remap)
 {
-    size_t kept = remap->old_size < remap->new_size ? remap->old_size : remap->new_size;
+    size_t kept = MIN(remap->old_size, remap->new_size);
     if (remap->to != remap->from)
         guards_discard(remap->to, remap->to + remap->new_size);
     guards_discard(remap->from + kept, remap->from + remap->old_size);

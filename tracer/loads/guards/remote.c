@@ -35,8 +35,7 @@ long copy_closed(int pid, void *ours, uintptr_t theirs, size_t size, bool inward
     if (fd < 0)
         return fd;
     raw_syscall(SYS_lseek, fd, theirs, SEEK_SET);
-    long result =
-        inwards ? guard_host->read(fd, ours, size) : raw_syscall(SYS_write, fd, ours, size);
+    long result = inwards ? raw_read(fd, ours, size) : raw_syscall(SYS_write, fd, ours, size);
     raw_syscall(SYS_close, fd);
     return result;
 }
@@ -52,8 +51,7 @@ static long copy_part(const struct program_call *call, struct iovec local, struc
 {
     char bytes[SMALLEST_PAGE_SIZE];
     uintptr_t here = (uintptr_t)local.iov_base, there = (uintptr_t)remote.iov_base;
-    size_t size = sizeof bytes - here % sizeof bytes;
-    size = local.iov_len < size ? local.iov_len : size;
+    size_t size = MIN(local.iov_len, sizeof bytes - here % sizeof bytes);
     struct iovec ours = {bytes, remote.iov_len < size ? remote.iov_len : size};
     bool reads = call->number == SYS_process_vm_readv;
     if (!reads && !host_copy_in(bytes, here, ours.iov_len))
@@ -76,7 +74,7 @@ long guards_finish_remote_copy(const struct program_call *call, long result)
                   remote = {arguments[3], arguments[4], {0}};
     if (result < 0 && result != -EFAULT)
         return result;
-    long total = result > 0 ? result : 0;
+    long total = MAX(result, 0);
     for (long copied = total; advance(&local, copied) && advance(&remote, copied) &&
                               (copied = copy_part(call, local.part, remote.part)) > 0;)
         total += copied;

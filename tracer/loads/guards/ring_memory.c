@@ -43,8 +43,7 @@ void guards_ring_entry(struct ring_patches *patches, uintptr_t place, uint32_t o
 void guards_ring_entered(const struct ring_patches *patches, const struct program_call *call,
                          long submitted)
 {
-    for (const struct ring_patch *patch = patches->patches;
-         patch < patches->patches + patches->count; patch++) {
+    FOR_EACH_IN(patch, patches->patches, patches->count) {
         host_copy_out(patch->place, &patch->address, sizeof patch->address);
         if (patch->ordinal < submitted && patch->bytes_read)
             spans_record_kernel_load(patch->address, patch->address + patch->bytes_read,

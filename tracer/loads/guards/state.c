@@ -73,11 +73,6 @@ bool guards_overlap(uintptr_t start, uintptr_t end)
     return guards_piece(start, end, &piece);
 }
 
-void guards_before_fork(void)
-{
-    guards_lock();
-}
-
 static void become_child(void)
 {
     FOR_EACH_GUARD(piece, 0, UINTPTR_MAX) {

@@ -97,8 +97,7 @@ static size_t next_list_length(struct fold *fold, const struct file_load *load)
     }
     if (fold->run)
         return ++fold->short_runs >= SHORT_RUNS_BEFORE_A_LIST ? SHORTEST_LIST : 0;
-    size_t length = 2 * (size_t)fold->list->count + 1;
-    return length < LONGEST_LIST ? length : LONGEST_LIST;
+    return MIN(2 * (size_t)fold->list->count + 1, LONGEST_LIST);
 }
 
 #define IS_FOR_LOADS_LIKE(record, load)                                                            \

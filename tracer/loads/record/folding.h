@@ -60,7 +60,7 @@ struct step_log {
     bool noted_unknown_load;
 };
 
-struct detour_memory steps_memory(void *owner, uintptr_t bounce);
+struct detour_memory steps_memory(uintptr_t bounce);
 
 /* `state` is that before the instruction. `unknown_load` names it if it read more than `done`. */
 void steps_record(struct step_log *log, struct recorder *recorder, struct frame_state state,

@@ -1,26 +1,16 @@
 #include "tracer/loads/guards/guards.h"
 #include "tracer/loads/record/folding.h"
 
-static struct stretch stretch_at(UNUSED void *unused, uint64_t address)
+static struct stretch stretch_at(uintptr_t address)
 {
     struct guard_span span;
     bool guarded = guards_find(address, &span);
     return (struct stretch){span.start, span.end, guarded ? span.displacement : 0};
 }
 
-static bool copy_in(UNUSED void *unused, void *to, uint64_t from, size_t size)
+struct detour_memory steps_memory(uintptr_t bounce)
 {
-    return host_copy_in(to, from, size);
-}
-
-static bool copy_out(UNUSED void *unused, uint64_t to, const void *from, size_t size)
-{
-    return host_copy_out(to, from, size);
-}
-
-struct detour_memory steps_memory(void *owner, uintptr_t bounce)
-{
-    return (struct detour_memory){owner, stretch_at, copy_in, copy_out, bounce};
+    return (struct detour_memory){stretch_at, host_copy_in, host_copy_out, bounce};
 }
 
 struct recording {

@@ -82,8 +82,8 @@ COPIED static bool mend_mappings(void)
 COPIED static void give_actions_back(void)
 {
     AREA->dispatches = false;
-    for (int signal = 1; signal <= SIGNAL_COUNT; signal++) {
-        volatile struct kernel_sigaction now, *own = &AREA->actions[signal - 1];
+    for (int signal = 1; signal <= LAST_SIGNAL; signal++) {
+        volatile struct kernel_action now, *own = &AREA->actions[signal - 1];
         if (CALL(SYS_rt_sigaction, signal, 0, &now, sizeof now.mask) == 0 &&
             (now.handler == (uintptr_t)rescue_from_signal ||
              (now.handler == own->handler && own->mask & RESCUE_SIGNALS)))
@@ -181,7 +181,7 @@ COPIED __attribute__((noinline)) static uintptr_t take_signal(int signal, siginf
     bool is_fault = signal == SIGSEGV && info->si_code > 0;
     if (is_fault && (leave_step(registers) || is_first))
         return 0;
-    volatile struct kernel_sigaction *own = &AREA->actions[signal - 1];
+    volatile struct kernel_action *own = &AREA->actions[signal - 1];
     uint64_t handler = own->handler, bit = 1ULL << (signal - 1);
     if (handler > (uintptr_t)SIG_IGN && !(*mask & bit) && !(own->flags & SA_RESETHAND)) {
         set_mask(*mask | own->mask | (own->flags & SA_NODEFER ? 0 : bit));

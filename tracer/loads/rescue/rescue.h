@@ -16,21 +16,16 @@
 #include "arch/detour.h"
 #include "arch/page.h"
 #include "arch/rescue.h"
+#include "common/signals.h"
 
 enum {
-    SIGNAL_COUNT = 64,
     RESCUE_MOVES = 1 << 16,
     RESCUE_MENDED = -1,       /* in place of a mender */
     DISPATCH_OPTION = 59,     /* PR_SET_SYSCALL_USER_DISPATCH, since Linux 5.11 */
     DISPATCH_SIGNAL_CODE = 2, /* SYS_USER_DISPATCH */
 };
 
-#define RESCUE_SIGNALS (1ULL << (SIGSEGV - 1) | 1ULL << (SIGSYS - 1))
-
-/* As rt_sigaction takes it. */
-struct kernel_sigaction {
-    uint64_t handler, flags, restorer, mask;
-};
+#define RESCUE_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGSYS))
 
 /* The moves to make, last first. Of the threads' lists, that with the highest serial counts. */
 struct rescue_list {
@@ -73,7 +68,7 @@ struct rescue_area {
     bool dispatches; /* the kernel looks here at each call */
     int mender; /* the process that is putting the mappings back: a child forked then starts over */
     struct rescue_step step;
-    struct kernel_sigaction actions[SIGNAL_COUNT]; /* the program's, from signal 1 */
+    struct kernel_action actions[LAST_SIGNAL]; /* the program's, from signal 1 */
     struct rescue_thread threads[RESCUE_THREADS];
     struct rescue_move moves[RESCUE_MOVES];
 };

@@ -2,7 +2,6 @@
 #include "common/seccomp.h"
 #include "tracer/ptrace/calls/calls.h"
 
-#include <linux/audit.h>
 #include <linux/filter.h>
 
 static const char FORBIDS[] =
@@ -12,52 +11,42 @@ static const char UNREADABLE[] =
     "loads are missing, because a process has a seccomp filter that only root can check for the "
     "system calls that guarding needs; record as root, or with --loads off";
 
-/* The argument is known unless its index is negative. */
-static const struct need {
-    int number, index, value;
-    enum verdict worst;
-    bool is_for_lifeline;
-} NEEDS[] = {
-    {SYS_getpid, -1, 0, VERDICT_FAILS, false},
-    {SYS_mmap, 2, PROT_NONE, VERDICT_FAILS, false},
-    {SYS_mmap, 2, PROT_READ | PROT_WRITE, VERDICT_FAILS, false},
-    {SYS_mprotect, 2, PROT_NONE, VERDICT_ALLOWED, false},
-    {SYS_mprotect, 2, PROT_READ, VERDICT_ALLOWED, false},
-    {SYS_mprotect, 2, PROT_READ | PROT_WRITE, VERDICT_ALLOWED, false},
-    {SYS_mprotect, 2, PROT_READ | PROT_EXEC, VERDICT_FAILS, false},
-    {SYS_mremap, -1, 0, VERDICT_ALLOWED, false},
-    {SYS_munmap, -1, 0, VERDICT_ALLOWED, false},
-    {SYS_munlock, -1, 0, VERDICT_FAILS, false},
-    {SYS_madvise, -1, 0, VERDICT_FAILS, false},
-    {SYS_futex, 1, FUTEX_WAKE_PRIVATE, VERDICT_FAILS, false},
-    {SYS_rt_sigaction, -1, 0, VERDICT_ALLOWED, false},
-    {SYS_futex, 1, FUTEX_WAIT_PRIVATE, VERDICT_FAILS, true},
-    {SYS_getpid, -1, 0, VERDICT_ALLOWED, true},
-    {SYS_gettid, -1, 0, VERDICT_ALLOWED, true},
-    {SYS_madvise, 2, MADV_WIPEONFORK, VERDICT_ALLOWED, true},
-    {SYS_ppoll, -1, 0, VERDICT_FAILS, true},
-    {SYS_prctl, 0, DISPATCH_OPTION, VERDICT_FAILS, true},
-    {SYS_rt_sigprocmask, -1, 0, VERDICT_ALLOWED, true},
-    {SYS_rt_sigreturn, -1, 0, VERDICT_ALLOWED, true},
-    {SYS_rt_tgsigqueueinfo, -1, 0, VERDICT_FAILS, true},
-    {SYS_tgkill, -1, 0, VERDICT_FAILS, true},
+enum {
+    FOR_GUARDS = 1,
+    FOR_LIFELINE = 2
+};
+
+static const struct need NEEDS[] = {
+    {SYS_getpid, .uses = FOR_GUARDS, MAY_FAIL},
+    {SYS_mmap, .uses = FOR_GUARDS, MAY_FAIL, WITH(2, PROT_NONE)},
+    {SYS_mmap, .uses = FOR_GUARDS, MAY_FAIL, WITH(2, PROT_READ | PROT_WRITE)},
+    {SYS_mprotect, .uses = FOR_GUARDS, WITH(2, PROT_NONE)},
+    {SYS_mprotect, .uses = FOR_GUARDS, WITH(2, PROT_READ)},
+    {SYS_mprotect, .uses = FOR_GUARDS, WITH(2, PROT_READ | PROT_WRITE)},
+    {SYS_mprotect, .uses = FOR_GUARDS, MAY_FAIL, WITH(2, PROT_READ | PROT_EXEC)},
+    {SYS_mremap, .uses = FOR_GUARDS},
+    {SYS_munmap, .uses = FOR_GUARDS},
+    {SYS_munlock, .uses = FOR_GUARDS, MAY_FAIL},
+    {SYS_madvise, .uses = FOR_GUARDS, MAY_FAIL},
+    {SYS_futex, .uses = FOR_GUARDS, MAY_FAIL, WITH(1, FUTEX_WAKE_PRIVATE)},
+    {SYS_rt_sigaction, .uses = FOR_GUARDS},
+    {SYS_futex, .uses = FOR_LIFELINE, MAY_FAIL, WITH(1, FUTEX_WAIT_PRIVATE)},
+    {SYS_getpid, .uses = FOR_LIFELINE},
+    {SYS_gettid, .uses = FOR_LIFELINE},
+    {SYS_madvise, .uses = FOR_LIFELINE, WITH(2, MADV_WIPEONFORK)},
+    {SYS_ppoll, .uses = FOR_LIFELINE, MAY_FAIL},
+    {SYS_prctl, .uses = FOR_LIFELINE, MAY_FAIL, WITH(0, DISPATCH_OPTION)},
+    {SYS_rt_sigprocmask, .uses = FOR_LIFELINE},
+    {SYS_rt_sigreturn, .uses = FOR_LIFELINE},
+    {SYS_rt_tgsigqueueinfo, .uses = FOR_LIFELINE, MAY_FAIL},
+    {SYS_tgkill, .uses = FOR_LIFELINE, MAY_FAIL},
 };
 
 static bool allows_guarding(const struct task *task, uintptr_t filter,
                             bool (*copy_in)(void *, uintptr_t, size_t))
 {
-    for (const struct need *need = NEEDS; need < NEEDS + G_N_ELEMENTS(NEEDS); need++) {
-        struct seccomp_question question = {
-            {.nr = need->number, .arch = NATIVE_AUDIT_ARCH}, 0, copy_in};
-        if (need->index >= 0) {
-            question.known_arguments = 1U << need->index;
-            question.call.args[need->index] = need->value;
-        }
-        if ((!need->is_for_lifeline || tracer_may_leave(task->space->settings)) &&
-            seccomp_verdict(filter, &question) > need->worst)
-            return false;
-    }
-    return true;
+    return !(seccomp_bars(filter, copy_in, NEEDS, COUNT_OF(NEEDS)) &
+             (FOR_GUARDS | (tracer_may_leave(task->space->settings) ? FOR_LIFELINE : 0)));
 }
 
 void confinement_enter(struct task *task)

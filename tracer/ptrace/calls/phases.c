@@ -7,7 +7,7 @@ void phases_start(struct task *task, bool is_marker)
     process->phase = 0;
     struct trace_stream *stream = task_stream(task);
     const struct trace_phase_note note = {trace_writer_new_id(stream->writer), now_ns(), is_marker};
-    if (trace_write_note(stream, TRACE_TAG_PHASE, &note, sizeof note, name, strlen(name)))
+    if (trace_write_text_note(stream, TRACE_TAG_PHASE, note, name))
         process->phase = note.id;
 }
 

@@ -1,10 +1,5 @@
 #include "tracer/ptrace/calls/calls.h"
 
-static bool copy_in(UNUSED void *task, void *to, uintptr_t from, size_t size)
-{
-    return host_copy_in(to, from, size);
-}
-
 static uint32_t describe(void *context, int fd, uint64_t *size, uint64_t *position)
 {
     struct task *task = context;
@@ -42,15 +37,9 @@ static void submitting(UNUSED void *task, uintptr_t entry, uint32_t ordinal)
 
 static struct queue_host host_for(struct task *task)
 {
-    return (struct queue_host){.queues = &task->space->queues,
-                               .context = task,
-                               .copy_in = copy_in,
-                               .describe = describe,
-                               .record = record,
-                               .gap = gap,
-                               .closed = closed,
-                               .submitting = submitting,
-                               .stop_guarding = guards_stop};
+    return (struct queue_host){
+        &task->space->queues, task,       host_copy_in, describe, record, gap, closed,
+        submitting,           guards_stop};
 }
 
 static void after_call(struct task *task, long result)

@@ -10,14 +10,14 @@ struct task_loads {
 /* The signals that an instruction can raise stay as the program had them; all others wait. */
 static uint64_t mask_for_step(const struct task *task)
 {
-    uint64_t faults = signal_bit(SIGBUS) | signal_bit(SIGFPE) | signal_bit(SIGILL);
-    return (task->signal_mask | ~faults) & ~signal_bit(SIGSEGV);
+    uint64_t faults = SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGILL);
+    return (task->signal_mask | ~faults) & ~SIGNAL_BIT(SIGSEGV);
 }
 
 static int run(const struct remote_detour *detour, const uint8_t code[REMOTE_CODE_SIZE],
                struct stop_registers *registers)
 {
-    struct task *task = detour->memory.owner;
+    struct task *task = detour->owner;
     lifeline_before_step(task, detour, registers);
     if (!workspace_set_code(task, code))
         return SIGSEGV;
@@ -54,7 +54,8 @@ static int carry_out(struct task *task, const siginfo_t *fault)
                                  [FAULT_STORE] = PROT_WRITE};
     const struct workspace *workspace = task->space->workspace;
     uintptr_t address = (uintptr_t)fault->si_addr;
-    struct remote_detour detour = {.memory = steps_memory(task, workspace->data),
+    struct remote_detour detour = {.memory = steps_memory(workspace->data),
+                                   .owner = task,
                                    .tid = task->tid,
                                    .registers = task->registers,
                                    .slot = workspace->code,

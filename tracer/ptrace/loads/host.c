@@ -122,7 +122,6 @@ void loads_become_host(const struct engine_settings *settings)
         .stream = stream,
         .time_ns = now_ns,
         .stack_of_load = stack_of_load,
-        .read = read,
     };
     guard_host = &HOST;
     guards_start(settings->load_mode, 0);

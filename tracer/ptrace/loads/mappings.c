@@ -56,7 +56,7 @@ void loads_enter_memory_call(struct task *task, struct opening *to_guard)
 }
 
 /* A deleted file can be reached only through map_files, and only by root. */
-static char *find_route(const struct task *task, const struct proc_mapping *mapping,
+static char *find_route(const struct task *task, const struct kernel_mapping *mapping,
                         struct stat *status)
 {
     if (stat(mapping->path, status) == 0 && status->st_ino == mapping->inode)
@@ -66,7 +66,7 @@ static char *find_route(const struct task *task, const struct proc_mapping *mapp
     return stat(link, status) == 0 ? g_steal_pointer(&link) : NULL;
 }
 
-static void guard_existing(struct task *task, const struct proc_mapping *mapping)
+static void guard_existing(struct task *task, const struct kernel_mapping *mapping)
 {
     struct stat status;
     g_autofree char *route = find_route(task, mapping, &status);
@@ -113,13 +113,11 @@ void loads_guard_existing(struct task *task)
     /* A program or library is mapped in parts, only some of which are code. */
     g_autoptr(GHashTable) with_code = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) with_data = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < mappings->len; i++) {
-        const struct proc_mapping *mapping = &g_array_index(mappings, struct proc_mapping, i);
+    FOR_EACH(struct kernel_mapping, mapping, mappings) {
         drop_deleted_mark(mapping->path);
         g_hash_table_add(mapping->protection & PROT_EXEC ? with_code : with_data, mapping->path);
     }
-    for (guint i = 0; i < mappings->len; i++) {
-        const struct proc_mapping *mapping = &g_array_index(mappings, struct proc_mapping, i);
+    FOR_EACH(struct kernel_mapping, mapping, mappings) {
         int flags = mapping->is_shared ? MAP_SHARED : MAP_PRIVATE;
         if (g_hash_table_contains(with_code, mapping->path) &&
             g_hash_table_contains(with_data, mapping->path))

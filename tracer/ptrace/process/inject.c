@@ -23,7 +23,7 @@ static bool run_to_call_stop(struct task *task)
     return inject_run(task, PTRACE_SYSCALL) == SIGNAL_CALL_STOP;
 }
 
-static uintptr_t find_call_in(const struct task *task, const struct proc_mapping *mapping)
+static uintptr_t find_call_in(const struct task *task, const struct kernel_mapping *mapping)
 {
     size_t size = MIN(mapping->end - mapping->start, SEARCHED_CODE_SIZE);
     g_autofree char *code = g_malloc(size);
@@ -37,13 +37,11 @@ static uintptr_t find_call_instruction(const struct task *task)
 {
     g_autoptr(GArray) mappings = proc_read_mappings(task->tid);
     uintptr_t found = 0;
-    for (int pass = 0; pass < 2; pass++) {
-        for (guint i = 0; i < mappings->len && !found; i++) {
-            const struct proc_mapping *mapping = &g_array_index(mappings, struct proc_mapping, i);
-            if (mapping->protection & PROT_EXEC && (pass || strcmp(mapping->path, "[vdso]") == 0))
+    for (int pass = 0; pass < 2; pass++)
+        FOR_EACH(struct kernel_mapping, mapping, mappings)
+            if (!found && mapping->protection & PROT_EXEC &&
+                (pass || strcmp(mapping->path, "[vdso]") == 0))
                 found = find_call_in(task, mapping);
-        }
-    }
     return found;
 }
 

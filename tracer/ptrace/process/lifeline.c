@@ -100,8 +100,7 @@ static uintptr_t take_foothold(struct task *task)
     g_byte_array_append(code, (const uint8_t *)&thread.mask, sizeof thread.mask);
     g_byte_array_append(code, (const uint8_t *)thread.registers, sizeof thread.registers);
     g_autoptr(GArray) mappings = proc_read_mappings(task->tid);
-    for (guint i = 0; i < mappings->len; i++) {
-        const struct proc_mapping *mapping = &g_array_index(mappings, struct proc_mapping, i);
+    FOR_EACH(struct kernel_mapping, mapping, mappings) {
         uintptr_t place = mapping->end - code->len;
         Elf64_Ehdr header;
         if (strcmp(mapping->path, "[vdso]") == 0 &&
@@ -121,14 +120,11 @@ static void save_guards(struct task *task)
     if (workspace->generation == guards_generation)
         return;
     workspace->generation = guards_generation;
-    g_autoptr(GArray) moves = g_array_new(FALSE, FALSE, sizeof(struct rescue_move));
-    for (struct guard guard = {0};
-         moves->len < RESCUE_MOVES / 2 &&
-         guard_table_next(&task->space->guards.table, guard.end, &guard);) {
-        struct rescue_move move = {guard_real_start(&guard), guard.start, guard_size(&guard),
-                                   guard.protection};
-        g_array_append_val(moves, move);
-    }
+    g_autoptr(GArray) moves = array_of(struct rescue_move);
+    for (struct guard guard = {0}; moves->len < RESCUE_MOVES / 2 &&
+                                   guard_table_next(&task->space->guards.table, guard.end, &guard);)
+        array_add(moves, (struct rescue_move){guard_real_start(&guard), guard.start,
+                                              guard_size(&guard), guard.protection});
     uint32_t first = workspace->list.first ? 0 : RESCUE_MOVES / 2;
     tracee_write(task, area_of(task) + offsetof(struct rescue_area, moves[first]), moves->data,
                  moves->len * sizeof(struct rescue_move));

@@ -1,8 +1,8 @@
 #include "tracer/ptrace/process/module_copy.h"
 
+#include "common/arrays.h"
 #include "common/raw_memory.h"
 
-#include <glib.h>
 #include <libelf.h>
 #include <stdlib.h>
 
@@ -23,9 +23,8 @@ static const Elf64_Shdr *find_frames(Elf *elf)
 
 static int compare_entries(const void *a, const void *b)
 {
-    int32_t left = ((const struct frame_index_entry *)a)->function;
-    int32_t right = ((const struct frame_index_entry *)b)->function;
-    return (left > right) - (left < right);
+    return COMPARE(((const struct frame_index_entry *)a)->function,
+                   ((const struct frame_index_entry *)b)->function);
 }
 
 /* gcc links static programs with no .eh_frame_hdr, so one is made in the room after the image. */

@@ -29,13 +29,13 @@ struct modules *modules_new(bool whole_stacks, const struct modules *parent)
     struct modules *modules = g_new0(struct modules, 1);
     modules->tree.whole_stacks = whole_stacks;
     modules->tree.run_unwinder = whole_stacks && odd_frames_start() ? run_here : NULL;
-    modules->copies = g_ptr_array_new_with_free_func((GDestroyNotify)module_copy_release);
-    modules->loaded = g_array_new(FALSE, FALSE, sizeof(struct module));
+    modules->copies = pointers_freed_by(module_copy_release);
+    modules->loaded = array_of(struct module);
     if (!parent)
         return modules;
     g_array_append_vals(modules->loaded, parent->loaded->data, parent->loaded->len);
-    for (guint i = 0; i < parent->copies->len; i++)
-        g_ptr_array_add(modules->copies, g_rc_box_acquire(parent->copies->pdata[i]));
+    FOR_EACH_POINTER(struct module_copy, copy, parent->copies)
+        g_ptr_array_add(modules->copies, g_rc_box_acquire(copy));
     for (const struct tree_module *module = parent->tree.modules; module; module = module->next)
         call_tree_add_module(&modules->tree, &module->code);
     return modules;
@@ -53,12 +53,10 @@ void modules_free(struct modules *modules)
 static const Elf64_Phdr *code_segment_at(const struct elf_image *image, uint64_t offset,
                                          size_t size)
 {
-    for (size_t i = 0; i < image->segment_count; i++) {
-        const Elf64_Phdr *segment = &image->segments[i];
+    FOR_EACH_SEGMENT(segment, image)
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
             offset < segment->p_offset + segment->p_filesz && offset + size > segment->p_offset)
             return segment;
-    }
     return NULL;
 }
 
@@ -87,10 +85,9 @@ void modules_add(struct task *task, const char *path, uintptr_t start, uintptr_t
             path, &copy->image, start - offset + segment->p_offset - segment->p_vaddr);
         if (copy->is_static_program)
             code.role = MODULE_LIBC;
-        struct module module = {code_module_note(&code, &copy->status, now_ns()),
-                                g_intern_string(path)};
         drop_overlapping(modules, code.span);
-        g_array_append_val(modules->loaded, module);
+        array_add(modules->loaded, (struct module){code_module_note(&code, &copy->status, now_ns()),
+                                                   g_intern_string(path)});
         call_tree_add_module(&modules->tree, &code);
         if (!g_ptr_array_find(modules->copies, copy, NULL))
             g_ptr_array_add(modules->copies, g_rc_box_acquire(copy));
@@ -101,11 +98,9 @@ void modules_add(struct task *task, const char *path, uintptr_t start, uintptr_t
 void modules_scan(struct task *task)
 {
     g_autoptr(GArray) mappings = proc_read_mappings(task->tid);
-    for (guint i = 0; i < mappings->len; i++) {
-        const struct proc_mapping *mapping = &g_array_index(mappings, struct proc_mapping, i);
+    FOR_EACH(struct kernel_mapping, mapping, mappings)
         if (mapping->protection & PROT_EXEC && *mapping->path == '/')
             modules_add(task, mapping->path, mapping->start, mapping->end, mapping->offset);
-    }
 }
 
 struct remote_window {
@@ -134,8 +129,7 @@ uint32_t modules_stack(struct task *task, uintptr_t address, bool is_load, bool 
     for (; modules->noted < modules->loaded->len; modules->noted++) {
         const struct module *module =
             &g_array_index(modules->loaded, struct module, modules->noted);
-        trace_write_note(stream, TRACE_TAG_MODULE, &module->note, sizeof module->note, module->path,
-                         strlen(module->path));
+        trace_write_text_note(stream, TRACE_TAG_MODULE, module->note, module->path);
     }
     struct frame_state state = stop_frame(&task->registers);
     state.address = address;

@@ -1,4 +1,4 @@
-#include "tracer/ptrace/process/open_files.h"
+#include "tracer/ptrace/process/task.h"
 
 #include <stdio.h>
 

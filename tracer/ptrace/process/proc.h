@@ -1,10 +1,8 @@
 /* What /proc says about another process. */
 #pragma once
 
-#include "arch/libc.h"
-#include <glib.h>
-
-#include <sys/types.h>
+#include "common/arrays.h"
+#include "common/files.h"
 
 /* The whole of /proc/PID/NAME, with a zero byte after it; or NULL. `size` may be NULL. */
 char *proc_read(pid_t pid, const char *name, gsize *size);
@@ -15,14 +13,5 @@ long proc_status_number(pid_t pid, const char *key);
 /* The zero-ended strings of "cmdline" or "environ". */
 char **proc_read_strings(pid_t pid, const char *name);
 
-struct proc_mapping {
-    uintptr_t start, end;
-    uint64_t offset;
-    uint64_t inode;
-    int protection;
-    bool is_shared;
-    char *path; /* or a name such as [vdso], or empty */
-};
-
-/* An array of struct proc_mapping, in order of address. */
+/* An array of struct kernel_mapping, in order of address. */
 GArray *proc_read_mappings(pid_t pid);

@@ -6,32 +6,23 @@
  */
 #include "tracer/ptrace/process/tracee.h"
 
-enum {
-    HAS_RESTORER = 0x04000000 /* SA_RESTORER */
-};
-
 static uint64_t needed_signals(const struct task *task)
 {
-    return task->space->workspace->rescue ? RESCUE_SIGNALS : signal_bit(SIGSEGV);
+    return task->space->workspace->rescue ? RESCUE_SIGNALS : SIGNAL_BIT(SIGSEGV);
 }
 
-static bool has_handler(const struct kernel_sigaction *action)
+static struct kernel_action action_for_kernel(const struct task *task, int signal)
 {
-    return action->handler > (uintptr_t)SIG_IGN;
-}
-
-static struct kernel_sigaction action_for_kernel(const struct task *task, int signal)
-{
-    struct kernel_sigaction action = task->process->actions[signal - 1];
+    struct kernel_action action = task->process->actions[signal - 1];
     if (!lifeline_serves(task))
         return action;
-    if (signal_bit(signal) & RESCUE_SIGNALS) {
+    if (SIGNAL_BIT(signal) & RESCUE_SIGNALS) {
         if (!has_handler(&action))
             action =
-                (struct kernel_sigaction){.flags = SA_ONSTACK | SA_RESTART | HAS_RESTORER,
-                                          .restorer = lifeline_address(task, rescue_signal_return)};
+                (struct kernel_action){.flags = SA_ONSTACK | SA_RESTART | HAS_RESTORER,
+                                       .restorer = lifeline_address(task, rescue_signal_return)};
         action.handler = lifeline_address(task, rescue_from_signal);
-        action.mask = ~(signal_bit(SIGKILL) | signal_bit(SIGSTOP));
+        action.mask = ~(SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP));
         action.flags = (action.flags | SA_SIGINFO) & ~(uint64_t)SA_RESETHAND;
     } else if (has_handler(&action)) {
         action.mask &= ~RESCUE_SIGNALS;
@@ -39,23 +30,23 @@ static struct kernel_sigaction action_for_kernel(const struct task *task, int si
     return action;
 }
 
-static void install(struct task *task, int signal, struct kernel_sigaction action)
+static void install(struct task *task, int signal, struct kernel_action action)
 {
     struct process *process = task->process;
     uintptr_t room = task->space->workspace->data;
     if (tracee_write(task, room, &action, sizeof action) < sizeof action ||
         inject_call(task, SYS_rt_sigaction, signal, room, 0, sizeof action.mask) != 0)
         return;
-    process->replaced_actions &= ~signal_bit(signal);
+    process->replaced_actions &= ~SIGNAL_BIT(signal);
     if (memcmp(&action, &process->actions[signal - 1], sizeof action) != 0)
-        process->replaced_actions |= signal_bit(signal);
+        process->replaced_actions |= SIGNAL_BIT(signal);
 }
 
 /* The kernel has just been found or made to have the program's action. */
 static void take_over(struct task *task, int signal)
 {
-    struct kernel_sigaction action = action_for_kernel(task, signal);
-    task->process->replaced_actions &= ~signal_bit(signal);
+    struct kernel_action action = action_for_kernel(task, signal);
+    task->process->replaced_actions &= ~SIGNAL_BIT(signal);
     lifeline_note_action(task, signal);
     if (memcmp(&action, &task->process->actions[signal - 1], sizeof action) != 0)
         install(task, signal, action);
@@ -64,9 +55,9 @@ static void take_over(struct task *task, int signal)
 void signals_learn(struct task *task)
 {
     uintptr_t room = task->space->workspace->data;
-    for (int signal = 1; signal <= SIGNAL_COUNT; signal++) {
-        struct kernel_sigaction *action = &task->process->actions[signal - 1];
-        *action = (struct kernel_sigaction){0};
+    for (int signal = 1; signal <= LAST_SIGNAL; signal++) {
+        struct kernel_action *action = &task->process->actions[signal - 1];
+        *action = (struct kernel_action){0};
         if ((signal == SIGSEGV || lifeline_serves(task)) &&
             inject_call(task, SYS_rt_sigaction, signal, 0, room, sizeof action->mask) == 0 &&
             tracee_read(task, action, room, sizeof *action))
@@ -76,17 +67,17 @@ void signals_learn(struct task *task)
 
 void signals_hand_back(struct task *task)
 {
-    for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
-        if (task->process->replaced_actions & signal_bit(signal))
+    for (int signal = 1; signal <= LAST_SIGNAL; signal++)
+        if (task->process->replaced_actions & SIGNAL_BIT(signal))
             install(task, signal, task->process->actions[signal - 1]);
 }
 
 void signals_cleared(struct task *task)
 {
-    struct kernel_sigaction *actions = task->process->actions;
-    for (int i = 0; i < SIGNAL_COUNT; i++)
+    struct kernel_action *actions = task->process->actions;
+    for (int i = 0; i < LAST_SIGNAL; i++)
         actions[i] =
-            (struct kernel_sigaction){.handler = has_handler(&actions[i]) ? 0 : actions[i].handler};
+            (struct kernel_action){.handler = has_handler(&actions[i]) ? 0 : actions[i].handler};
     task->reset_actions = task->process->replaced_actions;
 }
 
@@ -96,13 +87,13 @@ static void after_sigaction(struct task *task, long result)
     int signal = arguments[0];
     if (result != 0)
         return;
-    struct kernel_sigaction *action = &task->process->actions[signal - 1];
-    if (arguments[2] && task->process->replaced_actions & signal_bit(signal))
+    struct kernel_action *action = &task->process->actions[signal - 1];
+    if (arguments[2] && task->process->replaced_actions & SIGNAL_BIT(signal))
         host_copy_out(arguments[2], action, sizeof *action);
     if (!arguments[1])
         return;
     *action = task->call.action;
-    action->mask &= ~(signal_bit(SIGKILL) | signal_bit(SIGSTOP));
+    action->mask &= ~(SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP));
     take_over(task, signal);
 }
 
@@ -121,9 +112,9 @@ void signals_enter(struct task *task)
     if (syscall_lookup(call->number)->role != SYSCALL_EXEC)
         return;
     /* The next program inherits what is ignored, but not a handler of ours in its place. */
-    for (int signal = 1; signal <= SIGNAL_COUNT; signal++) {
-        struct kernel_sigaction action = task->process->actions[signal - 1];
-        if (task->process->replaced_actions & signal_bit(signal) &&
+    for (int signal = 1; signal <= LAST_SIGNAL; signal++) {
+        struct kernel_action action = task->process->actions[signal - 1];
+        if (task->process->replaced_actions & SIGNAL_BIT(signal) &&
             action.handler == (uintptr_t)SIG_IGN) {
             install(task, signal, action);
             call->on_exit = after_failed_exec;
@@ -147,17 +138,17 @@ static void hide_mask(struct task *task)
 
 void signals_forced(struct task *task, int signal)
 {
-    bool was_blocked = !task->hides_mask && task->signal_mask & signal_bit(signal);
+    bool was_blocked = !task->hides_mask && task->signal_mask & SIGNAL_BIT(signal);
     if (was_blocked || action_for_kernel(task, signal).handler == (uintptr_t)SIG_IGN)
-        task->reset_actions |= signal_bit(signal);
+        task->reset_actions |= SIGNAL_BIT(signal);
     if (was_blocked)
         hide_mask(task);
 }
 
 int signals_deliver(struct task *task, int signal)
 {
-    struct kernel_sigaction *action = &task->process->actions[signal - 1];
-    uint64_t bit = signal_bit(signal);
+    struct kernel_action *action = &task->process->actions[signal - 1];
+    uint64_t bit = SIGNAL_BIT(signal);
     siginfo_t info = {0};
     if (bit & needed_signals(task))
         ptrace(PTRACE_GETSIGINFO, task->tid, 0, &info);
@@ -171,7 +162,7 @@ int signals_deliver(struct task *task, int signal)
     bool would_be_caught =
         task->process->replaced_actions & bit || (has_handler(action) && task->hides_mask);
     if (bit & needed_signals(task) && is_fatal && would_be_caught) {
-        *action = (struct kernel_sigaction){0};
+        *action = (struct kernel_action){0};
         install(task, signal, *action);
         task->signal_mask &= ~bit;
         task->reset_actions = 0;
@@ -215,11 +206,11 @@ void signals_before_resuming(struct task *task, int signal)
     if (!signal && !task->in_call) {
         if (!task->hides_mask)
             learn_mask(task);
-        task->entered_action = (struct kernel_sigaction){0};
+        task->entered_action = (struct kernel_action){0};
     }
     while (!signal && task->reset_actions && (task->at_call_entry || !task->in_call)) {
         int reset = __builtin_ctzll(task->reset_actions) + 1;
-        task->reset_actions &= ~signal_bit(reset);
+        task->reset_actions &= ~SIGNAL_BIT(reset);
         lifeline_note_action(task, reset);
         install(task, reset, action_for_kernel(task, reset));
     }

@@ -72,5 +72,5 @@ void space_start_recording(struct space *space, const struct space *parent, pid_
     }
     spaces_were_lost = true;
     if (first_recorded)
-        first_recorded->writer.header->gaps |= 1 << TRACE_GAP_CHILD_UNTRACED;
+        trace_writer_flag_gap(&first_recorded->writer, TRACE_GAP_CHILD_UNTRACED);
 }

@@ -1,12 +1,11 @@
 /* One address space: a program image, with the trace file that all its tasks write to. */
 #pragma once
 
+#include "common/arrays.h"
 #include "common/queues.h"
 #include "tracer/loads/guards/guards.h"
 #include "tracer/loads/rescue/rescue.h"
 #include "tracer/ptrace/process/settings.h"
-
-#include <glib.h>
 
 struct task;
 

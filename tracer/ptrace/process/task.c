@@ -1,7 +1,5 @@
 #include "tracer/ptrace/process/task.h"
 
-#include "tracer/ptrace/process/open_files.h"
-
 static GHashTable *tasks; /* by tid */
 
 uint64_t now_ns(void)
@@ -28,14 +26,9 @@ static void clear_process(void *process)
 
 struct task *task_new(pid_t tid, struct process *process, struct space *space, GHashTable *files)
 {
-    struct task *task = g_new(struct task, 1);
-    *task = (struct task){.tid = tid,
-                          .guard.tid = tid,
-                          .process = process,
-                          .space = space,
-                          .files = files,
-                          .call.number = -1,
-                          .link.data = task};
+    struct task *task =
+        on_heap((struct task){tid, process, space, files, .guard.tid = tid, .call.number = -1});
+    task->link.data = task;
     GList *next = space->tasks.head;
     for (; next && ((struct task *)next->data)->place == task->place; next = next->next)
         task->place++;
@@ -80,10 +73,8 @@ struct trace_stream *task_stream(struct task *task)
     struct space *space = task->space;
     if (!space->writer.header)
         return NULL;
-    if (!task->stream && !(task->stream = g_queue_pop_tail(&space->spare_streams))) {
-        task->stream = g_new0(struct trace_stream, 1);
-        task->stream->writer = &space->writer;
-    }
+    if (!task->stream && !(task->stream = g_queue_pop_tail(&space->spare_streams)))
+        task->stream = on_heap((struct trace_stream){.writer = &space->writer});
     trace_stream_set_context(task->stream, task->process->pid, task->tid, task->process->phase);
     return task->stream;
 }

@@ -14,7 +14,7 @@ struct process {
     const char *refusal; /* why it may not be made to make calls, if so */
 
     /* The program's, from signal 1, while the space has a workspace; and those the kernel lacks. */
-    struct kernel_sigaction actions[SIGNAL_COUNT];
+    struct kernel_action actions[LAST_SIGNAL];
     uint64_t replaced_actions;
 };
 
@@ -29,7 +29,7 @@ struct call {
     uint64_t offset;
     bool uses_position; /* of the open file, which others may share */
     bool contended;
-    struct kernel_sigaction action;
+    struct kernel_action action;
     bool is_guarded; /* the guard engine has seen its entry */
 };
 
@@ -63,11 +63,11 @@ struct task {
     uint64_t wait_restarted_ns;
 
     /* While the space has a workspace */
-    uint64_t signal_mask;                   /* the program's, as of its last stop */
-    bool hides_mask;                        /* from the kernel, where it blocks what we need */
-    bool keeps_mask;                        /* since one of those signals is pending */
-    uint64_t reset_actions;                 /* by the kernel, and to be put back */
-    struct kernel_sigaction entered_action; /* of the signal that it is being given */
+    uint64_t signal_mask;                /* the program's, as of its last stop */
+    bool hides_mask;                     /* from the kernel, where it blocks what we need */
+    bool keeps_mask;                     /* since one of those signals is pending */
+    uint64_t reset_actions;              /* by the kernel, and to be put back */
+    struct kernel_action entered_action; /* of the signal that it is being given */
 
     /* For the lifeline */
     pid_t own_tid; /* as it knows itself, once it is tied */
@@ -106,3 +106,40 @@ void task_admit_gap(struct task *task, enum trace_gap gap, const char *detail);
 
 /* A child has its parent's phase and signal actions. `parent` may be NULL. */
 struct process *process_new(pid_t pid, const struct process *parent);
+
+/*
+ * open_files.c: what each descriptor of a task holds. An entry is made on first use and dropped
+ * when the descriptor is closed, so it does not matter how the descriptor came, and opening needs
+ * no stop.
+ */
+
+/* One opening of a file, shared by duplicates. A GRcBox. */
+struct opening {
+    struct stat status;
+    char *path; /* NULL unless its reads are recorded */
+    bool is_runtime;
+    uint32_t id;
+    uint64_t id_space; /* the serial of the space whose trace file defines `id` */
+};
+
+GHashTable *open_files_new(void);
+
+/* NULL unless the descriptor holds a file whose reads are recorded. Not a new reference. */
+struct opening *open_files_find(struct task *task, int fd);
+
+void open_files_forget(GHashTable *files, unsigned first, unsigned last);
+void open_files_duplicate(struct task *task, int from, int to);
+
+/* Drops the entry if the descriptor no longer holds that file. */
+void open_files_check(struct task *task, int fd);
+
+bool descriptor_status(pid_t tid, int fd, struct stat *status);
+
+/* Its position, and O_RDONLY, O_WRONLY or O_RDWR. Either pointer may be NULL. */
+bool descriptor_state(pid_t tid, int fd, uint64_t *position, int *access_mode);
+
+struct opening *opening_new(const struct stat *status, const char *path);
+void opening_release(struct opening *opening);
+
+/* Its id in the task's trace file, which must be open. */
+uint32_t opening_id(struct opening *opening, struct task *task);

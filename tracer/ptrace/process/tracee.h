@@ -1,8 +1,8 @@
 /* What the tracer can do with a stopped task. */
 #pragma once
 
-#include "tracer/ptrace/process/open_files.h"
 #include "tracer/ptrace/process/proc.h"
+#include "tracer/ptrace/process/task.h"
 
 #include <sys/ptrace.h>
 
@@ -17,11 +17,6 @@ enum {
 static inline int stop_event(int wait_status)
 {
     return wait_status >> 16;
-}
-
-static inline uint64_t signal_bit(int signal)
-{
-    return 1ULL << (signal - 1);
 }
 
 /* False, with the task marked as lost, if it has been killed. */

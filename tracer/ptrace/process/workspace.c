@@ -47,11 +47,9 @@ bool workspace_open(struct task *task)
         inject_call(task, SYS_munmap, start, workspace_size(space));
         return false;
     }
-    space->workspace = g_new(struct workspace, 1);
-    *space->workspace = (struct workspace){.code = code,
-                                           .data = code + page_size(),
-                                           .rescue = has_lifeline ? start : 0,
-                                           .has_lifeline = has_lifeline};
+    space->workspace =
+        on_heap((struct workspace){code, code + page_size(), .rescue = has_lifeline ? start : 0,
+                                   .has_lifeline = has_lifeline});
     lifeline_tie(task);
     signals_learn(task);
     if (has_lifeline)

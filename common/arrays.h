@@ -1,9 +1,9 @@
-/* Making, walking, ordering and searching GLib's arrays. */
+/* Making, walking, ordering and searching GLib's arrays. Not for code in a traced process. */
 #pragma once
 
+#include "arch/libc.h"
+
 #include <glib.h>
-#include <stdint.h>
-#include <string.h>
 
 #define array_of(type) g_array_new(FALSE, FALSE, sizeof(type))
 #define pointers_freed_by(function) g_ptr_array_new_with_free_func((GDestroyNotify)(function))
@@ -18,8 +18,7 @@
 #define LIST_OF(type, ...) (const type[]){__VA_ARGS__}, G_N_ELEMENTS(((const type[]){__VA_ARGS__}))
 #define on_heap(...) g_memdup2(&(__VA_ARGS__), sizeof(__VA_ARGS__))
 
-/* `item` points to each element of a GArray, or is each of a GPtrArray. Neither may grow meanwhile.
- */
+/* `item` points to each element of a GArray, or is each of a GPtrArray. Neither may grow. */
 // NOLINTBEGIN(bugprone-macro-parentheses): they declare a variable
 #define FOR_EACH(type, item, array)                                                                \
     for (type *item = (void *)(array)->data;                                                       \
