@@ -18,8 +18,7 @@ void rescue_words(uint64_t words[RESCUE_REGISTERS], const struct stop_registers 
 
 #pragma GCC visibility push(hidden)
 
-/* The section that is copied. All below but the last lie in it, and are reached by their distance.
- */
+/* The section that is copied. All below but the last lie in it, and go by their distance. */
 extern const char rescue_start[] __asm__("__start_readscope_rescue");
 extern const char rescue_end[] __asm__("__stop_readscope_rescue");
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arch/libc.h"
+#include "common/each.h"
 
 #include <glib.h>
 
@@ -17,6 +18,15 @@
 /* A compound literal, as an array and its length; and as a copy to g_free. */
 #define LIST_OF(type, ...) (const type[]){__VA_ARGS__}, G_N_ELEMENTS(((const type[]){__VA_ARGS__}))
 #define on_heap(...) g_memdup2(&(__VA_ARGS__), sizeof(__VA_ARGS__))
+
+/* Frees each in turn: GLib's containers in their own way, and any other pointer with g_free. */
+#define free_all(...) (MAP(FREE_BY_TYPE, , __VA_ARGS__))
+// clang-format off
+#define FREE_BY_TYPE(unused, pointer)                                                              \
+    _Generic(pointer, GArray *: g_array_unref, GPtrArray *: g_ptr_array_unref,                     \
+             GByteArray *: g_byte_array_unref, GHashTable *: g_hash_table_unref,                   \
+             GStringChunk *: g_string_chunk_free, default: g_free)(pointer)
+// clang-format on
 
 /* `item` points to each element of a GArray, or is each of a GPtrArray. Neither may grow. */
 // NOLINTBEGIN(bugprone-macro-parentheses): they declare a variable

@@ -2,9 +2,7 @@
 
 #include "arch/syscall.h"
 
-enum {
-    NS_PER_SECOND = 1000000000
-};
+static const int NS_PER_SECOND = 1000000000;
 
 /* The kernel is asked directly: programs and sanitizers replace clock_gettime. */
 static uint64_t read_clock(clockid_t which)

@@ -95,9 +95,7 @@ static bool is_library(const char *path)
 /* NAME-TIME.events, or NUMBER.sites. Both numbers are long. */
 bool path_is_trace_part(const char *path)
 {
-    enum {
-        FEWEST_DIGITS = 12
-    };
+    const int FEWEST_DIGITS = 12;
     const char *name = path_base_name(path), *cache = text_ending(name, TRACE_SITES_SUFFIX);
     const char *end = cache ? cache : text_ending(name, TRACE_FILE_SUFFIX), *first = end;
     while (end && first > name && first[-1] >= '0' && first[-1] <= '9')

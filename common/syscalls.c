@@ -1,6 +1,7 @@
 #include "common/syscalls.h"
 
-#include "common/call_list.h"
+#include "arch/syscall.h"
+#include "common/each.h"
 
 #define READS(trace_call, where) .role = SYSCALL_READ, .call = (trace_call), .offset = (where)
 #define COPIES(trace_call) READS(trace_call, OFFSET_POINTER_OR_CURRENT), .copies = true

@@ -16,7 +16,7 @@ static bool widen_window(struct stack_window *window, uintptr_t address);
 struct call_tree own_tree;
 static __thread struct stack_window own_stack = {.move = widen_window};
 
-/* Where this thread's stack stood at its last load, if that was in no HDF5 call. */
+/* Where this thread's stack stood at its last load, if that was in no I/O library. */
 static __thread struct {
     uintptr_t stack_pointer;
     uint32_t loads_left;
@@ -73,7 +73,7 @@ static bool ends_at_caller(const struct call_node *last)
     return !last->callee || last->callee->hides_caller;
 }
 
-/* A copy loop would otherwise search the same deep stack for libhdf5 at each of its loads. */
+/* A copy loop would otherwise search the same deep stack for that library at each of its loads. */
 static struct call_node *walk_from_load(struct frame_state first)
 {
     if (first.stack_pointer == outside_io_library.stack_pointer && --outside_io_library.loads_left)

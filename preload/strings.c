@@ -5,9 +5,7 @@
 #include "arch/cpu.h"
 
 /* Starting a string instruction costs more than a short loop. */
-enum {
-    SHORT = 64
-};
+static const int SHORT = 64;
 
 typedef uint64_t word __attribute__((aligned(1), may_alias));
 

@@ -4,9 +4,7 @@
 
 #include <link.h>
 
-enum {
-    NS_BETWEEN_LOOKS = 20 * 1000 * 1000
-};
+static const int NS_BETWEEN_LOOKS = 20 * 1000 * 1000;
 
 static const char *stop_reason;
 

@@ -16,11 +16,8 @@ static uint64_t retired_bytes_counted;
 
 static struct thread *allocate(void)
 {
-    enum {
-        STACKS = SPARE_SIGNAL_STACK_SIZE + WORK_STACK_SIZE
-    };
-    /* valgrind takes a smaller change of the stack pointer for a frame, and poisons what it spans.
-     */
+    const int STACKS = SPARE_SIGNAL_STACK_SIZE + WORK_STACK_SIZE;
+    /* valgrind takes a smaller move of the stack pointer for a frame, and poisons that. */
     size_t margin = session.under_valgrind ? 2 << 20 : 0;
     char *memory = raw_allocate(margin + STACKS + sizeof(struct thread) + margin);
     if (!memory)

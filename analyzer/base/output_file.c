@@ -117,10 +117,7 @@ void output_file_free(struct output_file *file)
         fclose(file->stream);
     if (file->draft)
         unlink(file->draft);
-    g_free(file->path);
-    g_free(file->target);
-    g_free(file->draft);
-    g_free(file);
+    free_all(file->path, file->target, file->draft, file);
 }
 
 bool output_file_write(const char *path, const char *const *inputs, const char *bytes, size_t size,

@@ -1,4 +1,3 @@
-
 #include "analyzer/base/base.h"
 
 enum {

@@ -3,9 +3,7 @@
 #include "analyzer/base/base.h"
 #include <sys/ioctl.h>
 
-enum {
-    USUAL_COLUMNS = 100 /* for a terminal that does not know its size */
-};
+static const int USUAL_COLUMNS = 100; /* for a terminal that does not know its size */
 
 bool terminal_has_colour(FILE *stream)
 {

@@ -35,6 +35,10 @@ struct cli_example {
     const char *purpose;
 };
 
+// clang-format off
+#define COUNT_OPTION(word, text) {word, "N", .type = OPTION_COUNT, .help = (text)}
+#define PATH_OPTION(word, place, ...) {word, place, .type = OPTION_PATH, __VA_ARGS__}
+// clang-format on
 #define CLI_OPTIONS(...) ((const struct cli_option[]){__VA_ARGS__, {0}})
 #define CLI_EXAMPLES(...) ((const struct cli_example[]){__VA_ARGS__, {0}})
 #define CLI_SUBCOMMANDS(...) ((const struct command *const[]){__VA_ARGS__, NULL})

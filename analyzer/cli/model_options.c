@@ -66,11 +66,9 @@ static bool choose_sizes(struct model *model, const struct arguments *arguments,
 
 bool model_from_options(struct model *model, const struct arguments *arguments, GError **error)
 {
-    if (!choose_cache(model, arguments, error) || !choose_sizes(model, arguments, error))
-        return false;
-    if (model->page_size && !model->page_buffer && !model->cache->knows_pages)
-        return fail_usage(error, "--page-size needs --page-buffer SIZE");
-    return true;
+    return choose_cache(model, arguments, error) && choose_sizes(model, arguments, error) &&
+           (!model->page_size || model->page_buffer || model->cache->knows_pages ||
+            fail_usage(error, "--page-size needs --page-buffer SIZE"));
 }
 
 static void append_number(GString *words, const char *name, uint64_t value, bool applies)

@@ -1,11 +1,8 @@
-
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/gate/measure.h"
 #include "analyzer/page/page.h"
 
-enum {
-    SHOWN_CHANGES = 25
-};
+static const int SHOWN_CHANGES = 25;
 
 /* A saved result goes first, so that a trace can be counted by the same keys. */
 static bool measure_both(const struct arguments *arguments, struct measuring how,

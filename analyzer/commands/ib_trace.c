@@ -1,8 +1,6 @@
 #include "analyzer/cli/shared_options.h"
 
-enum {
-    DEFAULT_TOP = 5
-};
+static const int DEFAULT_TOP = 5;
 
 static bool read_inputs(struct ib_log *log, const struct arguments *arguments, GError **error)
 {
@@ -63,19 +61,12 @@ const struct command ib_trace_command = {
                    "one run. Text and JSON start with the output of IB-Robot's analyze_trace.py, "
                    "and add the slowest, failed and unfinished requests.",
     .options = CLI_OPTIONS(
-        {.name = "log-file",
-         .value = "FILE",
-         .type = OPTION_PATH,
-         .help = "A log, or babeltrace2's text"},
-        {.name = "trace-dir", .value = "DIR", .type = OPTION_PATH, .help = "A CTF trace's folder"},
-        FORMAT_OPTION,
+        PATH_OPTION("log-file", "FILE", .help = "A log, or babeltrace2's text"),
+        PATH_OPTION("trace-dir", "DIR", .help = "A CTF trace's folder"), FORMAT_OPTION,
         {.name = "table",
          .choices = "requests|stages|observations",
          .help = "What CSV holds (default: requests)"},
-        {.name = "top",
-         .value = "N",
-         .type = OPTION_COUNT,
-         .help = "How many of the slowest requests to list; 0 for all (default: 5)"}),
+        COUNT_OPTION("top", "How many of the slowest requests to list; 0 for all (default: 5)")),
     .examples =
         CLI_EXAMPLES({"readscope ib-trace ~/.ros/tracing/ib_robot_trace", "Read an LTTng trace"},
                      {"readscope ib-trace robot.log.gz --format json > latency.json",

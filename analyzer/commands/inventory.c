@@ -2,9 +2,7 @@
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/symbols/program.h"
 
-enum {
-    DEFAULT_TRACE_ROWS = 10
-};
+static const int DEFAULT_TRACE_ROWS = 10;
 
 static int describe_trace(const struct arguments *arguments, struct document *document,
                           GError **error)
@@ -59,13 +57,11 @@ const struct command inventory_command = {
         "source file, and the hottest instructions.\n\n"
         "Of a program or library for x86-64 or AArch64, without running it: the functions that "
         "read, map or enter HDF5, its raw system-call instructions, and the engine that it needs.",
-    .options = CLI_OPTIONS(FORMAT_OPTION,
-                           {.name = "top",
-                            .value = "N",
-                            .type = OPTION_COUNT,
-                            .help = "Rows to show in each table; 0 for all (default: 10 for a "
-                                    "trace, all for a program)"},
-                           PATH_FILTER_OPTIONS, ALL_FILES_OPTION, EVENT_FILTER_OPTIONS),
+    .options =
+        CLI_OPTIONS(FORMAT_OPTION,
+                    COUNT_OPTION("top", "Rows to show in each table; 0 for all (default: 10 for a "
+                                        "trace, all for a program)"),
+                    PATH_FILTER_OPTIONS, ALL_FILES_OPTION, EVENT_FILTER_OPTIONS),
     .examples = CLI_EXAMPLES(
         {"readscope inventory readscope.trace --include '*.h5'",
          "See which code would have to move to range reads"},

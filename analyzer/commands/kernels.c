@@ -91,14 +91,10 @@ const struct command kernels_command = {
         "and OUTPUT.json, as rocprof_log_parser.py does.",
     .options = CLI_OPTIONS(
         FORMAT_OPTION,
-        {.name = "top",
-         .value = "N",
-         .type = OPTION_COUNT,
-         .help = "In text and Markdown, only the N kernels with most GPU time"},
-        {.name = "group",
-         .value = "N",
-         .type = OPTION_COUNT,
-         .help = "Leave a blank line after every N rows of OUTPUT.csv, such as one for each rank"}),
+        COUNT_OPTION("top", "In text and Markdown, only the N kernels with most GPU time"),
+        COUNT_OPTION(
+            "group",
+            "Leave a blank line after every N rows of OUTPUT.csv, such as one for each rank")),
     .examples = CLI_EXAMPLES(
         {"readscope kernels results.json all", "A table of every kernel"},
         {"readscope kernels trace.json.gz ncclDevKernel nccl", "Write nccl.csv and nccl.json"}),

@@ -17,12 +17,10 @@ const struct command record_command = {
         "The program starts a phase by calling access or stat on /dev/null/readscope/NAME.\n\n"
         "record ends as its command did. Its own failure is 125; a command that cannot run is "
         "126, or 127 if it is not found.",
-    .options = CLI_OPTIONS({.name = "output",
-                            .letter = 'o',
-                            .value = "TRACE",
-                            .type = OPTION_PATH,
-                            .help = "Where the trace goes (default: " DEFAULT_TRACE_NAME ")"},
-                           RECORD_OPTIONS),
+    .options =
+        CLI_OPTIONS(PATH_OPTION("output", "TRACE", .letter = 'o',
+                                .help = "Where the trace goes (default: " DEFAULT_TRACE_NAME ")"),
+                    RECORD_OPTIONS),
     .examples = CLI_EXAMPLES(
         {"readscope record -o app.trace -- python3 reader.py data.h5", "Record a program"},
         {"readscope record --stacks -- ./app", "Keep the call stack of every read and load"},

@@ -60,9 +60,8 @@ int report_as_asked(const struct arguments *arguments, const char *trace_path, F
         trace_selection_warn(report->selection, false,
                              "%s lists no extents, so every byte counts as metadata", extents_path);
     timeline_add_warnings(asked.timeline, report->selection);
-    if (!write_report(report, tables, page, arguments, out, error))
-        return EXIT_BAD_INPUT;
-    return finish_selection(report->selection);
+    bool written = write_report(report, tables, page, arguments, out, error);
+    return written ? finish_selection(report->selection) : EXIT_BAD_INPUT;
 }
 
 static int run_report(const struct arguments *arguments, GError **error)
@@ -74,10 +73,9 @@ const struct command report_command = {
     .name = "report",
     .summary = "Count a trace's reads and loads by phase, file, HDF5 object or call site",
     .usage = "TRACE [--by KEY,...] [OPTIONS]",
-    .description =
-        "A read is one request to the kernel; a load is one access to a mapped file. 'distinct' "
-        "counts different reads, 'unique' is the union of all bytes, and 're-read' is how often "
-        "each of those was fetched.",
+    .description = "A read is one request to the kernel; a load is one access to a mapped file. "
+                   "'distinct' counts different reads, 'unique' is the union of all bytes, and "
+                   "'re-read' is how often each of those was fetched.",
     .options = CLI_OPTIONS(REPORT_ROW_OPTIONS, EVENT_FILTER_OPTIONS, PATH_FILTER_OPTIONS,
                            ALL_FILES_OPTION, TIMELINE_OPTIONS, FORMAT_OPTION_WITH("|html")),
     .examples = CLI_EXAMPLES(

@@ -40,13 +40,11 @@ const struct command run_command = {
     .usage = "[OPTIONS] -- COMMAND...\n[OPTIONS] -p PID",
     .description = "This is record followed by report. The report goes to standard error, so the "
                    "program's output stays its own, and run ends as the program did.",
-    .options = CLI_OPTIONS({.name = "output",
-                            .letter = 'o',
-                            .value = "TRACE",
-                            .type = OPTION_PATH,
-                            .help = "Keep the trace here (default: it is removed afterwards)"},
-                           RECORD_OPTIONS, REPORT_ROW_OPTIONS, PHASE_FILTER_OPTION,
-                           PATH_FILTER_OPTIONS, ALL_FILES_OPTION, TIMELINE_OPTIONS, FORMAT_OPTION),
+    .options =
+        CLI_OPTIONS(PATH_OPTION("output", "TRACE", .letter = 'o',
+                                .help = "Keep the trace here (default: it is removed afterwards)"),
+                    RECORD_OPTIONS, REPORT_ROW_OPTIONS, PHASE_FILTER_OPTION, PATH_FILTER_OPTIONS,
+                    ALL_FILES_OPTION, TIMELINE_OPTIONS, FORMAT_OPTION),
     .examples = CLI_EXAMPLES(
         {"readscope run -- python3 reader.py data.h5", "What each phase read"},
         {"readscope run --by site --include '*.db' -- ./app", "Which code read the databases"},

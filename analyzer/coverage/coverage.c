@@ -61,11 +61,7 @@ struct coverage *coverage_new(const struct trace *trace)
 
 void coverage_free(struct coverage *coverage)
 {
-    g_ptr_array_unref(coverage->tracks);
-    g_ptr_array_unref(coverage->sorters);
-    g_ptr_array_unref(coverage->shapes);
-    g_hash_table_unref(coverage->shape_set);
-    g_free(coverage);
+    free_all(coverage->tracks, coverage->sorters, coverage->shapes, coverage->shape_set, coverage);
 }
 
 void coverage_add_track(struct coverage *coverage, struct track *track)

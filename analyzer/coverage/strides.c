@@ -28,8 +28,7 @@ void strides_init(struct strides *strides, uint64_t steps)
 
 void strides_clear(struct strides *strides)
 {
-    g_array_unref(strides->heap);
-    g_array_unref(strides->marks);
+    free_all(strides->heap, strides->marks);
 }
 
 static void settle_top(struct strides *strides)

@@ -15,8 +15,7 @@ enum folded_weight {
     FOLDED_COUNT,
 };
 
-/* JSON Lines or CSV, in order of time. `with_sites` adds each event's call site and library call.
- */
+/* JSON Lines or CSV, in order of time. `with_sites` adds each one's call site and library call. */
 bool dump_lines(struct trace_selection *selection, enum dump_format format, bool with_sites,
                 FILE *out, GError **error);
 

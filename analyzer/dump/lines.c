@@ -7,9 +7,7 @@
 #define CSV_HEADER                                                                                 \
     "kind,time_ns,host,pid,tid,phase,path,runtime,offset,length,count,bytes,call,estimated"
 
-enum {
-    CALL_ENDINGS = 2 << 8 /* for each call, exact and estimated */
-};
+static const int CALL_ENDINGS = 2 << 8; /* for each call, exact and estimated */
 
 struct dumper {
     const struct trace *trace;

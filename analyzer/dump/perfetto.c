@@ -191,7 +191,8 @@ static void write_timeline(const struct timeline *timeline, struct perfetto *per
         write_track(track, group, perfetto);
     }
     FOR_EACH_POINTER(const struct timeline_device, device, timeline->devices) {
-        g_autofree char *name = g_strconcat("Spyre ", device->name, NULL);
+        g_autofree char *name =
+            g_strconcat(format_by_sample(SAMPLE_POWER)->title, " ", device->name, NULL);
         group = add_group(perfetto, name);
         for (size_t j = 0; j < device->counters->len; j++)
             write_counter(device->counters->pdata[j], group, perfetto);

@@ -25,9 +25,7 @@ struct stack_namer *stack_namer_new(const struct trace *trace)
 static void stack_namer_free(struct stack_namer *namer)
 {
     symbolizer_free(namer->symbolizer);
-    g_hash_table_unref(namer->apis);
-    g_ptr_array_unref(namer->problems);
-    g_free(namer);
+    free_all(namer->apis, namer->problems, namer);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StackNamer, stack_namer_free)
 

@@ -28,8 +28,7 @@ void findings_free(struct findings *findings)
             file->calls->free(file->judge);
         layout_free(file ? file->own_layout : NULL);
     }
-    g_free(findings->files);
-    g_free(findings);
+    free_all(findings->files, findings);
 }
 
 bool findings_watch(struct findings *findings, uint32_t index, const struct layout *layout,
@@ -79,9 +78,7 @@ struct sink findings_sink(struct findings *findings)
 static void clear_finding(gpointer pointer)
 {
     struct finding *finding = pointer;
-    g_free(finding->summary);
-    g_free(finding->evidence);
-    g_free(finding->fix);
+    free_all(finding->summary, finding->evidence, finding->fix);
 }
 
 static void put_finding(struct json_writer *json, const struct finding *finding)

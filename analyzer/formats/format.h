@@ -14,6 +14,7 @@ struct reading_habits {
     uint32_t header_read_ahead; /* it reads this much for a header, into whatever lies next */
     uint32_t most_read_ahead;   /* and never further than this past any structure */
     uint32_t sieve_size;        /* it reads this much for any smaller part of contiguous data */
+    const char *sieve_name, *sieve_advice; /* for the warning that a replay has met such reads */
     /* For its page buffer: whether a read at this offset comes before there is one, and whether
      * it wants nothing past its first page. */
     bool (*precedes_pages)(const struct layout *layout, uint64_t offset);
@@ -72,7 +73,7 @@ const struct file_format *format_named(const char *name);
 const struct file_format *format_by_content(const struct regular_file *file);
 const struct file_format *format_by_extension(const char *path);
 const struct file_format *format_by_call(const char *symbol);
-const char *format_sample_unit(const char *metric);
+const struct file_format *format_by_sample(const char *metric);
 
 /* Whether the symbol enters a format's library, directly or through its bindings. */
 bool format_is_entered_by(const char *symbol);

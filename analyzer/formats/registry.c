@@ -44,12 +44,12 @@ const struct file_format *format_by_call(const char *symbol)
     return *format;
 }
 
-const char *format_sample_unit(const char *metric)
+const struct file_format *format_by_sample(const char *metric)
 {
-    const char *unit = NULL;
-    for (const struct file_format *const *format = FILE_FORMATS; *format && !unit; format++)
-        unit = (*format)->sampler ? (*format)->sampler->unit_of(metric) : NULL;
-    return unit;
+    const struct file_format *const *format = FILE_FORMATS;
+    while (*format && !((*format)->sampler && (*format)->sampler->unit_of(metric)))
+        format++;
+    return *format;
 }
 
 bool format_is_entered_by(const char *symbol)

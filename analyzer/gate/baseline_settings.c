@@ -4,20 +4,15 @@
 
 struct baseline_settings *baseline_settings_new(void)
 {
-    struct baseline_settings *settings = g_new0(struct baseline_settings, 1);
-
-    settings->metrics = pointers_freed_by(g_free);
-    settings->folds = pointers_freed_by(g_free);
+    struct baseline_settings *settings = on_heap((struct baseline_settings){
+        .metrics = pointers_freed_by(g_free), .folds = pointers_freed_by(g_free)});
     g_ptr_array_add(settings->folds, NULL);
     return settings;
 }
 
 void baseline_settings_free(struct baseline_settings *settings)
 {
-    g_ptr_array_unref(settings->metrics);
-    g_ptr_array_unref(settings->folds);
-    g_free(settings->client);
-    g_free(settings);
+    free_all(settings->metrics, settings->folds, settings->client, settings);
 }
 
 void baseline_settings_add_metric(struct baseline_settings *settings, const char *metric)

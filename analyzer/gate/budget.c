@@ -10,8 +10,7 @@ static void clear_budget(void *pointer)
 {
     struct budget *budget = pointer;
 
-    g_free(budget->row);
-    g_free(budget->metric);
+    free_all(budget->row, budget->metric);
 }
 
 static bool parse_budget(struct budget *budget, const char *text, GError **error)

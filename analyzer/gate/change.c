@@ -59,7 +59,7 @@ GArray *pair_children(struct node_pair pair)
 {
     GTreeNode *before = node_first_child(pair.before);
     GTreeNode *after = node_first_child(pair.after);
-    GArray *pairs = before || after ? g_array_new(false, false, sizeof pair) : NULL;
+    GArray *pairs = before || after ? array_of(struct node_pair) : NULL;
 
     while (before || after) {
         int order = !before  ? 1

@@ -60,7 +60,6 @@ static GArray *list_for(const struct walk *walk, struct node_pair pair, const ch
 static void compare_figures(const struct walk *walk, struct node_pair pair)
 {
     FOR_EACH_POINTER(const char, metric, walk->metrics) {
-
         if (!node_has(pair.before, metric) && !node_has(pair.after, metric))
             continue;
 
@@ -149,11 +148,7 @@ struct diff *diff_new(const struct snapshot *before, const struct snapshot *afte
 
 void diff_free(struct diff *diff)
 {
-    g_array_unref(diff->changes);
-    g_array_unref(diff->summary);
-    g_array_unref(diff->totals);
-    g_ptr_array_unref(diff->warnings);
-    g_free(diff);
+    free_all(diff->changes, diff->summary, diff->totals, diff->warnings, diff);
 }
 
 void diff_add_to_document(struct document *document, const struct diff *diff, size_t top)

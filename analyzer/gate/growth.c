@@ -196,7 +196,6 @@ static bool check_measured_alike(const struct snapshot *baseline, const struct s
     if (!snapshots_load_alike(baseline, run, error))
         return false;
     FOR_EACH_POINTER(const char, metric, metrics) {
-
         if (!snapshot_has_metric(baseline, metric))
             return fail(error, "%s: has no %s to compare with; add it with --update",
                         baseline->source, metric);

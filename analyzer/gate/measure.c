@@ -49,7 +49,6 @@ static void add_rows(const struct measurement *measurement, const struct report 
         g_new0(const struct layout *, report->trace->files->len);
 
     FOR_EACH(const struct report_file, file, report->files) {
-
         layouts[file->file] = file->layout;
         if (file->layout_fault && !measurement->snapshot->layout_fault)
             measurement->snapshot->layout_fault = g_strdup(file->layout_fault);
@@ -194,7 +193,7 @@ static bool count(struct measurement *measurement, struct scan *scan, GError **e
     add_rows(measurement, report);
     if (simulation)
         add_requests(measurement, simulation);
-    snapshot_roll_up(snapshot);
+    snapshot_roll_up(snapshot, &snapshot->total);
     add_phases(measurement, report);
     add_energy(measurement, report->selection);
     add_standing(snapshot, report->selection);

@@ -91,9 +91,7 @@ static void read_standing(struct snapshot *snapshot, json_t *root)
         snapshot->loads = "exact";
     if (json_real_value(json_object_get(root, "rows_left_out")) > 0) {
         snapshot->incomplete = true;
-        strings_add(snapshot->warnings,
-                    "%s: was saved with --top, which left "
-                    "rows out",
+        strings_add(snapshot->warnings, "%s: was saved with --top, which left rows out",
                     snapshot->source);
     }
 }
@@ -110,7 +108,7 @@ bool read_saved_report(struct snapshot *snapshot, json_t *root, const char *cons
         !read_figures(snapshot, &snapshot->total, total, error) ||
         !read_rows(snapshot, rows, folds, error))
         return false;
-    snapshot_roll_up(snapshot);
+    snapshot_roll_up(snapshot, &snapshot->total);
     read_standing(snapshot, root);
     return true;
 }

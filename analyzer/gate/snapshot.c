@@ -9,9 +9,7 @@ static const char *const KEYS[] = {
     "stage", "kernel", "phase", "file", "object", "structure", "api", "site", NULL,
 };
 
-enum {
-    FIGURES_AT_ONCE = 8
-};
+static const int FIGURES_AT_ONCE = 8;
 
 bool snapshot_kind_named(const char *name, enum snapshot_kind *kind)
 {
@@ -23,15 +21,12 @@ bool snapshot_kind_named(const char *name, enum snapshot_kind *kind)
 
 struct snapshot *snapshot_new(const char *source, enum snapshot_kind kind)
 {
-    struct snapshot *snapshot = g_new0(struct snapshot, 1);
-
-    snapshot->source = g_strdup(source);
-    snapshot->kind = kind;
-    snapshot->total.name = "total";
-    snapshot->metrics = g_ptr_array_new();
-    snapshot->warnings = pointers_freed_by(g_free);
-    snapshot->names = g_string_chunk_new(4096);
-    return snapshot;
+    return on_heap((struct snapshot){.source = g_strdup(source),
+                                     .kind = kind,
+                                     .total.name = "total",
+                                     .metrics = g_ptr_array_new(),
+                                     .warnings = pointers_freed_by(g_free),
+                                     .names = g_string_chunk_new(4096)});
 }
 
 static void clear_node(struct node *node)
@@ -49,14 +44,8 @@ static void free_node(void *node)
 void snapshot_free(struct snapshot *snapshot)
 {
     clear_node(&snapshot->total);
-    g_ptr_array_unref(snapshot->metrics);
-    g_ptr_array_unref(snapshot->warnings);
-    g_string_chunk_free(snapshot->names);
-    g_free(snapshot->layout_fault);
-    g_free(snapshot->failure);
-    g_free(snapshot->mismatch);
-    g_free(snapshot->source);
-    g_free(snapshot);
+    free_all(snapshot->metrics, snapshot->warnings, snapshot->names, snapshot->layout_fault,
+             snapshot->failure, snapshot->mismatch, snapshot->source, snapshot);
 }
 
 bool snapshot_set_keys(struct snapshot *snapshot, const char *const *keys, GError **error)
@@ -175,14 +164,14 @@ bool snapshot_add(struct snapshot *snapshot, struct node *node, const char *metr
     return true;
 }
 
-static void roll_up(struct snapshot *snapshot, struct node *node)
+void snapshot_roll_up(struct snapshot *snapshot, struct node *node)
 {
     unsigned given_count = node->figure_count;
 
     FOR_EACH_CHILD(each, node) {
         struct node *child = g_tree_node_value(each);
 
-        roll_up(snapshot, child);
+        snapshot_roll_up(snapshot, child);
         for (unsigned i = 0; i < child->figure_count; i++) {
             struct figure part = child->figures[i];
             const struct figure *sum = find_figure(node, part.metric);
@@ -192,11 +181,6 @@ static void roll_up(struct snapshot *snapshot, struct node *node)
                 snapshot_add(snapshot, node, part.metric, part.value);
         }
     }
-}
-
-void snapshot_roll_up(struct snapshot *snapshot)
-{
-    roll_up(snapshot, &snapshot->total);
 }
 
 double node_value(const struct node *node, const char *metric)

@@ -79,8 +79,8 @@ struct node *snapshot_child(struct snapshot *snapshot, struct node *parent, cons
 /* Adds to a figure, since folded files share a node. False past SNAPSHOT_METRIC_LIMIT. */
 bool snapshot_add(struct snapshot *snapshot, struct node *node, const char *metric, double value);
 
-/* Gives each node the figures that it lacks and that its children's add up to. */
-void snapshot_roll_up(struct snapshot *snapshot);
+/* Gives this node, and each below, the figures that it lacks and its children's add up to. */
+void snapshot_roll_up(struct snapshot *snapshot, struct node *node);
 
 bool snapshot_has_metric(const struct snapshot *snapshot, const char *metric);
 

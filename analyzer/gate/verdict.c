@@ -61,11 +61,8 @@ struct verdict *verdict_new(const struct snapshot *run, GError **error)
 
 void verdict_free(struct verdict *verdict)
 {
-    g_array_unref(verdict->breaches);
-    g_array_unref(verdict->improvements);
-    g_array_unref(verdict->spendings);
-    g_ptr_array_unref(verdict->warnings);
-    g_free(verdict);
+    free_all(verdict->breaches, verdict->improvements, verdict->spendings, verdict->warnings,
+             verdict);
 }
 
 bool verdict_apply_budgets(struct verdict *verdict, const GArray *budgets, GError **error)

@@ -209,9 +209,7 @@ void input_close(struct input *input)
     if (input->shows_progress)
         progress_end();
     fclose(input->text);
-    g_free(input->name);
-    g_free(input->fault);
-    g_free(input);
+    free_all(input->name, input->fault, input);
 }
 
 const char *input_name(const struct input *input)

@@ -24,8 +24,7 @@ static bool keep_token(void *context, const struct json_token *token, GError **e
     return true;
 }
 
-/* NULL where a container ends. Of a key's values the first counts; `doubled` gets a number's key.
- */
+/* NULL where a container ends. A key's first value counts; `doubled` gets a number's key. */
 static json_t *take_value(struct slice *tokens, char **doubled)
 {
     struct slice text;

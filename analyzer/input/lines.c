@@ -1,8 +1,6 @@
 #include "analyzer/input/lines.h"
 
-enum {
-    PIECE_SIZE = 128 << 10
-};
+static const int PIECE_SIZE = 128 << 10;
 
 struct line_reader line_reader_for(struct input *input)
 {

@@ -107,9 +107,7 @@ void touches_free(struct touches *touches)
 {
     for (int grouping = 0; grouping < GROUPING_COUNT; grouping++)
         g_free(touches->groups[grouping]);
-    g_hash_table_unref(touches->starts);
-    g_free(touches->origins);
-    g_array_unref(touches->all);
+    free_all(touches->starts, touches->origins, touches->all);
     id_map_clear(&touches->numbers);
     symbolizer_free(touches->symbolizer);
     g_free(touches);

@@ -145,9 +145,8 @@ struct program_uses *program_uses_find(const char *path, GError **error)
     struct elf_file *file = elf_file_open(path, error);
     if (!file)
         return NULL;
-    struct program_uses *found = g_new0(struct program_uses, 1);
-    found->binary = binary_new(file);
-    found->uses = array_of(struct use);
+    struct program_uses *found =
+        on_heap((struct program_uses){.binary = binary_new(file), .uses = array_of(struct use)});
     if (!search_code(found, error))
         g_clear_pointer(&found, program_uses_free);
     return found;

@@ -2,9 +2,7 @@
 
 #include "analyzer/ranges/ranges.h"
 
-enum {
-    MAX_EXTENTS = 1 << 25
-};
+static const int MAX_EXTENTS = 1 << 25;
 
 struct extent {
     uint64_t start, end;

@@ -9,11 +9,10 @@ static uint64_t room_after(uint64_t offset, uint64_t length)
 
 struct layout *layout_new(void)
 {
-    struct layout *layout = g_new0(struct layout, 1);
-    layout->blocks = array_of(struct layout_block);
-    layout->names = names_new();
-    layout->numbers = g_byte_array_new();
-    layout->facts = array_of(uint64_t);
+    struct layout *layout = on_heap((struct layout){.blocks = array_of(struct layout_block),
+                                                    .names = names_new(),
+                                                    .numbers = g_byte_array_new(),
+                                                    .facts = array_of(uint64_t)});
     varint_append(layout->numbers, 0); /* so that 0 is the empty list */
     layout_intern(layout, "");
     layout_set_background(layout, LAYOUT_UNATTRIBUTED, "unattributed");
@@ -26,10 +25,7 @@ void layout_free(struct layout *layout)
         return;
     g_array_unref(layout->blocks);
     names_clear(&layout->names);
-    g_byte_array_unref(layout->numbers);
-    g_array_unref(layout->facts);
-    g_free(layout->slots);
-    g_free(layout);
+    free_all(layout->numbers, layout->facts, layout->slots, layout);
 }
 
 uint32_t layout_store_numbers(struct layout *layout, const uint64_t *numbers, size_t count)

@@ -2,9 +2,7 @@
 
 #include "analyzer/output/digits.h"
 
-enum {
-    BAR_WIDTH = 24
-};
+static const int BAR_WIDTH = 24;
 
 static bool is_missing(struct cell cell)
 {

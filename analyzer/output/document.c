@@ -3,15 +3,13 @@
 static void clear_part(void *data)
 {
     struct part *part = data;
-    g_free(part->text);
-    g_free(part->json);
+    free_all(part->text, part->json);
     g_clear_pointer(&part->table, table_free);
 }
 
 struct document *document_new(void)
 {
-    struct document *document = g_new0(struct document, 1);
-    document->parts = array_of(struct part);
+    struct document *document = on_heap((struct document){.parts = array_of(struct part)});
     g_array_set_clear_func(document->parts, clear_part);
     return document;
 }

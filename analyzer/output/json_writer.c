@@ -1,8 +1,6 @@
 #include "analyzer/output/json_writer.h"
 
-enum {
-    FLUSH_SIZE = 64 << 10
-};
+static const int FLUSH_SIZE = 64 << 10;
 
 struct json_writer json_writer_new(FILE *stream, unsigned line_depth)
 {

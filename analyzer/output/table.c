@@ -7,8 +7,7 @@ static const char *keep(struct table *table, const char *text)
 
 struct table *table_new(const char *key, const char *title)
 {
-    struct table *table = g_new0(struct table, 1);
-    table->strings = g_string_chunk_new(4096);
+    struct table *table = on_heap((struct table){.strings = g_string_chunk_new(4096)});
     table->key = keep(table, key);
     table->title = keep(table, title);
     table->total_key = "total";
@@ -19,11 +18,7 @@ struct table *table_new(const char *key, const char *title)
 
 void table_free(struct table *table)
 {
-    g_string_chunk_free(table->strings);
-    g_array_unref(table->columns);
-    g_array_unref(table->cells);
-    g_free(table->total);
-    g_free(table);
+    free_all(table->strings, table->columns, table->cells, table->total, table);
 }
 
 static struct cell *stored_row(const struct table *table, size_t row)

@@ -61,7 +61,5 @@ struct table_view table_view(const struct table *table)
 
 void table_view_clear(struct table_view *view)
 {
-    g_free(view->columns);
-    g_free(view->cells);
-    g_free(view->more);
+    free_all(view->columns, view->cells, view->more);
 }

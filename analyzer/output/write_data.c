@@ -1,9 +1,7 @@
 /* JSON and CSV: the columns that have keys, with exact values. */
 #include "analyzer/output/writers.h"
 
-enum {
-    SCHEMA = 1
-};
+static const int SCHEMA = 1;
 
 /* The length of "keys." in "keys.file", or 0. */
 static size_t group_length(const char *key)

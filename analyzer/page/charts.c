@@ -132,6 +132,5 @@ struct marks *charts_of_file(struct charts *charts, uint32_t file)
 void charts_free(struct charts *charts)
 {
     clear_marks(charts);
-    g_free(charts->drawing);
-    g_free(charts);
+    free_all(charts->drawing, charts);
 }

@@ -30,8 +30,7 @@ static void join_scan(void *context, struct scan *scan, struct trace *trace)
 struct diff_page *diff_page_start(char *const *sources, struct measuring *how)
 {
     static const char *const TITLES[SIDES] = {"Before", "After"};
-    struct diff_page *page = g_new0(struct diff_page, 1);
-    page->paths = how->paths;
+    struct diff_page *page = on_heap((struct diff_page){.paths = how->paths});
     for (unsigned i = 0; i < SIDES; i++)
         if (measures_as_trace(sources[i]))
             page->runs[page->count++].title = TITLES[i];

@@ -18,8 +18,7 @@ struct report_page *report_page_start(struct scan *scan, struct report *report,
 void report_page_free(struct report_page *page);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportPage, report_page_free)
 
-/* `document` is the report as text would have it; the page adds pictures, findings and the sweep.
- */
+/* `document` is the report as text has it; the page adds pictures, findings and the sweep. */
 bool report_page_write(struct report_page *page, struct document *document, FILE *out,
                        GError **error);
 

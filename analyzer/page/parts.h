@@ -62,8 +62,7 @@ struct page_run {
     struct charts *charts;
 };
 
-/* The runs as the JSON that the script draws, in a new string. Their selections may gain warnings.
- */
+/* The runs as the JSON that the script draws; a new string. Selections may gain warnings. */
 char *page_data(const struct page_run *runs, unsigned count, GError **error);
 
 /* The page's table of names, which its data refers to by number. Its size is bounded. */

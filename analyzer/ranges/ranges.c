@@ -3,9 +3,7 @@
 #include "analyzer/input/lines.h"
 #include "common/text.h"
 
-enum {
-    TITLE_LINE_LIMIT = 100 /* above the header */
-};
+static const int TITLE_LINE_LIMIT = 100; /* above the header */
 
 #define EXPECTED_COLUMNS "expected a header that names offset and length, or those two numbers"
 
@@ -144,8 +142,7 @@ static const char *field_of(const struct reader *reader, enum range_column colum
     return row_field(&reader->row, reader->columns.place[column]);
 }
 
-/* Returns the number, or as much of it as can be told; a fault goes to `fault`, if it is the first.
- */
+/* Returns the number, or as much of it as can be told. `fault` keeps the first fault. */
 static double read_number(const struct reader *reader, enum range_column column, uint64_t *number,
                           GError **fault)
 {

@@ -1,9 +1,7 @@
 /* Gives libcsv one line at a time, so that comments stay out of it and errors know their line. */
 #include "analyzer/ranges/table.h"
 
-enum {
-    BLOCK_SIZE = 64 << 10
-};
+static const int BLOCK_SIZE = 64 << 10;
 
 struct row row_new(void)
 {

@@ -23,11 +23,10 @@ static const char *const WORDS[] = {
         "contagem gemiddelde aantal среднее количество 平均 平均值 计数 個数 평균 개수",
     [LABEL_OF_GROUP] = "",
     [LABEL_TOTAL] =
-        "total totals grandtotal sum sums σ ∑ summe gesamt insgesamt gesamtsumme "
-        "gesamtergebnis ergebnis somme totaux suma soma totale somma totaal eindtotaal "
-        "som summa totalt ialt yhteensä razem łącznie celkem součet összesen toplam "
-        "σύνολο итог итого всего сумма разом المجموع 合计 总计 汇总 合計 總計 総計 합계 "
-        "총계 총합계",
+        "total totals grandtotal sum sums σ ∑ summe gesamt insgesamt gesamtsumme gesamtergebnis "
+        "ergebnis somme totaux suma soma totale somma totaal eindtotaal som summa totalt ialt "
+        "yhteensä razem łącznie celkem součet összesen toplam σύνολο итог итого всего сумма разом "
+        "المجموع 合计 总计 汇总 合計 總計 総計 합계 총계 총합계",
     [LABEL_SUBTOTAL] = "subtotal zwischensumme subtotale subtotaal 小计 小計 소계",
 };
 

@@ -97,8 +97,7 @@ static bool has_drawn_id(const char *manifest)
     return lines[1] && g_str_has_prefix(lines[1], "id ") && g_uuid_string_is_valid(lines[1] + 3);
 }
 
-/* Ranks of a launcher that is not known here each draw an id, and must not take turns at a trace.
- */
+/* Ranks of an unknown launcher each draw an id, and must not take turns at a trace. */
 static bool check_unused(const char *folder, const char *manifest, const char *id, GError **error)
 {
     g_autoptr(GArray) writers = trace_find_writers(folder, 0);
@@ -113,11 +112,10 @@ static bool check_unused(const char *folder, const char *manifest, const char *i
                         "name another place with -o, or share it with the same --job ID",
                         folder, state->running_pid, header->host);
         if (rank >= 0 && header->rank >= 0 && header->rank != rank && has_drawn_id(manifest))
-            return fail(
-                error,
-                "%s: is the trace of rank %d, and rank %d has no job id to join it by, so it "
-                "is left alone; give all ranks the same --job ID",
-                folder, header->rank, rank);
+            return fail(error,
+                        "%s: is the trace of rank %d, and rank %d has no job id to join it by, so "
+                        "it is left alone; give all ranks the same --job ID",
+                        folder, header->rank, rank);
     }
     return true;
 }
@@ -125,15 +123,13 @@ static bool check_unused(const char *folder, const char *manifest, const char *i
 static bool refuse(const char *folder, int cause, GError **error)
 {
     if (g_file_test(folder, G_FILE_TEST_IS_SYMLINK))
-        return fail(error,
-                    "%s: is a symbolic link, which record never follows; name another "
-                    "place with -o",
-                    folder);
+        return fail(
+            error, "%s: is a symbolic link, which record never follows; name another place with -o",
+            folder);
     if (cause == ENOTEMPTY || (cause == ENOTDIR && g_file_test(folder, G_FILE_TEST_EXISTS)))
-        return fail(error,
-                    "%s: exists and is not a trace, so it is left alone; name another place "
-                    "with -o",
-                    folder);
+        return fail(
+            error, "%s: exists and is not a trace, so it is left alone; name another place with -o",
+            folder);
     return fail(error, "%s: cannot write a trace there: %s", folder, g_strerror(cause));
 }
 

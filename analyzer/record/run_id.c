@@ -1,9 +1,7 @@
 /* The id by which the `record` commands of one parallel job know each other's trace. */
 #include "analyzer/record/record.h"
 
-enum {
-    LONGEST_JOB_ID = 256
-};
+static const int LONGEST_JOB_ID = 256;
 
 /* Slurm numbers its batch, extern and interactive steps from here. Each is a single shell. */
 static const uint64_t FIRST_SPECIAL_STEP = 0xfffffff0;
@@ -91,14 +89,13 @@ static char *parallel_job_id(char *const *environment, uint64_t ranks, GError **
         add_values(key, environment, SLURM_STEP);
     if (!key->len)
         add_local_launcher(key, environment, ranks);
-    if (!key->len) {
-        error_set(error, ERROR_USAGE,
-                  "this is one of %" G_GUINT64_FORMAT " ranks, but the launcher gives their job no "
-                  "id, so they would replace each other's trace; give them all the same --job ID",
-                  ranks);
-        return NULL;
-    }
-    return g_compute_checksum_for_string(G_CHECKSUM_SHA1, key->str, key->len);
+    if (key->len)
+        return g_compute_checksum_for_string(G_CHECKSUM_SHA1, key->str, key->len);
+    error_set(error, ERROR_USAGE,
+              "this is one of %" G_GUINT64_FORMAT " ranks, but the launcher gives their job no "
+              "id, so they would replace each other's trace; give them all the same --job ID",
+              ranks);
+    return NULL;
 }
 
 bool run_id_check(const char *job, GError **error)

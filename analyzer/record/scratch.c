@@ -3,9 +3,7 @@
 #include <ftw.h>
 #include <spawn.h>
 
-enum {
-    OPEN_FOLDERS = 4
-};
+static const int OPEN_FOLDERS = 4;
 
 struct scratch_folder *scratch_folder_new(GError **error)
 {
@@ -13,10 +11,8 @@ struct scratch_folder *scratch_folder_new(GError **error)
     if (!g_mkdtemp(path))
         return fail_null(error, "%s: cannot hold a temporary trace: %s; set TMPDIR",
                          g_get_tmp_dir(), g_strerror(errno));
-    struct scratch_folder *folder = g_new(struct scratch_folder, 1);
-    folder->trace = g_build_filename(path, "trace", NULL);
-    folder->path = g_steal_pointer(&path);
-    return folder;
+    return on_heap((struct scratch_folder){.trace = g_build_filename(path, "trace", NULL),
+                                           .path = g_steal_pointer(&path)});
 }
 
 static char guarded_path[PATH_MAX];
@@ -53,9 +49,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 void scratch_folder_keep(struct scratch_folder *folder)
 {
     *guarded_path = '\0';
-    g_free(folder->trace);
-    g_free(folder->path);
-    g_free(folder);
+    free_all(folder->trace, folder->path, folder);
 }
 
 void scratch_folder_free(struct scratch_folder *folder)

@@ -29,8 +29,7 @@ bool session_prepare(struct session *session, const struct record_options *optio
 
 void session_clear(struct session *session)
 {
-    g_free(session->id);
-    g_free(session->folder);
+    free_all(session->id, session->folder);
 }
 
 static void admit_gap(struct session *session, const char *sentence)
@@ -81,20 +80,14 @@ void session_close(struct session *session, enum trace_ending ending, int value)
     journal_close(&session->journal, ending, value);
     g_autoptr(GError) error = NULL;
     if (environment_rank(environ) < STORING_RANKS && !call_tables_store(session->folder, &error))
-        print_warning("%s; HDF5 calls can be named only while the library is unchanged",
+        print_warning("%s; a library's calls can be named only while it is unchanged",
                       error->message);
 }
 
 struct record_result session_end(struct session *session, int wait_status)
 {
-    struct record_result result = {.recorded = true};
-    if (WIFSIGNALED(wait_status)) {
-        result.signal = WTERMSIG(wait_status);
-        result.exit_code = 128 + result.signal;
-        session_close(session, TRACE_END_SIGNAL, result.signal);
-    } else {
-        result.exit_code = WEXITSTATUS(wait_status);
-        session_close(session, TRACE_END_EXIT, result.exit_code);
-    }
-    return result;
+    int signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+    int value = signal ? signal : WEXITSTATUS(wait_status);
+    session_close(session, signal ? TRACE_END_SIGNAL : TRACE_END_EXIT, value);
+    return (struct record_result){true, signal ? 128 + signal : value, signal};
 }

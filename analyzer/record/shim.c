@@ -31,11 +31,10 @@ static char *link_from_plain_path(const char *shim, GError **error)
         if (g_strcmp0(target, shim) == 0)
             return g_steal_pointer(&link);
     }
-    return fail_null(
-        error,
-        "%s: LD_PRELOAD cannot hold this path, and no link to it can be made in %s; set "
-        "TMPDIR, or use --engine ptrace",
-        shim, folder);
+    return fail_null(error,
+                     "%s: LD_PRELOAD cannot hold this path, and no link to it can be made in %s; "
+                     "set TMPDIR, or use --engine ptrace",
+                     shim, folder);
 }
 
 static char *loadable_shim(GError **error)

@@ -6,9 +6,7 @@
 
 #include "analyzer/formats/format.h"
 
-enum {
-    CACHED_BLOCKS = 4096
-};
+static const int CACHED_BLOCKS = 4096;
 
 enum plane {
     USES,

@@ -74,11 +74,9 @@ static void describe_heading(const struct report *report, struct document *docum
 /* Bytes of files that have no layout at all are no news to people. */
 static bool has_unexplained_layout(const struct report *report)
 {
-    FOR_EACH(struct report_file, file, report->files) {
-        const struct report_counts *counts = &file->counts;
-        if (counts->has_layout && counts->unattributed_bytes)
+    FOR_EACH(struct report_file, file, report->files)
+        if (file->counts.has_layout && file->counts.unattributed_bytes)
             return true;
-    }
     return false;
 }
 
@@ -112,9 +110,8 @@ static void add_columns(const struct report *report, struct table *table)
     if (report_is_by(report, KEY_PHASE))
         table_add_column(table, "time_ns", "time", 0);
     add_metric_columns(report, table, 0, METRICS_BEFORE_PROCESS);
-    if (report_is_by(report, KEY_PROCESS)) {
+    if (report_is_by(report, KEY_PROCESS))
         table_add_columns(table, {"host", NULL, 0}, {"pid", NULL, 0}, {"rank", NULL, 0});
-    }
     add_metric_columns(report, table, METRICS_BEFORE_PROCESS, ROW_METRIC_COUNT);
 }
 

@@ -1,9 +1,7 @@
 /* The table of chunks touched in each dataset. */
 #include "analyzer/report/describe.h"
 
-enum {
-    DATASETS_ON_A_SCREEN = 5
-};
+static const int DATASETS_ON_A_SCREEN = 5;
 
 static void fill_row(struct cell *cells, const char *path, const struct chunk_use *use)
 {

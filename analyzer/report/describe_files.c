@@ -1,9 +1,7 @@
 /* The busiest files with their coverage strips, and what was used of files read into buffers. */
 #include "analyzer/report/describe.h"
 
-enum {
-    TOP_FILES = 5
-};
+static const int TOP_FILES = 5;
 
 #define UNREAD "·"
 #define PARTLY_READ "░"

@@ -1,9 +1,7 @@
 /* The histogram of read sizes. */
 #include "analyzer/report/describe.h"
 
-enum {
-    MOST_BARS = 5 /* beside the one for empty reads */
-};
+static const int MOST_BARS = 5; /* beside the one for empty reads */
 
 struct bar {
     uint64_t least, most;

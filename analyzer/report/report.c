@@ -1,15 +1,12 @@
 /* Builds a report: plans each file, has the scan tally the events, and gathers the results. */
 #include "analyzer/report/tally.h"
 
-enum {
-    MOST_STRIPS = 256
-};
+static const int MOST_STRIPS = 256;
 
 static struct report *report_new(const struct trace *trace, const struct report_request *request)
 {
-    struct report *report = g_new0(struct report, 1);
-    report->trace = trace;
-    report->selection = trace_select(trace, &request->filter);
+    struct report *report = on_heap(
+        (struct report){.trace = trace, .selection = trace_select(trace, &request->filter)});
     for (unsigned i = 0; i < request->key_count; i++)
         if (!report_has_key(report, request->keys[i]))
             report->keys[report->key_count++] = request->keys[i];
@@ -32,13 +29,10 @@ static void tally_free(struct tally *tally)
     tally_part_free(tally->sum);
     coverage_free(tally->coverage);
     for (uint32_t i = 0; i < tally->report->trace->files->len; i++) {
-        g_free(tally->files[i].covered);
-        g_free(tally->files[i].loaded);
-        g_free(tally->files[i].names);
+        free_all(tally->files[i].covered, tally->files[i].loaded, tally->files[i].names);
         g_clear_pointer(&tally->files[i].chunks, chunk_tally_free);
     }
-    g_free(tally->files);
-    g_free(tally);
+    free_all(tally->files, tally);
 }
 
 void report_free(struct report *report)
@@ -47,16 +41,9 @@ void report_free(struct report *report)
         return;
     g_clear_pointer(&report->tally, tally_free);
     trace_selection_free(report->selection);
-    g_array_unref(report->rows);
-    g_array_unref(report->subtotals);
-    g_array_unref(report->files);
-    g_array_unref(report->chunk_uses);
-    g_free(report->phase_ns);
+    free_all(report->rows, report->subtotals, report->files, report->chunk_uses, report->phase_ns);
     names_clear(&report->names);
-    g_string_chunk_free(report->strings);
-    g_ptr_array_unref(report->layouts);
-    g_ptr_array_unref(report->strips);
-    g_free(report);
+    free_all(report->strings, report->layouts, report->strips, report);
 }
 
 static int compare_bytes(const void *a, const void *b, void *data)
@@ -99,8 +86,7 @@ static void plan_strip(struct report *report, struct file_plan *plan, struct tra
 
 static struct track *add_track(struct tally *tally, const struct trace_file *file)
 {
-    struct track *track = g_new0(struct track, 1);
-    track->file = file;
+    struct track *track = on_heap((struct track){.file = file});
     coverage_add_track(tally->coverage, track);
     return track;
 }

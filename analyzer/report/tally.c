@@ -27,8 +27,7 @@ void tally_part_free(struct tally_part *part)
         g_free(part->files[i].more);
     coverage_inlet_close(&part->inlet);
     bins_clear(&part->bins);
-    g_free(part->files);
-    g_free(part);
+    free_all(part->files, part);
 }
 
 void *tally_split(void *state)

@@ -88,8 +88,7 @@ void chunk_tally_add(const struct chunk_tally *tally, uint64_t *sums, struct cov
 void chunk_tally_prefetch(const struct chunk_tally *tally, const uint64_t *sums,
                           const struct accesses *all, size_t count);
 
-/* Once the coverage is finished: appends a struct chunk_use for each object with a touched chunk.
- */
+/* After the coverage: appends a struct chunk_use for each object with a touched chunk. */
 void chunk_tally_finish(const struct chunk_tally *tally, const uint64_t *sums, uint32_t file,
                         GArray *uses);
 

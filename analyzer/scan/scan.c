@@ -36,8 +36,7 @@ struct scan *scan_new(const struct trace *trace)
 
 void scan_free(struct scan *scan)
 {
-    g_array_unref(scan->sinks);
-    g_free(scan);
+    free_all(scan->sinks, scan);
 }
 
 void scan_add(struct scan *scan, struct sink sink)

@@ -47,11 +47,8 @@ static _Atomic uint64_t held_by_all;
 
 struct sorter *sorter_new(void)
 {
-    struct sorter *sorter = g_new0(struct sorter, 1);
-    sorter->runs = array_of(struct run);
-    sorter->samples = array_of(struct sort_key);
-    sorter->spill = -1;
-    return sorter;
+    return on_heap((struct sorter){
+        .runs = array_of(struct run), .samples = array_of(struct sort_key), .spill = -1});
 }
 
 void sorter_free(struct sorter *sorter)
@@ -61,9 +58,7 @@ void sorter_free(struct sorter *sorter)
     held_by_all -= sorter->held;
     if (sorter->spill >= 0)
         close(sorter->spill);
-    g_array_unref(sorter->runs);
-    g_array_unref(sorter->samples);
-    g_free(sorter);
+    free_all(sorter->runs, sorter->samples, sorter);
 }
 
 static bool spill(struct sorter *sorter, const uint8_t *bytes, size_t size)
@@ -232,9 +227,8 @@ bool sorter_drain(struct sorter *sorter, sorted_fn *take, void *context, GError 
     progress_start("Merging ranges", samples + 1);
     on_cores(MIN(core_count(), samples / sorter->samples_per_slice + 1), drain_slices, sorter);
     progress_end();
-    return !sorter->failure ||
-           fail(error,
-                "%s: cannot keep a temporary file for counting: %s; set TMPDIR to a folder with "
-                "room, or raise READSCOPE_MEMORY",
-                g_get_tmp_dir(), g_strerror(sorter->failure));
+    return !sorter->failure || fail(error,
+                                    "%s: cannot keep a temporary file for counting: %s; set TMPDIR "
+                                    "to a folder with room, or raise READSCOPE_MEMORY",
+                                    g_get_tmp_dir(), g_strerror(sorter->failure));
 }

@@ -15,8 +15,7 @@ void lru_free(void *pointer)
 
     g_clear_pointer(&lru->links, g_hash_table_unref);
     g_queue_clear(&lru->queue);
-    g_free(lru->stamps);
-    g_free(lru);
+    free_all(lru->stamps, lru);
 }
 
 static bool touch_in_queue(struct lru *lru, void *block)

@@ -2,9 +2,7 @@
 
 #include "analyzer/ranges/ranges.h"
 
-enum {
-    PHASE_LIMIT = 100000
-};
+static const int PHASE_LIMIT = 100000;
 
 struct table_reader {
     struct names *phases; /* numbered as their accounts are */

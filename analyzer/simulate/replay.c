@@ -13,7 +13,7 @@ enum {
 struct known_file {
     uint64_t events, sieved_reads;
     struct layout *layout;
-    uint32_t sieve_size;
+    const struct reading_habits *habits;
     bool is_open;
 };
 
@@ -69,7 +69,7 @@ static void open_cache(struct replay *replay, const struct trace_event *event)
 
         known->is_open = true;
         known->layout = g_steal_pointer(&found.layout);
-        known->sieve_size = layout_habits(known->layout)->sieve_size;
+        known->habits = layout_habits(known->layout);
         if (found.warning)
             g_ptr_array_add(replay->warnings, g_steal_pointer(&found.warning));
         traffic_add(&replay->simulation->download, 1, MAX(file->size, file->furthest_end));
@@ -93,7 +93,7 @@ static bool fills_sieve(const struct known_file *known, uint64_t offset)
         return false;
 
     const struct layout_block *block = &layout_blocks(known->layout)[piece.block];
-    return block->detail != LAYOUT_DETAIL_CHUNK && block->length > known->sieve_size;
+    return block->detail != LAYOUT_DETAIL_CHUNK && block->length > known->habits->sieve_size;
 }
 
 static bool is_new_pair(struct id_map *map, uint32_t first, uint32_t second, uint32_t *number)
@@ -133,7 +133,7 @@ static uint32_t replay_streak(struct replay *replay, const struct trace_event *f
         simulation_add_account(replay->simulation, trace_phase(replay->trace, first->phase)->name,
                                path);
     FOR_EACH_IN(event, first, count) {
-        if (event->length == known->sieve_size && event->length && known->layout)
+        if (known->layout && event->length && event->length == known->habits->sieve_size)
             known->sieved_reads += event->kind == EVENT_READ && fills_sieve(known, event->offset);
         if (event->count == 1) {
             reads[waiting++] = (struct remote_range){event->offset, event->offset + event->length};
@@ -246,15 +246,12 @@ static void warn_of_sieve(const struct replay *replay)
         reads += replay->files[i].sieved_reads;
         first = reads ? MIN(first, i) : first;
     }
-    if (reads)
-        trace_selection_warn(
-            replay->selection, false,
-            "%s: libhdf5's sieve buffer shows in %s read%s of %s from contiguous datasets. A "
-            "file-object client such as fsspec has no sieve and would read differently. Record "
-            "with h5py.File(open(path, \"rb\", buffering=0)), or after H5Pset_sieve_buf_size(fapl, "
-            "0)",
-            trace_file(replay->trace, first)->path, human_count(reads).text, plural(reads),
-            human_size(replay->files[first].sieve_size).text);
+    const struct reading_habits *habits = reads ? replay->files[first].habits : NULL;
+    if (habits)
+        trace_selection_warn(replay->selection, false, "%s: %s shows in %s read%s of %s %s",
+                             trace_file(replay->trace, first)->path, habits->sieve_name,
+                             human_count(reads).text, plural(reads),
+                             human_size(habits->sieve_size).text, habits->sieve_advice);
 }
 
 bool replay_finish(struct replay *replay, GError **error)
@@ -287,13 +284,8 @@ void replay_free(struct replay *replay)
     simulation_close_all(replay->simulation);
     for (guint i = 0; i < replay->trace->files->len; i++)
         g_clear_pointer(&replay->files[i].layout, layout_free);
-    g_free(replay->files);
-    g_free(replay->openings);
-    g_free(replay->processes);
+    free_all(replay->files, replay->openings, replay->processes);
     id_map_clear(&replay->caches);
     id_map_clear(&replay->accounts);
-    g_free(replay->phase_accounts);
-    g_array_unref(replay->owners);
-    g_ptr_array_unref(replay->warnings);
-    g_free(replay);
+    free_all(replay->phase_accounts, replay->owners, replay->warnings, replay);
 }

@@ -51,16 +51,10 @@ struct simulation *simulation_new(const struct model *models, size_t count)
 
 void simulation_free(struct simulation *simulation)
 {
-    for (size_t i = 0; i < simulation->client_count; i++) {
-        g_array_unref(simulation->clients[i].accounts);
-        g_array_unref(simulation->clients[i].caches);
-    }
-    g_free(simulation->clients);
-    g_array_unref(simulation->accounts);
-    g_array_unref(simulation->queue->openings);
-    g_array_unref(simulation->queue->free_slots);
-    g_string_chunk_free(simulation->queue->names);
-    g_free(simulation->queue);
+    for (size_t i = 0; i < simulation->client_count; i++)
+        free_all(simulation->clients[i].accounts, simulation->clients[i].caches);
+    free_all(simulation->clients, simulation->accounts, simulation->queue->openings,
+             simulation->queue->free_slots, simulation->queue->names, simulation->queue);
     g_clear_error(&simulation->error);
     g_free(simulation);
 }

@@ -2,10 +2,8 @@
 
 struct binary *binary_new(struct elf_file *file)
 {
-    struct binary *binary = g_new0(struct binary, 1);
-    binary->file = file;
-    binary->debug_file = debug_file_of(file);
-    binary->functions = array_of(struct symbol);
+    struct binary *binary = on_heap((struct binary){
+        .file = file, .debug_file = debug_file_of(file), .functions = array_of(struct symbol)});
     symbol_table_add_file(binary->functions, file, STT_FUNC);
     if (binary->debug_file)
         symbol_table_add_file(binary->functions, binary->debug_file, STT_FUNC);

@@ -88,8 +88,7 @@ void debug_info_free(struct debug_info *info)
 {
     if (!info)
         return;
-    g_hash_table_unref(info->functions);
-    g_array_unref(info->units);
+    free_all(info->functions, info->units);
     dwarf_end(info->dwarf);
     g_free(info);
 }

@@ -5,9 +5,7 @@
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares it, in conflict with glibc */
 #include <libiberty/demangle.h>
 
-enum {
-    LONGEST_NAME = 16 << 10
-};
+static const int LONGEST_NAME = 16 << 10;
 
 struct output {
     GString *text;

@@ -41,9 +41,7 @@ void elf_file_free(struct elf_file *file)
     if (!file)
         return;
     elf_end(file->elf);
-    g_free(file->build_id);
-    g_free(file->path);
-    g_free(file);
+    free_all(file->build_id, file->path, file);
 }
 
 Elf_Scn *elf_file_next_section(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header)

@@ -19,10 +19,7 @@ struct symbolizer {
 static void place_free(void *data)
 {
     struct code_place *place = data;
-    g_array_unref(place->frames);
-    g_free(place->address);
-    g_free(place->name);
-    g_free(place);
+    free_all(place->frames, place->address, place->name, place);
 }
 
 static struct library *library_new(struct elf_file *file)
@@ -59,8 +56,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 {
     g_hash_table_unref(symbolizer->libraries);
     library_free(symbolizer->elsewhere);
-    g_ptr_array_unref(symbolizer->problems);
-    g_free(symbolizer);
+    free_all(symbolizer->problems, symbolizer);
 }
 
 static struct library *library_of(struct symbolizer *symbolizer, const struct trace_module *module)
@@ -162,7 +158,6 @@ void symbolizer_warn(const struct symbolizer *symbolizer, struct trace_selection
     for (guint i = 0; i < symbolizer->problems->len; i++)
         trace_selection_warn(
             selection, true,
-            "incomplete: %s, so its code is shown as offsets; restore that build or record "
-            "again",
+            "incomplete: %s, so its code is shown as offsets; restore that build or record again",
             (const char *)symbolizer->problems->pdata[i]);
 }

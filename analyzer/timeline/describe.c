@@ -1,8 +1,6 @@
 #include "analyzer/timeline/describe.h"
 
-enum {
-    ROWS_ON_A_SCREEN = 40
-};
+static const int ROWS_ON_A_SCREEN = 40;
 
 struct cell measured_cell(double value)
 {
@@ -54,7 +52,9 @@ static void describe_power(const struct timeline_tables *tables)
 {
     uint32_t total = tables->timeline->trace->phases->len;
     g_autofree struct cell *energies = g_new(struct cell, total + 1);
-    struct table *table = document_add_table(tables->document, "power", "Spyre power");
+    const struct file_format *format = format_by_sample(SAMPLE_POWER);
+    g_autofree char *title = g_strconcat(format->title, " power", NULL);
+    struct table *table = document_add_table(tables->document, "power", title);
     table->human_limit = ROWS_ON_A_SCREEN;
     table_add_columns(
         table, {"phase", "phase", 0}, {"device", "device", 0}, {"samples", "samples", 0},
@@ -71,7 +71,8 @@ static void describe_power(const struct timeline_tables *tables)
     if (borrows)
         document_add_note(tables->document, STYLE_DIM,
                           "A phase with no sample shows the last one before it; record with a "
-                          "shorter --spyre-interval to see into it.");
+                          "shorter --%s-interval to see into it.",
+                          format->name);
 }
 
 struct timeline_tables *timeline_tables_start(struct scan *scan, const struct timeline *timeline,

@@ -101,12 +101,10 @@ void describe_kernels(const struct timeline_tables *tables)
     table_add_columns(table, {"phase", "phase", 0}, {"launches", "launches", 0},
                       {"launch_ns", "launch time", 0}, {"gpu_ns", "GPU time", 0});
     g_autoptr(GArray) phases = trace_phases_in_order(trace);
-    for (size_t i = 0; i < phases->len; i++) {
-        uint32_t phase = g_array_index(phases, uint32_t, i);
-        if (tally.launches[phase].count > 0 || tally.gpu_ns[phase].count > 0)
-            table_add_row(table, cell_text(trace_phase(trace, phase)->name), tally.launches[phase],
-                          tally.launch_ns[phase], tally.gpu_ns[phase]);
-    }
+    FOR_EACH(uint32_t, phase, phases)
+        if (tally.launches[*phase].count > 0 || tally.gpu_ns[*phase].count > 0)
+            table_add_row(table, cell_text(trace_phase(trace, *phase)->name),
+                          tally.launches[*phase], tally.launch_ns[*phase], tally.gpu_ns[*phase]);
     table_set_total(table, cell_text("total"), tally.launches[total], tally.launch_ns[total],
                     tally.gpu_ns[total]);
     document_add_member(tables->document, "kernels_outside_run", cell_count(outside));

@@ -1,9 +1,7 @@
 /* What was read in each stage of all requests, and of the slowest. */
 #include "analyzer/timeline/describe.h"
 
-enum {
-    SLOWEST_REQUESTS = 3
-};
+static const int SLOWEST_REQUESTS = 3;
 
 /* One stage of one request. */
 struct passage {
@@ -123,28 +121,14 @@ static void add_passage(const struct timeline_tables *tables, struct table *tabl
 
 void describe_stages(const struct timeline_tables *tables)
 {
-    static const struct column columns[] = {
-        {"name", "stage", 0},
-        {"label", NULL, 0},
-        {"count", "requests", 0},
-        {"time_ns", NULL, 0},
-        {"mean_ms", NULL, 0},
-        {"p50_ms", "p50 ms", 0},
-        {"p95_ms", "p95 ms", 0},
-        {"p99_ms", NULL, 0},
-        {"max_ms", NULL, 0},
-        {"reads", "reads", 0},
-        {"distinct_reads", NULL, 0},
-        {"read_bytes", "bytes", 0},
-        {"loads", "loads", 0},
-        {"load_bytes", "loaded", COLUMN_HIDE_IF_EMPTY},
-        {"unique_bytes", "unique", COLUMN_OPTIONAL},
-        {"ranges", NULL, 0},
-        {"energy_joules", "energy J", COLUMN_HIDE_IF_EMPTY},
-    };
     struct table *table = document_add_table(tables->document, "stages", "Inference stages");
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        table_add_column(table, columns[i].key, columns[i].title, columns[i].flags);
+    table_add_columns(
+        table, {"name", "stage", 0}, {"label", NULL, 0}, {"count", "requests", 0},
+        {"time_ns", NULL, 0}, {"mean_ms", NULL, 0}, {"p50_ms", "p50 ms", 0},
+        {"p95_ms", "p95 ms", 0}, {"p99_ms", NULL, 0}, {"max_ms", NULL, 0}, {"reads", "reads", 0},
+        {"distinct_reads", NULL, 0}, {"read_bytes", "bytes", 0}, {"loads", "loads", 0},
+        {"load_bytes", "loaded", COLUMN_HIDE_IF_EMPTY}, {"unique_bytes", "unique", COLUMN_OPTIONAL},
+        {"ranges", NULL, 0}, {"energy_joules", "energy J", COLUMN_HIDE_IF_EMPTY});
     for (size_t stage = 0; stage < IB_STAGE_COUNT; stage++)
         if (tables->stages[stage])
             add_stage(tables, table, stage);

@@ -125,8 +125,7 @@ static void add_stage_tracks(struct timeline *timeline, const char *name)
     }
     if (kept < requests->len)
         strings_add(timeline->warnings,
-                    "%s: %zu of %u request%s had a stage during the run; the "
-                    "rest are left out",
+                    "%s: %zu of %u request%s had a stage during the run; the rest are left out",
                     name, kept, requests->len, plural(requests->len));
     g_ptr_array_set_size(requests, (int)kept);
 }

@@ -1,5 +1,4 @@
 /* What a device drew over stretches of a run. */
-#include "analyzer/formats/format.h"
 #include "analyzer/timeline/timeline.h"
 
 #define reading_at(readings, i) (&g_array_index(readings, struct power_reading, i))

@@ -1,28 +1,20 @@
 #include "analyzer/timeline/timeline.h"
 
-#include "analyzer/formats/format.h"
-
 static void free_track(void *pointer)
 {
     struct timeline_track *track = pointer;
-    g_free(track->name);
-    g_array_unref(track->spans);
-    g_free(track);
+    free_all(track->name, track->spans, track);
 }
 
 static void free_counter(void *counter)
 {
-    g_array_unref(((struct timeline_counter *)counter)->points);
-    g_free(counter);
+    free_all(((struct timeline_counter *)counter)->points, counter);
 }
 
 static void free_device(void *pointer)
 {
     struct timeline_device *device = pointer;
-    g_free(device->name);
-    g_ptr_array_unref(device->counters);
-    g_array_unref(device->readings);
-    g_free(device);
+    free_all(device->name, device->counters, device->readings, device);
 }
 
 /* Ranks that share a host sample the same devices, and must not count their energy twice. */
@@ -73,7 +65,8 @@ static void add_devices(struct timeline *timeline)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH(const struct trace_sample, sample, timeline->trace->samples) {
-        const char *unit = format_sample_unit(sample->metric);
+        const struct file_format *format = format_by_sample(sample->metric);
+        const char *unit = format ? format->sampler->unit_of(sample->metric) : NULL;
         if (!unit || isinf(sample->value))
             continue;
         struct timeline_device *device = device_of(timeline, by_name, sample);
@@ -98,14 +91,11 @@ struct timeline *timeline_new(const struct trace *trace)
 
 void timeline_free(struct timeline *timeline)
 {
-    g_ptr_array_unref(timeline->tracks);
-    g_ptr_array_unref(timeline->devices);
-    g_ptr_array_unref(timeline->warnings);
+    free_all(timeline->tracks, timeline->devices, timeline->warnings);
     g_clear_pointer(&timeline->stages, ib_log_free);
     g_clear_pointer(&timeline->kernels, kernel_trace_free);
     g_clear_pointer(&timeline->chosen_windows, g_array_unref);
-    g_free(timeline->chosen_phases);
-    g_free(timeline);
+    free_all(timeline->chosen_phases, timeline);
 }
 
 void timeline_add_warnings(const struct timeline *timeline, struct trace_selection *selection)

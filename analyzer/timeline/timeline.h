@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analyzer/formats/format.h"
 #include "analyzer/streams/ib_trace/log.h"
 #include "analyzer/streams/kernels/kernel_trace.h"
 #include "analyzer/trace/selection.h"

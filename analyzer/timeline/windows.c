@@ -59,10 +59,7 @@ struct phase_windows *phase_windows_new(const struct trace_selection *selection)
 
 void phase_windows_free(struct phase_windows *windows)
 {
-    g_ptr_array_unref(windows->of_phase);
-    g_array_unref(windows->total);
-    g_array_unref(windows->owners);
-    g_free(windows);
+    free_all(windows->of_phase, windows->total, windows->owners, windows);
 }
 
 GArray *timeline_stage_windows(const struct timeline *timeline, unsigned stages)

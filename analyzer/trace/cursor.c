@@ -1,8 +1,6 @@
 #include "analyzer/trace/cursor.h"
 
-enum {
-    LARGEST_RECORD = 16 << 20 /* above the kernel's limit on a command line */
-};
+static const int LARGEST_RECORD = 16 << 20; /* above the kernel's limit on a command line */
 static const uint64_t NO_ID = UINT64_MAX;
 
 void cursor_start(struct cursor *cursor, const struct trace *trace, const struct segment *segment,

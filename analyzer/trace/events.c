@@ -121,8 +121,7 @@ struct event_source *event_source_new(const struct trace *trace, enum event_orde
 
 void event_source_free(struct event_source *source)
 {
-    g_ptr_array_unref(source->segments);
-    g_free(source);
+    free_all(source->segments, source);
 }
 
 unsigned event_source_size(const struct event_source *source)
@@ -144,8 +143,7 @@ bool event_source_check(const struct event_source *source, GError **error)
 
 struct event_reader *event_reader_open(struct event_source *source)
 {
-    struct event_reader *reader = g_new0(struct event_reader, 1);
-    reader->source = source;
+    struct event_reader *reader = on_heap((struct event_reader){.source = source});
     if (source->order != EVENTS_UNORDERED)
         reader->heap = g_new(struct heap_entry, source->segments->len);
     return reader;
@@ -164,8 +162,7 @@ void event_reader_free(struct event_reader *reader)
     for (size_t i = 0; i < reader->heap_size; i++)
         free_lane(reader->heap[i].lane);
     cursor_clear(&reader->cursor);
-    g_free(reader->heap);
-    g_free(reader);
+    free_all(reader->heap, reader);
 }
 
 /* 0 only at the segment's end. */

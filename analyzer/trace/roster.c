@@ -2,9 +2,7 @@
 #include "analyzer/trace/store.h"
 #include "common/writer/writer.h"
 
-enum {
-    MOST_LINES = 1 << 22
-};
+static const int MOST_LINES = 1 << 22;
 
 /* Hosts that append at once may overwrite each other's lines, so only whole ones are taken. */
 GHashTable *roster_read(int manifest)

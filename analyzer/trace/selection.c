@@ -94,11 +94,7 @@ struct trace_selection *trace_select(const struct trace *trace, const struct tra
 
 void trace_selection_free(struct trace_selection *selection)
 {
-    g_free(selection->files);
-    g_free(selection->phases);
-    g_free(selection->processes);
+    free_all(selection->files, selection->phases, selection->processes);
     g_clear_pointer(&selection->windows, g_array_unref);
-    g_free(selection->mismatch);
-    g_ptr_array_unref(selection->warnings);
-    g_free(selection);
+    free_all(selection->mismatch, selection->warnings, selection);
 }

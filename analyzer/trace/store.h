@@ -143,8 +143,7 @@ uint32_t writer_of(int folder, int fd, const struct trace_file_header *header);
 uint32_t writers_find_running(const struct trace_store *store);
 uint32_t writers_find_unsettled(const struct trace_store *store);
 
-/* images.c: puts them on one clock and in order, links them to parents, and finds their segments.
- */
+/* images.c: puts them in order on one clock, links them to parents and finds segments. */
 void images_arrange(struct trace *trace);
 
 /* definitions.c */

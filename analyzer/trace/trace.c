@@ -48,21 +48,10 @@ static void store_free(struct trace_store *store)
     for (size_t i = 0; i < OPEN_FILES; i++)
         if (store->open_files[i].fd >= 0)
             close(store->open_files[i].fd);
-    g_array_unref(store->images);
-    g_array_unref(store->segments);
-    g_array_unref(store->marks);
-    g_array_unref(store->gaps);
-    g_array_unref(store->unwatched);
-    g_ptr_array_unref(store->faults);
-    g_ptr_array_unref(store->strays);
-    g_array_unref(store->survivors);
-    g_string_chunk_free(store->strings);
-    g_ptr_array_unref(store->stack_addresses);
-    g_hash_table_unref(store->file_by_path);
-    g_hash_table_unref(store->memory_files);
-    g_hash_table_unref(store->phase_by_name);
-    g_hash_table_unref(store->processes_by_id);
-    g_free(store);
+    free_all(store->images, store->segments, store->marks, store->gaps, store->unwatched,
+             store->faults, store->strays, store->survivors, store->strings, store->stack_addresses,
+             store->file_by_path, store->memory_files, store->phase_by_name, store->processes_by_id,
+             store);
 }
 
 static struct trace *trace_new(const char *path)
@@ -97,8 +86,7 @@ void trace_free(struct trace *trace)
         g_array_unref(arrays[i]);
     g_ptr_array_unref(trace->cautions);
     store_free(trace->store);
-    g_free(trace->path);
-    g_free(trace);
+    free_all(trace->path, trace);
 }
 
 struct trace *trace_open_notes(const char *path, GError **error)

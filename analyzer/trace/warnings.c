@@ -3,9 +3,7 @@
 #include "analyzer/trace/store.h"
 #include "common/files.h"
 
-enum {
-    MOST_ALIKE = 5 /* further warnings of one kind are only counted */
-};
+static const int MOST_ALIKE = 5; /* further warnings of one kind are only counted */
 
 #define USE_PTRACE "record with --engine ptrace"
 

@@ -7,9 +7,7 @@
 /* From an exec to the shim's first file. Later, the pid may be another process's. */
 static const uint64_t LONGEST_START_NS = 60000000000;
 
-enum {
-    MOST_LISTINGS = 8
-};
+static const int MOST_LISTINGS = 8;
 
 static bool is_folder(const char *path, int folder)
 {

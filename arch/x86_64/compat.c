@@ -3,9 +3,7 @@
 
 #include <sys/syscall.h>
 
-enum {
-    I386_SENDFILE = 187
-};
+static const int I386_SENDFILE = 187;
 
 static const struct {
     uint16_t number, meaning;

@@ -1,4 +1,3 @@
-
 #include "arch/rescue.h"
 
 #include <sys/ptrace.h>

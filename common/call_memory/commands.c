@@ -137,9 +137,7 @@ static void walk_setsockopt(const struct call_walk *walk)
 
 static void walk_futex(const struct call_walk *walk)
 {
-    enum {
-        LOCK_PI_WITH_CLOCK = 13
-    };
+    const int LOCK_PI_WITH_CLOCK = 13;
     int command = walk->arguments[1] & FUTEX_CMD_MASK;
     walk_argument(walk, 0, sizeof(int), FUTEX_WORD);
     if (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET || command == FUTEX_LOCK_PI ||

@@ -1,7 +1,8 @@
 /* What the arguments of each system call point to. A call that is listed neither here nor in
  * commands.c has no pointers. */
-#include "common/call_list.h"
+#include "arch/syscall.h"
 #include "common/call_memory/shapes.h"
+#include "common/each.h"
 
 #include <sys/epoll.h>
 

@@ -75,8 +75,7 @@ enum {
     TRACE_EXECS_KEPT = 32,
 };
 
-/* A writer locks this byte of its file, far from any data, for as long as it has the file mapped.
- */
+/* A writer locks this byte of its file, far from any data, while it has the file mapped. */
 #define TRACE_LOCKED_BYTE (INT64_MAX - 1)
 
 /* Starts every .events file. Segments follow back to back, from header_size to file_size. */

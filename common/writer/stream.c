@@ -8,8 +8,7 @@ enum {
     LOSSES_BETWEEN_RETRIES = 4 << 10,
 };
 
-/* Segments grow by a quarter, so that the unused end of the last stays small beside what was used.
- */
+/* Segments grow by a quarter, so the last one's unused end stays small beside the rest. */
 static size_t next_segment_size(const struct trace_stream *stream)
 {
     size_t size = stream->segment ? stream->segment->size : 0;

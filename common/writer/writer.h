@@ -126,8 +126,7 @@ void trace_write_load_range(struct trace_stream *stream, uint64_t time_ns,
 struct trace_load_list *trace_write_load_list(struct trace_stream *stream, uint64_t time_ns,
                                               struct trace_load_list list, size_t room);
 
-/* Returns the record's tag in the file, valid until segment_count changes; or NULL if it was lost.
- */
+/* Returns the record's tag in the file, valid until segment_count changes; or NULL if lost. */
 uint8_t *trace_write_note(struct trace_stream *stream, enum trace_tag tag, const void *note,
                           size_t note_size, const void *text, size_t text_size);
 #define trace_write_text_note(stream, tag, note, text)                                             \

@@ -2,6 +2,7 @@
  * A large fread has the kernel fill most of its target, and copies the ends from the stream's own
  * buffer. They are watched with the rest: a file's end is where many formats keep their index.
  */
+#include "common/each.h"
 #include "preload/buffers/buffers.h"
 #include "preload/buffers/stand_ins.h"
 
@@ -27,14 +28,13 @@ static size_t widen(void *target, size_t size, size_t count)
 }
 
 /* The checked forms take the target's room after the target. */
-#define LIST(...) __VA_ARGS__
 #define READER(name, function, parameters, arguments)                                              \
-    static size_t name(LIST parameters, size_t size, size_t count, void *stream)                   \
+    static size_t name(UNWRAP parameters, size_t size, size_t count, void *stream)                 \
     {                                                                                              \
         __typeof__(name) *original = (__typeof__(name) *)stdio_stand_ins[function].original;       \
         if (is_large(size * count))                                                                \
             watching_forget_fills();                                                               \
-        return widen(target, size, original(LIST arguments, size, count, stream));                 \
+        return widen(target, size, original(UNWRAP arguments, size, count, stream));               \
     }
 READER(read_plain, PLAIN, (void *target), (target))
 READER(read_unlocked, UNLOCKED, (void *target), (target))

@@ -18,9 +18,7 @@ static bool find_own_path(void)
 
 static void note_command(struct thread *thread, int count, char **arguments)
 {
-    enum {
-        LONGEST_KEPT = 32 << 10
-    };
+    const int LONGEST_KEPT = 32 << 10;
     struct trace_command_note note = {thread_time_ns(thread)};
     size_t size = 0; /* the kernel lays them out one after another */
     for (int i = 0; i < count && arguments[i] == arguments[0] + size &&

@@ -170,9 +170,7 @@ uint32_t descriptors_known_data_file(int fd)
 
 void descriptors_name_all(struct thread *thread)
 {
-    enum {
-        USUALLY_INHERITED = 64
-    };
+    const int USUALLY_INHERITED = 64;
     struct opening spare;
     for (unsigned fd = 0; has_slot(thread, fd) && (fd < used_slots || fd < USUALLY_INHERITED); fd++)
         descriptors_find_named(thread, fd, &spare);

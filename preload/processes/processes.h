@@ -3,9 +3,8 @@
 
 #include "preload/shim.h"
 
-/* clone.c: new threads and processes. The stub makes these calls itself, between the two functions.
- */
-/* Returns the call's number, for the stub to use. */
+/* clone.c: new threads and processes. The first returns the call's number, and the stub makes
+ * the call itself before the second. */
 long clone_before(struct call *call);
 void clone_after(long result);
 

@@ -1,9 +1,7 @@
 #include "arch/machine.h"
 #include "preload/signals/signals.h"
 
-enum {
-    CANCELLATION_SIGNAL = 32
-};
+static const int CANCELLATION_SIGNAL = 32;
 
 typedef void program_handler(int, siginfo_t *, void *);
 

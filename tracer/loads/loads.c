@@ -52,8 +52,7 @@ void loads_thread_rests(struct load_thread *thread)
     thread->translator = NULL;
 }
 
-/* What translated code takes for granted may no longer hold. Without guards, its memory goes back.
- */
+/* What translated code assumes may no longer hold. Without guards, its memory goes back. */
 static void invalidate(bool code_changed)
 {
     LOCKED(&list_lock);

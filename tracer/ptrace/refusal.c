@@ -41,10 +41,9 @@ char *refusal_explain(const struct engine_settings *settings, pid_t target, int 
         return g_strdup_printf("cannot trace %s: it has exited, or is a kernel thread", what);
     long tracer = proc_status_number(target, "TracerPid");
     if (tracer)
-        return g_strdup_printf(
-            "cannot trace %s: process %ld already traces it with ptrace, and the "
-            "kernel allows one tracer%s",
-            what, tracer, other_way);
+        return g_strdup_printf("cannot trace %s: process %ld already traces it with ptrace, and "
+                               "the kernel allows one tracer%s",
+                               what, tracer, other_way);
     if (cause != EPERM && cause != EACCES && cause != ENOSYS)
         return g_strdup_printf("cannot trace %s: ptrace: %s", what, g_strerror(cause));
     return g_strdup_printf("cannot trace %s: ptrace is not permitted; %s%s", what,

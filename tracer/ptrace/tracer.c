@@ -2,9 +2,7 @@
 
 #include <sys/time.h>
 
-enum {
-    WAKE_AGAIN_MICROSECONDS = 10000
-};
+static const int WAKE_AGAIN_MICROSECONDS = 10000;
 
 static const struct engine_settings *settings;
 static pid_t target;

@@ -78,8 +78,8 @@ void call_tree_clear(struct call_tree *tree);
 
 /*
  * The outermost frame worth keeping: the last of all with whole stacks, else the caller of the
- * outermost frame in the I/O library (libhdf5) if `seek_io_library`, else the first frame outside
- * libc. NULL without memory.
+ * outermost frame in an I/O library (see formats.h) if `seek_io_library`, else the first frame
+ * outside libc. NULL without memory.
  */
 struct call_node *call_tree_walk(struct call_tree *tree, struct stack_window *window,
                                  struct frame_state state, bool seek_io_library);

@@ -17,7 +17,7 @@ struct code_module {
     struct address_range frame_data; /* the segment with the unwind tables; empty without them */
     uint8_t role;
     bool holds_io_library;
-    const char *unsearched_path; /* of a file whose own symbol table may show libhdf5 within */
+    const char *unsearched_path; /* of a file whose own symbol table may show one within */
 };
 
 /* `bias` is the module's in the program. The result points at `path`. */
@@ -26,7 +26,7 @@ struct code_module code_module_of(const char *path, const struct elf_image *imag
 struct trace_module_note code_module_note(const struct code_module *module,
                                           const struct stat *status, uint64_t time_ns);
 
-/* Whether the file's symbols, exported or not, show that libhdf5 is linked into it. */
+/* Whether the file's symbols, exported or not, show that a format's library is linked into it. */
 bool file_defines_io_library(const char *path);
 
 /* How to get from a frame to its caller's, distilled from the call-frame information. */

@@ -3,7 +3,7 @@
 
 enum {
     LARGEST_GUESSED_FRAME = 1 << 20,
-    /* Between a read and libhdf5, or in a callback, lie at most this many frames of other code. */
+    /* Between a read and the library, or in a callback, lie at most this many other frames. */
     FRAMES_AROUND_IO_LIBRARY = 96,
 };
 

@@ -76,6 +76,11 @@ const struct file_format hdf5_format = {
     .habits = {.header_read_ahead = 512,
                .most_read_ahead = 4096,
                .sieve_size = 64 << 10,
+               .sieve_name = "libhdf5's sieve buffer",
+               .sieve_advice =
+                   "from contiguous datasets. A file-object client such as fsspec has no sieve and "
+                   "would read differently. Record with h5py.File(open(path, \"rb\", "
+                   "buffering=0)), or after H5Pset_sieve_buf_size(fapl, 0)",
                .precedes_pages = precedes_pages,
                .keeps_to_page = keeps_to_page},
     .judge = &HDF5_JUDGE,

@@ -84,11 +84,10 @@ static bool check_size(struct image *image, GError **error)
         return spyre_refuse(error, SPYRE_DAMAGED, "cut short: it has %zu of its %u bytes",
                             image->size, size);
     if (size < SPYRE_HEADER_SIZE || size % SPYRE_WORD_SIZE || image->size % SPYRE_WORD_SIZE)
-        return spyre_refuse(
-            error, SPYRE_DAMAGED,
-            "damaged: it has %zu bytes and its header says %u; both must be multiples of "
-            "8, from 32 up",
-            image->size, size);
+        return spyre_refuse(error, SPYRE_DAMAGED,
+                            "damaged: it has %zu bytes and its header says %u; both must be "
+                            "multiples of 8, from 32 up",
+                            image->size, size);
     if (sections > (size - SPYRE_HEADER_SIZE) / SPYRE_ENTRY_SIZE)
         return spyre_refuse(error, SPYRE_DAMAGED,
                             "damaged: a table of %u sections does not fit in %u bytes", sections,
@@ -210,8 +209,5 @@ struct spyre_snapshot *spyre_decode(const uint8_t *bytes, size_t size,
 
 void spyre_snapshot_free(struct spyre_snapshot *snapshot)
 {
-    g_array_unref(snapshot->sections);
-    g_array_unref(snapshot->entries);
-    g_free(snapshot->values);
-    g_free(snapshot);
+    free_all(snapshot->sections, snapshot->entries, snapshot->values, snapshot);
 }

@@ -7,18 +7,14 @@
 
 #define PCI_ADDRESS "[[:xdigit:]]{4}:[[:xdigit:]]{2}:[[:xdigit:]]{2}\\.[0-7]"
 
-enum {
-    MOST_RANKS = 4096
-};
+static const int MOST_RANKS = 4096;
 
 static void free_device(void *pointer)
 {
     struct spyre_device *device = pointer;
     g_clear_pointer(&device->snapshot, spyre_snapshot_free);
     g_clear_error(&device->fault);
-    g_free(device->path);
-    g_free(device->name);
-    g_free(device);
+    free_all(device->path, device->name, device);
 }
 
 static void add_device(GPtrArray *devices, const char *path, const char *name)

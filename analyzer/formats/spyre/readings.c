@@ -24,8 +24,7 @@ struct spyre_readings spyre_readings_take(const char *const *paths, const struct
 
 void spyre_readings_clear(struct spyre_readings *readings)
 {
-    g_ptr_array_unref(readings->devices);
-    g_ptr_array_unref(readings->errors);
+    free_all(readings->devices, readings->errors);
 }
 
 bool spyre_readings_have(const struct spyre_readings *readings, size_t metric)

@@ -28,8 +28,7 @@ static void free_sampler(void *context)
 {
     struct spyre_sampler *sampler = context;
     spyre_types_free(sampler->types);
-    g_ptr_array_unref(sampler->devices);
-    g_free(sampler);
+    free_all(sampler->devices, sampler);
 }
 
 static void store(struct trace_stream *stream, const struct spyre_device *device,

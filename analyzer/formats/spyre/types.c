@@ -66,9 +66,7 @@ const struct spyre_metric_type *spyre_builtin_metric(const char *name)
 
 void spyre_types_free(struct spyre_types *types)
 {
-    g_array_unref(types->sections);
-    g_array_unref(types->metrics);
-    g_free(types);
+    free_all(types->sections, types->metrics, types);
 }
 
 const void *spyre_find(const GArray *list, uint32_t id, const char *name)

@@ -3,9 +3,7 @@
 #include "analyzer/input/json.h"
 #include "analyzer/symbols/elf_file.h"
 
-enum {
-    MOST_ENTRIES = 4096
-};
+static const int MOST_ENTRIES = 4096;
 
 static const char *const scale_names[] = {
     [SPYRE_INT] = "int",

@@ -1,9 +1,7 @@
 /* JSON and Prometheus. */
 #include "analyzer/formats/spyre/readings.h"
 
-enum {
-    DEPTH_OF_METRICS = 4
-};
+static const int DEPTH_OF_METRICS = 4;
 
 static void put_section(struct json_writer *json, const struct spyre_section *section)
 {

@@ -7,9 +7,7 @@
 
 #define NO_MEMBER UINT64_MAX
 
-enum {
-    BATCHES_PER_WATCHDOG = 1024,
-};
+static const int BATCHES_PER_WATCHDOG = 1024;
 
 struct decoder {
     FILE *out;

@@ -7,9 +7,7 @@
 #define INDEX_MAGIC 0xc1f1dcc1U
 #define METADATA_MAGIC 0x75d11d57U
 
-enum {
-    DEEPEST_FOLDER = 16
-};
+static const int DEEPEST_FOLDER = 16;
 
 /* LTTng's index/NAME.idx, in big-endian: a header, then an entry for each packet. */
 struct index_header {

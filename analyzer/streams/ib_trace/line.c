@@ -130,9 +130,7 @@ static bool is_header_token(struct slice token, struct slice rest)
 static const char *skip_header_tokens(const char *at, const char *end)
 {
     static const char separators[] = " \t:|-])";
-    enum {
-        MOST_TOKENS = 12
-    };
+    const int MOST_TOKENS = 12;
     for (int count = 0; count < MOST_TOKENS && (at = skip(at, end, separators)) < end; count++) {
         const char *tag_end = ib_event_tag_end(slice_between(at, end));
         if (tag_end) {

@@ -48,8 +48,7 @@ void ib_log_free(struct ib_log *log)
     g_hash_table_destroy(log->open_spans);
     g_string_free(log->json_storage, true);
     g_string_free(log->scratch, true);
-    g_ptr_array_unref(log->requests);
-    g_ptr_array_unref(log->observations);
+    free_all(log->requests, log->observations);
     for (enum ib_problem problem = 0; problem < IB_PROBLEM_COUNT; problem++)
         g_free(log->problems[problem].first_place);
     g_free(log);

@@ -5,9 +5,7 @@
 #define FURTHEST_TWIN_NS 1000000000
 #define PRINTED_PRECISION_MS 0.001
 
-enum {
-    NEIGHBOURS_SEARCHED = 16
-};
+static const int NEIGHBOURS_SEARCHED = 16;
 
 static int compare_times(const void *a, const void *b)
 {

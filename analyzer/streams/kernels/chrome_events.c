@@ -1,8 +1,6 @@
 #include "analyzer/streams/kernels/reading.h"
 
-enum {
-    EVENT_SIZE_LIMIT = 64 << 20
-};
+static const int EVENT_SIZE_LIMIT = 64 << 20;
 
 const struct slice chrome_field_keys[CHROME_FIELD_COUNT] = {
     [CHROME_NAME] = SLICE_INITIALIZER("name"),

@@ -239,11 +239,10 @@ struct kernel_trace *kernel_trace_read(struct input *input, const char *wanted, 
         return NULL;
     const char *other = other_format(&reader, &header);
     if (other)
-        return fail_null(
-            error,
-            "%s: this is %s. The formats read are the JSON of rocprof v1 --hip-trace and of "
-            "the PyTorch profiler",
-            input_name(input), other);
+        return fail_null(error,
+                         "%s: this is %s. The formats read are the JSON of rocprof v1 --hip-trace "
+                         "and of the PyTorch profiler",
+                         input_name(input), other);
     build_runs(&reader, header.base_time_ns);
     return g_steal_pointer(&trace);
 }
@@ -251,6 +250,5 @@ struct kernel_trace *kernel_trace_read(struct input *input, const char *wanted, 
 void kernel_trace_free(struct kernel_trace *trace)
 {
     names_clear(&trace->names);
-    g_array_unref(trace->runs);
-    g_free(trace);
+    free_all(trace->runs, trace);
 }

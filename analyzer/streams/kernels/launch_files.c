@@ -1,8 +1,6 @@
 #include "analyzer/streams/kernels/reading.h"
 
-enum {
-    EVENT_DEPTH = 2
-};
+static const int EVENT_DEPTH = 2;
 
 /* Followed by the three texts. */
 struct spooled {

@@ -1,8 +1,6 @@
 #include "analyzer/streams/kernels/kernel_trace.h"
 
-enum {
-    SHOWN_NAME_LENGTH = 96
-};
+static const int SHOWN_NAME_LENGTH = 96;
 
 struct tally {
     const char *name;

@@ -2,9 +2,7 @@
 #include "arch/page.h"
 #include "arch/x86_64/decode/emit.h"
 
-enum {
-    MOST_ROUNDS_IN_A_COPY = 1 << 24
-};
+static const int MOST_ROUNDS_IN_A_COPY = 1 << 24;
 
 /* Only the kernel knows which signal an address earns, so a stand-in goes and gets it. */
 static enum detour_status probe(struct detour *detour, struct cpu_state *state, struct obstacle why)

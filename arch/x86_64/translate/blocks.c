@@ -81,9 +81,7 @@ static void copy_relative(struct builder *builder)
  */
 static bool opens_restartable_sequence(const struct instruction *instruction)
 {
-    enum {
-        FARTHEST_START = 256
-    };
+    const int FARTHEST_START = 256;
     uint64_t address = instruction->operands[0].displacement;
     struct rseq_cs sequence;
     return instruction->is_lea && address % sizeof sequence == 0 &&

@@ -1,4 +1,3 @@
-
 #include "arch/x86_64/translate/blocks.h"
 
 /* x87, SSE, AVX and AVX-512: what the decoder reads, and all that compiled code may change. */

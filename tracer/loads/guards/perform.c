@@ -1,9 +1,7 @@
 /* Makes a system call that may have been given guarded memory, and records what the kernel read. */
 #include "tracer/loads/guards/engine.h"
 
-enum {
-    MOST_ATTEMPTS = 4
-};
+static const int MOST_ATTEMPTS = 4;
 
 static uint32_t stack_of(struct guarded_call *call)
 {

@@ -158,8 +158,7 @@ long mappings_apply(struct program_call *call)
     return guards_perform(call);
 }
 
-/* On its own process this is madvise for each range. Others take only hints, which change nothing.
- */
+/* On its own process this is madvise for each range. Others take only harmless hints. */
 long mappings_advise_process(struct program_call *call)
 {
     const long *arguments = call->arguments;

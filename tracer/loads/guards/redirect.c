@@ -5,9 +5,7 @@
 #include "common/raw_memory.h"
 #include "tracer/loads/guards/engine.h"
 
-enum {
-    LARGEST_STEP = 64 << 10
-};
+static const int LARGEST_STEP = 64 << 10;
 
 enum cover {
     COVER_NONE,

@@ -3,9 +3,7 @@
 #include "tracer/loads/guards/host.h"
 
 /* Reports place a record by the time of its first load. */
-enum {
-    LONGEST_ERA_NS = 1000000
-};
+static const int LONGEST_ERA_NS = 1000000;
 
 void recorder_end_era(struct recorder *recorder)
 {

@@ -1,9 +1,7 @@
 /* Hands the engine the program's mappings of data files, and the calls that change them. */
 #include "tracer/ptrace/loads/loads.h"
 
-enum {
-    MOST_HANDLES = 768 /* the usual limit on descriptors is 1,024 */
-};
+static const int MOST_HANDLES = 768; /* the usual limit on descriptors is 1,024 */
 
 /* `route` leads to the file now. An O_PATH descriptor takes no part in the program's locks. */
 static struct guard_file file_to_guard(struct task *task, struct opening *opening,

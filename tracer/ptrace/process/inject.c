@@ -1,8 +1,6 @@
 #include "tracer/ptrace/process/tracee.h"
 
-enum {
-    SEARCHED_CODE_SIZE = 1 << 20
-};
+static const int SEARCHED_CODE_SIZE = 1 << 20;
 
 int inject_run(struct task *task, int how)
 {

@@ -153,8 +153,7 @@ static void clear_copy(void *data)
     g_hash_table_remove(open_copies, copy->identity);
     if (copy->mapping)
         munmap(copy->mapping, copy->mapping_size);
-    g_free(copy->segments);
-    g_free(copy->identity);
+    free_all(copy->segments, copy->identity);
 }
 
 void module_copy_release(struct module_copy *copy)

@@ -44,9 +44,7 @@ struct modules *modules_new(bool whole_stacks, const struct modules *parent)
 void modules_free(struct modules *modules)
 {
     call_tree_clear(&modules->tree);
-    g_ptr_array_unref(modules->copies);
-    g_array_unref(modules->loaded);
-    g_free(modules);
+    free_all(modules->copies, modules->loaded, modules);
 }
 
 /* The segment of code that `size` bytes at `offset` in the file belong to, or NULL. */

@@ -49,8 +49,7 @@ void task_free(struct task *task)
     space_release(task->space);
     g_hash_table_unref(task->files);
     g_rc_box_release_full(task->process, clear_process);
-    g_free(task->loads);
-    g_free(task);
+    free_all(task->loads, task);
 }
 
 struct task *task_find(pid_t tid)

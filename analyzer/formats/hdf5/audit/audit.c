@@ -5,9 +5,7 @@
 #include "analyzer/report/describe.h"
 #include "analyzer/simulate/forecast.h"
 
-enum {
-    CAUSES_ON_A_SCREEN = 8
-};
+static const int CAUSES_ON_A_SCREEN = 8;
 
 static const char *const PHASES[] = {"open", "list", "read", NULL};
 

@@ -116,11 +116,10 @@ static const struct command map_command = {
     .name = "map",
     .summary = "Name the structure and the object behind every block of a file",
     .usage = "[OPTIONS] FILE",
-    .description =
-        "Text and Markdown sum up the file's space by structure and by object. JSON and CSV list "
-        "every block: its absolute offset, length, structure and object, whether it is raw data, "
-        "a chunk's coordinates, and the objects that refer to a global heap. A damaged file gives "
-        "what could be mapped, and exit status 2.",
+    .description = "Text and Markdown sum up the file's space by structure and by object. JSON and "
+                   "CSV list every block: its absolute offset, length, structure and object, "
+                   "whether it is raw data, a chunk's coordinates, and the objects that refer to a "
+                   "global heap. A damaged file gives what could be mapped, and exit status 2.",
     .options = CLI_OPTIONS(
         FORMAT_OPTION, {.name = "blocks", .help = "List every block in text and Markdown too"},
         {.name = "gaps", .help = "List the unattributed ranges among the blocks"},
@@ -140,9 +139,8 @@ static const struct command extents_command = {
     .name = "extents",
     .summary = "Print where a dataset's raw data is, as lines of \"offset size\"",
     .usage = "[OPTIONS] FILE DATASET",
-    .description =
-        "There is one line for each stored chunk, in the order of the chunk index, or one "
-        "for a contiguous dataset. Offsets count from the start of the file.",
+    .description = "There is one line for each stored chunk, in the order of the chunk index, or "
+                   "one for a contiguous dataset. Offsets count from the start of the file.",
     .options = CLI_OPTIONS(WALK_OPTIONS),
     .examples = CLI_EXAMPLES(
         {"readscope hdf5 extents granule.h5 /beam3/h_ph", "List the ranges that hold one dataset"}),

@@ -78,11 +78,10 @@ static char *rechunking_fix(const struct thresholds *limits, const struct hdf5_d
     while (bytes_of_chunk(better) < MAX(limits->min_chunk, target / 2) && grow(better))
         continue;
     g_autofree char *shape = chunk_text(better);
-    return g_strdup_printf(
-        "Have its writer use chunks of about %s, such as %s elements, and shape them like the "
-        "parts "
-        "that are read: each chunk costs a request, and a smaller part can still fetch all of one.",
-        human_size(bytes_of_chunk(better)).text, shape);
+    return g_strdup_printf("Have its writer use chunks of about %s, such as %s elements, and shape "
+                           "them like the parts that are read: each chunk costs a request, and a "
+                           "smaller part can still fetch all of one.",
+                           human_size(bytes_of_chunk(better)).text, shape);
 }
 
 /* Of a recorded program: only if it read several of the small ones, or a large one whole. */

@@ -15,9 +15,7 @@ const struct judge_settings DEFAULT_JUDGE_SETTINGS = {
 static void free_judge(void *state)
 {
     struct judge *judge = state;
-    g_free(judge->blocks);
-    g_free(judge->objects);
-    g_free(judge);
+    free_all(judge->blocks, judge->objects, judge);
 }
 
 static bool take_dataset(struct judge *judge, struct bytes *from)

@@ -104,14 +104,13 @@ static char *paging_fix(const struct judge *judge, const struct space *space, ui
         return g_strdup_printf("Open it with a page buffer, in h5py page_buf_size=%" PRIu64
                                ", so that each page of metadata is fetched once.",
                                buffer_for(space, present));
-    return g_strdup_printf(
-        "Have its writer use pages of %s, which gather the metadata: in h5py fs_strategy=\"page\", "
-        "fs_page_size=%" PRIu64
-        ". They help only readers with a page buffer: page_buf_size=%" PRIu64
-        ". Padding can add about %s to the file's %s.",
-        human_size(page).text, page, buffer_for(space, page),
-        human_size(padding_for(judge->layout, page)).text,
-        human_size(judge->facts->file_size).text);
+    return g_strdup_printf("Have its writer use pages of %s, which gather the metadata: in h5py "
+                           "fs_strategy=\"page\", fs_page_size=%" PRIu64
+                           ". They help only readers with a page buffer: page_buf_size=%" PRIu64
+                           ". Padding can add about %s to the file's %s.",
+                           human_size(page).text, page, buffer_for(space, page),
+                           human_size(padding_for(judge->layout, page)).text,
+                           human_size(judge->facts->file_size).text);
 }
 
 static struct finding scattered_metadata(const struct judge *judge, const struct space *space,

@@ -8,9 +8,7 @@
 #include "analyzer/formats/hdf5/reader/reader.h"
 #include "common/trace/format.h"
 
-enum {
-    CHUNK_CACHE_SLOTS = 100003,
-};
+static const int CHUNK_CACHE_SLOTS = 100003;
 
 static char **arguments;
 static enum reader_status failure_status = READER_FAILED;
@@ -91,9 +89,8 @@ static hid_t open_object(hid_t file, const char *name)
     return object;
 }
 
-static herr_t visit(hid_t start, const char *name, const H5O_info_t *info, void *file)
+static herr_t visit(UNUSED hid_t start, const char *name, UNUSED const H5O_info_t *info, void *file)
 {
-    (void)start, (void)info;
     if (strcmp(name, ".") != 0)
         H5Oclose(open_object(*(hid_t *)file, name));
     return 0;

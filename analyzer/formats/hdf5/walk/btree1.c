@@ -1,8 +1,6 @@
 #include "analyzer/formats/hdf5/walk/containers.h"
 
-enum {
-    ANY_LEVEL = -1
-};
+static const int ANY_LEVEL = -1;
 
 /* A level is one byte and falls with each step, which bounds the recursion. */
 static void walk_node(struct walk *walk, uint64_t address, int expected_level,

@@ -2,9 +2,7 @@
 
 #include <endian.h>
 
-enum {
-    ROUND_SIZE = 12
-};
+static const int ROUND_SIZE = 12;
 
 static uint32_t rotate(uint32_t word, unsigned bits)
 {

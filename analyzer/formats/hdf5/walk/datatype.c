@@ -101,8 +101,7 @@ static struct datatype *take_type(struct bytes *from, unsigned depth)
         [CLASS_INTEGER] = 4, [CLASS_FLOAT] = 12, [CLASS_TIME] = 2, [CLASS_BITFIELD] = 4};
     unsigned first = take_number(from, 1), class = first & 0x0f, version = first >> 4;
     unsigned bits = take_number(from, 3);
-    struct datatype *type = g_new0(struct datatype, 1);
-    type->size = take_number(from, 4);
+    struct datatype *type = on_heap((struct datatype){.size = take_number(from, 4)});
     if (from->overrun || version == 0 || class > CLASS_COMPLEX) {
         skip(from, TOO_LARGE);
     } else if (++depth > MAX_NESTING) {

@@ -1,9 +1,7 @@
 /* Finds a dataset by any path that leads to it. */
 #include "analyzer/formats/hdf5/walk/map.h"
 
-enum {
-    MAX_LINKS_FOLLOWED = 256
-};
+static const int MAX_LINKS_FOLLOWED = 256;
 
 struct search {
     const struct hdf5_map *map;
@@ -79,8 +77,7 @@ const struct hdf5_dataset *hdf5_find_dataset(const struct hdf5_map *map, const c
     } else if (place->len > HDF5_LONGEST_GROUP_PATH) {
         error_set(error, ERROR_INPUT,
                   "%s: no dataset is found past the limit of 4,096 bytes in a group's path; "
-                  "`readscope hdf5 map` names "
-                  "its members by its address",
+                  "`readscope hdf5 map` names its members by its address",
                   file);
     } else if (map->is_damaged) {
         error_set(error, ERROR_INPUT, "%s: no dataset %s in the part that could be mapped", file,

@@ -229,9 +229,7 @@ void fractal_heap_free(struct fractal_heap *heap)
         return;
     FOR_EACH(struct direct_block, block, heap->blocks)
         g_bytes_unref(block->contents);
-    g_array_unref(heap->blocks);
-    g_hash_table_unref(heap->huge);
-    g_free(heap);
+    free_all(heap->blocks, heap->huge, heap);
 }
 
 static struct bytes find_managed(const struct fractal_heap *heap, struct bytes id)

@@ -46,9 +46,8 @@ static struct global_heap *open_heap(struct walk *walk, uint64_t address)
 {
     if (!walk_hold(walk, address, 4 * sizeof(struct global_heap)))
         return NULL;
-    struct global_heap *heap = g_new0(struct global_heap, 1);
-    heap->address = address;
-    heap->referrers = array_of(uint64_t);
+    struct global_heap *heap =
+        on_heap((struct global_heap){.address = address, .referrers = array_of(uint64_t)});
     g_ptr_array_add(walk->global_heaps, heap);
     g_hash_table_insert(walk->heaps_by_address, ADDRESS_KEY(address), heap);
 

@@ -103,8 +103,7 @@ static void visit_link(struct walk *walk, const struct message *message, void *l
 static void clear_link(gpointer pointer)
 {
     struct link *link = pointer;
-    g_free(link->name);
-    g_free(link->target);
+    free_all(link->name, link->target);
 }
 
 static gint compare_links(gconstpointer a, gconstpointer b)

@@ -126,9 +126,7 @@ struct header *header_read(struct walk *walk, uint64_t address, enum header_use 
 
 void header_free(struct header *header)
 {
-    g_array_unref(header->messages);
-    g_ptr_array_unref(header->buffers);
-    g_free(header);
+    free_all(header->messages, header->buffers, header);
 }
 
 const struct message *header_find(const struct header *header, enum message_type type)

@@ -2,9 +2,7 @@
 
 #define FILE_SIGNATURE "\x89HDF\r\n\x1a\n"
 
-enum {
-    SMALLEST_USER_BLOCK = 512
-};
+static const int SMALLEST_USER_BLOCK = 512;
 
 /* A size is below 2^63, so the doubling ends. */
 static bool find_signature(const struct regular_file *file, uint64_t *offset)
@@ -18,10 +16,7 @@ static bool find_signature(const struct regular_file *file, uint64_t *offset)
 void hdf5_map_free(struct hdf5_map *map)
 {
     layout_free(map->layout);
-    g_ptr_array_unref(map->datasets);
-    g_hash_table_unref(map->entries);
-    g_ptr_array_unref(map->warnings);
-    g_free(map);
+    free_all(map->datasets, map->entries, map->warnings, map);
 }
 
 static void report_overlap(const struct layout_block *kept, const struct layout_block *dropped,
@@ -102,10 +97,7 @@ struct hdf5_map *hdf5_map_open_file(const struct regular_file *file, struct hdf5
     g_hash_table_unref(walk.entered);
     g_bytes_unref(walk.image);
     layout_free(walk.image_entries);
-    g_ptr_array_unref(walk.shared_heaps);
-    g_hash_table_unref(walk.committed);
-    g_ptr_array_unref(walk.global_heaps);
-    g_hash_table_unref(walk.heaps_by_address);
+    free_all(walk.shared_heaps, walk.committed, walk.global_heaps, walk.heaps_by_address);
     g_assert(!map->is_damaged || map->warnings->len > 0);
     return map;
 }

@@ -1,8 +1,6 @@
 #include "analyzer/formats/hdf5/walk/walk.h"
 
-enum {
-    MAX_WARNINGS = 20
-};
+static const int MAX_WARNINGS = 20;
 
 bool walk_damage(struct walk *walk, uint64_t offset, const char *structure, const char *format, ...)
 {

@@ -71,10 +71,9 @@ static int show(struct view *view, GError **error)
         if (spyre_readings_have(&readings, i))
             return EXIT_DONE;
     if (option_given(view->arguments, "filter"))
-        return exit_with(
-            EXIT_BREACH, error,
-            "no file has any of the metrics that --filter names; for hostcpu and hostmem, "
-            "--host measures this machine's");
+        return exit_with(EXIT_BREACH, error,
+                         "no file has any of the metrics that --filter names; for hostcpu and "
+                         "hostmem, --host measures this machine's");
     print_notice("no file has a known metric; --sections lists what is there");
     return EXIT_DONE;
 }
@@ -198,11 +197,10 @@ const struct command spyre_command = {
     .name = "spyre",
     .summary = "Show the power, temperature and traffic in IBM Spyre metric files",
     .usage = "[PATH...] [OPTIONS]",
-    .description =
-        "The default PATH is SPYRE_METRIC_PATH, or /tmp/metrics.%BUSID. %BUSID stands for each "
-        "device in PCIDEVICE_IBM_COM_AIU_PF, else each in AIU_WORLD_RANK_0 and up, else for "
-        "whatever exists. Files of either byte order are read, and each reading is consistent even "
-        "while the runtime rewrites the file.",
+    .description = "The default PATH is SPYRE_METRIC_PATH, or /tmp/metrics.%BUSID. %BUSID stands "
+                   "for each device in PCIDEVICE_IBM_COM_AIU_PF, else each in AIU_WORLD_RANK_0 and "
+                   "up, else for whatever exists. Files of either byte order are read, and each "
+                   "reading is consistent even while the runtime rewrites the file.",
     .options = CLI_OPTIONS(
         {.name = "filter",
          .value = "METRIC,...",
@@ -212,19 +210,13 @@ const struct command spyre_command = {
         {.name = "sections", .help = "List each file's sections too"},
         {.name = "host",
          .help = "Measure hostcpu and hostmem here, for files that have no host section"},
-        {.name = "types",
-         .value = "FILE",
-         .type = OPTION_PATH,
-         .help = "Take the definitions from this section_types.json"},
+        PATH_OPTION("types", "FILE", .help = "Take the definitions from this section_types.json"),
         {.name = "watch",
          .value = "SECONDS",
          .type = OPTION_DURATION,
          .help = "Read again at this interval, and wait for files that do not exist yet. JSON "
                  "becomes one line for each reading"},
-        {.name = "count",
-         .value = "N",
-         .type = OPTION_COUNT,
-         .help = "Stop watching after N readings"},
+        COUNT_OPTION("count", "Stop watching after N readings"),
         FORMAT_OPTION_WITH("|jsonl|prometheus")),
     .examples = CLI_EXAMPLES(
         {"readscope spyre --watch 1", "A live table of every device"},
