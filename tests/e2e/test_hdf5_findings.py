@@ -80,7 +80,8 @@ def test_only_datasets_that_were_read_are_named(beams):
 
 def test_filters_choose_what_is_judged(beams):
     trace = run_python("f = h5py.File('a.h5')\n"
-                       "for name in 'ab': os.access('/dev/null/readscope/' + name, 0); f[name][()]\n"
+                       "for name in 'ab': os.access('/dev/null/readscope/' + name, 0); "
+                       "f[name][()]\n"
                        "os.access('/dev/null/readscope/one', 0); f['d'][0]\n"
                        "os.access('/dev/null/readscope/child', 0)\n"
                        "if not (pid := os.fork()): f['c'][()]; os._exit(0)\n"

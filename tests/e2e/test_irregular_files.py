@@ -33,7 +33,8 @@ def test_the_kernels_own_files_are_counted_and_never_opened_again():
         result = report(trace, "--all", *flags)
     assert {"/proc/meminfo", names[-1]} <= {row["name"] for row in result["rows"]}
     assert report(trace, "--include", "/proc/meminfo", "--by", "object")["complete"]
-    for command in ["simulate"], ["check", "--max", "total.reads=9999"], ["report", "--format=html"]:
+    for command in (["simulate"], ["check", "--max", "total.reads=9999"],
+                    ["report", "--format=html"]):
         readscope(*command, trace, "--all", **QUICK)
 
 
@@ -67,7 +68,8 @@ def test_commands_refuse_such_a_path(kind):
 def test_stored_maps_and_symbols_that_became_something_else(kind):
     with h5py.File("a.h5", "w") as file:
         file["x"] = [1, 2]
-    trace = record(sys.executable, "-c", "import h5py; h5py.File('a.h5')['x'][()]", flags=["--maps"])
+    trace = record(sys.executable, "-c", "import h5py; h5py.File('a.h5')['x'][()]",
+                   flags=["--maps"])
     before = report(trace, "--by", "phase,object,api")
     [stored], [symbols] = trace.glob("*.map"), trace.glob("*.symbols")
     replace(stored, kind)

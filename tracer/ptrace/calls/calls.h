@@ -27,7 +27,7 @@ void mapping_enter(struct task *task);
 void phases_enter_marker(struct task *task);
 
 /* Defines the process's phase: at a marker, or in a new trace file after its fork or exec. */
-void phases_start(struct task *task, bool is_marker);
+void phases_define(struct task *task, bool is_marker);
 
 /* queued.c: reads through kernel AIO and io_uring. */
 void queued_enter(struct task *task);

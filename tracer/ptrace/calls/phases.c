@@ -1,6 +1,6 @@
 #include "tracer/ptrace/calls/calls.h"
 
-void phases_start(struct task *task, bool is_marker)
+void phases_define(struct task *task, bool is_marker)
 {
     struct process *process = task->process;
     const char *name = process->phase_name;
@@ -30,6 +30,6 @@ void phases_enter_marker(struct task *task)
         return;
     g_free(task->process->phase_name);
     task->process->phase_name = g_strdup(path + prefix_size);
-    phases_start(task, true);
+    phases_define(task, true);
     guards_phase_changed();
 }
