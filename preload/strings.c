@@ -12,6 +12,7 @@ typedef uint64_t word __attribute__((aligned(1), may_alias));
 /* Keeps the compiler from turning a loop back into a call to the function that it is in. */
 #define OPAQUE(value) __asm__("" : "+r"(value))
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved
 void *memcpy(void *to, const void *from, size_t size)
 {
     char *at = to;
@@ -77,3 +78,4 @@ int strcmp(const char *first, const char *second)
     }
     return (unsigned char)*first - (unsigned char)*second;
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

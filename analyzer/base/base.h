@@ -15,3 +15,5 @@
 #include "analyzer/base/terminal.h"
 #include "analyzer/base/units.h"
 #include "common/arrays.h"
+
+#define MUTEX_HELD(mutex) g_autoptr(GMutexLocker) locker UNUSED = g_mutex_locker_new(mutex)

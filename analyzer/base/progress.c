@@ -1,5 +1,5 @@
 /* A thread of its own draws the line, so that work only has to store how far it is. */
-#include "analyzer/base/progress.h"
+#include "analyzer/base/base.h"
 
 #include "analyzer/base/base.h"
 
@@ -19,8 +19,6 @@ static struct {
     bool has_thread, drawn, silenced;
     bool hides_time; /* a step's updates stop when a pager stops reading, but time would not */
 } progress;
-
-#define HOLD_LOCK() g_autoptr(GMutexLocker) locked UNUSED = g_mutex_locker_new(&lock)
 
 /* Not through stdio, whose lock the other thread may hold, or leave held in a forked child. */
 static bool put(const char *text)
@@ -58,7 +56,7 @@ static void *keep_drawing(UNUSED void *nothing)
     gint64 began = g_get_monotonic_time(), next_tick = began;
     g_usleep(G_USEC_PER_SEC);
     for (uint64_t shown = 0;; g_usleep(REDRAW_MICROSECONDS)) {
-        HOLD_LOCK();
+        MUTEX_HELD(&lock);
         if (progress.silenced)
             return NULL;
         gint64 now = g_get_monotonic_time();
@@ -91,7 +89,7 @@ void progress_start(const char *label, uint64_t total)
 {
     progress_end();
     progress_show_time();
-    HOLD_LOCK();
+    MUTEX_HELD(&lock);
     g_autofree char *safe = escaped(escape_terminal, label);
     long room = MAX((long)terminal_columns(stderr) - ROOM_FOR_NUMBER, 0);
     progress.label = g_utf8_substring(safe, 0, MIN(room, g_utf8_strlen(safe, -1)));
@@ -106,14 +104,14 @@ void progress_update(uint64_t done)
 
 void progress_clear(void)
 {
-    HOLD_LOCK();
+    MUTEX_HELD(&lock);
     wipe();
     progress.quiet_until = g_get_monotonic_time() + REDRAW_MICROSECONDS;
 }
 
 void progress_end(void)
 {
-    HOLD_LOCK();
+    MUTEX_HELD(&lock);
     wipe();
     g_clear_pointer(&progress.label, g_free);
 }

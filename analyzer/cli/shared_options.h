@@ -22,7 +22,7 @@
 #define ALL_FILES_OPTION                                                                           \
     {.name = "all", .help = "Count runtime files too: libraries, modules, locales, /proc, /etc"}
 
-/* asked_trace_open in trace_options.h reads these. */
+/* asked_trace_open reads these. */
 #define PHASE_FILTER_OPTION                                                                        \
     {.name = "phase", .value = "NAME", .repeats = true, .help = "Only events in this phase"}
 

@@ -96,7 +96,7 @@ void coverage_inlet_close(struct coverage_inlet *inlet)
 
 static const struct run_shape *find_shape(struct coverage *coverage, struct run_shape shape)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&coverage->lock);
+    MUTEX_HELD(&coverage->lock);
     struct run_shape *known = g_hash_table_lookup(coverage->shape_set, &shape);
     if (known)
         return known;

@@ -106,7 +106,6 @@ void coverage_add(struct coverage_inlet *inlet, const struct track *track,
 
 /*
  * Once all inlets are closed, fills in the tracks, and adds each range to the union that its tag
- * indexes and to that one's ancestors. Tags may share a union. It fails at a limit of
- * scan/limits.h.
+ * indexes and to that one's ancestors. Tags may share a union. It fails at the scan's limits.
  */
 bool coverage_finish(struct coverage *coverage, struct range_union **unions, GError **error);

@@ -145,8 +145,8 @@ static void mark_unions(struct strides *strides)
 static uint64_t count_like_periods(struct strides *strides, uint64_t position, uint64_t period,
                                    uint64_t limit)
 {
-    for (struct mark *mark = mark_at(strides, 0); mark < mark_at(strides, strides->marks->len);
-         mark++) {
+    g_assert(period > 0);
+    FOR_EACH(struct mark, mark, strides->marks) {
         const struct range_union *covered = mark->covered;
         mark->after = (typeof(mark->after)){covered->bytes, covered->ranges, covered->end};
         uint64_t moved = covered->end - mark->before.end;

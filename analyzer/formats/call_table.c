@@ -34,7 +34,7 @@ GArray *call_table_of_file(const struct elf_file *file)
     g_autoptr(GArray) all = array_of(struct symbol);
     symbol_table_add_file(all, file, STT_FUNC);
     GArray *api = array_of(struct symbol);
-    for (size_t i = 0; FILE_FORMATS[i]; i++)
+    for (size_t i = 0; FORMAT_WITNESSES[i]; i++)
         if (FILE_FORMATS[i]->library && symbol_table_defines(all, FORMAT_WITNESSES[i]))
             add_calls(api, all, FILE_FORMATS[i]->library);
     symbol_table_seal(api);

@@ -158,7 +158,7 @@ bool inventory_of_program(const char *path, size_t top, struct document *documen
     document_add_member(document, "program", cell_path(program->executable));
     document_add_member(document, "architecture", cell_text(found->architecture));
     document_add_heading(document, "%s (%s)", program->executable, found->architecture);
-    if (strcmp(path, program->executable) != 0)
+    if (g_strcmp0(path, program->executable) != 0)
         document_add_note(document, STYLE_PLAIN, "It interprets the script %s.", path);
     add_verdict(document, found, program);
     add_blind_spots(document, found);

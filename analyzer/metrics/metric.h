@@ -32,7 +32,7 @@ enum metric_need {
 
 struct report_counts;
 
-struct metric {
+struct metric { // NOLINT(clang-analyzer-optin.performance.Padding): in the order that rows give
     const char *name; /* in JSON and CSV */
     enum metric_unit unit;
     enum metric_addition addition;

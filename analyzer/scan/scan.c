@@ -62,7 +62,7 @@ static void feed(struct pass *pass, struct outlet *outlet, unsigned core, uint64
 
 static size_t read_shared(struct pass *pass, struct trace_event *events, uint64_t *batch)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pass->reading);
+    MUTEX_HELD(&pass->reading);
     *batch = pass->batches_read++;
     return event_reader_take(pass->shared_reader, events, SHARED_BATCH);
 }

@@ -86,7 +86,7 @@ static void keep_run(struct sorter *sorter, const struct sort_key *keys, size_t 
         run.end = run.at + size;
     }
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sorter->lock);
+    MUTEX_HELD(&sorter->lock);
     run.spill_offset = sorter->spill_size;
     run.spill_left = fits ? 0 : size;
     sorter->held += fits ? size : 0;
@@ -182,7 +182,7 @@ static void take_from_run(struct sorter *sorter, struct run *run, struct sort_ke
 /* Returns false once there are no more. */
 static bool make_slice(struct sorter *sorter, struct sorter_inlet *slice, size_t *number)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sorter->lock);
+    MUTEX_HELD(&sorter->lock);
     size_t sample = sorter->slices_made * sorter->samples_per_slice;
     if (sample > sorter->samples->len || sorter->stopped || sorter->failure)
         return false;

@@ -21,7 +21,7 @@ struct lru {
 
 /* `capacity` is at least 1. */
 struct lru *lru_new(uint32_t capacity);
-void lru_free(void *lru);
+void lru_free(void *pointer);
 
 static inline uint16_t *lru_stamp(const struct lru *lru, uint64_t block)
 {

@@ -59,7 +59,7 @@ static void refill(struct cursor *cursor, size_t wanted)
     }
     size_t size = MIN(left, cursor->capacity - held);
     static GMutex open_files;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_files);
+    MUTEX_HELD(&open_files);
     size_t count = store_read(cursor->trace->store, cursor->segment->image, cursor->window + held,
                               size, cursor->segment->offset + cursor->fetched);
     memset(cursor->window + held + count, 0, TRACE_READ_WINDOW);

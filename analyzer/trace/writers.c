@@ -33,6 +33,7 @@ static bool records_into(uint32_t pid, int folder)
 
 static bool is_on_this_host(const struct trace_file_header *header)
 {
+    g_assert(header);
     return strncmp(header->host, g_get_host_name(), TRACE_HOST_SIZE) == 0;
 }
 

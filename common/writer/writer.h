@@ -37,8 +37,8 @@ struct trace_stream {
  * is one. Returns 0 or -errno: -ENOTEMPTY when it holds something else. */
 int trace_folder_ensure(const char *folder, const char *id);
 
-/* Writes the manifest of `folder`, which is open as `fd`. Returns 0 or -errno. */
-int trace_manifest_write(int fd, const char *folder, const char *id, bool replace);
+/* Writes the manifest in `path`, which is open as `folder`. Returns 0 or -errno. */
+int trace_manifest_write(int folder, const char *path, const char *id, bool replace);
 
 /* The stamp in a manifest's text, or 0. */
 uint64_t trace_manifest_stamp(const char *manifest);

@@ -28,6 +28,7 @@ static int data, unnamed;
 static void *touch(void *unused)
 {
     uint64_t word;
+    // NOLINTNEXTLINE(bugprone-signal-handler): the check does not know that pread is safe
     MUST(pread(data, &word, sizeof word, 8) == sizeof word && word == load8(map + 8));
     return unused;
 }

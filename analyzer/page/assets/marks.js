@@ -1,4 +1,4 @@
-// A file's reads and loads, as boxes of time and offset. marks.h says what a mark is.
+// A file's reads and loads, as boxes of time and offset. parts.h says what a mark is.
 /* global formatCount, formatSize, formatTime, themeColour */
 /* exported decodeMarks, drawMarks, markNear, markBox, describeMark */
 

@@ -92,11 +92,11 @@ bool guards_concerned(const struct program_call *call);
 void guards_adopt(struct guard guard, bool is_shared, const struct guard_file *file);
 
 /*
- * Calls call->perform with every pointer into guarded memory redirected, also inside iovecs,
+ * Calls its `perform` with every pointer into guarded memory redirected, also inside iovecs,
  * message headers and argv, and records what the kernel read. `perform` may run the program's
  * signal handlers, which may come here again or never return, so no lock is held across it.
  */
-long guards_perform(const struct program_call *call);
+long guards_perform(const struct program_call *program);
 
 /* Give each entry that an io_uring_enter may submit to the first, and its result to the second. */
 enum {

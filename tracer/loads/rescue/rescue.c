@@ -10,9 +10,7 @@
     rescue_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e))
 #define CALL(...) PADDED_CALL(__VA_ARGS__, 0, 0, 0, 0, 0, 0)
 #define AREA ((volatile struct rescue_area *)((uintptr_t)rescue_start + RESCUE_CODE_SIZE))
-#define FOR_EACH_THREAD(thread)                                                                    \
-    for (volatile struct rescue_thread *thread = AREA->threads;                                    \
-         (thread) < AREA->threads + RESCUE_THREADS; (thread)++)
+#define FOR_EACH_THREAD(thread) FOR_EACH_IN(thread, AREA->threads, RESCUE_THREADS)
 
 enum {
     MOST_WAITS = 2000 /* of a millisecond */

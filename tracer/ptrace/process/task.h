@@ -85,7 +85,7 @@ struct task {
 };
 
 #define FOR_EACH_TASK(each, space)                                                                 \
-    for (struct task *each = g_queue_peek_head(&(space)->tasks); each;                             \
+    for (struct task * (each) = g_queue_peek_head(&(space)->tasks); each;                          \
          (each) = (each)->link.next ? (each)->link.next->data : NULL)
 
 /* These take over the references that they are given. */

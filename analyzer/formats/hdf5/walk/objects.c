@@ -89,7 +89,7 @@ static void visit_tree(struct walk *walk, uint64_t address, const char *name)
 void objects_walk(struct walk *walk, uint64_t root)
 {
     g_autoptr(GHashTable) names = walk->object_names = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) open_groups = walk->open_groups = array_of(struct open_group);
+    g_autoptr(GArray) open_groups UNUSED = walk->open_groups = array_of(struct open_group);
     g_autoptr(GArray) unlinked = walk->unlinked = array_of(uint64_t);
     visit_tree(walk, root, "/");
     for (guint i = 0; i < unlinked->len; i++) {

@@ -116,7 +116,7 @@ bool dataspace_read(struct walk *walk, const struct message *message, struct dat
 
 /* Global heaps. Nothing lists them: they are found through the values that point into them. */
 
-void global_heap_free(void *heap);
+void global_heap_free(void *pointer);
 
 /* Notes that the current object points into the heap at this address. */
 struct global_heap *global_heaps_refer(struct walk *walk, uint64_t address);
