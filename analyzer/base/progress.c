@@ -1,8 +1,6 @@
 /* A thread of its own draws the line, so that work only has to store how far it is. */
 #include "analyzer/base/base.h"
 
-#include "analyzer/base/base.h"
-
 #include <stdatomic.h>
 
 enum {
