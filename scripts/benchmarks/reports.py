@@ -79,7 +79,7 @@ def measure(bench: Bench) -> None:
                                                  for usage in usages.values()) / MIB, at_most=512)
 
     if bench.huge:
-        huge = quickest(bench, ["scattered", 100 * MILLION], REPORT | DUMPS, 1)
+        huge = quickest(bench, ["scattered", 100 * MILLION], REPORT | DUMPS, 2)
         bench.table("A hundred million events", HEADER,
                     [row(scattered, command, 100 * MILLION, usage, large[scattered][command])
                      for command, usage in huge.items()])
