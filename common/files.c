@@ -6,6 +6,7 @@
 #include "common/text.h"
 
 void (*raw_read_counter)(size_t bytes);
+unsigned barred_uses;
 
 static long open_in(int folder, const char *path, int flags)
 {

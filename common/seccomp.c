@@ -5,8 +5,6 @@
 #include <linux/audit.h>
 #include <linux/filter.h>
 
-unsigned barred_uses;
-
 enum verdict {
     VERDICT_ALLOWED,
     VERDICT_FAILS,

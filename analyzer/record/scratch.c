@@ -11,8 +11,7 @@ struct scratch_folder *scratch_folder_new(GError **error)
     if (!g_mkdtemp(path))
         return fail_null(error, "%s: cannot hold a temporary trace: %s; set TMPDIR",
                          g_get_tmp_dir(), g_strerror(errno));
-    return on_heap((struct scratch_folder){.trace = g_build_filename(path, "trace", NULL),
-                                           .path = g_steal_pointer(&path)});
+    return on_heap((struct scratch_folder){g_strdup(path), g_build_filename(path, "trace", NULL)});
 }
 
 static char guarded_path[PATH_MAX];
