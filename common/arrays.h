@@ -49,6 +49,12 @@ static inline int compare_texts(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+/* For a GTree whose keys are strings. */
+static inline int compare_text_keys(const void *a, const void *b, UNUSED void *nothing)
+{
+    return strcmp(a, b);
+}
+
 /* These two are for arrays of structs whose first member is a uint64_t, where each starts. */
 static inline int compare_by_start(const void *a, const void *b)
 {

@@ -102,7 +102,7 @@ static const struct run_shape *find_shape(struct coverage *coverage, struct run_
         return known;
     shape.number = coverage->shapes->len;
     g_assert(shape.number < TAG_LIMIT);
-    known = g_memdup2(&shape, sizeof shape);
+    known = on_heap(shape);
     g_ptr_array_add(coverage->shapes, known);
     g_hash_table_add(coverage->shape_set, known);
     return known;

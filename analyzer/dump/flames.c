@@ -55,11 +55,6 @@ static gboolean write_line(void *line, void *weight, void *out)
     return FALSE;
 }
 
-static int compare_lines(const void *a, const void *b, UNUSED void *unused)
-{
-    return strcmp(a, b);
-}
-
 bool dump_folded(struct trace_selection *selection, enum folded_weight weight, FILE *out,
                  GError **error)
 {
@@ -69,7 +64,7 @@ bool dump_folded(struct trace_selection *selection, enum folded_weight weight, F
         return false;
 
     g_autoptr(Symbolizer) symbolizer = symbolizer_new(trace);
-    g_autoptr(GTree) lines = g_tree_new_full(compare_lines, NULL, g_free, NULL);
+    g_autoptr(GTree) lines = g_tree_new_full(compare_text_keys, NULL, g_free, NULL);
     for (uint32_t stack = 0; stack < trace->stacks->len; stack++) {
         if (!stacks[stack].of[weight])
             continue;

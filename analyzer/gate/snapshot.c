@@ -82,11 +82,6 @@ bool snapshot_ends_in_objects_of_files(const struct snapshot *snapshot)
            snapshot_depth_of(snapshot, "file");
 }
 
-static int compare_names(const void *a, const void *b, UNUSED void *nothing)
-{
-    return strcmp(a, b);
-}
-
 bool snapshot_is_by_layout(const struct snapshot *snapshot)
 {
     return snapshot_depth_of(snapshot, "object") || snapshot_depth_of(snapshot, "structure");
@@ -108,7 +103,7 @@ struct node *snapshot_child(struct snapshot *snapshot, struct node *parent, cons
 
     name = mended ? mended : name;
     if (!parent->children)
-        parent->children = g_tree_new_full(compare_names, NULL, NULL, free_node);
+        parent->children = g_tree_new_full(compare_text_keys, NULL, NULL, free_node);
 
     struct node *child = g_tree_lookup(parent->children, name);
     if (!child) {

@@ -32,7 +32,7 @@ static GTree *gather_members(const struct touches *touches)
                                     touch->file, .stack = touch->stack};
             if ((around[depth] = g_tree_lookup(all, &fresh)))
                 continue;
-            around[depth] = g_memdup2(&fresh, sizeof fresh);
+            around[depth] = on_heap(fresh);
             g_tree_insert(all, around[depth], around[depth]);
             for (int outer = 0; depth && outer <= depth; outer++)
                 around[outer]->groups[depth - 1]++;

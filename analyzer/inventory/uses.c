@@ -18,7 +18,7 @@ static void add_target(struct finder *finder, uint64_t address, const char *symb
 {
     struct target target = {address, symbol, kind_of_function(symbol)};
     if (target.kind != USE_NONE && address)
-        g_hash_table_add(finder->targets, g_memdup2(&target, sizeof target));
+        g_hash_table_add(finder->targets, on_heap(target));
 }
 
 static void add_use(struct finder *finder, struct use use, const GArray *symbols)

@@ -30,7 +30,7 @@ struct report_page *report_page_start(struct scan *scan, struct report *report,
         scan_add(scan, findings_sink(page.findings));
     if (report->trace->event_count <= MOST_EVENTS_TO_SWEEP)
         page.replay = replay_start(scan, page.sweep, report->selection, ACCOUNT_BY_PHASE);
-    return g_memdup2(&page, sizeof page);
+    return on_heap(page);
 }
 
 void report_page_free(struct report_page *page)

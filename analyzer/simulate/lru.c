@@ -6,7 +6,7 @@ struct lru *lru_new(uint32_t capacity)
                       .links = capacity > LRU_RING_SIZE ? g_hash_table_new(NULL, NULL) : NULL};
 
     g_assert(capacity > 0);
-    return g_memdup2(&lru, sizeof lru);
+    return on_heap(lru);
 }
 
 void lru_free(void *pointer)

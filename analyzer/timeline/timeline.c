@@ -51,7 +51,7 @@ static struct timeline_counter *counter_of(struct timeline_device *device, const
         if (((struct timeline_counter *)device->counters->pdata[i])->metric == metric)
             return device->counters->pdata[i];
     struct timeline_counter counter = {metric, unit, array_of(struct timeline_point)};
-    g_ptr_array_add(device->counters, g_memdup2(&counter, sizeof counter));
+    g_ptr_array_add(device->counters, on_heap(counter));
     return device->counters->pdata[device->counters->len - 1];
 }
 

@@ -8,7 +8,7 @@ static GArray *holders_of(const struct trace *trace, uint32_t host, uint32_t pid
     GArray *holders = g_hash_table_lookup(trace->store->processes_by_id, &id);
     if (!holders && create) {
         holders = array_of(uint32_t);
-        g_hash_table_insert(trace->store->processes_by_id, g_memdup2(&id, sizeof id), holders);
+        g_hash_table_insert(trace->store->processes_by_id, on_heap(id), holders);
     }
     return holders;
 }

@@ -79,12 +79,9 @@ static struct trace *trace_new(const char *path)
 
 void trace_free(struct trace *trace)
 {
-    GArray *arrays[] = {trace->hosts,  trace->processes, trace->files,  trace->openings,
-                        trace->phases, trace->stretches, trace->stacks, trace->samples,
-                        trace->spans,  trace->buffers};
-    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
-        g_array_unref(arrays[i]);
-    g_ptr_array_unref(trace->cautions);
+    free_all(trace->hosts, trace->processes, trace->files, trace->openings, trace->phases,
+             trace->stretches, trace->stacks, trace->samples, trace->spans, trace->buffers,
+             trace->cautions);
     store_free(trace->store);
     free_all(trace->path, trace);
 }

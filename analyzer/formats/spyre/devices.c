@@ -26,7 +26,7 @@ static void add_device(GPtrArray *devices, const char *path, const char *name)
             name = path;
     }
     struct spyre_device device = {.path = g_strdup(path), .name = g_strdup(name)};
-    g_ptr_array_add(devices, g_memdup2(&device, sizeof device));
+    g_ptr_array_add(devices, on_heap(device));
 }
 
 static void add_plain_path(GPtrArray *devices, const char *path)

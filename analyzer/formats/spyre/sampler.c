@@ -115,7 +115,8 @@ static void finish(void *context, struct trace_stream *stream)
 
 static const char *unit_of(const char *metric)
 {
-    return spyre_builtin_metric(metric) ? spyre_builtin_metric(metric)->unit : NULL;
+    const struct spyre_metric_type *type = spyre_builtin_metric(metric);
+    return type ? type->unit : NULL;
 }
 
 const struct format_sampler SPYRE_SAMPLER = {start, sample, finish, free_sampler, unit_of};

@@ -140,7 +140,8 @@ struct spyre_types *spyre_types_read(struct input *input, GError **error)
 {
     json_auto_t *root = json_read(input, error);
     g_autoptr(SpyreTypes) types = spyre_types_builtin();
-    types->sections->len = types->metrics->len = 0;
+    g_array_set_size(types->sections, 0);
+    g_array_set_size(types->metrics, 0);
     struct loader loader = {input_name(input), root, types};
     if (!root || !check_lengths(&loader, error) ||
         !load_list(&loader, "section_type", load_section, error) ||

@@ -158,8 +158,8 @@ bool guards_absorb_fault(uintptr_t address, int access, struct frame_state state
 
 bool host_copy_string_in(char *to, uintptr_t from, size_t capacity)
 {
-    const size_t piece =
-        64; /* aligned, so that none reaches into a page that the string does not */
+    /* Pieces are aligned, so that none reaches into a page that the string does not. */
+    const size_t piece = 64;
     for (size_t length = 0; length < capacity;) {
         size_t part = MIN(piece - (from + length) % piece, capacity - length);
         if (!host_copy_in(to + length, from + length, part))

@@ -180,7 +180,7 @@ COPIED __attribute__((noinline)) static uintptr_t take_signal(int signal, siginf
     if (is_fault && (leave_step(registers) || is_first))
         return 0;
     volatile struct kernel_action *own = &AREA->actions[signal - 1];
-    uint64_t handler = own->handler, bit = 1ULL << (signal - 1);
+    uint64_t handler = own->handler, bit = SIGNAL_BIT(signal);
     if (handler > (uintptr_t)SIG_IGN && !(*mask & bit) && !(own->flags & SA_RESETHAND)) {
         set_mask(*mask | own->mask | (own->flags & SA_NODEFER ? 0 : bit));
         return handler;

@@ -18,7 +18,7 @@ void waiting_defer(struct report_of_task report)
         g_free(stale->data);
         g_queue_delete_link(&deferred, stale);
     }
-    g_queue_push_tail(&deferred, g_memdup2(&report, sizeof report));
+    g_queue_push_tail(&deferred, on_heap(report));
 }
 
 /* Once waited for, a signal is lost if the tracer dies, and with a SIGSYS so is the call. */

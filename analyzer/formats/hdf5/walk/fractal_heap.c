@@ -131,7 +131,7 @@ static void visit_huge_object(struct walk *walk, struct bytes record, uint64_t n
     }
     walk_add(walk, range.offset, range.stored_size, heap->structure);
     struct huge_object object = {.range = range};
-    g_hash_table_insert(heap->huge, ADDRESS_KEY(key), g_memdup2(&object, sizeof object));
+    g_hash_table_insert(heap->huge, ADDRESS_KEY(key), on_heap(object));
 }
 
 static void walk_huge_objects(struct walk *walk, struct fractal_heap *heap, uint64_t address)

@@ -121,7 +121,7 @@ struct header *header_read(struct walk *walk, uint64_t address, enum header_use 
     }
     /* The count bounds one header's list; only a few headers are ever open at once. */
     walk->memory_left += reading.header.messages->len * sizeof(struct message);
-    return g_memdup2(&reading.header, sizeof reading.header);
+    return on_heap(reading.header);
 }
 
 void header_free(struct header *header)
