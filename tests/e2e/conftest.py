@@ -15,6 +15,16 @@ for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTERM, sig
 def pytest_addoption(parser):
     parser.addoption("--only-allowed-skips", action="store_true",
                      help="fail on a skip that tests/allowed-skips.txt does not list")
+    parser.addoption("--slow", action="store_true", help="run the tests marked as slow too")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: run only by scripts/test-slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.option.slow:
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)

@@ -3,8 +3,11 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("READSCOPE_BUILD", ROOT / "build")).resolve()
@@ -13,6 +16,7 @@ READSCOPE = BUILD / "readscope"
 SHIM = BUILD / "libreadscope.so"
 PROGRAMS = BUILD / "tests" / "programs"
 CASES = BUILD / "tests" / "cases"
+CONDA = Path(os.environ.get("READSCOPE_CONDA", ROOT / "build" / "conda"))
 
 DATA = random.Random(1).randbytes((1 << 20) + 123).replace(b"\0", b"\1")
 
@@ -21,6 +25,14 @@ def make_data(folder):
     path = folder / "data.bin"
     path.write_bytes(DATA)
     return path
+
+
+def conda(name):
+    """The prefix of the environment that tests/conda/NAME.txt lists."""
+    if not (CONDA / name / "packages.txt").exists():
+        assert not shutil.which("micromamba"), f"run scripts/install-conda {name}"
+        pytest.skip("micromamba is absent")
+    return CONDA / name
 
 
 def run(*command, status=0, **options):
