@@ -7,9 +7,6 @@ set(generated ${PROJECT_BINARY_DIR}/packaging/generated)
 set(configured ${PROJECT_BINARY_DIR}/packaging)
 
 install(TARGETS readscope)
-if(TARGET readscope-hdf5-reader)
-    install(TARGETS readscope-hdf5-reader DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/readscope)
-endif()
 if(READSCOPE_CAN_RECORD)
     # Not in a folder of its own, so that the loader finds it for LD_PRELOAD=libreadscope.so.
     install(TARGETS readscope_shim DESTINATION ${CMAKE_INSTALL_LIBDIR})

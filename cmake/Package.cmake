@@ -21,12 +21,19 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3, hdf5-tools")
 
 # dpkg-shlibdeps finds what is linked, which covers babeltrace2's plugins: they come with its
-# library. These two are loaded only when they are wanted.
+# library. These are loaded only when they are wanted.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 string(REGEX MATCH "^[0-9]+" capstone_major ${CAPSTONE_VERSION})
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libcapstone${capstone_major})
 if(READSCOPE_CAN_RECORD)
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libunwind8")
+endif()
+if(READSCOPE_LIBHDF5)
+    file(REAL_PATH ${READSCOPE_LIBHDF5} library)
+    execute_process(COMMAND dpkg-query --search ${library} OUTPUT_VARIABLE owner ERROR_QUIET)
+    if(owner MATCHES "^[^:]+")
+        string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ${CMAKE_MATCH_0}")
+    endif()
 endif()
 
 include(CPack)

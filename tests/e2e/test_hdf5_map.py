@@ -1,5 +1,6 @@
 """`hdf5 map` and `hdf5 extents` on sound files, with libhdf5 as the witness."""
 import csv
+import ctypes
 import io
 import re
 
@@ -158,3 +159,33 @@ def test_walking_reads_no_raw_data(tmp_path):
         file.create_dataset("after", data=grid(100), chunks=(10,))
     assert extents(path, "data")[0][1] == 10 ** 11 < extents(path, "after")[0][0]
     assert sum(length for _, length in reads(record(READSCOPE, "hdf5", "map", path), path)) < 10_000
+
+
+@pytest.mark.parametrize("options", [
+    dict(libver="earliest"), dict(), dict(maxshape=(None, 4)), dict(maxshape=(None, None)),
+    dict(chunks=(6, 4))], ids=["B-tree v1", "fixed", "extensible", "B-tree v2", "single"])
+def test_a_chunk_that_skipped_a_filter_has_its_mask(options):
+    options = {"libver": "latest", "chunks": (2, 4), **options}
+    with h5py.File("a.h5", "w", libver=options.pop("libver")) as file:
+        dataset = file.create_dataset("x", (6, 4), "u1", shuffle=True, compression=1, **options)
+        starts = range(0, 6, dataset.chunks[0])
+        for start, mask in zip(starts, [2, 0, 3]):
+            dataset.id.write_direct_chunk((start, 0), bytes(4 * dataset.chunks[0]), mask)
+    rows = readscope_json("hdf5", "map", "a.h5")["rows"]
+    masks = {row["coordinates"][0]: row["filter_mask"] for row in rows if "filter_mask" in row}
+    assert masks == dict(zip(starts, [2, 0, 3]))
+    header = readscope("hdf5", "map", "a.h5", "--format", "csv").stdout.splitlines()[0]
+    assert header == "offset,length,structure,object,raw,coordinates,referrers,filter_mask"
+
+
+def test_edge_chunks_that_are_left_unfiltered_have_every_bit_of_the_mask():
+    properties = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    properties.set_chunk((4,))
+    properties.set_shuffle()
+    properties.set_deflate(1)
+    assert ctypes.CDLL(h5py.h5p.__file__).H5Pset_chunk_opts(ctypes.c_int64(properties.id), 2) == 0
+    with h5py.File("a.h5", "w", libver="latest") as file:
+        h5py.h5d.create(file.id, b"x", h5py.h5t.STD_U8LE, h5py.h5s.create_simple((6,)), properties)
+        file["x"][:] = 7
+    rows = [row for row in readscope_json("hdf5", "map", "a.h5")["rows"] if row["raw"]]
+    assert {row["coordinates"][0]: row["filter_mask"] for row in rows} == {0: 0, 4: 3}

@@ -12,6 +12,7 @@ struct block_rows {
     GArray *pieces; /* every block and gap; NULL when only the blocks are listed */
     GArray *numbers;
     GString *json;
+    GHashTable *filter_masks;
 };
 
 static struct cell numbers_cell(struct block_rows *rows, const struct layout_block *block)
@@ -45,6 +46,8 @@ static void fill_block_row(void *context, size_t row, struct cell *cells)
     cells[4] = cell_bool(block.kind == LAYOUT_RAW);
     cells[5] = block.detail == LAYOUT_DETAIL_CHUNK ? numbers_cell(rows, &block) : cell_none();
     cells[6] = block.detail == LAYOUT_DETAIL_REFERRERS ? numbers_cell(rows, &block) : cell_none();
+    void *mask = g_hash_table_lookup(rows->filter_masks, GUINT_TO_POINTER(block.numbers));
+    cells[7] = block.detail == LAYOUT_DETAIL_CHUNK ? cell_id(GPOINTER_TO_UINT(mask)) : cell_none();
 }
 
 static void add_blocks(struct document *document, struct block_rows *rows, bool for_people)
@@ -54,7 +57,8 @@ static void add_blocks(struct document *document, struct block_rows *rows, bool 
     table_add_columns(table, {"offset", "offset", 0}, {"length", "length", 0},
                       {"structure", "structure", 0}, {"object", "object", 0}, {"raw", NULL, 0},
                       {"coordinates", "coordinates", COLUMN_HIDE_IF_EMPTY},
-                      {"referrers", "referrers", COLUMN_HIDE_IF_EMPTY});
+                      {"referrers", "referrers", COLUMN_HIDE_IF_EMPTY},
+                      {"filter_mask", "filter mask", COLUMN_HIDE_IF_EMPTY});
     table_set_source(table, rows->pieces ? rows->pieces->len : layout_block_count(rows->layout),
                      fill_block_row, rows);
 }
@@ -159,7 +163,7 @@ void hdf5_write_map(const struct hdf5_map *map, struct map_view view, enum outpu
         g_array_append_val(pieces, piece);
     g_autoptr(GArray) numbers = array_of(uint64_t);
     g_autoptr(GString) json = g_string_new("");
-    struct block_rows rows = {map->layout, pieces, numbers, json};
+    struct block_rows rows = {map->layout, pieces, numbers, json, map->filter_masks};
 
     g_autofree struct usage *structures = tally(map, false);
     g_autoptr(Document) document = document_new();

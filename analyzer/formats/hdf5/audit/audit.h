@@ -10,6 +10,7 @@ struct audit {
     struct judge_settings settings;
     bool sets_chunk_cache;
     uint64_t page_buffer; /* or 0 */
+    const char *library;  /* what --libhdf5 gave, or "" */
     const char *output;   /* where to keep the trace, or NULL */
     double seconds;       /* that libhdf5 may take, or 0 */
     enum output_format format;

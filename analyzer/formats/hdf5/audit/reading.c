@@ -38,6 +38,7 @@ bool audit_record_reading(struct audit *audit, const char *trace,
         audit->sets_chunk_cache ? decimal(audit->settings.chunk_cache) : g_strdup("");
     command[READER_PAGE_BUFFER] = decimal(audit->page_buffer);
     command[READER_SECONDS] = decimal(ceil(MIN(audit->seconds, INT32_MAX)));
+    command[READER_LIBRARY] = g_strdup(audit->library);
     command[READER_ERROR_FILE] = g_build_filename(scratch->path, "error", NULL);
 
     struct record_options options = {.output = trace, .loads = TRACE_LOADS_OFF};

@@ -23,25 +23,24 @@ static void start_phase(const char *marker)
     (void)!access(marker, F_OK);
 }
 
-static herr_t print_innermost(unsigned depth, const H5E_error2_t *error, void *out)
+/* Leaves the reason for the audit to print, since it may hold names that need escaping. */
+static void give_up(const char *reason)
 {
-    if (depth == 0 && error->desc)
-        fprintf(out, ": %s", error->desc);
-    return 0;
+    FILE *out = fopen(arguments[READER_ERROR_FILE], "w");
+    if (out) {
+        fputs(reason, out);
+        fclose(out);
+    }
+    _exit(failure_status);
 }
 
-/* Leaves the reason for the audit to print, since it may hold names that need escaping. */
 static void require(bool condition, const char *action, const char *object)
 {
     if (condition)
         return;
-    FILE *out = fopen(arguments[READER_ERROR_FILE], "w");
-    if (out) {
-        fprintf(out, "libhdf5 cannot %s%s", action, object);
-        H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, print_innermost, out);
-        fclose(out);
-    }
-    _exit(failure_status);
+    const char *cause = libhdf5_failure();
+    give_up(g_strdup_printf("libhdf5 cannot %s%s%s%s", action, object, cause ? ": " : "",
+                            cause ? cause : ""));
 }
 
 /*
@@ -89,7 +88,7 @@ static hid_t open_object(hid_t file, const char *name)
     return object;
 }
 
-static herr_t visit(UNUSED hid_t start, const char *name, UNUSED const H5O_info_t *info, void *file)
+static herr_t visit(UNUSED hid_t start, const char *name, UNUSED const void *info, void *file)
 {
     if (strcmp(name, ".") != 0)
         H5Oclose(open_object(*(hid_t *)file, name));
@@ -144,14 +143,16 @@ int main(int argc, char **argv)
     arguments = argv;
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     alarm(number(READER_SECONDS));
-    setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    GError *error = NULL;
+    if (!libhdf5_load(argv[READER_LIBRARY], &error))
+        give_up(error->message);
 
     start_phase(TRACE_PHASE_MARKER "open");
     hid_t file = open_file();
 
     start_phase(TRACE_PHASE_MARKER "list");
-    require(H5Ovisit_by_name(file, ".", H5_INDEX_NAME, H5_ITER_INC, visit, &file, H5P_DEFAULT) >= 0,
+    require(libhdf5_visit_by_name(file, ".", H5_INDEX_NAME, H5_ITER_INC, visit, &file,
+                                  H5P_DEFAULT) >= 0,
             "list its objects", "");
 
     start_phase(TRACE_PHASE_MARKER "read");

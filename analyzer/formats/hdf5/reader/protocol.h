@@ -16,6 +16,7 @@ enum reader_argument {
     READER_CHUNK_CACHE, /* empty for the default, and 0 for none */
     READER_PAGE_BUFFER,
     READER_SECONDS, /* after which it dies of SIGALRM */
+    READER_LIBRARY, /* empty for the default */
     READER_ERROR_FILE,
     READER_ARGUMENT_COUNT,
 };

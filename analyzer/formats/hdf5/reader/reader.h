@@ -1,7 +1,6 @@
 #pragma once
 
-#include <hdf5.h>
-#include <stdbool.h>
+#include "analyzer/formats/hdf5/library/library.h"
 
 /* Whether libhdf5 must look into global heaps, or h5py make objects, to read this type. */
 bool type_has_pointers(hid_t type);

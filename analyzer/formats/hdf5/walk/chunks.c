@@ -40,21 +40,24 @@ static void add_chunk(struct walk *walk, const struct chunking *chunking, struct
         return;
     dataset->chunk_count++;
     dataset->stored_bytes = capped_sum(dataset->stored_bytes, range.stored_size);
-    walk_add_block(walk,
-                   (struct layout_block){
-                       .offset = range.offset,
-                       .length = range.stored_size,
-                       .structure = chunking->structure,
-                       .object = walk->object,
-                       .numbers = layout_store_numbers(walk->map->layout, start, dataset->rank),
-                       .kind = LAYOUT_RAW,
-                       .detail = LAYOUT_DETAIL_CHUNK,
-                   });
+    uint32_t numbers = layout_store_numbers(walk->map->layout, start, dataset->rank);
+    if (chunking->flags & EDGES_ARE_UNFILTERED && is_partial(dataset, start))
+        range.skipped = (UINT64_C(1) << data->filters.count) - 1;
+    if (range.skipped)
+        g_hash_table_insert(walk->map->filter_masks, GUINT_TO_POINTER(numbers),
+                            GUINT_TO_POINTER(range.skipped));
+    walk_add_block(walk, (struct layout_block){
+                             .offset = range.offset,
+                             .length = range.stored_size,
+                             .structure = chunking->structure,
+                             .object = walk->object,
+                             .numbers = numbers,
+                             .kind = LAYOUT_RAW,
+                             .detail = LAYOUT_DETAIL_CHUNK,
+                         });
     if (data->type->kind == DATATYPE_PLAIN)
         return;
     range.size = dataset->is_filtered ? dataset->chunk_bytes : range.stored_size;
-    if (chunking->flags & EDGES_ARE_UNFILTERED && is_partial(dataset, start))
-        range.skipped = UINT32_MAX;
     global_heaps_scan_stored(walk, data->type, &data->filters, range);
 }
 

@@ -16,7 +16,7 @@ static bool find_signature(const struct regular_file *file, uint64_t *offset)
 void hdf5_map_free(struct hdf5_map *map)
 {
     layout_free(map->layout);
-    free_all(map->datasets, map->entries, map->warnings, map);
+    free_all(map->datasets, map->entries, map->filter_masks, map->warnings, map);
 }
 
 static void report_overlap(const struct layout_block *kept, const struct layout_block *dropped,
@@ -76,6 +76,7 @@ struct hdf5_map *hdf5_map_open_file(const struct regular_file *file, struct hdf5
         .file_size = file->size,
         .datasets = pointers_freed_by(g_free),
         .entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .filter_masks = g_hash_table_new(NULL, NULL),
         .warnings = pointers_freed_by(g_free),
     });
     struct walk walk = {

@@ -59,6 +59,8 @@ typedef struct hdf5_map {
     GPtrArray *warnings; /* whole sentences, which name the file */
     const char *stop;    /* the one of them that names the limit at which the walk ended, or NULL */
     bool is_damaged;
+
+    GHashTable *filter_masks; /* of the chunks that skipped a filter, by their blocks' `numbers` */
 } Hdf5Map;
 
 struct hdf5_options {
