@@ -67,7 +67,17 @@ void regular_file_close(struct regular_file *file)
 {
     if (file->descriptor >= 0)
         close(file->descriptor);
+    if (file->source)
+        file->source->close(file->source);
     file->descriptor = -1;
+    file->source = NULL;
+}
+
+size_t regular_file_read(const struct regular_file *file, void *buffer, size_t size,
+                         uint64_t offset)
+{
+    return file->source ? file->source->read(file->source, buffer, size, offset)
+                        : read_at(file->descriptor, buffer, size, offset);
 }
 
 bool regular_file_holds(const struct regular_file *file, uint64_t offset, const char *text)
@@ -75,7 +85,7 @@ bool regular_file_holds(const struct regular_file *file, uint64_t offset, const 
     char found[32];
     size_t size = strlen(text);
     g_assert(size <= sizeof found);
-    return read_at(file->descriptor, found, size, offset) == size && !memcmp(found, text, size);
+    return regular_file_read(file, found, size, offset) == size && !memcmp(found, text, size);
 }
 
 size_t read_at(int fd, void *buffer, size_t size, uint64_t offset)

@@ -40,8 +40,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     /* Otherwise a mutation would get no further than the first checksum. */
     struct hdf5_options options = {.scan_limit = 1 << 20, .ignore_checksums = size % 8 != 1};
-    g_autoptr(Hdf5Map) map =
-        hdf5_map_open_file(&(struct regular_file){"fuzz", descriptor, size, 0, NULL}, options);
+    g_autoptr(Hdf5Map) map = hdf5_map_open_file(
+        &(struct regular_file){.path = "fuzz", .descriptor = descriptor, .size = size}, options);
     close(descriptor);
     if (map) {
         check_blocks(map);

@@ -17,8 +17,8 @@ static struct hdf5_map *map_bytes(const char *data, size_t size, bool ignore_che
     cr_assert_eq(write(descriptor, data, size), (ssize_t)size);
     struct hdf5_options options = HDF5_DEFAULT_OPTIONS;
     options.ignore_checksums = ignore_checksums;
-    struct hdf5_map *map =
-        hdf5_map_open_file(&(struct regular_file){"test.h5", descriptor, size, 0, NULL}, options);
+    struct hdf5_map *map = hdf5_map_open_file(
+        &(struct regular_file){.path = "test.h5", .descriptor = descriptor, .size = size}, options);
     close(descriptor);
     return map;
 }

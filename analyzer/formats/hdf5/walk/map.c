@@ -1,3 +1,4 @@
+#include "analyzer/base/remote/remote.h"
 #include "analyzer/formats/hdf5/walk/objects.h"
 
 #define FILE_SIGNATURE "\x89HDF\r\n\x1a\n"
@@ -45,7 +46,8 @@ static void walk_file(struct walk *walk, uint64_t superblock)
     /* These two go only where the others left room. */
     free_space_fill_gaps(walk, free_space);
     layout_seal(layout, report_overlap, walk);
-    global_heaps_search_gaps(walk);
+    if (!regular_file_is_awaited(walk->file))
+        global_heaps_search_gaps(walk);
     layout_seal(layout, report_overlap, walk);
 
     if (walk->unreported > 0)
@@ -66,7 +68,7 @@ static void keep_facts(const struct hdf5_map *map)
     }
 }
 
-struct hdf5_map *hdf5_map_open_file(const struct regular_file *file, struct hdf5_options options)
+static struct hdf5_map *map_once(const struct regular_file *file, struct hdf5_options options)
 {
     uint64_t superblock;
     if (!find_signature(file, &superblock))
@@ -103,6 +105,17 @@ struct hdf5_map *hdf5_map_open_file(const struct regular_file *file, struct hdf5
     return map;
 }
 
+static void rehearse(const struct regular_file *file, void *options)
+{
+    g_autoptr(Hdf5Map) map = map_once(file, *(struct hdf5_options *)options);
+}
+
+struct hdf5_map *hdf5_map_open_file(const struct regular_file *file, struct hdf5_options options)
+{
+    regular_file_gather(file, rehearse, &options);
+    return map_once(file, options);
+}
+
 bool hdf5_has_signature(const struct regular_file *file)
 {
     uint64_t offset;
@@ -126,15 +139,21 @@ static const char *describe_other(const struct regular_file *file)
     return file->size == 0 ? "it is empty" : "it has no HDF5 signature at offset 0, 512, 1024, ...";
 }
 
+struct hdf5_map *hdf5_map_opened(const struct regular_file *file, struct hdf5_options options,
+                                 GError **error)
+{
+    g_autoptr(Hdf5Map) map = hdf5_map_open_file(file, options);
+    if (!regular_file_check(file, error))
+        return NULL;
+    return map ? g_steal_pointer(&map)
+               : fail_null(error, "%s: not an HDF5 file: %s", file->path, describe_other(file));
+}
+
 struct hdf5_map *hdf5_map_file(const char *path, struct hdf5_options options, GError **error)
 {
-    g_auto(RegularFile) file = regular_file_open_or_disk(path, NULL);
-    struct hdf5_map *map = file.descriptor >= 0 ? hdf5_map_open_file(&file, options) : NULL;
+    g_autoptr(GError) cause = NULL;
+    g_auto(RegularFile) file = regular_file_open_path_or_url(path, &cause);
     if (file.refused_as)
-        error_set(error, ERROR_INPUT, "%s: not an HDF5 file: it is %s", path, file.refused_as);
-    else if (file.descriptor < 0)
-        error_set_errno(error, path);
-    else if (!map)
-        error_set(error, ERROR_INPUT, "%s: not an HDF5 file: %s", path, describe_other(&file));
-    return map;
+        return fail_null(error, "%s: not an HDF5 file: it is %s", path, file.refused_as);
+    return cause ? fail_null(error, "%s", cause->message) : hdf5_map_opened(&file, options, error);
 }

@@ -76,7 +76,9 @@ bool hdf5_has_signature(const struct regular_file *file);
 /* NULL if it is not HDF5. A damaged file gives what could be mapped. */
 struct hdf5_map *hdf5_map_open_file(const struct regular_file *file, struct hdf5_options options);
 
-/* Fails for a file that cannot be opened or is not HDF5. */
+/* These fail for a file that cannot be read or is not HDF5. `path` may be a URL. */
+struct hdf5_map *hdf5_map_opened(const struct regular_file *file, struct hdf5_options options,
+                                 GError **error);
 struct hdf5_map *hdf5_map_file(const char *path, struct hdf5_options options, GError **error);
 
 void hdf5_map_free(struct hdf5_map *map);

@@ -103,7 +103,7 @@ GBytes *walk_fetch(struct walk *walk, uint64_t offset, uint64_t length, const ch
         walk_spend(walk, offset, length) ? walk_allocate(walk, offset, length, &data) : NULL;
     if (!buffer)
         return NULL;
-    if (read_at(walk->file->descriptor, data, length, offset) < length) {
+    if (regular_file_read(walk->file, data, length, offset) < length) {
         walk_damage(walk, offset, structure, "cannot be read: %s", g_strerror(errno));
         return NULL;
     }
