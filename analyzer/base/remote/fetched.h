@@ -10,7 +10,7 @@ enum {
 
 struct remote {
     struct file_source source;
-    char *name;
+    const char *name;
     char *url; /* where the first request's redirects led */
     uint64_t size;
     char *etag, *modified;

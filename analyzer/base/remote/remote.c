@@ -36,7 +36,7 @@ static void close_remote(struct file_source *source)
     struct remote *remote = (struct remote *)source;
     g_tree_unref(remote->pieces);
     g_clear_error(&remote->error);
-    free_all(remote->name, remote->url, remote->etag, remote->modified, remote->wanted, remote);
+    free_all(remote->url, remote->etag, remote->modified, remote->wanted, remote);
 }
 
 static int compare_offsets(const void *a, const void *b, UNUSED void *nothing)
@@ -54,7 +54,7 @@ struct regular_file regular_file_open_path_or_url(const char *name, GError **err
         .pieces = g_tree_new_full(compare_offsets, NULL, NULL, (GDestroyNotify)g_bytes_unref),
         .wanted = array_of(struct byte_span),
     });
-    struct regular_file file = {.path = g_intern_string(remote->name), .descriptor = -1};
+    struct regular_file file = {.path = remote->name, .descriptor = -1};
     struct transfer first = {.spans = &(struct byte_span){0, FIRST_REQUEST}, .span_count = 1};
     if (transfers_run(name, &first, 1, error) && reply_take(remote, &first, true, error)) {
         remote->url = g_steal_pointer(&first.final_url);

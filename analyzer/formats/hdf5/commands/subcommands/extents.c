@@ -1,3 +1,4 @@
+#include "analyzer/base/url.h"
 #include "analyzer/formats/hdf5/commands/subcommands/walk_options.h"
 #include "analyzer/formats/hdf5/describe.h"
 
@@ -10,7 +11,7 @@ static int run_extents(const struct arguments *arguments, GError **error)
         [HDF5_VIRTUAL] = "is virtual: its data is in other datasets",
         [HDF5_EXTERNAL] = "has its data in external files",
     };
-    const char *file = arguments->operands[0], *name = arguments->operands[1];
+    const char *file = url_name(arguments->operands[0]), *name = arguments->operands[1];
     g_autoptr(Hdf5Map) map = hdf5_map_operand(arguments, error);
     const struct hdf5_dataset *dataset = map ? hdf5_find_dataset(map, file, name, error) : NULL;
     if (!dataset)
@@ -27,7 +28,7 @@ static int run_extents(const struct arguments *arguments, GError **error)
 const struct command hdf5_extents_command = {
     .name = "extents",
     .summary = "Print where a dataset's raw data is, as lines of \"offset size\"",
-    .usage = "[OPTIONS] FILE DATASET",
+    .usage = "[OPTIONS] (FILE | URL) DATASET",
     .description = "There is one line for each stored chunk, in the order of the chunk index, or "
                    "one for a contiguous dataset. Offsets count from the start of the file.",
     .options = CLI_OPTIONS(WALK_OPTIONS),

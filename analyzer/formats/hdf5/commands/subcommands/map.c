@@ -1,3 +1,4 @@
+#include "analyzer/base/url.h"
 #include "analyzer/formats/hdf5/commands/subcommands/walk_options.h"
 #include "analyzer/formats/hdf5/describe.h"
 
@@ -8,7 +9,7 @@ static int run_map(const struct arguments *arguments, GError **error)
     g_autoptr(Hdf5Map) map = hdf5_map_operand(arguments, error);
     if (!map)
         return EXIT_BAD_INPUT;
-    struct map_view view = {.path = arguments->operands[0],
+    struct map_view view = {.path = url_name(arguments->operands[0]),
                             .list_blocks = option_given(arguments, "blocks"),
                             .list_gaps = option_given(arguments, "gaps"),
                             .top = option_integer(arguments, "top", DEFAULT_TOP_OBJECTS)};
@@ -19,7 +20,7 @@ static int run_map(const struct arguments *arguments, GError **error)
 const struct command hdf5_map_command = {
     .name = "map",
     .summary = "Name the structure and the object behind every block of a file",
-    .usage = "[OPTIONS] FILE",
+    .usage = "[OPTIONS] (FILE | URL)",
     .description = "Text and Markdown sum up the file's space by structure and by object. JSON and "
                    "CSV list every block: its absolute offset, length, structure and object, "
                    "whether it is raw data, a chunk's coordinates, and the objects that refer to a "
