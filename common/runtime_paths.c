@@ -54,7 +54,8 @@ static const char *const LOCALE_PARTS[] = {"/share/locale/", "/lib/locale/", "/l
 static const char *const PARTS[] = {
     "/__pycache__/",   "/share/zoneinfo/", "/share/terminfo/",       "/lib/jvm/",
     ".dist-info/",     ".egg-info/",       "/hsperfdata_",           "/pmix_dstor_",
-    "/pmix-gds-shmem", "/tmp/ompi.",       "/tmp/openmpi-sessions-",
+    "/pmix-gds-shmem", "/tmp/ompi.",       "/tmp/openmpi-sessions-", "/.pytest_cache/",
+    "/.hypothesis/",   "/.ipython/",
 };
 
 /* Mapped for sharing, such a file holds mutexes, and those cannot be guarded. */
@@ -107,6 +108,16 @@ bool path_is_trace_part(const char *path)
                  : first - name > 2 && first[-1] == '-' && first[-2] >= '0' && first[-2] <= '9';
 }
 
+/* #INODE-NUMBER: a file that never had a name, such as one that captures output. */
+static bool is_unnamed(const char *path)
+{
+    uint64_t number;
+    const char *rest = text_after(path_base_name(path), "#");
+    rest = rest ? text_parse_number(rest, &number) : NULL;
+    rest = rest && *rest == '-' ? text_parse_number(rest + 1, &number) : NULL;
+    return rest && !*rest;
+}
+
 static bool is_unsafe_to_guard(const char *path)
 {
     return MATCHES_ANY(path, text_after, KERNEL_PREFIXES) || path_is_trace_part(path);
@@ -114,7 +125,7 @@ static bool is_unsafe_to_guard(const char *path)
 
 bool path_is_runtime(const char *path)
 {
-    if (MATCHES_ANY(path, text_after, SHARED_MEMORY_PREFIXES))
+    if (MATCHES_ANY(path, text_after, SHARED_MEMORY_PREFIXES) || is_unnamed(path))
         return true;
     if (MATCHES_ANY(path, text_ending, DATA_SUFFIXES))
         return false;
@@ -195,8 +206,9 @@ bool mapping_is_left_alone(const char *path, int protection, int flags, enum tra
     else if (flags & MAP_SHARED && protection & PROT_WRITE && !is_asked_for(path) &&
              MATCHES_ANY(path, text_ending, LOCK_SUFFIXES))
         *why = TRACE_UNWATCHED_LOCK;
-    /* A package's sources are read, so what it maps is a model or a table. */
-    else if (path_is_left_alone(path) &&
+    /* A package's sources are read, so what it maps is a model or a table. Nobody maps captured
+     * output. */
+    else if (path_is_left_alone(path) && !is_unnamed(path) &&
              (is_library(path) || !MATCHES_ANY(path, text_past, INSTALLED_PARTS)))
         *why = path_why_left_alone(path);
     else

@@ -2,15 +2,18 @@
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/gate/baseline.h"
 #include "analyzer/gate/measure.h"
+#include "analyzer/gate/partial.h"
 #include "analyzer/gate/verdict.h"
 #include "analyzer/metrics/metric.h"
 
 typedef struct check {
     const struct arguments *arguments;
     const char *path, *baseline_path;
-    bool updates;
+    bool updates, is_partial;
     GArray *budgets, *tolerances;
     struct baseline_settings *settings;
+    struct model client;
+    struct measuring how;
     struct snapshot *baseline, *run;
     struct verdict *verdict;
 } Check;
@@ -37,8 +40,13 @@ static bool read_options(struct check *check, GError **error)
     if (!check->baseline_path && !option_given(arguments, "max"))
         return fail_usage(error,
                           "nothing to check: give --baseline FILE.json or --max PHASE.KEY=N");
-    for (const char *const *glob = option_list(arguments, "fold"); *glob; glob++)
-        baseline_settings_add_fold(check->settings, *glob);
+    if (!check->is_partial && option_given(arguments, "ignore-phase"))
+        return fail_usage(error, "--ignore-phase needs --partial");
+    for (enum glob_list list = 0; list < GLOB_LIST_COUNT; list++)
+        for (const char *const *glob = option_list(arguments, GLOB_LIST_NAMES[list]); *glob; glob++)
+            baseline_settings_add_glob(check->settings, list, *glob);
+    check->settings->all_files = option_given(arguments, "all");
+    check->settings->names_by_phase = check->is_partial;
     for (const char *const *metric = option_list(arguments, "gate"); *metric; metric++)
         baseline_settings_add_metric(check->settings, *metric);
     if (option_given(arguments, "time"))
@@ -49,7 +57,8 @@ static bool read_options(struct check *check, GError **error)
     return check->tolerances != NULL;
 }
 
-/* An update keeps the settings of the baseline that it replaces, if that can be read. */
+/* An update keeps the settings of the baseline that it replaces, if that can be read. A partial one
+ * keeps figures too, and so must not pass over damage. */
 static bool read_baseline(struct check *check, GError **error)
 {
     const char *path = check->baseline_path;
@@ -59,10 +68,15 @@ static bool read_baseline(struct check *check, GError **error)
     if (strcmp(path, "-") != 0 && !g_file_test(path, G_FILE_TEST_EXISTS))
         return fail(error, "%s: there is no such baseline; --update writes it", path);
 
-    GError **reported = check->updates ? NULL : error;
+    GError **reported = check->updates && !check->is_partial ? NULL : error;
     g_autoptr(Input) input = input_open(path, reported);
     check->baseline = input ? baseline_read(input, check->settings, reported) : NULL;
-    return check->baseline || check->updates;
+    return check->baseline || !reported;
+}
+
+static bool builds_on_baseline(const struct check *check)
+{
+    return check->baseline && (!check->updates || check->is_partial);
 }
 
 /* The command line's client, or else the baseline's. `model->cache` stays NULL without either. */
@@ -81,7 +95,7 @@ static bool choose_client(struct check *check, struct model *model, GError **err
         return false;
 
     g_autofree char *words = model_to_words(model);
-    if (check->baseline && !check->updates && g_strcmp0(words, *stored) != 0)
+    if (builds_on_baseline(check) && g_strcmp0(words, *stored) != 0)
         return fail(error,
                     "%s: has no requests for this client (it has %s); add them with --update",
                     check->baseline_path, *stored ? *stored : "none");
@@ -92,70 +106,52 @@ static bool choose_client(struct check *check, struct model *model, GError **err
 
 static bool measure_run(struct check *check, GError **error)
 {
-    struct model client = {0};
+    const struct arguments *arguments = check->arguments;
+    bool follows = builds_on_baseline(check) && check->baseline->kind == SNAPSHOT_READS;
 
-    if (!choose_client(check, &client, error))
+    if (!choose_client(check, &check->client, error))
         return false;
-
-    bool follows = check->baseline && !check->updates && check->baseline->kind == SNAPSHOT_READS;
-    struct measuring how = {
-        .folds = baseline_folds(check->settings),
-        .paths = option_path_filter(check->arguments),
+    check->how = (struct measuring){
+        .folds = baseline_globs(check->settings, GLOBS_FOLD),
+        .paths = baseline_path_filter(check->settings),
         .keys = follows ? check->baseline->keys : NULL,
-        .client = client.cache ? &client : NULL,
+        .client = check->client.cache ? &check->client : NULL,
+        .names_by_phase = check->settings->names_by_phase,
+        .names_from = check->updates ? NULL : check->baseline,
+        .is_running = option_given(arguments, "running"),
     };
-    check->run = measure(check->path, &how, error);
-    if (check->run && !measures_as_trace(check->path) &&
-        (*how.paths.include || *how.paths.exclude || how.paths.all))
+    check->run = measure(check->path, &check->how, error);
+    if (!check->run)
+        return false;
+    if (!measures_as_trace(check->path) &&
+        (option_given(arguments, "include") || option_given(arguments, "exclude") ||
+         option_given(arguments, "all")))
         return fail_usage(error, "--include, --exclude and --all go only with a trace");
-    return check->run != NULL;
-}
-
-static bool check_metric(const struct check *check, const char *metric, GError **error)
-{
-    if (!metric || snapshot_has_metric(check->run, metric))
-        return true;
-
-    g_autoptr(GPtrArray) known = g_ptr_array_copy(check->run->metrics, NULL, NULL);
-    g_ptr_array_add(known, NULL);
-
-    g_autofree char *ending = suggest_ending(metric, (const char *const *)known->pdata);
-    return fail(error, "%s: has no figure '%s' to gate%s", check->path, metric, ending);
-}
-
-static bool write_baseline(struct check *check, GError **error)
-{
-    GPtrArray *metrics = check->settings->metrics;
-    const char *const *asked = option_list(check->arguments, "gate");
-
-    /* The old baseline may have gated what this run does not have. */
-    for (guint i = metrics->len; i-- > 0;)
-        if (!g_strv_contains(asked, metrics->pdata[i]) &&
-            !snapshot_has_metric(check->run, metrics->pdata[i]))
-            g_ptr_array_remove_index(metrics, i);
-    baseline_settings_add_defaults(check->settings, check->run);
-    for (guint i = 0; i < metrics->len; i++)
-        if (!check_metric(check, metrics->pdata[i], error))
-            return false;
-    if (metrics->len == 0)
-        return fail(error, "%s: has no figures to make a baseline of", check->path);
-    return check_layouts_for_baseline(check->run, check->run, metrics, error) &&
-           baseline_save(check->baseline_path, check->run, check->settings, error);
+    partial_drop_phases(check->run, option_list(arguments, "ignore-phase"));
+    return true;
 }
 
 static bool judge(struct check *check, GError **error)
 {
-    check->verdict = verdict_new(check->run, error);
-    if (!check->verdict || !verdict_apply_budgets(check->verdict, check->budgets, error))
+    struct verdict *verdict = check->verdict =
+        verdict_new(check->run, check->how.is_running, error);
+
+    if (!verdict)
+        return false;
+    verdict->is_partial = check->is_partial;
+    if (!verdict_apply_budgets(verdict, check->budgets, &check->how, error))
         return false;
     FOR_EACH(struct tolerance, tolerance, check->tolerances)
-        if (!check_metric(check, tolerance->metric, error))
+        if (tolerance->metric && !snapshot_check_metric(check->run, tolerance->metric, error))
             return false;
-    if (check->updates)
-        return verdict_breach_count(check->verdict) || write_baseline(check, error);
-    return !check->baseline ||
-           verdict_apply_baseline(check->verdict, check->baseline, check->settings->metrics,
-                                  check->tolerances, error);
+    if (!check->updates)
+        return !check->baseline ||
+               verdict_apply_baseline(verdict, check->baseline, check->settings->metrics,
+                                      check->tolerances, error);
+
+    struct update update = {check->baseline_path, check->run, check->baseline, check->settings,
+                            option_list(check->arguments, "gate")};
+    return !verdict_passes(verdict) || verdict_update_baseline(verdict, update, error);
 }
 
 /* Takes the XML. */
@@ -174,7 +170,7 @@ static int reach_verdict(struct check *check, GError **error)
     if (!read_options(check, error) || !read_baseline(check, error) || !measure_run(check, error))
         return EXIT_BAD_INPUT;
     if (check->run->mismatch && !check->run->incomplete && !check->run->failure &&
-        (check->updates || !check->baseline))
+        (check->updates || !check->baseline) && !(check->is_partial && check->baseline))
         return exit_with(EXIT_BREACH, error, "%s", check->run->mismatch);
     return judge(check, error) ? EXIT_DONE : EXIT_BAD_INPUT;
 }
@@ -186,6 +182,7 @@ static int run(const struct arguments *arguments, GError **error)
         .path = arguments->operands[0],
         .baseline_path = option_text(arguments, "baseline", NULL),
         .updates = option_given(arguments, "update"),
+        .is_partial = option_given(arguments, "partial"),
         .settings = baseline_settings_new(),
     };
     int status = reach_verdict(&check, error);
@@ -197,13 +194,15 @@ static int run(const struct arguments *arguments, GError **error)
     }
     print_warnings(check.verdict->warnings);
 
-    bool passed = verdict_breach_count(check.verdict) == 0;
+    bool passed = verdict_passes(check.verdict);
     g_autoptr(Document) document = document_new();
     verdict_add_to_document(document, check.verdict,
                             check.updates && passed ? check.baseline_path : NULL);
     document_write(document, option_format(arguments), stdout);
     if (!write_junit(&check, verdict_as_junit(check.verdict), error))
         return EXIT_BAD_INPUT;
+    if (check.run->incomplete)
+        return exit_with(EXIT_BAD_INPUT, error, "%s: cannot pass: it is incomplete", check.path);
     return passed ? EXIT_DONE : EXIT_BREACH;
 }
 
@@ -228,7 +227,13 @@ const struct command check_command = {
         {.name = "tolerance", .value = "[KEY=]PERCENT", .repeats = true,
          .help = "How far figures may grow, such as 5% or loads=20% (default: 0%)"},
         {.name = "max", .value = "PHASE.KEY=N", .repeats = true,
-         .help = "A budget, such as open.reads=10 or total.read_bytes=5MB"},
+         .help = "A budget, such as open.reads=10. PHASE may be total, or a glob; PHASE@GLOB counts "
+                 "only those files"},
+        {.name = "partial",
+         .help = "Accept a run of only some of the phases. --update then keeps the others"},
+        {.name = "ignore-phase", .value = "GLOB", .repeats = true,
+         .help = "With --partial: take these phases as not having run"},
+        {.name = "running", .help = "Judge a trace that is still being recorded, so far"},
         {.name = "gate", .value = "KEY,...", .comma_list = true, .repeats = true,
          .help = "Put more figures in the baseline, such as ranges or energy_joules"},
         {.name = "time", .help = "Gate how long each phase takes: the same as --gate time_ns"},
@@ -240,6 +245,7 @@ const struct command check_command = {
         {"readscope check readscope.trace --baseline reads.json --tolerance 5% --junit reads.xml",
          "Gate a build"},
         {"readscope check readscope.trace --client s3fs --max open.requests=1", "Set a budget"},
+        {"readscope check readscope.trace --max 'epoch *@*.h5.bytes=2GB'", "One for each epoch"},
         {"readscope check latency.json --max inference_ms.p95_ms=40", "Gate a stage's p95"}),
     .run = run,
 };

@@ -47,14 +47,30 @@ static bool read_shape(struct snapshot *snapshot, json_t *root, GError **error)
     return keys && snapshot_set_keys(snapshot, keys, error);
 }
 
+static bool read_globs(const struct snapshot *snapshot, json_t *root,
+                       struct baseline_settings *settings, enum glob_list list, GError **error)
+{
+    g_autofree const char **stored = read_names(snapshot, root, GLOB_LIST_NAMES[list], error);
+    bool is_given = false;
+
+    for (const char *const *given = baseline_globs(settings, list); *given; given++)
+        is_given |= list != GLOBS_FOLD || **given == '/';
+    for (size_t i = 0; stored && stored[i]; i++) {
+        g_autofree char *glob = glob_from_store(stored[i], snapshot->source);
+
+        if (!is_given || (list == GLOBS_FOLD && *glob != '/'))
+            baseline_settings_add_glob(settings, list, glob);
+    }
+    return stored != NULL;
+}
+
 static bool read_settings(const struct snapshot *snapshot, json_t *root,
                           struct baseline_settings *settings, GError **error)
 {
     json_t *client = json_object_get(root, "client");
     g_autofree const char **metrics = read_names(snapshot, root, "metrics", error);
-    g_autofree const char **folds = metrics ? read_names(snapshot, root, "fold", error) : NULL;
 
-    if (!folds)
+    if (!metrics)
         return false;
     if (!*metrics)
         return fail(error, DAMAGED "\"metrics\" names nothing to gate", snapshot->source);
@@ -62,8 +78,11 @@ static bool read_settings(const struct snapshot *snapshot, json_t *root,
         return fail(error, DAMAGED "\"client\" is not text", snapshot->source);
     for (const char **metric = metrics; *metric; metric++)
         baseline_settings_add_metric(settings, *metric);
-    for (const char **glob = folds; *glob; glob++)
-        baseline_settings_add_fold(settings, *glob);
+    for (enum glob_list list = 0; list < GLOB_LIST_COUNT; list++)
+        if (!read_globs(snapshot, root, settings, list, error))
+            return false;
+    settings->all_files |= json_member(root, "all", JSON_TRUE) != NULL;
+    settings->names_by_phase |= json_member(root, "names_by_phase", JSON_TRUE) != NULL;
     g_free(settings->client);
     settings->client = g_strdup(json_string_value(client));
     return true;
@@ -80,7 +99,7 @@ static bool holds_only_numbers(json_t *row)
     return true;
 }
 
-/* Rows that are folded share a node, so `seen` holds their keys as they were. */
+/* Rows that may be folded share a node, so `seen` holds their keys as they were. */
 static bool is_new_folded_row(const struct snapshot *snapshot, json_t *keys, GHashTable *seen)
 {
     GString *place = g_string_new(NULL);
@@ -112,7 +131,8 @@ static const char *find_node(struct snapshot *snapshot, json_t *row, const char 
         if (!name)
             return "has keys that do not agree with \"by\"";
 
-        const char *folded = strcmp(key, "file") == 0 ? folded_name(name, folds) : NULL;
+        g_autofree char *folded =
+            *folds && strcmp(key, "file") == 0 ? folded_path(name, folds) : NULL;
         *node = snapshot_child(snapshot, *node, folded ? folded : name);
         is_folded |= folded != NULL;
     }
@@ -151,7 +171,7 @@ struct snapshot *baseline_read(struct input *input, struct baseline_settings *se
 
     g_autoptr(Snapshot) snapshot = snapshot_new(input_name(input), SNAPSHOT_READS);
     if (!read_shape(snapshot, root, error) || !read_settings(snapshot, root, settings, error) ||
-        !read_rows(snapshot, root, baseline_folds(settings), error))
+        !read_rows(snapshot, root, baseline_globs(settings, GLOBS_FOLD), error))
         return NULL;
     return g_steal_pointer(&snapshot);
 }

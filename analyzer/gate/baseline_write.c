@@ -7,7 +7,7 @@
 
 enum {
     MARK_REACH = 4096,
-    SETTINGS_ROOM = 1024, /* more values than stand before the rows */
+    SETTINGS_ROOM = 2048, /* more values than stand before the rows */
     ONE_ROW_A_LINE = 2,   /* so that a review shows just the rows that changed */
 };
 
@@ -41,19 +41,25 @@ static void put_on_one_line(struct json_writer *json, const char *key, const GPt
     json->line_depth++;
 }
 
-void baseline_write(FILE *out, const struct snapshot *snapshot,
+static void put_globs(struct json_writer *json, const char *path,
+                      const struct baseline_settings *settings, enum glob_list list)
+{
+    g_autoptr(GPtrArray) globs = pointers_freed_by(g_free);
+
+    for (const char *const *glob = baseline_globs(settings, list); *glob; glob++)
+        g_ptr_array_add(globs, glob_to_store(*glob, path));
+    if (globs->len)
+        put_on_one_line(json, GLOB_LIST_NAMES[list], globs);
+}
+
+void baseline_write(FILE *out, const char *path, const struct snapshot *snapshot,
                     const struct baseline_settings *settings)
 {
     struct json_writer json = json_writer_new(out, ONE_ROW_A_LINE);
-    g_autoptr(GPtrArray) keys = g_ptr_array_new(), folds = g_ptr_array_new(),
-                         metrics = g_ptr_array_new();
+    g_autoptr(GPtrArray) keys = g_ptr_array_new(), metrics = g_ptr_array_new();
 
     for (const char *const *key = snapshot->keys; *key; key++)
         g_ptr_array_add(keys, (char *)*key);
-    /* An absolute glob is of this machine, so it has to be given again each time. */
-    for (const char *const *glob = baseline_folds(settings); *glob; glob++)
-        if (**glob != '/')
-            g_ptr_array_add(folds, (char *)*glob);
     g_ptr_array_extend(metrics, settings->metrics, NULL, NULL);
     g_ptr_array_sort(metrics, compare_texts);
 
@@ -63,8 +69,12 @@ void baseline_write(FILE *out, const struct snapshot *snapshot,
     json_put_text(&json, "kind", SNAPSHOT_KIND_NAMES[snapshot->kind]);
     put_on_one_line(&json, "by", keys);
     put_on_one_line(&json, "metrics", metrics);
-    if (folds->len)
-        put_on_one_line(&json, "fold", folds);
+    for (enum glob_list list = 0; list < GLOB_LIST_COUNT; list++)
+        put_globs(&json, path, settings, list);
+    if (settings->all_files)
+        json_put_bool(&json, "all", true);
+    if (settings->names_by_phase)
+        json_put_bool(&json, "names_by_phase", true);
     if (settings->client)
         json_put_text(&json, "client", settings->client);
     if (snapshot->loads)
@@ -104,9 +114,10 @@ static size_t count_values(const struct node *node, const GPtrArray *metrics)
 static bool check_limits(const struct output_file *file, const struct snapshot *snapshot,
                          const struct baseline_settings *settings, GError **error)
 {
-    if (settings->folds->len - 1 > SNAPSHOT_METRIC_LIMIT)
-        return fail(error, "%s: would have more folds than the limit of %d", file->path,
-                    SNAPSHOT_METRIC_LIMIT);
+    for (enum glob_list list = 0; list < GLOB_LIST_COUNT; list++)
+        if (settings->globs[list]->len - 1 > SNAPSHOT_METRIC_LIMIT)
+            return fail(error, "%s: would have more --%s globs than the limit of %d", file->path,
+                        GLOB_LIST_NAMES[list], SNAPSHOT_METRIC_LIMIT);
     if (ftello(file->stream) > JSON_TREE_LIMIT ||
         count_values(&snapshot->total, settings->metrics) > JSON_TREE_VALUE_LIMIT - SETTINGS_ROOM)
         return fail(
@@ -126,6 +137,6 @@ bool baseline_save(const char *path, const struct snapshot *snapshot,
         output_file_open(path, (const char *[]){snapshot->source, NULL}, error);
     if (!file)
         return false;
-    baseline_write(file->stream, snapshot, settings);
+    baseline_write(file->stream, path, snapshot, settings);
     return check_limits(file, snapshot, settings, error) && output_file_commit(file, error);
 }

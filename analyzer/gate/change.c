@@ -106,6 +106,8 @@ char *change_amount(const struct change *change)
         return g_strdup("vanished");
     if (isnan(change->before))
         return g_strdup("new");
+    if (change->file_is_gone)
+        return g_strdup("file is gone");
 
     double amount = fabs(difference(change));
     char sign = change->after < change->before ? '-' : '+';
@@ -114,6 +116,27 @@ char *change_amount(const struct change *change)
         return g_strdup_printf("%c%s", sign, size);
     return g_strdup_printf("%c%s (%c%s)", sign, size, sign,
                            human_percentage(amount / fabs(change->before)).text);
+}
+
+char *change_describe(const struct change *change, const char *const *keys)
+{
+    g_autofree char *place = change_place(change, keys);
+    g_autofree char *before = metric_format(change->metric, change->before);
+    g_autofree char *after = metric_format(change->metric, change->after);
+    g_autofree char *amount = change_amount(change);
+
+    if (strcmp(change->metric, METRIC_PRESENT) == 0)
+        return g_strdup_printf("%s vanished", place);
+    return g_strdup_printf("%s: %s went from %s to %s, %s%s%s", place, change->metric, before,
+                           after, amount, change->caller ? ", most from " : "",
+                           change->caller ? change->caller : "");
+}
+
+enum style change_style(const struct change *change)
+{
+    if (change->file_is_gone || change_is_vanishing(change))
+        return STYLE_WARNING;
+    return change->after < change->before ? STYLE_GOOD : STYLE_BAD;
 }
 
 static void add_change_row(struct table *table, const struct change *change, unsigned keys)
@@ -131,8 +154,7 @@ static void add_change_row(struct table *table, const struct change *change, uns
     *cell++ = metric_cell(change->metric, change->after);
     *cell++ = metric_human_cell(change->metric, change->before);
     *cell++ = metric_human_cell(change->metric, change->after);
-    *cell++ =
-        cell_styled(cell_text(amount), change->after < change->before ? STYLE_GOOD : STYLE_BAD);
+    *cell++ = cell_styled(cell_text(amount), change_style(change));
     table_add_cells(table, cells, cell - cells);
 }
 
@@ -148,4 +170,18 @@ void changes_fill_table(struct table *table, const GArray *changes, const char *
                       {NULL, "before", 0}, {NULL, "after", 0}, {NULL, "change", 0});
     for (guint i = 0; i < changes->len; i++)
         add_change_row(table, &g_array_index(changes, struct change, i), count);
+}
+
+void changes_add_callers(struct table *table, const GArray *changes)
+{
+    unsigned column = 0;
+
+    for (guint i = 0; i < changes->len; i++) {
+        const char *caller = g_array_index(changes, struct change, i).caller;
+
+        if (caller && !column)
+            column = table_add_column(table, "caller", "most from", COLUMN_KEEP_WHOLE);
+        if (caller)
+            table_set(table, i, column, cell_path(caller));
+    }
 }

@@ -9,6 +9,8 @@ struct change {
     const char *keys[SNAPSHOT_KEY_LIMIT]; /* NULL where it covers all values of that key */
     const char *metric;
     double before, after; /* NAN where there is no such figure */
+    const char *caller;   /* the line that accounts for most of it; or NULL */
+    bool file_is_gone;    /* its file is nowhere in the later run, so it may be no gain */
 };
 
 struct change change_at(const struct node *node, const char *metric, double before, double after);
@@ -42,5 +44,13 @@ char *change_place(const struct change *change, const char *const *keys);
 /* Such as "+98 (+4,900%)". */
 char *change_amount(const struct change *change);
 
+/* Such as "phase read, file a.h5: reads went from 2 to 100, +98 (+4,900%), most from a.py:3". */
+char *change_describe(const struct change *change, const char *const *keys);
+
+enum style change_style(const struct change *change);
+
 /* Adds a column for each key, then metric, before and after; and a row for each change. */
 void changes_fill_table(struct table *table, const GArray *changes, const char *const *keys);
+
+/* For a table that was filled with these. It adds no column unless one has a caller. */
+void changes_add_callers(struct table *table, const GArray *changes);

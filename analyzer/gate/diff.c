@@ -6,6 +6,7 @@ struct walk {
     struct diff *diff;
     GPtrArray *metrics;
     unsigned depth;
+    GHashTable *later_files; /* their names */
 };
 
 bool snapshots_comparable(const struct snapshot *before, const struct snapshot *after,
@@ -64,6 +65,11 @@ static void compare_figures(const struct walk *walk, struct node_pair pair)
             continue;
 
         struct change change = change_of(pair, metric);
+        unsigned file_depth = snapshot_depth_of(walk->diff->after, "file");
+        const char *file = file_depth ? change.keys[file_depth - 1] : NULL;
+
+        change.file_is_gone =
+            file && !pair.after && !g_hash_table_contains(walk->later_files, file);
         if (change.before != change.after && is_known(pair.before, metric) &&
             is_known(pair.after, metric))
             g_array_append_val(list_for(walk, pair, metric), change);
@@ -117,6 +123,7 @@ struct diff *diff_new(const struct snapshot *before, const struct snapshot *afte
         snapshot_key_count(before) < snapshot_key_count(after) ? before : after;
     g_autoptr(GPtrArray) metrics = shared_metrics(before, after, with_time);
     g_autoptr(GError) unlike = NULL;
+    g_autoptr(GHashTable) later_files = snapshot_names_of(after, "file");
     struct diff *diff = on_heap((struct diff){
         .before = before,
         .after = after,
@@ -124,13 +131,14 @@ struct diff *diff_new(const struct snapshot *before, const struct snapshot *afte
         .changes = array_of(struct change),
         .summary = array_of(struct change),
         .totals = array_of(struct change),
+        .rename_hint = rename_hint(before, after),
         .warnings = pointers_freed_by(g_free),
     });
     add_doubts(diff->warnings, before);
     add_doubts(diff->warnings, after);
     if (!snapshots_load_alike(before, after, &unlike))
         g_ptr_array_add(diff->warnings, g_strdup(unlike->message));
-    compare(&(struct walk){diff, metrics, snapshot_key_count(coarser)},
+    compare(&(struct walk){diff, metrics, snapshot_key_count(coarser), later_files},
             (struct node_pair){&before->total, &after->total});
     if (diff->unnamed_file)
         strings_add(diff->warnings,
@@ -148,7 +156,7 @@ struct diff *diff_new(const struct snapshot *before, const struct snapshot *afte
 
 void diff_free(struct diff *diff)
 {
-    free_all(diff->changes, diff->summary, diff->totals, diff->warnings, diff);
+    free_all(diff->changes, diff->summary, diff->totals, diff->rename_hint, diff->warnings, diff);
 }
 
 void diff_add_to_document(struct document *document, const struct diff *diff, size_t top)
@@ -156,9 +164,12 @@ void diff_add_to_document(struct document *document, const struct diff *diff, si
     document_add_heading(document, "From %s to %s", diff->before->source, diff->after->source);
     document_add_member(document, "complete", cell_bool(diff->complete));
     document_add_texts(document, "warnings", diff->warnings);
+    if (diff->rename_hint)
+        document_add_note(document, STYLE_WARNING, "%s", diff->rename_hint);
 
     struct table *changes = document_add_table(document, "changes", "Changes, largest first");
     changes_fill_table(changes, diff->changes, diff->keys);
+    changes_add_callers(changes, diff->changes);
     changes->human_limit = top;
 
     struct table *summary = document_add_table(document, "phases", "By phase");

@@ -13,6 +13,7 @@ typedef struct diff {
     GArray *totals;
     bool complete;
     const char *unnamed_file; /* the first whose objects only one side names; or NULL */
+    char *rename_hint;        /* or NULL */
     GPtrArray *warnings; /* strings, owned: what puts either side, or the comparison, in doubt */
 } Diff;
 

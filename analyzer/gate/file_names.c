@@ -2,13 +2,39 @@
 #include "analyzer/gate/snapshot.h"
 
 #include "analyzer/base/globs.h"
+#include "common/text.h"
 
-const char *folded_name(const char *path, const char *const *folds)
+static const char *folded_name(const char *path, const char *const *folds)
 {
     for (; folds && *folds; folds++)
         if (glob_matches(*folds, path))
             return **folds == '/' ? strrchr(*folds, '/') + 1 : *folds;
     return NULL;
+}
+
+static void fold_folders(char **components, const char *fold)
+{
+    g_autofree char *glob = g_strndup(fold, strlen(fold) - 1);
+
+    for (; components[0] && components[1]; components++)
+        if (glob_matches(glob, *components)) {
+            g_free(*components);
+            *components = g_strdup(glob);
+        }
+}
+
+char *folded_path(const char *path, const char *const *folds)
+{
+    const char *name = folded_name(path, folds);
+    g_auto(GStrv) components = NULL;
+
+    for (; !name && folds && *folds; folds++) {
+        if (!g_str_has_suffix(*folds, "/"))
+            continue;
+        components = components ? components : g_strsplit(path, "/", 0);
+        fold_folders(components, *folds);
+    }
+    return components ? g_strjoinv("/", components) : g_strdup(name ? name : path);
 }
 
 /* How many bytes two paths share at their ends. */
@@ -76,18 +102,17 @@ static void name_namesakes(UNUSED void *name, void *group, void *names)
     }
 }
 
-GHashTable *portable_names(const GPtrArray *paths, const char *const *folds)
+/* Maps each path to an end of itself. */
+static GHashTable *shortest_names(const GPtrArray *paths)
 {
     GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) namesakes =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
 
     FOR_EACH_POINTER(char, path, paths) {
-        const char *folded = folded_name(path, folds);
-        char *slash = strrchr(path, '/');
-        char *last = slash ? slash + 1 : path;
+        char *last = (char *)path_base_name(path);
 
-        if (!g_hash_table_insert(names, path, (char *)folded) || folded)
+        if (!g_hash_table_add(names, path))
             continue;
 
         GPtrArray *group = g_hash_table_lookup(namesakes, last);
@@ -97,4 +122,85 @@ GHashTable *portable_names(const GPtrArray *paths, const char *const *folds)
     }
     g_hash_table_foreach(namesakes, name_namesakes, names);
     return names;
+}
+
+GHashTable *portable_names(const GPtrArray *paths, const char *const *folds)
+{
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GPtrArray) unfolded = g_ptr_array_new(), places = pointers_freed_by(g_free);
+
+    FOR_EACH_POINTER(char, path, paths) {
+        const char *folded = folded_name(path, folds);
+
+        if (folded) {
+            g_hash_table_insert(names, path, g_strdup(folded));
+        } else {
+            g_ptr_array_add(unfolded, path);
+            g_ptr_array_add(places, folded_path(path, folds));
+        }
+    }
+
+    g_autoptr(GHashTable) shortest = shortest_names(places);
+    for (guint i = 0; i < places->len; i++)
+        g_hash_table_insert(names, unfolded->pdata[i],
+                            g_strdup(g_hash_table_lookup(shortest, places->pdata[i])));
+    return names;
+}
+
+/* The file with most bytes among those whose name the other side lacks; or NULL. */
+static const char *busiest_unmatched(const struct snapshot *side, const struct snapshot *other)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    g_autoptr(GHashTable) matched = snapshot_names_of(other, "file");
+    const char *busiest = NULL;
+    double most = 0;
+
+    node_collect(files, &side->total, snapshot_depth_of(side, "file"));
+    FOR_EACH_POINTER(const struct node, file, files) {
+        double bytes = node_value(file, "read_bytes") + node_value(file, "load_bytes");
+
+        if (bytes > most && !g_hash_table_contains(matched, file->name)) {
+            most = bytes;
+            busiest = file->name;
+        }
+    }
+    return busiest;
+}
+
+/* Keeps whole words at both ends: "run-19.h5" and "run-29.h5" give "run-*.h5". */
+static char *glob_for_both(const char *a, const char *b)
+{
+    size_t head = 0, tail = shared_tail(a, b), length = strlen(a);
+
+    while (a[head] && a[head] == b[head])
+        head++;
+    while (head && (g_ascii_isalnum(a[head - 1]) || a[head - 1] & 0x80))
+        head--;
+    tail = MIN(tail, MIN(length, strlen(b)) - head);
+    while (tail && (g_ascii_isalnum(a[length - tail]) || a[length - tail] & 0x80))
+        tail--;
+
+    g_autofree char *start = g_strndup(a, head), *before = glob_quoted(start);
+    g_autofree char *after = glob_quoted(a + length - tail);
+    return g_strconcat(before, "*", after, NULL);
+}
+
+char *rename_hint(const struct snapshot *before, const struct snapshot *after)
+{
+    if (!snapshot_depth_of(before, "file") || !snapshot_depth_of(after, "file"))
+        return NULL;
+
+    const char *old = busiest_unmatched(before, after);
+    const char *new = old ? busiest_unmatched(after, before) : NULL;
+    if (!new)
+        return NULL;
+
+    const char *name = path_base_name(old);
+    g_autofree char *glob = g_str_equal(name, path_base_name(new))
+                                ? glob_quoted(name)
+                                : glob_for_both(name, path_base_name(new));
+    g_autofree char *word = g_shell_quote(glob);
+    return g_strdup_printf("%s is no longer read, and %s is new. If that is one file under two "
+                           "names, --fold %s compares them.",
+                           old, new, word);
 }

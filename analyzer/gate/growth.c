@@ -93,13 +93,14 @@ static GArray *comparable_children(struct walk *walk, struct node_pair pair)
         return NULL;
     if (!pair_lacks_objects(walk->verdict->run, pair))
         return pair_children(pair);
-    if (!pair.after->children)
+    if (!pair.after->children && !walk->verdict->is_running)
         walk->unnamed_file = pair.after;
     else
         strings_add(walk->verdict->warnings,
                     "%s: does not name the objects of %s in %s, so only the "
                     "file as a whole is gated",
-                    walk->verdict->baseline->source, pair.after->name, pair.after->parent->name);
+                    (pair.after->children ? walk->verdict->baseline : walk->verdict->run)->source,
+                    pair.after->name, pair.after->parent->name);
     return NULL;
 }
 
@@ -114,63 +115,15 @@ static void judge(struct walk *walk, struct node_pair pair, uint8_t *found_above
     for (guint i = 0; children && i < children->len; i++) {
         struct node_pair child = g_array_index(children, struct node_pair, i);
 
+        if (!child.after && child.before->depth == 1 && walk->verdict->is_partial)
+            continue;
         if (!has_objects || !is_bystander(child, reader, slack))
             judge(walk, child, found);
     }
-    judge_figures(walk, pair, found);
+    if (pair_node(pair)->parent || !walk->verdict->is_partial)
+        judge_figures(walk, pair, found);
     for (guint i = 0; found_above && i < walk->metrics->len; i++)
         found_above[i] |= found[i];
-}
-
-static void collect_nodes(GPtrArray *nodes, const struct node *node, unsigned depth)
-{
-    if (node->depth == depth) {
-        g_ptr_array_add(nodes, (void *)node);
-        return;
-    }
-    FOR_EACH_CHILD(each, node)
-        collect_nodes(nodes, g_tree_node_value(each), depth);
-}
-
-/* A trace always has the default phase, but a saved report only if it read something. */
-static bool is_idle_default_phase(const struct node *node)
-{
-    return node->depth == 1 && strcmp(node->name, TRACE_DEFAULT_PHASE) == 0 &&
-           node_has(node, "reads") && node_value(node, "reads") + node_value(node, "loads") == 0;
-}
-
-/* The baseline's nodes at this depth that the run lacks in the same place. */
-static void collect_missing(GPtrArray *missing, struct node_pair pair, unsigned depth)
-{
-    if (!pair.after) {
-        collect_nodes(missing, pair.before, depth);
-    } else if (pair.before && pair.before->depth < depth) {
-        g_autoptr(GArray) children = pair_children(pair);
-
-        for (guint i = 0; children && i < children->len; i++)
-            collect_missing(missing, g_array_index(children, struct node_pair, i), depth);
-    }
-}
-
-/* A name has vanished only if it is nowhere at its depth: a file may move to another phase. */
-static void find_vanished(struct verdict *verdict, unsigned depth)
-{
-    g_autoptr(GPtrArray) missing = g_ptr_array_new(), present = g_ptr_array_new();
-    g_autoptr(GHashTable) accounted_for = g_hash_table_new(g_str_hash, g_str_equal);
-
-    collect_missing(missing, (struct node_pair){&verdict->baseline->total, &verdict->run->total},
-                    depth);
-    if (missing->len)
-        collect_nodes(present, &verdict->run->total, depth);
-    for (guint i = 0; i < present->len; i++)
-        g_hash_table_add(accounted_for, (char *)((const struct node *)present->pdata[i])->name);
-    FOR_EACH_POINTER(const struct node, node, missing) {
-        struct change change = {.metric = METRIC_PRESENT, .before = 1, .after = 0};
-
-        change.keys[depth - 1] = node->name;
-        if (g_hash_table_add(accounted_for, (char *)node->name) && !is_idle_default_phase(node))
-            g_array_append_val(verdict->breaches, change);
-    }
 }
 
 static double tolerance_for(const GArray *tolerances, const char *metric)
@@ -183,8 +136,8 @@ static double tolerance_for(const GArray *tolerances, const char *metric)
     return chosen ? chosen->fraction : 0;
 }
 
-static bool check_measured_alike(const struct snapshot *baseline, const struct snapshot *run,
-                                 const GPtrArray *metrics, GError **error)
+bool check_measured_alike(const struct snapshot *baseline, const struct snapshot *run,
+                          const GPtrArray *metrics, GError **error)
 {
     if (!snapshots_comparable(baseline, run, error))
         return false;
@@ -219,7 +172,8 @@ bool verdict_apply_baseline(struct verdict *verdict, const struct snapshot *base
                             const GPtrArray *metrics, const GArray *tolerances, GError **error)
 {
     if (!check_measured_alike(baseline, verdict->run, metrics, error) ||
-        !check_layouts_for_baseline(verdict->run, baseline, metrics, error))
+        (!verdict->is_running &&
+         !check_layouts_for_baseline(verdict->run, baseline, metrics, error)))
         return false;
 
     double fractions[SNAPSHOT_METRIC_LIMIT];
@@ -233,9 +187,7 @@ bool verdict_apply_baseline(struct verdict *verdict, const struct snapshot *base
     for (guint i = 0; i < metrics->len; i++)
         fractions[i] = tolerance_for(tolerances, metrics->pdata[i]);
     verdict->baseline = baseline;
-    find_vanished(verdict, 1);
-    if (snapshot_depth_of(baseline, "file") > 1)
-        find_vanished(verdict, snapshot_depth_of(baseline, "file"));
+    verdict_find_vanished(verdict);
     judge(&walk, (struct node_pair){&baseline->total, &verdict->run->total}, NULL);
     changes_sort(verdict->breaches);
     changes_sort(verdict->improvements);

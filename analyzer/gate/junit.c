@@ -1,7 +1,5 @@
 #include "analyzer/gate/verdict.h"
 
-#include "analyzer/metrics/metric.h"
-
 struct suite {
     GString *cases;
     unsigned tests, failures, errors;
@@ -44,19 +42,6 @@ static GString *finish(struct suite *suite)
     return g_string_append(suite->cases, "  </testsuite>\n</testsuites>\n");
 }
 
-static char *describe_breach(const struct change *change, const char *const *keys)
-{
-    g_autofree char *place = change_place(change, keys);
-    g_autofree char *before = metric_format(change->metric, change->before);
-    g_autofree char *after = metric_format(change->metric, change->after);
-    g_autofree char *amount = change_amount(change);
-
-    if (strcmp(change->metric, METRIC_PRESENT) == 0)
-        return g_strdup_printf("%s vanished", place);
-    return g_strdup_printf("%s: %s went from %s to %s, %s", place, change->metric, before, after,
-                           amount);
-}
-
 /* Maps the name of each test that failed to its lines. */
 static GHashTable *group_breaches(const struct verdict *verdict)
 {
@@ -69,7 +54,7 @@ static GHashTable *group_breaches(const struct verdict *verdict)
 
         if (!lines)
             g_hash_table_insert(groups, (char *)name, lines = pointers_freed_by(g_free));
-        g_ptr_array_add(lines, describe_breach(change, verdict->run->keys));
+        g_ptr_array_add(lines, change_describe(change, verdict->run->keys));
     }
     return groups;
 }
@@ -82,25 +67,22 @@ static void add_baseline_cases(struct suite *suite, const struct verdict *verdic
 
     add_case(suite, total->name, "failure", g_hash_table_lookup(groups, total->name));
     for (guint i = 0; rows && i < rows->len; i++) {
-        const char *row = pair_node(g_array_index(rows, struct node_pair, i))->name;
+        struct node_pair pair = g_array_index(rows, struct node_pair, i);
+        const char *row = pair_node(pair)->name;
         g_autofree char *name = g_strdup_printf("%s %s", verdict->run->keys[0], row);
 
-        add_case(suite, name, "failure", g_hash_table_lookup(groups, row));
+        if (pair.after || !verdict->is_partial)
+            add_case(suite, name, "failure", g_hash_table_lookup(groups, row));
     }
 }
 
 static void add_budget_case(struct suite *suite, const struct spending *spending,
                             const char *const *keys)
 {
-    const struct change *change = &spending->change;
-    g_autofree char *name = g_strdup_printf("budget %s.%s", spending->budget->row, change->metric);
-    g_autofree char *limit = metric_format(change->metric, change->before);
-    g_autofree char *value = metric_format(change->metric, change->after);
-    g_autofree char *place =
-        change_place(spending->largest.metric ? &spending->largest : change, keys);
+    g_autofree char *name = g_strconcat("budget ", spending->name, NULL);
     g_autoptr(GPtrArray) lines = pointers_freed_by(g_free);
 
-    strings_add(lines, "%s: %s is more than %s; most of it is in %s", name, value, limit, place);
+    g_ptr_array_add(lines, spending_describe(spending, keys));
     add_case(suite, name, "failure", spending_exceeds(spending) ? lines : NULL);
 }
 
@@ -108,6 +90,8 @@ GString *verdict_as_junit(const struct verdict *verdict)
 {
     struct suite suite = {.cases = g_string_new(NULL)};
 
+    if (verdict->run->incomplete)
+        add_case(&suite, "inputs", "error", verdict->warnings);
     if (verdict->baseline)
         add_baseline_cases(&suite, verdict);
     FOR_EACH(struct spending, spending, verdict->spendings)

@@ -1,6 +1,7 @@
 #include "analyzer/gate/measure.h"
 
 #include "analyzer/formats/calls.h"
+#include "analyzer/gate/partial.h"
 #include "analyzer/report/report.h"
 #include "analyzer/simulate/simulation.h"
 #include "analyzer/timeline/timeline.h"
@@ -64,13 +65,36 @@ static void add_rows(const struct measurement *measurement, const struct report 
             add_row(measurement, report, report_row(report, i));
 }
 
-static GHashTable *name_files(const struct report *report, const char *const *folds)
+/* With names by phase, each file has its whole path for now. */
+static GHashTable *name_files(const struct report *report, const struct measuring *how)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
 
     FOR_EACH(struct report_file, file, report->files)
         g_ptr_array_add(paths, (char *)trace_file(report->trace, file->file)->path);
-    return portable_names(paths, folds);
+    if (!how->names_by_phase)
+        return portable_names(paths, how->folds);
+
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    FOR_EACH_POINTER(char, path, paths)
+        g_hash_table_insert(names, path, folded_path(path, how->folds));
+    return names;
+}
+
+static GHashTable *name_runtime_files(const struct trace_selection *selection,
+                                      const char *const *folds)
+{
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (guint i = 0; i < selection->trace->files->len; i++) {
+        const struct trace_file *file = trace_file(selection->trace, i);
+
+        if (selection->files[i] == PATH_RUNTIME && file->accesses) {
+            g_autofree char *folded = folded_path(file->path, folds);
+            g_hash_table_add(names, g_path_get_basename(folded));
+        }
+    }
+    return names;
 }
 
 /* A phase that read nothing still exists, and a budget may say that it has to stay so. */
@@ -152,14 +176,17 @@ static void add_requests(const struct measurement *measurement, const struct sim
                 simulation_total(simulation, 0));
 }
 
-static void add_standing(struct snapshot *snapshot, const struct trace_selection *selection)
+static void add_standing(struct snapshot *snapshot, const struct trace_selection *selection,
+                         const struct measuring *how)
 {
     const struct trace *trace = selection->trace;
 
+    snapshot->has_stacks = trace->has_stacks;
+    snapshot->runtime_names = name_runtime_files(selection, how->folds);
     warnings_add_all(snapshot->warnings, selection->warnings);
     snapshot->incomplete = !selection->complete;
     snapshot->mismatch = g_strdup(selection->mismatch);
-    if (!trace->exit.known)
+    if (!trace->exit.known && !how->is_running)
         snapshot->failure = g_strdup(FAILURE_NO_EXIT);
     else if (trace_exit_failed(trace->exit))
         snapshot->failure = trace_exit_describe(trace->exit);
@@ -187,7 +214,7 @@ static bool count(struct measurement *measurement, struct scan *scan, GError **e
     if (!scan_run(scan, "Counting", error) || (replay && !replay_finish(replay, error)))
         return false;
 
-    g_autoptr(GHashTable) file_names = name_files(report, how->folds);
+    g_autoptr(GHashTable) file_names = name_files(report, how);
     measurement->file_names = file_names;
     add_counts(measurement, &snapshot->total, &report->total);
     add_rows(measurement, report);
@@ -196,7 +223,9 @@ static bool count(struct measurement *measurement, struct scan *scan, GError **e
     snapshot_roll_up(snapshot, &snapshot->total);
     add_phases(measurement, report);
     add_energy(measurement, report->selection);
-    add_standing(snapshot, report->selection);
+    add_standing(snapshot, report->selection, how);
+    if (how->names_by_phase)
+        partial_name_files(snapshot, how->names_from, how->folds);
     return true;
 }
 

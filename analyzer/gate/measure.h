@@ -12,6 +12,11 @@ struct measuring {
     struct path_filter paths;
     const char *const *keys;    /* NULL for phase, file and object */
     const struct model *client; /* adds requests and fetched_bytes; or NULL */
+    /* Tells a file apart only from others in its phase, so that its name does not depend on which
+     * phases ran. It takes the name that `names_from`, which may be NULL, has for it there. */
+    bool names_by_phase;
+    const struct snapshot *names_from;
+    bool is_running; /* that the run goes on is no fault */
     /* Optional: adds sinks of its own before the scan, and takes the trace over. */
     void (*join_scan)(void *context, struct scan *scan, struct trace *trace);
     void *join_context;
@@ -33,5 +38,6 @@ bool read_figures(struct snapshot *snapshot, struct node *node, json_t *object, 
 // clang-format off
 #define FOLD_OPTION                                                                                \
     {.name = "fold", .value = "GLOB", .repeats = true,                                             \
-     .help = "Count all files that match as one, for names that differ in each run"}
+     .help = "Count all files that match as one, for names that differ in each run. With a / at "   \
+             "its end, it folds the names of folders"}
 // clang-format on

@@ -44,6 +44,7 @@ static void free_node(void *node)
 void snapshot_free(struct snapshot *snapshot)
 {
     clear_node(&snapshot->total);
+    g_clear_pointer(&snapshot->runtime_names, g_hash_table_unref);
     free_all(snapshot->metrics, snapshot->warnings, snapshot->names, snapshot->layout_fault,
              snapshot->failure, snapshot->mismatch, snapshot->source, snapshot);
 }
@@ -74,6 +75,18 @@ unsigned snapshot_depth_of(const struct snapshot *snapshot, const char *key)
         if (strcmp(snapshot->keys[i], key) == 0)
             return i + 1;
     return 0;
+}
+
+GHashTable *snapshot_names_of(const struct snapshot *snapshot, const char *key)
+{
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+
+    if (snapshot_depth_of(snapshot, key))
+        node_collect(nodes, &snapshot->total, snapshot_depth_of(snapshot, key));
+    FOR_EACH_POINTER(const struct node, node, nodes)
+        g_hash_table_add(names, (char *)node->name);
+    return names;
 }
 
 bool snapshot_ends_in_objects_of_files(const struct snapshot *snapshot)
@@ -137,6 +150,18 @@ bool snapshot_has_metric(const struct snapshot *snapshot, const char *metric)
     return known_metric(snapshot, metric) != NULL;
 }
 
+bool snapshot_check_metric(const struct snapshot *snapshot, const char *metric, GError **error)
+{
+    if (snapshot_has_metric(snapshot, metric))
+        return true;
+
+    g_autoptr(GPtrArray) known = g_ptr_array_copy(snapshot->metrics, NULL, NULL);
+    g_ptr_array_add(known, NULL);
+
+    g_autofree char *ending = suggest_ending(metric, (const char *const *)known->pdata);
+    return fail(error, "%s: has no figure '%s' to gate%s", snapshot->source, metric, ending);
+}
+
 bool snapshot_add(struct snapshot *snapshot, struct node *node, const char *metric, double value)
 {
     struct figure *figure = find_figure(node, metric);
@@ -157,6 +182,16 @@ bool snapshot_add(struct snapshot *snapshot, struct node *node, const char *metr
         node->figures = g_renew(struct figure, node->figures, node->figure_count + FIGURES_AT_ONCE);
     node->figures[node->figure_count++] = (struct figure){name, value};
     return true;
+}
+
+void snapshot_merge(struct snapshot *snapshot, struct node *into, const struct node *from)
+{
+    into->format = into->format ? into->format : from->format;
+    FOR_EACH_IN(figure, from->figures, from->figure_count)
+        snapshot_add(snapshot, into, figure->metric, figure->value);
+    FOR_EACH_CHILD(each, from)
+        snapshot_merge(snapshot, snapshot_child(snapshot, into, g_tree_node_key(each)),
+                       g_tree_node_value(each));
 }
 
 void snapshot_roll_up(struct snapshot *snapshot, struct node *node)
@@ -198,4 +233,14 @@ const struct node *node_child(const struct node *node, const char *name)
 GTreeNode *node_first_child(const struct node *node)
 {
     return node && node->children ? g_tree_node_first(node->children) : NULL;
+}
+
+void node_collect(GPtrArray *nodes, const struct node *node, unsigned depth)
+{
+    if (node && node->depth == depth) {
+        g_ptr_array_add(nodes, (void *)node);
+        return;
+    }
+    FOR_EACH_CHILD(each, node)
+        node_collect(nodes, g_tree_node_value(each), depth);
 }

@@ -52,6 +52,9 @@ typedef struct snapshot {
     char *mismatch;      /* says which filter names nothing in the trace; or NULL */
     const char *loads;   /* "exact", "page" or "off"; NULL if not known */
     GStringChunk *names; /* of the nodes and the metrics */
+    /* Only of a trace. */
+    bool has_stacks;
+    GHashTable *runtime_names; /* the last component or folded name of each runtime file; or NULL */
 } Snapshot;
 
 struct snapshot *snapshot_new(const char *source, enum snapshot_kind kind);
@@ -64,6 +67,9 @@ unsigned snapshot_key_count(const struct snapshot *snapshot);
 
 /* The depth of the nodes that this key names, or 0 if there are none. */
 unsigned snapshot_depth_of(const struct snapshot *snapshot, const char *key);
+
+/* The set of the values that this key has. It borrows them. */
+GHashTable *snapshot_names_of(const struct snapshot *snapshot, const char *key);
 
 /* Whether the last key is `object`, below `file`. Only files of known structure then have any. */
 bool snapshot_ends_in_objects_of_files(const struct snapshot *snapshot);
@@ -79,10 +85,16 @@ struct node *snapshot_child(struct snapshot *snapshot, struct node *parent, cons
 /* Adds to a figure, since folded files share a node. False past SNAPSHOT_METRIC_LIMIT. */
 bool snapshot_add(struct snapshot *snapshot, struct node *node, const char *metric, double value);
 
+/* Adds the figures of `from`, which may be another snapshot's, and of all below it. */
+void snapshot_merge(struct snapshot *snapshot, struct node *into, const struct node *from);
+
 /* Gives this node, and each below, the figures that it lacks and its children's add up to. */
 void snapshot_roll_up(struct snapshot *snapshot, struct node *node);
 
 bool snapshot_has_metric(const struct snapshot *snapshot, const char *metric);
+
+/* Fails, with a suggestion, if it has no such metric. */
+bool snapshot_check_metric(const struct snapshot *snapshot, const char *metric, GError **error);
 
 /* These take NULL as a node with nothing in it. */
 
@@ -90,6 +102,9 @@ bool snapshot_has_metric(const struct snapshot *snapshot, const char *metric);
 double node_value(const struct node *node, const char *metric);
 bool node_has(const struct node *node, const char *metric);
 const struct node *node_child(const struct node *node, const char *name);
+
+/* Adds the nodes at this depth, from `node` down, to `nodes`. */
+void node_collect(GPtrArray *nodes, const struct node *node, unsigned depth);
 
 /* In the order of their names. */
 GTreeNode *node_first_child(const struct node *node);
@@ -104,5 +119,12 @@ GTreeNode *node_first_child(const struct node *node);
  */
 GHashTable *portable_names(const GPtrArray *paths, const char *const *folds);
 
-/* The name that the first matching glob gives this file, or NULL. It is a part of the glob. */
-const char *folded_name(const char *path, const char *const *folds);
+/*
+ * A new string: the name that the first matching glob gives this file; or else its path, in which a
+ * glob that ends with a slash stands for each folder whose name it matches.
+ */
+char *folded_path(const char *path, const char *const *folds);
+
+/* Says how --fold would join a file that only `before` has to one that only `after` has; or NULL.
+ */
+char *rename_hint(const struct snapshot *before, const struct snapshot *after);

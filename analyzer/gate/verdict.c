@@ -26,9 +26,9 @@ GArray *tolerances_parse(const char *const *texts, GError **error)
     return g_steal_pointer(&tolerances);
 }
 
-static bool check_trustworthy(const struct snapshot *run, GError **error)
+static bool check_trustworthy(const struct snapshot *run, bool is_running, GError **error)
 {
-    if (!run->incomplete && !run->failure)
+    if ((!run->incomplete || is_running) && !run->failure)
         return true;
 
     g_autoptr(GString) causes = g_string_new(NULL);
@@ -41,9 +41,9 @@ static bool check_trustworthy(const struct snapshot *run, GError **error)
     return fail(error, "%s: cannot pass: %s", run->source, causes->str);
 }
 
-struct verdict *verdict_new(const struct snapshot *run, GError **error)
+struct verdict *verdict_new(const struct snapshot *run, bool is_running, GError **error)
 {
-    if (!check_trustworthy(run, error))
+    if (!check_trustworthy(run, is_running, error))
         return NULL;
 
     struct verdict *verdict = on_heap((struct verdict){
@@ -52,6 +52,9 @@ struct verdict *verdict_new(const struct snapshot *run, GError **error)
         .improvements = array_of(struct change),
         .spendings = array_of(struct spending),
         .warnings = pointers_freed_by(g_free),
+        .parts =
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)snapshot_free),
+        .is_running = is_running,
     });
     warnings_add_all(verdict->warnings, run->warnings);
     if (g_strcmp0(run->loads, "page") == 0 && node_value(&run->total, "loads") > 0)
@@ -61,20 +64,10 @@ struct verdict *verdict_new(const struct snapshot *run, GError **error)
 
 void verdict_free(struct verdict *verdict)
 {
-    free_all(verdict->breaches, verdict->improvements, verdict->spendings, verdict->warnings,
-             verdict);
-}
-
-bool verdict_apply_budgets(struct verdict *verdict, const GArray *budgets, GError **error)
-{
-    FOR_EACH(struct budget, budget, budgets) {
-        struct spending spending;
-
-        if (!budget_measure(budget, verdict->run, &spending, error))
-            return false;
-        g_array_append_val(verdict->spendings, spending);
-    }
-    return true;
+    FOR_EACH(struct spending, spending, verdict->spendings)
+        g_free(spending->name);
+    free_all(verdict->parts, verdict->breaches, verdict->improvements, verdict->spendings,
+             verdict->warnings, verdict);
 }
 
 unsigned verdict_breach_count(const struct verdict *verdict)

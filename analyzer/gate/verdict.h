@@ -2,8 +2,9 @@
 #pragma once
 
 #include "analyzer/gate/change.h"
+#include "analyzer/gate/measure.h"
 
-/* A limit on one figure: --max PHASE.KEY=N. */
+/* A limit on one figure: --max PHASE[@FILE].KEY=N. */
 struct budget {
     const char *text; /* borrowed */
     char *row, *metric;
@@ -13,16 +14,16 @@ struct budget {
 /* Returns an array of struct budget. `texts` ends with NULL, and must outlive the array. */
 GArray *budgets_parse(const char *const *texts, GError **error);
 
-/* A budget held against a snapshot, from which it borrows. */
+/* A budget held against one phase of a snapshot, from which it borrows. */
 struct spending {
-    const struct budget *budget;
+    char *name; /* PHASE[@FILE].KEY */
+    const struct snapshot *snapshot;
     struct change change;  /* `before` is the limit */
-    struct change largest; /* the place below that spent the most; its metric is NULL if none */
+    struct change largest; /* the place, there or below, that spent the most */
 };
 
-/* Fails for a phase or figure that the snapshot does not have. */
-bool budget_measure(const struct budget *budget, const struct snapshot *snapshot,
-                    struct spending *spending, GError **error);
+/* A new sentence, for one that exceeds its budget. */
+char *spending_describe(const struct spending *spending, const char *const *keys);
 
 static inline bool spending_exceeds(const struct spending *spending)
 {
@@ -46,14 +47,26 @@ typedef struct verdict {
     GArray *improvements;            /* struct change */
     GArray *spendings;               /* struct spending: one for each budget */
     GPtrArray *warnings;             /* strings, owned */
+    GHashTable *parts;               /* a budget's glob -> the snapshot of just those files */
+    bool is_partial;                 /* the run may lack phases */
+    bool is_running;
 } Verdict;
 
-/* Fails for a run that cannot be judged: it is incomplete, or its command failed. */
-struct verdict *verdict_new(const struct snapshot *run, GError **error);
+/*
+ * Fails for a run that cannot be judged: it is incomplete, or its command failed. One that is still
+ * running is judged by what there is, though it cannot pass if that is incomplete; and there a file
+ * without its layout is gated as a whole.
+ */
+struct verdict *verdict_new(const struct snapshot *run, bool is_running, GError **error);
 void verdict_free(struct verdict *verdict);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
 
-bool verdict_apply_budgets(struct verdict *verdict, const GArray *budgets, GError **error);
+/* Fails for a phase or figure that the run does not have. `how` is as it was measured. */
+bool verdict_apply_budgets(struct verdict *verdict, const GArray *budgets,
+                           const struct measuring *how, GError **error);
+
+bool check_measured_alike(const struct snapshot *baseline, const struct snapshot *run,
+                          const GPtrArray *metrics, GError **error);
 
 /* Fails if the baseline, which may be the run itself, rests on a layout that the run lacks. */
 bool check_layouts_for_baseline(const struct snapshot *run, const struct snapshot *baseline,
@@ -63,8 +76,26 @@ bool check_layouts_for_baseline(const struct snapshot *run, const struct snapsho
 bool verdict_apply_baseline(struct verdict *verdict, const struct snapshot *baseline,
                             const GPtrArray *metrics, const GArray *tolerances, GError **error);
 
+/* A part of that, for growth.c. */
+void verdict_find_vanished(struct verdict *verdict);
+
 /* Breaches of the baseline, and budgets exceeded. */
 unsigned verdict_breach_count(const struct verdict *verdict);
+
+static inline bool verdict_passes(const struct verdict *verdict)
+{
+    return !verdict_breach_count(verdict) && !verdict->run->incomplete;
+}
+
+struct update {
+    const char *path;
+    struct snapshot *run;       /* the verdict's; a partial one is completed */
+    const struct snapshot *old; /* or NULL */
+    struct baseline_settings *settings;
+    const char *const *asked_metrics;
+};
+
+bool verdict_update_baseline(const struct verdict *verdict, struct update update, GError **error);
 
 /* `updated` is the baseline that was just written, or NULL. */
 void verdict_add_to_document(struct document *document, const struct verdict *verdict,

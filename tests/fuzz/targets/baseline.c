@@ -15,7 +15,7 @@ static void write_and_drop(const struct snapshot *baseline,
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
 
-    baseline_write(out, baseline, settings);
+    baseline_write(out, "fuzz", baseline, settings);
     fclose(out);
     free(text);
 }
@@ -34,7 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     write_and_drop(baseline, settings);
 
     g_autoptr(GArray) tolerances = tolerances_parse((const char *[]){NULL}, NULL);
-    g_autoptr(Verdict) verdict = verdict_new(baseline, NULL);
+    g_autoptr(Verdict) verdict = verdict_new(baseline, false, NULL);
     if (verdict_apply_baseline(verdict, baseline, settings->metrics, tolerances, NULL) &&
         verdict_breach_count(verdict) != 0)
         abort();

@@ -52,7 +52,7 @@ static void expect_breaches(const char *const *edits, const char *const *toleran
     g_autoptr(Snapshot) baseline = read_stored(NULL, settings, NULL);
     g_autoptr(Snapshot) run = read_stored(edits, settings, NULL);
     g_autoptr(GArray) tolerances = tolerances_parse(tolerance, NULL);
-    g_autoptr(Verdict) verdict = verdict_new(run, NULL);
+    g_autoptr(Verdict) verdict = verdict_new(run, false, NULL);
 
     cr_assert(verdict_apply_baseline(verdict, baseline, settings->metrics, tolerances, NULL));
 
@@ -69,7 +69,7 @@ Test(baseline, version_1_is_written_back_byte_for_byte)
     size_t size = 0;
     FILE *out = open_memstream(&written, &size);
 
-    baseline_write(out, baseline, settings);
+    baseline_write(out, "b.json", baseline, settings);
     fclose(out);
     cr_expect_str_eq(written, stored->str, "%s", written);
     free(written);

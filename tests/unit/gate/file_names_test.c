@@ -36,6 +36,11 @@ Test(file_names, never_keep_the_folder_that_holds_all_namesakes)
     expect_names("/a/x /a/a/x", NULL, "x a/x");
 }
 
+Test(file_names, fold_folders_by_a_glob_that_ends_in_a_slash)
+{
+    expect_names("/t/job1/a /t/job2/a /u/a /t/job3", "job*/", "job*/a job*/a u/a job3");
+}
+
 Test(file_names, fold_by_glob)
 {
     expect_names("/t/tmp12.bin /t/tmp98.bin /t/x", "tmp*.bin", "tmp*.bin tmp*.bin x");
