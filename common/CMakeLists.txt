@@ -1,6 +1,6 @@
 readscope_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 if(NOT READSCOPE_CAN_RECORD)
-    list(FILTER sources EXCLUDE REGEX "/common/(elf/dynamic|queues/|call_memory/|(seccomp|syscalls)\\.c)")
+    list(FILTER sources EXCLUDE REGEX "/common/(elf/dynamic|queues/|call_memory/|(lookups|seccomp|syscalls)\\.c)")
 endif()
 add_library(readscope_common STATIC ${sources})
 readscope_injected(readscope_common)

@@ -28,6 +28,9 @@ bool path_make_absolute(const char *path, char absolute[PATH_MAX]);
 
 /* Libraries, modules, locales, /proc, /sys, /etc and traces: kept out of reports. */
 bool path_is_runtime(const char *path);
+
+/* Quicker, and for folders too: what lies among the system's or an interpreter's own files. */
+bool path_is_installed(const char *path);
 bool path_is_trace_part(const char *path);
 
 /* The runtime files that this recording was asked to treat as data: globs, one to a line. */

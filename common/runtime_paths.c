@@ -44,6 +44,7 @@ static const char *const SHARED_MEMORY_PREFIXES[] = {
     "/dev/shm/pym-",
     "/dev/shm/torch_",
     "/dev/shm/nccl-",
+    "/dev/shm/PostgreSQL.",
     "/dev/shm/lttng-ust-wait-",
     "/dev/shm/__KMP_REGISTERED_",
 };
@@ -62,14 +63,15 @@ static const char *const PARTS[] = {
 static const char *const LOCK_SUFFIXES[] = {"-lock", ".lock", "-lck", ".lck", "/lock.mdb"};
 
 static const char *const SUFFIXES[] = {".pyc", "/pyvenv.cfg", "/lib/modules",
-                                       ".jsa", "/lock.mdb",   ".mdb-lock"};
+                                       ".jsa", "/lock.mdb",   ".mdb-lock",
+ "-shm" /* SQLite's index of its log */, "/openssl.cnf"};
 
 /* Code and its settings count as runtime only where an installer put them: a model saved as .pth
  * or a source tree being searched is data, and so is a package's sample data. */
 static const char *const INSTALLED_PARTS[] = {"/lib/python", "/site-packages/", "/dist-packages/",
                                               "/node_modules/"};
 static const char *const INSTALLED_SUFFIXES[] = {".py",  ".pth", ".zip",  ".js",
-                                                 ".cjs", ".mjs", ".node", "/package.json"};
+                                                 ".cjs", ".mjs", ".node", "/package.json", ".yaml", ".yml", ".cfg", ".ini", ".toml", ".conf", ".pyi", ".mplstyle", "/matplotlibrc", "/cacert.pem"};
 
 /* Data formats are never runtime files, wherever a package keeps its samples. */
 static const char *const DATA_SUFFIXES[] = {".h5", ".hdf5", ".he5", ".nc", ".nc4", ".nwb", ".npy"};
@@ -121,6 +123,14 @@ static bool is_unnamed(const char *path)
 static bool is_unsafe_to_guard(const char *path)
 {
     return MATCHES_ANY(path, text_after, KERNEL_PREFIXES) || path_is_trace_part(path);
+}
+
+bool path_is_installed(const char *path)
+{
+    return (MATCHES_ANY(path, text_after, PREFIXES) ||
+            MATCHES_ANY(path, text_after, KERNEL_PREFIXES) ||
+            MATCHES_ANY(path, text_past, INSTALLED_PARTS)) &&
+           !MATCHES_ANY(path, text_ending, DATA_SUFFIXES);
 }
 
 bool path_is_runtime(const char *path)

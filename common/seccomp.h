@@ -35,6 +35,7 @@ enum shim_use {
     USE_LOADS = 1 << 7,
     USE_FORK = 1 << 8,
     USE_EXEC = 1 << 9,
+    USE_DISK_COUNTS = 1 << 10,
 };
 
 /* Those that this process has forbidden itself. */

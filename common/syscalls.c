@@ -5,6 +5,8 @@
 
 #define READS(trace_call, where) .role = SYSCALL_READ, .call = (trace_call), .offset = (where)
 #define COPIES(trace_call) READS(trace_call, OFFSET_POINTER_OR_CURRENT), .copies = true
+#define OPENS(path, flags) .role = SYSCALL_OPEN, .act = TRACE_ACT_OPEN, .path_arg = (path), .flags_arg = (flags)
+#define STATS(path, flags) .role = SYSCALL_MARKER, .act = TRACE_ACT_STAT, .path_arg = (path), .flags_arg = (flags)
 
 const struct syscall_info syscall_table[SYSCALL_LIMIT] = {
     [SYS_read] = {READS(TRACE_CALL_READ, OFFSET_CURRENT), .size_arg = 2},
@@ -17,7 +19,10 @@ const struct syscall_info syscall_table[SYSCALL_LIMIT] = {
     [SYS_copy_file_range] = {COPIES(TRACE_CALL_COPY_FILE_RANGE), .offset_arg = 1, .output_arg = 2,
                              .size_arg = 4},
 
-    FOR_CALLS(({.role = SYSCALL_OPEN}), SYS_open, SYS_openat, SYS_openat2, SYS_creat,
+    [SYS_open] = {OPENS(0, 1)},
+    [SYS_creat] = {OPENS(0, 0)},
+    FOR_CALLS(({OPENS(1, 2)}), SYS_openat, SYS_openat2),
+    FOR_CALLS(({.role = SYSCALL_OPEN}),
               SYS_open_by_handle_at, SYS_memfd_create, SYS_pidfd_getfd, SYS_socket, SYS_accept,
               SYS_accept4, SYS_eventfd, SYS_eventfd2, SYS_timerfd_create, SYS_signalfd,
               SYS_signalfd4, SYS_inotify_init, SYS_inotify_init1),
@@ -32,9 +37,12 @@ const struct syscall_info syscall_table[SYSCALL_LIMIT] = {
 
     FOR_CALLS(({.role = SYSCALL_MOVE}), SYS_lseek, SYS_write, SYS_writev, SYS_pwritev2),
 
-    FOR_CALLS(({.role = SYSCALL_MARKER, .path_arg = 0}), SYS_access, SYS_stat, SYS_lstat),
-    FOR_CALLS(({.role = SYSCALL_MARKER, .path_arg = 1}), SYS_faccessat, SYS_faccessat2,
-              SYS_newfstatat, SYS_statx),
+    FOR_CALLS(({STATS(0, 0)}), SYS_access, SYS_stat, SYS_lstat),
+    FOR_CALLS(({STATS(1, 3)}), SYS_faccessat2, SYS_newfstatat),
+    [SYS_faccessat] = {STATS(1, 0)},
+    [SYS_statx] = {STATS(1, 2)},
+    FOR_CALLS(({.role = SYSCALL_LIST, .act = TRACE_ACT_LIST}), SYS_getdents, SYS_getdents64),
+    FOR_CALLS(({.role = SYSCALL_PREFETCH}), SYS_readahead, SYS_fadvise64),
 
     FOR_CALLS(({.role = SYSCALL_MEMORY}), SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect,
               SYS_pkey_mprotect, SYS_madvise, SYS_msync, SYS_mincore, SYS_mlock, SYS_mlock2,

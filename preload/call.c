@@ -1,13 +1,24 @@
 #include "preload/shim.h"
 
+static inline long perform(struct call *call, const long arguments[6])
+{
+    if (call->keeps_holding)
+        return raw_syscall_with(call->program.number, arguments);
+    call->open.frame = call->frame;
+    call->open.completed = false;
+    return hold_lifted_for_call(call->thread, &call->open, call->program.number, arguments);
+}
+
 long call_perform_as_given(const struct program_call *program, const long arguments[6])
 {
     struct call *call = (struct call *)program;
-    if (call->keeps_holding)
-        return raw_syscall_with(program->number, arguments);
-    call->open.frame = call->frame;
-    call->open.completed = false;
-    return hold_lifted_for_call(call->thread, &call->open, program->number, arguments);
+    if (!call->is_timed || !session.recording)
+        return perform(call, arguments);
+    uint64_t start_ns = waits_begin(call->thread);
+    long result = perform(call, arguments);
+    if (session.recording) /* another thread may have forbidden the clock meanwhile */
+        waits_end(call->thread, start_ns, &call->timing);
+    return result;
 }
 
 uint32_t call_stack(const struct program_call *program)

@@ -32,6 +32,12 @@ static uint32_t stack_of_load(struct frame_state state)
     return open ? stacks_of_load(open, state) : 0;
 }
 
+static void mind_faults(void)
+{
+    if (stream())
+        waits_for_faults(thread_current(), true);
+}
+
 static void switch_stacks(struct thread *thread, void (*work)(void *), void *argument,
                           enum vector_saving how)
 {
@@ -163,6 +169,7 @@ void host_start(void)
         .stream = stream,
         .time_ns = time_ns,
         .stack_of_load = stack_of_load,
+        .mind_faults = mind_faults,
         .size_trusted_ns = 100 * 1000 * 1000,
     };
     guard_host = &HOST;

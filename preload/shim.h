@@ -3,7 +3,7 @@
 
 #include "common/seccomp.h"
 #include "common/syscalls.h"
-#include "preload/thread.h"
+#include "preload/waits.h"
 #include "tracer/loads/guards/guards.h"
 #include "tracer/loads/loads.h"
 #include "tracer/unwind/call_tree.h"
@@ -85,6 +85,8 @@ struct call {
     struct open_call open;
     bool keeps_holding; /* it cannot wait for long, so signals stay held and locks may be too */
     bool runtime_file;
+    bool is_timed;
+    struct trace_timing timing;
     struct ring_patches *ring_patches; /* for the role SYSCALL_QUEUE */
 };
 

@@ -43,6 +43,7 @@ static struct thread *take_unused(void)
         thread->waits++;
         loads_thread_reset(thread->loads);
         thread->kernel_lead = 0;
+        memset(&thread->disk, 0, sizeof thread->disk);
         thread->last_uncached_file.id = 0;
         thread->signals = (struct signal_state){.actions = &main_actions};
     }
@@ -176,6 +177,7 @@ void threads_after_fork(struct thread *survivor_in_child)
         survivor->tid = raw_syscall(SYS_gettid);
         survivor->bytes_counted = retired_bytes_counted = 0;
         survivor->kernel_lead = 0;
+        memset(&survivor->disk, 0, sizeof survivor->disk);
         if (survivor->process != &main_process)
             main_process = *survivor->process;
         if (survivor->signals.actions != &main_actions)

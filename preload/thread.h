@@ -3,6 +3,7 @@
 
 #include "arch/hooks.h"
 #include "common/clock.h"
+#include "common/lookups.h"
 #include "preload/signal_state.h"
 #include "tracer/loads/host.h"
 
@@ -38,6 +39,14 @@ struct thread {
     uint64_t bytes_counted; /* what this thread's hooked calls have added to rchar, at the most */
     int64_t kernel_lead;    /* what was in rchar before that count began */
 
+    struct {
+        uint64_t called_ns; /* the end of the last call that was timed */
+        long blocks, major_faults;
+        bool is_loading;
+        uint64_t looked_ns, processor_ns, waits; /* as of the last look for faults */
+        uint32_t segment_count;
+    } disk; /* see waits.h */
+
     struct thread *next; /* among all threads */
     struct thread *next_guest;
     bool in_use;
@@ -65,6 +74,7 @@ struct thread {
 
     struct signal_state signals;
     char path[PATH_MAX]; /* scratch */
+    struct lookup_names names;
 
     /* For guests only. */
     struct signal_hold own_hold;

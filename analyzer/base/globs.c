@@ -17,14 +17,27 @@ bool globs_match(const char *const *globs, const char *path)
     return false;
 }
 
+bool globs_match_names(const char *const *globs, const char *path, const GSList *others)
+{
+    while (others && !globs_match(globs, others->data))
+        others = others->next;
+    return others || globs_match(globs, path);
+}
+
+enum path_verdict path_filter_judge_names(const struct path_filter *filter, const char *path,
+                                          const GSList *others, bool is_runtime)
+{
+    if (globs_match_names(filter->exclude, path, others))
+        return PATH_DROPPED;
+    if (filter->include && *filter->include)
+        return globs_match_names(filter->include, path, others) ? PATH_KEPT : PATH_DROPPED;
+    return is_runtime && !filter->all ? PATH_RUNTIME : PATH_KEPT;
+}
+
 enum path_verdict path_filter_judge(const struct path_filter *filter, const char *path,
                                     bool is_runtime)
 {
-    if (globs_match(filter->exclude, path))
-        return PATH_DROPPED;
-    if (filter->include && *filter->include)
-        return globs_match(filter->include, path) ? PATH_KEPT : PATH_DROPPED;
-    return is_runtime && !filter->all ? PATH_RUNTIME : PATH_KEPT;
+    return path_filter_judge_names(filter, path, NULL, is_runtime);
 }
 
 char *glob_quoted(const char *path)

@@ -28,3 +28,8 @@ enum path_verdict {
 
 enum path_verdict path_filter_judge(const struct path_filter *filter, const char *path,
                                     bool is_runtime);
+
+/* The same for a file that has other names, any of which a glob may match. */
+enum path_verdict path_filter_judge_names(const struct path_filter *filter, const char *path,
+                                          const GSList *others, bool is_runtime);
+bool globs_match_names(const char *const *globs, const char *path, const GSList *others);

@@ -4,7 +4,7 @@
 #include "analyzer/symbols/symbolizer.h"
 
 struct stack_weight {
-    uint64_t of[FOLDED_COUNT + 1];
+    uint64_t of[FOLDED_TIME + 1];
     uint32_t process; /* any that had the stack: they all ran one program */
 };
 
@@ -13,7 +13,8 @@ static bool weigh_stacks(void *state, const struct trace_event *events, size_t c
     FOR_EACH_IN(event, events, count) {
         struct stack_weight *stack = (struct stack_weight *)state + event->stack;
         stack->of[FOLDED_BYTES] += event_bytes(event);
-        stack->of[FOLDED_COUNT] += event->count;
+        stack->of[FOLDED_COUNT] += event->kind == EVENT_FAULT ? 0 : event->count;
+        stack->of[FOLDED_TIME] += event->duration_ns;
         stack->process = event->process;
     }
     return true;
@@ -44,8 +45,18 @@ static char *fold(struct symbolizer *symbolizer, const struct trace *trace, uint
     const char *program = trace_process(trace, process)->program;
     uint32_t depth = trace_stack(trace, stack)->depth;
     append_name(line, depth && *program ? program : "[unknown]");
-    while (depth--)
-        append_place(line, symbolizer_place(symbolizer, stack, depth));
+    g_autoptr(GArray) frames = array_of(struct mixed_frame);
+    struct mixed_frame frame;
+    for (struct mixed_walk walk = mixed_walk_of(trace, stack); mixed_walk_next(&walk, &frame);)
+        g_array_append_val(frames, frame);
+    for (guint i = frames->len; i-- > 0;) {
+        frame = g_array_index(frames, struct mixed_frame, i);
+        g_autofree char *name = frame.python.file ? python_frame_name(frame.python) : NULL;
+        if (name)
+            append_name(line, name);
+        else
+            append_place(line, symbolizer_place(symbolizer, stack, frame.native));
+    }
     return g_string_free(line, FALSE);
 }
 
@@ -55,12 +66,12 @@ static gboolean write_line(void *line, void *weight, void *out)
     return FALSE;
 }
 
-bool dump_folded(struct trace_selection *selection, enum folded_weight weight, FILE *out,
+bool dump_folded(struct trace_selection *selection, unsigned kinds, enum folded_weight weight, FILE *out,
                  GError **error)
 {
     const struct trace *trace = selection->trace;
     g_autofree struct stack_weight *stacks = g_new0(struct stack_weight, trace->stacks->len);
-    if (!scan_for((struct sink){selection, .state = stacks, .add = weigh_stacks}, NULL, error))
+    if (!scan_for((struct sink){selection, .kinds = kinds, .state = stacks, .add = weigh_stacks}, NULL, error))
         return false;
 
     g_autoptr(Symbolizer) symbolizer = symbolizer_new(trace);

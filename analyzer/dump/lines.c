@@ -6,6 +6,7 @@
 
 #define CSV_HEADER                                                                                 \
     "kind,time_ns,host,pid,tid,phase,path,runtime,offset,length,count,bytes,call,estimated"
+#define CSV_LATER_HEADER ",duration_ns,disk_bytes,status,opened_as"
 
 static const int CALL_ENDINGS = 2 << 8; /* for each call, exact and estimated */
 
@@ -15,6 +16,7 @@ struct dumper {
     struct line_buffer buffer;
     struct stack_namer *namer; /* or NULL */
     struct piece *kinds, *processes, *phases, *files, *calls, *stacks;
+    struct piece *other_names, *callers;
 };
 
 /* Appends `,"key":value` or `,value`. A CELL_NONE is left out of JSON. */
@@ -88,6 +90,45 @@ static struct piece stack_piece(const struct dumper *dumper, uint32_t index)
     return piece_from(text);
 }
 
+static struct piece other_name_piece(const struct dumper *dumper, uint32_t index)
+{
+    const GSList *names = trace_file(dumper->trace, index)->opened_as;
+    return piece_from(add_field(dumper, g_string_new(NULL), "opened_as",
+                                names ? cell_path(names->data) : cell_none()));
+}
+
+static struct piece caller_piece(const struct dumper *dumper, uint32_t index)
+{
+    g_autofree char *caller = stack_namer_caller(dumper->namer, index);
+    return piece_from(add_field(dumper, g_string_new(NULL), "caller", cell_text(caller)));
+}
+
+/* `key` is JSON's, with its comma and colon. */
+static inline char *put_number(char *at, bool is_csv, const char *key, bool applies, bool is_known,
+                               uint64_t number)
+{
+    at = is_csv ? put_literal(at, ",") : applies ? stpcpy(at, key) : at;
+    if (applies && is_known)
+        return digits_put(at, number);
+    return applies && !is_csv ? put_literal(at, "null") : at;
+}
+
+static char *put_costs(char *at, bool is_csv, const struct trace_event *event)
+{
+    bool is_lookup = event_is_of(event, KINDS_OF_LOOKUP), is_request = event->kind == EVENT_REQUEST;
+    at = put_number(at, is_csv, ",\"duration_ns\":", event->kind != EVENT_LOAD, event->duration_ns,
+                    event->duration_ns);
+    at = put_number(at, is_csv, ",\"disk_bytes\":",
+                    event->kind != EVENT_LOAD && !is_lookup && !is_request,
+                    event->disk_bytes != DISK_UNKNOWN, event->disk_bytes);
+    at = put_number(at, is_csv, ",\"status\":", is_lookup || is_request, true, event->status);
+    if (is_request && !is_csv)
+        at = stpcpy(stpcpy(put_literal(at, ",\"method\":\""), trace_call_name(event->call)), "\"");
+    if (is_lookup && !is_csv && event->status)
+        at = put_literal(at, ",\"failed\":true");
+    return at;
+}
+
 static inline struct piece cached(const struct dumper *dumper, struct piece *pieces, uint32_t index,
                                   struct piece (*make)(const struct dumper *, uint32_t))
 {
@@ -109,8 +150,10 @@ static bool write_line(void *context, const struct trace_event *event, struct li
                call_piece);
     struct piece stack = dumper->namer ? cached(dumper, dumper->stacks, event->stack, stack_piece)
                                        : (struct piece){0};
+    struct piece name = cached(dumper, dumper->other_names, event->file, other_name_piece);
+    struct piece caller = dumper->namer ? cached(dumper, dumper->callers, event->stack, caller_piece) : (struct piece){0};
 
-    char *at = line_buffer_begin(&dumper->buffer,
+    char *at = line_buffer_begin(&dumper->buffer, name.size + caller.size +
                                  process.size + phase.size + file.size + call.size + stack.size);
     at = put_piece(digits_put(put_piece(at, kind), event->time_ns), process);
     at = put_piece(put_piece(digits_put(at, event->tid), phase), file);
@@ -118,7 +161,8 @@ static bool write_line(void *context, const struct trace_event *event, struct li
     at = digits_put(is_csv ? put_literal(at, ",") : put_literal(at, ",\"length\":"), line.length);
     at = digits_put(is_csv ? put_literal(at, ",") : put_literal(at, ",\"count\":"), line.count);
     at = digits_put(is_csv ? put_literal(at, ",") : put_literal(at, ",\"bytes\":"), line.bytes);
-    at = put_piece(put_piece(at, call), stack);
+    at = put_costs(put_piece(put_piece(at, call), stack), is_csv, event);
+    at = put_piece(put_piece(at, name), caller);
     line_buffer_end(&dumper->buffer, is_csv ? put_literal(at, "\n") : put_literal(at, "}\n"));
     return !dumper->buffer.failed;
 }
@@ -129,6 +173,10 @@ static bool share_a_site(void *context, uint32_t first, uint32_t second)
     struct dumper *dumper = context;
     const struct trace_stack *a = trace_stack(dumper->trace, first);
     const struct trace_stack *b = trace_stack(dumper->trace, second);
+    if (a->python_depth != b->python_depth ||
+        (a->python_depth && memcmp(a->python_frames, b->python_frames,
+                                   a->python_depth * sizeof *a->python_frames) != 0))
+        return false;
     if (a->depth != b->depth || (a->depth && memcmp(a->addresses + 1, b->addresses + 1,
                                                     (a->depth - 1) * sizeof *a->addresses) != 0))
         return false;
@@ -137,12 +185,12 @@ static bool share_a_site(void *context, uint32_t first, uint32_t second)
     return g_strcmp0(a_site, b_site) == 0;
 }
 
-bool dump_lines(struct trace_selection *selection, enum dump_format format, bool with_sites,
+bool dump_lines(struct trace_selection *selection, unsigned kinds, enum dump_format format, bool with_sites,
                 FILE *out, GError **error)
 {
     const struct trace *trace = selection->trace;
     size_t count = EVENT_KIND_COUNT + trace->processes->len + trace->phases->len +
-                   trace->files->len + CALL_ENDINGS + 1 + trace->stacks->len;
+                   2 * trace->files->len + CALL_ENDINGS + 1 + 2 * trace->stacks->len;
     struct dumper dumper = {trace,
                             format == DUMP_CSV,
                             {.out = out},
@@ -153,11 +201,13 @@ bool dump_lines(struct trace_selection *selection, enum dump_format format, bool
     dumper.files = dumper.phases + trace->phases->len;
     dumper.calls = dumper.files + trace->files->len;
     dumper.stacks = dumper.calls + CALL_ENDINGS + 1;
+    dumper.callers = dumper.stacks + trace->stacks->len;
+    dumper.other_names = dumper.callers + trace->stacks->len;
     if (dumper.is_csv)
-        fputs(with_sites ? CSV_HEADER ",site,api\n" : CSV_HEADER "\n", out);
+        fputs(with_sites ? CSV_HEADER ",site,api" CSV_LATER_HEADER ",caller\n" : CSV_HEADER CSV_LATER_HEADER "\n", out);
 
     struct line_taker taker = {&dumper, write_line, with_sites ? share_a_site : NULL};
-    bool written = fold_events(selection, taker, error);
+    bool written = fold_events(selection, kinds, taker, error);
     line_buffer_flush(&dumper.buffer, 0);
 
     if (dumper.namer)

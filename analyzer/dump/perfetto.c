@@ -1,10 +1,20 @@
 #include "analyzer/dump/dump.h"
 
+#include "analyzer/base/id_map.h"
 #include "analyzer/dump/lines.h"
 
 enum {
     FIRST_MADE_UP_ID = 1 << 23, /* above every pid and tid of Linux */
     MOST_ROWS = 64,             /* of one track */
+    MOST_UNMERGED = 20000,      /* events; a longer trace is cut into as many windows */
+    VISIBLE_WAIT_NS = 1000 * 1000,
+};
+
+/* A thread's latest events of one kind, which lie within one window. */
+struct burst {
+    struct trace_event first;
+    uint64_t end_ns, events, accesses, bytes, duration_ns;
+    bool has_other_files;
 };
 
 struct track_row {
@@ -19,6 +29,9 @@ struct perfetto {
     GHashTable *tracks; /* "GROUP NAME" -> GArray of struct track_row */
     uint32_t *pids;     /* for each process; made up where hosts or time share one */
     struct piece *files;
+    uint64_t window_ns; /* or 0 */
+    struct id_map burst_numbers;
+    GArray *bursts;
 };
 
 /* Every item follows the one that dump_perfetto writes, so each starts with a comma. */
@@ -118,7 +131,7 @@ static char *put_microseconds(char *at, uint64_t time_ns)
     return end;
 }
 
-/* An instant, since a trace has no durations. A run of loads stays one item, with its stride. */
+/* An instant, at its end. A run of loads stays one item, with its stride. */
 static void write_event(struct perfetto *perfetto, const struct trace_event *event)
 {
     struct piece *file = &perfetto->files[event->file];
@@ -141,16 +154,83 @@ static void write_event(struct perfetto *perfetto, const struct trace_event *eve
         at = event->stride < 0 ? put_literal(at, ",\"stride\":-") : put_literal(at, ",\"stride\":");
         at = digits_put(at, event_step(event));
     }
+    if (event->duration_ns)
+        at = digits_put(put_literal(at, ",\"duration_ns\":"), event->duration_ns);
     if (event->estimated)
         at = put_literal(at, ",\"estimated\":true");
     line_buffer_end(&perfetto->buffer, put_literal(at, "}}"));
 }
 
+static void write_slice(struct perfetto *perfetto, const char *name, const struct burst *burst,
+                        uint64_t start_ns)
+{
+    const struct trace_event *first = &burst->first;
+    struct json_writer json = begin_item("X", name, perfetto->pids[first->process], first->tid);
+    json_put_members(&json, {"cat", cell_text(name)}, {"ts", cell_real((double)start_ns / 1e3)},
+                     {"dur", cell_real((double)(burst->end_ns - start_ns) / 1e3)});
+    json_begin_object(&json, "args");
+    json_put_members(
+        &json, {"path", cell_text(trace_file(perfetto->selection->trace, first->file)->path)},
+        {"offset", cell_count(first->offset)}, {"count", cell_count(burst->accesses)},
+        {"bytes", cell_count(burst->bytes)});
+    if (burst->duration_ns)
+        json_put_count(&json, "duration_ns", burst->duration_ns);
+    if (burst->has_other_files)
+        json_put_bool(&json, "other_files", true);
+    json_end_object(&json);
+    write_item(perfetto, &json);
+}
+
+static void end_burst(struct perfetto *perfetto, struct burst *burst)
+{
+    if (burst->events == 1)
+        write_event(perfetto, &burst->first);
+    else if (burst->events)
+        write_slice(perfetto, EVENT_KINDS[burst->first.kind].name, burst, burst->first.time_ns);
+    burst->events = 0;
+}
+
+static struct burst burst_of(const struct trace_event *event)
+{
+    return (struct burst){*event,       event->time_ns,     1,
+                          event->count, event_bytes(event), event->duration_ns, false};
+}
+
+static void merge_event(struct perfetto *perfetto, const struct trace_event *event)
+{
+    uint64_t key = ((uint64_t)event->process * EVENT_KIND_COUNT + event->kind) << 32 | event->tid;
+    uint32_t number = id_map_number(&perfetto->burst_numbers, key);
+    if (number == perfetto->bursts->len)
+        array_add(perfetto->bursts, (struct burst){.events = 0});
+    struct burst *burst = &g_array_index(perfetto->bursts, struct burst, number);
+    if (!burst->events || event->time_ns - burst->first.time_ns > perfetto->window_ns ||
+        event->phase != burst->first.phase) {
+        end_burst(perfetto, burst);
+        *burst = burst_of(event);
+        return;
+    }
+    burst->end_ns = event->time_ns;
+    burst->events++;
+    burst->accesses += event->count;
+    burst->bytes += event_bytes(event);
+    burst->duration_ns += event->duration_ns;
+    burst->has_other_files |= event->file != burst->first.file;
+}
+
 static bool add_events(void *state, const struct trace_event *events, size_t count)
 {
     struct perfetto *perfetto = state;
-    for (size_t i = 0; i < count; i++)
-        write_event(perfetto, &events[i]);
+    FOR_EACH_IN(event, events, count) {
+        if (perfetto->window_ns)
+            merge_event(perfetto, event);
+        else
+            write_event(perfetto, event);
+        if (event->duration_ns < MAX(VISIBLE_WAIT_NS, perfetto->window_ns))
+            continue;
+        struct burst wait = burst_of(event);
+        write_slice(perfetto, "waiting", &wait,
+                    event->time_ns - MIN(event->duration_ns, event->time_ns));
+    }
     return !perfetto->buffer.failed;
 }
 
@@ -199,15 +279,18 @@ static void write_timeline(const struct timeline *timeline, struct perfetto *per
     }
 }
 
-bool dump_perfetto(const struct trace_selection *selection, const struct timeline *timeline,
+bool dump_perfetto(const struct trace_selection *selection, unsigned kinds, bool merges, const struct timeline *timeline,
                    FILE *out, GError **error)
 {
     const struct trace *trace = selection->trace;
     g_autoptr(GHashTable) tracks =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     g_autofree uint32_t *pids = g_new(uint32_t, trace->processes->len);
+    g_autoptr(GArray) bursts = array_of(struct burst);
     struct perfetto perfetto = {selection, {.out = out}, FIRST_MADE_UP_ID,
-                                tracks,    pids,         g_new0(struct piece, trace->files->len)};
+                                tracks,    pids,         g_new0(struct piece, trace->files->len), .bursts = bursts};
+    if (merges && trace->event_count > MOST_UNMERGED)
+        perfetto.window_ns = trace->duration_ns / MOST_UNMERGED + 1;
     progress_give_way(out);
     fprintf(out,
             "{\"schema\": 1, \"complete\": %s, \"displayTimeUnit\": \"ns\", \"traceEvents\": [\n"
@@ -215,8 +298,11 @@ bool dump_perfetto(const struct trace_selection *selection, const struct timelin
             "\"args\": {\"name\": \"readscope\"}}",
             selection->complete ? "true" : "false");
     add_processes(&perfetto);
-    struct sink sink = {selection, .order = EVENTS_BY_TIME, .state = &perfetto, .add = add_events};
+    struct sink sink = {selection, .kinds = kinds, .order = EVENTS_BY_TIME, .state = &perfetto, .add = add_events};
     bool scanned = scan_for(sink, "Writing events", error);
+    FOR_EACH(struct burst, burst, bursts)
+        end_burst(&perfetto, burst);
+    id_map_clear(&perfetto.burst_numbers);
     write_timeline(timeline, &perfetto);
     line_buffer_flush(&perfetto.buffer, 0);
     fputs("\n]}\n", out);

@@ -111,6 +111,11 @@ char *stack_namer_site(struct stack_namer *namer, uint32_t stack)
     return site ? g_strdup(site->name) : NULL;
 }
 
+char *stack_namer_caller(struct stack_namer *namer, uint32_t stack)
+{
+    return symbolizer_caller(namer->symbolizer, stack);
+}
+
 static void put_place(struct json_writer *json, const struct code_place *place)
 {
     for (guint i = 0; i < place->frames->len; i++) {
@@ -129,12 +134,25 @@ static void put_place(struct json_writer *json, const struct code_place *place)
     }
 }
 
+static void put_python_frame(struct json_writer *json, struct python_frame frame)
+{
+    json_begin_object(json, NULL);
+    json_put_members(json, {"function", cell_text(frame.function)}, {"file", cell_text(frame.file)},
+                     {"line", cell_count(frame.line)}, {"library", cell_null()},
+                     {"address", cell_null()}, {"python", cell_bool(true)});
+    json_end_object(json);
+}
+
 char *stack_namer_json(struct stack_namer *namer, uint32_t stack)
 {
     struct json_writer json = json_writer_new(NULL, 0);
     json_begin_array(&json, NULL);
-    for (uint32_t frame = 0; frame < trace_stack(namer->trace, stack)->depth; frame++)
-        put_place(&json, symbolizer_place(namer->symbolizer, stack, frame));
+    struct mixed_frame frame;
+    for (struct mixed_walk walk = mixed_walk_of(namer->trace, stack); mixed_walk_next(&walk, &frame);)
+        if (frame.python.file)
+            put_python_frame(&json, frame.python);
+        else
+            put_place(&json, symbolizer_place(namer->symbolizer, stack, frame.native));
     json_end_array(&json);
     return json_writer_finish(&json);
 }

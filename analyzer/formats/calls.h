@@ -14,9 +14,10 @@ bool call_tables_store(const char *trace_path, GError **error);
 /* For one thread at a time. */
 struct stack_namer *stack_namer_new(const struct trace *trace);
 
-/* Each gives a new string; the first two give NULL if the stack has no such name. */
+/* Each gives a new string; all but the last give NULL if the stack has no such name. */
 char *stack_namer_api(struct stack_namer *namer, uint32_t stack);
 char *stack_namer_site(struct stack_namer *namer, uint32_t stack);
+char *stack_namer_caller(struct stack_namer *namer, uint32_t stack);
 char *stack_namer_json(struct stack_namer *namer, uint32_t stack);
 
 /* Adds its warnings to the selection, and frees it. */

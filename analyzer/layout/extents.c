@@ -24,8 +24,6 @@ struct layout *layout_from_extents(struct input *input, GError **error)
     g_autoptr(GArray) extents = array_of(struct extent);
     if (!ranges_read(input, RANGES_LIST, add_extent, extents, error))
         return NULL;
-    if (extents->len == 0)
-        print_warning("%s: holds no extents, so every byte counts as metadata", input_name(input));
     g_array_sort(extents, compare_by_start);
 
     struct layout *layout = layout_new();

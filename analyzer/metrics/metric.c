@@ -19,15 +19,28 @@ static double all_bytes(const struct report_counts *counts)
     return (double)report_bytes(counts);
 }
 
+static bool trace_is_timed(const struct trace *trace)
+{
+    return trace->is_timed;
+}
+
+static bool trace_counts_disk(const struct trace *trace)
+{
+    return trace->counts_disk;
+}
+
+static bool trace_records_requests(const struct trace *trace)
+{
+    return trace->records_requests;
+}
+
 #define METRIC_ROW(name, counted, amount, ...) {#name, __VA_ARGS__},
 
 // clang-format off
 const struct metric METRICS[] = {
     ROW_METRICS(METRIC_ROW)
     {"bytes", UNIT_BYTES, ADDS_ALWAYS, .derive = all_bytes, .basis = "read_bytes"},
-    {"requests", UNIT_COUNT, ADDS_ALWAYS, .gated_in = "reads", .need = NEEDS_CLIENT},
-    {"fetched_bytes", UNIT_BYTES, ADDS_ALWAYS, .gated_in = "reads", .need = NEEDS_CLIENT},
-    {METRIC_TIME, .unit = UNIT_NANOSECONDS},
+    {METRIC_TIME, .unit = UNIT_NANOSECONDS, .asked_by = ASKED_AS_TIME},
     {METRIC_PRESENT, .unit = UNIT_COUNT},
     {"launches", UNIT_COUNT, ADDS_ALWAYS, .gated_in = "kernels"},
     {"launch_ns", UNIT_NANOSECONDS, .addition = ADDS_ALWAYS},
@@ -68,11 +81,17 @@ static struct cell whole_cell(enum metric_unit unit, uint64_t value)
                                       : cell_count(value);
 }
 
+bool counts_hold(const struct report_counts *counts, const struct trace *trace, unsigned metric)
+{
+    return !(counts->unknown >> metric & 1) &&
+           (!METRICS[metric].is_held || METRICS[metric].is_held(trace));
+}
+
 struct cell counts_cell(const struct report_counts *counts, const struct trace *trace,
                         unsigned metric)
 {
     const struct metric *row = &METRICS[metric];
-    if (row->is_held && !row->is_held(trace))
+    if (!counts_hold(counts, trace, metric))
         return cell_null();
     if (!row->derive)
         return whole_cell(row->unit, counts->of[metric]);

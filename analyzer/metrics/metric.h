@@ -30,6 +30,13 @@ enum metric_need {
     NEEDS_CLIENT,  /* to be simulated */
 };
 
+/* What `diff` leaves out unless it is told. */
+enum metric_asking {
+    ASKED_ALWAYS,
+    ASKED_AS_TIME, /* it differs from run to run */
+    ASKED_AS_LOOKUPS,
+};
+
 struct report_counts;
 
 struct metric { // NOLINT(clang-analyzer-optin.performance.Padding): in the order that rows give
@@ -43,6 +50,7 @@ struct metric { // NOLINT(clang-analyzer-optin.performance.Padding): in the orde
     bool (*is_held)(const struct trace *trace);           /* null where this is false; optional */
     double (*derive)(const struct report_counts *counts); /* for one that follows from others */
     const char *basis; /* the one of those that it cannot do without */
+    enum metric_asking asked_by;
 };
 
 /* The part of an event that falls to one row: all of it, unless a layout's blocks cut it. */
@@ -87,7 +95,36 @@ struct portion {
     ROW(filled_bytes, p.event->fills_buffer, p.bytes,                                              \
         UNIT_BYTES, ADDS_ALWAYS, NULL, COLUMN_NOT_IN_CSV, .need = NEEDS_BUFFERS)                   \
     ROW(covered_bytes, false, 0,                                                                   \
-        UNIT_BYTES, ADDS_OVER_PLACES, "covered", COLUMN_NOT_IN_CSV, .need = NEEDS_BUFFERS)
+        UNIT_BYTES, ADDS_OVER_PLACES, "covered", COLUMN_NOT_IN_CSV, .need = NEEDS_BUFFERS) \
+    ROW(read_ns, p.accesses, event_wait_ns(p.event),                                               \
+        UNIT_NANOSECONDS, ADDS_ALWAYS, "reading", TIMED)                                           \
+    ROW(disk_bytes, p.accesses && p.event->disk_bytes != DISK_UNKNOWN, p.event->disk_bytes,        \
+        UNIT_BYTES, ADDS_ALWAYS, "from disk", COLUMN_HIDE_IF_EMPTY,                                \
+        .is_held = trace_counts_disk, .asked_by = ASKED_AS_TIME)                                   \
+    ROW(opens, p.event->kind == EVENT_OPEN && !p.event->status, 1,                                 \
+        UNIT_COUNT, ADDS_ALWAYS, "opens", OF_LOOKUPS)                                              \
+    ROW(stats, p.event->kind == EVENT_STAT && !p.event->status, 1,                                 \
+        UNIT_COUNT, ADDS_ALWAYS, "stats", OF_LOOKUPS)                                              \
+    ROW(listings, p.event->kind == EVENT_LIST, 1,                                                  \
+        UNIT_COUNT, ADDS_ALWAYS, "listings", OF_LOOKUPS)                                           \
+    ROW(failed_lookups, event_is_of(p.event, KINDS_OF_LOOKUP) && p.event->status, 1,               \
+        UNIT_COUNT, ADDS_ALWAYS, "failed", OF_LOOKUPS)                                             \
+    ROW(lookup_ns, event_is_of(p.event, KINDS_OF_LOOKUP), p.event->duration_ns,                    \
+        UNIT_NANOSECONDS, ADDS_ALWAYS, NULL, TIMED)                                                \
+    ROW(fault_ns, p.event->kind == EVENT_FAULT, p.event->duration_ns,                              \
+        UNIT_NANOSECONDS, ADDS_ALWAYS, NULL, TIMED)                                                \
+    ROW(prefetched_bytes, p.event->kind == EVENT_PREFETCH, p.bytes,                                \
+        UNIT_BYTES, ADDS_ALWAYS, "prefetched", OF_LOOKUPS)                                         \
+    ROW(requests, p.event->kind == EVENT_REQUEST, p.accesses,                                      \
+        UNIT_COUNT, ADDS_ALWAYS, "requests", OF_REQUESTS)                                          \
+    ROW(fetched_bytes, p.event->kind == EVENT_REQUEST, p.bytes,                                    \
+        UNIT_BYTES, ADDS_ALWAYS, "fetched", OF_REQUESTS)
+
+#define TIMED .is_held = trace_is_timed, .asked_by = ASKED_AS_TIME
+#define OF_LOOKUPS COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL,                                         \
+        .is_held = trace_is_timed, .asked_by = ASKED_AS_LOOKUPS
+#define OF_REQUESTS COLUMN_HIDE_IF_EMPTY,                                                          \
+        .gated_in = "reads", .need = NEEDS_CLIENT, .is_held = trace_records_requests
 
 #define METRIC_NUMBER(name, ...) METRIC_##name,
 #define METRIC_FIELD(name, ...) uint64_t name;
@@ -101,6 +138,7 @@ struct report_counts {
         struct { ROW_METRICS(METRIC_FIELD) };
         uint64_t of[ROW_METRIC_COUNT];
     };
+    uint32_t unknown; /* a bit for each metric that lacks some event's share */
     bool has_layout; /* of any file */
 };
 
@@ -108,6 +146,10 @@ struct report_counts {
 static inline void counts_add_portion(struct report_counts *counts, struct portion p)
 {
     ROW_METRICS(METRIC_SUM)
+    if (p.event->kind == EVENT_READ && !p.event->duration_ns)
+        counts->unknown |= 1 << METRIC_read_ns;
+    if (p.event->disk_bytes == DISK_UNKNOWN)
+        counts->unknown |= 1 << METRIC_disk_bytes;
 }
 // clang-format on
 
@@ -117,12 +159,25 @@ static inline void counts_add(struct report_counts *counts, const struct report_
 #pragma GCC unroll 32
     for (unsigned i = 0; i < ROW_METRIC_COUNT; i++)
         counts->of[i] += more->of[i];
+    counts->unknown |= more->unknown;
     counts->has_layout |= more->has_layout;
 }
 
 static inline uint64_t report_bytes(const struct report_counts *counts)
 {
     return counts->read_bytes + counts->load_bytes;
+}
+
+/* False where there were only lookups and the like. */
+static inline bool counts_have_traffic(const struct report_counts *counts)
+{
+    return counts->reads || counts->loads || counts->requests || report_bytes(counts) ||
+           counts->fetched_bytes;
+}
+
+static inline uint64_t counts_lookups(const struct report_counts *counts)
+{
+    return counts->opens + counts->stats + counts->listings + counts->failed_lookups;
 }
 
 /* Those of rows come first. The last has no name. */
@@ -135,7 +190,8 @@ const struct metric *metric_named(const char *name);
 bool metric_applies(const struct metric *metric, const struct trace *trace,
                     const struct report_counts *counts);
 
-/* Null for what the trace does not hold. */
+/* False for what the trace does not hold, which gives a null cell. */
+bool counts_hold(const struct report_counts *counts, const struct trace *trace, unsigned metric);
 struct cell counts_cell(const struct report_counts *counts, const struct trace *trace,
                         unsigned metric);
 

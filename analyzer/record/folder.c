@@ -86,9 +86,11 @@ static char *read_manifest(int folder)
 
 static bool has_id(const char *manifest, const char *id)
 {
-    g_autofree char *start =
-        g_strdup_printf(TRACE_MANIFEST_PREFIX "%d\nid %s\n", TRACE_VERSION, id);
-    return g_str_has_prefix(manifest, start);
+    g_autofree char *line = g_strdup_printf("\nid %s\n", id);
+    const char *rest = text_after(manifest, TRACE_MANIFEST_PREFIX);
+    uint64_t version;
+    return rest && (rest = text_parse_number(rest, &version)) && version <= TRACE_VERSION &&
+           g_str_has_prefix(rest, line);
 }
 
 static bool has_drawn_id(const char *manifest)

@@ -4,6 +4,7 @@
 enum {
     LONGEST_HEADING = 78,
     ROWS_ON_A_SCREEN = 20,
+    LOOKUPS_WORTH_A_NOTE = 20,
     METRICS_BEFORE_PROCESS =
         METRIC_unattributed_bytes + 1, /* host, pid and rank keep their places */
 };
@@ -85,6 +86,8 @@ static bool is_for_people(const struct report *report, unsigned metric)
 {
     if (metric == METRIC_covered_bytes)
         return report_needs_layouts(report);
+    if (metric == METRIC_read_ns) /* it is shown sooner */
+        return false;
     return metric != METRIC_unattributed_bytes || has_unexplained_layout(report);
 }
 
@@ -109,10 +112,14 @@ static void add_columns(const struct report *report, struct table *table)
     }
     if (report_is_by(report, KEY_PHASE))
         table_add_column(table, "time_ns", "time", 0);
+    if (report->trace->is_timed)
+        table_add_column(table, NULL, METRICS[METRIC_read_ns].title, 0);
     add_metric_columns(report, table, 0, METRICS_BEFORE_PROCESS);
     if (report_is_by(report, KEY_PROCESS))
         table_add_columns(table, {"host", NULL, 0}, {"pid", NULL, 0}, {"rank", NULL, 0});
     add_metric_columns(report, table, METRICS_BEFORE_PROCESS, ROW_METRIC_COUNT);
+    if (report_has_key(report, KEY_FILE))
+        table_add_column(table, "opened_as", "opened as", COLUMN_HIDE_IF_EMPTY);
 }
 
 /* Returns the cell after the last that it filled. */
@@ -130,7 +137,7 @@ static struct cell *put_counts(const struct report *report, const struct report_
 
 static struct cell key_cell(enum report_key key, const char *text)
 {
-    return key == KEY_FILE || key == KEY_OBJECT ? cell_path(text) : cell_text(text);
+    return key == KEY_FILE || key == KEY_DIR || key == KEY_OBJECT ? cell_path(text) : cell_text(text);
 }
 
 /* Returns how many cells it filled. */
@@ -144,6 +151,8 @@ static size_t fill_row(const struct report *report, const struct report_row *row
         *cell++ = row->keys[i] ? key_cell(report->keys[i], row->keys[i]) : cell_none();
     if (report_is_by(report, KEY_PHASE))
         *cell++ = cell_nanoseconds(report->phase_ns[MIN(row->phase, trace->phases->len)]);
+    if (trace->is_timed)
+        *cell++ = counts_cell(&row->counts, trace, METRIC_read_ns);
     cell = put_counts(report, &row->counts, 0, METRICS_BEFORE_PROCESS, cell);
     if (report_is_by(report, KEY_PROCESS)) {
         const struct trace_process *process =
@@ -153,6 +162,10 @@ static size_t fill_row(const struct report *report, const struct report_row *row
         *cell++ = !process ? cell_none() : process->rank < 0 ? cell_null() : cell_id(process->rank);
     }
     cell = put_counts(report, &row->counts, METRICS_BEFORE_PROCESS, ROW_METRIC_COUNT, cell);
+    if (report_has_key(report, KEY_FILE)) {
+        const GSList *others = row->file == TRACE_NONE ? NULL : trace_file(trace, row->file)->opened_as;
+        *cell++ = others ? cell_path(others->data) : cell_none();
+    }
     return cell - cells;
 }
 
@@ -172,19 +185,41 @@ static struct table *describe_rows(const struct report *report, struct document 
     return table;
 }
 
+static char *lookups_in_words(const struct report_counts *counts)
+{
+    return g_strdup_printf("%s open%s, %s stat%s, %s listing%s and %s failed lookup%s, in %s",
+                           human_count(counts->opens).text, plural(counts->opens),
+                           human_count(counts->stats).text, plural(counts->stats),
+                           human_count(counts->listings).text, plural(counts->listings),
+                           human_count(counts->failed_lookups).text, plural(counts->failed_lookups),
+                           human_duration(counts->lookup_ns / 1e9).text);
+}
+
 static void describe_runtime(const struct report *report, struct document *document)
 {
-    document_add_object(document, "runtime", {"files", cell_count(report->runtime_files)},
-                        {"reads", cell_count(report->runtime.reads)},
-                        {"loads", cell_count(report->runtime.loads)},
-                        {"bytes", cell_count(report_bytes(&report->runtime))});
+    const struct report_counts *counts = &report->runtime;
+    struct json_writer json = json_writer_new(NULL, 0);
+    json_begin_object(&json, NULL);
+    json_put_members(&json, {"files", cell_count(report->runtime_files)},
+                     {"reads", cell_count(counts->reads)}, {"loads", cell_count(counts->loads)},
+                     {"bytes", cell_count(report_bytes(counts))});
+    for (unsigned i = METRIC_read_ns; i <= METRIC_lookup_ns; i++)
+        json_put(&json, METRICS[i].name, counts_cell(counts, report->trace, i));
+    json_end_object(&json);
+    document_add_json(document, "runtime", &json);
 
+    if (report->rowless_lookups >= LOOKUPS_WORTH_A_NOTE)
+        document_add_footnote(document, "In the total alone: %s lookups of what was never read "
+                              "(--lookups adds their rows)", human_count(report->rowless_lookups).text);
     if (report->runtime_files)
         document_add_footnote(
             document, "Not counted: %s read%s, %s, from %s runtime file%s (--all adds them)",
-            human_count(report->runtime.reads).text, plural(report->runtime.reads),
-            human_size(report_bytes(&report->runtime)).text,
+            human_count(counts->reads).text, plural(counts->reads),
+            human_size(report_bytes(counts)).text,
             human_count(report->runtime_files).text, plural(report->runtime_files));
+    g_autofree char *lookups = lookups_in_words(counts);
+    if (counts_lookups(counts) >= LOOKUPS_WORTH_A_NOTE)
+        document_add_footnote(document, "Nor the runtime's %s", lookups);
 }
 
 struct table *report_describe(const struct report *report, struct document *document)

@@ -4,20 +4,26 @@
 static const int TOP_FILES = 5;
 
 #define UNREAD "·"
-#define PARTLY_READ "░"
+#define PARTLY_READ "▁▂▃▄▅▆▇"
 #define READ "▒"
 #define READ_AGAIN "█"
 
-static const char *cell_glyph(const struct coverage_strip *strip, unsigned cell)
+/* A cell that was read in part is as high as that part. */
+static void draw_cell(GString *drawing, const struct coverage_strip *strip, unsigned cell)
 {
+    const size_t glyph_size = strlen(READ), heights = strlen(PARTLY_READ) / glyph_size;
     uint64_t unique = strip->unique_bytes[cell], repeated = strip->touched_bytes[cell] - unique;
+    uint64_t size = MIN(strip->cell_size, strip->size - cell * strip->cell_size);
+    /* A few bytes that two reads share should not colour a whole cell, nor a few read again. */
     if (!unique)
-        return UNREAD;
-    /* A few bytes that two reads share should not colour a whole cell. */
-    if (repeated > unique / 4)
-        return READ_AGAIN;
-    return unique < MIN(strip->cell_size, strip->size - cell * strip->cell_size) ? PARTLY_READ
-                                                                                 : READ;
+        g_string_append(drawing, UNREAD);
+    else if (repeated > unique / 4 && unique >= size / 2)
+        g_string_append(drawing, READ_AGAIN);
+    else if (unique >= size)
+        g_string_append(drawing, READ);
+    else
+        g_string_append_len(drawing, &PARTLY_READ[unique / (size / heights + 1) * glyph_size],
+                            (gssize)glyph_size);
 }
 
 /* A file too small to fill the strip is stretched to its length. */
@@ -26,13 +32,13 @@ static char *draw_strip(const struct coverage_strip *strip)
     GString *drawing = g_string_new(NULL);
     unsigned length = strip ? MAX(strip->cell_count, REPORT_STRIP_CELLS) : 0;
     for (unsigned i = 0; i < length; i++)
-        g_string_append(drawing, cell_glyph(strip, i * strip->cell_count / length));
+        draw_cell(drawing, strip, i * strip->cell_count / length);
     return g_string_free(drawing, FALSE);
 }
 
 static const char *file_path(const struct report *report, unsigned index)
 {
-    return trace_file(report->trace, report_file(report, index)->file)->path;
+    return trace_file_shown_path(trace_file(report->trace, report_file(report, index)->file));
 }
 
 /* The length of the folder that the first `count` files share, with its slash; 0 for the root. */
@@ -62,7 +68,7 @@ void describe_files(const struct report *report, struct document *document)
                       {"reads", "reads", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL},
                       {"loads", "loads", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL},
                       {"bytes", "bytes", 0}, {"unique_bytes", NULL, 0}, {NULL, "covered", 0},
-                      {NULL, "start to end", COLUMN_HIDE_IF_EMPTY | COLUMN_KEEP_WHOLE});
+                      {NULL, "start to end", COLUMN_HIDE_IF_EMPTY | COLUMN_KEEP_WHOLE}, {"opened_as", NULL, 0});
 
     for (unsigned i = 0; i < count; i++) {
         const struct report_file *file = report_file(report, i);
@@ -70,11 +76,12 @@ void describe_files(const struct report *report, struct document *document)
         uint64_t size = MAX(facts->size, facts->furthest_end);
         g_autofree char *drawing = draw_strip(file->strip);
         table_add_row(
-            table, cell_path(facts->path), cell_path(facts->path + folder_length), cell_bytes(size),
+            table, cell_path(facts->path), cell_path(file_path(report, i) + folder_length), cell_bytes(size),
             cell_count(file->counts.reads), cell_count(file->counts.loads),
             cell_bytes(report_bytes(&file->counts)), cell_bytes(file->counts.unique_bytes),
             size ? cell_fraction((double)file->counts.covered_bytes / (double)size) : cell_null(),
-            cell_styled(cell_text(drawing), STYLE_ACCENT));
+            cell_styled(cell_text(drawing), STYLE_ACCENT),
+ facts->opened_as ? cell_path(facts->opened_as->data) : cell_none());
     }
     if (report->strips->len)
         table->legend =

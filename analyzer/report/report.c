@@ -28,6 +28,7 @@ static void tally_free(struct tally *tally)
 {
     tally_part_free(tally->sum);
     coverage_free(tally->coverage);
+    rows_clear(&tally->rows);
     for (uint32_t i = 0; i < tally->report->trace->files->len; i++) {
         free_all(tally->files[i].covered, tally->files[i].loaded, tally->files[i].names);
         g_clear_pointer(&tally->files[i].chunks, chunk_tally_free);
@@ -123,18 +124,16 @@ static void add_marked_phases(struct tally *tally)
             bins_find(&tally->sum->bins, &(struct trace_event){.phase = stretch->phase}, 0, 0);
 }
 
-static bool has_any(const struct report_counts *counts)
-{
-    static const uint64_t NONE[ROW_METRIC_COUNT];
-    return memcmp(counts->of, NONE, sizeof NONE) != 0;
-}
-
 static void finish_file(struct report *report, uint32_t index, const struct file_plan *plan,
                         const struct file_sums *sums)
 {
     if (report->selection->files[index] == PATH_RUNTIME) {
-        report->runtime_files++;
+        report->runtime_files += counts_have_traffic(&sums->counts);
         counts_add(&report->runtime, &sums->counts);
+        return;
+    }
+    if (!counts_have_traffic(&sums->counts)) {
+        counts_add(&report->total, &sums->counts);
         return;
     }
     struct report_file file = {.file = index,
@@ -170,7 +169,6 @@ static bool finish(void *state, GError **error)
     if (!rows_finish(&tally->rows, sum->bins.all, &tally->request, tally->coverage, error))
         return false;
     for (uint32_t i = 0; i < report->trace->files->len; i++)
-        if (has_any(&sum->files[i].counts))
             finish_file(report, i, &tally->files[i], &sum->files[i]);
     memcpy(report->sizes, sum->sizes, sizeof report->sizes);
     size_t top = tally->request.top;
@@ -189,7 +187,7 @@ struct report *report_start(struct scan *scan, const struct report_request *requ
                             .files = g_new0(struct file_plan, scan->trace->files->len),
                             .coverage = coverage_new(scan->trace),
                             .step_limit = scan_step_limit(scan->trace)};
-    rows_init(&tally->rows, report);
+    rows_init(&tally->rows, report, request->folds);
 
     g_autoptr(GArray) files = list_files(report);
     if (!request->extents && !request->skip_layouts)
@@ -202,6 +200,7 @@ struct report *report_start(struct scan *scan, const struct report_request *requ
         add_marked_phases(tally);
     scan_add(scan, (struct sink){.selection = report->selection,
                                  .with_runtime = true,
+ .kinds = ALL_KINDS,
                                  .state = tally->sum,
                                  .add = tally_add,
                                  .split = tally_split,

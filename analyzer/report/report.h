@@ -12,15 +12,18 @@ enum report_key {
     KEY_STRUCTURE,
     KEY_API,
     KEY_SITE,
+    KEY_CALLER,
+    KEY_DIR,
     KEY_COUNT,
 };
-#define REPORT_KEY_CHOICES "phase|file|process|object|structure|api|site"
+#define REPORT_KEY_CHOICES "phase|file|process|object|structure|api|site|caller|dir"
 const char *report_key_name(enum report_key key);
 
 struct report_request {
     enum report_key keys[KEY_COUNT];
     unsigned key_count; /* 0 means by phase */
     struct trace_filter filter;
+    const char *const *folds;     /* globs whose files share a row; ends with NULL, or is NULL */
     const struct layout *extents; /* for every file, in place of its own layout; or NULL */
     bool skip_layouts;            /* look at no file's structure */
     bool skip_chunks;
@@ -40,7 +43,7 @@ void report_request_add_key(struct report_request *request, const char *name);
 struct report_row {
     const char *name;            /* the keys, joined */
     const char *keys[KEY_COUNT]; /* in the request's order */
-    /* The trace's indexes, for those keys that are asked for; otherwise TRACE_NONE. */
+    /* The trace's indexes, for those keys that are asked for; otherwise, or if folded, TRACE_NONE. */
     uint32_t phase, file, process;
     struct report_counts counts;
 };
@@ -96,6 +99,7 @@ typedef struct report {
     struct size_bucket sizes[SIZE_BUCKETS];
     uint64_t runtime_files; /* left out of all the above */
     struct report_counts runtime;
+    uint64_t rowless_lookups; /* in the total, and in rows that were left out for having no reads */
 
     struct names names; /* of objects, structures, calls and sites */
     GStringChunk *strings;

@@ -17,6 +17,8 @@ static const struct {
     [KEY_STRUCTURE] = {"structure", "(no layout)"},
     [KEY_API] = {"api", "(no HDF5 call)"},
     [KEY_SITE] = {"site", "(unknown)"},
+    [KEY_CALLER] = {"caller", "(unknown)"},
+    [KEY_DIR] = {"dir", NULL},
 };
 
 const char *report_key_name(enum report_key key)
@@ -34,19 +36,44 @@ void report_request_add_key(struct report_request *request, const char *name)
             request->keys[request->key_count++] = key;
 }
 
-void rows_init(struct rows *rows, struct report *report)
+/* A row's number for a name that is not the trace's. */
+static uint32_t number_name(struct report *report, const char *name)
 {
-    *rows = (struct rows){.report = report, .next_tag = NO_TAG + 1};
+    return 1 + names_number(&report->names, name);
+}
+
+void rows_init(struct rows *rows, struct report *report, const char *const *folds)
+{
+    const GArray *files = report->trace->files;
+    *rows = (struct rows){.report = report,
+                          .file_keys = g_new(uint32_t, files->len),
+                          .folder_keys = g_new0(uint32_t, files->len),
+                          .next_tag = NO_TAG + 1};
     for (unsigned i = 0; i < report->key_count; i++)
         rows->mask.of[report->keys[i]] = UINT32_MAX;
+    for (uint32_t i = 0; i < files->len; i++) {
+        const struct trace_file *file = trace_file(report->trace, i);
+        const char *const *fold = folds;
+        while (fold && *fold &&
+               !globs_match_names((const char *[]){*fold, NULL}, file->path, file->opened_as))
+            fold++;
+        rows->file_keys[i] = fold && *fold ? files->len + number_name(report, *fold) : i;
+        g_autofree char *folder = rows->mask.of[KEY_DIR] ? g_path_get_dirname(file->path) : NULL;
+        if (folder)
+            rows->folder_keys[i] = number_name(report, folder);
+    }
+}
+
+void rows_clear(struct rows *rows)
+{
+    free_all(rows->file_keys, rows->folder_keys);
 }
 
 uint32_t *row_names_of(struct rows *rows, const struct layout *layout)
 {
     uint32_t *numbers = g_new(uint32_t, layout_name_count(layout));
     for (uint32_t i = 0; i < layout_name_count(layout); i++)
-        numbers[i] = 1 + names_number(&rows->report->names,
-                                      i == LAYOUT_NO_OBJECT ? "(file)" : layout_name(layout, i));
+        numbers[i] = number_name(rows->report, i == LAYOUT_NO_OBJECT ? "(file)" : layout_name(layout, i));
     return numbers;
 }
 
@@ -102,10 +129,11 @@ static void name_stacks(struct rows *rows, const GArray *bins, enum report_key k
         if (!numbers[stack])
             continue;
         g_autofree char *name = key == KEY_API ? stack_namer_api(namer, stack)
+ : key == KEY_CALLER ? stack_namer_caller(namer, stack)
                                 : request->name_site
                                     ? g_strdup(request->name_site(request->site_context, stack))
                                     : stack_namer_site(namer, stack);
-        numbers[stack] = 1 + names_number(&rows->report->names, name ? name : KEYS[key].absent);
+        numbers[stack] = number_name(rows->report, name ? name : KEYS[key].absent);
     }
     FOR_EACH(struct bin, bin, bins)
         bin->values.of[key] = numbers[bin->values.of[key]];
@@ -120,6 +148,8 @@ static const char *take_key(const struct rows *rows, struct report_row *row, enu
         row->phase = value;
         return trace_phase(trace, value)->name;
     case KEY_FILE:
+        if (value >= trace->files->len)
+            return rows->report->names.texts->pdata[value - trace->files->len - 1];
         row->file = value;
         return trace_file(trace, value)->path;
     case KEY_PROCESS:
@@ -162,17 +192,40 @@ static void take_unions(GArray *rows, const struct range_union *unions, unsigned
     }
 }
 
+static bool is_of_stacks(enum report_key key)
+{
+    return key == KEY_API || key == KEY_SITE || key == KEY_CALLER;
+}
+
+/* A phase that a marker named has its row even if it read nothing, and so has a line of code. */
+static uint64_t drop_rows_without_traffic(const struct report *report, GArray *rows)
+{
+    uint64_t lookups = 0;
+    guint kept = 0;
+    FOR_EACH(const struct report_row, row, rows) {
+        if (counts_have_traffic(&row->counts) || report_is_by(report, KEY_CALLER) ||
+            (report_is_by(report, KEY_PHASE) && trace_phase(report->trace, row->phase)->is_marked))
+            g_array_index(rows, struct report_row, kept++) = *row;
+        else
+            lookups += counts_lookups(&row->counts);
+    }
+    g_array_set_size(rows, kept);
+    return lookups;
+}
+
 bool rows_finish(struct rows *rows, const GArray *bins, const struct report_request *request,
                  struct coverage *coverage, GError **error)
 {
     struct report *report = rows->report;
-    if (report_has_key(report, KEY_API) || report_has_key(report, KEY_SITE)) {
-        struct stack_namer *namer = stack_namer_new(report->trace);
-        for (unsigned i = 0; i < report->key_count; i++)
-            if (report->keys[i] == KEY_API || report->keys[i] == KEY_SITE)
-                name_stacks(rows, bins, report->keys[i], request, namer);
-        stack_namer_finish(namer, report->selection);
-    }
+    struct stack_namer *namer = stack_namer_new(report->trace);
+    for (unsigned i = 0; i < report->key_count; i++)
+        if (is_of_stacks(report->keys[i]))
+            name_stacks(rows, bins, report->keys[i], request, namer);
+    stack_namer_finish(namer, report->selection);
+    if (report_has_key(report, KEY_CALLER) && !report->trace->has_stacks)
+        trace_selection_warn(report->selection, false,
+                             "these callers are the nearest native ones; record with --stacks to "
+                             "find your own lines, in Python too");
 
     /* There are no more rows than bins, and memory that stays untouched costs nothing. */
     size_t planes = report->trace->buffers->len ? 2 : 1;
@@ -195,5 +248,9 @@ bool rows_finish(struct rows *rows, const GArray *bins, const struct report_requ
     bool finished = coverage_finish(coverage, by_tag, error);
     take_unions(report->rows, of_rows, planes);
     take_unions(report->subtotals, of_subtotals, planes);
+    if (!request->filter.with_lookups) {
+        report->rowless_lookups = drop_rows_without_traffic(report, report->rows);
+        drop_rows_without_traffic(report, report->subtotals);
+    }
     return finished;
 }

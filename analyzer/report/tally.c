@@ -115,7 +115,7 @@ add_piece(struct tally_part *part, const struct trace_event *event, const struct
     counts_add_portion(&bin->counts, portion);
     counts_add_portion(&part->files[event->file].counts, portion);
     bin->counts.has_layout = true;
-    if (plan->chunks)
+    if (plan->chunks && portion.bytes)
         chunk_tally_add(plan->chunks, part->files[event->file].more, &part->inlet, event, piece,
                         accesses);
     return bin->tag;
@@ -199,12 +199,19 @@ static void add_streak(struct tally_part *part, const struct trace_event *events
                        struct accesses *all, size_t count)
 {
     const struct file_plan *plan = &part->tally->files[events->file];
-    bool is_runtime = !plan->all.file;
-    unsigned roles = is_runtime ? 0 : ROLES[events->kind];
+    bool is_runtime = part->tally->report->selection->files[events->file] == PATH_RUNTIME;
+    unsigned roles = !plan->all.file ? 0 : ROLES[events->kind];
     if (roles & RANGE_IS_READ)
         add_sizes(part->sizes, all, count);
     if (roles && plan->strip && !events->fills_buffer)
         touch_strip(plan, more_sums(part, events->file) + first_strip_sum(plan), all, count);
+    if (plan->layout && events->kind == EVENT_FAULT) {
+        for (size_t i = 0; i < count; i++) {
+            struct layout_piece piece = layout_at(plan->layout, events[i].offset);
+            add_piece(part, &events[i], &all[i], &piece, true);
+        }
+        return;
+    }
     if (roles && plan->layout) {
         add_by_layout(part, events, all, count);
         return;
@@ -217,7 +224,9 @@ static void add_streak(struct tally_part *part, const struct trace_event *events
     counts_add(&part->files[events->file].counts, &sums);
     if (is_runtime)
         return;
-    struct bin *bin = bins_find(&part->bins, events, 0, 0);
+    /* A lookup is of the file as a whole. */
+    uint32_t name = plan->names ? plan->names[LAYOUT_NO_OBJECT] : 0;
+    struct bin *bin = bins_find(&part->bins, events, name, name);
     counts_add(&bin->counts, &sums);
     if (roles)
         add_ranges(part, events, all, count, bin->tag, roles);
@@ -247,7 +256,8 @@ static struct accesses within_reach(const struct trace_event *event, uint64_t re
 static size_t find_streak(const struct trace *trace, const struct trace_event *events, size_t count,
                           struct accesses *restrict all)
 {
-    const uint64_t reach = trace_file(trace, events->file)->reach;
+    const uint64_t reach =
+ event_is_of(events, KINDS_OF_ACCESS) ? trace_file(trace, events->file)->reach : UINT64_MAX;
     size_t i = 0;
     for (; i < count && are_alike(&events[i], events); i++) {
         if (events[i].count == 1 && events[i].offset + events[i].length <= reach)

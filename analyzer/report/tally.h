@@ -25,6 +25,7 @@ struct bin {
 struct rows {
     struct report *report;
     struct key_values mask;
+    uint32_t *file_keys, *folder_keys; /* for each file. A fold's follows the files' indexes. */
     _Atomic uint32_t next_tag;
 };
 
@@ -35,7 +36,8 @@ struct bins {
     struct bin *last; /* at first, one that matches nothing */
 };
 
-void rows_init(struct rows *rows, struct report *report);
+void rows_init(struct rows *rows, struct report *report, const char *const *folds);
+void rows_clear(struct rows *rows);
 
 /* A new array with a number for each of the layout's names. */
 uint32_t *row_names_of(struct rows *rows, const struct layout *layout);
@@ -49,14 +51,16 @@ static inline struct bin *bins_find(struct bins *bins, const struct trace_event 
                                     uint32_t object, uint32_t structure)
 {
     struct key_values values = {{[KEY_PHASE] = event->phase,
-                                 [KEY_FILE] = event->file,
+                                 [KEY_FILE] = bins->rows->file_keys[event->file],
                                  [KEY_PROCESS] = event->process,
                                  [KEY_OBJECT] = object,
                                  [KEY_STRUCTURE] = structure,
                                  [KEY_API] = event->stack,
-                                 [KEY_SITE] = event->stack}};
+                                 [KEY_SITE] = event->stack,
+ [KEY_CALLER] = event->stack,
+ [KEY_DIR] = bins->rows->folder_keys[event->file]}};
     uint32_t difference = 0;
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (unsigned key = 0; key < KEY_COUNT; key++) {
         values.of[key] &= bins->rows->mask.of[key];
         difference |= values.of[key] ^ bins->last->values.of[key];

@@ -83,8 +83,7 @@ static void work(void *context, unsigned core)
             size_t kept = count;
             const struct trace_event *chosen =
                 outlet->takes_all ? events
-                                  : events_select(outlet->sink.selection, outlet->sink.with_runtime,
-                                                  events, &kept, spare);
+                                  : events_select(&outlet->sink, events, &kept, spare);
             feed(pass, outlet, core, batch, chosen, kept);
         }
         if (core == 0 && pass->shows_progress)
@@ -101,7 +100,7 @@ static bool run_pass(const struct scan *scan, enum event_order order, const char
     unsigned cores = MIN(core_count(), MAX(event_source_size(source), 1));
     FOR_EACH(struct sink, sink, scan->sinks) {
         struct outlet outlet = {.sink = *sink};
-        outlet.takes_all = selection_takes_all(outlet.sink.selection, outlet.sink.with_runtime);
+        outlet.takes_all = sink_takes_all(sink);
         if (outlet.sink.split)
             outlet.parts = g_new(void *, cores);
         else if (!pass.shared_reader)

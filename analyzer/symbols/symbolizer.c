@@ -129,8 +129,13 @@ const struct code_place *symbolizer_place(struct symbolizer *symbolizer, uint32_
     return place;
 }
 
+const struct trace *symbolizer_trace(const struct symbolizer *symbolizer)
+{
+    return symbolizer->trace;
+}
+
 /* Opens no shared libc, whose debug information is large. */
-static bool is_in_libc(struct symbolizer *symbolizer, const struct trace_stack *stack,
+bool symbolizer_is_in_libc(struct symbolizer *symbolizer, const struct trace_stack *stack,
                        uint32_t frame)
 {
     uint64_t address = stack_instruction(stack, frame);
@@ -148,7 +153,7 @@ const struct code_place *symbolizer_site(struct symbolizer *symbolizer, uint32_t
 {
     const struct trace_stack *frames = trace_stack(symbolizer->trace, stack);
     for (uint32_t frame = 0; frame < frames->depth; frame++)
-        if (!is_in_libc(symbolizer, frames, frame))
+        if (!symbolizer_is_in_libc(symbolizer, frames, frame))
             return symbolizer_place(symbolizer, stack, frame);
     return frames->depth ? symbolizer_place(symbolizer, stack, 0) : NULL;
 }

@@ -31,6 +31,30 @@ const struct code_place *symbolizer_place(struct symbolizer *symbolizer, uint32_
  * has none. */
 const struct code_place *symbolizer_site(struct symbolizer *symbolizer, uint32_t stack);
 
+/* callers.c: a stack's native and Python frames together, from the innermost. */
+struct mixed_walk {
+    const struct trace *trace;
+    const struct trace_stack *stack;
+    uint32_t native, python; /* how many are done */
+};
+struct mixed_frame {
+    struct python_frame python; /* its file is NULL for a native one */
+    uint32_t native;
+};
+#define mixed_walk_of(trace, index) ((struct mixed_walk){trace, trace_stack(trace, index), 0, 0})
+bool mixed_walk_next(struct mixed_walk *walk, struct mixed_frame *frame);
+
+/* "load (train.py:12)", as a new string. */
+char *python_frame_name(struct python_frame frame);
+
+/* A new name for the innermost frame that is the user's own, or the next best; NULL for none. */
+char *symbolizer_caller(struct symbolizer *symbolizer, uint32_t stack);
+
+/* For callers.c. */
+const struct trace *symbolizer_trace(const struct symbolizer *symbolizer);
+bool symbolizer_is_in_libc(struct symbolizer *symbolizer, const struct trace_stack *stack,
+                           uint32_t frame);
+
 /* Adds a warning for each file that was needed so far and is gone or was rebuilt. */
 void symbolizer_warn(const struct symbolizer *symbolizer, struct trace_selection *selection);
 

@@ -19,7 +19,8 @@ void cursor_start(struct cursor *cursor, const struct trace *trace, const struct
                               .capacity = capacity,
                               .at = window,
                               .end = window,
-                              .file_id = NO_ID,
+.is_timed = store_image(trace->store, segment->image)->header.version > 1,
+ .file_id = NO_ID,
                               .stack_id = NO_ID};
 }
 
@@ -106,13 +107,19 @@ static bool take_context(struct cursor *cursor, const struct sized_record *recor
     return true;
 }
 
+static inline const uint8_t *take_duration(bool is_timed, const uint8_t *at, uint64_t *duration_ns)
+{
+    *duration_ns = 0;
+    return is_timed ? trace_duration_decode(at, duration_ns) : at;
+}
+
 bool cursor_take_note(struct cursor *cursor, struct sized_record *note)
 {
     while (has_record(cursor)) {
         size_t size = sizeof(struct trace_load_run);
         note->tag = *cursor->at;
         if (note->tag & TRACE_TAG_READ) {
-            size = trace_read_decode(cursor->at, &cursor->last) - cursor->at;
+            size = take_duration(cursor->is_timed, trace_read_decode(cursor->at, &cursor->last), &(uint64_t){0}) - cursor->at;
         } else if (note->tag != TRACE_TAG_LOAD_RUN) {
             if (!peek_sized(cursor, note) ||
                 (note->tag == TRACE_TAG_CONTEXT && !take_context(cursor, note)))
@@ -138,6 +145,10 @@ static bool resolve_context(struct cursor *cursor)
     cursor->phase = id ? store_look_up(trace->store, image, id, DEFINES_PHASE) : TRACE_MAIN_PHASE;
     if (cursor->phase == TRACE_NONE)
         cursor->phase = store_add_phase(trace, UNKNOWN_NAME);
+    uint32_t given = lineage_phase(trace, cursor->image->process,
+                                   image_time(cursor->image, cursor->last.time_ns),
+                                   &cursor->phase_until_ns);
+    cursor->phase = given == TRACE_NONE ? cursor->phase : given;
     if (cursor->process == TRACE_NONE || cursor->phase == TRACE_NONE)
         return false;
     cursor->infers_phases = !id && !trace_process(trace, cursor->process)->has_markers;
@@ -158,6 +169,8 @@ static bool resolve_file(struct cursor *cursor, uint32_t id)
     }
     cursor->file_id = id;
     cursor->file = trace_opening(cursor->trace, cursor->opening)->file;
+    cursor->counts_disk =
+ cursor->trace->counts_disk && !trace_file(cursor->trace, cursor->file)->disk_unknown;
     return true;
 }
 
@@ -172,12 +185,14 @@ static void resolve_stack(struct cursor *cursor, uint32_t id)
 static inline bool finish_event(struct cursor *cursor, struct trace_event *event, uint32_t file_id,
                                 uint32_t stack_id)
 {
-    if ((!cursor->context_resolved && !resolve_context(cursor)) ||
+    event->time_ns = image_time(cursor->image, cursor->last.time_ns);
+    if (((!cursor->context_resolved || event->time_ns >= cursor->phase_until_ns) && !resolve_context(cursor)) ||
         (file_id != cursor->file_id && !resolve_file(cursor, file_id)))
         return stop_at_damage(cursor);
     if (stack_id != cursor->stack_id)
         resolve_stack(cursor, stack_id);
-    event->time_ns = image_time(cursor->image, cursor->last.time_ns);
+    if (!cursor->counts_disk && !event_is_of(event, KINDS_OF_LOOKUP))
+        event->disk_bytes = DISK_UNKNOWN;
     event->file = cursor->file;
     event->opening = cursor->opening;
     event->stack = cursor->stack;
@@ -194,11 +209,13 @@ static inline bool finish_event(struct cursor *cursor, struct trace_event *event
 static inline bool take_read(struct cursor *cursor, struct trace_event *event)
 {
     const struct trace_read *read = &cursor->last;
-    const uint8_t *next = trace_read_decode(cursor->at, &cursor->last);
+    const uint8_t *next = take_duration(cursor->is_timed, trace_read_decode(cursor->at, &cursor->last), &event->duration_ns);
     if (next > cursor->end || read->offset + read->length < read->offset)
         return stop_at_damage(cursor);
     event->offset = read->offset;
     event->length = read->length;
+    event->disk_bytes = event->duration_ns ? cursor->disk_bytes : DISK_UNKNOWN;
+    cursor->disk_bytes = 0;
     event->stride = 0;
     event->count = 1;
     event->kind = EVENT_READ;
@@ -219,6 +236,9 @@ G_GNUC_NO_INLINE static size_t take_like_reads(struct cursor *cursor, struct tra
 {
     struct trace_event model = events[-1], *event = events;
     model.estimated = false;
+    model.disk_bytes = model.disk_bytes == DISK_UNKNOWN ? DISK_UNKNOWN : 0;
+    const bool is_timed = cursor->is_timed;
+    const uint64_t until_ns = MIN(cursor->phase_until_ns, INT64_MAX);
     const uint8_t *at = cursor->at;
     const uint64_t clock_shift = cursor->image->clock_shift;
     struct trace_read read = cursor->last;
@@ -226,13 +246,15 @@ G_GNUC_NO_INLINE static size_t take_like_reads(struct cursor *cursor, struct tra
     const struct trace_event *end = events + MIN(room, bytes_held(cursor) / TRACE_READ_WINDOW);
     for (; event < end && trace_read_is_like_last(at); event++) {
         struct trace_read next = read;
-        const uint8_t *after = trace_read_decode_range(at, &next);
-        if ((int64_t)(next.offset | next.length | (next.time_ns + clock_shift)) < 0)
+        uint64_t duration_ns;
+        const uint8_t *after = take_duration(is_timed, trace_read_decode_range(at, &next), &duration_ns);
+        if ((int64_t)(next.offset | next.length) < 0 || next.time_ns + clock_shift >= until_ns)
             break;
         memcpy(event, &model, sizeof model);
         event->time_ns = next.time_ns + clock_shift;
         event->offset = next.offset;
         event->length = next.length;
+        event->duration_ns = duration_ns;
         read = next;
         at = after;
     }
@@ -278,6 +300,27 @@ static bool take_load_range(struct cursor *cursor, const struct sized_record *re
     return range.length && finish_load(cursor, event, range.file, range.stack);
 }
 
+/* A kind that came later than this reader is passed over. */
+static bool take_act(struct cursor *cursor, const struct sized_record *record,
+                     struct trace_event *event)
+{
+    struct trace_act act = {0};
+    memcpy(&act, record->bytes, MIN(record->size, sizeof act));
+    if (record->size < offsetof(struct trace_act, offset) || act.offset + act.length < act.offset)
+        return stop_at_damage(cursor);
+    cursor->last.time_ns += act.elapsed_ns;
+    *event = (struct trace_event){.offset = act.offset,
+                                  .length = act.length,
+                                  .duration_ns = act.duration_ns,
+                                  .disk_bytes = act.disk_bytes,
+                                  .status = act.status,
+                                  .count = 1,
+                                  .kind = act.kind,
+                                  .call = act.call};
+    return act.kind >= EVENT_OPEN && act.kind < EVENT_KIND_COUNT &&
+           finish_event(cursor, event, act.file, act.stack);
+}
+
 /* Returns how many events it made, and stays on the list until it has made all. */
 static size_t take_load_list(struct cursor *cursor, struct trace_event *events, size_t room)
 {
@@ -316,7 +359,10 @@ static bool take_sized(struct cursor *cursor, struct trace_event *event)
         return false;
     if (record.tag == TRACE_TAG_CONTEXT)
         take_context(cursor, &record);
-    bool made = record.tag == TRACE_TAG_LOAD_RANGE && take_load_range(cursor, &record, event);
+    if (record.tag == TRACE_TAG_DISK)
+        memcpy(&cursor->disk_bytes, record.bytes, MIN(record.size, sizeof cursor->disk_bytes));
+    bool made = (record.tag == TRACE_TAG_LOAD_RANGE && take_load_range(cursor, &record, event)) ||
+                (record.tag == TRACE_TAG_ACT && take_act(cursor, &record, event));
     if (!cursor->damaged)
         cursor->at = record.bytes + record.size;
     return made;

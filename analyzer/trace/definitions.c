@@ -2,6 +2,8 @@
 #include "analyzer/trace/store.h"
 #include "common/files.h"
 
+static const int MOST_OTHER_NAMES = 1000;
+
 const char *store_intern(struct trace_store *store, const char *text, size_t size)
 {
     g_autofree char *terminated = g_strndup(text, size);
@@ -37,6 +39,34 @@ static char *name_memory_file(GHashTable *table, const char *path, uint64_t inod
     return number > 1 ? g_strdup_printf("%s (%u)", path, number) : NULL;
 }
 
+static uint32_t add_file(const struct trace *trace, const char *path)
+{
+    uint32_t index = trace_find_file(trace, path);
+    if (index != TRACE_NONE)
+        return index;
+    struct trace_file file = {.path = g_string_chunk_insert(trace->store->strings, path),
+                              .is_runtime = true};
+    g_array_append_val(trace->files, file);
+    g_hash_table_insert(trace->store->file_by_path, (char *)file.path,
+                        GUINT_TO_POINTER(trace->files->len));
+    return trace->files->len - 1;
+}
+
+/* What only the loader looked for is a runtime file, wherever that was. */
+uint32_t store_add_name(const struct trace *trace, const char *path, const char *opened_as,
+                        bool by_loader)
+{
+    struct trace_opening name = {.file = add_file(trace, path)};
+    struct trace_file *file = trace_file(trace, name.file);
+    if (!file->is_read && !by_loader && file->is_runtime)
+        file->is_runtime = path_is_installed(path) || path_is_runtime(path);
+    if (*opened_as && !g_slist_find(file->opened_as, opened_as) &&
+        !g_slist_nth(file->opened_as, MOST_OTHER_NAMES))
+        file->opened_as = g_slist_append(file->opened_as, (char *)opened_as);
+    g_array_append_val(trace->openings, name);
+    return trace->openings->len - 1;
+}
+
 uint32_t store_add_opening(const struct trace *trace, const char *path,
                            struct trace_opening opening)
 {
@@ -44,19 +74,14 @@ uint32_t store_add_opening(const struct trace *trace, const char *path,
         g_str_has_prefix(path, "/memfd:")
             ? name_memory_file(trace->store->memory_files, path, opening.inode)
             : NULL;
-    path = numbered ? numbered : path;
-    opening.file = trace_find_file(trace, path);
-    if (opening.file == TRACE_NONE) {
-        struct trace_file file = {.path = g_string_chunk_insert(trace->store->strings, path),
-                                  .is_runtime = path_is_runtime(path),
-                                  .size = opening.size,
-                                  .modified_ns = opening.modified_ns};
-        opening.file = trace->files->len;
-        g_array_append_val(trace->files, file);
-        g_hash_table_insert(trace->store->file_by_path, (char *)file.path,
-                            GUINT_TO_POINTER(trace->files->len));
-    }
+    opening.file = add_file(trace, numbered ? numbered : path);
     struct trace_file *file = trace_file(trace, opening.file);
+    if (!file->is_read) {
+        file->is_read = true;
+        file->is_runtime = path_is_runtime(file->path);
+        file->size = opening.size;
+        file->modified_ns = opening.modified_ns;
+    }
     file->changed |= opening.size != file->size || opening.modified_ns != file->modified_ns;
     if (opening.modified_ns >= file->modified_ns) {
         file->size = opening.size;

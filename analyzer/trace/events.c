@@ -36,6 +36,13 @@ struct event_reader {
 const struct event_kind_facts EVENT_KINDS[EVENT_KIND_COUNT] = {
     [EVENT_READ] = {"read", .has_call = true},
     [EVENT_LOAD] = {"load", .has_call = false},
+    [EVENT_OPEN] = {"open", .has_call = false},
+    [EVENT_STAT] = {"stat", .has_call = false},
+    [EVENT_LIST] = {"list", .has_call = false},
+    [EVENT_PREFETCH] = {"prefetch", .has_call = true},
+    [EVENT_REQUEST] = {"request", .has_call = true},
+    [EVENT_FAULT] = {"fault", .has_call = false},
+    [EVENT_LIST_MORE] = {"list-more", .has_call = false},
 };
 
 const char *trace_call_name(uint8_t call)
@@ -50,42 +57,63 @@ const char *trace_call_name(uint8_t call)
         [TRACE_CALL_COPY_FILE_RANGE] = "copy_file_range",
         [TRACE_CALL_AIO] = "aio",
         [TRACE_CALL_IO_URING] = "io_uring",
+        [TRACE_CALL_MMAP] = "mmap",
+        [TRACE_CALL_MADVISE] = "madvise",
+        [TRACE_CALL_FADVISE] = "fadvise",
+        [TRACE_CALL_READAHEAD] = "readahead",
+        [TRACE_CALL_MLOCK] = "mlock",
+        [TRACE_CALL_GET] = "GET",
+        [TRACE_CALL_HEAD] = "HEAD",
+        [TRACE_CALL_POST] = "POST",
+        [TRACE_CALL_PUT] = "PUT",
+        [TRACE_CALL_DELETE] = "DELETE",
+        [TRACE_CALL_OPTIONS] = "OPTIONS",
+        [TRACE_CALL_OTHER_METHOD] = "other",
     };
     return call < G_N_ELEMENTS(NAMES) ? NAMES[call] : "unknown";
 }
 
-bool selection_takes_all(const struct trace_selection *selection, bool with_runtime)
+static unsigned kinds_of(const struct sink *sink)
 {
+    return sink->kinds ? sink->kinds : KINDS_OF_ACCESS;
+}
+
+bool sink_takes_all(const struct sink *sink)
+{
+    const struct trace_selection *selection = sink->selection;
     const struct trace *trace = selection->trace;
+    if (trace->kinds & ~kinds_of(sink))
+        return false;
     for (unsigned i = 0; i < trace->files->len; i++)
-        if (selection->files[i] > (with_runtime ? PATH_RUNTIME : PATH_KEPT))
+        if (selection->files[i] > (sink->with_runtime ? PATH_RUNTIME : PATH_KEPT))
             return false;
     return !selection->windows && !memchr(selection->phases, false, trace->phases->len) &&
            (!trace->processes->len || !memchr(selection->processes, false, trace->processes->len));
 }
 
 static inline bool is_selected(const struct trace_selection *selection, uint8_t last_verdict,
-                               const struct trace_event *event)
+                               unsigned kinds, const struct trace_event *event)
 {
-    return selection->files[event->file] <= last_verdict && selection->phases[event->phase] &&
+    return event_is_of(event, kinds) && selection->files[event->file] <= last_verdict && selection->phases[event->phase] &&
            selection->processes[event->process] &&
            (!selection->windows ||
             trace_find_window(selection->windows, event->time_ns) != TRACE_NONE);
 }
 
-const struct trace_event *events_select(const struct trace_selection *selection, bool with_runtime,
-                                        const struct trace_event *events, size_t *count,
-                                        struct trace_event *spare)
+const struct trace_event *events_select(const struct sink *sink, const struct trace_event *events,
+                                        size_t *count, struct trace_event *spare)
 {
-    uint8_t last_verdict = with_runtime ? PATH_RUNTIME : PATH_KEPT;
+    const struct trace_selection *selection = sink->selection;
+    uint8_t last_verdict = sink->with_runtime ? PATH_RUNTIME : PATH_KEPT;
+    unsigned kinds = kinds_of(sink);
     size_t kept = 0, all = *count;
-    while (kept < all && is_selected(selection, last_verdict, &events[kept]))
+    while (kept < all && is_selected(selection, last_verdict, kinds, &events[kept]))
         kept++;
     if (kept == all)
         return events;
     memcpy(spare, events, kept * sizeof *events);
     for (size_t i = kept + 1; i < all; i++)
-        if (is_selected(selection, last_verdict, &events[i]))
+        if (is_selected(selection, last_verdict, kinds, &events[i]))
             spare[kept++] = events[i];
     *count = kept;
     return spare;

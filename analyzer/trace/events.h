@@ -6,7 +6,21 @@
 enum event_kind {
     EVENT_READ,
     EVENT_LOAD,
+    EVENT_OPEN = TRACE_ACT_OPEN,
+    EVENT_STAT = TRACE_ACT_STAT,
+    EVENT_LIST = TRACE_ACT_LIST,
+    EVENT_PREFETCH = TRACE_ACT_PREFETCH,
+    EVENT_REQUEST = TRACE_ACT_REQUEST,
+    EVENT_FAULT = TRACE_ACT_FAULT,
+    EVENT_LIST_MORE = TRACE_ACT_LIST_MORE,
     EVENT_KIND_COUNT,
+};
+
+/* Sets of kinds. */
+enum {
+    KINDS_OF_ACCESS = 1 << EVENT_READ | 1 << EVENT_LOAD,
+    KINDS_OF_LOOKUP = 1 << EVENT_OPEN | 1 << EVENT_STAT | 1 << EVENT_LIST | 1 << EVENT_LIST_MORE,
+    ALL_KINDS = (1 << EVENT_KIND_COUNT) - 1,
 };
 
 struct event_kind_facts {
@@ -15,21 +29,41 @@ struct event_kind_facts {
 };
 extern const struct event_kind_facts EVENT_KINDS[EVENT_KIND_COUNT];
 
-/* A read, or a run of loads at offset, offset + stride, ... No access wraps past 2^64. */
+#define DISK_UNKNOWN UINT64_MAX
+
+/* A read, a run of loads at offset, offset + stride, ..., or an act. None wraps past 2^64. */
 struct trace_event {
-    uint64_t time_ns; /* of a run's first load */
+    uint64_t time_ns; /* of a run's first load; for any other, of its end */
     uint64_t offset;
-    uint64_t length;                               /* of each access; only a read's can be 0 */
-    int32_t stride;                                /* may be 0 or negative */
-    uint32_t count;                                /* at least 1, and 1 for a read */
+    uint64_t length;      /* of each access; a load's is never 0 */
+    uint64_t duration_ns; /* 0 for loads, and where it is unknown */
+    uint64_t disk_bytes;  /* or DISK_UNKNOWN */
+    union {
+        int32_t stride; /* may be 0 or negative */
+        int32_t status; /* a lookup's error number, or a request's HTTP status */
+    };
+    uint32_t count;                                /* at least 1, and 1 for all but loads */
     uint32_t file, opening, stack, phase, process; /* indexes */
     uint32_t tid;
     uint32_t stored_in; /* which of the trace's segments holds it; their order is the stored one */
     uint8_t kind;       /* enum event_kind */
-    uint8_t call;       /* a read's enum trace_call */
+    uint8_t call;       /* enum trace_call, for a kind that has one */
     bool estimated;
     bool fills_buffer; /* a read into memory whose loads were then traced */
 };
+
+static inline bool event_is_of(const struct trace_event *event, unsigned kinds)
+{
+    return kinds >> event->kind & 1;
+}
+
+/* Its time waiting for a file's bytes. A prefetch that found them cached did not wait. */
+static inline uint64_t event_wait_ns(const struct trace_event *event)
+{
+    bool waits = event->kind == EVENT_READ || event->kind == EVENT_FAULT ||
+                 (event->kind == EVENT_PREFETCH && event->disk_bytes);
+    return waits ? event->duration_ns : 0;
+}
 
 static inline uint64_t event_bytes(const struct trace_event *event)
 {
@@ -80,6 +114,7 @@ enum event_order {
 struct sink {
     const struct trace_selection *selection;
     bool with_runtime; /* also files whose verdict is PATH_RUNTIME */
+    unsigned kinds;    /* a set; 0 for reads and loads */
     enum event_order order;
     void *state;
 
@@ -97,12 +132,11 @@ struct sink {
     bool (*finish)(void *state, GError **error); /* optional */
 };
 
-bool selection_takes_all(const struct trace_selection *selection, bool with_runtime);
+bool sink_takes_all(const struct sink *sink);
 
-/* The events that a selection takes: these, if that is all, or copies in `spare`. Sets *count. */
-const struct trace_event *events_select(const struct trace_selection *selection, bool with_runtime,
-                                        const struct trace_event *events, size_t *count,
-                                        struct trace_event *spare);
+/* The events that a sink takes: these, if that is all, or copies in `spare`. Sets *count. */
+const struct trace_event *events_select(const struct sink *sink, const struct trace_event *events,
+                                        size_t *count, struct trace_event *spare);
 
 /* All events of a trace, handed out once. In an order they go to one reader, otherwise to any. */
 typedef struct event_source EventSource;

@@ -47,7 +47,7 @@ static bool read_manifest(struct trace *trace, uint64_t *stamp, GHashTable **lis
         rest = text_parse_number(rest, &version);
     if (rest && version > TRACE_VERSION)
         return refuse_version(trace->path, version, error);
-    bool starts_well = (rest && version == TRACE_VERSION) ||
+    bool starts_well = (rest && version > 0) ||
                        (size == strlen(text) && g_str_has_prefix(TRACE_MANIFEST_PREFIX, text));
     if (!starts_well)
         return fail(error, "%s: not a trace, or a damaged one: its %s does not start with '%s%d'",
@@ -79,7 +79,7 @@ static enum header_state judge_header(const struct trace_file_header *header, si
         return HEADER_NEWER;
     if (size < sizeof *header)
         return HEADER_CUT;
-    bool sound = header->version == TRACE_VERSION && header->header_size >= sizeof *header &&
+    bool sound = header->version > 0 && header->header_size >= sizeof *header &&
                  header->header_size < header->file_size && header->role >= TRACE_ROLE_PRELOAD &&
                  header->role <= TRACE_ROLE_RECORDER;
     return sound ? HEADER_GOOD : HEADER_BAD;

@@ -3,6 +3,10 @@
 
 union note_fields {
     struct trace_file_note file;
+    struct trace_name_note name;
+    struct trace_uncounted_note uncounted;
+    struct trace_python_code_note python_code;
+    struct trace_python_stack_note python_stack;
     struct trace_phase_note phase;
     struct trace_stack_note stack;
     struct trace_module_note module;
@@ -65,27 +69,75 @@ static void take_file(struct note *note)
            store_add_opening(note->trace, note->text->str, opening));
 }
 
+static void take_name(struct note *note)
+{
+    define(note, note->fields.name.id, DEFINES_OPENING,
+           store_add_name(note->trace, note->text->str, second_text(note),
+                          note->fields.name.by_loader));
+}
+
+static void take_uncounted(struct note *note)
+{
+    GArray *devices = note->trace->store->uncounted_devices;
+    uint64_t device = note->fields.uncounted.device;
+    if (!devices->len || g_array_index(devices, uint64_t, devices->len - 1) != device)
+        g_array_append_val(devices, device);
+}
+
+static void *kept_text(struct note *note)
+{
+    void *copy = g_memdup2(note->text->str, note->text->len);
+    g_ptr_array_add(note->trace->store->stack_addresses, copy);
+    return copy;
+}
+
+static void take_python_code(struct note *note)
+{
+    GArray *codes = note->trace->store->python_codes;
+    struct python_code code = {second_text(note), first_text(note),
+                               .first_line = note->fields.python_code.first_line,
+                               .minor_version = note->fields.python_code.minor_version};
+    g_string_erase(note->text, 0,
+                   (gssize)MIN(strlen(code.file) + strlen(code.function) + 2, note->text->len));
+    code.lines = note->text->len ? kept_text(note) : (const void *)"";
+    code.lines_size = note->text->len;
+    define(note, note->fields.python_code.id, DEFINES_PYTHON_CODE, codes->len);
+    g_array_append_val(codes, code);
+}
+
+static void take_python_stack(struct note *note)
+{
+    struct trace_stack stack = {.depth = note->fields.python_stack.native_stack,
+                                .image = note->image_index,
+                                .python_frames = kept_text(note),
+                                .python_depth = note->text->len / sizeof *stack.python_frames};
+    if (!stack.python_depth)
+        return;
+    define(note, note->fields.python_stack.id, DEFINES_STACK, note->trace->stacks->len);
+    g_array_append_val(note->trace->stacks, stack);
+}
+
 static void take_phase(struct note *note)
 {
     struct trace_phase_note phase = note->fields.phase;
-    struct phase_mark mark = {.time_ns = phase.is_marker ? note_time(note, phase.time_ns)
+    struct phase_mark mark = {.time_ns = phase.marker ? note_time(note, phase.time_ns)
                                                          : note->image->start_ns,
                               .phase = store_add_phase(note->trace, note->text->str),
                               .image = note->image_index,
                               .pid = note->pid,
-                              .is_marker = phase.is_marker};
+                              .is_marker = phase.marker,
+ .is_for_tree = phase.marker == TRACE_MARKER_TREE};
     define(note, phase.id, DEFINES_PHASE, mark.phase);
     g_array_append_val(note->trace->store->marks, mark);
 }
 
 static void take_stack(struct note *note)
 {
-    uint64_t *addresses = g_memdup2(note->text->str, note->text->len);
+    uint64_t *addresses = kept_text(note);
     struct trace_stack stack = {.addresses = addresses,
                                 .depth = note->text->len / sizeof *addresses,
                                 .image = note->image_index,
                                 .time_ns = image_time(note->image, note->fields.stack.time_ns)};
-    g_ptr_array_add(note->trace->store->stack_addresses, addresses);
     define(note, note->fields.stack.id, DEFINES_STACK, note->trace->stacks->len);
     g_array_append_val(note->trace->stacks, stack);
 }
@@ -216,6 +268,10 @@ static const struct {
     [TRACE_TAG_SPAN] = {sizeof(struct trace_span_note), take_span},
     [TRACE_TAG_CENSUS] = {sizeof(struct trace_census_note), take_census},
     [TRACE_TAG_SURVIVOR] = {sizeof(struct trace_survivor_note), take_survivor},
+    [TRACE_TAG_NAME] = {sizeof(struct trace_name_note), take_name},
+    [TRACE_TAG_UNCOUNTED] = {sizeof(struct trace_uncounted_note), take_uncounted},
+    [TRACE_TAG_PYTHON_CODE] = {sizeof(struct trace_python_code_note), take_python_code},
+    [TRACE_TAG_PYTHON_STACK] = {sizeof(struct trace_python_stack_note), take_python_stack},
 };
 
 static void take_segment(struct trace *trace, struct cursor *cursor, struct segment *segment)
@@ -264,6 +320,11 @@ void notes_load(struct trace *trace)
 
     FOR_EACH(struct image, image, store->images)
         g_array_sort(image->definitions, compare_definitions);
+    g_array_sort(store->uncounted_devices, compare_by_start);
+    FOR_EACH(const struct trace_opening, opening, trace->openings) {
+        const uint64_t *device = last_starting_by(store->uncounted_devices, opening->device);
+        trace_file(trace, opening->file)->disk_unknown |= device && *device == opening->device;
+    }
     g_array_sort(trace->samples, compare_by_start);
     g_array_sort(trace->spans, compare_by_start);
 }

@@ -55,6 +55,8 @@ static void join_image(struct trace *trace, struct image *image, GPtrArray *last
     process->program = image->program;
     process->rank = header->rank >= 0 ? header->rank : process->rank;
     process->end_ns = MAX(process->end_ns, image->last_ns);
+    trace->is_timed &= header->version > 1;
+    trace->counts_disk &= header->version > 1 && !(header->flags & TRACE_DISK_UNKNOWN);
     trace->has_stacks |= header->has_stacks != 0;
     trace->traces_loads |= header->load_mode != TRACE_LOADS_OFF;
     trace->approximate |= header->load_mode == TRACE_LOADS_PAGE;
@@ -89,6 +91,7 @@ void processes_gather(struct trace *trace)
         image->process = TRACE_NONE;
         if (!image_is_recorder(image))
             join_image(trace, image, last_images);
+        trace->records_requests |= image->header.flags & TRACE_RECORDS_REQUESTS;
         trace->duration_ns = MAX(trace->duration_ns, image->last_ns);
     }
     find_exit(trace);
@@ -113,9 +116,20 @@ uint32_t process_of(const struct trace *trace, uint32_t image, uint32_t pid, uin
     child.parent_pid = child.pid;
     child.pid = pid;
     child.start_ns = time_ns;
-    child.reads_data = false;
+    child.reads_data = child.has_loads = false;
     child.event_count = 0;
     return add_process(trace, child);
+}
+
+uint32_t process_parent(const struct trace *trace, uint32_t process)
+{
+    const struct trace_process *child = trace_process(trace, process);
+    const GArray *holders = holders_of(trace, child->host, child->parent_pid, false);
+    uint32_t parent = TRACE_NONE;
+    for (unsigned i = 0; holders && i < holders->len; i++)
+        if (g_array_index(holders, uint32_t, i) < process)
+            parent = g_array_index(holders, uint32_t, i);
+    return parent;
 }
 
 static void name_process(const struct trace *trace, struct trace_process *process, GHashTable *uses)

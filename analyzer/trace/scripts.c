@@ -53,7 +53,7 @@ void scripts_mark(struct trace *trace)
                 trace_file(trace, trace_opening(trace, definition.index)->file);
             for (const char *const *suffix = suffixes; *suffix; suffix++)
                 file->is_runtime |= g_str_has_suffix(file->path, *suffix);
-            if (g_strcmp0(path_base_name(file->path), script) == 0) {
+            if (file->is_read && g_strcmp0(path_base_name(file->path), script) == 0) {
                 file->is_runtime = true;
                 script = NULL;
             }

@@ -12,15 +12,15 @@ static bool is_given(const char *const *list)
     ((of)->mismatch =                                                                              \
          (of)->mismatch ?: g_strdup_printf("%s: " format, (of)->trace->path, __VA_ARGS__))
 
-static void select_files(struct trace_selection *selection, const struct path_filter *filter)
+static void select_files(struct trace_selection *selection, const struct path_filter *filter, bool with_lookups)
 {
     const struct trace *trace = selection->trace;
     bool any = unwatched_matches(trace, filter->include);
     selection->files = g_new(uint8_t, trace->files->len);
     for (unsigned i = 0; i < trace->files->len; i++) {
         const struct trace_file *file = trace_file(trace, i);
-        selection->files[i] = path_filter_judge(filter, file->path, file->is_runtime);
-        any = any || globs_match(filter->include, file->path);
+        selection->files[i] = path_filter_judge_names(filter, file->path, file->opened_as, file->is_runtime);
+        any = any || ((file->is_read || with_lookups) && globs_match_names(filter->include, file->path, file->opened_as));
     }
     if (is_given(filter->include) && !any) {
         g_autofree char *globs = g_strjoinv("' or '", (char **)filter->include);
@@ -84,7 +84,7 @@ struct trace_selection *trace_select(const struct trace *trace, const struct tra
     filter = filter ? filter : &DEFAULT;
     struct trace_selection *selection = on_heap((struct trace_selection){
         .trace = trace, .complete = true, .warnings = pointers_freed_by(g_free)});
-    select_files(selection, &filter->paths);
+    select_files(selection, &filter->paths, filter->with_lookups);
     select_phases(selection, filter->phases);
     select_processes(selection, filter->pids);
     selection->windows = filter->windows ? g_array_ref(filter->windows) : NULL;

@@ -15,6 +15,7 @@ uint32_t trace_find_window(const GArray *windows, uint64_t time_ns);
 /* Zeroed, it takes every event but the runtime's. Lists end with NULL, or are NULL for all. */
 struct trace_filter {
     struct path_filter paths;
+    bool with_lookups; /* a file that was only looked up is a match, and gets a row */
     const char *const *phases;
     const char *const *pids; /* in decimal */
     GArray *windows; /* only events in these sorted, disjoint struct trace_window; or NULL */

@@ -7,6 +7,7 @@ enum definition_kind {
     DEFINES_OPENING,
     DEFINES_PHASE,
     DEFINES_STACK,
+    DEFINES_PYTHON_CODE,
 };
 
 /* Maps an id in a file to an index in the trace. */
@@ -51,7 +52,23 @@ struct phase_mark {
     uint64_t time_ns;
     uint32_t process, phase;
     uint32_t image, pid; /* stand for the process until processes are known */
-    bool is_marker;
+    bool is_marker, is_for_tree;
+};
+
+/* What gives a process phases that it did not set. */
+struct lineage {
+    uint64_t start_ns;
+    uint32_t marking_ancestor;      /* the nearest with tree markers; or TRACE_NONE */
+    uint32_t first_phase;           /* or TRACE_NONE for the one that it knows of itself */
+    GArray *markers, *tree_markers; /* its own struct phase_mark, by time; or NULL */
+};
+
+struct python_code {
+    const char *function, *file;
+    const uint8_t *lines;
+    size_t lines_size;
+    uint32_t first_line;
+    uint8_t minor_version;
 };
 
 /* A process that was running when its `record` ended. */
@@ -79,6 +96,9 @@ struct trace_store {
     GArray *images;   /* by start */
     GArray *segments; /* by image, then offset */
     GArray *marks;
+    GArray *lineages; /* one for each process, if any set a tree marker */
+    GArray *python_codes;
+    GArray *uncounted_devices;
     GArray *gaps;
     GArray *unwatched;                   /* struct gap: an enum trace_unwatched, and a path */
     GPtrArray *faults;                   /* sentences about files that could not be used */
@@ -89,6 +109,7 @@ struct trace_store {
     bool needs_recorder;
     bool stopped_early; /* the command outlived --duration */
     bool infers_phases;
+    bool pages_missed_phase; /* a running process, traced by page, was given a phase */
     uint32_t unknown_opening;
     bool sealed; /* no more files, phases or processes may be added */
 
@@ -150,6 +171,8 @@ void images_arrange(struct trace *trace);
 const char *store_intern(struct trace_store *store, const char *text, size_t size);
 uint32_t store_add_opening(const struct trace *trace, const char *path,
                            struct trace_opening opening);
+uint32_t store_add_name(const struct trace *trace, const char *path, const char *opened_as,
+ bool by_loader);
 uint32_t store_add_phase(const struct trace *trace, const char *name);
 uint32_t store_look_up(const struct trace_store *store, uint32_t image, uint32_t id,
                        enum definition_kind kind);
@@ -166,11 +189,26 @@ bool fills_buffer(const struct trace *trace, const struct image *image,
 /* processes.c */
 void processes_gather(struct trace *trace);
 uint32_t process_of(const struct trace *trace, uint32_t image, uint32_t pid, uint64_t time_ns);
+uint32_t process_parent(const struct trace *trace, uint32_t process); /* earlier; or TRACE_NONE */
 void processes_finish(struct trace *trace);
 
 /* scripts.c: makes runtime files of the sources that interpreters read, and of traces. */
 void scripts_mark(struct trace *trace);
 void manifests_mark(struct trace *trace);
+
+/* environments.c: makes runtime files of what belongs to an installation. */
+void environments_mark(struct trace *trace);
+
+/* python.c */
+void python_stacks_resolve(struct trace *trace);
+
+/* lineage.c: the first runs once marks are assigned, and the second before stretches are built. */
+void lineages_build(struct trace *trace);
+void lineages_add_marks(struct trace *trace);
+
+/* The phase that an ancestor has given the process at that time, or TRACE_NONE; and until when. */
+uint32_t lineage_phase(const struct trace *trace, uint32_t process, uint64_t time_ns,
+                       uint64_t *until_ns);
 
 /* survey.c: reads every event once, to check it and to count. */
 void events_survey(struct trace *trace);

@@ -11,9 +11,10 @@ enum {
     ROUND_BYTES = 8 << 20,
 };
 
-/* Neighbouring events that share an opening, a process and a phase. */
+/* Neighbouring events that share a kind, an opening, a process and a phase. */
 struct streak {
     uint32_t opening, process, phase;
+    uint8_t kind;
     uint32_t events, estimated;
     bool has_phase_of_stack;
     uint64_t accesses, bytes, furthest_end, furthest_start;
@@ -30,7 +31,7 @@ struct round {
 static inline bool is_of_streak(const struct streak *streak, const struct trace_event *event)
 {
     return event->opening == streak->opening && event->process == streak->process &&
-           event->phase == streak->phase;
+           event->phase == streak->phase && event->kind == streak->kind;
 }
 
 /* Returns how many events it added. */
@@ -69,7 +70,7 @@ static GArray *find_streaks(const struct trace *trace, struct cursor *cursor,
             const struct trace_event *event = &events[i];
             if (last && is_of_streak(last, event))
                 continue;
-            struct streak streak = {event->opening, event->process, event->phase,
+            struct streak streak = {event->opening, event->process, event->phase, event->kind,
                                     .has_phase_of_stack =
                                         event->phase == trace_stack(trace, event->stack)->phase,
                                     .first_ns = event->time_ns};
@@ -113,6 +114,14 @@ static void mark_inferred_phase(struct trace *trace, const struct streak *streak
 
 static void count_streak(struct trace *trace, const struct streak *streak, uint32_t *phase)
 {
+    struct trace_process *process = trace_process(trace, streak->process);
+    process->start_ns = MIN(process->start_ns, streak->first_ns);
+    process->end_ns = MAX(process->end_ns, streak->last_ns);
+    trace->kinds |= 1 << streak->kind;
+    if (!(KINDS_OF_ACCESS >> streak->kind & 1))
+        return;
+    trace->event_count += streak->events;
+
     struct trace_opening *opening = trace_opening(trace, streak->opening);
     opening->event_count += streak->events;
 
@@ -124,10 +133,8 @@ static void count_streak(struct trace *trace, const struct streak *streak, uint3
     file->furthest_end = MAX(file->furthest_end, streak->furthest_end);
     file->reach = MAX(file->reach, MAX(streak->furthest_end, streak->furthest_start));
 
-    struct trace_process *process = trace_process(trace, streak->process);
     process->event_count += streak->events;
-    process->start_ns = MIN(process->start_ns, streak->first_ns);
-    process->end_ns = MAX(process->end_ns, streak->last_ns);
+    process->has_loads |= streak->kind == EVENT_LOAD;
     process->reads_data |= !file->is_runtime;
 
     if (trace->store->infers_phases && streak->phase != *phase && streak->has_phase_of_stack &&
@@ -152,7 +159,6 @@ static void count_segment(struct trace *trace, struct segment *segment, GArray *
         segment->event_count += streak->events;
         count_streak(trace, streak, &phase);
     }
-    trace->event_count += segment->event_count;
     g_array_unref(streaks);
 }
 

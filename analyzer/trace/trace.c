@@ -21,6 +21,9 @@ static struct trace_store *store_new(void)
         .images = array_of(struct image),
         .segments = array_of(struct segment),
         .marks = array_of(struct phase_mark),
+        .lineages = array_of(struct lineage),
+        .python_codes = array_of(struct python_code),
+        .uncounted_devices = array_of(uint64_t),
         .gaps = array_of(struct gap),
         .unwatched = array_of(struct gap),
         .faults = pointers_freed_by(g_free),
@@ -48,6 +51,7 @@ static void store_free(struct trace_store *store)
     for (size_t i = 0; i < OPEN_FILES; i++)
         if (store->open_files[i].fd >= 0)
             close(store->open_files[i].fd);
+    free_all(store->lineages, store->python_codes, store->uncounted_devices);
     free_all(store->images, store->segments, store->marks, store->gaps, store->unwatched,
              store->faults, store->strays, store->survivors, store->strings, store->stack_addresses,
              store->file_by_path, store->memory_files, store->phase_by_name, store->processes_by_id,
@@ -59,6 +63,8 @@ static struct trace *trace_new(const char *path)
     struct trace *trace = on_heap((struct trace){
         .path = g_strdup(path),
         .command = "",
+        .is_timed = true,
+        .counts_disk = true,
         .hosts = array_of(struct trace_host),
         .processes = array_of(struct trace_process),
         .files = array_of(struct trace_file),
@@ -79,9 +85,12 @@ static struct trace *trace_new(const char *path)
 
 void trace_free(struct trace *trace)
 {
+    FOR_EACH(struct trace_file, file, trace->files)
+        g_slist_free(file->opened_as);
     free_all(trace->hosts, trace->processes, trace->files, trace->openings, trace->phases,
              trace->stretches, trace->stacks, trace->samples, trace->spans, trace->buffers,
              trace->cautions);
+    g_clear_pointer(&trace->environments, g_hash_table_unref);
     store_free(trace->store);
     free_all(trace->path, trace);
 }
@@ -93,6 +102,7 @@ struct trace *trace_open_notes(const char *path, GError **error)
         return NULL;
     images_arrange(trace);
     notes_load(trace);
+    python_stacks_resolve(trace);
     return g_steal_pointer(&trace);
 }
 
@@ -104,12 +114,15 @@ struct trace *trace_open(const char *path, trace_phase_inference *infer, GError 
     processes_gather(trace);
     scripts_mark(trace);
     manifests_mark(trace);
+    environments_mark(trace);
     buffers_resolve(trace);
     marks_assign(trace);
+    lineages_build(trace);
     if (infer)
         infer(trace);
     events_survey(trace);
     processes_finish(trace);
+    lineages_add_marks(trace);
     stretches_build(trace);
     trace->store->sealed = true;
     return trace;

@@ -30,22 +30,26 @@ struct trace_process {
     uint64_t start_ns, end_ns;
     uint64_t event_count;
     bool has_markers;
+    bool has_loads;
     bool reads_data; /* has events in files other than the runtime's */
 };
 
-/* One path, however often it was opened. */
+/* One path, however often it was opened; or only looked up. */
 struct trace_file {
     const char *path;
+    GSList *opened_as; /* the other names that it was opened by, which led there through links */
     bool is_runtime;
+    bool is_read;      /* or mapped: it has an opening of its own, and so a size */
+    bool disk_unknown; /* its file system does not count what comes from storage */
     bool changed;               /* its openings differ in size or time of change */
     uint64_t size, modified_ns; /* of the opening with the latest change */
-    /* Over all its events. A run of loads is one event. */
+    /* Over all its reads and loads. A run of loads is one event. */
     uint64_t event_count, accesses, bytes, furthest_end, estimated_reads;
     uint64_t reach;          /* the furthest end, with reads of length 0 */
     uint64_t buffered_bytes; /* read into memory whose loads were then traced */
 };
 
-/* One opening of a file. Forked processes share their parent's. */
+/* One opening of a file, or with a mode of 0 its name in lookups. A fork shares its parent's. */
 struct trace_opening {
     uint32_t file;
     uint32_t mode;
@@ -81,6 +85,14 @@ struct trace_stack {
     uint32_t image; /* with time_ns, for trace_find_module */
     uint64_t time_ns;
     uint32_t phase; /* from trace_set_stack_phase, or TRACE_MAIN_PHASE */
+    const struct trace_python_frame *python_frames; /* see trace_python_frame */
+    uint32_t python_depth, python_image;
+};
+
+struct python_frame {
+    const char *function, *file;
+    unsigned line;
+    unsigned position; /* how many native frames lie further in */
 };
 
 struct trace_sample {
@@ -117,7 +129,11 @@ typedef struct trace {
     const char *command; /* what was recorded, quoted for a shell; may be "" */
     struct trace_exit exit;
     uint64_t duration_ns;
-    uint64_t event_count;
+    uint64_t event_count; /* of reads and loads */
+    unsigned kinds;       /* a bit for each enum event_kind that it has */
+    bool is_timed;        /* it has durations and lookups, which format 1 lacks */
+    bool counts_disk;     /* and what came from storage */
+    bool records_requests;
     bool has_stacks;   /* --stacks */
     bool traces_loads; /* in any process */
     bool approximate;  /* --loads page */
@@ -132,6 +148,7 @@ typedef struct trace {
     GArray *samples;   /* by time */
     GArray *spans;     /* by start */
     GArray *buffers;
+    GHashTable *environments; /* the prefixes of the installations that it ran from; or NULL */
     GPtrArray *cautions; /* warnings for every selection, which leave it complete */
 
     struct trace_store *store; /* the reader's own */
@@ -189,6 +206,16 @@ uint32_t trace_find_file(const struct trace *trace, const char *path);
 /* The module that held `address` when the stack was taken, inherited ones included; or NULL. */
 const struct trace_module *trace_find_module(const struct trace *trace,
                                              const struct trace_stack *stack, uint64_t address);
+
+/* As people know it: as it was first opened, if that was through a link. */
+static inline const char *trace_file_shown_path(const struct trace_file *file)
+{
+    return file->opened_as ? file->opened_as->data : file->path;
+}
+
+/* `frame` counts from the innermost, and is below the stack's python_depth. */
+struct python_frame trace_python_frame(const struct trace *trace, const struct trace_stack *stack,
+                                       uint32_t frame);
 
 /* "exited with status 3", "was killed by SIGKILL"; a new string, or NULL if it is unknown. */
 char *trace_exit_describe(struct trace_exit exit);

@@ -258,6 +258,11 @@ void warnings_gather(struct trace_selection *selection, const struct path_filter
     warn_unwatched(selection, paths);
     warn_estimates(selection);
     warn_unexplained(selection);
+    if (selection->trace->store->pages_missed_phase)
+        trace_selection_warn(
+            selection, true,
+            "incomplete: under --loads page, a process that is already running does not count its "
+            "pages afresh when an ancestor starts a phase for it; record with exact loads");
     if (selection->trace->store->stopped_early)
         trace_selection_warn(selection, false,
                              "recording stopped after --duration, and the command ran on");

@@ -21,6 +21,7 @@ static const struct {
     {333, SYS_preadv},    {358, SYS_execveat},    {377, SYS_copy_file_range},
     {378, SYS_preadv2},   {383, SYS_statx},       {425, SYS_io_uring_setup},
     {435, SYS_clone3},    {436, SYS_close_range}, {439, SYS_faccessat2},
+{5, SYS_open}, {8, SYS_creat}, {141, SYS_getdents}, {220, SYS_getdents64}, {295, SYS_openat}, {437, SYS_openat2},
 };
 
 long compat_meaning(unsigned long number)

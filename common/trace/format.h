@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 enum {
-    TRACE_VERSION = 1
+    TRACE_VERSION = 2
 };
 
 /*
@@ -22,6 +22,7 @@ enum {
 
 #define TRACE_DEFAULT_PHASE "main"
 #define TRACE_PHASE_MARKER "/dev/null/readscope/"
+#define TRACE_TREE_MARKER "/dev/null/readscope-tree/"
 #define TRACE_WATCH_MARKER "/dev/null/readscope-watch/"
 
 /* Who wrote a file: an engine, for one program image of one process, or `record` for itself. */
@@ -62,6 +63,11 @@ enum trace_unwatched {
     TRACE_UNWATCHED_UNSAFE = 5, /* the kernel's or a trace's own, which a guard would break */
 };
 
+enum trace_flag {
+    TRACE_DISK_UNKNOWN = 1,     /* the kernel could not be asked what came from storage */
+    TRACE_RECORDS_REQUESTS = 2, /* the run's HTTP requests were being recorded */
+};
+
 struct trace_clock_anchor {
     uint64_t realtime_ns;
     uint64_t monotonic_ns;
@@ -93,7 +99,7 @@ struct trace_file_header {
     uint8_t role;
     uint8_t load_mode;
     uint8_t has_stacks;
-    uint8_t reserved_flag;
+    uint8_t flags; /* enum trace_flag */
     uint64_t buffer_threshold;
     /* A forked child shares its parent's definitions: ids below first_id are in parent_file. */
     uint32_t first_id;
@@ -139,6 +145,8 @@ enum trace_tag {
     TRACE_TAG_CONTEXT = 0x11,
     TRACE_TAG_LOAD_RANGE = 0x12,
     TRACE_TAG_LOAD_LIST = 0x13, /* text: the offsets, and room for more */
+    TRACE_TAG_ACT = 0x14,       /* no text; the struct may end before `offset` */
+    TRACE_TAG_DISK = 0x15,      /* u64 bytes that the next read brought from storage */
 
     TRACE_TAG_FIRST_NOTE = 0x20,
     TRACE_TAG_FILE = 0x20,        /* text: the path */
@@ -155,6 +163,10 @@ enum trace_tag {
     TRACE_TAG_CENSUS = 0x2b,      /* no text */
     TRACE_TAG_SURVIVOR = 0x2c,    /* no text */
     TRACE_TAG_UNWATCHED = 0x30,   /* text: the path */
+    TRACE_TAG_NAME = 0x31, /* text: the path; then any zero byte, and the name as opened */
+    TRACE_TAG_UNCOUNTED = 0x32, /* no text */
+    TRACE_TAG_PYTHON_CODE = 0x33, /* text: the file, a zero byte, the name, a zero byte, the lines */
+    TRACE_TAG_PYTHON_STACK = 0x34, /* text: a struct trace_python_frame each, innermost first */
 
     TRACE_TAG_READ = 0x80, /* every tag with this bit; see read_codec.h */
 };
@@ -173,6 +185,35 @@ enum trace_call {
     TRACE_CALL_COPY_FILE_RANGE = 6,
     TRACE_CALL_AIO = 7,
     TRACE_CALL_IO_URING = 8,
+    /* Behind a prefetch. */
+    TRACE_CALL_MMAP = 9,
+    TRACE_CALL_MADVISE = 10,
+    TRACE_CALL_FADVISE = 11,
+    TRACE_CALL_READAHEAD = 12,
+    TRACE_CALL_MLOCK = 13,
+    /* Behind a request. */
+    TRACE_CALL_GET = 14,
+    TRACE_CALL_HEAD = 15,
+    TRACE_CALL_POST = 16,
+    TRACE_CALL_PUT = 17,
+    TRACE_CALL_DELETE = 18,
+    TRACE_CALL_OPTIONS = 19,
+    TRACE_CALL_OTHER_METHOD = 20,
+};
+
+/* What a program does to a file beside reading and loading. */
+enum trace_act_kind {
+    TRACE_ACT_OPEN = 2,
+    TRACE_ACT_STAT = 3,
+    TRACE_ACT_LIST = 4,
+    TRACE_ACT_PREFETCH = 5,
+    TRACE_ACT_REQUEST = 6,
+    TRACE_ACT_FAULT = 7,     /* waiting for the pages of a mapping, near `offset` */
+    TRACE_ACT_LIST_MORE = 8, /* a further call of one listing */
+};
+
+struct trace_timing {
+    uint64_t duration_ns, disk_bytes;
 };
 
 #define TRACE_PACKED __attribute__((packed))
@@ -188,6 +229,20 @@ struct TRACE_PACKED trace_load_run {
     uint64_t offset;
     int32_t stride;
     uint32_t count; /* may be 0 */
+};
+
+/* Its time, like a read's, is that of its end. */
+struct TRACE_PACKED trace_act {
+    uint8_t kind;
+    uint8_t call;
+    uint16_t status; /* a lookup's error number, or a request's HTTP status */
+    uint32_t elapsed_ns;
+    uint32_t file;
+    uint32_t stack;
+    uint64_t duration_ns;
+    uint64_t offset;
+    uint64_t length;
+    uint64_t disk_bytes;
 };
 
 /* Sets the thread, phase and time of the records after it. */
@@ -227,17 +282,53 @@ struct TRACE_PACKED trace_file_note {
     uint64_t inode;
 };
 
-/* Defines a phase and starts it. A phase kept across exec is not a marker. */
+/* Defines a file that was looked up. Its id serves as an opening's does. */
+struct TRACE_PACKED trace_name_note {
+    uint32_t id;
+    uint8_t by_loader;
+};
+
+/* The kernel does not count what files of this device bring from storage. */
+struct TRACE_PACKED trace_uncounted_note {
+    uint64_t device;
+};
+
+enum trace_marker {
+    TRACE_MARKER_NONE = 0, /* the phase was kept across exec */
+    TRACE_MARKER_PROCESS = 1,
+    TRACE_MARKER_TREE = 2, /* for the process's descendants too */
+};
+
+/* Defines a phase and starts it. */
 struct TRACE_PACKED trace_phase_note {
     uint32_t id;
     uint64_t time_ns;
-    uint8_t is_marker;
+    uint8_t marker; /* enum trace_marker */
 };
 
 /* The first address is the load or system-call instruction; the others are return addresses. */
 struct TRACE_PACKED trace_stack_note {
     uint32_t id;
     uint64_t time_ns; /* tells apart libraries that held one address in turn */
+};
+
+/* A CPython code object. Its table of lines is in the form that its version keeps. */
+struct TRACE_PACKED trace_python_code_note {
+    uint32_t id;
+    uint32_t first_line;
+    uint8_t minor_version;
+};
+
+/* Defines a stack: a native one, with the Python frames that its interpreter was running. */
+struct TRACE_PACKED trace_python_stack_note {
+    uint32_t id;
+    uint32_t native_stack;
+};
+
+struct TRACE_PACKED trace_python_frame {
+    uint32_t code;
+    uint32_t instruction; /* in bytes from the code's start */
+    uint16_t position;    /* how many native frames lie further in */
 };
 
 enum {

@@ -6,7 +6,7 @@
  *
  * The fields follow in that order. A three-bit code is a count of bytes, with 7 for 8; a two-bit
  * code is too, with 3 for 4. An absent length, file, stack or call repeats the last one.
- * The jump is from the last read's end, zigzag-coded.
+ * The jump is from the last read's end, zigzag-coded. From version 2 the duration follows.
  */
 #pragma once
 
@@ -126,5 +126,19 @@ static inline const uint8_t *trace_read_decode(const uint8_t *record, struct tra
     read->file = trace_take(&at, trace_id_size(second >> 3 & 3), read->file);
     read->stack = trace_take(&at, trace_id_size(second >> 1 & 3), read->stack);
     read->call = trace_take(&at, second & 1, read->call);
+    return at;
+}
+
+/* In two bytes, with the lowest bit clear, or else in six. 0 is unknown. Each returns the end. */
+static inline uint8_t *trace_duration_encode(uint8_t *at, uint64_t duration_ns)
+{
+    bool is_long = duration_ns >> 15;
+    *(trace_unaligned_u64 *)at = MIN(duration_ns, UINT64_MAX >> 17) << 1 | is_long;
+    return at + (is_long ? 6 : 2);
+}
+
+static inline const uint8_t *trace_duration_decode(const uint8_t *at, uint64_t *duration_ns)
+{
+    *duration_ns = trace_take(&at, *at & 1 ? 6 : 2, 0) >> 1;
     return at;
 }

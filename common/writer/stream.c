@@ -86,6 +86,41 @@ static bool reserve_timed(struct trace_stream *stream, size_t size, uint64_t tim
     return true;
 }
 
+bool trace_write_disk_bytes(struct trace_stream *stream, uint64_t time_ns, uint64_t bytes)
+{
+    return trace_stream_reserve(stream, TRACE_SIZED_PREFIX + sizeof bytes + TRACE_READ_WINDOW,
+                                time_ns) &&
+           put_sized(stream, TRACE_TAG_DISK, &bytes, sizeof bytes, NULL, 0);
+}
+
+void trace_write_act(struct trace_stream *stream, uint64_t time_ns, struct trace_act act)
+{
+    uint32_t elapsed_ns;
+    size_t size =
+        act.offset || act.length || act.disk_bytes ? sizeof act : offsetof(struct trace_act, offset);
+    if (!reserve_timed(stream, TRACE_SIZED_PREFIX + size, time_ns, &elapsed_ns))
+        return;
+    act.elapsed_ns = elapsed_ns;
+    put_sized(stream, TRACE_TAG_ACT, &act, size, NULL, 0);
+}
+
+void trace_write_fault(struct trace_stream *stream, uint64_t time_ns, struct trace_timing timing)
+{
+    struct trace_act act = {.kind = TRACE_ACT_FAULT,
+                            .file = stream->last_load.file,
+                            .stack = stream->last_load.stack,
+                            .duration_ns = timing.duration_ns,
+                            .offset = stream->last_load.offset,
+                            .disk_bytes = timing.disk_bytes};
+    if (act.file)
+        trace_write_act(stream, time_ns, act);
+}
+
+static void note_load(struct trace_stream *stream, uint32_t file, uint32_t stack, uint64_t offset)
+{
+    stream->last_load = (__typeof__(stream->last_load)){file, stack, offset};
+}
+
 struct trace_load_run *trace_write_load_run(struct trace_stream *stream, uint64_t time_ns,
                                             struct trace_load_run run)
 {
@@ -95,6 +130,7 @@ struct trace_load_run *trace_write_load_run(struct trace_stream *stream, uint64_
     struct trace_load_run *record = (struct trace_load_run *)stream->cursor;
     run.tag = TRACE_TAG_LOAD_RUN;
     run.elapsed_ns = elapsed_ns;
+    note_load(stream, run.file, run.stack, run.offset);
     *record = run;
     trace_stream_commit(stream, (uint8_t *)(record + 1));
     return record;
@@ -107,6 +143,7 @@ void trace_write_load_range(struct trace_stream *stream, uint64_t time_ns,
     if (!reserve_timed(stream, TRACE_SIZED_PREFIX + sizeof range, time_ns, &elapsed_ns))
         return;
     range.elapsed_ns = elapsed_ns;
+    note_load(stream, range.file, range.stack, range.offset);
     put_sized(stream, TRACE_TAG_LOAD_RANGE, &range, sizeof range, NULL, 0);
 }
 
@@ -117,6 +154,8 @@ struct trace_load_list *trace_write_load_list(struct trace_stream *stream, uint6
     if (!reserve_timed(stream, TRACE_SIZED_PREFIX + sizeof list + room, time_ns, &elapsed_ns))
         return NULL;
     list.elapsed_ns = elapsed_ns;
+    note_load(stream, list.file, list.stack,
+              list.file == stream->last_load.file ? stream->last_load.offset : 0);
     uint8_t *record = put_sized(stream, TRACE_TAG_LOAD_LIST, &list, sizeof list, NULL, room);
     return (struct trace_load_list *)(record + TRACE_SIZED_PREFIX);
 }

@@ -31,6 +31,10 @@ struct trace_stream {
     bool context_written;
     bool out_of_space;
     uint32_t segment_count; /* changes when the records written so far leave memory */
+    struct {
+        uint32_t file, stack;
+        uint64_t offset;
+    } last_load; /* of the latest record of loads */
 };
 
 /* Creates `folder` as a private trace with this id, or with none for a bare LD_PRELOAD, unless it
@@ -107,13 +111,31 @@ static inline void trace_stream_commit(struct trace_stream *stream, uint8_t *end
     __atomic_store_n(&stream->segment->used, end - (uint8_t *)stream->segment, __ATOMIC_RELEASE);
 }
 
-static inline void trace_write_read(struct trace_stream *stream, struct trace_read read)
+/* Leaves room for the read. */
+bool trace_write_disk_bytes(struct trace_stream *stream, uint64_t time_ns, uint64_t bytes);
+
+static inline void trace_write_timed_read(struct trace_stream *stream, struct trace_read read,
+                                          struct trace_timing timing)
 {
-    if (!trace_stream_reserve(stream, TRACE_READ_WINDOW, read.time_ns))
+    if (!(timing.disk_bytes ? trace_write_disk_bytes(stream, read.time_ns, timing.disk_bytes)
+                            : trace_stream_reserve(stream, TRACE_READ_WINDOW, read.time_ns)))
         return;
     read.time_ns = MAX(read.time_ns, stream->last.time_ns);
-    trace_stream_commit(stream, trace_read_encode(stream->cursor, &stream->last, &read));
+    uint8_t *end = trace_read_encode(stream->cursor, &stream->last, &read);
+    trace_stream_commit(stream, trace_duration_encode(end, timing.duration_ns));
 }
+
+/* For one whose duration is unknown. */
+static inline void trace_write_read(struct trace_stream *stream, struct trace_read read)
+{
+    trace_write_timed_read(stream, read, (struct trace_timing){0});
+}
+
+/* Fills in the elapsed time. `time_ns` is when it ended. */
+void trace_write_act(struct trace_stream *stream, uint64_t time_ns, struct trace_act act);
+
+/* Charges a wait to the latest loads. */
+void trace_write_fault(struct trace_stream *stream, uint64_t time_ns, struct trace_timing timing);
 
 /* Fills in the run's tag and elapsed time. Returns it as it stands in the file, where it may be
  * extended until the stream's segment_count or context changes; or NULL if it was lost. */

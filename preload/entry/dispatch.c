@@ -30,6 +30,16 @@ static long close_call(struct call *call)
     return descriptor_close(call);
 }
 
+static long prefetch_call(struct call *call)
+{
+    return lookups_prefetch(call, call_perform);
+}
+
+static long memory_or_prefetch_call(struct call *call)
+{
+    return lookups_prefetch(call, memory_call);
+}
+
 static const struct {
     long (*handle)(struct call *);
     bool may_wait; /* for another process to take its turn at a shared file */
@@ -46,7 +56,9 @@ static const struct {
     [SYSCALL_FCNTL] = {descriptor_control, true},
     [SYSCALL_MOVE] = {offsets_move, false},
     [SYSCALL_MARKER] = {phases_call, true},
-    [SYSCALL_MEMORY] = {memory_call, false},
+    [SYSCALL_LIST] = {lookups_list, true},
+    [SYSCALL_PREFETCH] = {prefetch_call, true},
+    [SYSCALL_MEMORY] = {memory_or_prefetch_call, false},
     [SYSCALL_SIGNAL] = {signals_call, true},
     [SYSCALL_CLONE] = {clone_before, true},
     [SYSCALL_UNSHARE] = {descriptor_unshare, false},
@@ -78,6 +90,8 @@ static __attribute__((noinline)) void dispatch_for(struct thread *thread, struct
     }
     if (session.deadline_ns != UINT64_MAX)
         session_check_deadline(thread);
+    if (thread->disk.is_loading)
+        waits_for_faults(thread, false);
 
     const long *arguments = frame->arguments;
     struct call call;
@@ -91,7 +105,8 @@ static __attribute__((noinline)) void dispatch_for(struct thread *thread, struct
     call.frame = frame;
     call.thread = thread;
     call.info = syscall_lookup(call.program.number);
-    call.open.has_mask = call.keeps_holding = call.runtime_file = false;
+    call.open.has_mask = call.keeps_holding = call.runtime_file = call.is_timed = false;
+    call.timing = (struct trace_timing){0};
     thread->waits += ROLES[call.info->role].may_wait;
     hook_frame_set_result(frame, ROLES[call.info->role].handle(&call));
 }

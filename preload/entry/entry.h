@@ -25,7 +25,7 @@ static inline bool confinement_bars_shim(void)
 /* The calls that change mappings. */
 long memory_call(struct call *call);
 
-void phases_start(struct thread *thread, const char *name, bool is_marker);
+void phases_start(struct thread *thread, const char *name, enum trace_marker marker);
 
 /* Phase markers: access and stat calls on /dev/null/readscope/NAME. */
 long phases_call(struct call *call);

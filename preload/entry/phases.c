@@ -1,7 +1,8 @@
 #include "preload/buffers/buffers.h"
 #include "preload/entry/entry.h"
+#include "preload/files/file_calls.h"
 
-void phases_start(struct thread *thread, const char *name, bool is_marker)
+void phases_start(struct thread *thread, const char *name, enum trace_marker marker)
 {
     struct process_view *process = thread->process;
     struct trace_stream *stream = thread_stream(thread);
@@ -9,7 +10,7 @@ void phases_start(struct thread *thread, const char *name, bool is_marker)
         return;
     lock_acquire(&process->phase_lock);
     struct trace_phase_note note = {trace_writer_new_id(stream->writer), thread_time_ns(thread),
-                                    is_marker};
+                                    marker};
     trace_write_text_note(stream, TRACE_TAG_PHASE, note, name);
     text_format(process->phase_name, sizeof process->phase_name, "%s", name);
     __atomic_store_n(&process->phase, note.id, __ATOMIC_SEQ_CST);
@@ -20,7 +21,7 @@ void phases_start(struct thread *thread, const char *name, bool is_marker)
 
 long phases_call(struct call *call)
 {
-    long result = call_perform(call);
+    long result = lookups_perform(call);
     char start[sizeof TRACE_WATCH_MARKER];
     uintptr_t path = call->program.arguments[call->info->path_arg];
     /* ENOENT is the answer where there is no /dev/null. */
@@ -29,10 +30,10 @@ long phases_call(struct call *call)
         return result;
     if (text_after(start, TRACE_WATCH_MARKER))
         watching_requested(call->thread, path + strlen(TRACE_WATCH_MARKER));
-    if (!text_after(start, TRACE_PHASE_MARKER))
-        return result;
+    const char *of_tree = text_after(start, TRACE_TREE_MARKER);
+    const char *rest = of_tree ? of_tree : text_after(start, TRACE_PHASE_MARKER);
     char *name = call->thread->path;
-    if (host_copy_string_in(name, path + strlen(TRACE_PHASE_MARKER), PATH_MAX) && *name)
-        phases_start(call->thread, name, true);
+    if (rest && host_copy_string_in(name, path + (rest - start), PATH_MAX) && *name)
+        phases_start(call->thread, name, of_tree ? TRACE_MARKER_TREE : TRACE_MARKER_PROCESS);
     return result;
 }

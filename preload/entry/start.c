@@ -53,11 +53,13 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     loads_start(session.load_mode);
     confinement_start();
     if (phase && *phase)
-        phases_start(thread, phase, false);
+        phases_start(thread, phase, TRACE_MARKER_NONE);
     modules_start(thread);
     if (session.buffer_threshold)
         imports_hook();
     accounting_start(thread);
+    if (barred_uses & USE_ACCOUNTING) /* the kernel keeps no counts, or they are an emulator's */
+        barred_uses |= USE_DISK_COUNTS;
     if (--thread->hold->depth == 0)
         host_release_signal(NULL);
 }

@@ -6,7 +6,7 @@
 /* Whatever gives a descriptor also clears its slot: the last one may have been closed unseen. */
 long descriptor_open(struct call *call)
 {
-    long fd = call_perform(call);
+    long fd = lookups_perform(call);
     if (fd >= 0 && call->program.number == SYS_pidfd_getfd)
         descriptors_forget(call->thread, fd, fd);
     else if (fd >= 0)

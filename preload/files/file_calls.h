@@ -16,10 +16,15 @@ long descriptor_duplicate(struct call *call);
 long descriptor_control(struct call *call);
 long descriptor_unshare(struct call *call);
 
+/* lookup_calls.c: each performs a call, and records it if it is a lookup or a prefetch. */
+long lookups_perform(struct call *call);
+long lookups_list(struct call *call);
+long lookups_prefetch(struct call *call, long (*perform)(struct call *));
+
 /* reads.c: the calls that read files. */
 long reads_call(struct call *call);
 
-/* Adds the time and the stack. */
+/* Adds the time, the stack and the call's timing. */
 void call_record_read(struct call *call, struct trace_read read);
 
 /*

@@ -23,14 +23,16 @@ static inline bool quick_pread(struct hook_frame *frame)
         return false;
 
     uint64_t most = accounting_expect(thread, &syscall_table[SYS_pread64], arguments);
+    struct trace_timing timing = {0};
+    uint64_t start_ns = waits_begin(thread);
     long result = raw_syscall(SYS_pread64, arguments[0], arguments[1], arguments[2], arguments[3]);
+    read.time_ns = waits_end(thread, start_ns, &timing);
     accounting_settle(thread, most, result);
     hook_frame_set_result(frame, result);
     if (result >= 0) {
         read.length = result;
-        read.time_ns = thread_time_ns(thread);
         read.stack = stacks_of_call(stream, frame, false);
-        trace_write_read(stream, read);
+        trace_write_timed_read(stream, read, timing);
     }
     return true;
 }

@@ -6,9 +6,9 @@ void call_record_read(struct call *call, struct trace_read read)
     struct trace_stream *stream = thread_stream(call->thread);
     if (!stream)
         return;
-    read.time_ns = thread_time_ns(call->thread);
+    read.time_ns = call->is_timed ? call->thread->disk.called_ns : thread_time_ns(call->thread);
     read.stack = call_stack(&call->program);
-    trace_write_read(stream, read);
+    trace_write_timed_read(stream, read, call->timing);
 }
 
 static long read_at_pointer(struct call *call, uintptr_t pointer, struct trace_read *read)
@@ -70,6 +70,7 @@ static long read_and_record(struct call *call)
     }
 
     /* A copy may wait for its pipe or socket, and a file of the kernel's for anything. */
+    call->is_timed = true;
     call->runtime_file = opening->is_runtime;
     call->keeps_holding = !info->copies && !opening->is_runtime;
     struct trace_read read = {.file = opening->file, .call = info->call};

@@ -28,7 +28,8 @@ def test_phases_spelt_nearly_alike_are_pointed_out():
 
 
 def test_empty_extents_are_pointed_out():
-    assert "holds no extents" in readscope("report", SAMPLE, "--extents", "-", input="").stderr
+    warnings = readscope("report", SAMPLE, "--extents", "-", input="").stderr
+    assert warnings.count("no extents") == 1 and "lists no extents" in warnings
 
 
 def test_a_call_with_no_time_is_pointed_out():

@@ -100,6 +100,8 @@ static bool handle_native_fault(struct load_thread **thread, struct signal_hold 
 {
     uint64_t generation = __atomic_load_n(&guards_generation, __ATOMIC_ACQUIRE);
     int access = info->si_code == SEGV_ACCERR ? context_fault_access(context) : 0;
+    if (access && guards_overlap((uintptr_t)info->si_addr, (uintptr_t)info->si_addr + 1))
+        guard_host->mind_faults();
     if (info->si_signo == SIGSEGV &&
         guards_absorb_fault((uintptr_t)info->si_addr, access, context_frame(context)))
         return true;
@@ -156,6 +158,12 @@ bool loads_interrupt(struct load_thread *thread, ucontext_t *context)
     return !thread || !thread->translator ||
            translator_finish_leaving(thread->translator, context) ||
            !translator_is_inside(thread->translator);
+}
+
+void loads_end_records(struct load_thread *thread)
+{
+    if (thread)
+        recorder_end_era(&thread->recorder);
 }
 
 void loads_thread_reset(struct load_thread *thread)

@@ -26,6 +26,9 @@ bool loads_interrupt(struct load_thread *thread, ucontext_t *context);
 /* The thread is making a system call, and so has left translated code. */
 void loads_thread_rests(struct load_thread *thread);
 
+/* No later load of this thread may join an earlier record, and so take its time. */
+void loads_end_records(struct load_thread *thread);
+
 /* The state passes to a new thread, or to a forked child, whose stream is another. */
 void loads_thread_reset(struct load_thread *thread);
 

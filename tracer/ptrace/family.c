@@ -21,7 +21,7 @@ static void start_trace_file(struct task *task, const struct space *parent, pid_
     const struct trace_command_note note = {now_ns()};
     trace_write_note(stream, TRACE_TAG_COMMAND, &note, sizeof note, command, command ? size : 0);
     if (task->process->phase_name)
-        phases_define(task, false);
+        phases_define(task, TRACE_MARKER_NONE);
 }
 
 void family_introduce(struct task *task)

@@ -54,6 +54,7 @@ static bool refuel(struct translator *translator)
 {
     struct machine *machine = &translator->machine;
     recorder_refresh(translator->recorder);
+    recorder_mind_faults(translator->recorder);
     machine->fuel = pace_refuel(&translator->pace, machine->accessed, translator->recorder->now_ns);
     machine->accessed = false;
     return machine->fuel && translator->recorder->stream && !*machine->kept;

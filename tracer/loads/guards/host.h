@@ -38,6 +38,8 @@ struct guard_host {
     struct trace_stream *(*stream)(void);
     uint64_t (*time_ns)(void);
     uint32_t (*stack_of_load)(struct frame_state state);
+    /* For a host inside the program: the thread is loading, and may have waited for pages. */
+    void (*mind_faults)(void);
 
     /* How long a mapped file is taken to keep its size, when no call suggests otherwise. */
     int64_t size_trusted_ns;

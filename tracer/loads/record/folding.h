@@ -11,13 +11,16 @@ struct recorder {
     struct trace_stream *stream; /* NULL once recording has stopped */
     uint64_t now_ns;
     uint64_t era;
-    uint64_t era_start_ns;
+    uint64_t era_start_ns, minded_ns;
     uint32_t phase, segment_count;
 };
 
 /* Reads the clock and the phase. Needed whenever other code may have used the stream. */
 void recorder_refresh(struct recorder *recorder);
 void recorder_end_era(struct recorder *recorder);
+
+/* After loads, and a refresh: now and then, lets the host record any wait for their pages. */
+void recorder_mind_faults(struct recorder *recorder);
 
 /* The stack id of a load by the instruction at the state's address. */
 uint32_t recorder_stack(struct recorder *recorder, struct frame_state state);

@@ -4,6 +4,7 @@
 
 /* Reports place a record by the time of its first load. */
 static const int LONGEST_ERA_NS = 1000000;
+static const int SHORTEST_FAULT_NS = 50000;
 
 void recorder_end_era(struct recorder *recorder)
 {
@@ -30,6 +31,15 @@ void recorder_refresh(struct recorder *recorder)
         recorder_end_era(recorder);
     recorder->stream = stream;
     recorder->phase = phase;
+    recorder_follow_stream(recorder);
+}
+
+void recorder_mind_faults(struct recorder *recorder)
+{
+    if (recorder->now_ns - recorder->minded_ns <= SHORTEST_FAULT_NS || !guard_host->mind_faults)
+        return;
+    recorder->minded_ns = recorder->now_ns;
+    guard_host->mind_faults();
     recorder_follow_stream(recorder);
 }
 

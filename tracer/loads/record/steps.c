@@ -53,4 +53,5 @@ void steps_record(struct step_log *log, struct recorder *recorder, struct frame_
         trace_write_gap(recorder->stream, TRACE_GAP_UNKNOWN_LOAD, unknown_load);
         recorder_follow_stream(recorder);
     }
+    recorder_mind_faults(recorder);
 }

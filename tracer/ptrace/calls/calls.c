@@ -63,8 +63,16 @@ static void dispatch(struct task *task)
         break;
     case SYSCALL_MARKER:
         phases_enter_marker(task);
+        /* fall through */
+    case SYSCALL_OPEN:
+    case SYSCALL_LIST:
+        lookups_enter(task);
+        break;
+    case SYSCALL_PREFETCH:
+        lookups_enter_prefetch(task);
         break;
     case SYSCALL_MEMORY:
+        lookups_enter_prefetch(task);
         if (task->call.number == SYS_mmap)
             mapping_enter(task);
         else

@@ -20,6 +20,10 @@ void confinement_inspect(struct task *task);
 /* descriptors.c: calls that close, duplicate or unshare descriptors. */
 void descriptors_enter(struct task *task);
 
+/* lookups.c: each sets what happens at the call's exit, if it is a lookup or a prefetch. */
+void lookups_enter(struct task *task);
+void lookups_enter_prefetch(struct task *task);
+
 /* mapping.c: mmap, which may bring data to guard, code, or an io_uring's rings. */
 void mapping_enter(struct task *task);
 
@@ -27,7 +31,7 @@ void mapping_enter(struct task *task);
 void phases_enter_marker(struct task *task);
 
 /* Defines the process's phase: at a marker, or in a new trace file after its fork or exec. */
-void phases_define(struct task *task, bool is_marker);
+void phases_define(struct task *task, enum trace_marker marker);
 
 /* queued.c: reads through kernel AIO and io_uring. */
 void queued_enter(struct task *task);
@@ -40,7 +44,7 @@ void reads_enter(struct task *task);
 void reads_enter_seek(struct task *task);
 
 /* Adds the time and the caller of the current system call, and writes the read. */
-void reads_record(struct task *task, struct trace_read read, bool runtime_file);
+void reads_record(struct task *task, struct trace_read read, struct trace_timing timing, bool runtime_file);
 
 /* positions.c: sets the call's offset, now or after holding the task until its turn comes. */
 void positions_join(struct task *task);

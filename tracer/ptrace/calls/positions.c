@@ -119,6 +119,7 @@ void positions_leave(struct task *task)
         if (take_turn(waiter)) {
             g_queue_delete_link(&waiting, link);
             waiter->waits_turn = false;
+            waits_begin(waiter);
             resume(waiter, 0);
         }
     }

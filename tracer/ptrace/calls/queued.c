@@ -17,7 +17,7 @@ static uint32_t describe(void *context, int fd, uint64_t *size, uint64_t *positi
 
 static void record(void *task, struct trace_read read)
 {
-    reads_record(task, read, false);
+    reads_record(task, read, (struct trace_timing){0}, false);
 }
 
 static void gap(void *task, const char *detail)

@@ -1,10 +1,10 @@
 #include "tracer/ptrace/calls/calls.h"
 
-void reads_record(struct task *task, struct trace_read read, bool runtime_file)
+void reads_record(struct task *task, struct trace_read read, struct trace_timing timing, bool runtime_file)
 {
     read.stack = modules_stack(task, tracee_call_address(task), false, runtime_file);
     read.time_ns = now_ns();
-    trace_write_read(task_stream(task), read);
+    trace_write_timed_read(task_stream(task), read, timing);
 }
 
 static void after_read(struct task *task, long result)
@@ -12,6 +12,7 @@ static void after_read(struct task *task, long result)
     const struct call *call = &task->call;
     if (result < 0)
         return;
+    struct trace_timing timing = waits_end(task);
     const struct trace_read read = {
         .offset = call->offset,
         .length = result,
@@ -19,7 +20,7 @@ static void after_read(struct task *task, long result)
         .call = syscall_lookup(call->number)->call,
         .estimated = call->uses_position && !positions_after(task, result),
     };
-    reads_record(task, read, call->opening->is_runtime);
+    reads_record(task, read, timing, call->opening->is_runtime);
 }
 
 void reads_enter(struct task *task)
@@ -41,6 +42,7 @@ void reads_enter(struct task *task)
                                      : sizeof call->offset);
     else
         positions_join(task);
+    waits_begin(task);
 }
 
 /* Two seeks during another task's read could leave the position looking undisturbed. */

@@ -7,6 +7,26 @@ struct task_loads {
     struct step_log log;
 };
 
+void loads_end_all_records(void)
+{
+    g_autoptr(GList) tasks = task_list();
+    for (const GList *link = tasks; link; link = link->next)
+        if (((struct task *)link->data)->loads)
+            recorder_end_era(&((struct task *)link->data)->loads->recorder);
+}
+
+/* The tracer takes the major fault in the task's place, where it can be timed. */
+static struct trace_timing bring_in(struct task *task, uintptr_t address)
+{
+    return waits_bring_in(task, guards_real_address(address, &(size_t){1}));
+}
+
+static void record_wait(struct task *task, struct trace_timing wait)
+{
+    if (wait.duration_ns && task_stream(task))
+        trace_write_fault(task_stream(task), now_ns(), wait);
+}
+
 /* The signals that an instruction can raise stay as the program had them; all others wait. */
 static uint64_t mask_for_step(const struct task *task)
 {
@@ -62,14 +82,22 @@ static int carry_out(struct task *task, const siginfo_t *fault)
                                    .run = run};
     bool met_guard = fault->si_code == SEGV_ACCERR && guards_overlap(address, address + 1);
     enum fault_cause cause = met_guard ? remote_detour_look(&detour, address) : FAULT_UNKNOWN;
-    if (guards_absorb_fault(address, ACCESS[cause], stop_frame(&task->registers)))
+    if (guards_absorb_fault(address, ACCESS[cause], stop_frame(&task->registers))) {
+        if (met_guard && guards_by_page)
+ record_wait(task, bring_in(task, address));
         return 0;
+}
     if (met_guard && cause == FAULT_UNKNOWN) {
         task_admit_gap(task, TRACE_GAP_UNKNOWN_LOAD, "an instruction that could not be decoded");
         guards_lift_range(address, 1);
         return 0;
     }
-    return !met_guard || cause == FAULT_FETCH || guards_by_page ? SIGSEGV : step(task, &detour);
+    if (!met_guard || cause == FAULT_FETCH || guards_by_page)
+        return SIGSEGV;
+    struct trace_timing wait = cause == FAULT_LOAD ? bring_in(task, address) : (struct trace_timing){0};
+    int signal = step(task, &detour);
+    record_wait(task, wait);
+    return signal;
 }
 
 int loads_fault(struct task *task)

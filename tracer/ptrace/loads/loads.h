@@ -28,3 +28,6 @@ void loads_guard_existing(struct task *task);
 
 /* faults.c: at a SIGSEGV. Returns the signal that the program is to get, or 0. */
 int loads_fault(struct task *task);
+
+/* No task's later load may join an earlier record, and so take its time. */
+void loads_end_all_records(void);

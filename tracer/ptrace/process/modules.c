@@ -101,6 +101,14 @@ void modules_scan(struct task *task)
             modules_add(task, mapping->path, mapping->start, mapping->end, mapping->offset);
 }
 
+bool modules_hold_loader_at(const struct task *task, uintptr_t address)
+{
+    FOR_EACH(const struct module, module, task->space->modules->loaded)
+        if (address >= module->note.start && address < module->note.end)
+            return text_after(path_base_name(module->path), "ld-");
+    return false;
+}
+
 struct remote_window {
     struct stack_window window;
     const struct task *task;

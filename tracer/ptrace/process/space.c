@@ -38,6 +38,7 @@ static void clear_space(void *data)
     trace_writer_close(&space->writer);
     g_hash_table_unref(space->gaps);
     modules_free(space->modules);
+    g_free(space->names);
     queues_free(&space->queues);
     guards_free(&space->guards);
     g_free(space->workspace);

@@ -38,6 +38,7 @@ struct space {
     struct trace_writer writer; /* not open until the command's exec, or if the disk refused */
     GQueue spare_streams;       /* of threads that have ended */
     GHashTable *gaps;
+    struct lookup_names *names; /* NULL until the first lookup */
 
     struct modules *modules;
     struct queues queues;
@@ -68,6 +69,8 @@ void modules_free(struct modules *modules);
 void modules_scan(struct task *task);
 void modules_add(struct task *task, const char *path, uintptr_t start, uintptr_t end,
                  uint64_t offset);
+
+bool modules_hold_loader_at(const struct task *task, uintptr_t address);
 
 /* The stack id for the instruction at `address`; 0 if the space has no trace file. */
 uint32_t modules_stack(struct task *task, uintptr_t address, bool is_load, bool runtime_file);

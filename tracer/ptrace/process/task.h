@@ -61,6 +61,9 @@ struct task {
     struct call call;
 
     uint64_t wait_restarted_ns;
+    struct {
+        uint64_t called_ns, bytes;
+    } disk; /* see waits.c */
 
     /* While the space has a workspace */
     uint64_t signal_mask;                /* the program's, as of its last stop */
@@ -109,8 +112,7 @@ struct process *process_new(pid_t pid, const struct process *parent);
 
 /*
  * open_files.c: what each descriptor of a task holds. An entry is made on first use and dropped
- * when the descriptor is closed, so it does not matter how the descriptor came, and opening needs
- * no stop.
+ * when the descriptor is closed, so it does not matter how the descriptor came.
  */
 
 /* One opening of a file, shared by duplicates. A GRcBox. */

@@ -51,6 +51,13 @@ bool tracee_has_fault_pending(const struct task *task);
 size_t tracee_read(const struct task *task, void *to, uintptr_t from, size_t size);
 size_t tracee_write(const struct task *task, uintptr_t to, const void *from, size_t size);
 
+/* waits.c: around a call that is timed */
+void waits_begin(struct task *task);
+struct trace_timing waits_end(struct task *task);
+
+/* Touches a page of the task's. Gives zeros unless that took a major fault. */
+struct trace_timing waits_bring_in(struct task *task, uintptr_t real_address);
+
 /* waiting.c: collects the tasks' stops and deaths, and hands them out in turn */
 
 struct report_of_task {
