@@ -101,7 +101,8 @@ static uint32_t name_id(struct lookup_names *names, struct trace_stream *stream,
 static uint64_t flags_of(const struct lookup *lookup)
 {
     uint64_t flags = lookup->info->flags_arg ? lookup->arguments[lookup->info->flags_arg] : 0;
-    if (lookup->info == &syscall_table[SYS_openat2] && !lookup->copy_in(&flags, flags, sizeof flags))
+    if (lookup->info == &syscall_table[SYS_openat2] &&
+        !lookup->copy_in(&flags, flags, sizeof flags))
         return 0;
     return lookup->info == &syscall_table[SYS_lstat] ? AT_SYMLINK_NOFOLLOW : flags;
 }
@@ -176,8 +177,8 @@ bool prefetch_of_memory(long number, const long arguments[6])
 {
     int advice = arguments[2];
     return number == SYS_mlock ||
-           (number == SYS_madvise && (advice == MADV_WILLNEED || advice == POPULATE_READ ||
-                                      advice == POPULATE_READ + 1));
+           (number == SYS_madvise &&
+            (advice == MADV_WILLNEED || advice == POPULATE_READ || advice == POPULATE_READ + 1));
 }
 
 void prefetch_clip(struct trace_act *act, const struct stat *status)

@@ -62,16 +62,22 @@ static const char *const PARTS[] = {
 /* Mapped for sharing, such a file holds mutexes, and those cannot be guarded. */
 static const char *const LOCK_SUFFIXES[] = {"-lock", ".lock", "-lck", ".lck", "/lock.mdb"};
 
-static const char *const SUFFIXES[] = {".pyc", "/pyvenv.cfg", "/lib/modules",
-                                       ".jsa", "/lock.mdb",   ".mdb-lock",
- "-shm" /* SQLite's index of its log */, "/openssl.cnf"};
+static const char *const SUFFIXES[] = {".pyc",
+                                       "/pyvenv.cfg",
+                                       "/lib/modules",
+                                       ".jsa",
+                                       "/lock.mdb",
+                                       ".mdb-lock",
+                                       "-shm" /* SQLite's index of its log */,
+                                       "/openssl.cnf"};
 
 /* Code and its settings count as runtime only where an installer put them: a model saved as .pth
  * or a source tree being searched is data, and so is a package's sample data. */
 static const char *const INSTALLED_PARTS[] = {"/lib/python", "/site-packages/", "/dist-packages/",
                                               "/node_modules/"};
-static const char *const INSTALLED_SUFFIXES[] = {".py",  ".pth", ".zip",  ".js",
-                                                 ".cjs", ".mjs", ".node", "/package.json", ".yaml", ".yml", ".cfg", ".ini", ".toml", ".conf", ".pyi", ".mplstyle", "/matplotlibrc", "/cacert.pem"};
+static const char *const INSTALLED_SUFFIXES[] = {
+    ".py",  ".pth", ".zip", ".js",   ".cjs",  ".mjs", ".node",     "/package.json", ".yaml",
+    ".yml", ".cfg", ".ini", ".toml", ".conf", ".pyi", ".mplstyle", "/matplotlibrc", "/cacert.pem"};
 
 /* Data formats are never runtime files, wherever a package keeps its samples. */
 static const char *const DATA_SUFFIXES[] = {".h5", ".hdf5", ".he5", ".nc", ".nc4", ".nwb", ".npy"};

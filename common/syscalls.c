@@ -5,8 +5,10 @@
 
 #define READS(trace_call, where) .role = SYSCALL_READ, .call = (trace_call), .offset = (where)
 #define COPIES(trace_call) READS(trace_call, OFFSET_POINTER_OR_CURRENT), .copies = true
-#define OPENS(path, flags) .role = SYSCALL_OPEN, .act = TRACE_ACT_OPEN, .path_arg = (path), .flags_arg = (flags)
-#define STATS(path, flags) .role = SYSCALL_MARKER, .act = TRACE_ACT_STAT, .path_arg = (path), .flags_arg = (flags)
+#define OPENS(path, flags)                                                                         \
+    .role = SYSCALL_OPEN, .act = TRACE_ACT_OPEN, .path_arg = (path), .flags_arg = (flags)
+#define STATS(path, flags)                                                                         \
+    .role = SYSCALL_MARKER, .act = TRACE_ACT_STAT, .path_arg = (path), .flags_arg = (flags)
 
 const struct syscall_info syscall_table[SYSCALL_LIMIT] = {
     [SYS_read] = {READS(TRACE_CALL_READ, OFFSET_CURRENT), .size_arg = 2},
@@ -22,10 +24,9 @@ const struct syscall_info syscall_table[SYSCALL_LIMIT] = {
     [SYS_open] = {OPENS(0, 1)},
     [SYS_creat] = {OPENS(0, 0)},
     FOR_CALLS(({OPENS(1, 2)}), SYS_openat, SYS_openat2),
-    FOR_CALLS(({.role = SYSCALL_OPEN}),
-              SYS_open_by_handle_at, SYS_memfd_create, SYS_pidfd_getfd, SYS_socket, SYS_accept,
-              SYS_accept4, SYS_eventfd, SYS_eventfd2, SYS_timerfd_create, SYS_signalfd,
-              SYS_signalfd4, SYS_inotify_init, SYS_inotify_init1),
+    FOR_CALLS(({.role = SYSCALL_OPEN}), SYS_open_by_handle_at, SYS_memfd_create, SYS_pidfd_getfd,
+              SYS_socket, SYS_accept, SYS_accept4, SYS_eventfd, SYS_eventfd2, SYS_timerfd_create,
+              SYS_signalfd, SYS_signalfd4, SYS_inotify_init, SYS_inotify_init1),
     FOR_CALLS(({.role = SYSCALL_OPEN_PAIR, .path_arg = 0}), SYS_pipe, SYS_pipe2),
     [SYS_socketpair] = {.role = SYSCALL_OPEN_PAIR, .path_arg = 3},
     [SYS_recvmsg] = {.role = SYSCALL_RECEIVE},

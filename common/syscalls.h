@@ -15,12 +15,12 @@ enum syscall_role {
     SYSCALL_CLOSE_RANGE,
     SYSCALL_DUPLICATE, /* dup, dup2, dup3 */
     SYSCALL_FCNTL,
-    SYSCALL_MOVE,   /* moves the offset of fd_arg: seeks and writes */
-    SYSCALL_MARKER, /* path_arg may be a phase marker */
+    SYSCALL_MOVE,     /* moves the offset of fd_arg: seeks and writes */
+    SYSCALL_MARKER,   /* path_arg may be a phase marker */
     SYSCALL_LIST,     /* lists the folder in fd_arg */
     SYSCALL_PREFETCH, /* may have the kernel read ahead in fd_arg */
-    SYSCALL_MEMORY, /* changes mappings */
-    SYSCALL_SIGNAL, /* sets a handler, a mask or an alternate stack, or waits for a signal */
+    SYSCALL_MEMORY,   /* changes mappings */
+    SYSCALL_SIGNAL,   /* sets a handler, a mask or an alternate stack, or waits for a signal */
     SYSCALL_CLONE,
     SYSCALL_UNSHARE,
     SYSCALL_EXEC,
@@ -46,7 +46,7 @@ struct syscall_info {
     uint8_t size_arg;   /* the most it may read, or 0 where that takes adding up */
     uint8_t output_arg; /* for a copy within the kernel, the descriptor it writes to */
     bool copies;
-    uint8_t act;       /* the enum trace_act_kind of a lookup, or 0. A folder comes before its path. */
+    uint8_t act; /* the enum trace_act_kind of a lookup, or 0. A folder comes before its path. */
     uint8_t flags_arg; /* of a lookup, or 0 */
 };
 

@@ -37,7 +37,8 @@ static void look_at_faults(struct thread *thread, struct trace_stream *stream, u
     thread->disk.looked_ns = now_ns;
     thread->disk.processor_ns = time_on_processor_ns();
     thread->disk.segment_count = stream->segment_count;
-    /* A network file system may count no bytes. A new segment of the trace has faults of its own. */
+    /* A network file system may count no bytes. A new segment of the trace has faults of its own.
+     */
     bool has_faulted = thread->disk.major_faults != before.major_faults &&
                        stream->segment_count == before.segment_count;
     int64_t asleep_ns =

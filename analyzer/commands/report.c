@@ -9,6 +9,7 @@ static struct report_request read_request(const struct arguments *arguments,
 {
     struct report_request request = {
         .filter = filter,
+        .folds = option_list(arguments, "fold"),
         .top = option_integer(arguments, "top", 0),
         .strip_cells = option_wants_html(arguments) ? PAGE_STRIP_CELLS : REPORT_STRIP_CELLS};
     for (const char *const *name = option_list(arguments, "by"); *name; name++)
@@ -41,6 +42,7 @@ int report_as_asked(const struct arguments *arguments, const char *trace_path, F
     g_auto(AskedTrace) asked = {0};
     if (!asked_trace_open(&asked, arguments, trace_path, error))
         return EXIT_BAD_INPUT;
+    asked.filter.with_lookups = option_given(arguments, "lookups");
     struct report_request request = read_request(arguments, asked.filter);
     const char *extents_path = option_text(arguments, "extents", NULL);
     g_autoptr(Layout) extents = extents_path ? layout_read_extents(extents_path, error) : NULL;

@@ -11,6 +11,9 @@
     {.name = "top", .value = "N", .type = OPTION_COUNT,                                            \
      .help = "Only the N rows with most bytes; 0 for all (default: all, but 20 in text and "       \
              "Markdown)"},                                                                         \
+    {.name = "lookups", .help = "Give rows to files that were looked up and never read, too"},     \
+    {.name = "fold", .value = "GLOB", .repeats = true,                                             \
+     .help = "Give all files that match one row, by file"},                                        \
     {.name = "extents", .value = "FILE", .type = OPTION_PATH,                                      \
      .help = "Lines of 'offset size' that hold raw data; all other bytes count as metadata"}
 // clang-format on

@@ -66,12 +66,13 @@ static gboolean write_line(void *line, void *weight, void *out)
     return FALSE;
 }
 
-bool dump_folded(struct trace_selection *selection, unsigned kinds, enum folded_weight weight, FILE *out,
-                 GError **error)
+bool dump_folded(struct trace_selection *selection, unsigned kinds, enum folded_weight weight,
+                 FILE *out, GError **error)
 {
     const struct trace *trace = selection->trace;
     g_autofree struct stack_weight *stacks = g_new0(struct stack_weight, trace->stacks->len);
-    if (!scan_for((struct sink){selection, .kinds = kinds, .state = stacks, .add = weigh_stacks}, NULL, error))
+    if (!scan_for((struct sink){selection, .kinds = kinds, .state = stacks, .add = weigh_stacks},
+                  NULL, error))
         return false;
 
     g_autoptr(Symbolizer) symbolizer = symbolizer_new(trace);

@@ -146,11 +146,13 @@ static bool add_events(void *state, const struct trace_event *events, size_t cou
     return !folder->stopped;
 }
 
-bool fold_events(const struct trace_selection *selection, unsigned kinds, struct line_taker taker, GError **error)
+bool fold_events(const struct trace_selection *selection, unsigned kinds, struct line_taker taker,
+                 GError **error)
 {
     g_autoptr(GArray) queue = array_of(struct trace_event);
     struct folder folder = {.taker = taker, .queue = queue};
-    struct sink sink = {selection, .kinds = kinds, .order = EVENTS_BY_TIME, .state = &folder, .add = add_events};
+    struct sink sink = {selection, .kinds = kinds, .order = EVENTS_BY_TIME, .state = &folder,
+                        .add = add_events};
     bool scanned = scan_for(sink, "Writing events", error);
     drain(&folder, true);
     return scanned;

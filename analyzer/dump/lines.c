@@ -118,8 +118,8 @@ static char *put_costs(char *at, bool is_csv, const struct trace_event *event)
     bool is_lookup = event_is_of(event, KINDS_OF_LOOKUP), is_request = event->kind == EVENT_REQUEST;
     at = put_number(at, is_csv, ",\"duration_ns\":", event->kind != EVENT_LOAD, event->duration_ns,
                     event->duration_ns);
-    at = put_number(at, is_csv, ",\"disk_bytes\":",
-                    event->kind != EVENT_LOAD && !is_lookup && !is_request,
+    at = put_number(at, is_csv,
+                    ",\"disk_bytes\":", event->kind != EVENT_LOAD && !is_lookup && !is_request,
                     event->disk_bytes != DISK_UNKNOWN, event->disk_bytes);
     at = put_number(at, is_csv, ",\"status\":", is_lookup || is_request, true, event->status);
     if (is_request && !is_csv)
@@ -151,10 +151,13 @@ static bool write_line(void *context, const struct trace_event *event, struct li
     struct piece stack = dumper->namer ? cached(dumper, dumper->stacks, event->stack, stack_piece)
                                        : (struct piece){0};
     struct piece name = cached(dumper, dumper->other_names, event->file, other_name_piece);
-    struct piece caller = dumper->namer ? cached(dumper, dumper->callers, event->stack, caller_piece) : (struct piece){0};
+    struct piece caller = dumper->namer
+                              ? cached(dumper, dumper->callers, event->stack, caller_piece)
+                              : (struct piece){0};
 
-    char *at = line_buffer_begin(&dumper->buffer, name.size + caller.size +
-                                 process.size + phase.size + file.size + call.size + stack.size);
+    char *at =
+        line_buffer_begin(&dumper->buffer, name.size + caller.size + process.size + phase.size +
+                                               file.size + call.size + stack.size);
     at = put_piece(digits_put(put_piece(at, kind), event->time_ns), process);
     at = put_piece(put_piece(digits_put(at, event->tid), phase), file);
     at = digits_put(at, line.offset);
@@ -185,8 +188,8 @@ static bool share_a_site(void *context, uint32_t first, uint32_t second)
     return g_strcmp0(a_site, b_site) == 0;
 }
 
-bool dump_lines(struct trace_selection *selection, unsigned kinds, enum dump_format format, bool with_sites,
-                FILE *out, GError **error)
+bool dump_lines(struct trace_selection *selection, unsigned kinds, enum dump_format format,
+                bool with_sites, FILE *out, GError **error)
 {
     const struct trace *trace = selection->trace;
     size_t count = EVENT_KIND_COUNT + trace->processes->len + trace->phases->len +
@@ -204,7 +207,9 @@ bool dump_lines(struct trace_selection *selection, unsigned kinds, enum dump_for
     dumper.callers = dumper.stacks + trace->stacks->len;
     dumper.other_names = dumper.callers + trace->stacks->len;
     if (dumper.is_csv)
-        fputs(with_sites ? CSV_HEADER ",site,api" CSV_LATER_HEADER ",caller\n" : CSV_HEADER CSV_LATER_HEADER "\n", out);
+        fputs(with_sites ? CSV_HEADER ",site,api" CSV_LATER_HEADER ",caller\n"
+                         : CSV_HEADER CSV_LATER_HEADER "\n",
+              out);
 
     struct line_taker taker = {&dumper, write_line, with_sites ? share_a_site : NULL};
     bool written = fold_events(selection, kinds, taker, error);

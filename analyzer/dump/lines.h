@@ -69,4 +69,5 @@ struct line_taker {
 };
 
 /* Scans the selection in order of time. */
-bool fold_events(const struct trace_selection *selection, unsigned kinds, struct line_taker taker, GError **error);
+bool fold_events(const struct trace_selection *selection, unsigned kinds, struct line_taker taker,
+                 GError **error);

@@ -169,10 +169,10 @@ static void write_slice(struct perfetto *perfetto, const char *name, const struc
     json_put_members(&json, {"cat", cell_text(name)}, {"ts", cell_real((double)start_ns / 1e3)},
                      {"dur", cell_real((double)(burst->end_ns - start_ns) / 1e3)});
     json_begin_object(&json, "args");
-    json_put_members(
-        &json, {"path", cell_text(trace_file(perfetto->selection->trace, first->file)->path)},
-        {"offset", cell_count(first->offset)}, {"count", cell_count(burst->accesses)},
-        {"bytes", cell_count(burst->bytes)});
+    json_put_members(&json,
+                     {"path", cell_text(trace_file(perfetto->selection->trace, first->file)->path)},
+                     {"offset", cell_count(first->offset)}, {"count", cell_count(burst->accesses)},
+                     {"bytes", cell_count(burst->bytes)});
     if (burst->duration_ns)
         json_put_count(&json, "duration_ns", burst->duration_ns);
     if (burst->has_other_files)
@@ -192,8 +192,8 @@ static void end_burst(struct perfetto *perfetto, struct burst *burst)
 
 static struct burst burst_of(const struct trace_event *event)
 {
-    return (struct burst){*event,       event->time_ns,     1,
-                          event->count, event_bytes(event), event->duration_ns, false};
+    return (struct burst){
+        *event, event->time_ns, 1, event->count, event_bytes(event), event->duration_ns, false};
 }
 
 static void merge_event(struct perfetto *perfetto, const struct trace_event *event)
@@ -279,16 +279,18 @@ static void write_timeline(const struct timeline *timeline, struct perfetto *per
     }
 }
 
-bool dump_perfetto(const struct trace_selection *selection, unsigned kinds, bool merges, const struct timeline *timeline,
-                   FILE *out, GError **error)
+bool dump_perfetto(const struct trace_selection *selection, unsigned kinds, bool merges,
+                   const struct timeline *timeline, FILE *out, GError **error)
 {
     const struct trace *trace = selection->trace;
     g_autoptr(GHashTable) tracks =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     g_autofree uint32_t *pids = g_new(uint32_t, trace->processes->len);
     g_autoptr(GArray) bursts = array_of(struct burst);
-    struct perfetto perfetto = {selection, {.out = out}, FIRST_MADE_UP_ID,
-                                tracks,    pids,         g_new0(struct piece, trace->files->len), .bursts = bursts};
+    struct perfetto perfetto = {
+        selection,       {.out = out}, FIRST_MADE_UP_ID,
+        tracks,          pids,         g_new0(struct piece, trace->files->len),
+        .bursts = bursts};
     if (merges && trace->event_count > MOST_UNMERGED)
         perfetto.window_ns = trace->duration_ns / MOST_UNMERGED + 1;
     progress_give_way(out);
@@ -298,7 +300,8 @@ bool dump_perfetto(const struct trace_selection *selection, unsigned kinds, bool
             "\"args\": {\"name\": \"readscope\"}}",
             selection->complete ? "true" : "false");
     add_processes(&perfetto);
-    struct sink sink = {selection, .kinds = kinds, .order = EVENTS_BY_TIME, .state = &perfetto, .add = add_events};
+    struct sink sink = {selection, .kinds = kinds, .order = EVENTS_BY_TIME, .state = &perfetto,
+                        .add = add_events};
     bool scanned = scan_for(sink, "Writing events", error);
     FOR_EACH(struct burst, burst, bursts)
         end_burst(&perfetto, burst);

@@ -148,7 +148,8 @@ char *stack_namer_json(struct stack_namer *namer, uint32_t stack)
     struct json_writer json = json_writer_new(NULL, 0);
     json_begin_array(&json, NULL);
     struct mixed_frame frame;
-    for (struct mixed_walk walk = mixed_walk_of(namer->trace, stack); mixed_walk_next(&walk, &frame);)
+    for (struct mixed_walk walk = mixed_walk_of(namer->trace, stack);
+         mixed_walk_next(&walk, &frame);)
         if (frame.python.file)
             put_python_frame(&json, frame.python);
         else

@@ -98,7 +98,8 @@ static GPtrArray *shared_metrics(const struct snapshot *before, const struct sna
     GPtrArray *metrics = g_ptr_array_new();
 
     FOR_EACH_POINTER(char, metric, after->metrics)
-        if (snapshot_has_metric(before, metric) && (with_time || strcmp(metric, METRIC_TIME) != 0))
+        if (snapshot_has_metric(before, metric) &&
+            metric_named(metric)->asked_by <= (with_time ? ASKED_AS_TIME : ASKED_ALWAYS))
             g_ptr_array_add(metrics, metric);
     return metrics;
 }

@@ -22,7 +22,7 @@ static void add_counts(const struct measurement *measurement, struct node *node,
         const struct metric *metric = &METRICS[i];
 
         if (!metric->derive && metric_applies(metric, trace, counts) &&
-            (!metric->is_held || metric->is_held(trace)))
+            counts_hold(counts, trace, i))
             snapshot_add(measurement->snapshot, node, metric->name, (double)counts->of[i]);
     }
 }

@@ -137,7 +137,8 @@ static struct cell *put_counts(const struct report *report, const struct report_
 
 static struct cell key_cell(enum report_key key, const char *text)
 {
-    return key == KEY_FILE || key == KEY_DIR || key == KEY_OBJECT ? cell_path(text) : cell_text(text);
+    return key == KEY_FILE || key == KEY_DIR || key == KEY_OBJECT ? cell_path(text)
+                                                                  : cell_text(text);
 }
 
 /* Returns how many cells it filled. */
@@ -163,7 +164,8 @@ static size_t fill_row(const struct report *report, const struct report_row *row
     }
     cell = put_counts(report, &row->counts, METRICS_BEFORE_PROCESS, ROW_METRIC_COUNT, cell);
     if (report_has_key(report, KEY_FILE)) {
-        const GSList *others = row->file == TRACE_NONE ? NULL : trace_file(trace, row->file)->opened_as;
+        const GSList *others =
+            row->file == TRACE_NONE ? NULL : trace_file(trace, row->file)->opened_as;
         *cell++ = others ? cell_path(others->data) : cell_none();
     }
     return cell - cells;
@@ -209,14 +211,16 @@ static void describe_runtime(const struct report *report, struct document *docum
     document_add_json(document, "runtime", &json);
 
     if (report->rowless_lookups >= LOOKUPS_WORTH_A_NOTE)
-        document_add_footnote(document, "In the total alone: %s lookups of what was never read "
-                              "(--lookups adds their rows)", human_count(report->rowless_lookups).text);
+        document_add_footnote(document,
+                              "In the total alone: %s lookups of what was never read "
+                              "(--lookups adds their rows)",
+                              human_count(report->rowless_lookups).text);
     if (report->runtime_files)
         document_add_footnote(
             document, "Not counted: %s read%s, %s, from %s runtime file%s (--all adds them)",
             human_count(counts->reads).text, plural(counts->reads),
-            human_size(report_bytes(counts)).text,
-            human_count(report->runtime_files).text, plural(report->runtime_files));
+            human_size(report_bytes(counts)).text, human_count(report->runtime_files).text,
+            plural(report->runtime_files));
     g_autofree char *lookups = lookups_in_words(counts);
     if (counts_lookups(counts) >= LOOKUPS_WORTH_A_NOTE)
         document_add_footnote(document, "Nor the runtime's %s", lookups);

@@ -68,7 +68,8 @@ void describe_files(const struct report *report, struct document *document)
                       {"reads", "reads", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL},
                       {"loads", "loads", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL},
                       {"bytes", "bytes", 0}, {"unique_bytes", NULL, 0}, {NULL, "covered", 0},
-                      {NULL, "start to end", COLUMN_HIDE_IF_EMPTY | COLUMN_KEEP_WHOLE}, {"opened_as", NULL, 0});
+                      {NULL, "start to end", COLUMN_HIDE_IF_EMPTY | COLUMN_KEEP_WHOLE},
+                      {"opened_as", NULL, 0});
 
     for (unsigned i = 0; i < count; i++) {
         const struct report_file *file = report_file(report, i);
@@ -76,12 +77,12 @@ void describe_files(const struct report *report, struct document *document)
         uint64_t size = MAX(facts->size, facts->furthest_end);
         g_autofree char *drawing = draw_strip(file->strip);
         table_add_row(
-            table, cell_path(facts->path), cell_path(file_path(report, i) + folder_length), cell_bytes(size),
-            cell_count(file->counts.reads), cell_count(file->counts.loads),
+            table, cell_path(facts->path), cell_path(file_path(report, i) + folder_length),
+            cell_bytes(size), cell_count(file->counts.reads), cell_count(file->counts.loads),
             cell_bytes(report_bytes(&file->counts)), cell_bytes(file->counts.unique_bytes),
             size ? cell_fraction((double)file->counts.covered_bytes / (double)size) : cell_null(),
             cell_styled(cell_text(drawing), STYLE_ACCENT),
- facts->opened_as ? cell_path(facts->opened_as->data) : cell_none());
+            facts->opened_as ? cell_path(facts->opened_as->data) : cell_none());
     }
     if (report->strips->len)
         table->legend =

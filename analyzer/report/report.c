@@ -169,7 +169,7 @@ static bool finish(void *state, GError **error)
     if (!rows_finish(&tally->rows, sum->bins.all, &tally->request, tally->coverage, error))
         return false;
     for (uint32_t i = 0; i < report->trace->files->len; i++)
-            finish_file(report, i, &tally->files[i], &sum->files[i]);
+        finish_file(report, i, &tally->files[i], &sum->files[i]);
     memcpy(report->sizes, sum->sizes, sizeof report->sizes);
     size_t top = tally->request.top;
     g_clear_pointer(&report->tally, tally_free);
@@ -200,7 +200,7 @@ struct report *report_start(struct scan *scan, const struct report_request *requ
         add_marked_phases(tally);
     scan_add(scan, (struct sink){.selection = report->selection,
                                  .with_runtime = true,
- .kinds = ALL_KINDS,
+                                 .kinds = ALL_KINDS,
                                  .state = tally->sum,
                                  .add = tally_add,
                                  .split = tally_split,

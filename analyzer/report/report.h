@@ -43,7 +43,8 @@ void report_request_add_key(struct report_request *request, const char *name);
 struct report_row {
     const char *name;            /* the keys, joined */
     const char *keys[KEY_COUNT]; /* in the request's order */
-    /* The trace's indexes, for those keys that are asked for; otherwise, or if folded, TRACE_NONE. */
+    /* The trace's indexes, for those keys that are asked for; otherwise, or if folded, TRACE_NONE.
+     */
     uint32_t phase, file, process;
     struct report_counts counts;
 };

@@ -73,7 +73,8 @@ uint32_t *row_names_of(struct rows *rows, const struct layout *layout)
 {
     uint32_t *numbers = g_new(uint32_t, layout_name_count(layout));
     for (uint32_t i = 0; i < layout_name_count(layout); i++)
-        numbers[i] = number_name(rows->report, i == LAYOUT_NO_OBJECT ? "(file)" : layout_name(layout, i));
+        numbers[i] =
+            number_name(rows->report, i == LAYOUT_NO_OBJECT ? "(file)" : layout_name(layout, i));
     return numbers;
 }
 
@@ -128,8 +129,8 @@ static void name_stacks(struct rows *rows, const GArray *bins, enum report_key k
     for (uint32_t stack = 0; stack < trace->stacks->len; stack++) {
         if (!numbers[stack])
             continue;
-        g_autofree char *name = key == KEY_API ? stack_namer_api(namer, stack)
- : key == KEY_CALLER ? stack_namer_caller(namer, stack)
+        g_autofree char *name = key == KEY_API      ? stack_namer_api(namer, stack)
+                                : key == KEY_CALLER ? stack_namer_caller(namer, stack)
                                 : request->name_site
                                     ? g_strdup(request->name_site(request->site_context, stack))
                                     : stack_namer_site(namer, stack);

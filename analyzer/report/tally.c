@@ -257,7 +257,7 @@ static size_t find_streak(const struct trace *trace, const struct trace_event *e
                           struct accesses *restrict all)
 {
     const uint64_t reach =
- event_is_of(events, KINDS_OF_ACCESS) ? trace_file(trace, events->file)->reach : UINT64_MAX;
+        event_is_of(events, KINDS_OF_ACCESS) ? trace_file(trace, events->file)->reach : UINT64_MAX;
     size_t i = 0;
     for (; i < count && are_alike(&events[i], events); i++) {
         if (events[i].count == 1 && events[i].offset + events[i].length <= reach)

@@ -57,8 +57,8 @@ static inline struct bin *bins_find(struct bins *bins, const struct trace_event 
                                  [KEY_STRUCTURE] = structure,
                                  [KEY_API] = event->stack,
                                  [KEY_SITE] = event->stack,
- [KEY_CALLER] = event->stack,
- [KEY_DIR] = bins->rows->folder_keys[event->file]}};
+                                 [KEY_CALLER] = event->stack,
+                                 [KEY_DIR] = bins->rows->folder_keys[event->file]}};
     uint32_t difference = 0;
 #pragma GCC unroll 16
     for (unsigned key = 0; key < KEY_COUNT; key++) {

@@ -82,8 +82,7 @@ static void work(void *context, unsigned core)
         FOR_EACH(struct outlet, outlet, pass->outlets) {
             size_t kept = count;
             const struct trace_event *chosen =
-                outlet->takes_all ? events
-                                  : events_select(&outlet->sink, events, &kept, spare);
+                outlet->takes_all ? events : events_select(&outlet->sink, events, &kept, spare);
             feed(pass, outlet, core, batch, chosen, kept);
         }
         if (core == 0 && pass->shows_progress)

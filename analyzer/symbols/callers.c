@@ -102,7 +102,8 @@ char *symbolizer_caller(struct symbolizer *symbolizer, uint32_t index)
 {
     const struct trace *trace = symbolizer_trace(symbolizer);
     const struct trace_stack *stack = trace_stack(trace, index);
-    bool is_given_as_string = stack->python_depth &&
+    bool is_given_as_string =
+        stack->python_depth &&
         strcmp(trace_python_frame(trace, stack, stack->python_depth - 1).file, "<string>") == 0;
     struct mixed_frame frame;
     for (struct mixed_walk walk = mixed_walk_of(trace, index); mixed_walk_next(&walk, &frame);) {

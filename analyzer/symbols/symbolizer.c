@@ -136,7 +136,7 @@ const struct trace *symbolizer_trace(const struct symbolizer *symbolizer)
 
 /* Opens no shared libc, whose debug information is large. */
 bool symbolizer_is_in_libc(struct symbolizer *symbolizer, const struct trace_stack *stack,
-                       uint32_t frame)
+                           uint32_t frame)
 {
     uint64_t address = stack_instruction(stack, frame);
     const struct trace_module *module = trace_find_module(symbolizer->trace, stack, address);

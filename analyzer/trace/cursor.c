@@ -12,16 +12,17 @@ void cursor_start(struct cursor *cursor, const struct trace *trace, const struct
         capacity = window_size;
         window = g_malloc(capacity + TRACE_READ_WINDOW);
     }
-    *cursor = (struct cursor){.trace = trace,
-                              .segment = segment,
-                              .image = store_image(trace->store, segment->image),
-                              .window = window,
-                              .capacity = capacity,
-                              .at = window,
-                              .end = window,
-.is_timed = store_image(trace->store, segment->image)->header.version > 1,
- .file_id = NO_ID,
-                              .stack_id = NO_ID};
+    *cursor =
+        (struct cursor){.trace = trace,
+                        .segment = segment,
+                        .image = store_image(trace->store, segment->image),
+                        .window = window,
+                        .capacity = capacity,
+                        .at = window,
+                        .end = window,
+                        .is_timed = store_image(trace->store, segment->image)->header.version > 1,
+                        .file_id = NO_ID,
+                        .stack_id = NO_ID};
 }
 
 void cursor_clear(struct cursor *cursor)
@@ -119,7 +120,9 @@ bool cursor_take_note(struct cursor *cursor, struct sized_record *note)
         size_t size = sizeof(struct trace_load_run);
         note->tag = *cursor->at;
         if (note->tag & TRACE_TAG_READ) {
-            size = take_duration(cursor->is_timed, trace_read_decode(cursor->at, &cursor->last), &(uint64_t){0}) - cursor->at;
+            size = take_duration(cursor->is_timed, trace_read_decode(cursor->at, &cursor->last),
+                                 &(uint64_t){0}) -
+                   cursor->at;
         } else if (note->tag != TRACE_TAG_LOAD_RUN) {
             if (!peek_sized(cursor, note) ||
                 (note->tag == TRACE_TAG_CONTEXT && !take_context(cursor, note)))
@@ -145,9 +148,9 @@ static bool resolve_context(struct cursor *cursor)
     cursor->phase = id ? store_look_up(trace->store, image, id, DEFINES_PHASE) : TRACE_MAIN_PHASE;
     if (cursor->phase == TRACE_NONE)
         cursor->phase = store_add_phase(trace, UNKNOWN_NAME);
-    uint32_t given = lineage_phase(trace, cursor->image->process,
-                                   image_time(cursor->image, cursor->last.time_ns),
-                                   &cursor->phase_until_ns);
+    uint32_t given =
+        lineage_phase(trace, cursor->image->process,
+                      image_time(cursor->image, cursor->last.time_ns), &cursor->phase_until_ns);
     cursor->phase = given == TRACE_NONE ? cursor->phase : given;
     if (cursor->process == TRACE_NONE || cursor->phase == TRACE_NONE)
         return false;
@@ -170,7 +173,7 @@ static bool resolve_file(struct cursor *cursor, uint32_t id)
     cursor->file_id = id;
     cursor->file = trace_opening(cursor->trace, cursor->opening)->file;
     cursor->counts_disk =
- cursor->trace->counts_disk && !trace_file(cursor->trace, cursor->file)->disk_unknown;
+        cursor->trace->counts_disk && !trace_file(cursor->trace, cursor->file)->disk_unknown;
     return true;
 }
 
@@ -186,7 +189,8 @@ static inline bool finish_event(struct cursor *cursor, struct trace_event *event
                                 uint32_t stack_id)
 {
     event->time_ns = image_time(cursor->image, cursor->last.time_ns);
-    if (((!cursor->context_resolved || event->time_ns >= cursor->phase_until_ns) && !resolve_context(cursor)) ||
+    if (((!cursor->context_resolved || event->time_ns >= cursor->phase_until_ns) &&
+         !resolve_context(cursor)) ||
         (file_id != cursor->file_id && !resolve_file(cursor, file_id)))
         return stop_at_damage(cursor);
     if (stack_id != cursor->stack_id)
@@ -209,7 +213,8 @@ static inline bool finish_event(struct cursor *cursor, struct trace_event *event
 static inline bool take_read(struct cursor *cursor, struct trace_event *event)
 {
     const struct trace_read *read = &cursor->last;
-    const uint8_t *next = take_duration(cursor->is_timed, trace_read_decode(cursor->at, &cursor->last), &event->duration_ns);
+    const uint8_t *next = take_duration(
+        cursor->is_timed, trace_read_decode(cursor->at, &cursor->last), &event->duration_ns);
     if (next > cursor->end || read->offset + read->length < read->offset)
         return stop_at_damage(cursor);
     event->offset = read->offset;
@@ -247,7 +252,8 @@ G_GNUC_NO_INLINE static size_t take_like_reads(struct cursor *cursor, struct tra
     for (; event < end && trace_read_is_like_last(at); event++) {
         struct trace_read next = read;
         uint64_t duration_ns;
-        const uint8_t *after = take_duration(is_timed, trace_read_decode_range(at, &next), &duration_ns);
+        const uint8_t *after =
+            take_duration(is_timed, trace_read_decode_range(at, &next), &duration_ns);
         if ((int64_t)(next.offset | next.length) < 0 || next.time_ns + clock_shift >= until_ns)
             break;
         memcpy(event, &model, sizeof model);

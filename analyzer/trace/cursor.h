@@ -20,7 +20,7 @@ struct cursor {
     bool damaged;     /* at the record under `at` */
     uint32_t listed;  /* loads already taken from the list under `at` */
 
-    bool is_timed;   /* its reads have durations */
+    bool is_timed;       /* its reads have durations */
     uint64_t disk_bytes; /* of the next read */
 
     struct trace_read last;
@@ -28,7 +28,7 @@ struct cursor {
     /* What the context and the last event's ids stand for. */
     bool context_resolved, infers_phases;
     uint32_t process, phase;
-    uint64_t phase_until_ns; /* when an ancestor may next change it */
+    uint64_t phase_until_ns;    /* when an ancestor may next change it */
     uint64_t file_id, stack_id; /* NO_ID before the first */
     uint32_t opening, file, stack;
     bool counts_disk;

@@ -94,8 +94,8 @@ bool sink_takes_all(const struct sink *sink)
 static inline bool is_selected(const struct trace_selection *selection, uint8_t last_verdict,
                                unsigned kinds, const struct trace_event *event)
 {
-    return event_is_of(event, kinds) && selection->files[event->file] <= last_verdict && selection->phases[event->phase] &&
-           selection->processes[event->process] &&
+    return event_is_of(event, kinds) && selection->files[event->file] <= last_verdict &&
+           selection->phases[event->phase] && selection->processes[event->process] &&
            (!selection->windows ||
             trace_find_window(selection->windows, event->time_ns) != TRACE_NONE);
 }

@@ -75,8 +75,8 @@ void lineages_build(struct trace *trace)
         return;
     g_array_set_clear_func(store->lineages, clear_lineage);
     FOR_EACH(const struct trace_process, process, trace->processes)
-        array_add(store->lineages, (struct lineage){process->start_ns, TRACE_NONE, TRACE_NONE,
-                                                    .markers = NULL});
+        array_add(store->lineages,
+                  (struct lineage){process->start_ns, TRACE_NONE, TRACE_NONE, .markers = NULL});
     g_array_sort(store->marks, compare_by_start);
     FOR_EACH(const struct phase_mark, mark, store->marks) {
         if (mark->is_marker)

@@ -121,12 +121,12 @@ static void take_phase(struct note *note)
 {
     struct trace_phase_note phase = note->fields.phase;
     struct phase_mark mark = {.time_ns = phase.marker ? note_time(note, phase.time_ns)
-                                                         : note->image->start_ns,
+                                                      : note->image->start_ns,
                               .phase = store_add_phase(note->trace, note->text->str),
                               .image = note->image_index,
                               .pid = note->pid,
                               .is_marker = phase.marker,
- .is_for_tree = phase.marker == TRACE_MARKER_TREE};
+                              .is_for_tree = phase.marker == TRACE_MARKER_TREE};
     define(note, phase.id, DEFINES_PHASE, mark.phase);
     g_array_append_val(note->trace->store->marks, mark);
 }

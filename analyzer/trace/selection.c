@@ -12,15 +12,18 @@ static bool is_given(const char *const *list)
     ((of)->mismatch =                                                                              \
          (of)->mismatch ?: g_strdup_printf("%s: " format, (of)->trace->path, __VA_ARGS__))
 
-static void select_files(struct trace_selection *selection, const struct path_filter *filter, bool with_lookups)
+static void select_files(struct trace_selection *selection, const struct path_filter *filter,
+                         bool with_lookups)
 {
     const struct trace *trace = selection->trace;
     bool any = unwatched_matches(trace, filter->include);
     selection->files = g_new(uint8_t, trace->files->len);
     for (unsigned i = 0; i < trace->files->len; i++) {
         const struct trace_file *file = trace_file(trace, i);
-        selection->files[i] = path_filter_judge_names(filter, file->path, file->opened_as, file->is_runtime);
-        any = any || ((file->is_read || with_lookups) && globs_match_names(filter->include, file->path, file->opened_as));
+        selection->files[i] =
+            path_filter_judge_names(filter, file->path, file->opened_as, file->is_runtime);
+        any = any || ((file->is_read || with_lookups) &&
+                      globs_match_names(filter->include, file->path, file->opened_as));
     }
     if (is_given(filter->include) && !any) {
         g_autofree char *globs = g_strjoinv("' or '", (char **)filter->include);

@@ -172,7 +172,7 @@ const char *store_intern(struct trace_store *store, const char *text, size_t siz
 uint32_t store_add_opening(const struct trace *trace, const char *path,
                            struct trace_opening opening);
 uint32_t store_add_name(const struct trace *trace, const char *path, const char *opened_as,
- bool by_loader);
+                        bool by_loader);
 uint32_t store_add_phase(const struct trace *trace, const char *name);
 uint32_t store_look_up(const struct trace_store *store, uint32_t image, uint32_t id,
                        enum definition_kind kind);

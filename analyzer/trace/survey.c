@@ -70,7 +70,10 @@ static GArray *find_streaks(const struct trace *trace, struct cursor *cursor,
             const struct trace_event *event = &events[i];
             if (last && is_of_streak(last, event))
                 continue;
-            struct streak streak = {event->opening, event->process, event->phase, event->kind,
+            struct streak streak = {event->opening,
+                                    event->process,
+                                    event->phase,
+                                    event->kind,
                                     .has_phase_of_stack =
                                         event->phase == trace_stack(trace, event->stack)->phase,
                                     .first_ns = event->time_ns};

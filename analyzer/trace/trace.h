@@ -39,8 +39,8 @@ struct trace_file {
     const char *path;
     GSList *opened_as; /* the other names that it was opened by, which led there through links */
     bool is_runtime;
-    bool is_read;      /* or mapped: it has an opening of its own, and so a size */
-    bool disk_unknown; /* its file system does not count what comes from storage */
+    bool is_read;               /* or mapped: it has an opening of its own, and so a size */
+    bool disk_unknown;          /* its file system does not count what comes from storage */
     bool changed;               /* its openings differ in size or time of change */
     uint64_t size, modified_ns; /* of the opening with the latest change */
     /* Over all its reads and loads. A run of loads is one event. */
@@ -121,6 +121,8 @@ struct trace_exit {
     int value;
 };
 
+#define FORMAT_1_LACKS                                                                             \
+    "this trace is of format 1, which has no durations or lookups; record it again"
 #define APPROXIMATE_LOADS "its loads are approximate: each is a page's first touch in a phase"
 
 /* Among modules, samples and spans, equal strings are the same pointer. */
@@ -149,7 +151,7 @@ typedef struct trace {
     GArray *spans;     /* by start */
     GArray *buffers;
     GHashTable *environments; /* the prefixes of the installations that it ran from; or NULL */
-    GPtrArray *cautions; /* warnings for every selection, which leave it complete */
+    GPtrArray *cautions;      /* warnings for every selection, which leave it complete */
 
     struct trace_store *store; /* the reader's own */
 } Trace;

@@ -163,9 +163,10 @@ enum trace_tag {
     TRACE_TAG_CENSUS = 0x2b,      /* no text */
     TRACE_TAG_SURVIVOR = 0x2c,    /* no text */
     TRACE_TAG_UNWATCHED = 0x30,   /* text: the path */
-    TRACE_TAG_NAME = 0x31, /* text: the path; then any zero byte, and the name as opened */
-    TRACE_TAG_UNCOUNTED = 0x32, /* no text */
-    TRACE_TAG_PYTHON_CODE = 0x33, /* text: the file, a zero byte, the name, a zero byte, the lines */
+    TRACE_TAG_NAME = 0x31,        /* text: the path; then any zero byte, and the name as opened */
+    TRACE_TAG_UNCOUNTED = 0x32,   /* no text */
+    TRACE_TAG_PYTHON_CODE =
+        0x33, /* text: the file, a zero byte, the name, a zero byte, the lines */
     TRACE_TAG_PYTHON_STACK = 0x34, /* text: a struct trace_python_frame each, innermost first */
 
     TRACE_TAG_READ = 0x80, /* every tag with this bit; see read_codec.h */

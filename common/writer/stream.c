@@ -96,8 +96,8 @@ bool trace_write_disk_bytes(struct trace_stream *stream, uint64_t time_ns, uint6
 void trace_write_act(struct trace_stream *stream, uint64_t time_ns, struct trace_act act)
 {
     uint32_t elapsed_ns;
-    size_t size =
-        act.offset || act.length || act.disk_bytes ? sizeof act : offsetof(struct trace_act, offset);
+    size_t size = act.offset || act.length || act.disk_bytes ? sizeof act
+                                                             : offsetof(struct trace_act, offset);
     if (!reserve_timed(stream, TRACE_SIZED_PREFIX + size, time_ns, &elapsed_ns))
         return;
     act.elapsed_ns = elapsed_ns;

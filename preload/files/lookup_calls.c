@@ -74,7 +74,8 @@ long lookups_prefetch(struct call *call, long (*perform)(struct call *))
     struct trace_act act;
     int fd;
     bool of_file = prefetch_of_file(number, arguments, &fd, &act);
-    if (!session.recording || !(of_file || (guards_in_use && prefetch_of_memory(number, arguments))))
+    if (!session.recording ||
+        !(of_file || (guards_in_use && prefetch_of_memory(number, arguments))))
         return perform(call);
     /* The guards may make a call of their own in the place of the program's. */
     uint64_t start_ns = waits_begin(call->thread);

@@ -105,8 +105,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (accesses <= MOST_TO_REPORT || trace->event_count == 1)
         check_report(trace, size, accesses);
     if (accesses <= MOST_TO_DUMP)
-        dump_lines(selection, size % 2 ? DUMP_CSV : DUMP_JSONL, false, sink, NULL);
+        dump_lines(selection, ALL_KINDS, size % 2 ? DUMP_CSV : DUMP_JSONL, false, sink, NULL);
     g_autoptr(Timeline) timeline = timeline_new(trace);
-    dump_perfetto(selection, timeline, sink, NULL);
+    dump_perfetto(selection, ALL_KINDS, true, timeline, sink, NULL);
     return 0;
 }

@@ -179,7 +179,8 @@ static bool count_line(void *context, const struct trace_event *event, struct li
 static struct truth *count_lines(const struct trace_selection *selection)
 {
     struct truth *seen = g_new0(struct truth, 1);
-    cr_assert(fold_events(selection, (struct line_taker){seen, .emit = count_line}, NULL));
+    cr_assert(fold_events(selection, KINDS_OF_ACCESS, (struct line_taker){seen, .emit = count_line},
+                          NULL));
     return seen;
 }
 

@@ -44,7 +44,8 @@ void reads_enter(struct task *task);
 void reads_enter_seek(struct task *task);
 
 /* Adds the time and the caller of the current system call, and writes the read. */
-void reads_record(struct task *task, struct trace_read read, struct trace_timing timing, bool runtime_file);
+void reads_record(struct task *task, struct trace_read read, struct trace_timing timing,
+                  bool runtime_file);
 
 /* positions.c: sets the call's offset, now or after holding the task until its turn comes. */
 void positions_join(struct task *task);

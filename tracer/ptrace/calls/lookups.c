@@ -12,14 +12,11 @@ static void after_lookup(struct task *task, long result)
 {
     const struct call *call = &task->call;
     struct trace_act act = {.duration_ns = waits_end(task).duration_ns};
-    struct lookup lookup = {task->tid,
-                            syscall_lookup(call->number),
-                            call->arguments,
-                            result,
-                            now_ns(),
-                            modules_hold_loader_at(task, tracee_call_address(task)),
-                            host_copy_in,
-                            host_copy_string_in};
+    struct lookup lookup = {
+        task->tid,       syscall_lookup(call->number),
+        call->arguments, result,
+        now_ns(),        modules_hold_loader_at(task, tracee_call_address(task)),
+        host_copy_in,    host_copy_string_in};
     bool goes_on = call->offset > 0, is_installed;
     if (!task->space->names)
         task->space->names = g_new0(struct lookup_names, 1);

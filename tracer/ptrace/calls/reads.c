@@ -1,6 +1,7 @@
 #include "tracer/ptrace/calls/calls.h"
 
-void reads_record(struct task *task, struct trace_read read, struct trace_timing timing, bool runtime_file)
+void reads_record(struct task *task, struct trace_read read, struct trace_timing timing,
+                  bool runtime_file)
 {
     read.stack = modules_stack(task, tracee_call_address(task), false, runtime_file);
     read.time_ns = now_ns();

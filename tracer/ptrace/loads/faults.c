@@ -84,9 +84,9 @@ static int carry_out(struct task *task, const siginfo_t *fault)
     enum fault_cause cause = met_guard ? remote_detour_look(&detour, address) : FAULT_UNKNOWN;
     if (guards_absorb_fault(address, ACCESS[cause], stop_frame(&task->registers))) {
         if (met_guard && guards_by_page)
- record_wait(task, bring_in(task, address));
+            record_wait(task, bring_in(task, address));
         return 0;
-}
+    }
     if (met_guard && cause == FAULT_UNKNOWN) {
         task_admit_gap(task, TRACE_GAP_UNKNOWN_LOAD, "an instruction that could not be decoded");
         guards_lift_range(address, 1);
@@ -94,7 +94,8 @@ static int carry_out(struct task *task, const siginfo_t *fault)
     }
     if (!met_guard || cause == FAULT_FETCH || guards_by_page)
         return SIGSEGV;
-    struct trace_timing wait = cause == FAULT_LOAD ? bring_in(task, address) : (struct trace_timing){0};
+    struct trace_timing wait =
+        cause == FAULT_LOAD ? bring_in(task, address) : (struct trace_timing){0};
     int signal = step(task, &detour);
     record_wait(task, wait);
     return signal;

@@ -3,16 +3,26 @@
 
 /* A stop alone takes some tens of microseconds. */
 enum {
-    SLOW_CALL_NS = 40 * 1000,
+    SLOW_CALL_NS = 20 * 1000,
     LONG_PAUSE_NS = 200 * 1000,
 };
 
 static uint64_t ask(struct task *task)
 {
+    /* Reading it again takes a third of the time that opening it does. */
+    static struct {
+        pid_t tid;
+        int fd;
+    } last = {0, -1};
     char path[64], text[256] = {0};
     uint64_t before = task->disk.bytes;
-    text_format(path, sizeof path, "/proc/%u/task/%u/io", task->tid, task->tid);
-    raw_read_file(path, text, sizeof text - 1);
+    if (last.tid != task->tid || pread(last.fd, text, sizeof text - 1, 0) <= 0) {
+        text_format(path, sizeof path, "/proc/%u/task/%u/io", task->tid, task->tid);
+        close(last.fd);
+        last.tid = task->tid;
+        last.fd = open(path, O_RDONLY | O_CLOEXEC);
+        raw_read(last.fd, text, sizeof text - 1);
+    }
     const char *number = text_past(text, "\nread_bytes: ");
     if (!number || !text_parse_number(number, &task->disk.bytes))
         task->space->writer.header->flags |= TRACE_DISK_UNKNOWN;
