@@ -18,6 +18,7 @@ from pathlib import Path
 
 Logged = namedtuple("Logged", "method path status offset length")
 BOUNDARY = "a_boundary"
+FAULTS = re.findall(r"/(\w+)/", __doc__)
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -65,7 +66,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
         fault, _, name = urllib.parse.unquote(urllib.parse.urlsplit(self.path).path)[1:] \
             .rpartition("/")
-        path = self.server.folder / name
+        path = self.server.folder / (name if fault in FAULTS else f"{fault}/{name}".lstrip("/"))
         if fault == "stalled":
             self.server.ended.wait()
         if fault in ("silent", "stalled"):
