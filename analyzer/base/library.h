@@ -3,6 +3,7 @@
 
 #include "analyzer/base/base.h"
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define LIBRARY_MEMBER(prefix, name) __typeof__(prefix##name) *name;
 #define LIBRARY_NAME(prefix, name) #prefix #name,
 

@@ -50,7 +50,8 @@ static bool choose_sizes(struct model *model, const struct arguments *arguments,
     uint64_t least_blocks = model->cache->pinned_blocks + 1;
 
     if (option_given(arguments, "max-blocks") && !max_blocks)
-        return fail_usage(error, "--max-blocks goes only with blockcache and ros3-2.2");
+        return fail_usage(error,
+                          "--max-blocks goes only with blockcache, ros3-2.2, gdal and remfile");
     if (model->cache->has_block &&
         !take_bounded(&model->block, arguments, "block", 1, MODEL_SIZE_LIMIT, error))
         return false;

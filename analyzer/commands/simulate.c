@@ -27,6 +27,8 @@ static bool check_usage(const struct arguments *arguments, GError **error)
         return fail_usage(error, "--requests lists one setting's requests, so not with --sweep");
     if (option_integer(arguments, "bandwidth", 1) == 0)
         return fail_usage(error, "--bandwidth must be more than 0");
+    if (option_integer(arguments, "concurrency", 1) == 0)
+        return fail_usage(error, "--concurrency must be at least 1");
     return !has_ranges || check_ranges_usage(arguments, error);
 }
 
@@ -35,6 +37,7 @@ static struct pricing option_pricing(const struct arguments *arguments)
     return (struct pricing){
         .latency = option_real(arguments, "latency", DEFAULT_PRICING.latency),
         .bandwidth = option_integer(arguments, "bandwidth", DEFAULT_PRICING.bandwidth),
+        .concurrency = option_integer(arguments, "concurrency", DEFAULT_PRICING.concurrency),
         .request_price = option_real(arguments, "request-price", DEFAULT_PRICING.request_price),
         .byte_price = option_real(arguments, "gb-price", DEFAULT_PRICING.byte_price),
     };
@@ -141,6 +144,8 @@ static int run(const struct arguments *arguments, GError **error)
     else if ((status = asked_trace_select(&asked, arguments, error)) == EXIT_DONE)
         status = replay_trace(simulation, asked.selection, warnings, error);
     print_warnings(warnings);
+    if (model.caveat && simulation->listener)
+        print_notice("%s", model.caveat);
     if (status == EXIT_DONE && option_given(arguments, "requests"))
         print_header_once(&has_header);
     else if (status == EXIT_DONE)
@@ -156,8 +161,10 @@ const struct command simulate_command = {
     .description =
         "Replays reads and loads through the cache of a remote client, fsspec-http unless told "
         "otherwise. Each opening of a file, in each process, has its own cache.\n"
-        "The fsspec and page buffer models are checked against the real libraries, request for "
-        "request. The ros3 models come from reading libhdf5's source alone.",
+        "The models of fsspec, the page buffer, netCDF-C, GDAL and Zarr are checked against the "
+        "real "
+        "libraries, request for request. Those of ros3, remfile and gcsfs come from their source "
+        "alone, and the result says so. `record --serve` measures any client.",
     .max_operands = 1,
     // clang-format off
     .options = CLI_OPTIONS(
@@ -174,6 +181,8 @@ const struct command simulate_command = {
          .help = "The wait for each request (default: 100ms)"},
         {.name = "bandwidth", .value = "SIZE", .type = OPTION_RATE,
          .help = "Bytes a second (default: 85MB/s)"},
+        {.name = "concurrency", .value = "N", .type = OPTION_COUNT,
+         .help = "How many requests wait at once (default: 1)"},
         {.name = "request-price", .value = "DOLLARS", .type = OPTION_NUMBER,
          .help = "For 1,000 requests (default: 0.0004)"},
         {.name = "gb-price", .value = "DOLLARS", .type = OPTION_NUMBER,

@@ -10,6 +10,7 @@
 struct model {
     const char *client; /* the preset's name, or NULL */
     const struct cache_type *cache;
+    const char *caveat; /* says that the client was never checked against a server; or NULL */
     uint64_t block;
     uint32_t max_blocks;
     bool old_fsspec;      /* 2022.11 rather than 2026.9 */
@@ -21,7 +22,7 @@ struct model {
 struct remote_file {
     uint64_t size;
     uint64_t page_size;          /* 0 unless it is laid out in pages */
-    const struct layout *layout; /* for the page buffer; or NULL */
+    const struct layout *layout; /* for the page buffer, and for `needs_layout`; or NULL */
 };
 
 /* Within the file. Those that a model gets are not empty. */
@@ -79,7 +80,9 @@ struct cache_type {
 
     /* The rest are optional. A cache that does not describe itself is one of fsspec's. */
     void (*describe)(GString *text, const struct model *model);
-    const char *caveat;        /* says that the model was never checked against a server */
+    bool has_sieve;      /* libhdf5's sieve buffer is above it, as it is above a local file */
+    bool spans_openings; /* a process has one for each file, however often that is opened */
+    bool needs_layout;
     uint32_t pinned_blocks;    /* of max_blocks */
     bool knows_pages;          /* it treats paged files differently, page buffer or not */
     uint64_t file_block_limit; /* bounds the memory of a cache that forgets nothing */
@@ -149,6 +152,17 @@ static inline void link_charge(struct link *link)
 {
     traffic_add(&link->accounts[link->account], link->fetched.requests, link->fetched.bytes);
     link->fetched = (struct traffic){0};
+}
+
+/* For a request that was held back since another account's read. Returns the one before. */
+static inline uint32_t link_switch_account(struct link *link, uint32_t account)
+{
+    uint32_t before = link->account;
+
+    if (account != before)
+        link_charge(link);
+    link->account = account;
+    return before;
 }
 
 /* offset / block. A division of 64 bits would cost more than all the rest of a model. */

@@ -12,6 +12,10 @@ enum {
     MODEL_BLOCK_COUNT_LIMIT = 1 << 20, /* in one LRU */
 };
 
+#define UNCHECKED(library)                                                                         \
+    .caveat = "This model is unchecked: it comes from reading " library                            \
+              "'s source alone, and was not compared with a server's log."
+
 /*
  * Each client's name, its struct cache_type, and its settings. The first is the default. A client
  * with a cache of its own defines that in a file of this folder, and gives it the client's name.
@@ -22,9 +26,15 @@ enum {
     CLIENT("s3fs", cache_readahead, .block = 50 * MIB)                                             \
     /* xarray's comment says 4 MB, and its code 4 * 1024 * 1024. */                                \
     CLIENT("xarray", cache_blocks, .block = 4 * MIB, .max_blocks = FSSPEC_MAX_BLOCKS)              \
-    CLIENT("ros3-1.12", cache_ros3_uncached)                                                       \
-    CLIENT("ros3-1.14", cache_ros3_head, .block = 16 * MIB)                                        \
-    CLIENT("ros3-2.2", cache_ros3_blocks, .block = 16 * MIB, .max_blocks = 8, .page_buffer = 64 * MIB)
+    CLIENT("ros3-1.12", cache_ros3_uncached, UNCHECKED("libhdf5"))                                 \
+    CLIENT("ros3-1.14", cache_ros3_head, .block = 16 * MIB, UNCHECKED("libhdf5"))                  \
+    CLIENT("ros3-2.2", cache_ros3_blocks, .block = 16 * MIB, .max_blocks = 8,                      \
+           .page_buffer = 64 * MIB, UNCHECKED("libhdf5"))                                          \
+    CLIENT("netcdf-c", cache_netcdf)                                                               \
+    CLIENT("gdal", cache_gdal, .block = 16 * KIB, .max_blocks = 1000)                              \
+    CLIENT("zarr", cache_zarr)                                                                     \
+    CLIENT("remfile", cache_remfile, .block = 100 * KIB, .max_blocks = 9765, UNCHECKED("remfile")) \
+    CLIENT("gcsfs", cache_readahead, .block = FSSPEC_BLOCK_SIZE, UNCHECKED("gcsfs"))
 // clang-format on
 
 #define CLIENT_CHOICE(name, ...) "|" name

@@ -8,6 +8,7 @@ enum {
 const struct pricing DEFAULT_PRICING = {
     .latency = 0.1,
     .bandwidth = 85000000,
+    .concurrency = 1,
     .request_price = 0.0004,
     .byte_price = 0.09,
 };
@@ -38,7 +39,8 @@ static struct cost cost_of(const struct pricing *pricing, struct traffic traffic
 
     return (struct cost){
         .traffic = traffic,
-        .seconds = requests * pricing->latency + bytes / (double)pricing->bandwidth,
+        .seconds = ceil(requests / (double)pricing->concurrency) * pricing->latency +
+                   bytes / (double)pricing->bandwidth,
         .dollars = requests / 1e3 * pricing->request_price + bytes / 1e9 * pricing->byte_price,
         .amplification = wanted.bytes ? cell_ratio(bytes / (double)wanted.bytes) : cell_null()};
 }
@@ -71,12 +73,15 @@ static void add_assumptions(struct document *document, const struct pricing *pri
     document_add_object(document, "pricing", {"latency_seconds", cell_real(pricing->latency)},
                         {"bytes_per_second", cell_count(pricing->bandwidth)},
                         {"dollars_per_1000_requests", cell_real(pricing->request_price)},
-                        {"dollars_per_gb", cell_real(pricing->byte_price)});
+                        {"dollars_per_gb", cell_real(pricing->byte_price)},
+                        {"concurrency", cell_count(pricing->concurrency)});
     document_add_note(document, STYLE_DIM,
-                      "Assumes one request at a time, %g ms latency, %g MB/s, $%g per 1,000 "
+                      "Assumes %s request%s at a time, %g ms latency, %g MB/s, $%g per 1,000 "
                       "requests and $%g per GB.",
-                      pricing->latency * 1e3, (double)pricing->bandwidth / 1e6,
-                      pricing->request_price, pricing->byte_price);
+                      pricing->concurrency == 1 ? "one" : human_count(pricing->concurrency).text,
+                      plural(pricing->concurrency), pricing->latency * 1e3,
+                      (double)pricing->bandwidth / 1e6, pricing->request_price,
+                      pricing->byte_price);
 }
 
 static const char *download_name(struct cost download)
@@ -105,7 +110,7 @@ void forecast_add(struct document *document, const struct simulation *simulation
     document_add_member(document, "cache", cell_text(model_cache_name(model)));
     document_add_member(document, "block", block_cell(model));
     document_add_member(document, "fsspec", cell_text(model_fsspec_version(model)));
-    document_add_member(document, "from_source_only", cell_bool(model->cache->caveat));
+    document_add_member(document, "from_source_only", cell_bool(model->caveat));
 
     struct table *table = document_add_table(document, "rows", NULL);
     table_add_columns(table, {"name", "phase", 0}, {"accesses", "accesses", COLUMN_OPTIONAL},
@@ -129,8 +134,8 @@ void forecast_add(struct document *document, const struct simulation *simulation
         table_add_row(table, PHASE_CELLS(download_name(download), simulation->wanted, download));
     }
     add_assumptions(document, pricing, download);
-    if (model->cache->caveat)
-        document_add_note(document, STYLE_WARNING, "%s", model->cache->caveat);
+    if (model->caveat)
+        document_add_note(document, STYLE_WARNING, "%s", model->caveat);
 }
 
 /* Among equals the earlier wins: a cache that forgets less, then a smaller block. */
@@ -247,6 +252,8 @@ void sweep_add_recommendation(struct document *document, const struct simulation
     json_end_object(&json);
     document_add_json(document, "recommendation", &json);
     add_summary(document, STYLE_PLAIN, "With", cost_of_model(sweep, pricing, CURRENT));
+    if (sweep->clients[CURRENT].model.caveat)
+        document_add_note(document, STYLE_WARNING, "%s", sweep->clients[CURRENT].model.caveat);
     add_summary(document, STYLE_GOOD, "Best is", best);
     if (best.traffic.bytes >= sweep->download.bytes)
         document_add_note(document, STYLE_PLAIN,

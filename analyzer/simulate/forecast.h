@@ -1,4 +1,4 @@
-/* A replayed simulation as tables, with what its requests cost over one connection. */
+/* A replayed simulation as tables, with what its requests cost. */
 #pragma once
 
 #include "analyzer/output/document.h"
@@ -8,6 +8,7 @@ struct pricing {
     double latency;       /* seconds for each request */
     uint64_t bandwidth;   /* bytes a second */
     double request_price; /* dollars for 1,000 requests */
+    uint64_t concurrency; /* requests that wait at once; they share the bandwidth */
     double byte_price;    /* dollars for 10^9 bytes */
 };
 

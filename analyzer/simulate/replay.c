@@ -52,6 +52,17 @@ static const struct model *first_model(const struct replay *replay)
     return &replay->simulation->clients[0].model;
 }
 
+static bool keeps_layouts(const struct replay *replay)
+{
+    return first_model(replay)->page_buffer || first_model(replay)->cache->needs_layout;
+}
+
+/* In a sweep, the other models would have to share it too. */
+static bool spans_openings(const struct replay *replay)
+{
+    return replay->simulation->client_count == 1 && first_model(replay)->cache->spans_openings;
+}
+
 /* A file may grow after it is opened, and a block device has no size to begin with. */
 static uint64_t size_of(const struct trace *trace, const struct trace_opening *opening)
 {
@@ -77,7 +88,7 @@ static void open_cache(struct replay *replay, const struct trace_event *event)
     *remote = (struct remote_file){
         .size = size_of(replay->trace, trace_opening(replay->trace, event->opening)),
         .page_size = known->layout ? layout_page_size(known->layout) : 0,
-        .layout = first_model(replay)->page_buffer ? known->layout : NULL,
+        .layout = keeps_layouts(replay) ? known->layout : NULL,
     };
     replay->any_paged |= remote->page_size != 0;
     simulation_open(replay->simulation, remote);
@@ -125,7 +136,8 @@ static uint32_t replay_streak(struct replay *replay, const struct trace_event *f
     size_t waiting = 0;
     uint32_t cache, account;
 
-    if (is_new_pair(&replay->caches, first->process, first->opening, &cache))
+    if (is_new_pair(&replay->caches, first->process,
+                    spans_openings(replay) ? first->file : first->opening, &cache))
         open_cache(replay, first);
     if (replay->phase_accounts)
         account = replay->phase_accounts[first->phase];
@@ -166,14 +178,14 @@ static void add_streak(struct replay *replay, const struct trace_event *first, s
     uint32_t cache = first->fills_buffer ? TRACE_NONE : replay_streak(replay, first, count);
 
     if ((opening->events += count) == trace_opening(trace, first->opening)->event_count &&
-        cache != TRACE_NONE)
+        cache != TRACE_NONE && !spans_openings(replay))
         simulation_close(replay->simulation, cache);
     if ((process->events += count) == trace_process(trace, first->process)->event_count)
         for (uint32_t i = process->first_cache; i < replay->owners->len; i++)
             if (g_array_index(replay->owners, uint32_t, i) == first->process)
                 simulation_close(replay->simulation, i);
     if ((file->events += count) == trace_file(trace, first->file)->event_count &&
-        !first_model(replay)->page_buffer)
+        !keeps_layouts(replay))
         g_clear_pointer(&file->layout, layout_free);
 }
 
@@ -263,7 +275,8 @@ bool replay_finish(struct replay *replay, GError **error)
     if (replay->simulation->error)
         return fail(error, "%s", replay->simulation->error->message);
     warnings_add_all(replay->selection->warnings, replay->warnings);
-    warn_of_sieve(replay);
+    if (!model->cache->has_sieve)
+        warn_of_sieve(replay);
     if (replay->buffer_fills)
         trace_selection_warn(replay->selection, false,
                              "%s: the loads from traced buffers are replayed in place of the %s "

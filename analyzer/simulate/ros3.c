@@ -1,10 +1,6 @@
 /* Three generations of libhdf5's driver for S3. */
 #include "analyzer/simulate/lru.h"
 
-#define CAVEAT                                                                                     \
-    "The ros3 models come from reading libhdf5's source alone, and are not checked against a "     \
-    "server."
-
 /* A read must end strictly inside what is held. */
 static void read_head(struct cache *cache, struct link *link, uint64_t start, uint64_t end)
 {
@@ -65,13 +61,13 @@ CACHE_READER(head_reader, read_head)
 CACHE_READER(blocks_reader, read_blocks)
 
 const struct cache_type cache_ros3_uncached = {"ros3-1.12", CACHE_PASSES_ON, uncached_reader,
-                                               .describe = describe, .caveat = CAVEAT};
+                                               .describe = describe, .has_sieve = true};
 
 const struct cache_type cache_ros3_head = {"ros3-1.14",          CACHE_PASSES_ON,
                                            head_reader,          .has_block = true,
-                                           .describe = describe, .caveat = CAVEAT};
+                                           .describe = describe, .has_sieve = true};
 
 const struct cache_type cache_ros3_blocks = {
     "ros3-2.2",         CACHE_KEEPS_BLOCKS,   blocks_reader,
-    .has_block = true,  .describe = describe, .caveat = CAVEAT,
+    .has_block = true,  .describe = describe, .has_sieve = true,
     .pinned_blocks = 1, .knows_pages = true,  .free_contents = free_blocks};

@@ -202,6 +202,7 @@ static void close_caches(struct caches *caches, struct link *link)
 
     if (caches->cache.contents && type->finish)
         type->finish(&caches->cache, link);
+    link_charge(link);
     if (caches->cache.contents && type->free_contents)
         type->free_contents(caches->cache.contents);
     if (caches->pages.contents)

@@ -73,7 +73,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.close_connection = True
             return self.note(0, [(0, 0)])
         if fault == "moved":
-            return self.reply(None, 302, headers=[("Location", f"/{name}?X-Signature=SECRET-moved")])
+            return self.reply(None, 302, headers=[("Location", f"/{name}?sign=SECRET-moved")])
         if fault == "flaky" and self.server.requests % 2 == 0:
             return self.reply(None, 503, b"try again")
         if not path.is_file():
@@ -117,7 +117,7 @@ def make_certificate(folder):
     """Return a certificate for 127.0.0.1, and its key."""
     certificate, key = Path(folder, "certificate.pem"), Path(folder, "key.pem")
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                    "ec_paramgen_curve:prime256v1", "-nodes", "-days", "2", "-subj", "/CN=127.0.0.1",
+                    "ec_paramgen_curve:prime256v1", "-nodes", "-subj", "/CN=127.0.0.1",
                     "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
                    check=True, capture_output=True)
     return certificate.resolve(), key.resolve()

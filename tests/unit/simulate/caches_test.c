@@ -108,6 +108,30 @@ Test(caches, page_buffer_starts_after_the_superblock_and_lets_large_reads_by)
                     "0-8 48-60 0-100 100-200 200-300 0-100 0-100");
 }
 
+Test(caches, netcdf_asks_once_for_the_magic_number)
+{
+    expect_requests("--client netcdf-c", "0-1000 0-8 0-48 48-560", "0-8 0-8 0-48 48-560");
+    expect_requests("--client netcdf-c", "0-8 0-1000 0-8 48-560 48-560", "0-8 0-8 48-560 48-560");
+}
+
+Test(caches, gdal_doubles_requests_that_follow_one_another)
+{
+    expect_requests("--client gdal --block 10", "0-5 10-11 30-31 95-125 500-501 70-71 130-131",
+                    "0-10 10-30 30-70 90-130 500-510 70-80 130-140");
+    expect_requests("--client gdal --block 10", "30-31 0-5 10-11 15-45", "30-40 0-10 10-30 40-50");
+}
+
+Test(caches, zarr_joins_what_a_buffer_split)
+{
+    expect_requests("--client zarr", "900-1000 0-400 400-450", "900-1000 0-450");
+}
+
+Test(caches, remfile_grows_and_shrinks_its_requests)
+{
+    expect_requests("--client remfile --block 10", "0-5 10-11 30-31 70-71 500-501 900-995",
+                    "0-10 10-30 30-70 70-140 500-550 900-1000");
+}
+
 Test(caches, ideal_client_merges_across_the_gap)
 {
     expect_requests("--cache ideal", "50-60 0-10 10-20 55-58", "0-20 50-60");
@@ -148,6 +172,10 @@ static const char *const SMALL_MODELS[] = {
     "--client ros3-1.14 --block 500",
     "--client ros3-2.2 --block 32",
     "--client ros3-2.2 --block 256 --page-size 32 --page-buffer 128",
+    "--client netcdf-c",
+    "--client gdal --block 16 --max-blocks 40",
+    "--client zarr",
+    "--client remfile --block 16 --max-blocks 40",
 };
 
 static void add_random_run(GRand *random, GArray *runs, GArray *singles)
