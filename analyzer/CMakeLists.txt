@@ -1,5 +1,5 @@
 pkg_check_modules(ANALYZER_DEPS REQUIRED IMPORTED_TARGET glib-2.0>=2.68 libelf libdw
-                  jansson yajl zlib)
+                  jansson zlib)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 

@@ -172,6 +172,7 @@ static bool read_saved(struct snapshot *snapshot, json_t *root, const char *cons
         return read_saved_ib_trace(snapshot, root, error);
     case SNAPSHOT_KERNELS:
         snapshot->keys[0] = "kernel";
+        snapshot->incomplete = json_member(root, "complete", JSON_FALSE) != NULL;
         return read_named_rows(snapshot, root, "rows", error) &&
                read_figures(snapshot, &snapshot->total, json_member(root, "total", JSON_OBJECT),
                             error);

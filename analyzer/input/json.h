@@ -1,4 +1,5 @@
-/* The one way to read JSON: as a stream of tokens from yajl, or whole, as Jansson's values. */
+/* The one way to read JSON: as a stream of tokens, or whole, as Jansson's values.
+ * json_reader.h is for large documents of which little is wanted. */
 #pragma once
 
 #include "analyzer/input/input.h"

@@ -1,175 +1,63 @@
-#include "analyzer/input/json.h"
-
-#include <yajl/yajl_parse.h>
+#include "analyzer/input/json_reader.h"
 
 enum {
-    /* yajl scans an unfinished token again with each piece, so pieces must not be small. */
-    PIECE_SIZE = 256 * 1024,
     LENGTH_SHIFT = 4, /* a packed token's header holds its kind below its length */
 };
 
-struct parser {
-    yajl_handle yajl;
+struct walk {
+    struct json_reader *reader;
     json_handler *handler;
     void *context;
-    unsigned depth;
-    uint64_t piece_start, last_end; /* places in the document; the second of the last token */
-    GError *error;
 };
 
-static bool fail_too_long(struct parser *parser)
+static bool emit(const struct walk *walk, enum token_kind kind, unsigned depth, struct slice text)
 {
-    return fail(&parser->error,
-                "a JSON string, number or run of blanks is longer than the limit of %d MiB",
-                JSON_TOKEN_LIMIT >> 20);
+    struct json_reader *reader = walk->reader;
+    struct json_token token = {kind, depth, text,
+                               reader->earlier_bytes + (reader->at - reader->buffer->str)};
+    return !reader->error && walk->handler(walk->context, &token, &reader->error);
 }
 
-static inline int emit(struct parser *parser, enum token_kind kind, const void *text, size_t length)
+static bool walk_value(const struct walk *walk, unsigned depth)
 {
-    if (length > JSON_TOKEN_LIMIT)
-        return fail_too_long(parser);
-    parser->last_end = parser->piece_start + yajl_get_bytes_consumed(parser->yajl);
-    struct json_token token = {kind, parser->depth, {text, length}, parser->last_end};
-    return parser->handler(parser->context, &token, &parser->error);
-}
-
-static int enter(struct parser *parser, enum token_kind kind)
-{
-    if (parser->depth == JSON_DEPTH_LIMIT)
-        return fail(&parser->error, "JSON is nested deeper than the limit of %d", JSON_DEPTH_LIMIT);
-    int accepted = emit(parser, kind, "", 0);
-    parser->depth++;
-    return accepted;
-}
-
-static int leave(struct parser *parser, enum token_kind kind)
-{
-    parser->depth--;
-    return emit(parser, kind, "", 0);
-}
-
-static int on_null(void *parser)
-{
-    return emit(parser, TOKEN_NULL, "", 0);
-}
-
-static int on_boolean(void *parser, int value)
-{
-    const char *text = value ? "true" : "false";
-    return emit(parser, TOKEN_BOOLEAN, text, strlen(text));
-}
-
-static int on_number(void *parser, const char *text, size_t length)
-{
-    return emit(parser, TOKEN_NUMBER, text, length);
-}
-
-static int on_string(void *parser, const unsigned char *text, size_t length)
-{
-    return emit(parser, TOKEN_STRING, text, length);
-}
-
-static int on_key(void *parser, const unsigned char *text, size_t length)
-{
-    return emit(parser, TOKEN_KEY, text, length);
-}
-
-static int on_object_start(void *parser)
-{
-    return enter(parser, TOKEN_OBJECT_START);
-}
-
-static int on_object_end(void *parser)
-{
-    return leave(parser, TOKEN_OBJECT_END);
-}
-
-static int on_array_start(void *parser)
-{
-    return enter(parser, TOKEN_ARRAY_START);
-}
-
-static int on_array_end(void *parser)
-{
-    return leave(parser, TOKEN_ARRAY_END);
-}
-
-static void start(struct parser *parser, json_handler *handler, void *context)
-{
-    static const yajl_callbacks callbacks = {
-        .yajl_null = on_null,
-        .yajl_boolean = on_boolean,
-        .yajl_number = on_number,
-        .yajl_string = on_string,
-        .yajl_start_map = on_object_start,
-        .yajl_map_key = on_key,
-        .yajl_end_map = on_object_end,
-        .yajl_start_array = on_array_start,
-        .yajl_end_array = on_array_end,
-    };
-    *parser = (struct parser){.handler = handler, .context = context};
-    parser->yajl = yajl_alloc(&callbacks, NULL, parser);
-    yajl_config(parser->yajl, yajl_dont_validate_strings, 1);
-}
-
-static bool finish(struct parser *parser, GError **error)
-{
-    yajl_free(parser->yajl);
-    if (!parser->error)
-        return true;
-    g_propagate_error(error, parser->error);
-    return false;
-}
-
-static bool feed(struct parser *parser, struct slice text)
-{
-    yajl_status status = yajl_parse(parser->yajl, (const unsigned char *)text.text, text.length);
-    if (status == yajl_status_error) {
-        char *message = (char *)yajl_get_error(parser->yajl, 0, NULL, 0);
-        const char *colon = strstr(g_strchomp(message), ": ");
-        fail(&parser->error, "not valid JSON: %s", colon ? colon + 2 : message);
-        yajl_free_error(parser->yajl, (unsigned char *)message);
+    struct json_reader *reader = walk->reader;
+    struct slice text, nothing = {"", 0};
+    char first = json_peek(reader);
+    bool is_object = first == '{';
+    if (!is_object && first != '[') {
+        enum token_kind kind = first == '"'                   ? TOKEN_STRING
+                               : first == 'n'                 ? TOKEN_NULL
+                               : first == 't' || first == 'f' ? TOKEN_BOOLEAN
+                                                              : TOKEN_NUMBER;
+        return json_take(reader, &text) && emit(walk, kind, depth, text);
     }
-    return status == yajl_status_ok;
+    if (!json_enter(reader, first) ||
+        !emit(walk, is_object ? TOKEN_OBJECT_START : TOKEN_ARRAY_START, depth, nothing))
+        return false;
+    while (is_object ? json_next_key(reader, &text) : json_next_item(reader))
+        if ((is_object && !emit(walk, TOKEN_KEY, depth + 1, text)) || !walk_value(walk, depth + 1))
+            return false;
+    return emit(walk, is_object ? TOKEN_OBJECT_END : TOKEN_ARRAY_END, depth, nothing);
 }
 
-static void feed_end(struct parser *parser)
+static bool walk_document(const struct walk *walk, GError **error)
 {
-    if (yajl_complete_parse(parser->yajl) == yajl_status_error)
-        fail(&parser->error, parser->last_end ? "the JSON is cut short" : "there is no JSON in it");
+    if (!walk_value(walk, 0) && !walk->reader->error)
+        return false;
+    return json_finish(walk->reader, error);
 }
 
 bool json_stream(struct input *input, json_handler *handler, void *context, GError **error)
 {
-    struct parser parser;
-    start(&parser, handler, context);
-    g_autofree char *piece = g_malloc(PIECE_SIZE);
-    uint64_t line = 1;
-    gssize size = 0;
-    while (!parser.error && (size = input_read(input, piece, PIECE_SIZE, &parser.error)) > 0) {
-        bool accepted = feed(&parser, (struct slice){piece, size});
-        size_t consumed = accepted ? (size_t)size : yajl_get_bytes_consumed(parser.yajl);
-        const char *end = piece + MIN(consumed, (size_t)size);
-        for (const char *at = piece; (at = memchr(at, '\n', end - at)); at++)
-            line++;
-        if (accepted && parser.piece_start > parser.last_end + JSON_TOKEN_LIMIT)
-            fail_too_long(&parser);
-        parser.piece_start += size;
-    }
-    if (size == 0)
-        feed_end(&parser);
-    if (size >= 0)
-        g_prefix_error(&parser.error, "%s:%" PRIu64 ": ", input_name(input), line);
-    return finish(&parser, error);
+    g_auto(JsonReader) reader = json_reader_for(input);
+    return walk_document(&(struct walk){&reader, handler, context}, error);
 }
 
 bool json_stream_text(struct slice text, json_handler *handler, void *context, GError **error)
 {
-    struct parser parser;
-    start(&parser, handler, context);
-    if (feed(&parser, text))
-        feed_end(&parser);
-    return finish(&parser, error);
+    g_auto(JsonReader) reader = json_reader_for(NULL);
+    json_reader_load(&reader, text);
+    return walk_document(&(struct walk){&reader, handler, context}, error);
 }
 
 void json_tokens_append(GString *tokens, const struct json_token *token)

@@ -1,6 +1,6 @@
 /*
- * Jansson's values, made from yajl's tokens. Jansson's own parser has no limits, and refuses a
- * whole document for one string that is not Unicode.
+ * Jansson's values, made from the stream's tokens. Jansson's own parser has no limits, and refuses
+ * a whole document for one string that is not Unicode.
  */
 #include "analyzer/input/json.h"
 

@@ -1,2 +1,2 @@
-pkg_check_modules(BABELTRACE2 REQUIRED IMPORTED_TARGET babeltrace2)
-target_link_libraries(readscope_analyzer PUBLIC PkgConfig::BABELTRACE2)
+pkg_check_modules(STREAMS_DEPS REQUIRED IMPORTED_TARGET babeltrace2 sqlite3)
+target_link_libraries(readscope_analyzer PUBLIC PkgConfig::STREAMS_DEPS)

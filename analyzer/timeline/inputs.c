@@ -206,17 +206,16 @@ static void add_kernel_tracks(struct timeline *timeline)
 bool timeline_add_kernels(struct timeline *timeline, const char *path, int64_t offset_ns,
                           GError **error)
 {
-    g_autoptr(Input) input = input_open(path, error);
-    struct kernel_trace *kernels = input ? kernel_trace_read(input, NULL, NULL, error) : NULL;
+    struct kernel_trace *kernels = kernel_trace_read(path, NULL, NULL, error);
     timeline->kernels = kernels;
     if (!kernels)
         return false;
     if (kernels->runs->len == 0)
-        return fail(error, "%s: there is no kernel launch in it", input_name(input));
+        return fail(error, "%s: there is no kernel launch in it", path);
 
     struct input_times times = {
-        .name = input_name(input),
-        .clock = kernels->format == KERNELS_ROCPROF ? CLOCK_OF_BOOT : CLOCK_OF_UNIX,
+        .name = path,
+        .clock = kernels->format == KERNELS_KINETO ? CLOCK_OF_UNIX : CLOCK_OF_BOOT,
         .host = timeline->kernel_host = find_host(timeline->trace, kernels),
         .first_ns = kernel_run_start_ns(kernel_trace_run(kernels, 0)),
         .last_ns = kernel_run_start_ns(kernel_trace_run(kernels, kernels->runs->len - 1)),

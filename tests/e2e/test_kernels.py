@@ -88,7 +88,8 @@ def test_pytorch_traces():
 @pytest.mark.parametrize("content, cause", [
     (chrome_trace(rocprof_launch("k", 1, 1000))[:-9], "cut short"),
     (chrome_trace(rocprof_launch("k", "=1+1", 1000)), "args.pid"),
-    ('{"rocprofiler-sdk-tool": []}', "rocprofv3"),
+    ("[{oops}]", "not valid JSON"),
+    ("some words", "neither JSON nor a CSV"),
     (chrome_trace([{"name": "hipLaunchKernel", "ts": 1, "dur": 1}]), "rocprofv2"),
     (chrome_trace([{"name": "paint", "ts": 1, "dur": 1}]), "another tool"),
     ("SQLite format 3\0", "SQLite"),

@@ -1,199 +1,105 @@
 #include "analyzer/streams/kernels/reading.h"
 
-#define UNKNOWN_KERNEL "(unknown kernel)"
+#define INCOMPLETE ", so the totals are incomplete"
 
-enum {
-    FIRST_GPU_LANE = 6,
-    MICROSECOND_PLACES = 3,
-    SHOWN_VALUE_LENGTH = 40,
+const char *const kernel_profilers[] = {"rocprof", "pytorch", "rocprofv3"};
+
+static const struct {
+    const char *start, *what;
+} signatures[] = {
+    {"NVIDIA Tegra", "an Nsight Systems report"},
+    {"NVR", "an Nsight Compute report"},
+    {"\"Index\",", "rocprof's CSV"},
+    {"Index,", "rocprof's CSV"},
+    {"\"Name\",", "a profiler's CSV of statistics"},
+    {"Dispatch_ID,", "rocprofv2's CSV"},
+    {"pid,BeginNs,", "the CSV that this command writes"},
+    {"\x89HDF", "an HDF5 file"},
+    {"\177ELF", "a program"},
+    {"<", "XML or HTML"},
 };
 
-struct reader {
-    struct kernel_trace *trace;
-    const char *source, *wanted;
-    FILE *spool;
-    uint64_t next_place;
-    GArray *is_wanted; /* for each kernel */
-    GString *scratch;
-    GArray *calls, *executions;
-    bool saw_rocprof, saw_kineto, saw_other, saw_foreign_launch, saw_bad_call;
+static const struct {
+    const char *noun, *what_happened;
+} loss_texts[LOSS_COUNT] = {
+    [LOSS_OTHER_EVENT] = {"event",
+                          "skipped, for not being valid JSON; none is a launch or a kernel"},
+    [LOSS_OTHER_TIME] =
+        {"time", "dropped, for being missing or impossible; none is of a launch or a kernel"},
+    [LOSS_GPU_EVENT] =
+        {"event", "skipped, for not being valid JSON; a launch or a kernel may be lost" INCOMPLETE},
+    [LOSS_GPU_TIME] = {"event",
+                       "left out, for lacking a start, a duration or a process" INCOMPLETE},
+    [LOSS_DURATION] = {"impossible duration",
+                       "dropped, for being negative or over 7 days" INCOMPLETE},
 };
 
-static uint32_t intern_kernel(struct reader *reader, struct slice name)
+bool fail_other_format(const char *file, const char *what, GError **error)
 {
-    name = kernel_name_trimmed(name);
-    const char *text = name.length > 0 ? slice_assign(reader->scratch, name) : UNKNOWN_KERNEL;
-    uint32_t kernel = names_number(&reader->trace->names, text);
-    if (kernel == reader->is_wanted->len)
-        array_add(reader->is_wanted,
-                  (bool)(!reader->wanted || (name.length > 0 && strstr(text, reader->wanted))));
-    return kernel;
+    return fail(error,
+                "%s: this is %s. The formats read are rocprofv3's database, JSON and CSV, and the "
+                "JSON of rocprof v1 --hip-trace and of the PyTorch profiler",
+                file, what);
 }
 
-static bool get_number(const struct chrome_event *event, enum chrome_field field, int places,
-                       int64_t *value, GError **error)
+static const char *format_by_start(struct slice start)
 {
-    struct slice text = event->fields[field], name = event->fields[CHROME_NAME];
-    if (slice_to_scaled(text, places, value) && *value >= 0)
-        return true;
-    return fail(
-        error,
-        "%s%s of %.*s should be a number from 0 up, and is '%.*s'; the limit of a time is 2^62 ns",
-        field >= CHROME_FIRST_ARGUMENT ? "args." : "", chrome_field_keys[field].text,
-        (int)MIN(name.length, SHOWN_VALUE_LENGTH), name.text,
-        (int)MIN(text.length, SHOWN_VALUE_LENGTH), text.text);
+    for (size_t i = 0; i < G_N_ELEMENTS(signatures); i++)
+        if (slice_starts_with(start, signatures[i].start))
+            return signatures[i].what;
+    /* A Perfetto trace opens with the tag 0x0a, which is also a line end, and then turns binary. */
+    for (size_t i = 1; i < start.length && start.text[0] == '\n'; i++)
+        if (g_ascii_iscntrl(start.text[i]) && !g_ascii_isspace(start.text[i]))
+            return "a Perfetto or other protobuf trace";
+    return NULL;
 }
 
-static void add_call(struct reader *reader, const struct chrome_event *event,
-                     struct kernel_run call)
+static bool may_be_json(struct slice start)
 {
-    call.has_call = true;
-    call.call_place = reader->next_place;
-    reader->next_place += reader->spool ? launch_spool_add(reader->spool, event) : 1;
-    g_array_append_val(reader->calls, call);
-}
-
-static bool is_hip_launch(struct slice name)
-{
-    return slice_is(name, "hipLaunchKernel") || slice_is(name, "hipExtLaunchKernel") ||
-           slice_is(name, "hipModuleLaunchKernel") || slice_is(name, "hipExtModuleLaunchKernel");
-}
-
-/* EndNs is exact, where dur is rounded to microseconds. */
-static bool get_rocprof_span(const struct chrome_event *event, int64_t *start_ns, int64_t *ns,
-                             GError **error)
-{
-    int64_t end_ns;
-    if (!get_number(event, CHROME_ARG_BEGIN_NS, 0, start_ns, error) ||
-        !get_number(event, CHROME_DUR, MICROSECOND_PLACES, ns, error))
-        return false;
-    if (slice_to_scaled(event->fields[CHROME_ARG_END_NS], 0, &end_ns) && end_ns >= *start_ns)
-        *ns = end_ns - *start_ns;
+    for (size_t i = 0; i < start.length; i++)
+        if (!g_ascii_isspace(start.text[i]))
+            return start.text[i] == '{' || start.text[i] == '[';
     return true;
 }
 
-static bool take_rocprof_event(struct reader *reader, const struct chrome_event *event,
-                               GError **error)
+static bool read_file(struct kernel_reading *reading, const char *path, GError **error)
 {
-    struct slice name = event->fields[CHROME_NAME];
-    bool is_call = is_hip_launch(name);
-    int64_t lane = 0, ignored;
-    /* "<barrier packet>" and its like share the GPU lanes. */
-    if (!is_call &&
-        (!slice_to_scaled(event->fields[CHROME_PID], 0, &lane) || lane < FIRST_GPU_LANE ||
-         slice_starts_with(name, "<") || event->fields[CHROME_ARG_ARGS].length > 0))
-        return true;
-    struct kernel_run run = {.pid = KERNEL_NO_PID, .surely_launches = is_call};
-    run.kernel = intern_kernel(
-        reader, is_call ? kernel_name_in_arguments(event->fields[CHROME_ARG_ARGS]) : name);
-    if (!reader->is_wanted->data[run.kernel])
-        return true;
-    if ((is_call || event->fields[CHROME_ARG_PID].length > 0) &&
-        !get_number(event, CHROME_ARG_PID, 0, &run.pid, error))
+    g_autoptr(Input) input = input_open(path, error);
+    if (!input)
         return false;
-    run.pairing_key = (uint64_t)run.pid << 32 | run.kernel;
+    g_ptr_array_add(reading->trace->files, g_strdup(path));
+    reading->file = input_name(input);
+    struct slice start = input_start(input);
+    if (slice_starts_with(start, "SQLite format 3"))
+        return read_rocpd(reading, path, error);
+    if (format_by_start(start))
+        return fail_other_format(reading->file, format_by_start(start), error);
+    return (may_be_json(start) ? read_kernel_json : read_rocprofv3_csv)(reading, input, error);
+}
 
-    if (is_call) {
-        if (!get_rocprof_span(event, &run.call_start_ns, &run.call_ns, error) ||
-            !get_number(event, CHROME_TS, 0, &ignored, error))
+static bool read_path(struct kernel_reading *reading, const char *path, GError **error)
+{
+    if (strcmp(path, "-") == 0 || !g_file_test(path, G_FILE_TEST_IS_DIR))
+        return read_file(reading, path, error);
+    g_autoptr(GPtrArray) files = kernel_files_in(path, reading->trace->warnings, error);
+    for (guint i = 0; files && i < files->len; i++)
+        if (!read_file(reading, files->pdata[i], error))
             return false;
-        add_call(reader, event, run);
-        return true;
-    }
-    run.has_execution = true;
-    run.device = (int32_t)MIN(lane - FIRST_GPU_LANE, INT32_MAX);
-    if (!get_rocprof_span(event, &run.gpu_start_ns, &run.gpu_ns, error))
-        return false;
-    g_array_append_val(reader->executions, run);
-    return true;
+    return files != NULL;
 }
 
-static bool take_kineto_execution(struct reader *reader, const struct chrome_event *event,
-                                  GError **error)
+static void add_warnings(const struct kernel_reading *reading)
 {
-    struct kernel_run run = {.has_execution = true,
-                             .pid = KERNEL_NO_PID,
-                             .pairing_key = UINT64_MAX,
-                             .kernel = intern_kernel(reader, event->fields[CHROME_NAME])};
-    int64_t number;
-    if (slice_to_scaled(event->fields[CHROME_ARG_CORRELATION], 0, &number) && number >= 0)
-        run.pairing_key = number;
-    if (slice_to_scaled(event->fields[CHROME_PID], 0, &number))
-        run.device = (int32_t)CLAMP(number, 0, INT32_MAX);
-    if (!get_number(event, CHROME_TS, MICROSECOND_PLACES, &run.gpu_start_ns, error) ||
-        !get_number(event, CHROME_DUR, MICROSECOND_PLACES, &run.gpu_ns, error))
-        return false;
-    g_array_append_val(reader->executions, run);
-    return true;
-}
-
-/* Any runtime call may turn out to be a launch, once its execution has been seen. */
-static bool take_kineto_call(struct reader *reader, const struct chrome_event *event,
-                             GError **error)
-{
-    struct slice name = event->fields[CHROME_NAME], kernel = event->fields[CHROME_ARG_KERNEL];
-    struct kernel_run run = {.surely_launches = kernel.length > 0 ||
-                                                slice_find(name, "LaunchKernel") ||
-                                                slice_find(name, "LaunchCooperativeKernel")};
-    int64_t correlation;
-    if (!slice_to_scaled(event->fields[CHROME_ARG_CORRELATION], 0, &correlation) || correlation < 0)
-        correlation = INT64_MAX; /* which no execution has */
-    run.pairing_key = correlation;
-    run.kernel = run.surely_launches ? intern_kernel(reader, kernel) : 0;
-    GError **wanted_error = run.surely_launches ? error : NULL;
-    if (!get_number(event, CHROME_TS, MICROSECOND_PLACES, &run.call_start_ns, wanted_error) ||
-        !get_number(event, CHROME_DUR, MICROSECOND_PLACES, &run.call_ns, wanted_error) ||
-        !get_number(event, CHROME_PID, 0, &run.pid, wanted_error)) {
-        if (!run.surely_launches && !reader->saw_bad_call && correlation != INT64_MAX)
-            print_warning("%s: calls that lack a ts, dur or pid are left out, and any kernels of "
-                          "theirs have no launch; the first is %.*s",
-                          reader->source, (int)MIN(name.length, SHOWN_VALUE_LENGTH), name.text);
-        reader->saw_bad_call |= correlation != INT64_MAX;
-        return !run.surely_launches;
+    struct kernel_trace *trace = reading->trace;
+    for (enum kernel_loss loss = 0; loss < LOSS_COUNT; loss++) {
+        uint64_t count = reading->losses[loss].count;
+        if (count == 0)
+            continue;
+        trace->is_incomplete |= loss >= LOSS_FIRST_IN_TOTALS;
+        strings_add(trace->warnings, "%" PRIu64 " %s%s %s (%s%s)", count, loss_texts[loss].noun,
+                    plural(count), loss_texts[loss].what_happened, count > 1 ? "first: " : "",
+                    reading->losses[loss].first_place);
     }
-    add_call(reader, event, run);
-    return true;
-}
-
-static bool take_event(void *context, const struct chrome_event *event, GError **error)
-{
-    struct reader *reader = context;
-    struct slice category = event->fields[CHROME_CATEGORY];
-    if (event->fields[CHROME_ARG_BEGIN_NS].length > 0) {
-        reader->saw_rocprof = true;
-        return take_rocprof_event(reader, event, error);
-    }
-    if (event->fields[CHROME_DUR].length == 0)
-        return true;
-    /* The capitalised categories are those of PyTorch before 1.13. */
-    if (slice_is(category, "kernel") || slice_is(category, "Kernel")) {
-        reader->saw_kineto = true;
-        return take_kineto_execution(reader, event, error);
-    }
-    if (slice_is(category, "cuda_runtime") || slice_is(category, "cuda_driver") ||
-        slice_is(category, "Runtime")) {
-        reader->saw_kineto = true;
-        return take_kineto_call(reader, event, error);
-    }
-    reader->saw_kineto |= slice_is(category, "cpu_op");
-    reader->saw_foreign_launch |= is_hip_launch(event->fields[CHROME_NAME]);
-    reader->saw_other = true;
-    return true;
-}
-
-/* What the file is, if it is not one of the two formats; else NULL. */
-static const char *other_format(const struct reader *reader, const struct chrome_header *header)
-{
-    if (!header->has_events)
-        return header->other_format ? header->other_format : "JSON with no traceEvents";
-    if (reader->saw_rocprof && reader->saw_kineto)
-        return "a mix of rocprof and PyTorch events, whose clocks differ";
-    if (reader->saw_kineto || header->has_kineto_keys)
-        return NULL;
-    if (reader->saw_foreign_launch)
-        return "a trace whose HIP launches have no args.BeginNs, as from rocprofv2 or rocprofv3";
-    return reader->saw_other && !reader->saw_rocprof ? "a Chrome-format trace from another tool"
-                                                     : NULL;
 }
 
 static int compare_start_and_process(const void *left, const void *right)
@@ -203,52 +109,55 @@ static int compare_start_and_process(const void *left, const void *right)
     return order ?: COMPARE(a->call_place, b->call_place);
 }
 
-static void build_runs(struct reader *reader, int64_t base_time_ns)
+static void finish(const struct kernel_reading *reading)
 {
-    struct kernel_trace *trace = reader->trace;
-    trace->format = reader->saw_rocprof ? KERNELS_ROCPROF : KERNELS_KINETO;
-    kernel_runs_pair(reader->calls, reader->executions, trace->format, trace->runs);
-    size_t kept = 0;
-    for (size_t i = 0; i < trace->runs->len; i++) {
-        struct kernel_run run = *kernel_trace_run(trace, i);
-        if (trace->format == KERNELS_KINETO) {
-            run.call_start_ns = MIN(run.call_start_ns + base_time_ns, SLICE_INTEGER_LIMIT);
-            run.gpu_start_ns = MIN(run.gpu_start_ns + base_time_ns, SLICE_INTEGER_LIMIT);
-        }
-        if (reader->is_wanted->data[run.kernel])
-            *kernel_trace_run(trace, kept++) = run;
-    }
-    g_array_set_size(trace->runs, kept);
+    struct kernel_trace *trace = reading->trace;
     g_array_sort(trace->runs, compare_start_and_process);
+    for (guint i = 0; i < reading->marks->len; i++)
+        trace->kernel_count += (reading->marks->data[i] & NAME_LISTED) != 0;
+    const char *named = NULL;
+    FOR_EACH_POINTER(const char, host, trace->source_hosts) {
+        trace->has_several_clocks |= named && *host && strcmp(host, named) != 0;
+        named = *host ? host : named;
+    }
+    add_warnings(reading);
 }
 
-struct kernel_trace *kernel_trace_read(struct input *input, const char *wanted, FILE *spool,
+struct kernel_trace *kernel_trace_read(const char *path, const char *wanted, FILE *spool,
                                        GError **error)
 {
-    g_autoptr(KernelTrace) trace = g_new0(struct kernel_trace, 1);
-    trace->names = names_new();
-    trace->runs = array_of(struct kernel_run);
-    g_autoptr(GArray) is_wanted = array_of(bool);
-    g_autoptr(GString) scratch = g_string_new(NULL);
-    g_autoptr(GArray) calls = array_of(struct kernel_run);
-    g_autoptr(GArray) executions = array_of(struct kernel_run);
-    struct reader reader = {trace, input_name(input),       wanted, spool, 0, is_wanted, scratch,
-                            calls, .executions = executions};
-    struct chrome_header header;
-    if (!chrome_events_read(input, spool != NULL, take_event, &reader, &header, error))
-        return NULL;
-    const char *other = other_format(&reader, &header);
-    if (other)
-        return fail_null(error,
-                         "%s: this is %s. The formats read are the JSON of rocprof v1 --hip-trace "
-                         "and of the PyTorch profiler",
-                         input_name(input), other);
-    build_runs(&reader, header.base_time_ns);
-    return g_steal_pointer(&trace);
+    g_autoptr(KernelTrace) trace = on_heap((struct kernel_trace){
+        .names = names_new(),
+        .functions = names_new(),
+        .range_names = names_new(),
+        .runs = array_of(struct kernel_run),
+        .ranges = array_of(struct annotated_range),
+        .first_cpu_ns = INT64_MAX,
+        .last_cpu_ns = INT64_MIN,
+        .source_hosts = pointers_freed_by(g_free),
+        .files = pointers_freed_by(g_free),
+        .warnings = pointers_freed_by(g_free),
+    });
+    struct kernel_reading reading = {.trace = trace,
+                                     .wanted = wanted,
+                                     .spool = spool,
+                                     .marks = g_byte_array_new(),
+                                     .scratch = g_string_new(NULL),
+                                     .calls = array_of(struct kernel_run)};
+    bool read = read_path(&reading, path, error);
+    if (read)
+        finish(&reading);
+    for (enum kernel_loss loss = 0; loss < LOSS_COUNT; loss++)
+        g_free(reading.losses[loss].first_place);
+    g_string_free(reading.scratch, true);
+    free_all(reading.marks, reading.calls);
+    return read ? g_steal_pointer(&trace) : NULL;
 }
 
 void kernel_trace_free(struct kernel_trace *trace)
 {
     names_clear(&trace->names);
-    free_all(trace->runs, trace);
+    names_clear(&trace->functions);
+    names_clear(&trace->range_names);
+    free_all(trace->runs, trace->ranges, trace->source_hosts, trace->files, trace->warnings, trace);
 }

@@ -33,3 +33,12 @@ struct slice kernel_name_trimmed(struct slice name)
             name.length -= strlen(marks[i]);
     return name;
 }
+
+struct slice kernel_name_stem(struct slice name)
+{
+    name = slice_between(name.text, slice_find(name, ") ") ?: slice_end(name));
+    /* A descriptor's mark, where a launch has it, also makes a cut. */
+    while (slice_ends_with(name, ")"))
+        name.length--;
+    return name;
+}

@@ -72,18 +72,26 @@ static void append_token(GString *out, enum token_kind token, struct slice text)
         g_string_append(out, fixed[token]);
 }
 
-void append_python_json(GString *out, struct slice tokens, unsigned depth)
+struct indenter {
+    GString *out;
+    unsigned depth;
+    enum token_kind previous;
+};
+
+static bool take_token(void *context, const struct json_token *token, UNUSED GError **error)
 {
-    for (enum token_kind previous = TOKEN_KEY; tokens.length > 0;) {
-        struct slice text;
-        enum token_kind token = json_tokens_take(&tokens, &text);
-        depth -= closes(token);
-        if (previous != TOKEN_KEY && !opens(previous) && !closes(token))
-            g_string_append_c(out, ',');
-        if (previous != TOKEN_KEY && !(opens(previous) && closes(token)))
-            start_line(out, depth);
-        append_token(out, token, text);
-        depth += opens(token);
-        previous = token;
-    }
+    struct indenter *indenter = context;
+    enum token_kind previous = indenter->previous, kind = token->kind;
+    if (previous != TOKEN_KEY && !opens(previous) && !closes(kind))
+        g_string_append_c(indenter->out, ',');
+    if (previous != TOKEN_KEY && !(opens(previous) && closes(kind)))
+        start_line(indenter->out, indenter->depth + token->depth);
+    append_token(indenter->out, kind, token->text);
+    indenter->previous = kind;
+    return true;
+}
+
+void append_python_json(GString *out, struct slice json, unsigned depth)
+{
+    json_stream_text(json, take_token, &(struct indenter){out, depth, TOKEN_KEY}, NULL);
 }

@@ -19,7 +19,7 @@ static int compare_kernel_and_process(const void *a, const void *b)
 {
     const struct kernel_run *first = *(struct kernel_run *const *)a;
     const struct kernel_run *second = *(struct kernel_run *const *)b;
-    return COMPARE(first->kernel, second->kernel) ?: COMPARE(first->pid, second->pid);
+    return COMPARE(first->kernel, second->kernel) ?: COMPARE(first->source, second->source) ?: COMPARE(first->pid, second->pid);
 }
 
 static void count_run(struct tally *tally, const struct kernel_run *run)
@@ -42,20 +42,25 @@ static void join_round(GArray *rounds, size_t number, int64_t start_ns)
 }
 
 /* `runs` are one kernel's, by process and then by start. */
-static void tally_kernel(struct tally *tally, struct kernel_run *const *runs, size_t count)
+static void tally_kernel(const struct kernel_trace *trace, struct tally *tally,
+                         struct kernel_run *const *runs, size_t count)
 {
-    g_autoptr(GArray) rounds = array_of(struct round);
-    int64_t pid = KERNEL_NO_PID;
-    for (size_t i = 0, number = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         count_run(tally, runs[i]);
-        if (!runs[i]->has_call)
+    /* rocprofv3 records no calls unless it is asked to. */
+    bool by_executions = tally->launches == 0 && trace->format == KERNELS_ROCPROFV3;
+    g_autoptr(GArray) rounds = array_of(struct round);
+    const struct kernel_run *last = NULL;
+    for (size_t i = 0, number = 0; i < count; i++) {
+        if (!runs[i]->has_call && !by_executions)
             continue;
-        if (runs[i]->pid != pid) {
-            pid = runs[i]->pid;
+        if (!last || runs[i]->pid != last->pid || runs[i]->source != last->source) {
             tally->processes++;
             number = 0;
         }
-        join_round(rounds, number++, runs[i]->call_start_ns);
+        last = runs[i];
+        if (!trace->has_several_clocks)
+            join_round(rounds, number++, kernel_run_start_ns(last));
     }
     for (size_t i = 0; tally->processes > 1 && i < rounds->len; i++) {
         const struct round *round = &g_array_index(rounds, struct round, i);
@@ -87,7 +92,7 @@ static GArray *tally_kernels(const struct kernel_trace *trace)
         while (end < sorted->len && runs[end]->kernel == runs[start]->kernel)
             end++;
         struct tally tally = {.name = kernel_trace_name(trace, runs[start])};
-        tally_kernel(&tally, runs + start, end - start);
+        tally_kernel(trace, &tally, runs + start, end - start);
         g_array_append_val(tallies, tally);
     }
     g_array_sort(tallies, compare_most_gpu_time);
@@ -110,12 +115,15 @@ static struct cell mean_cell(uint64_t sum_ns, uint64_t count)
 
 struct table *kernels_add_summary(struct document *document, const struct kernel_trace *trace)
 {
+    struct tally total = {0};
+    FOR_EACH(struct kernel_run, run, trace->runs)
+        count_run(&total, run);
     struct table *table = document_add_table(document, "rows", NULL);
     table_add_columns(table, {"name", NULL, 0}, {NULL, "Kernel", 0}, {"launches", "Launches", 0},
                       {"launch_ns", "Launch time", 0}, {"gpu_ns", "GPU time", 0},
-                      {"executions", NULL, 0}, {"mean_gpu_ns", "Mean GPU", COLUMN_OPTIONAL},
-                      {"max_gpu_ns", NULL, 0}, {"processes", NULL, 0},
-                      {"skew_ns", "Mean skew", COLUMN_HIDE_IF_EMPTY},
+                      {"executions", total.executions == total.launches ? NULL : "Executions", 0},
+                      {"mean_gpu_ns", "Mean GPU", COLUMN_OPTIONAL}, {"max_gpu_ns", NULL, 0},
+                      {"processes", NULL, 0}, {"skew_ns", "Mean skew", COLUMN_HIDE_IF_EMPTY},
                       {"max_skew_ns", "Max skew", COLUMN_HIDE_IF_EMPTY | COLUMN_OPTIONAL});
 
     g_autoptr(GArray) tallies = tally_kernels(trace);
@@ -128,11 +136,12 @@ struct table *kernels_add_summary(struct document *document, const struct kernel
                       mean_cell(tally->summed_skew_ns, tally->rounds),
                       tally->rounds > 0 ? cell_nanoseconds(tally->max_skew_ns) : cell_null());
     }
-    struct tally total = {0};
-    FOR_EACH(struct kernel_run, run, trace->runs)
-        count_run(&total, run);
     table_set_total(table, cell_text("total"), cell_text("total"), cell_count(total.launches),
                     cell_nanoseconds(total.launch_ns), cell_nanoseconds(total.gpu_ns),
                     cell_count(total.executions));
+    if (trace->has_several_clocks)
+        document_add_note(
+            document, STYLE_DIM,
+            "There is no skew, since the ranks ran on several hosts, whose clocks differ.");
     return table;
 }

@@ -1,5 +1,5 @@
 /* Gives libcsv one line at a time, so that comments stay out of it and errors know their line. */
-#include "analyzer/ranges/table.h"
+#include "analyzer/input/row.h"
 
 static const int BLOCK_SIZE = 64 << 10;
 
