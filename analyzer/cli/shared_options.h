@@ -79,7 +79,7 @@ int finish_selection(const struct trace_selection *selection);
 
 /* The options that choose a model, which `simulate` and `check` share. */
 // clang-format off
-#define MODEL_OPTIONS                                                                              \
+#define CLIENT_OPTIONS                                                                             \
     {.name = "client", .value = "NAME", .choices = CLIENT_CHOICES,                                 \
      .help = "A client with its default settings"},                                                \
     {.name = "cache", .value = "NAME",                                                             \
@@ -94,9 +94,18 @@ int finish_selection(const struct trace_selection *selection);
     {.name = "gap", .value = "SIZE", .type = OPTION_SIZE,                                          \
      .help = "The ideal client merges ranges up to this far apart (default: 0)"},                  \
     {.name = "page-buffer", .value = "SIZE", .type = OPTION_SIZE,                                  \
-     .help = "Put libhdf5's page buffer above the cache, for paged files"},                        \
+     .help = "Put libhdf5's page buffer above the cache, for paged files"}
+
+#define MODEL_OPTIONS                                                                              \
+    CLIENT_OPTIONS,                                                                                \
     {.name = "page-size", .value = "SIZE", .type = OPTION_SIZE,                                    \
      .help = "Take files to have pages of this size (default: each file's own)"}
+
+#define NETWORK_OPTIONS                                                                            \
+    {.name = "latency", .value = "TIME", .type = OPTION_DURATION,                                  \
+     .help = "The wait for each request (default: 100ms)"},                                        \
+    {.name = "bandwidth", .value = "SIZE", .type = OPTION_RATE,                                    \
+     .help = "Bytes a second (default: 85MB/s)"}
 // clang-format on
 
 bool model_options_given(const struct arguments *arguments);

@@ -32,6 +32,12 @@ static const struct column COST_COLUMNS[] = {
     cell_count((cost).traffic.requests), cell_bytes((cost).traffic.bytes), (cost).amplification,   \
         cell_seconds((cost).seconds), cell_dollars((cost).dollars)
 
+double traffic_seconds(struct traffic traffic, const struct pricing *pricing)
+{
+    return ceil((double)traffic.requests / (double)pricing->concurrency) * pricing->latency +
+           (double)traffic.bytes / (double)pricing->bandwidth;
+}
+
 static struct cost cost_of(const struct pricing *pricing, struct traffic traffic,
                            struct traffic wanted)
 {
@@ -39,8 +45,7 @@ static struct cost cost_of(const struct pricing *pricing, struct traffic traffic
 
     return (struct cost){
         .traffic = traffic,
-        .seconds = ceil(requests / (double)pricing->concurrency) * pricing->latency +
-                   bytes / (double)pricing->bandwidth,
+        .seconds = traffic_seconds(traffic, pricing),
         .dollars = requests / 1e3 * pricing->request_price + bytes / 1e9 * pricing->byte_price,
         .amplification = wanted.bytes ? cell_ratio(bytes / (double)wanted.bytes) : cell_null()};
 }

@@ -15,6 +15,8 @@ struct pricing {
 /* An object store, read from outside its region. */
 extern const struct pricing DEFAULT_PRICING;
 
+double traffic_seconds(struct traffic traffic, const struct pricing *pricing);
+
 /* The first model, phase by phase. JSON sets the download apart; elsewhere it is the last row. */
 void forecast_add(struct document *document, const struct simulation *simulation,
                   const struct pricing *pricing, enum output_format format);
