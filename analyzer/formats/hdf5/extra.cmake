@@ -2,7 +2,7 @@ pkg_check_modules(LZF REQUIRED IMPORTED_TARGET liblzf)
 target_link_libraries(readscope_analyzer PUBLIC PkgConfig::LZF)
 
 # Only helper programs load libhdf5, so readscope itself starts fast and runs without it.
-list(FILTER analyzer_sources EXCLUDE REGEX "/hdf5/(library|reader)/[^/]*$")
+list(FILTER analyzer_sources EXCLUDE REGEX "/hdf5/(library|reader|repack/helper)/[^/]*$")
 
 # Where both are installed, plain "hdf5" may be the MPI build.
 pkg_search_module(HDF5 hdf5-serial hdf5)
@@ -25,7 +25,8 @@ file(REAL_PATH ${library} library)
 string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" library ${library})
 set(READSCOPE_LIBHDF5 ${library} CACHE FILEPATH "The libhdf5 that is used without --libhdf5")
 
-add_library(readscope_libhdf5 STATIC ${CMAKE_CURRENT_LIST_DIR}/library/library.c)
+add_library(readscope_libhdf5 STATIC ${CMAKE_CURRENT_LIST_DIR}/library/library.c
+                                     ${CMAKE_CURRENT_LIST_DIR}/library/opens.c)
 target_compile_definitions(readscope_libhdf5 PRIVATE LIBHDF5_OF_BUILD="${READSCOPE_LIBHDF5}")
 target_include_directories(readscope_libhdf5 SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS}
                            ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -37,6 +38,10 @@ function(readscope_hdf5_helper name)
     add_dependencies(readscope ${name})
     install(TARGETS ${name} DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/readscope)
 endfunction()
+
+readscope_sources(repacker_sources ${CMAKE_CURRENT_LIST_DIR}/repack/helper)
+readscope_hdf5_helper(readscope-hdf5-repacker ${repacker_sources})
+target_link_libraries(readscope-hdf5-repacker PRIVATE readscope_analyzer)
 
 if(READSCOPE_CAN_RECORD) # it is only ever run to be recorded
     readscope_sources(reader_sources ${CMAKE_CURRENT_LIST_DIR}/reader)

@@ -6,6 +6,8 @@
     EACH(map) \
     EACH(extents) \
     EACH(audit) \
+    EACH(repack) \
+    EACH(verify) \
     EACH(save_maps)
 // clang-format on
 

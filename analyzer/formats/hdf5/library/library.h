@@ -24,6 +24,39 @@ herr_t libhdf5_visit_by_name(hid_t start, const char *name, H5_index_t index, H5
                              libhdf5_visitor *visit, void *context, hid_t link_access);
 herr_t libhdf5_read_chunk(hid_t dataset, hid_t transfer, const hsize_t *corner,
                           uint32_t *filter_mask, void *buffer);
+hid_t libhdf5_decode_type(const void *description);
+herr_t libhdf5_relax_checks(hid_t file_access, uint64_t checks); /* from 1.14.4 */
+
+/* H5L_info_t of any version. From 1.12 it may hold a token, which starts with the address. */
+struct libhdf5_link {
+    H5L_type_t type;
+    bool has_order;
+    int64_t order;
+    H5T_cset_t encoding;
+    uint64_t address_or_size;
+};
+typedef herr_t libhdf5_link_visitor(hid_t group, const char *name, const struct libhdf5_link *link,
+                                    void *context);
+herr_t libhdf5_iterate_links(hid_t group, H5_index_t index, H5_iter_order_t order, hsize_t *start,
+                             libhdf5_link_visitor *visit, void *context);
+
+/* H5R_ref_t and its functions, which came with 1.12. */
+struct libhdf5_reference {
+    uint64_t words[8];
+};
+herr_t libhdf5_refer_to_object(hid_t start, const char *name, hid_t access,
+                               struct libhdf5_reference *made);
+herr_t libhdf5_refer_to_region(hid_t start, const char *name, hid_t selection, hid_t access,
+                               struct libhdf5_reference *made);
+herr_t libhdf5_refer_to_attribute(hid_t start, const char *name, const char *attribute,
+                                  hid_t access, struct libhdf5_reference *made);
+herr_t libhdf5_destroy_reference(struct libhdf5_reference *reference);
+int libhdf5_reference_type(const struct libhdf5_reference *reference);
+ssize_t libhdf5_reference_file(const struct libhdf5_reference *reference, char *name, size_t size);
+ssize_t libhdf5_reference_attribute(const struct libhdf5_reference *reference, char *name,
+                                    size_t size);
+hid_t libhdf5_open_referenced(struct libhdf5_reference *reference, hid_t access, hid_t open_access);
+hid_t libhdf5_open_region(struct libhdf5_reference *reference, hid_t access, hid_t open_access);
 
 struct libhdf5_symbols {
 #define SYMBOL(name) __typeof__(name) *name;
@@ -45,6 +78,9 @@ extern struct libhdf5_symbols libhdf5;
 
 /* `place` is the library, or a folder that has it, or has it in lib; "" asks for the default. */
 bool libhdf5_load(const char *place, GError **error);
+
+/* If set, it takes every open() that libhdf5 makes, since a file names other files itself. */
+extern int (*libhdf5_opens_by)(const char *path, int flags);
 
 /* As "1.14.6". */
 const char *libhdf5_version(void);

@@ -47,10 +47,7 @@ static void require(bool condition, const char *action, const char *object)
  * Takes libhdf5's opens, since a file names its external data and its virtual sources itself, and
  * libhdf5 would wait on a pipe.
  */
-int open_regular(const char *path, int flags) __asm__("open");
-int open_regular64(const char *path, int flags) __asm__("open64") __attribute__((alias("open")));
-
-int open_regular(const char *path, int flags)
+static int open_regular(const char *path, int flags)
 {
     if (failure_status == READER_FAILED_TO_READ) {
         g_autoptr(GError) error = NULL;
@@ -144,6 +141,7 @@ int main(int argc, char **argv)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     alarm(number(READER_SECONDS));
     GError *error = NULL;
+    libhdf5_opens_by = open_regular;
     if (!libhdf5_load(argv[READER_LIBRARY], &error))
         give_up(error->message);
 
