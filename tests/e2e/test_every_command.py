@@ -75,7 +75,8 @@ def without_times(line, output):
 def test_the_table_has_every_command():
     missing = [words for words in commands()
                if not any(line.split()[:len(words)] == words for line in JOBS)]
-    assert missing == [["hdf5", "save-maps"], ["record"], ["run"]]  # they print no result
+    # They print no result, or cannot run twice.
+    assert missing == [["hdf5", "repack"], ["hdf5", "save-maps"], ["record"], ["run"]]
 
 
 @pytest.mark.parametrize("line", JOBS)
@@ -107,7 +108,7 @@ def test_a_full_disk_is_an_error_and_a_closed_pipe_is_not(line, inputs):
         assert done.returncode == status and b"pipe" not in done.stderr.replace(bytes(inputs), b"")
 
 
-@pytest.mark.parametrize("line", [*JOBS, "hdf5 save-maps @/a.trace"])
+@pytest.mark.parametrize("line", [*JOBS, "hdf5 save-maps @/a.trace", "hdf5 repack @/data.h5 out"])
 def test_a_missing_input_is_named(line):
     done = output_of(words_of(line, "./" + ODD_NAME))
     assert done.returncode == 2 and rb"-a b\n" in done.stderr
