@@ -24,7 +24,7 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3, hdf5-tools")
 # library. These are loaded only when they are wanted.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 string(REGEX MATCH "^[0-9]+" capstone_major ${CAPSTONE_VERSION})
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcapstone${capstone_major}, libcurl4")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcapstone${capstone_major}, libcurl4, libtiff6, libarchive13")
 if(READSCOPE_CAN_RECORD)
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libunwind8")
 endif()

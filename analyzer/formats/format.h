@@ -42,13 +42,26 @@ struct format_sampler {
     const char *(*unit_of)(const char *metric); /* NULL for one that it does not know */
 };
 
+/* For a format whose objects each lie in many files, under one folder. */
+struct format_store {
+    char *(*folder_of)(const char *path, const struct layout *layout); /* a new string, or NULL */
+    /* The object that a file there is part of, or NULL. It reads nothing of the file. */
+    const char *(*object_of)(const char *path, enum layout_kind *kind);
+};
+
+struct map_view;
+
+enum {
+    FORMAT_START_SIZE = 512 /* how much of a file `recognise` is given, if it has that much */
+};
+
 /* Only the first five are needed. */
 struct file_format {
     const char *name;  /* "hdf5": its folder, and what stored maps call it */
     const char *title; /* "HDF5" */
 
-    /* By content, in a few small reads. */
-    bool (*recognise)(const struct regular_file *file);
+    /* By content. Every file of a report is asked about, so `start` should settle it. */
+    bool (*recognise)(const struct regular_file *file, struct slice start);
     /*
      * A sealed layout of a file that was recognised, with whatever facts its findings need: a
      * stored map keeps it whole. Damage sets *warning, and gives NULL or one that `is_partial`.
@@ -57,12 +70,18 @@ struct file_format {
     /* An extended glob for what follows a name's last dot. A file that is gone has no content. */
     const char *extensions;
 
+    /* For `readscope map`, in place of `map`: with detail that costs reads all over the file. */
+    struct layout *(*map_in_full)(const struct regular_file *file, char **warning);
+    /* Or in place of its output, for a format with more to say. False for a damaged file. */
+    bool (*write_map)(const struct regular_file *file, const struct map_view *view, GError **error);
+
     const char *other_title; /* of a format that is stored in this one */
     bool is_live;            /* its values are rewritten in place, so only its size must stay */
     struct reading_habits habits;
     const struct format_judge *judge; /* see findings.h */
     const struct format_library *library;
     const struct format_sampler *sampler;
+    const struct format_store *store;
 };
 
 /* In the registry's order; ends with NULL. */
@@ -80,6 +99,12 @@ bool format_is_entered_by(const char *symbol);
 
 /* "HDF5, netCDF-4 and Spyre"; a new string. */
 char *format_titles(void);
+
+/* A layout's first facts as this struct of uint64_t; NULL if it has too few. */
+#define layout_facts(layout, type)                                                                 \
+    ((layout)->facts->len * sizeof(uint64_t) >= sizeof(type)                                       \
+         ? (const type *)(void *)(layout)->facts->data                                             \
+         : NULL)
 
 /* All zeros for NULL, and for a layout of no format. */
 const struct reading_habits *layout_habits(const struct layout *layout);

@@ -21,7 +21,9 @@ const struct file_format *format_named(const char *name)
 const struct file_format *format_by_content(const struct regular_file *file)
 {
     const struct file_format *const *format = FILE_FORMATS;
-    while (*format && !(*format)->recognise(file))
+    char start[FORMAT_START_SIZE];
+    size_t size = regular_file_read(file, start, MIN(sizeof start, file->size), 0);
+    while (*format && !(*format)->recognise(file, (struct slice){start, size}))
         format++;
     return *format;
 }

@@ -150,7 +150,7 @@ static struct layout *take_layout(struct varint_reader *from, uint64_t version)
     }
     take_blocks(from, layout);
     if (version == 1)
-        layout->format = FILE_FORMATS[0]; /* the only one that it could hold */
+        layout->format = format_named("hdf5"); /* the only one that it could hold */
     else
         take_format(from, layout);
     layout_seal(layout, NULL, NULL);

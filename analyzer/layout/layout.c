@@ -57,6 +57,29 @@ void layout_add(struct layout *layout, uint64_t offset, uint64_t length, enum la
     layout_add_block(layout, block);
 }
 
+void layout_append(struct layout *layout, uint64_t start, const struct layout *other, uint64_t size)
+{
+    g_autoptr(GArray) numbers = array_of(uint64_t);
+    struct layout_piece piece;
+    for (struct layout_cursor at = layout_split(other, 0, size); layout_next(&at, &piece);) {
+        struct layout_block block = {start + piece.offset, piece.length,
+                                     layout_intern(layout, layout_name(other, piece.structure)),
+                                     layout_intern(layout, layout_name(other, piece.object)),
+                                     .kind = piece.kind};
+        if (piece.block != LAYOUT_NO_BLOCK) {
+            layout_numbers(other, &layout_blocks(other)[piece.block], numbers);
+            block.detail = layout_blocks(other)[piece.block].detail;
+        }
+        if (block.detail == LAYOUT_DETAIL_REFERRERS)
+            FOR_EACH(uint64_t, name, numbers)
+                *name = layout_intern(layout, layout_name(other, *name));
+        if (block.detail != LAYOUT_DETAIL_NONE)
+            block.numbers = layout_store_numbers(layout, (uint64_t *)numbers->data, numbers->len);
+        if (block.structure != LAYOUT_NAME_UNATTRIBUTED)
+            layout_add_block(layout, block);
+    }
+}
+
 void layout_set_background(struct layout *layout, enum layout_kind kind, const char *structure)
 {
     layout->background_kind = kind;

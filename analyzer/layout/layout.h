@@ -72,6 +72,10 @@ void layout_add_block(struct layout *layout, struct layout_block block);
 void layout_add(struct layout *layout, uint64_t offset, uint64_t length, enum layout_kind kind,
                 const char *structure, const char *object);
 
+/* Adds the first `size` bytes of a sealed layout, from offset `start` on. */
+void layout_append(struct layout *layout, uint64_t start, const struct layout *other,
+                   uint64_t size);
+
 /* Bytes in no block are "unattributed", unless this says what they are. */
 void layout_set_background(struct layout *layout, enum layout_kind kind, const char *structure);
 

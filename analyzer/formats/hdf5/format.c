@@ -1,8 +1,14 @@
 /* HDF5's entry in the registry, and what is known of libhdf5. */
 
+#include "analyzer/formats/hdf5/describe.h"
 #include "analyzer/formats/hdf5/findings/judge.h"
 #include "analyzer/formats/hdf5/walk/structures.h"
 #include "analyzer/symbols/elf_file.h"
+
+static bool recognise(const struct regular_file *file, UNUSED struct slice start)
+{
+    return hdf5_has_signature(file);
+}
 
 static struct layout *map(const struct regular_file *file, char **warning)
 {
@@ -14,6 +20,16 @@ static struct layout *map(const struct regular_file *file, char **warning)
             map->stop ? map->stop : map->warnings->pdata[0],
             map->warnings->len > 1 ? "; `readscope hdf5 map` tells the rest" : "", NULL);
     return g_steal_pointer(&map->layout);
+}
+
+static bool write_map(const struct regular_file *file, const struct map_view *view, GError **error)
+{
+    g_autoptr(Hdf5Map) map = hdf5_map_opened(file, HDF5_DEFAULT_OPTIONS, error);
+    if (!map)
+        return false;
+    print_warnings(map->warnings);
+    hdf5_write_map(map, *view, view->format, stdout);
+    return !map->is_damaged;
 }
 
 /* The page buffer is made only once the superblock has given the page size. */
@@ -69,9 +85,10 @@ static const struct format_library LIBHDF5 = {
 const struct file_format hdf5_format = {
     .name = "hdf5",
     .title = "HDF5",
-    .recognise = hdf5_has_signature,
+    .recognise = recognise,
     .map = map,
     .extensions = "@(h5*([[:alnum:]_])|hdf?(5)|he5|hd5|nc?(4)|cdf|nwb|mat|nxs|loom|?(m)cool|fast5)",
+    .write_map = write_map,
     .other_title = "netCDF-4",
     .habits = {.header_read_ahead = 512,
                .most_read_ahead = 4096,

@@ -40,10 +40,9 @@ struct layout *spyre_layout_of(const struct spyre_snapshot *snapshot)
     return layout;
 }
 
-static bool recognise(const struct regular_file *file)
+static bool recognise(UNUSED const struct regular_file *file, struct slice start)
 {
-    return regular_file_holds(file, 0, SPYRE_MAGIC) ||
-           regular_file_holds(file, 0, SPYRE_UPDATING_MAGIC);
+    return slice_starts_with(start, SPYRE_MAGIC) || slice_starts_with(start, SPYRE_UPDATING_MAGIC);
 }
 
 static struct layout *map(const struct regular_file *file, char **warning)
