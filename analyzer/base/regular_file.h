@@ -15,6 +15,7 @@ typedef struct regular_file {
     uint64_t size, modified_ns;
     const char *refused_as; /* "a directory" and the like; otherwise NULL */
     struct file_source *source;
+    uint64_t most_reads; /* that mapping it is worth; 0 for any number */
 } RegularFile;
 
 static inline bool regular_file_is_open(const struct regular_file *file)

@@ -111,11 +111,14 @@ static bool measure_run(struct check *check, GError **error)
 
     if (!choose_client(check, &check->client, error))
         return false;
+    if (!follows)
+        g_clear_pointer(&check->settings->formats, g_strfreev);
     check->how = (struct measuring){
         .folds = baseline_globs(check->settings, GLOBS_FOLD),
         .paths = baseline_path_filter(check->settings),
         .keys = follows ? check->baseline->keys : NULL,
         .client = check->client.cache ? &check->client : NULL,
+        .formats = (const char *const *)check->settings->formats,
         .names_by_phase = check->settings->names_by_phase,
         .names_from = check->updates ? NULL : check->baseline,
         .is_running = option_given(arguments, "running"),
@@ -211,7 +214,7 @@ const struct command check_command = {
     .summary = "Fail a build when a run reads more than its baseline or its budgets allow",
     .usage = "TRACE [--baseline FILE.json [--update] [--tolerance PERCENT]] [--max PHASE.KEY=N]...",
     .description =
-        "Gates reads, loads, their bytes and unique bytes, by phase, file and HDF5 object; with "
+        "Gates reads, loads, their bytes and unique bytes, by phase, file and object; with "
         "a client, simulated requests and fetched bytes too. In place of a trace it takes the JSON "
         "of report, ib-trace, kernels or spyre.\n"
         "The status is 1 for growth, an exceeded budget, or a baseline phase or file that "

@@ -55,7 +55,7 @@ static int run(const struct arguments *arguments, GError **error)
 
 const struct command diff_command = {
     .name = "diff",
-    .summary = "Compare two runs by phase, file and HDF5 object, largest change first",
+    .summary = "Compare two runs by phase, file and object, largest change first",
     .usage = "BEFORE AFTER [OPTIONS]",
     .description = "Each is a trace, or the JSON that report, ib-trace, kernels or spyre wrote. "
                    "Files are matched by name, wherever they lie; --fold matches files whose names "

@@ -46,7 +46,7 @@ static bool add_file(void *context, const char *path, UNUSED uint64_t size, GErr
     struct survey *survey = context;
     g_autoptr(GError) refusal = NULL;
     g_auto(RegularFile) file = regular_file_open(path, &refusal);
-    const struct file_format *format = refusal ? NULL : format_by_content(&file);
+    const struct file_format *format = refusal ? NULL : format_by_content(&file, NULL);
     if (refusal)
         strings_add(survey->warnings, "%s", refusal->message);
     survey->layout->is_partial |= refusal != NULL;
@@ -161,7 +161,7 @@ static int run_map(const struct arguments *arguments, GError **error)
     g_auto(RegularFile) file = regular_file_open_path_or_url(name, error);
     if (!regular_file_is_open(&file))
         return EXIT_BAD_INPUT;
-    const struct file_format *format = format_by_content(&file);
+    const struct file_format *format = format_by_content(&file, NULL);
     if (!format)
         return regular_file_check(&file, error) ? refuse(view.path, why_unknown(&file), error)
                                                 : EXIT_BAD_INPUT;

@@ -10,11 +10,27 @@ static struct report_request read_request(const struct arguments *arguments,
     struct report_request request = {
         .filter = filter,
         .folds = option_list(arguments, "fold"),
+        .sizes_objects = true,
+        .only_unused = option_given(arguments, "unused"),
         .top = option_integer(arguments, "top", 0),
         .strip_cells = option_wants_html(arguments) ? PAGE_STRIP_CELLS : REPORT_STRIP_CELLS};
     for (const char *const *name = option_list(arguments, "by"); *name; name++)
         report_request_add_key(&request, *name);
+    if (request.only_unused && !request.key_count)
+        report_request_add_key(&request, "object");
     return request;
+}
+
+bool report_options_agree(const struct arguments *arguments, GError **error)
+{
+    const char *const *keys = option_list(arguments, "by");
+    bool fits = (!*keys || g_strv_contains(keys, "object")) && !option_given(arguments, "fold") &&
+                !option_given(arguments, "extents");
+    for (; *keys; keys++)
+        fits &= g_str_equal(*keys, "object") || g_str_equal(*keys, "file");
+    return fits || !option_given(arguments, "unused") ||
+           fail_usage(error, "--unused goes with --by object or --by file,object, and with neither "
+                             "--fold nor --extents; --phase and --pid narrow it");
 }
 
 /* `page` is NULL for any other format. */
@@ -40,7 +56,8 @@ int report_as_asked(const struct arguments *arguments, const char *trace_path, F
                     GError **error)
 {
     g_auto(AskedTrace) asked = {0};
-    if (!asked_trace_open(&asked, arguments, trace_path, error))
+    if (!report_options_agree(arguments, error) ||
+        !asked_trace_open(&asked, arguments, trace_path, error))
         return EXIT_BAD_INPUT;
     asked.filter.with_lookups = option_given(arguments, "lookups");
     struct report_request request = read_request(arguments, asked.filter);
@@ -73,7 +90,7 @@ static int run_report(const struct arguments *arguments, GError **error)
 
 const struct command report_command = {
     .name = "report",
-    .summary = "Count a trace's reads and loads by phase, file, HDF5 object or call site",
+    .summary = "Count a trace's reads and loads by phase, file, object or call site",
     .usage = "TRACE [--by KEY,...] [OPTIONS]",
     .description = "A read is one request to the kernel; a load is one access to a mapped file. "
                    "'distinct' counts different reads, 'unique' is the union of all bytes, and "
@@ -83,6 +100,7 @@ const struct command report_command = {
     .examples = CLI_EXAMPLES(
         {"readscope report app.trace", "Each phase, the top files and the sizes of reads"},
         {"readscope report app.trace --by object --phase list", "Which HDF5 objects listing read"},
+        {"readscope report app.trace --by object --unused", "The tensors or columns never touched"},
         {"readscope report app.trace --by phase,file --format json", "For a script"},
         {"readscope report app.trace --format html > app.html",
          "Offset against time, to zoom into"}),

@@ -4,6 +4,8 @@
 
 static int run(const struct arguments *arguments, GError **error)
 {
+    if (!report_options_agree(arguments, error))
+        return EXIT_RECORD_FAILED;
     /* With --job, other commands have to find the trace. */
     const char *output = option_text(arguments, "output",
                                      option_given(arguments, "job") ? DEFAULT_TRACE_NAME : NULL);

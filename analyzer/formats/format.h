@@ -87,9 +87,22 @@ struct file_format {
 /* In the registry's order; ends with NULL. */
 extern const struct file_format *const FILE_FORMATS[];
 
+/*
+ * The names of the formats of readscope 1.0; ends with NULL. A baseline that lists none knows
+ * these, no report passes over their files, and a gate does not pass without their layouts.
+ */
+extern const char *const FIRST_FORMATS[];
+
+/* Here and below, `among` has names and ends with NULL, or is NULL for every format. */
+static inline bool format_is_among(const struct file_format *format, const char *const *among)
+{
+    return !among || g_strv_contains(among, format->name);
+}
+
 /* Each gives NULL if there is none. */
 const struct file_format *format_named(const char *name);
-const struct file_format *format_by_content(const struct regular_file *file);
+const struct file_format *format_by_content(const struct regular_file *file,
+                                            const char *const *among);
 const struct file_format *format_by_extension(const char *path);
 const struct file_format *format_by_call(const char *symbol);
 const struct file_format *format_by_sample(const char *metric);
@@ -97,7 +110,7 @@ const struct file_format *format_by_sample(const char *metric);
 /* Whether the symbol enters a format's library, directly or through its bindings. */
 bool format_is_entered_by(const char *symbol);
 
-/* "HDF5, netCDF-4 and Spyre"; a new string. */
+/* "Zarr, Parquet, ... and HDF5"; a new string. */
 char *format_titles(void);
 
 /* A layout's first facts as this struct of uint64_t; NULL if it has too few. */
@@ -105,6 +118,11 @@ char *format_titles(void);
     ((layout)->facts->len * sizeof(uint64_t) >= sizeof(type)                                       \
          ? (const type *)(void *)(layout)->facts->data                                             \
          : NULL)
+
+static inline const struct format_store *layout_store(const struct layout *layout)
+{
+    return layout && layout->format ? layout->format->store : NULL;
+}
 
 /* All zeros for NULL, and for a layout of no format. */
 const struct reading_habits *layout_habits(const struct layout *layout);

@@ -60,7 +60,13 @@ struct layout *mapper_finish(struct mapper *mapper, char **warning)
         mapper->layout->is_partial = true;
         layout_set_background(mapper->layout, LAYOUT_UNATTRIBUTED, "unattributed");
     }
-    if (mapper->more_faults)
+    if (mapper->file->most_reads && mapper->reads >= mapper->file->most_reads) {
+        g_clear_pointer(&mapper->layout, layout_free);
+        *warning = g_strconcat(mapper->file->path,
+                               ": is not mapped, which would take far more reads than the program "
+                               "made of it; --by object maps it",
+                               NULL);
+    } else if (mapper->more_faults)
         *warning =
             g_strdup_printf("%s: %s; and %s more fault%s", mapper->file->path, mapper->fault,
                             human_count(mapper->more_faults).text, plural(mapper->more_faults));
@@ -116,6 +122,7 @@ static bool may_read(struct mapper *mapper, uint64_t offset, uint64_t length, co
 /* In a rehearsal, what a URL has yet to send is skipped, so that more can be asked for with it. */
 static bool read_into(struct mapper *mapper, void *buffer, uint64_t offset, uint64_t length)
 {
+    mapper->has_stopped |= ++mapper->reads == mapper->file->most_reads;
     return regular_file_read(mapper->file, buffer, length, offset) == length ||
            (errno != EAGAIN &&
             stop(mapper, "cannot be read at offset %" PRIu64 ": %s", offset, g_strerror(errno)));

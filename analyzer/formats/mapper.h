@@ -16,7 +16,7 @@ struct mapper {
     bool has_stopped; /* by a limit or a failed read; every later call fails */
 
     char *fault, *remark;
-    uint64_t more_faults, work_left;
+    uint64_t more_faults, work_left, reads;
     GByteArray *window;
     uint64_t window_offset, read_ahead;
 };

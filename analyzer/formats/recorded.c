@@ -1,5 +1,10 @@
 #include "analyzer/formats/recorded.h"
 
+enum {
+    FREE_READS = 4096,
+    READS_PER_EVENT = 4,
+};
+
 static struct file_state state_of(const struct trace_file *file)
 {
     return (struct file_state){file->path, file->size, file->modified_ns};
@@ -48,25 +53,26 @@ static struct recorded_layout map_unchanged(const struct trace_file *file,
     return found;
 }
 
-/* *format is the file's, by its content or else its name; or NULL. */
-static struct recorded_layout map_file(const struct trace_file *file,
-                                       const struct file_format **format)
+static struct recorded_layout map_file(const struct trace_file *file, struct layout_wanted wanted)
 {
     g_auto(RegularFile) now = regular_file_open(file->path, NULL);
     struct recorded_layout found = {.change = change_of(file, &now)};
-    *format = now.descriptor >= 0 ? format_by_content(&now) : NULL;
-    if (*format && (*format)->is_live)
-        found = map_live(file, &now, *format);
-    else if (*format && !found.change)
-        found = map_unchanged(file, &now, *format);
+    const struct file_format *format =
+        now.descriptor >= 0 ? format_by_content(&now, wanted.among) : NULL;
+    now.most_reads = wanted.if_cheap ? FREE_READS + READS_PER_EVENT * file->event_count : 0;
+    if (format && format->is_live)
+        found = map_live(file, &now, format);
+    else if (format && !found.change)
+        found = map_unchanged(file, &now, format);
     if (found.layout)
-        found.layout->format = *format;
+        found.layout->format = format;
 
-    if (found.change && !*format)
-        *format = format_by_extension(file->path);
-    if (found.change && *format) {
+    if (found.change && !format)
+        format = format_by_extension(file->path);
+    found.format = format && format_is_among(format, wanted.among) ? format : NULL;
+    if (found.change && found.format) {
         g_autofree char *remedy = g_strdup_printf(
-            "; `record --maps` keeps the maps of %s files in the trace", (*format)->title);
+            "; `record --maps` keeps the maps of %s files in the trace", format->title);
         found.warning = g_strdup_printf("%s %s, so its bytes are not attributed%s", file->path,
                                         found.change, file->changed ? "" : remedy);
     }
@@ -75,19 +81,22 @@ static struct recorded_layout map_file(const struct trace_file *file,
 
 struct recorded_layout recorded_layout_of_file(const struct trace_file *file)
 {
-    const struct file_format *format;
-    return map_file(file, &format);
+    return map_file(file, (struct layout_wanted){0});
 }
 
 struct recorded_layout recorded_layout_find(const struct trace *trace,
-                                            const struct trace_file *file)
+                                            const struct trace_file *file,
+                                            struct layout_wanted wanted)
 {
     g_autoptr(GError) error = NULL;
     struct recorded_layout found = {0};
     if (!file->changed)
         found.layout = stored_map_load(trace->path, state_of(file), &found.warning, &error);
+    found.format = found.layout ? found.layout->format : NULL;
+    if (found.format && !format_is_among(found.format, wanted.among))
+        recorded_layout_clear(&found);
     if (!found.layout)
-        found = recorded_layout_of_file(file);
+        found = map_file(file, wanted);
     if (error) {
         g_autofree char *other = found.warning;
         found.warning = g_strconcat(error->message, other ? "; " : "", other, NULL);
@@ -101,32 +110,63 @@ void recorded_layout_clear(struct recorded_layout *found)
     g_clear_pointer(&found->warning, g_free);
 }
 
-static bool save_layout(const struct trace *trace, const struct trace_file *file,
-                        const struct file_format *only, struct saved_maps *result, GError **error)
+struct saving {
+    const struct trace *trace;
+    const struct file_format *only;
+    struct saved_maps *result;
+    GHashTable *stores; /* the folders of those that were saved */
+};
+
+static bool save_store(const struct saving *saving, const struct trace_file *file,
+                       const struct layout *layout, GError **error)
 {
+    char *folder = recorded_store_of(file, layout);
+    if (!folder || !g_hash_table_add(saving->stores, folder))
+        return true;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Layout) store = recorded_store_find(saving->trace, layout->format, folder, &cause);
+    if (!store)
+        print_warning("%s", cause->message);
+    return !store || stored_map_save(saving->trace->path, store, (struct file_state){folder, 0, 0},
+                                     NULL, error);
+}
+
+static bool save_layout(const struct saving *saving, const struct trace_file *file, GError **error)
+{
+    const char *folder = saving->trace->path;
     g_auto(RecordedLayout) found = {0};
-    found.layout = stored_map_load(trace->path, state_of(file), &found.warning, NULL);
+    found.layout = stored_map_load(folder, state_of(file), &found.warning, NULL);
     bool is_new = !found.layout;
-    const struct file_format *format = is_new ? NULL : found.layout->format;
     if (is_new)
-        found = map_file(file, &format);
-    if (!format || format->is_live || (only && format != only))
+        found = recorded_layout_of_file(file);
+    const struct file_format *format = is_new ? found.format : found.layout->format;
+    if (!format || format->is_live || (saving->only && format != saving->only))
         return true;
     if (found.warning)
         print_warning("%s", found.warning);
-    result->saved += found.layout != NULL;
-    result->missed += !found.layout;
+    saving->result->saved += found.layout != NULL;
+    saving->result->missed += !found.layout;
     return !found.layout || !is_new ||
-           stored_map_save(trace->path, found.layout, state_of(file), found.warning, error);
+           (stored_map_save(folder, found.layout, state_of(file), found.warning, error) &&
+            save_store(saving, file, found.layout, error));
+}
+
+/* Python's modules may be in a zip file, which is no one's data. */
+static bool is_worth_saving(const struct trace_file *file)
+{
+    const struct file_format *named = file->is_runtime ? format_by_extension(file->path) : NULL;
+    return file->event_count > 0 &&
+           (!file->is_runtime || (named && format_is_among(named, FIRST_FORMATS)));
 }
 
 bool recorded_layouts_save(const struct trace *trace, const struct file_format *only,
                            struct saved_maps *result, GError **error)
 {
     *result = (struct saved_maps){0};
+    g_autoptr(GHashTable) stores = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH(const struct trace_file, file, trace->files)
-        if (file->event_count > 0 && (!file->is_runtime || format_by_extension(file->path)) &&
-            !save_layout(trace, file, only, result, error))
+        if (is_worth_saving(file) &&
+            !save_layout(&(struct saving){trace, only, result, stores}, file, error))
             return false;
     return true;
 }

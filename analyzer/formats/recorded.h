@@ -14,11 +14,18 @@ typedef struct recorded_layout {
     char *warning;
     /* With no layout, and for any format or none: "has vanished since it was recorded". */
     const char *change;
+    const struct file_format *format; /* by its content or else its name; or NULL */
 } RecordedLayout;
+
+struct layout_wanted {
+    const char *const *among; /* a file of any other format is taken to be of none */
+    bool if_cheap;            /* beside the program's own reads of the file */
+};
 
 /* From the map that the trace carries, or else from the file. It may run on any thread. */
 struct recorded_layout recorded_layout_find(const struct trace *trace,
-                                            const struct trace_file *file);
+                                            const struct trace_file *file,
+                                            struct layout_wanted wanted);
 
 /* From the file alone. */
 struct recorded_layout recorded_layout_of_file(const struct trace_file *file);
@@ -32,6 +39,17 @@ static inline bool recorded_layout_is_faulty(const struct recorded_layout *found
 /* Steal what should outlast this. */
 void recorded_layout_clear(struct recorded_layout *found);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RecordedLayout, recorded_layout_clear)
+
+/*
+ * All objects of the store in a folder, as a layout that has each one's metadata and raw data in a
+ * block each. From the trace's map of it, or else from the folder as it is now.
+ */
+struct layout *recorded_store_find(const struct trace *trace, const struct file_format *format,
+                                   const char *folder, GError **error);
+
+/* The folder of the store that a file with this layout, or NULL, is part of: a new string, or NULL.
+ */
+char *recorded_store_of(const struct trace_file *file, const struct layout *layout);
 
 struct saved_maps {
     unsigned saved;

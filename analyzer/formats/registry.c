@@ -9,6 +9,7 @@
 #define LIST(name, witness) &name##_format,
 EACH_FORMAT(DECLARE)
 const struct file_format *const FILE_FORMATS[] = {EACH_FORMAT(LIST) NULL};
+const char *const FIRST_FORMATS[] = {"hdf5", "spyre", NULL};
 
 const struct file_format *format_named(const char *name)
 {
@@ -18,12 +19,14 @@ const struct file_format *format_named(const char *name)
     return *format;
 }
 
-const struct file_format *format_by_content(const struct regular_file *file)
+const struct file_format *format_by_content(const struct regular_file *file,
+                                            const char *const *among)
 {
     const struct file_format *const *format = FILE_FORMATS;
     char start[FORMAT_START_SIZE];
     size_t size = regular_file_read(file, start, MIN(sizeof start, file->size), 0);
-    while (*format && !(*format)->recognise(file, (struct slice){start, size}))
+    while (*format && !(format_is_among(*format, among) &&
+                        (*format)->recognise(file, (struct slice){start, size})))
         format++;
     return *format;
 }
@@ -66,10 +69,10 @@ char *format_titles(void)
 {
     GString *titles = g_string_new(NULL);
     for (const struct file_format *const *format = FILE_FORMATS; *format; format++) {
+        if ((*format)->other_title)
+            g_string_append_printf(titles, "%s%s", titles->len ? ", " : "", (*format)->other_title);
         g_string_append(titles, !titles->len ? "" : format[1] ? ", " : " and ");
         g_string_append(titles, (*format)->title);
-        if ((*format)->other_title)
-            g_string_append_printf(titles, ", %s", (*format)->other_title);
     }
     return g_string_free(titles, FALSE);
 }

@@ -25,6 +25,7 @@ extern const char *const GLOB_LIST_NAMES[GLOB_LIST_COUNT];
 typedef struct baseline_settings {
     GPtrArray *metrics;                /* strings, owned: those to gate */
     GPtrArray *globs[GLOB_LIST_COUNT]; /* strings, owned, and then NULL */
+    char **formats;                    /* the names of those whose objects it knows; NULL for all */
     bool all_files;
     bool names_by_phase; /* files are told apart only from others in their phase */
     char *client;        /* from model_to_words, or NULL */

@@ -1,5 +1,6 @@
 #include "analyzer/gate/baseline.h"
 
+#include "analyzer/formats/format.h"
 #include "analyzer/gate/measure.h"
 
 #define DAMAGED "%s: the baseline is damaged: "
@@ -81,6 +82,11 @@ static bool read_settings(const struct snapshot *snapshot, json_t *root,
     for (enum glob_list list = 0; list < GLOB_LIST_COUNT; list++)
         if (!read_globs(snapshot, root, settings, list, error))
             return false;
+    g_autofree const char **formats = read_names(snapshot, root, "formats", error);
+    if (!formats)
+        return false;
+    g_strfreev(settings->formats);
+    settings->formats = g_strdupv((char **)(*formats ? formats : FIRST_FORMATS));
     settings->all_files |= json_member(root, "all", JSON_TRUE) != NULL;
     settings->names_by_phase |= json_member(root, "names_by_phase", JSON_TRUE) != NULL;
     g_free(settings->client);

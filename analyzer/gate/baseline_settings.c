@@ -18,6 +18,7 @@ void baseline_settings_free(struct baseline_settings *settings)
 {
     FOR_EACH_IN(list, settings->globs, GLOB_LIST_COUNT)
         g_ptr_array_unref(*list);
+    g_strfreev(settings->formats);
     free_all(settings->metrics, settings->client, settings);
 }
 

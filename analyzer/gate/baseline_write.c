@@ -1,6 +1,7 @@
 #include "analyzer/gate/baseline.h"
 
 #include "analyzer/base/output_file.h"
+#include "analyzer/formats/format.h"
 #include "analyzer/input/json.h"
 #include "analyzer/metrics/metric.h"
 #include "analyzer/output/json_writer.h"
@@ -52,6 +53,22 @@ static void put_globs(struct json_writer *json, const char *path,
         put_on_one_line(json, GLOB_LIST_NAMES[list], globs);
 }
 
+/* A later check maps only these, so a format that is added changes no figure. */
+static void put_formats(struct json_writer *json, const struct baseline_settings *settings)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    bool has_later = false;
+
+    for (const struct file_format *const *format = FILE_FORMATS; *format; format++)
+        if (format_is_among(*format, (const char *const *)settings->formats)) {
+            g_ptr_array_add(names, (char *)(*format)->name);
+            has_later |= !format_is_among(*format, FIRST_FORMATS);
+        }
+    g_ptr_array_sort(names, compare_texts);
+    if (has_later)
+        put_on_one_line(json, "formats", names);
+}
+
 void baseline_write(FILE *out, const char *path, const struct snapshot *snapshot,
                     const struct baseline_settings *settings)
 {
@@ -79,6 +96,8 @@ void baseline_write(FILE *out, const char *path, const struct snapshot *snapshot
         json_put_text(&json, "client", settings->client);
     if (snapshot->loads)
         json_put_text(&json, "load_mode", snapshot->loads);
+    if (snapshot->kind == SNAPSHOT_READS)
+        put_formats(&json, settings);
     json_begin_array(&json, "rows");
     put_row(&json, snapshot->keys, metrics, &snapshot->total);
     json_end_array(&json);

@@ -198,6 +198,7 @@ static bool count(struct measurement *measurement, struct scan *scan, GError **e
     struct snapshot *snapshot = measurement->snapshot;
     const struct measuring *how = measurement->how;
     struct report_request request = {.filter.paths = how->paths,
+                                     .formats = how->formats,
                                      .skip_chunks = true,
                                      .with_subtotals = snapshot_ends_in_objects_of_files(snapshot)};
 

@@ -12,6 +12,7 @@ struct measuring {
     struct path_filter paths;
     const char *const *keys;    /* NULL for phase, file and object */
     const struct model *client; /* adds requests and fetched_bytes; or NULL */
+    const char *const *formats; /* the names of those that files may be of; NULL for all */
     /* Tells a file apart only from others in its phase, so that its name does not depend on which
      * phases ran. It takes the name that `names_from`, which may be NULL, has for it there. */
     bool names_by_phase;

@@ -19,7 +19,7 @@
      .help = "Also trace loads from these runtime files, such as shared memory (run's --include "  \
              "does so too)"},                                                                      \
     {.name = "maps",                                                                               \
-     .help = "Keep the maps of the HDF5 files that were read in the trace, so that it can be "     \
+     .help = "Keep the maps of the files that were read in the trace, so that it can be "     \
              "read without them"},                                                                 \
     {.name = "stacks", .help = "Record whole call stacks"},                                        \
     {.name = "duration", .value = "SECONDS", .type = OPTION_DURATION,                              \

@@ -84,6 +84,8 @@ static bool has_unexplained_layout(const struct report *report)
 /* For whole files, the top files show what was covered. */
 static bool is_for_people(const struct report *report, unsigned metric)
 {
+    if (report->only_unused)
+        return metric == METRIC_read_bytes && report->objects.unused > 0;
     if (metric == METRIC_covered_bytes)
         return report_needs_layouts(report);
     if (metric == METRIC_read_ns) /* it is shown sooner */
@@ -113,13 +115,18 @@ static void add_columns(const struct report *report, struct table *table)
     if (report_is_by(report, KEY_PHASE))
         table_add_column(table, "time_ns", "time", 0);
     if (report->trace->is_timed)
-        table_add_column(table, NULL, METRICS[METRIC_read_ns].title, 0);
+        table_add_column(table, NULL, report->only_unused ? NULL : METRICS[METRIC_read_ns].title,
+                         0);
     add_metric_columns(report, table, 0, METRICS_BEFORE_PROCESS);
     if (report_is_by(report, KEY_PROCESS))
         table_add_columns(table, {"host", NULL, 0}, {"pid", NULL, 0}, {"rank", NULL, 0});
     add_metric_columns(report, table, METRICS_BEFORE_PROCESS, ROW_METRIC_COUNT);
     if (report_has_key(report, KEY_FILE))
         table_add_column(table, "opened_as", "opened as", COLUMN_HIDE_IF_EMPTY);
+    if (report->sizes_objects)
+        table_add_columns(
+            table, {"object_bytes", report->only_unused ? "size" : NULL, 0},
+            {"object_share", report->only_unused ? NULL : "of object", COLUMN_HIDE_IF_EMPTY});
 }
 
 /* Returns the cell after the last that it filled. */
@@ -168,6 +175,12 @@ static size_t fill_row(const struct report *report, const struct report_row *row
             row->file == TRACE_NONE ? NULL : trace_file(trace, row->file)->opened_as;
         *cell++ = others ? cell_path(others->data) : cell_none();
     }
+    if (report->sizes_objects) {
+        uint64_t size = row->object_bytes;
+        *cell++ = size ? cell_bytes(size) : cell_null();
+        *cell++ = size ? cell_fraction(MIN((double)row->counts.covered_bytes / (double)size, 1))
+                       : cell_null();
+    }
     return cell - cells;
 }
 
@@ -181,6 +194,10 @@ static struct table *describe_rows(const struct report *report, struct document 
 
     struct report_row total = {
         .name = "total", .phase = TRACE_NONE, .process = TRACE_NONE, .counts = report->total};
+    if (report->only_unused) {
+        total.counts = report->objects.unused_counts;
+        total.object_bytes = report->objects.unused_bytes;
+    }
     table_set_total_cells(table, cells, fill_row(report, &total, cells));
     table->human_limit = ROWS_ON_A_SCREEN;
     table->rows_left_out = report->rows_left_out;
@@ -226,10 +243,31 @@ static void describe_runtime(const struct report *report, struct document *docum
         document_add_footnote(document, "Nor the runtime's %s", lookups);
 }
 
+static void describe_unused(const struct report *report, struct document *document)
+{
+    const struct object_counts *objects = &report->objects;
+    document_add_object(document, "unused", {"objects", cell_count(objects->unused)},
+                        {"bytes", cell_bytes(objects->unused_bytes)},
+                        {"of_objects", cell_count(objects->all)},
+                        {"of_bytes", cell_bytes(objects->all_bytes)});
+    document_add_note(document, STYLE_PLAIN, "Never %s: %s of %s object%s, %s of %s.",
+                      report->trace->buffers->len ? "used" : "touched",
+                      human_count(objects->unused).text, human_count(objects->all).text,
+                      plural(objects->all), human_size(objects->unused_bytes).text,
+                      human_size(objects->all_bytes).text);
+    if (objects->hardly_used)
+        document_add_note(document, STYLE_DIM,
+                          "%s more had under a quarter of their bytes touched, perhaps only by "
+                          "read-ahead; without --unused, each row shows its share.",
+                          human_count(objects->hardly_used).text);
+}
+
 struct table *report_describe(const struct report *report, struct document *document)
 {
     describe_members(report, document);
     describe_heading(report, document);
+    if (report->only_unused)
+        describe_unused(report, document);
     struct table *rows = describe_rows(report, document);
     describe_files(report, document);
     describe_chunks(report, document);

@@ -18,6 +18,13 @@ static int compare_by_size(const void *a, const void *b)
     return order;
 }
 
+static int compare_by_object_size(const void *a, const void *b)
+{
+    const struct report_row *first = a, *second = b;
+    return COMPARE(second->object_bytes, first->object_bytes)
+               ?: strverscmp(first->name, second->name);
+}
+
 /* Phases go by time, and processes by rank. */
 static int compare_by_first_key(const void *a, const void *b, void *data)
 {
@@ -55,7 +62,7 @@ void report_order(struct report *report, size_t top)
     void *trace = (void *)report->trace;
     g_array_sort_with_data(report->files, compare_files, trace);
     g_array_sort_with_data(report->chunk_uses, compare_chunk_uses, trace);
-    g_array_sort(report->rows, compare_by_size);
+    g_array_sort(report->rows, report->only_unused ? compare_by_object_size : compare_by_size);
     g_array_sort(report->subtotals, compare_by_size);
     if (top && top < report->rows->len) {
         report->rows_left_out = report->rows->len - top;

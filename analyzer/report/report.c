@@ -1,4 +1,5 @@
 /* Builds a report: plans each file, has the scan tally the events, and gathers the results. */
+#include "analyzer/formats/format.h"
 #include "analyzer/report/tally.h"
 
 static const int MOST_STRIPS = 256;
@@ -12,6 +13,8 @@ static struct report *report_new(const struct trace *trace, const struct report_
             report->keys[report->key_count++] = request->keys[i];
     if (!report->key_count)
         report->keys[report->key_count++] = KEY_PHASE;
+    report->sizes_objects = request->sizes_objects && report_has_key(report, KEY_OBJECT);
+    report->only_unused = request->only_unused;
     report->rows = array_of(struct report_row);
     report->subtotals = array_of(struct report_row);
     report->files = array_of(struct report_file);
@@ -107,7 +110,7 @@ static void plan_file(struct tally *tally, uint32_t index, bool with_strip)
 
     if (request->extents)
         plan->layout = request->extents;
-    else if (plan->layout && !request->skip_chunks)
+    else if (plan->layout && !request->skip_chunks && !layout_store(plan->layout))
         plan->chunks = chunk_tally_new(plan->layout, file, tally->coverage);
     if (plan->layout && report_needs_layouts(report))
         plan->names = row_names_of(&tally->rows, plan->layout);
@@ -173,6 +176,8 @@ static bool finish(void *state, GError **error)
     memcpy(report->sizes, sum->sizes, sizeof report->sizes);
     size_t top = tally->request.top;
     g_clear_pointer(&report->tally, tally_free);
+    if (report->sizes_objects)
+        report_size_objects(report);
     report_order(report, top);
     return true;
 }

@@ -26,7 +26,10 @@ struct report_request {
     const char *const *folds;     /* globs whose files share a row; ends with NULL, or is NULL */
     const struct layout *extents; /* for every file, in place of its own layout; or NULL */
     bool skip_layouts;            /* look at no file's structure */
+    const char *const *formats;   /* the names of those that files may be of; NULL for all */
     bool skip_chunks;
+    bool sizes_objects; /* gives rows by object their `object_bytes` */
+    bool only_unused;   /* and then, rows only to the objects whose data was never touched */
     /* Rows by all keys but the last, too. Those are then the rows that must be complete. */
     bool with_subtotals;
     size_t top;           /* keep only this many rows, those with most bytes; 0 for all */
@@ -47,6 +50,14 @@ struct report_row {
      */
     uint32_t phase, file, process;
     struct report_counts counts;
+    uint64_t object_bytes; /* all that is stored of its object, in its file if it has one; or 0 */
+};
+
+/* Of the objects that have raw data. */
+struct object_counts {
+    uint64_t all, all_bytes, unused, unused_bytes;
+    uint64_t hardly_used; /* under a quarter */
+    struct report_counts unused_counts;
 };
 
 /* A file cut into equal cells. Reads that fill buffers are left out: their loads stand for them. */
@@ -96,7 +107,9 @@ typedef struct report {
     GArray *chunk_uses;   /* struct chunk_use, by bytes */
     size_t rows_left_out; /* by `top` */
     struct report_counts total;
-    uint64_t *phase_ns; /* see trace_phase_times */
+    bool sizes_objects, only_unused;
+    struct object_counts objects; /* for only_unused */
+    uint64_t *phase_ns;           /* see trace_phase_times */
     struct size_bucket sizes[SIZE_BUCKETS];
     uint64_t runtime_files; /* left out of all the above */
     struct report_counts runtime;

@@ -4,8 +4,6 @@
 
 #include <stdatomic.h>
 
-#define KEY_SEPARATOR " / "
-
 static const struct {
     const char *name;
     const char *absent; /* names the row of accesses that have no such key */

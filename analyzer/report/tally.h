@@ -5,6 +5,8 @@
 #include "analyzer/coverage/coverage.h"
 #include "analyzer/report/report.h"
 
+#define KEY_SEPARATOR " / "
+
 /*
  * Sorts accesses into bins by the report's keys, and turns bins into rows. Each core has bins of
  * its own, and a bin has a stack where a row has its name, so several bins may make one row.
@@ -71,6 +73,9 @@ static inline struct bin *bins_find(struct bins *bins, const struct trace_event 
 /* Makes the report's rows of all cores' bins, and finishes the coverage for their unions. */
 bool rows_finish(struct rows *rows, const GArray *bins, const struct report_request *request,
                  struct coverage *coverage, GError **error);
+
+/* Sets the rows' `object_bytes`, or for `only_unused` replaces the rows. */
+void report_size_objects(struct report *report);
 
 /* Sorts rows and files, and keeps the `top` rows, or all for 0. */
 void report_order(struct report *report, size_t top);

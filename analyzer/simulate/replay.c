@@ -76,7 +76,10 @@ static void open_cache(struct replay *replay, const struct trace_event *event)
     struct remote_file *remote = &replay->openings[event->opening].remote;
 
     if (!known->is_open) {
-        g_auto(RecordedLayout) found = recorded_layout_find(replay->trace, file);
+        /* Only a model that follows a layout has any use for those of the later formats. */
+        struct layout_wanted wanted = {
+            .among = first_model(replay)->cache->needs_layout ? NULL : FIRST_FORMATS};
+        g_auto(RecordedLayout) found = recorded_layout_find(replay->trace, file, wanted);
 
         known->is_open = true;
         known->layout = g_steal_pointer(&found.layout);

@@ -13,7 +13,7 @@ import netCDF4
 import numpy as np
 import tifffile
 
-from support import conda, readscope_json, run
+from support import conda, readscope_json, record, run
 
 
 @functools.cache
@@ -23,6 +23,11 @@ def witnessed(job):
     atexit.register(shutil.rmtree, folder)
     script = Path(__file__).with_name("format_witness.py")
     return folder, json.loads(run(python, script, job, cwd=folder).stdout)
+
+
+def conda_python(code, **options):
+    """Records a program that may use the witnesses."""
+    return record(conda("formats") / "bin" / "python", "-c", code, **options)
 
 
 def values(*shape, dtype="f4", seed=0):

@@ -19,12 +19,15 @@ NOT_CODE = re.compile(r"""/\*.*?\*/|//[^\n]*|'(?:\\.|[^'\\])*'|(?<!#include )"(?
 
 
 def test_only_the_registry_names_a_format_outside_its_folder():
-    """Texts and comments may: options, help and keys that were released are among them."""
+    """Texts and comments may: options, help and keys that were released are among them. So may
+    the clients that are simulated, some of which are called after their formats."""
     names = [path.name for path in FORMATS.iterdir() if path.is_dir()]
     assert {"hdf5", "spyre"} <= set(names)
     found = []
     for top in "analyzer", "arch", "common", "preload", "tracer":
         for path in (ROOT / top).rglob("*.[ch]"):
+            if path.parent.name == "simulate":
+                continue
             code = NOT_CODE.sub(lambda match: match["kept"] or "", path.read_text())
             found += [(str(path.relative_to(ROOT)), name) for name in names
                       if FORMATS / name not in path.parents

@@ -1,0 +1,7 @@
+/* Maps the input as a Parquet file. */
+#include "tests/fuzz/format.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    return fuzz_format("parquet", data, size);
+}
