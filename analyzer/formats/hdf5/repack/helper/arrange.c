@@ -1,5 +1,6 @@
 /* Sets the stretches of the copy aside, measures them, and chooses whether it has pages. */
 #include "analyzer/formats/hdf5/repack/helper/copy.h"
+#include "analyzer/formats/hdf5/repack/helper/reserve.h"
 
 enum {
     SMALLEST_PLACEHOLDER = 8,
@@ -18,45 +19,6 @@ enum {
     GROWTH_ONE_IN = 50,
     GROWTH_IF_PAGED_ONE_IN = 10,
 };
-
-/* An object with no link, which lasts until it is released. Takes `id`. */
-static haddr_t hold(hid_t id)
-{
-    must(H5Oincr_refcount(id));
-    haddr_t address = address_of(id);
-    drop(id);
-    return address;
-}
-
-static void release(hid_t file, haddr_t address)
-{
-    hid_t id = open_at(file, address, H5P_DEFAULT);
-    must(H5Odecr_refcount(id));
-    drop(id);
-}
-
-/* A dataset that takes this much room at once, and writes nothing to it. */
-static hid_t make_placeholder(hid_t file, hsize_t bytes, H5D_layout_t layout)
-{
-    hid_t space = must(H5Screate_simple(1, &bytes, NULL));
-    hid_t properties = must(H5Pcreate(H5P_DATASET_CREATE));
-    must(H5Pset_layout(properties, layout));
-    must(H5Pset_alloc_time(properties, H5D_ALLOC_TIME_EARLY));
-    must(H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER));
-    must(H5Pset_obj_track_times(properties, false));
-    hid_t id = must(H5Dcreate_anon(file, H5T_STD_I8LE, space, properties, H5P_DEFAULT));
-    drop(properties, space);
-    return id;
-}
-
-/* Starts a global heap here, for what creating a dataset would put in one among the raw data. */
-static void start_heap(hid_t owner)
-{
-    hid_t type = must(H5Tvlen_create(H5T_STD_I8LE)), space = must(H5Screate(H5S_SCALAR));
-    hid_t attribute = must(H5Acreate2(owner, "heap", type, space, H5P_DEFAULT, H5P_DEFAULT));
-    must(H5Awrite(attribute, type, &(hvl_t){1, ""}));
-    drop(attribute, space, type);
-}
 
 static uint64_t size_of_file(hid_t file)
 {
@@ -97,34 +59,34 @@ struct arrangement write_copy(struct source *source, const struct draft *draft,
                         .late = late,
                         .with_pointers = with_pointers,
                         .sampling_left = fidelity == COPY_HOLLOW ? SAMPLING_BYTES : 0};
-    /* Without pages there always is one: at the file's end, the metadata's stretch would grow. */
-    hid_t placeholder = make_placeholder(
-        copy.file, MAX(arrangement.heap_bytes, page ? 0 : SMALLEST_PLACEHOLDER), H5D_CONTIGUOUS);
-    if (plan->has_early_heap)
-        start_heap(placeholder);
-    haddr_t heaps = hold(placeholder);
+    g_autoptr(GArray) pins = reserve_metadata_pages(copy.file, arrangement.metadata_bytes, page);
+    /* Without pages there always is some: at the file's end, the metadata's stretch would grow. */
+    haddr_t heaps =
+        reserve_data(copy.file, MAX(arrangement.heap_bytes, page ? 0 : SMALLEST_PLACEHOLDER),
+                     plan->has_early_heap);
     copy_structure(&copy);
 
     turn_to("", NULL);
+    FOR_EACH(haddr_t, pin, pins)
+        release_room(copy.file, *pin);
     if (page) {
         /* libhdf5 then forgets the ends of the pages of data, and will not put heaps there. */
-        must(H5Fclose(copy.file));
+        draft_close(copy.file);
         copy.file = must(H5Fopen(draft->alias, H5F_ACC_RDWR, access));
     }
-    release(copy.file, heaps);
+    release_room(copy.file, heaps);
     uint64_t size_before = size_of_file(copy.file);
     copy_pointers(&copy);
 
     turn_to("", NULL);
     struct arrangement needed = {page, .heap_bytes = size_of_file(copy.file) - size_before};
     uint64_t unused = must(H5Fget_freespace(copy.file));
-    must(H5Fclose(copy.file));
+    needed.file_bytes = draft_close(copy.file);
     needed.metadata_bytes =
         MAX(MAX(draft_watch(0), base) - base,
             arrangement.metadata_bytes - MIN(unused, arrangement.metadata_bytes));
     drop(copy.dataset_access, access, properties);
     copy_user_block(source);
-    needed.file_bytes = lseek(draft->descriptor, 0, SEEK_END);
     return needed;
 }
 
@@ -160,13 +122,6 @@ static struct arrangement arrange_without_pages(struct source *source, const str
     }
 }
 
-static struct arrangement arrange_with_pages(struct source *source, const struct draft *draft,
-                                             const struct plan *plan, uint64_t page_size)
-{
-    return write_copy(source, draft, plan, (struct arrangement){.page_size = page_size},
-                      COPY_REHEARSED);
-}
-
 /* A page buffer saves reads where one page holds all the metadata, and each other many chunks. */
 static uint64_t page_that_might_pay(const struct source *source, const struct plan *plan,
                                     struct arrangement unpaged)
@@ -193,7 +148,9 @@ struct arrangement arrange_copy(struct source *source, const struct draft *draft
     if (!page_size || user_block % page_size)
         return unpaged;
 
-    struct arrangement paged = arrange_with_pages(source, draft, plan, page_size);
+    struct arrangement paged = {page_size, .metadata_bytes = unpaged.metadata_bytes};
+    paged = write_copy(source, draft, plan, paged, COPY_REHEARSED);
+    paged.metadata_bytes = unpaged.metadata_bytes;
     uint64_t growth = paged.file_bytes - MIN(paged.file_bytes, unpaged.file_bytes);
     bool is_asked = !chooses || old_page;
     if (growth <= unpaged.file_bytes / (is_asked ? GROWTH_IF_PAGED_ONE_IN : GROWTH_ONE_IN))

@@ -216,10 +216,10 @@ static void compare_object(struct object *a)
         return;
     if (g_strcmp0(a->comment, b->comment) != 0)
         differs("its comment differs");
+    tell_failure(attempt(compare_attributes, a));
+    turn_to(a->path, NULL);
     if (a->kind != H5I_GROUP)
         tell_failure(attempt(a->kind == H5I_DATASET ? compare_as_datasets : compare_as_types, a));
-    turn_to(a->path, NULL);
-    tell_failure(attempt(compare_attributes, a));
 }
 
 static void compare_user_blocks(const struct source *a, const struct source *b)

@@ -18,7 +18,7 @@ static struct own_file {
 static const char *volatile draft_name;
 static char *zeros;
 static size_t zeros_size;
-static uint64_t watched_limit, watched_end;
+static uint64_t watched_limit, watched_end, holes_end;
 
 static G_GNUC_NORETURN void fail_to_write(const struct own_file *file)
 {
@@ -49,6 +49,17 @@ void draft_write(const void *bytes, size_t size, uint64_t offset)
         if ((count = pwrite(output.draft.descriptor, bytes, size, offset)) < 0)
             fail_to_write(&output);
     }
+}
+
+uint64_t draft_close(hid_t file)
+{
+    must(H5Fclose(file));
+    /* libhdf5 believes that it wrote the last hole. */
+    uint64_t size = lseek(output.draft.descriptor, 0, SEEK_END);
+    if (size < holes_end && ftruncate(output.draft.descriptor, size = holes_end) != 0)
+        fail_to_write(&output);
+    holes_end = 0;
+    return size;
 }
 
 uint64_t draft_watch(uint64_t limit)
@@ -164,8 +175,10 @@ ssize_t own_write(int fd, const void *bytes, size_t size) __asm__("write");
 
 ssize_t own_pwrite(int fd, const void *bytes, size_t size, off_t offset)
 {
-    if ((uintptr_t)bytes - (uintptr_t)zeros < zeros_size)
+    if ((uintptr_t)bytes - (uintptr_t)zeros < zeros_size) {
+        holes_end = MAX(holes_end, offset + size);
         return size;
+    }
     ssize_t count = syscall(SYS_pwrite64, fd, bytes, size, offset);
     /* libhdf5 buries the cause of a failed write, and may crash as it cleans up. */
     if (count < 0 && errno != EINTR && (fd == output.lent || fd == scratch.lent))

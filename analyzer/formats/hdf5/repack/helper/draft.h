@@ -18,6 +18,9 @@ struct draft {
 /* Beside `path`. It has no name unless the file system demands one; then it is `name`. */
 const struct draft *draft_create(const char *path, const char *name, mode_t mode);
 
+/* Takes libhdf5's identifier of it, and returns its size. */
+uint64_t draft_close(hid_t file);
+
 void draft_write(const void *bytes, size_t size, uint64_t offset);
 
 /* How far libhdf5 has written below the limit of the last call. Then it watches this one. */
