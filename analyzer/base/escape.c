@@ -10,7 +10,8 @@ static inline void escape_with(GString *out, const char *text, const char *backs
 {
     while (*text) {
         size_t plain = 0;
-        while (g_ascii_isalnum(text[plain]) || text[plain] == '/' || text[plain] == '.')
+        while (g_ascii_isalnum(text[plain]) || text[plain] == '/' || text[plain] == '.' ||
+               (text[plain] == '_' && plain > 0 && g_ascii_isalnum(text[plain - 1])))
             plain++;
         g_string_append_len(out, text, plain);
         text += plain;

@@ -30,7 +30,7 @@ static void print_counts(const struct ib_log *log)
                 "Skipped %" PRIu64 " line%s: %" PRIu64 " not from ib_trace loggers, %" PRIu64
                 " unusable\n",
                 skipped, plural(skipped), log->foreign_lines, log->skipped_lines);
-    g_autoptr(GPtrArray) warnings = ib_log_warnings(log);
+    g_autoptr(GPtrArray) warnings = ib_log_all_warnings(log);
     print_warnings(warnings);
 }
 
@@ -56,15 +56,16 @@ const struct command ib_trace_command = {
     .name = "ib-trace",
     .summary = "Show the latency of each stage of IB-Robot's inference chain",
     .usage = "(--log-file FILE | --trace-dir DIR | PATH...) [OPTIONS]",
-    .description = "Reads ib_trace events from an LTTng trace, from babeltrace2's text or from "
-                   "logs, plain or gzipped. '-' is standard input, and several paths are read as "
-                   "one run. Text and JSON start with the output of IB-Robot's analyze_trace.py, "
-                   "and add the slowest, failed and unfinished requests.",
+    .description = "Reads ib_trace events from an LTTng trace, from babeltrace2's text, from logs "
+                   "or from a merged .ibtrace file, plain or gzipped. '-' is standard input, and "
+                   "several paths are read as one run. Text and JSON start with the output of "
+                   "IB-Robot's analyze_trace.py. They add the slowest, failed and unfinished "
+                   "requests, your own stages, and the stage that grew in each request above p95.",
     .options = CLI_OPTIONS(
-        PATH_OPTION("log-file", "FILE", .help = "A log, or babeltrace2's text"),
+        PATH_OPTION("log-file", "FILE", .help = "A log, babeltrace2's text, or an .ibtrace file"),
         PATH_OPTION("trace-dir", "DIR", .help = "A CTF trace's folder"), FORMAT_OPTION,
         {.name = "table",
-         .choices = "requests|stages|observations",
+         .choices = "requests|stages|observations|custom|slow",
          .help = "What CSV holds (default: requests)"},
         COUNT_OPTION("top", "How many of the slowest requests to list; 0 for all (default: 5)")),
     .examples =

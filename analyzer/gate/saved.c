@@ -72,6 +72,37 @@ static void add_stage_of_requests(struct snapshot *snapshot, json_t *requests, c
         snapshot_add(snapshot, node, figures[i].metric, figures[i].value);
 }
 
+/* One that has the name of a stage, a phase or the total is "custom:NAME". */
+static bool read_custom_stage(struct snapshot *snapshot, const char *name, json_t *figures,
+                              GError **error)
+{
+    bool is_taken = node_child(&snapshot->total, name) || strcmp(name, "total") == 0;
+    g_autofree char *free_name = g_strconcat(is_taken ? "custom:" : "", name, NULL);
+
+    return read_figures(snapshot, snapshot_child(snapshot, &snapshot->total, free_name), figures,
+                        error);
+}
+
+/* ib-trace has them by name, and a report as rows. */
+static bool read_custom_stages(struct snapshot *snapshot, json_t *root, GError **error)
+{
+    json_t *stages = json_object_get(root, "custom_stages"), *figures;
+    const char *name;
+    size_t index;
+
+    json_object_foreach(stages, name, figures) {
+        if (!read_custom_stage(snapshot, name, figures, error))
+            return false;
+    }
+    json_array_foreach(stages, index, figures)
+    {
+        name = json_member_string(figures, "name");
+        if (name && !read_custom_stage(snapshot, name, figures, error))
+            return false;
+    }
+    return true;
+}
+
 /* JSON from the script that ib-trace replaces has only the requests, and no stages. */
 static bool read_saved_ib_trace(struct snapshot *snapshot, json_t *root, GError **error)
 {
@@ -82,6 +113,7 @@ static bool read_saved_ib_trace(struct snapshot *snapshot, json_t *root, GError 
         for (size_t i = 0; i < IB_STAGE_COUNT; i++)
             add_stage_of_requests(snapshot, requests, ib_stages[i].name);
     return read_named_rows(snapshot, root, "stages", error) &&
+           read_custom_stages(snapshot, root, error) &&
            read_figures(snapshot, &snapshot->total, json_member(root, "summary", JSON_OBJECT),
                         error);
 }
@@ -181,7 +213,8 @@ static bool read_saved(struct snapshot *snapshot, json_t *root, const char *cons
     default:
         return read_saved_report(snapshot, root, folds, error) &&
                (snapshot_depth_of(snapshot, "phase") != 1 ||
-                read_named_rows(snapshot, root, "stages", error));
+                (read_named_rows(snapshot, root, "stages", error) &&
+                 read_custom_stages(snapshot, root, error)));
     }
 }
 

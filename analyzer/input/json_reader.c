@@ -123,7 +123,7 @@ static struct slice decode(struct json_reader *reader, struct slice content)
 /* Once there is room for a whole record, no text of it moves. */
 static void make_room(struct json_reader *reader)
 {
-    g_string_truncate(g_string_set_size(reader->decoded, reader->record.length), 0);
+    g_string_truncate(g_string_set_size(reader->decoded, reader->record.length + JSON_PADDING), 0);
 }
 
 bool json_try_pick(struct json_reader *reader, const struct json_field *fields,

@@ -132,7 +132,7 @@ static const char *scan_object(struct json_scan *scan, const char *at,
                                             ? slice_between(value + 1, at - 1)
                                             : slice_between(value, *value == 'n' ? value : at);
             if (is_odd && *value == '"')
-                scan->escaped |= 1U << field->slot;
+                scan->escaped |= UINT64_C(1) << field->slot;
         }
         if (*at != ',' && *(at = json_past_blanks(at)) != ',')
             return *at == '}' ? at + 1 : stop(scan, at, JSON_NO_COMMA);

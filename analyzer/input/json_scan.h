@@ -8,13 +8,13 @@
 
 enum {
     JSON_PADDING = 32,
-    JSON_SLOT_LIMIT = 32,
 };
 
 /* What to pick from an object. A list of them ends with {0}. */
 struct json_field {
     struct slice key;
-    unsigned slot; /* where the value goes, unless it is an object with wanted fields `inside` */
+    unsigned slot; /* below 64: where the value goes, unless it is an object with wanted fields
+                      `inside` */
     const struct json_field *inside;
 };
 
@@ -41,7 +41,7 @@ enum json_fault {
 struct json_scan {
     /* A string's content, nothing for null, and any other value as it was written. */
     struct slice *values;
-    uint32_t escaped; /* a bit for each slot whose string has escapes still in it */
+    uint64_t escaped; /* a bit for each slot whose string has escapes still in it */
     enum json_fault fault;
     const char *fault_at;
 };

@@ -31,7 +31,7 @@ static size_t unify_endings(struct line_reader *lines, char *piece, size_t size)
 static bool refill(struct line_reader *lines, GError **error)
 {
     size_t kept = g_string_erase(lines->buffer, 0, lines->next)->len;
-    char *piece = g_string_set_size(lines->buffer, kept + PIECE_SIZE)->str + kept;
+    char *piece = g_string_set_size(lines->buffer, kept + PIECE_SIZE + LINE_PADDING)->str + kept;
     gssize size = input_read(lines->input, piece, PIECE_SIZE, error);
     g_string_truncate(lines->buffer, kept + unify_endings(lines, piece, MAX(size, 0)));
     lines->next = 0;

@@ -12,7 +12,8 @@
 #include "analyzer/input/input.h"
 
 enum {
-    LINE_LIMIT = 16 << 20
+    LINE_LIMIT = 16 << 20,
+    LINE_PADDING = 64, /* so many bytes past a line's end may be looked at, as lanes.h does */
 };
 
 typedef struct line_reader {

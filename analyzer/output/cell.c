@@ -95,28 +95,32 @@ void cell_append_human(GString *out, struct cell cell, void (*escape)(GString *,
 }
 
 /* Most numbers have at most three decimals, and those need neither printf nor strtod. */
-static bool append_thousandths(GString *out, double real)
+static bool append_thousandths(GString *out, double real, bool keeps_point)
 {
     double thousandths = nearbyint(fabs(real) * 1000);
     if (thousandths >= 1e15 || thousandths / 1000 != fabs(real))
         return false;
-    char text[DIGITS_MAX + sizeof "-."], *end = text;
+    size_t start = out->len, room = DIGITS_MAX + sizeof "-.000";
+    char *end =
+        (start + room < out->allocated_len ? out : g_string_set_size(out, start + room))->str +
+        start;
     if (signbit(real))
         *end++ = '-';
     end = digits_put(end, (uint64_t)thousandths / 1000);
     unsigned fraction = (uint64_t)thousandths % 1000;
-    if (fraction)
-        *end++ = '.';
-    for (; fraction; fraction = fraction % 100 * 10)
-        *end++ = (char)('0' + fraction / 100);
-    g_string_append_len(out, text, end - text);
+    /* Which digits are zeros cannot be foreseen, so all are written, and the end moves back. */
+    memcpy(end, (char[]){'.', '0' + fraction / 100, '0' + fraction / 10 % 10, '0' + fraction % 10},
+           4);
+    end += 2 * (fraction || keeps_point) + (fraction % 100 != 0) + (fraction % 10 != 0);
+    *end = '\0';
+    out->len = end - out->str;
     return true;
 }
 
 /* The fewest digits that read back as the same number. */
 static void append_real(GString *out, double real)
 {
-    if (append_thousandths(out, real))
+    if (append_thousandths(out, real, false))
         return;
     static const char *const FORMATS[] = {"%.15g", "%.16g", "%.17g"};
     char text[G_ASCII_DTOSTR_BUF_SIZE];
@@ -128,6 +132,8 @@ static void append_real(GString *out, double real)
 
 static void append_float(GString *out, double real)
 {
+    if (append_thousandths(out, real, true))
+        return;
     size_t start = out->len;
     append_real(out, real);
     if (!strpbrk(out->str + start, ".e"))

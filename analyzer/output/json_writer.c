@@ -40,7 +40,8 @@ static void begin_item(struct json_writer *writer, const char *key)
         g_string_append_c(writer->buffer, ' ');
     if (key) {
         escape_json(writer->buffer, key);
-        g_string_append_len(writer->buffer, ": ", 2);
+        g_string_append_c(writer->buffer, ':');
+        g_string_append_c(writer->buffer, ' ');
     }
 }
 

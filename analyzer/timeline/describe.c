@@ -81,10 +81,13 @@ struct timeline_tables *timeline_tables_start(struct scan *scan, const struct ti
 {
     struct timeline_tables *tables = g_new(struct timeline_tables, 1);
     *tables = (struct timeline_tables){timeline, report, .filter = filter};
-    if (timeline->devices->len > 0 || timeline->stages || timeline->kernels)
+    if (timeline->devices->len > 0 || timeline->log || timeline->kernels)
         tables->phases = phase_windows_new(report->selection);
-    if (timeline->stages)
-        stages_start(tables, scan);
+    tables->meter = meter_new(timeline);
+    stages_start(tables, scan);
+    if (timeline->log)
+        requests_start(tables);
+    meter_start(tables->meter, scan, report->selection);
     return tables;
 }
 
@@ -92,7 +95,9 @@ void timeline_tables_free(struct timeline_tables *tables)
 {
     for (size_t i = 0; i < IB_STAGE_COUNT; i++)
         report_free(tables->stages[i]);
-    g_clear_pointer(&tables->passages, g_array_unref);
+    if (tables->lengths)
+        free_all(tables->lengths, tables->slowest, tables->slow);
+    meter_free(tables->meter);
     g_clear_pointer(&tables->phases, phase_windows_free);
     g_free(tables);
 }
@@ -104,10 +109,16 @@ void timeline_describe(struct timeline_tables *tables, struct document *document
     tables->rows = rows;
     if (tables->timeline->devices->len > 0)
         describe_power(tables);
-    if (tables->timeline->stages)
-        describe_stages(tables);
-    if (tables->timeline->kernels)
-        describe_kernels(tables);
+    struct kernel_counts *kernels = tables->timeline->kernels ? count_kernels(tables) : NULL;
+    if (tables->timeline->log) {
+        describe_stages(tables, STAGE_BUILT_IN);
+        describe_stages(tables, STAGE_CUSTOM);
+        describe_requests(tables);
+    }
+    if (kernels) {
+        describe_kernels(tables, kernels);
+        describe_stages(tables, STAGE_RANGE);
+    }
 }
 
 void timeline_append_stage_rows(const struct report *report, const struct document *document,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/report/report.h"
-#include "analyzer/timeline/timeline.h"
+#include "analyzer/timeline/meter.h"
 
 typedef struct timeline_tables TimelineTables;
 
@@ -14,7 +14,7 @@ void timeline_tables_free(struct timeline_tables *tables);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TimelineTables, timeline_tables_free)
 
 /*
- * After the scan, adds the tables "power", "stages", "slowest_requests" and "kernels", and columns
+ * After the scan, adds the tables of power, stages, requests and kernels, and columns
  * to `rows`, the table that report_describe returned.
  */
 void timeline_describe(struct timeline_tables *tables, struct document *document,
@@ -34,7 +34,8 @@ struct timeline_tables {
     const struct trace_filter *filter;
     struct phase_windows *phases;
     struct report *stages[IB_STAGE_COUNT]; /* NULL for one that has no time in what was chosen */
-    GArray *passages;
+    struct meter *meter;
+    GArray *lengths, *slowest, *slow; /* of the log's requests */
     struct document *document;
     struct table *rows;
 };
@@ -49,6 +50,19 @@ void add_phase_column(const struct timeline_tables *tables, const char *key,
 /* Rounded; blank for NaN. */
 struct cell measured_cell(double value);
 
+/* The part of `windows`, which it frees, that lies in the phases and stages that --phase chose. */
+GArray *chosen_part_of(const struct timeline_tables *tables, GArray *windows);
+
+/* Columns and cells for the figures from `first` on. */
+void add_meter_columns(struct table *table, enum meter_figure first);
+void set_meter_cells(struct table *table, const struct meter_reading *reading,
+                     enum meter_figure first);
+
 void stages_start(struct timeline_tables *tables, struct scan *scan);
-void describe_stages(const struct timeline_tables *tables);
-void describe_kernels(const struct timeline_tables *tables);
+void requests_start(struct timeline_tables *tables);
+void describe_stages(const struct timeline_tables *tables, enum stage_kind kind);
+void describe_requests(const struct timeline_tables *tables);
+
+/* The first counts the kernels, by phase and into the meter. The second frees its result. */
+struct kernel_counts *count_kernels(const struct timeline_tables *tables);
+void describe_kernels(const struct timeline_tables *tables, struct kernel_counts *counts);

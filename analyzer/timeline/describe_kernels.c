@@ -1,8 +1,9 @@
 /* Kernels, counted in the phase that launched them. */
 #include "analyzer/timeline/describe.h"
 
-/* A stay in a phase of a process on the profiler's host. */
+/* A process's stay in a phase. */
 struct stay {
+    uint32_t host;
     int64_t pid;
     struct trace_stretch stretch;
 };
@@ -10,7 +11,7 @@ struct stay {
 static int compare_stays(const void *left, const void *right)
 {
     const struct stay *a = left, *b = right;
-    return a->pid != b->pid ? COMPARE(a->pid, b->pid) : compare_by_start(&a->stretch, &b->stretch);
+    return COMPARE(a->host, b->host) ?: COMPARE(a->pid, b->pid) ?: compare_by_start(&a->stretch, &b->stretch);
 }
 
 /* 0 if the first starts within the second. */
@@ -18,7 +19,9 @@ static int compare_start_with_stay(const void *left, const void *right)
 {
     const struct stay *a = left, *b = right;
     int order = compare_stays(a, b);
-    return a->pid != b->pid || order < 0 ? order : a->stretch.start_ns >= b->stretch.end_ns;
+    return a->host != b->host || a->pid != b->pid || order < 0
+               ? order
+               : a->stretch.start_ns >= b->stretch.end_ns;
 }
 
 static GArray *list_stays(const struct timeline *timeline)
@@ -27,21 +30,21 @@ static GArray *list_stays(const struct timeline *timeline)
     GArray *stays = array_of(struct stay);
     FOR_EACH(struct trace_stretch, stretch, trace->stretches) {
         const struct trace_process *process = trace_process(trace, stretch->process);
-        if (process->host == timeline->kernel_host)
-            array_add(stays, (struct stay){process->pid, *stretch});
+        array_add(stays, (struct stay){process->host, process->pid, *stretch});
     }
     g_array_sort(stays, compare_stays);
     return stays;
 }
 
 /* The phase of the process that launched it; of the run, where that process was not traced. */
-static uint32_t phase_of(const struct timeline_tables *tables, const GArray *stays, int64_t pid,
-                         uint64_t time_ns)
+static uint32_t phase_of(const struct timeline_tables *tables, const GArray *stays,
+                         const struct kernel_run *run, uint64_t time_ns)
 {
     const struct trace_selection *selection = tables->report->selection;
     if (selection->windows && trace_find_window(selection->windows, time_ns) == TRACE_NONE)
         return TRACE_NONE;
-    struct stay launch = {pid, {.start_ns = time_ns}};
+    struct stay launch = {
+        timeline_clock_of_run(tables->timeline, run)->host, run->pid, {.start_ns = time_ns}};
     const struct stay *own = stays->len ? bsearch(&launch, stays->data, stays->len, sizeof launch,
                                                   compare_start_with_stay)
                                         : NULL;
@@ -54,45 +57,49 @@ static uint32_t phase_of(const struct timeline_tables *tables, const GArray *sta
 }
 
 /* Each has a cell for every phase, and then one for the total. */
-struct launch_tally {
+struct kernel_counts {
     struct cell *launches, *launch_ns, *gpu_ns;
+    uint64_t outside; /* launched before or after the run */
 };
 
-static void count_run(struct launch_tally tally, uint32_t phase, const struct kernel_run *run)
+static void count_run(struct kernel_counts tally, uint32_t phase, const struct kernel_run *run)
 {
     tally.launches[phase].count += run->has_call;
     tally.launch_ns[phase].count += run->call_ns;
     tally.gpu_ns[phase].count += run->gpu_ns;
 }
 
-/* Returns how many were launched outside the run. */
-static uint64_t count_runs(const struct timeline_tables *tables, struct launch_tally tally)
+struct kernel_counts *count_kernels(const struct timeline_tables *tables)
 {
     const struct timeline *timeline = tables->timeline;
-    g_autoptr(GArray) stays = list_stays(timeline);
-    uint64_t outside = 0;
-    FOR_EACH(const struct kernel_run, run, timeline->kernels->runs) {
-        int64_t time_ns = kernel_run_start_ns(run) + timeline->kernel_shift_ns;
-        bool is_inside = timeline_overlaps_run(timeline, time_ns, time_ns);
-        uint32_t phase = is_inside ? phase_of(tables, stays, run->pid, time_ns) : TRACE_NONE;
-        outside += !is_inside;
-        if (phase != TRACE_NONE) {
-            count_run(tally, phase, run);
-            count_run(tally, timeline->trace->phases->len, run);
-        }
-    }
-    return outside;
-}
-
-void describe_kernels(const struct timeline_tables *tables)
-{
-    const struct trace *trace = tables->timeline->trace;
-    size_t total = trace->phases->len, count = total + 1;
-    g_autofree struct cell *cells = g_new(struct cell, 3 * count);
+    size_t total = timeline->trace->phases->len, count = total + 1;
+    struct cell *cells = g_new(struct cell, 3 * count);
     for (size_t i = 0; i < 3 * count; i++)
         cells[i] = i < count ? cell_count(0) : cell_nanoseconds(0);
-    struct launch_tally tally = {cells, cells + count, cells + 2 * count};
-    uint64_t outside = count_runs(tables, tally);
+    struct kernel_counts tally = {cells, cells + count, cells + 2 * count, 0};
+    g_autoptr(GArray) stays = list_stays(timeline);
+    FOR_EACH(const struct kernel_run, run, timeline->kernels->runs) {
+        const struct timeline_clock *clock = timeline_clock_of_run(timeline, run);
+        if (clock->is_foreign)
+            continue;
+        int64_t time_ns = kernel_run_start_ns(run) + clock->shift_ns;
+        bool is_inside = timeline_overlaps_run(timeline, time_ns, time_ns);
+        uint32_t phase = is_inside ? phase_of(tables, stays, run, time_ns) : TRACE_NONE;
+        tally.outside += !is_inside;
+        if (phase != TRACE_NONE) {
+            count_run(tally, phase, run);
+            count_run(tally, total, run);
+            meter_add_kernel(tables->meter, time_ns, run);
+        }
+    }
+    return on_heap(tally);
+}
+
+void describe_kernels(const struct timeline_tables *tables, struct kernel_counts *counts)
+{
+    const struct trace *trace = tables->timeline->trace;
+    struct kernel_counts tally = *counts;
+    size_t total = trace->phases->len, outside = tally.outside;
     add_phase_column(tables, "launches", tally.launches);
     add_phase_column(tables, "gpu_ns", tally.gpu_ns);
 
@@ -112,4 +119,5 @@ void describe_kernels(const struct timeline_tables *tables)
         document_add_note(tables->document, STYLE_DIM,
                           "Not counted: %s kernel%s launched before or after the run",
                           human_count(outside).text, plural(outside));
+    free_all(counts->launches, counts);
 }

@@ -1,84 +1,51 @@
-/* What was read in each stage of all requests, and of the slowest. */
+/* What happened in each stage, over all the times that it was gone through. */
 #include "analyzer/timeline/describe.h"
 
-static const int SLOWEST_REQUESTS = 3;
+static const size_t ROWS_ON_A_SCREEN = 20;
 
-/* One stage of one request. */
-struct passage {
-    struct timeline_span span;
-    struct trace_window window;
-    struct report_counts counts;
-};
-
-#define passage_at(passages, i) (&g_array_index((GArray *)(passages), struct passage, i))
-
-/* Each request's whole comes first, and then its steps. */
-static GArray *list_passages(const struct timeline *timeline)
-{
-    GArray *passages = array_of(struct passage);
-    g_autoptr(GPtrArray) slowest = ib_slowest_requests(timeline->stages, SLOWEST_REQUESTS);
-    for (size_t i = 0; i < slowest->len; i++) {
-        for (size_t place = 0; place < IB_STAGE_COUNT; place++) {
-            const struct ib_stage *stage = &ib_stages[(place + IB_STAGE_TOTAL) % IB_STAGE_COUNT];
-            struct passage passage = {0};
-            if ((place == 0 || stage->is_step) &&
-                timeline_stage_span(timeline, slowest->pdata[i], stage, &passage.span)) {
-                passage.window = timeline_window_of(timeline, passage.span);
-                g_array_append_val(passages, passage);
-            }
-        }
-    }
-    return passages;
-}
-
-static bool count_events(void *passages, const struct trace_event *events, size_t count)
-{
-    for (guint i = 0; i < ((GArray *)passages)->len; i++) {
-        struct passage *passage = passage_at(passages, i);
-        struct trace_window window = passage->window;
-        FOR_EACH_IN(event, events, count)
-            if (event->time_ns >= window.start_ns && event->time_ns < window.end_ns)
-                counts_add_portion(&passage->counts, (struct portion){event, event->count,
-                                                                      .bytes = event_bytes(event)});
-    }
-    return true;
-}
-
-static void *copy_passages(void *passages)
-{
-    return g_array_copy(passages);
-}
-
-static void merge_passages(void *passages, void *part)
-{
-    for (guint i = 0; i < ((GArray *)part)->len; i++)
-        counts_add(&passage_at(passages, i)->counts, &passage_at(part, i)->counts);
-    g_array_unref(part);
-}
-
-/* The part of `windows` that lies in the phases and stages that --phase chose. */
-static GArray *narrow(const struct timeline_tables *tables, const GArray *windows)
+GArray *chosen_part_of(const struct timeline_tables *tables, GArray *windows)
 {
     const struct trace_filter *filter = tables->filter;
     bool has_phases = filter->phases && *filter->phases;
     g_autoptr(GArray) in_phases =
-        windows_within(windows, has_phases ? tables->phases->total : NULL);
+        windows_within(windows_merge(windows), has_phases ? tables->phases->total : NULL);
+    g_array_unref(windows);
     return windows_within(in_phases, filter->windows);
 }
 
+static GArray *windows_of(const struct timeline_tables *tables, const struct timeline_stage *stage)
+{
+    GArray *windows = array_of(struct trace_window);
+    windows_add_spans(windows, tables->timeline, stage->spans);
+    return chosen_part_of(tables, windows);
+}
+
+/* Only the built-in stages, which are few, have a report each for their unique bytes. */
 void stages_start(struct timeline_tables *tables, struct scan *scan)
 {
-    for (size_t stage = 0; stage < IB_STAGE_COUNT; stage++) {
-        g_autoptr(GArray) whole = timeline_stage_windows(tables->timeline, 1U << stage);
-        g_autoptr(GArray) windows = narrow(tables, whole);
+    for (size_t i = 0; i < tables->timeline->stages->len; i++) {
+        const struct timeline_stage *stage = timeline_stage(tables->timeline, i);
+        g_autoptr(GArray) windows = windows_of(tables, stage);
+        meter_expect(tables->meter, windows);
         struct report_request request = {.filter = *tables->filter, .skip_layouts = true};
         request.filter.windows = windows;
-        tables->stages[stage] = windows->len > 0 ? report_start(scan, &request) : NULL;
+        if (stage->kind == STAGE_BUILT_IN && windows->len > 0)
+            tables->stages[i] = report_start(scan, &request);
     }
-    tables->passages = list_passages(tables->timeline);
-    scan_add(scan,
-             (struct sink){tables->report->selection, .state = tables->passages,
-                           .add = count_events, .split = copy_passages, .merge = merge_passages});
+}
+
+void add_meter_columns(struct table *table, enum meter_figure first)
+{
+    table_add_column_list(table, meter_columns + first, METER_FIGURE_COUNT - first);
+}
+
+/* They are the last columns, and it is the last row. */
+void set_meter_cells(struct table *table, const struct meter_reading *reading,
+                     enum meter_figure first)
+{
+    for (enum meter_figure figure = first; figure < METER_FIGURE_COUNT; figure++)
+        table_set(table, table->row_count - 1, table->columns->len - METER_FIGURE_COUNT + figure,
+                  meter_cell(reading, figure));
 }
 
 static uint64_t summed_length(const GArray *windows)
@@ -91,53 +58,46 @@ static uint64_t summed_length(const GArray *windows)
 
 static void add_stage(const struct timeline_tables *tables, struct table *table, size_t index)
 {
-    const struct timeline *timeline = tables->timeline;
-    const struct ib_stage *stage = &ib_stages[index];
+    const struct timeline_stage *stage = timeline_stage(tables->timeline, index);
+    g_autoptr(GArray) windows = windows_of(tables, stage);
+    if (windows->len == 0)
+        return;
     struct ib_distribution times =
-        ib_distribution_at(timeline->stage_spans[index], offsetof(struct timeline_span, ms));
-    const GArray *windows = tables->stages[index]->selection->windows;
-    const struct report_counts *counts = &tables->stages[index]->total;
-    table_add_row(
-        table, cell_text(stage->name), cell_text(stage->label), cell_count(times.count),
-        cell_nanoseconds(summed_length(windows)), cell_real(times.mean), cell_real(times.p50),
-        cell_real(times.p95), cell_real(times.p99), cell_real(times.max), cell_count(counts->reads),
-        cell_count(counts->distinct_reads), cell_bytes(counts->read_bytes),
-        cell_count(counts->loads), cell_bytes(counts->load_bytes), cell_bytes(counts->unique_bytes),
-        cell_count(counts->ranges), measured_cell(timeline_joules(timeline, windows)));
+        ib_distribution_at(stage->spans, offsetof(struct timeline_span, ms));
+    struct meter_reading reading = meter_read(tables->meter, windows);
+    const struct report_counts *unions =
+        stage->kind == STAGE_BUILT_IN ? &tables->stages[index]->total : NULL;
+    table_add_row(table, cell_text(stage->name), cell_text(stage->label), cell_count(times.count),
+                  cell_nanoseconds(summed_length(windows)), cell_real(times.mean),
+                  cell_real(times.p50), cell_real(times.p95), cell_real(times.p99),
+                  cell_real(times.max), meter_cell(&reading, METER_READS),
+                  unions ? cell_count(unions->distinct_reads) : cell_none(),
+                  meter_cell(&reading, METER_READ_BYTES), meter_cell(&reading, METER_LOADS),
+                  meter_cell(&reading, METER_LOAD_BYTES),
+                  unions ? cell_bytes(unions->unique_bytes) : cell_none(),
+                  unions ? cell_count(unions->ranges) : cell_none(),
+                  measured_cell(timeline_joules(tables->timeline, windows)));
+    set_meter_cells(table, &reading, METER_READ_NS);
 }
 
-static void add_passage(const struct timeline_tables *tables, struct table *table,
-                        const struct passage *passage)
+void describe_stages(const struct timeline_tables *tables, enum stage_kind kind)
 {
-    g_autoptr(GArray) whole = array_of(struct trace_window);
-    g_autoptr(GArray) windows = narrow(tables, g_array_append_val(whole, passage->window));
-    if (windows->len > 0)
-        table_add_row(table, cell_text(passage->span.detail), cell_text(passage->span.name),
-                      cell_real(passage->span.ms), cell_count(passage->counts.reads),
-                      cell_bytes(passage->counts.read_bytes), cell_count(passage->counts.loads),
-                      cell_bytes(passage->counts.load_bytes),
-                      measured_cell(timeline_joules(tables->timeline, windows)));
-}
-
-void describe_stages(const struct timeline_tables *tables)
-{
-    struct table *table = document_add_table(tables->document, "stages", "Inference stages");
-    table_add_columns(
-        table, {"name", "stage", 0}, {"label", NULL, 0}, {"count", "requests", 0},
-        {"time_ns", NULL, 0}, {"mean_ms", NULL, 0}, {"p50_ms", "p50 ms", 0},
-        {"p95_ms", "p95 ms", 0}, {"p99_ms", NULL, 0}, {"max_ms", NULL, 0}, {"reads", "reads", 0},
-        {"distinct_reads", NULL, 0}, {"read_bytes", "bytes", 0}, {"loads", "loads", 0},
-        {"load_bytes", "loaded", COLUMN_HIDE_IF_EMPTY}, {"unique_bytes", "unique", COLUMN_OPTIONAL},
-        {"ranges", NULL, 0}, {"energy_joules", "energy J", COLUMN_HIDE_IF_EMPTY});
-    for (size_t stage = 0; stage < IB_STAGE_COUNT; stage++)
-        if (tables->stages[stage])
-            add_stage(tables, table, stage);
-
-    table = document_add_table(tables->document, "slowest_requests", "Slowest requests");
-    table_add_columns(table, {"request_id", "request", 0}, {"stage", "stage", 0}, {"ms", "ms", 0},
-                      {"reads", "reads", 0}, {"read_bytes", "bytes", 0}, {"loads", "loads", 0},
-                      {"load_bytes", "loaded", COLUMN_HIDE_IF_EMPTY},
-                      {"energy_joules", "energy J", COLUMN_HIDE_IF_EMPTY});
-    for (guint i = 0; i < tables->passages->len; i++)
-        add_passage(tables, table, passage_at(tables->passages, i));
+    static const char *const keys[] = {"stages", "custom_stages", "annotated_ranges"};
+    static const char *const titles[] = {"Inference stages", "Custom stages", "Annotated ranges"};
+    bool is_built_in = kind == STAGE_BUILT_IN;
+    struct table *table = document_add_table(tables->document, keys[kind], titles[kind]);
+    table->human_limit = ROWS_ON_A_SCREEN;
+    table_add_columns(table, {"name", kind == STAGE_RANGE ? "range" : "stage", 0},
+                      {"label", NULL, 0}, {"count", is_built_in ? "requests" : "count", 0},
+                      {"time_ns", NULL, 0}, {"mean_ms", NULL, 0}, {"p50_ms", "p50 ms", 0},
+                      {"p95_ms", "p95 ms", 0}, {"p99_ms", NULL, 0}, {"max_ms", NULL, 0},
+                      meter_columns[METER_READS], {"distinct_reads", NULL, 0},
+                      meter_columns[METER_READ_BYTES], meter_columns[METER_LOADS],
+                      meter_columns[METER_LOAD_BYTES],
+                      {"unique_bytes", is_built_in ? "unique" : NULL, COLUMN_OPTIONAL},
+                      {"ranges", NULL, 0}, {"energy_joules", "energy J", COLUMN_HIDE_IF_EMPTY});
+    add_meter_columns(table, METER_READ_NS);
+    for (size_t i = 0; i < tables->timeline->stages->len; i++)
+        if (timeline_stage(tables->timeline, i)->kind == kind)
+            add_stage(tables, table, i);
 }

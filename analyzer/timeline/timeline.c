@@ -81,10 +81,14 @@ static void add_devices(struct timeline *timeline)
 
 struct timeline *timeline_new(const struct trace *trace)
 {
-    struct timeline *timeline = on_heap((struct timeline){.trace = trace,
-                                                          .tracks = pointers_freed_by(free_track),
-                                                          .devices = pointers_freed_by(free_device),
-                                                          .warnings = pointers_freed_by(g_free)});
+    struct timeline *timeline =
+        on_heap((struct timeline){.trace = trace,
+                                  .tracks = pointers_freed_by(free_track),
+                                  .devices = pointers_freed_by(free_device),
+                                  .warnings = pointers_freed_by(g_free),
+                                  .stage_clocks = array_of(struct timeline_clock),
+                                  .kernel_clocks = array_of(struct timeline_clock),
+                                  .stages = array_of(struct timeline_stage)});
     add_devices(timeline);
     return timeline;
 }
@@ -92,7 +96,10 @@ struct timeline *timeline_new(const struct trace *trace)
 void timeline_free(struct timeline *timeline)
 {
     free_all(timeline->tracks, timeline->devices, timeline->warnings);
-    g_clear_pointer(&timeline->stages, ib_log_free);
+    FOR_EACH(struct timeline_stage, stage, timeline->stages)
+        free_all(stage->name, stage->spans);
+    free_all(timeline->stages, timeline->stage_clocks, timeline->kernel_clocks);
+    g_clear_pointer(&timeline->log, ib_log_free);
     g_clear_pointer(&timeline->kernels, kernel_trace_free);
     g_clear_pointer(&timeline->chosen_windows, g_array_unref);
     free_all(timeline->chosen_phases, timeline);
@@ -102,7 +109,8 @@ void timeline_add_warnings(const struct timeline *timeline, struct trace_selecti
 {
     for (size_t i = 0; i < timeline->warnings->len; i++)
         trace_selection_warn(selection, false, "%s", (const char *)timeline->warnings->pdata[i]);
-    if (timeline->stages &&
-        (timeline->stages->discarded_events > 0 || timeline->stages->discarded_packets > 0))
+    const struct ib_log *log = timeline->log;
+    if ((log && (log->discarded_events > 0 || log->discarded_packets > 0)) ||
+        (timeline->kernels && timeline->kernels->is_incomplete))
         selection->complete = false;
 }

@@ -23,6 +23,27 @@ struct timeline_track {
     GArray *spans; /* by start; they may overlap */
 };
 
+enum stage_kind {
+    STAGE_BUILT_IN,
+    STAGE_CUSTOM,
+    STAGE_RANGE, /* annotated for PyTorch's profiler */
+};
+
+/* What --phase can name, besides a phase. It may have no time in the run. */
+struct timeline_stage {
+    enum stage_kind kind;
+    char *name;
+    const char *label;
+    GArray *spans; /* by start */
+};
+
+/* Where an input's times fall. Adding the shift to them gives the trace's. */
+struct timeline_clock {
+    int64_t shift_ns;
+    uint32_t host;   /* for kernels */
+    bool is_foreign; /* of a machine that was not traced, so its times have no place */
+};
+
 /* A value holds until the next. NaN starts a time without readings. */
 struct timeline_point {
     int64_t time_ns;
@@ -47,12 +68,11 @@ typedef struct timeline {
     GPtrArray *devices; /* struct timeline_device */
     GPtrArray *warnings;
 
-    /* Each may be NULL. A shift, added to the input's times, gives the trace's. */
-    struct ib_log *stages;
-    struct kernel_trace *kernels;
-    int64_t stage_shift_ns, kernel_shift_ns;
-    uint32_t kernel_host;
-    const GArray *stage_spans[IB_STAGE_COUNT]; /* each one's track; or NULL */
+    struct ib_log *log;           /* with only what happened during the run; or NULL */
+    struct kernel_trace *kernels; /* or NULL */
+    GArray *stage_clocks,
+        *kernel_clocks; /* for each of the log's machines, and of the kernels' sources */
+    GArray *stages; /* struct timeline_stage: the log's, under its numbers, and then the ranges */
 
     /* What timeline_filter_stages lends to a filter. */
     const char **chosen_phases;
@@ -82,9 +102,13 @@ static inline bool timeline_overlaps_run(const struct timeline *timeline, int64_
     return end_ns >= 0 && start_ns <= (int64_t)timeline->trace->duration_ns;
 }
 
-/* A request's time in a stage. False if it has none during the run. */
-bool timeline_stage_span(const struct timeline *timeline, const struct ib_request *request,
-                         const struct ib_stage *stage, struct timeline_span *span);
+/* False if it is not during the run, or is on a machine that was not traced. */
+bool timeline_place_passage(const struct timeline *timeline, const struct ib_passage *passage,
+                            struct timeline_span *span);
+
+#define timeline_stage(timeline, i) (&g_array_index((timeline)->stages, struct timeline_stage, i))
+#define timeline_clock_of_run(timeline, run)                                                       \
+    (&g_array_index((timeline)->kernel_clocks, struct timeline_clock, (run)->source))
 
 /* The part of a span that lies in the run. */
 static inline struct trace_window timeline_window_of(const struct timeline *timeline,
@@ -105,8 +129,9 @@ struct phase_windows *phase_windows_new(const struct trace_selection *selection)
 void phase_windows_free(struct phase_windows *windows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PhaseWindows, phase_windows_free)
 
-/* When any request was in one of the stages, which are a bit for each index into ib_stages. */
-GArray *timeline_stage_windows(const struct timeline *timeline, unsigned stages);
+/* Appends the spans' windows, in any order. windows_merge then makes them sorted and disjoint. */
+void windows_add_spans(GArray *windows, const struct timeline *timeline, const GArray *spans);
+GArray *windows_merge(GArray *windows);
 
 /* What both have in common; `limits` may be NULL for all time. */
 GArray *windows_within(const GArray *windows, const GArray *limits);

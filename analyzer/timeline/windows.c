@@ -62,50 +62,58 @@ void phase_windows_free(struct phase_windows *windows)
     free_all(windows->of_phase, windows->total, windows->owners, windows);
 }
 
-GArray *timeline_stage_windows(const struct timeline *timeline, unsigned stages)
+void windows_add_spans(GArray *windows, const struct timeline *timeline, const GArray *spans)
 {
-    g_autoptr(GArray) each = windows_new();
-    for (size_t stage = 0; stage < IB_STAGE_COUNT; stage++) {
-        const GArray *spans = stages >> stage & 1 ? timeline->stage_spans[stage] : NULL;
-        for (size_t i = 0; spans && i < spans->len; i++)
-            array_add(each,
-                      timeline_window_of(timeline, g_array_index(spans, struct timeline_span, i)));
-    }
-    g_array_sort(each, compare_by_start);
-    GArray *merged = windows_new();
-    for (size_t i = 0; i < each->len; i++)
-        merge_into(merged, *window_at(each, i));
-    return merged;
+    FOR_EACH(const struct timeline_span, span, spans)
+        array_add(windows, timeline_window_of(timeline, *span));
 }
 
-/* "inference" stands for "inference_ms" too. A phase of the program's own goes first. */
-static size_t find_stage(const struct trace *trace, const char *name)
+GArray *windows_merge(GArray *windows)
+{
+    g_array_sort(windows, compare_by_start);
+    g_autoptr(GArray) each = g_array_copy(windows);
+    g_array_set_size(windows, 0);
+    for (size_t i = 0; i < each->len; i++)
+        merge_into(windows, *window_at(each, i));
+    return windows;
+}
+
+static const struct timeline_stage *stage_named(const struct timeline *timeline, const char *name)
+{
+    FOR_EACH(const struct timeline_stage, stage, timeline->stages)
+        if (strcmp(stage->name, name) == 0)
+            return stage;
+    return NULL;
+}
+
+/* A phase goes first. "inference" stands for "inference_ms" too, before a custom stage. */
+static const struct timeline_stage *find_stage(const struct timeline *timeline, const char *name)
 {
     g_autofree char *with_unit = g_strconcat(name, "_ms", NULL);
-    size_t stage = trace_find_phase(trace, name) == TRACE_NONE ? 0 : IB_STAGE_COUNT;
-    while (stage < IB_STAGE_COUNT && strcmp(ib_stages[stage].name, name) != 0 &&
-           strcmp(ib_stages[stage].name, with_unit) != 0)
-        stage++;
-    return stage;
+    if (trace_find_phase(timeline->trace, name) != TRACE_NONE)
+        return NULL;
+    const struct timeline_stage *exact = stage_named(timeline, name),
+                                *built_in = stage_named(timeline, with_unit);
+    return built_in && (!exact || built_in->spans->len > 0) ? built_in : exact;
 }
 
 void timeline_filter_stages(struct timeline *timeline, struct trace_filter *filter)
 {
-    if (!timeline->stages || !filter->phases)
+    if (!filter->phases)
         return;
     g_autoptr(GPtrArray) phases = g_ptr_array_new();
-    unsigned stages = 0;
+    g_autoptr(GArray) windows = windows_new();
     for (const char *const *name = filter->phases; *name; name++) {
-        size_t stage = find_stage(timeline->trace, *name);
-        if (stage < IB_STAGE_COUNT)
-            stages |= 1U << stage;
+        const struct timeline_stage *stage = find_stage(timeline, *name);
+        if (stage)
+            windows_add_spans(windows, timeline, stage->spans);
         else
             g_ptr_array_add(phases, (char *)*name);
     }
-    if (stages == 0)
+    if (phases->len == g_strv_length((char **)filter->phases))
         return;
     g_ptr_array_add(phases, NULL);
     filter->phases = timeline->chosen_phases =
         (const char **)g_ptr_array_free(g_steal_pointer(&phases), false);
-    filter->windows = timeline->chosen_windows = timeline_stage_windows(timeline, stages);
+    filter->windows = timeline->chosen_windows = windows_merge(g_steal_pointer(&windows));
 }

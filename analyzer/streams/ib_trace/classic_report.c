@@ -19,7 +19,7 @@ static void write_stages(const struct ib_log *log, FILE *out)
 {
     fprintf(out, "%-25s %8s %8s %8s %8s %5s\n" THIN_RULE, "Stage", "p50", "p95", "p99", "max", "n");
     for (size_t i = 0; i < IB_STAGE_COUNT; i++) {
-        struct ib_distribution times = ib_stage_distribution(log, &ib_stages[i]);
+        struct ib_distribution times = ib_stage_distribution(log, i);
         if (times.count == 0)
             continue;
         fputs(i == IB_STAGE_TOTAL ? ">>>" : "   ", out);

@@ -18,7 +18,8 @@ static void read_records(struct ib_log *log, FILE *in)
     g_autoptr(GString) text = g_string_new(NULL);
     progress_start("Reading events", 0);
     for (struct ctf_record record; fread_unlocked(&record, sizeof record, 1, in) == 1;) {
-        g_string_set_size(text, record.text_length);
+        g_string_truncate(g_string_set_size(text, record.text_length + LINE_PADDING),
+                          record.text_length);
         if (fread_unlocked(text->str, 1, text->len, in) != text->len)
             break;
         progress_update(++log->position);

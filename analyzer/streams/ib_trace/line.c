@@ -1,5 +1,7 @@
 #include "analyzer/streams/ib_trace/reading.h"
 
+#include "analyzer/input/lanes.h"
+
 #define ESCAPE '\033'
 
 static bool is_name_character(char character)
@@ -162,12 +164,14 @@ static bool split_log(const char *logger, bool surely_logger, struct ib_line *li
 {
     const char *start = line->whole.text, *end = slice_end(line->whole);
     const char *logger_end = logger + strlen(IB_LOGGER_PREFIX);
-    while (logger_end < end && is_name_character(*logger_end))
-        logger_end++;
+    do
+        logger_end = lanes_past_word(logger_end + (*logger_end == '.'), end, false);
+    while (logger_end < end && *logger_end == '.');
     struct slice after = slice_between(logger_end, end);
     if (!surely_logger && is_mention(slice_between(start, logger), after))
         return false;
-    const char *message = slice_starts_with(after, "]: ")
+    const char *message = slice_starts_with(after, "]: [") ? logger_end + strlen("]: ")
+                          : slice_starts_with(after, "]: ")
                               ? skip(logger_end + strlen("]: "), end, " ")
                               : skip_header_tokens(logger_end, end);
     line->message = slice_between(message, end);
@@ -194,15 +198,17 @@ static bool split_bare(struct ib_line *line)
            slice_find(slice_between(tag_end, slice_end(rest)), " _ts_ns=");
 }
 
-/* The 'b' is the prefix's rarest character in a header. */
 static const char *find_logger(struct slice text)
 {
-    const size_t before = strlen("i");
     const char *end = slice_end(text);
-    for (const char *at = text.text; (at = memchr(at, 'b', end - at)); at++)
-        if ((size_t)(at - text.text) >= before &&
-            slice_starts_with(slice_between(at - before, end), IB_LOGGER_PREFIX))
-            return at - before;
+    for (const char *at = text.text; at < end; at++) {
+        unsigned place =
+            lanes_first((lanes_at(at) == 'i') & (lanes_at(at + strlen("ib_trace")) == '.'));
+        at += MIN(place, sizeof(lanes) - 1);
+        if (place < sizeof(lanes) && at < end &&
+            slice_starts_with(slice_between(at, end), IB_LOGGER_PREFIX))
+            return at;
+    }
     return NULL;
 }
 

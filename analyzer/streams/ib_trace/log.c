@@ -1,7 +1,5 @@
 #include "analyzer/streams/ib_trace/reading.h"
 
-#include "analyzer/input/lines.h"
-
 static const struct {
     const char *noun;
     const char *what_happened;
@@ -17,6 +15,19 @@ static const struct {
     [IB_ENDS_BEFORE_START] = {"stage", "dropped, for an end before the beginning"},
     [IB_REPEATED_SPAN] = {"stage", "left out, for a span that repeats in its request"},
     [IB_CLOCK_CHANGE] = {"jump", "of one hour taken as a daylight-saving change"},
+    [IB_OTHER_CLOCK] = {"IBTRACE1 message", "skipped, for a clock other than realtime"},
+    [IB_CLOCK_STEP] = {"span", "timed by duration_ns while the clock was stepped; stages that "
+                               "reach across the step may be wrong"},
+    [IB_ACROSS_MACHINES] =
+        {"stage", "withheld, for starting and ending on two machines or boots, "
+                  "whose clocks differ; calibrate and merge their traces into an .ibtrace file"},
+    [IB_UNCERTAIN] =
+        {"stage",
+         "withheld, for a clock calibration that breaks off or is uncertain by over 100 µs"},
+    [IB_UNPAIRED] = {"event", "left out, for a _begin or _end that has no partner"},
+    [IB_TOO_MANY_STAGES] = {"event", "left out, for a custom stage past the limit of 1000"},
+    [IB_TOO_MANY_MACHINES] =
+        {"event", "taken as having a clock of its own, for a machine past the limit of 10000"},
 };
 
 static void free_observation(void *observation)
@@ -28,17 +39,24 @@ static void free_observation(void *observation)
 
 struct ib_log *ib_log_new(int64_t reference_unix_ns)
 {
-    return on_heap((struct ib_log){
+    struct ib_log *log = on_heap((struct ib_log){
         .requests = pointers_freed_by(g_free),
         .observations = pointers_freed_by(free_observation),
         .request_index.by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .observation_index.by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .open_spans =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
-        .json_storage = g_string_new(NULL),
+        .custom_stages = array_of(struct ib_custom_stage),
+        .machines = array_of(struct ib_machine),
+        .custom_names = names_new(),
+        .machine_keys = names_new(),
+        .labels = names_new(),
+        .json = json_reader_for(NULL),
         .scratch = g_string_new(NULL),
         .reference_unix_ns = reference_unix_ns,
     });
+    array_add(log->machines, (struct ib_machine){.host = g_strdup("")});
+    return log;
 }
 
 void ib_log_free(struct ib_log *log)
@@ -46,9 +64,16 @@ void ib_log_free(struct ib_log *log)
     g_hash_table_destroy(log->request_index.by_name);
     g_hash_table_destroy(log->observation_index.by_name);
     g_hash_table_destroy(log->open_spans);
-    g_string_free(log->json_storage, true);
+    FOR_EACH(struct ib_custom_stage, stage, log->custom_stages)
+        free_all(stage->passages, stage->edges);
+    FOR_EACH(struct ib_machine, machine, log->machines)
+        g_free(machine->host);
+    names_clear(&log->custom_names);
+    names_clear(&log->machine_keys);
+    names_clear(&log->labels);
+    json_reader_clear(&log->json);
     g_string_free(log->scratch, true);
-    free_all(log->requests, log->observations);
+    free_all(log->requests, log->observations, log->custom_stages, log->machines);
     for (enum ib_problem problem = 0; problem < IB_PROBLEM_COUNT; problem++)
         g_free(log->problems[problem].first_place);
     g_free(log);
@@ -64,6 +89,8 @@ bool ib_log_read_lines(struct ib_log *log, struct input *input, GError **error)
     g_auto(LineReader) lines = line_reader_for(input);
     while (line_reader_next(&lines, error)) {
         log->position = lines.number;
+        if (lines.number == 1 && ib_starts_merged_file(&lines))
+            return ib_read_merged_file(log, &lines, error);
         struct ib_line line;
         if (!ib_line_split(lines.text, lines.length, &line)) {
             log->foreign_lines += lines.length > 0;
@@ -92,27 +119,15 @@ bool ib_log_read_path(struct ib_log *log, const char *path, GError **error)
     return ib_log_read_lines(log, input, error);
 }
 
-static void finish_request(struct ib_log *log, struct ib_request *request, int64_t zone_offset_ns)
-{
-    for (enum ib_point point = 0; point < IB_POINT_COUNT; point++)
-        if (request->zoneless >> point & 1)
-            request->time_ns[point] =
-                CLAMP(request->time_ns[point] + zone_offset_ns, 0, SLICE_INTEGER_LIMIT);
-    log->outcomes[ib_request_outcome(request)]++;
-    struct ib_stage_time time;
-    for (size_t i = 0; i < IB_STAGE_COUNT; i++)
-        if (!ib_request_stage(request, &ib_stages[i], &time) && time.ms < 0)
-            ib_note_problem_at(log, IB_ENDS_BEFORE_START, "%s of request %s", ib_stages[i].name,
-                               request->id);
-}
-
 void ib_log_finish(struct ib_log *log)
 {
     /* One offset for the whole log keeps durations the same in every time zone. */
     int64_t near_ns = log->first_zoneless_ns - ib_offset_from_unix(log->first_zoneless_ns);
     int64_t zone_offset_ns = log->knows_zone ? log->zone_offset_ns : -ib_offset_from_unix(near_ns);
+    ib_finish_spans(log);
+    ib_finish_custom_stages(log, zone_offset_ns);
     for (size_t i = 0; i < log->requests->len; i++)
-        finish_request(log, log->requests->pdata[i], zone_offset_ns);
+        ib_finish_request(log, log->requests->pdata[i], zone_offset_ns);
     FOR_EACH_POINTER(struct ib_observation, observation, log->observations)
         for (enum ib_delay delay = 0; delay < IB_DELAY_COUNT; delay++)
             ib_samples_drop_twins(observation->samples[delay]);

@@ -1,7 +1,8 @@
 /* What a run's ib_trace events say: its requests and observations. */
 #pragma once
 
-#include "analyzer/input/input.h"
+#include "analyzer/base/names.h"
+#include "analyzer/input/json_reader.h"
 #include "analyzer/output/document.h"
 #include "analyzer/streams/ib_trace/request.h"
 
@@ -24,6 +25,27 @@ struct ib_observation {
     GArray *samples[IB_DELAY_COUNT]; /* struct ib_sample, in the input's order */
 };
 
+enum {
+    IB_CUSTOM_STAGE_LIMIT = 1000,
+    IB_MACHINE_LIMIT = 10000,
+};
+
+/* From the events NAME_begin and NAME_end, or from spans that are not IB-Robot's own. */
+struct ib_custom_stage {
+    const char *name;
+    GArray *passages; /* struct ib_passage; once the log is finished, by request and start */
+    uint64_t failed;  /* spans, which are not among them */
+    GArray *edges;    /* while it is read */
+};
+
+/* A clock that stamps were taken by. */
+struct ib_machine {
+    char *host; /* may be "" */
+    /* Where a merge moved them to a reference clock; otherwise 0. The first three are labels. */
+    uint32_t reference, calibration, segment;
+    int64_t to_own_clock_ns;
+};
+
 struct ib_index {
     GHashTable *by_name;
     /* A few names cover nearly all lines, and comparing with those is quicker than hashing. */
@@ -35,6 +57,8 @@ struct ib_index {
 typedef struct ib_log {
     GPtrArray *requests;                 /* struct ib_request, in order of first appearance */
     GPtrArray *observations;             /* struct ib_observation, likewise */
+    GArray *custom_stages;               /* struct ib_custom_stage, likewise */
+    GArray *machines;                    /* struct ib_machine; the first stands for none */
     unsigned outcomes[IB_OUTCOME_COUNT]; /* how many requests had each, once it is finished */
     uint64_t events;
     uint64_t foreign_lines;                       /* or CTF events, that other loggers wrote */
@@ -48,7 +72,9 @@ typedef struct ib_log {
     /* The rest is for reading. */
     struct ib_index request_index, observation_index;
     GHashTable *open_spans; /* span id -> its halves that have no partner yet */
-    GString *json_storage, *scratch;
+    struct names custom_names, machine_keys, labels;
+    struct json_reader json;
+    GString *scratch;
 
     int64_t reference_unix_ns;
     int64_t first_zoneless_ns;
@@ -74,6 +100,24 @@ void ib_log_finish(struct ib_log *log);
 /* One sentence for each kind of problem, as new strings. */
 GPtrArray *ib_log_warnings(const struct ib_log *log);
 
+/* Those, and the one about percentiles. */
+GPtrArray *ib_log_all_warnings(const struct ib_log *log);
+
+/* Stages are numbered: the built-in ones, and then the custom ones. */
+#define ib_stage_count(log) (IB_STAGE_COUNT + (size_t)(log)->custom_stages->len)
+#define ib_custom_stage(log, stage)                                                                \
+    (&g_array_index((log)->custom_stages, struct ib_custom_stage, (stage)-IB_STAGE_COUNT))
+#define ib_stage_name(log, stage)                                                                  \
+    ((stage) < IB_STAGE_COUNT ? ib_stages[stage].name : ib_custom_stage(log, stage)->name)
+
+/* A request's passages through a stage, or those of no request. `own` is room for one. */
+const struct ib_passage *ib_passages_of(const struct ib_log *log, const struct ib_request *request,
+                                        size_t stage, struct ib_passage *own, size_t *count);
+
+/* Forgets the passages that `keeps` refuses, and the requests that are then left with none. */
+void ib_log_narrow(struct ib_log *log,
+                   bool (*keeps)(void *context, const struct ib_passage *passage), void *context);
+
 /* All but `count` are NaN when it is 0. A percentile is the value at an index rounded down. */
 struct ib_distribution {
     size_t count;
@@ -83,11 +127,40 @@ struct ib_distribution {
 /* Of the double at `offset` in each item. */
 struct ib_distribution ib_distribution_at(const GArray *items, size_t offset);
 #define ib_distribution_of(items) ib_distribution_at(items, 0)
-struct ib_distribution ib_stage_distribution(const struct ib_log *log,
-                                             const struct ib_stage *stage);
+struct ib_distribution ib_stage_distribution(const struct ib_log *log, size_t stage);
 
-/* At most `count` requests, by total_ms; where none has one, by the time that their events span. */
-GPtrArray *ib_slowest_requests(const struct ib_log *log, size_t count);
+/* The value that would be at this index if they were sorted. It changes their order. */
+double ib_select(double *values, size_t count, size_t index);
+
+/* A new sentence that names the stages with too few requests for their percentiles; or NULL. */
+char *ib_warning_of_few_requests(const struct ib_log *log);
+
+/* A request's length is its total_ms; where none has one, the time that its stages span. */
+struct ib_ranked {
+    const struct ib_request *request;
+    double ms;
+};
+
+/* Of each request that has one, in their order. */
+GArray *ib_request_lengths(const struct ib_log *log);
+
+/* At most `count` of those, the longest first. */
+GArray *ib_longest(const GArray *lengths, size_t count);
+
+/* A request above p95, and the stage that grew the most over its median. */
+struct ib_slow_request {
+    const struct ib_request *request;
+    double ms, typical_ms;
+    size_t stage; /* IB_STAGE_TOTAL if no other grew */
+    double stage_ms, typical_stage_ms;
+};
+
+/* The slowest first. */
+GArray *ib_slow_requests(const struct ib_log *log, const GArray *lengths);
+
+/* Adds "slow_requests", with the columns that a log alone can fill. */
+struct table *ib_add_slow_requests(struct document *document, const struct ib_log *log,
+                                   const GArray *slow);
 
 GPtrArray *ib_observations_by_key(const struct ib_log *log);
 
@@ -99,6 +172,8 @@ enum ib_table {
     IB_TABLE_REQUESTS,
     IB_TABLE_STAGES,
     IB_TABLE_OBSERVATIONS,
+    IB_TABLE_CUSTOM,
+    IB_TABLE_SLOW,
 };
 
 /* People see `top` each of the slowest, failed and unfinished requests; or all, for 0. */

@@ -1,7 +1,9 @@
 /* The "[event] key=value" form. */
 #include "analyzer/streams/ib_trace/event.h"
 
-static const struct slice field_names[IB_FIELD_COUNT] = {
+#include "analyzer/input/lanes.h"
+
+static const struct slice field_names[IB_PAIR_FIELD_COUNT] = {
     [IB_FIELD_REQUEST_ID] = SLICE_INITIALIZER("request_id"),
     [IB_FIELD_KEY] = SLICE_INITIALIZER("key"),
     [IB_FIELD_TS_NS] = SLICE_INITIALIZER("_ts_ns"),
@@ -33,21 +35,11 @@ static bool is(char character, int class)
     return classes[(uint8_t)character] & class;
 }
 
-enum ib_field ib_field_named(struct slice name)
-{
-    enum ib_field field = 0;
-    while (field < IB_FIELD_COUNT && !slice_equal(name, field_names[field]))
-        field++;
-    return field;
-}
-
 const char *ib_event_tag_end(struct slice text)
 {
     if (!slice_starts_with(text, "["))
         return NULL;
-    const char *at = text.text + 1, *end = slice_end(text);
-    while (at < end && (is(*at, WORD) || (uint8_t)*at >= 0x80))
-        at++;
+    const char *end = slice_end(text), *at = lanes_past_word(text.text + 1, end, true);
     return at > text.text + 1 && at < end && *at == ']' ? at + 1 : NULL;
 }
 
@@ -68,23 +60,35 @@ static const char *enclosed_value_end(const char *start, const char *end, struct
     return closer ? closer + 1 : NULL;
 }
 
-static const char *plain_value_end(const char *at, const char *end)
+static inline const char *plain_value_end(const char *at, const char *end)
 {
-    while (at < end && !is(*at, ENDS_VALUE))
-        at++;
-    return at;
+    for (; at < end; at++) {
+        lanes bytes = lanes_at(at);
+        unsigned place = lanes_first((bytes <= ' ') | (bytes == ',') | (bytes == '}'));
+        at += MIN(place, sizeof bytes - 1);
+        if (place < sizeof bytes && is(*at, ENDS_VALUE))
+            break;
+    }
+    return MIN(at, end);
 }
 
 /* The field whose name is the last word of `text`. */
-static enum ib_field field_before(struct slice text)
+static inline enum ib_field field_before(struct slice text)
 {
-    /* Unrolled, the lengths are constants and the comparisons need no calls. */
+    /* Most keys are of no use, and their last two letters say so. */
+#define ENDING(a, b) (1U << ((a)*3 + (b)) % 32)
+    const uint32_t endings = ENDING('i', 'd') | ENDING('e', 'y') | ENDING('n', 's') |
+                             ENDING('d', 'y') | ENDING('m', 's') | ENDING('s', 's') |
+                             ENDING('m', 'e') | ENDING('u', 's');
+    const uint8_t *end = (const uint8_t *)slice_end(text);
+    if (!(endings & ENDING(end[-2], end[-1])))
+        return IB_FIELD_COUNT;
+        /* Unrolled, the lengths are constants and the comparisons need no calls. */
 #pragma GCC unroll 16
-    for (enum ib_field field = 0; field < IB_FIELD_COUNT; field++) {
+    for (enum ib_field field = 0; field < IB_PAIR_FIELD_COUNT; field++) {
         size_t length = field_names[field].length;
-        if (text.length >= length &&
-            memcmp(slice_end(text) - length, field_names[field].text, length) == 0 &&
-            (text.length == length || !is(slice_end(text)[-1 - (ptrdiff_t)length], WORD)))
+        if (text.length >= length && memcmp(end - length, field_names[field].text, length) == 0 &&
+            (text.length == length || !is((char)end[-1 - (ptrdiff_t)length], WORD)))
             return field;
     }
     return IB_FIELD_COUNT;
@@ -99,6 +103,40 @@ static struct slice unquoted(const char *start, const char *end)
     return slice_between(start, end);
 }
 
+struct pair_reader {
+    struct ib_event *event;
+    const char *taken; /* no key starts before it */
+    const char *value; /* the last plain one, if its end has not been looked for */
+    const char *end;
+    struct closers closers;
+};
+
+static inline void take_pair(struct pair_reader *reader, const char *equals)
+{
+    const char *value = equals + 1;
+    if (equals < reader->taken)
+        return;
+    enum ib_field field = field_before(slice_between(reader->taken, equals));
+    if (field == IB_FIELD_COUNT && *value != '"' && *value != '[') {
+        reader->value = value;
+        return;
+    }
+    /* What looks like a key can lie in the last value, as in url=?request_id=z. */
+    bool is_apart =
+        field != IB_FIELD_COUNT && equals[-1 - (ptrdiff_t)field_names[field].length] == ' ';
+    if (!is_apart && reader->value && plain_value_end(reader->value, equals) == equals) {
+        reader->value = value;
+        return;
+    }
+    reader->value = NULL;
+    reader->taken = enclosed_value_end(value, reader->end, &reader->closers)
+                        ?: plain_value_end(value, reader->end);
+    if (field != IB_FIELD_COUNT && reader->taken > value) {
+        reader->event->fields[field] = unquoted(value, reader->taken);
+        reader->event->has |= 1U << field;
+    }
+}
+
 enum ib_problem ib_event_from_pairs(struct slice message, struct ib_event *event)
 {
     const char *at = ib_event_tag_end(message), *end = slice_end(message);
@@ -106,18 +144,19 @@ enum ib_problem ib_event_from_pairs(struct slice message, struct ib_event *event
         return IB_NOT_AN_EVENT;
     event->name = slice_between(message.text + 1, at - 1);
     event->structured = false;
-    for (enum ib_field field = 0; field < IB_FIELD_COUNT; field++)
-        event->fields[field].length = 0;
+    event->has = 0;
+    event->time = (struct ib_stamp){0};
 
-    struct closers closers = {0};
-    for (const char *equals; (equals = memchr(at, '=', end - at));) {
-        enum ib_field field = field_before(slice_between(at, equals));
-        const char *value = equals + 1;
-        at = enclosed_value_end(value, end, &closers);
-        if (!at)
-            at = plain_value_end(value, end);
-        if (field != IB_FIELD_COUNT && at > value)
-            event->fields[field] = unquoted(value, at);
+    struct pair_reader reader = {.event = event, .taken = at, .end = end};
+    for (const ptrdiff_t block = 64; at < end; at += block) {
+        uint64_t signs = 0;
+#pragma GCC unroll 4
+        for (ptrdiff_t i = 0; i < block; i += sizeof(lanes))
+            signs |= (uint64_t)lanes_mask(lanes_at(at + i) == '=') << i;
+        if (end - at < block)
+            signs &= (UINT64_C(1) << (end - at)) - 1;
+        for (; signs; signs &= signs - 1)
+            take_pair(&reader, at + __builtin_ctzll(signs));
     }
     return IB_FINE;
 }

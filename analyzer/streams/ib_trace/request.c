@@ -15,76 +15,54 @@ const struct ib_stage ib_stages[IB_STAGE_COUNT] = {
     {"total_ms", "Dispatch→Execute", "Total", IB_DISPATCH, IB_EXECUTED, false},
 };
 
-const struct slice ib_point_events[IB_POINT_COUNT] = {
-    [IB_DISPATCH] = SLICE_INITIALIZER("dispatch_request"),
-    [IB_OBS_FRAME] = SLICE_INITIALIZER("obs_frame"),
-    [IB_PREPROCESS_BEGIN] = SLICE_INITIALIZER("preprocess_begin"),
-    [IB_PREPROCESS_END] = SLICE_INITIALIZER("preprocess_end"),
-    [IB_INFERENCE_BEGIN] = SLICE_INITIALIZER("inference_begin"),
-    [IB_INFERENCE_END] = SLICE_INITIALIZER("inference_end"),
-    [IB_POSTPROCESS_BEGIN] = SLICE_INITIALIZER("postprocess_begin"),
-    [IB_POSTPROCESS_END] = SLICE_INITIALIZER("postprocess_end"),
-    [IB_NETWORK_BEGIN] = SLICE_INITIALIZER("edge_publish"),
-    [IB_NETWORK_END] = SLICE_INITIALIZER("edge_receive"),
-    [IB_REFILL] = SLICE_INITIALIZER("queue_refill"),
-    [IB_ACTIONS_PUBLISHED] = SLICE_INITIALIZER("action_chunk_publish"),
-    [IB_DECODED] = SLICE_INITIALIZER("dispatch_decode"),
-    [IB_EXECUTED] = SLICE_INITIALIZER("action_execute"),
-};
-
-static bool has_time(const struct ib_request *request, enum ib_point point)
+/* Python goes by the double's exact decimal expansion. */
+double ib_rounded(double ms)
 {
-    enum ib_evidence evidence = request->evidence[point];
-    return evidence != IB_UNSEEN && evidence != IB_FROM_FAILED_SPAN &&
-           evidence != IB_FROM_REPEATED_SPAN;
-}
-
-/* Python's round(value, 2), which goes by the double's exact decimal expansion. */
-static double round_to_hundredths(double value)
-{
-    double hundredths = value * 100, nearest = nearbyint(hundredths);
+    double hundredths = ms * 100, nearest = nearbyint(hundredths);
     if (fabs(hundredths) < 1e9 && fabs(hundredths - nearest) < 0.4999)
         return nearest / 100;
     char text[DBL_MAX_10_EXP + sizeof "-0.00"];
-    return g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.2f", value), NULL);
+    return g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.2f", ms), NULL);
 }
 
-bool ib_request_stage(const struct ib_request *request, const struct ib_stage *stage,
-                      struct ib_stage_time *time)
+static int64_t length_ns(double ms)
 {
-    bool is_reported = stage->from == IB_NO_POINT;
-    time->ms = NAN;
-    if (!has_time(request, stage->to) || (!is_reported && !has_time(request, stage->from)))
+    return (int64_t)(MIN(ms, 1e9) * 1e6 + 0.5);
+}
+
+int64_t ib_end_of(int64_t start_ns, int64_t end_ns, double ms)
+{
+    bool agree = end_ns >= start_ns && fabs((double)(end_ns - start_ns) / 1e6 - ms) <= 1;
+    return agree ? end_ns : MIN(start_ns + length_ns(ms), SLICE_INTEGER_LIMIT);
+}
+
+bool ib_request_stage(const struct ib_request *request, size_t stage, struct ib_passage *passage)
+{
+    double ms = request->ms[stage];
+    if (isnan(ms))
         return false;
-    time->end_ns = request->time_ns[stage->to];
-    time->ms = is_reported ? request->reported_ms[stage->to - IB_FIRST_TIMED_POINT]
-                           : (double)(time->end_ns - request->time_ns[stage->from]) / 1e6;
-    if (isnan(time->ms) || time->ms < 0)
-        return false;
-    time->start_ns = is_reported ? time->end_ns - llround(MIN(time->ms, 1e9) * 1e6)
-                                 : request->time_ns[stage->from];
-    time->ms = round_to_hundredths(time->ms);
+    enum ib_point from = ib_stages[stage].from;
+    struct ib_stamp end = request->times[ib_stages[stage].to], start = end;
+    if (from == IB_NO_POINT)
+        start.ns -= length_ns(ms);
+    else
+        start = request->times[from];
+    *passage = (struct ib_passage){request, start, ib_end_of(start.ns, end.ns, ms), .ms = ms};
     return true;
-}
-
-void ib_request_widen(const struct ib_request *request, size_t first_stage, int64_t *start_ns,
-                      int64_t *end_ns)
-{
-    for (size_t stage = first_stage; stage < IB_STAGE_COUNT; stage++) {
-        struct ib_stage_time time;
-        if (ib_request_stage(request, &ib_stages[stage], &time)) {
-            *start_ns = MIN(*start_ns, time.start_ns);
-            *end_ns = MAX(*end_ns, time.end_ns);
-        }
-    }
 }
 
 enum ib_outcome ib_request_outcome(const struct ib_request *request)
 {
     if (request->reported_failure)
         return IB_FAILED;
-    if (has_time(request, IB_EXECUTED) || request->evidence[IB_EXECUTED] == IB_FROM_REPEATED_SPAN)
+    if (ib_request_has_time(request, IB_EXECUTED) ||
+        request->evidence[IB_EXECUTED] == IB_FROM_REPEATED_SPAN)
         return IB_COMPLETED;
+    /* A server with stages of its own executes no action. */
+    if (request->has_custom_stage && !request->has_failed_span && !ib_request_last_event(request))
+        return request->has_failed_stage ? IB_FAILED
+               : request->has_open_stage ? IB_UNFINISHED
+                                         : IB_COMPLETED;
     return request->has_failed_span ? IB_FAILED : IB_UNFINISHED;
 }
 
@@ -92,8 +70,8 @@ const char *ib_request_last_event(const struct ib_request *request)
 {
     enum ib_point last = IB_NO_POINT;
     for (enum ib_point point = 0; point < IB_POINT_COUNT; point++)
-        if (has_time(request, point) &&
-            (last == IB_NO_POINT || request->time_ns[point] >= request->time_ns[last]))
+        if (ib_request_has_time(request, point) &&
+            (last == IB_NO_POINT || request->times[point].ns >= request->times[last].ns))
             last = point;
-    return last == IB_NO_POINT ? NULL : ib_point_events[last].text;
+    return last == IB_NO_POINT ? NULL : ib_points[last].event.text;
 }

@@ -1,6 +1,8 @@
 /* The ways in which log lines tell the time. */
 #include "analyzer/streams/ib_trace/reading.h"
 
+#include "analyzer/input/lanes.h"
+
 #define SECOND INT64_C(1000000000)
 #define MINUTE (60 * SECOND)
 #define HOUR (60 * MINUTE)
@@ -50,11 +52,38 @@ static bool take_fraction(struct scanner *scanner, int64_t *ns)
     return count > 0;
 }
 
+/* Of eight digits, by adding neighbours in three steps. */
+static inline int64_t value_of_eight(const char *digits)
+{
+    uint64_t word;
+    memcpy(&word, digits, sizeof word);
+    word = (GUINT64_FROM_LE(word) & 0x0f0f0f0f0f0f0f0f) * (10 << 8 | 1) >> 8;
+    word = (word & 0x00ff00ff00ff00ff) * (100 << 16 | 1) >> 16;
+    return (int64_t)((word & 0x0000ffff0000ffff) * (UINT64_C(10000) << 32 | 1) >> 32);
+}
+
+/* What ROS writes on every line: "[1712345678.123456789]", until the year 2096. */
+static inline bool take_ros_stamp(const char *bracket, int64_t *ns)
+{
+    lane_hits seconds = (lanes)(lanes_at(bracket + 1) - '0') >= 10;
+    lane_hits fraction = (lanes)(lanes_at(bracket + 12) - '0') >= 10;
+    if (*bracket != '[' || bracket[1] > '3' || bracket[21] != ']' || lanes_first(seconds) != 10 ||
+        lanes_first(fraction) != 9)
+        return false;
+    *ns = (value_of_eight(bracket + 1) * 100 + (bracket[9] - '0') * INT64_C(10) +
+           (bracket[10] - '0')) *
+              SECOND +
+          value_of_eight(bracket + 12) * 10 + (bracket[20] - '0');
+    return true;
+}
+
 const char *ib_find_seconds_stamp(struct slice text, int64_t *ns)
 {
     /* Points are rarer than brackets in a header. */
     const char *end = slice_end(text);
-    for (const char *point = text.text; (point = memchr(point, '.', end - point)); point++) {
+    for (const char *point = text.text; (point = lanes_find(point, end, '.')) < end; point++) {
+        if (point - text.text >= 11 && end - point >= 11 && take_ros_stamp(point - 11, ns))
+            return point + 11;
         const char *first = point;
         int64_t seconds = 0, fraction;
         for (int64_t unit = 1; unit <= SECOND && first > text.text && is_digit(first[-1]);

@@ -15,6 +15,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     ib_log_finish(log);
 
     for (enum output_format format = FORMAT_TEXT; format <= FORMAT_CSV; format++)
-        ib_log_write(log, format, size % 3, 2, nowhere);
+        ib_log_write(log, format, size % 5, 2, nowhere);
     return 0;
 }
