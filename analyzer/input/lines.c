@@ -35,6 +35,7 @@ static bool refill(struct line_reader *lines, GError **error)
     gssize size = input_read(lines->input, piece, PIECE_SIZE, error);
     g_string_truncate(lines->buffer, kept + unify_endings(lines, piece, MAX(size, 0)));
     lines->next = 0;
+    lines->refills++;
     lines->at_end = size < PIECE_SIZE;
     return size >= 0;
 }

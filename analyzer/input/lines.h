@@ -21,6 +21,7 @@ typedef struct line_reader {
     size_t length;
     uint64_t number; /* from 1 */
     bool failed;
+    uint64_t refills; /* when it changes, `buffer` holds other lines */
 
     struct input *input; /* borrowed */
     GString *buffer;

@@ -68,9 +68,9 @@ void requests_start(struct timeline_tables *tables)
             expect(tables, sample_at(tables, i), slow->stage);
         is_sampled[slow->stage] = true;
     }
-    g_autofree char *few = ib_warning_of_few_requests(log);
+    char *few = ib_warning_of_few_requests(log);
     if (few)
-        trace_selection_warn(tables->report->selection, false, "%s", few);
+        g_ptr_array_add(tables->timeline->warnings, few);
 }
 
 static void add_passage(const struct timeline_tables *tables, struct table *table,

@@ -1,6 +1,7 @@
 """ib-trace and kernels beside the scripts that they replace, on the shared generators' inputs."""
 import filecmp
 import json
+import random
 import re
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from .harness import Bench, Command, Usage, execute
 
 LOG_REQUESTS = 31_500  # a million lines
 CTF_EVENTS = 200_000
+DISPATCHES, SYMBOLS = 100_000, 10_000
 ROUNDS = 3
 ROS_LINE = re.compile(r"\[(\d+)\.(\d{9})\] \[([\w.]+)\]: (.*)")
 
@@ -61,6 +63,49 @@ def race_kernels(bench: Bench, shared: Path) -> tuple[Usage, Usage]:
     return usages
 
 
+def write_rocprofv3(path: Path) -> int:
+    """A rank with the fields of a real one, and a HIP call for each kernel. Gives its GPU time."""
+    pick = random.Random(1)
+    symbols = [{"size": 88, "kernel_id": number, "code_object_id": 37, "sgpr_count": 48,
+                **dict.fromkeys(["kernel_name", "formatted_kernel_name", "demangled_kernel_name"],
+                                f"void kernel_{number}<" + "at::native::Functor<float>, " * 14 + ">()")}
+               for number in range(1, SYMBOLS + 1)]
+    dispatches, calls, now_ns, gpu_ns = [], [], 63_855_948_165_371, 0
+    for number in range(1, DISPATCHES + 1):
+        length_ns = pick.randrange(2000, 400_000)
+        common = {"size": 184, "thread_id": 908, "stream_id": {"handle": 0},
+                  "correlation_id": {"internal": number, "external": 0}}
+        calls.append({**common, "kind": 0, "operation": 0, "start_timestamp": now_ns,
+                      "end_timestamp": now_ns + 5000})
+        dispatches.append({
+            **common, "kind": 11, "operation": 2, "start_timestamp": now_ns + 9000,
+            "end_timestamp": now_ns + 9000 + length_ns,
+            "dispatch_info": {"size": 72, "agent_id": {"handle": 37946}, "queue_id": {"handle": 16},
+                              "kernel_id": pick.randint(1, 80), "dispatch_id": number,
+                              "private_segment_size": 0, "group_segment_size": 512,
+                              "workgroup_size": {"x": 256, "y": 1, "z": 1},
+                              "grid_size": {"x": 4096, "y": 1, "z": 1}}})
+        now_ns += length_ns
+        gpu_ns += length_ns
+    rank = {"metadata": {"pid": 908},
+            "strings": {"buffer_records": [{"operations": ["hipLaunchKernel"]}]},
+            "kernel_symbols": symbols,
+            "buffer_records": {"kernel_dispatch": dispatches, "hip_api": calls}}
+    path.write_text(json.dumps({"rocprofiler-sdk-tool": [rank]}, separators=(",", ":")))
+    return gpu_ns
+
+
+def race_rocprofv3(bench: Bench) -> tuple[Usage, Usage]:
+    path = bench.scratch / "908_results.json"
+    gpu_ns = write_rocprofv3(path)
+    ours, theirs = race([bench.readscope, "kernels", path, "all", "--format", "json"],
+                        [sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1]))", path])
+    total = json.loads(ours.output)["total"]
+    if (total["launches"], total["gpu_ns"]) != (DISPATCHES, gpu_ns):
+        raise SystemExit("kernels gives wrong totals for the rocprofv3 file")
+    return ours, theirs
+
+
 def measure(bench: Bench) -> None:
     shared = bench.shared
     if not shared:
@@ -70,9 +115,10 @@ def measure(bench: Bench) -> None:
                    bench.scratch / "robot.log")
     ctf = ctf_from_log(log, bench.scratch / "ctf")
     # Each has its least speed-up, and whether a tenth of the memory is asked for.
-    races = [("ib-trace, 1M lines", race_ib_trace(bench, shared, "--log-file", log), 30, True),
+    races = [("ib-trace, 1M lines", race_ib_trace(bench, shared, "--log-file", log), 100, True),
              ("ib-trace, CTF", race_ib_trace(bench, shared, "--trace-dir", ctf), 15, False),
-             ("kernels, one from 200 MB", race_kernels(bench, shared), 3, True)]
+             ("kernels, one from 200 MB", race_kernels(bench, shared), 12, True),
+             ("kernels, rocprofv3 beside json.load", race_rocprofv3(bench), 3, True)]
 
     bench.table("Streams", ["Task", "CPU s", "Script's CPU s", "Peak MiB", "Script's peak MiB"],
                 [[name, f"{ours.cpu_seconds:.2f}", f"{theirs.cpu_seconds:.2f}",

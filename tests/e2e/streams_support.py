@@ -45,15 +45,16 @@ def ros_line(ns, message, logger="ib_trace.policy"):
     return f"[node-3] [INFO] [{ns // 10**9}.{ns % 10**9:09d}] [{logger}]: {message}\n"
 
 
-def structured_line(ns, event, **fields):
-    message = {"schema_version": 1, "event": event, "timestamp_ns": ns, "fields": fields}
+def structured_line(ns, event, provenance=None, **fields):
+    message = {"schema_version": 1, "event": event, "timestamp_ns": ns, "fields": fields,
+               **({"provenance": provenance} if provenance else {})}
     return ros_line(ns, "IBTRACE1 " + json.dumps(message))
 
 
-def span_lines(name, start_ns, end_ns, request="a", status="ok"):
-    fields = {"request_id": request, "span_name": name, "span_id": f"{name}{start_ns}"}
+def span_lines(name, start_ns, end_ns, request="a", status="ok", duration_ns=None, **more):
+    fields = {"request_id": request, "span_name": name, "span_id": f"{name}{start_ns}", **more}
     return (structured_line(start_ns, "span_begin", **fields)
-            + structured_line(end_ns, "span_end", status=status, **fields))
+            + structured_line(end_ns, "span_end", status=status, duration_ns=duration_ns, **fields))
 
 
 def rocprof_event(name, lane, pid, start_ns, ns, **more):

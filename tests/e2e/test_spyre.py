@@ -82,6 +82,8 @@ def test_newer_types():
     (spyre_file(version=(1, 1, 0, 0)), "version 1.1.0.0"),
     (bytes(4) + GOOD[4:], "not public. IBM's"),
     (b"!" + GOOD[1:], "updating"),
+    (b"!\0\0\0" + GOOD[4:], "updating"),
+    (b"!", "updating"),
     (b"pwr,tempr\n" * 8, "not a Spyre metric file"),
     (GOOD[:100] + b"\xff" * 4 + GOOD[104:], "do not fit"),
 ], ids=lambda value: value if isinstance(value, str) else "")

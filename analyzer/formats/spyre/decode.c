@@ -56,9 +56,8 @@ static bool check_start(const uint8_t *bytes, size_t size, GError **error)
         return spyre_refuse(error, SPYRE_DAMAGED, "cut short: it is empty");
     if (size >= SPYRE_MAGIC_SIZE && is_blank(bytes, SPYRE_MAGIC_SIZE))
         return spyre_refuse(error, is_blank(bytes, size) ? SPYRE_BLANK : SPYRE_OLD_FORMAT,
-                            "this is the old (PF) format, whose layout is not public. IBM's "
-                            "spyremetrics library reads it, through libaiumonitor");
-    if (memcmp(bytes, SPYRE_UPDATING_MAGIC, MIN(size, SPYRE_MAGIC_SIZE)) == 0)
+                            SPYRE_OLD_FORMAT_TEXT);
+    if (bytes[0] == SPYRE_UPDATING_MARK)
         return spyre_refuse(
             error, SPYRE_UPDATING,
             "it is still marked as updating; its writer may have stopped mid-update");
@@ -193,18 +192,22 @@ struct spyre_snapshot *spyre_decode(const uint8_t *bytes, size_t size,
     struct image image = {bytes, size, is_big_endian(bytes, size)};
     if (!check_size(&image, error))
         return NULL;
-    g_autoptr(SpyreSnapshot) snapshot = g_new(struct spyre_snapshot, 1);
-    *snapshot = (struct spyre_snapshot){
+    g_autoptr(SpyreSnapshot) snapshot = spyre_snapshot_new(types);
+    snapshot->big_endian = image.big_endian;
+    snapshot->size = image.size;
+    snapshot->updated_ms = u64_at(&image, AT_UPDATED);
+    memcpy(snapshot->version, bytes + AT_VERSION, sizeof snapshot->version);
+    return decode_sections(snapshot, &image, error) ? g_steal_pointer(&snapshot) : NULL;
+}
+
+struct spyre_snapshot *spyre_snapshot_new(const struct spyre_types *types)
+{
+    return on_heap((struct spyre_snapshot){
         .types = types,
-        .big_endian = image.big_endian,
-        .size = image.size,
-        .updated_ms = u64_at(&image, AT_UPDATED),
         .sections = array_of(struct spyre_section),
         .entries = array_of(struct spyre_entry),
         .values = g_new0(struct spyre_value, types->metrics->len + 1),
-    };
-    memcpy(snapshot->version, bytes + AT_VERSION, sizeof snapshot->version);
-    return decode_sections(snapshot, &image, error) ? g_steal_pointer(&snapshot) : NULL;
+    });
 }
 
 void spyre_snapshot_free(struct spyre_snapshot *snapshot)

@@ -40,9 +40,12 @@ struct layout *spyre_layout_of(const struct spyre_snapshot *snapshot)
     return layout;
 }
 
+/* Archives and scripts start with the updating mark too, so its version must be 1.0 as well. */
 static bool recognise(UNUSED const struct regular_file *file, struct slice start)
 {
-    return slice_starts_with(start, SPYRE_MAGIC) || slice_starts_with(start, SPYRE_UPDATING_MAGIC);
+    return slice_starts_with(start, SPYRE_MAGIC) ||
+           (start.length >= SPYRE_HEADER_SIZE && start.text[0] == SPYRE_UPDATING_MARK &&
+            start.text[8] == 1 && start.text[9] == 0);
 }
 
 static struct layout *map(const struct regular_file *file, char **warning)

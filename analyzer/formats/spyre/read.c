@@ -44,6 +44,20 @@ static bool copy_twice(const char *path, GByteArray *copy, GError **error)
            spyre_refuse(error, SPYRE_UPDATING, "it kept changing while it was being read");
 }
 
+/* A new file can look old for a moment, before its writer has put the magic in. */
+static struct spyre_snapshot *read_old(const char *path, const struct spyre_types *types,
+                                       double patience_seconds, GError **fault)
+{
+    g_autoptr(SpyreSnapshot) snapshot = spyre_ask_library(path, types, patience_seconds, fault);
+    g_auto(RegularFile) file = regular_file_open(path, NULL);
+    uint32_t magic;
+    if (!snapshot || file.descriptor < 0 ||
+        read_at(file.descriptor, &magic, sizeof magic, 0) < sizeof magic || magic != 0)
+        return NULL;
+    snapshot->updated_ms = file.modified_ns / 1000000;
+    return g_steal_pointer(&snapshot);
+}
+
 struct spyre_snapshot *spyre_read(const char *path, const struct spyre_types *types,
                                   double patience_seconds, GError **error)
 {
@@ -58,6 +72,11 @@ struct spyre_snapshot *spyre_read(const char *path, const struct spyre_types *ty
         if (snapshot)
             return snapshot;
         int64_t now_us = g_get_monotonic_time();
+        bool is_old = fault->code == SPYRE_OLD_FORMAT ||
+                      (fault->code == SPYRE_BLANK && now_us - start_us > SETTLED_US);
+        if (is_old && (snapshot = read_old(path, types, patience_seconds, &fault)))
+            return snapshot;
+        now_us = g_get_monotonic_time();
         if (fault->code == SPYRE_UPDATING || g_strcmp0(fault->message, last_fault) != 0) {
             changed_us = now_us;
             g_free(last_fault);

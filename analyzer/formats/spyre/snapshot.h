@@ -5,7 +5,8 @@
 #include "analyzer/formats/spyre/types.h"
 
 #define SPYRE_MAGIC "AiuM"
-#define SPYRE_UPDATING_MAGIC "!iuM"
+#define SPYRE_UPDATING_MARK '!' /* in the first byte */
+#define SPYRE_OLD_FORMAT_TEXT "this is the old (PF) format, whose layout is not public"
 
 enum {
     SPYRE_MAGIC_SIZE = 4,
@@ -60,6 +61,7 @@ struct spyre_value {
 
 typedef struct spyre_snapshot {
     const struct spyre_types *types;
+    bool is_old; /* then it has only values, and the time of the file's last change */
     uint8_t version[4];
     bool big_endian;
     uint32_t size;
@@ -82,6 +84,12 @@ struct spyre_snapshot *spyre_read(const char *path, const struct spyre_types *ty
                                   double patience_seconds, GError **error);
 #define SPYRE_FULL_PATIENCE 2.0
 
+/* Values through IBM's library. Failing that, it replaces the decoder's `fault` with its own. */
+struct spyre_snapshot *spyre_ask_library(const char *path, const struct spyre_types *types,
+                                         double patience_seconds, GError **fault);
+struct spyre_snapshot *spyre_decode_answer(const char *answer, const struct spyre_types *types);
+
+struct spyre_snapshot *spyre_snapshot_new(const struct spyre_types *types);
 void spyre_snapshot_free(struct spyre_snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SpyreSnapshot, spyre_snapshot_free)
 

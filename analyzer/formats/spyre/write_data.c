@@ -28,8 +28,10 @@ static void put_file(struct json_writer *json, const struct spyre_device *device
         g_strdup_printf("%u.%u.%u.%u", parts[0], parts[1], parts[2], parts[3]);
     json_begin_object(json, NULL);
     json_put_members(json, {"path", cell_text(device->path)}, {"device", cell_text(device->name)},
-                     {"version", cell_text(version)},
-                     {"byte_order", cell_text(snapshot->big_endian ? "big" : "little")},
+                     {"version", cell_text(snapshot->is_old ? "old" : version)},
+                     {"byte_order", cell_text(snapshot->is_old       ? NULL
+                                              : snapshot->big_endian ? "big"
+                                                                     : "little")},
                      {"updated_ms", cell_count(snapshot->updated_ms)});
     json_begin_object(json, "metrics");
     for (size_t i = 0; i < snapshot->types->metrics->len; i++)

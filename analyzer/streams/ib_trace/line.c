@@ -2,8 +2,6 @@
 
 #include "analyzer/input/lanes.h"
 
-#define ESCAPE '\033'
-
 static bool is_name_character(char character)
 {
     return g_ascii_isalnum(character) || character == '_' || character == '.';
@@ -14,14 +12,14 @@ static bool is_one_of(char character, const char *set)
     return character != '\0' && strchr(set, character);
 }
 
-static size_t remove_colours(char *text, size_t length)
+size_t ib_remove_colours(char *text, size_t length)
 {
-    char *kept = memchr(text, ESCAPE, length);
+    char *kept = memchr(text, IB_ESCAPE, length);
     if (!kept)
         return length;
     const char *end = text + length;
     for (const char *at = kept; at < end; at++) {
-        if (*at != ESCAPE)
+        if (*at != IB_ESCAPE)
             *kept++ = *at;
         else if (at + 1 < end && at[1] == '[')
             for (at += 2; at < end - 1 && (*at < '@' || *at > '~');)
@@ -222,7 +220,7 @@ static const char *find_babeltrace_payload(struct slice before_logger)
 
 bool ib_line_split(char *text, size_t length, struct ib_line *line)
 {
-    line->whole = (struct slice){text, remove_colours(text, length)};
+    line->whole = (struct slice){text, length};
     const char *logger = find_logger(line->whole);
     if (!logger)
         return split_bare(line);

@@ -87,12 +87,20 @@ bool ib_log_read_lines(struct ib_log *log, struct input *input, GError **error)
     struct ib_clock clock = {.reference_ns = reference + ib_offset_from_unix(reference)};
 
     g_auto(LineReader) lines = line_reader_for(input);
+    uint64_t searched = 0;
+    bool has_colours = false;
     while (line_reader_next(&lines, error)) {
+        /* One search of the buffer is far quicker than one of each line. */
+        if (searched != lines.refills)
+            has_colours = memchr(lines.buffer->str, IB_ESCAPE, lines.buffer->len);
+        searched = lines.refills;
         log->position = lines.number;
         if (lines.number == 1 && ib_starts_merged_file(&lines))
             return ib_read_merged_file(log, &lines, error);
         struct ib_line line;
-        if (!ib_line_split(lines.text, lines.length, &line)) {
+        if (!ib_line_split(lines.text,
+                           has_colours ? ib_remove_colours(lines.text, lines.length) : lines.length,
+                           &line)) {
             log->foreign_lines += lines.length > 0;
             continue;
         }

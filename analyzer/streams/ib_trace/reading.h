@@ -76,8 +76,13 @@ struct ib_line {
     struct slice message;
 };
 
+#define IB_ESCAPE '\033'
+
+/* In place. Returns the new length. */
+size_t ib_remove_colours(char *text, size_t length);
+
 /*
- * False for a line that no ib_trace logger wrote. Colours and escapes are removed in place.
+ * False for a line that no ib_trace logger wrote. babeltrace2's escapes are removed in place.
  * This and what follows need LINE_PADDING.
  */
 bool ib_line_split(char *text, size_t length, struct ib_line *line);

@@ -1,7 +1,7 @@
 /* Finds the ranks' files of one run. rocprofv3 can write each rank in several forms at once. */
 #include "analyzer/streams/kernels/reading.h"
 
-#include <fts.h>
+#include "analyzer/base/folder_files.h"
 
 /* The profilers' own names come first. Any other JSON or database is only a last resort. */
 static const char *const endings[] = {"results.db",     "results.json", KERNEL_CSV,
@@ -22,25 +22,17 @@ static char *prefix_of(const char *path, size_t form)
 }
 
 /* Each form maps prefixes to paths, so a file counts once beside its gzipped copy. */
-static bool search(const char *folder, GTree *const *forms, GError **error)
+static bool take_file(void *context, const char *path, UNUSED uint64_t size, UNUSED GError **error)
 {
-    FTS *walk = fts_open((char *[]){(char *)folder, NULL}, FTS_LOGICAL, NULL);
-    if (!walk)
-        return fail_errno(error, folder);
-    bool readable = true;
-    for (const FTSENT *entry; readable && (entry = fts_read(walk));) {
-        if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
-            readable = fail(error, "%s: %s", entry->fts_path, g_strerror(entry->fts_errno));
-        /* macOS leaves a "._" file beside each that it copies. */
-        if (entry->fts_info != FTS_F || entry->fts_name[0] == '.')
-            continue;
-        char *prefix = NULL;
-        for (size_t form = 0; !prefix && form < FORM_COUNT; form++)
-            if ((prefix = prefix_of(entry->fts_path, form)))
-                g_tree_replace(forms[form], prefix, g_strdup(entry->fts_path));
-    }
-    fts_close(walk);
-    return readable;
+    GTree *const *forms = context;
+    /* macOS leaves such a file beside each that it copies. */
+    if (g_str_has_prefix(strrchr(path, '/'), "/._"))
+        return true;
+    char *prefix = NULL;
+    for (size_t form = 0; !prefix && form < FORM_COUNT; form++)
+        if ((prefix = prefix_of(path, form)))
+            g_tree_replace(forms[form], prefix, g_strdup(path));
+    return true;
 }
 
 #define FOR_EACH_FILE(node, form)                                                                  \
@@ -74,7 +66,8 @@ GPtrArray *kernel_files_in(const char *folder, GPtrArray *warnings, GError **err
     GTree *forms[FORM_COUNT];
     for (size_t form = 0; form < FORM_COUNT; form++)
         forms[form] = g_tree_new_full(compare_text_keys, NULL, g_free, g_free);
-    g_autoptr(GPtrArray) files = search(folder, forms, error) ? choose(forms, warnings) : NULL;
+    g_autoptr(GPtrArray) files =
+        folder_visit_files(folder, take_file, forms, error) ? choose(forms, warnings) : NULL;
     for (size_t form = 0; form < FORM_COUNT; form++)
         g_tree_unref(forms[form]);
     if (files && files->len == 0)

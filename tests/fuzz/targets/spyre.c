@@ -1,4 +1,5 @@
-/* A Spyre metric file, or a section_types.json where it starts with a brace. */
+/* A Spyre metric file and an answer of IBM's library, or a section_types.json where it starts with
+ * a brace. */
 #include "analyzer/formats/spyre/readings.h"
 #include "analyzer/formats/spyre/types.h"
 
@@ -18,6 +19,8 @@ static void read_metrics(const uint8_t *data, size_t size)
     g_autoptr(GError) error = NULL;
     g_autoptr(SpyreSnapshot) snapshot = spyre_decode(data, size, types, &error);
     g_assert(!snapshot != !error);
+    g_autofree char *answer = g_strndup((const char *)data, size);
+    spyre_snapshot_free(spyre_decode_answer(answer ? answer : "", types));
     if (!snapshot)
         return;
     for (size_t i = 0; i < types->metrics->len; i++)

@@ -197,10 +197,12 @@ const struct command spyre_command = {
     .name = "spyre",
     .summary = "Show the power, temperature and traffic in IBM Spyre metric files",
     .usage = "[PATH...] [OPTIONS]",
-    .description = "The default PATH is SPYRE_METRIC_PATH, or /tmp/metrics.%BUSID. %BUSID stands "
-                   "for each device in PCIDEVICE_IBM_COM_AIU_PF, else each in AIU_WORLD_RANK_0 and "
-                   "up, else for whatever exists. Files of either byte order are read, and each "
-                   "reading is consistent even while the runtime rewrites the file.",
+    .description =
+        "The default PATH is SPYRE_METRIC_PATH, or /tmp/metrics.%BUSID. %BUSID stands "
+        "for each device in PCIDEVICE_IBM_COM_AIU_PF, else each in AIU_WORLD_RANK_0 and "
+        "up, else for whatever exists. Files of either byte order are read, and each "
+        "reading is consistent even while the runtime rewrites the file. Files of the old "
+        "(PF) format are read through IBM's libaiumonitor, where that is installed.",
     .options = CLI_OPTIONS(
         {.name = "filter",
          .value = "METRIC,...",
