@@ -1,5 +1,7 @@
 #include "common/lookups.h"
 
+#include "common/secrets.h"
+
 enum {
     MOST_LINKS = 40,                     /* as in the kernel */
     FOLDER_TRUSTED_NS = 2 * 1000 * 1000, /* a link in it may be changed */
@@ -81,10 +83,12 @@ static uint32_t name_id(struct lookup_names *names, struct trace_stream *stream,
     char *path = names->texts;
     if (!*path)
         text_format(path, PATH_MAX, "/");
+    hide_secrets_of_url(path);
     size_t size = strlen(path);
     uint64_t hash = text_hash(1, path);
     if (opened_as && *opened_as && strcmp(opened_as, path) != 0) {
         memmove(path + size + 1, opened_as, strlen(opened_as) + 1);
+        hide_secrets_of_url(path + size + 1);
         hash = text_hash(hash, path + size + 1);
         size += 1 + strlen(path + size + 1);
     }

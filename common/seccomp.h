@@ -36,6 +36,7 @@ enum shim_use {
     USE_FORK = 1 << 8,
     USE_EXEC = 1 << 9,
     USE_DISK_COUNTS = 1 << 10,
+    USE_SOCKETS = 1 << 11,
 };
 
 /* Those that this process has forbidden itself. */

@@ -14,6 +14,13 @@
 #define ENV_PHASE "READSCOPE_PHASE"       /* the phase to start in */
 #define ENV_ORIGIN "READSCOPE_ORIGIN" /* tells one `record` command's processes from another's */
 
+#define ENV_HTTP "READSCOPE_HTTP"     /* 1 to record requests */
+#define ENV_SERVER "READSCOPE_SERVER" /* of --serve: its port, a colon, its folder of claims */
+
+/* Where the command finds the server of --serve, and what a trace calls that. */
+#define ENV_URL "READSCOPE_URL"
+#define SERVED_ORIGIN "http://readscope"
+
 /* What an inherited seccomp filter forbids the shim: a sum of enum shim_use. */
 #define ENV_BARRED "READSCOPE_BARRED"
 

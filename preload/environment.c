@@ -6,17 +6,17 @@
 #define PRELOAD "LD_PRELOAD="
 
 enum {
-    OWN_VARIABLE_COUNT = 10,
+    OWN_VARIABLE_COUNT = 12,
     LONGEST_NAME = 32,
     LONGEST_VARIABLE = 128 << 10, /* the kernel's MAX_ARG_STRLEN */
-    TEXT_SIZE = LONGEST_VARIABLE + 5 * PATH_MAX,
+    TEXT_SIZE = LONGEST_VARIABLE + 6 * PATH_MAX,
 };
 
 static bool is_own_variable(const char *variable)
 {
-    static const char *const NAMES[] = {ENV_OUTPUT,   ENV_LOADS,        ENV_BUFFERS, ENV_STACKS,
-                                        ENV_DEADLINE, ENV_PHASE,        ENV_ORIGIN,  ENV_WATCH,
-                                        ENV_BARRED,   ENV_PRELOAD_ADDED};
+    static const char *const NAMES[] = {ENV_OUTPUT,   ENV_LOADS,         ENV_BUFFERS, ENV_STACKS,
+                                        ENV_DEADLINE, ENV_PHASE,         ENV_ORIGIN,  ENV_WATCH,
+                                        ENV_BARRED,   ENV_PRELOAD_ADDED, ENV_HTTP,    ENV_SERVER};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         const char *rest = text_after(variable, NAMES[i]);
         if (rest && *rest == '=')
@@ -111,6 +111,8 @@ static void add_settings(struct builder *builder, struct process_view *process)
     add_setting(builder, ENV_OUTPUT, session.folder);
     add_setting(builder, ENV_LOADS, load_mode_name(session.load_mode));
     add_setting(builder, ENV_WATCH, watched_globs);
+    add_setting(builder, ENV_SERVER, session.server);
+    add_number(builder, ENV_HTTP, session.records_http);
     add_number(builder, ENV_STACKS, session.whole_stacks);
     add_number(builder, ENV_BUFFERS, session.buffer_threshold);
     add_number(builder, ENV_DEADLINE, session.deadline_ns == UINT64_MAX ? 0 : session.deadline_ns);

@@ -48,7 +48,7 @@ static bool read_load_mode(char *const *environment)
 
 static bool read_settings(char *const *environment, const char *output)
 {
-    uint64_t stacks = 0;
+    uint64_t stacks = 0, http = 0;
     session.deadline_ns = UINT64_MAX;
     session.rank = environment_rank(environment);
     if (!path_make_absolute(output, session.folder)) {
@@ -56,11 +56,17 @@ static bool read_settings(char *const *environment, const char *output)
         return false;
     }
     bool valid = read_load_mode(environment) && read_number(environment, ENV_STACKS, &stacks) &&
+                 read_number(environment, ENV_HTTP, &http) &&
                  read_number(environment, ENV_BUFFERS, &session.buffer_threshold) &&
                  read_number(environment, ENV_BARRED, &session.sandbox_bars) &&
                  read_number(environment, ENV_ORIGIN, &session.origin) &&
                  read_number(environment, ENV_DEADLINE, &session.deadline_ns);
     session.whole_stacks = stacks;
+    session.records_http = http;
+    text_format(session.server, sizeof session.server, "%s",
+                environment_get(environment, ENV_SERVER) ?: "");
+    const char *colon = text_parse_number(session.server, &session.server_port);
+    session.server_claims = colon && *colon ? colon + 1 : "";
     barred_uses = session.sandbox_bars;
     const char *globs = environment_get(environment, ENV_WATCH);
     text_format(watched_globs, sizeof watched_globs, "%s", globs ? globs : "");
@@ -80,6 +86,7 @@ static int open_file(uint32_t parent_pid, bool forked)
         .origin = session.origin,
         .deadline_ns = session.deadline_ns == UINT64_MAX ? 0 : session.deadline_ns,
         .start_phase = main_process.phase};
+    identity.flags |= session_records_requests() ? TRACE_RECORDS_REQUESTS : 0;
     return trace_writer_open(&session.writer, session.folder, &identity,
                              forked ? &session.writer : NULL);
 }

@@ -14,6 +14,10 @@ struct session {
     enum trace_load_mode load_mode;
     bool whole_stacks;
     bool under_valgrind;
+    bool records_http;
+    uint64_t server_port;      /* of --serve, or 0 */
+    const char *server_claims; /* within `server` */
+    char server[PATH_MAX];     /* as ENV_SERVER has it */
     uint64_t buffer_threshold, origin;
     uint64_t deadline_ns;  /* UINT64_MAX for none */
     uint64_t sandbox_bars; /* the part of barred_uses that lasts over an exec */
@@ -40,6 +44,11 @@ uint8_t *session_note_end(struct thread *thread, enum trace_ending ending, int32
 
 /* Ends the recording if its time is up. Not while the load tracer is at work. */
 void session_check_deadline(struct thread *thread);
+
+static inline bool session_records_requests(void)
+{
+    return session.records_http || session.server_port;
+}
 
 static inline bool session_is_emulated(void)
 {

@@ -34,7 +34,7 @@ static inline void emit_alone(struct folder *folder, const struct trace_event *e
 {
     if (event_is_contiguous(event))
         emit(folder, event,
-             (struct line){event_lowest_offset(event), event_extent(event), event->count,
+             (struct line){event_lowest_offset(event), event_extent(event), event_accesses(event),
                            event_bytes(event)});
     else
         emit_each(folder, event, (struct strand){event->offset, event->length, event->count},

@@ -193,7 +193,8 @@ static void end_burst(struct perfetto *perfetto, struct burst *burst)
 static struct burst burst_of(const struct trace_event *event)
 {
     return (struct burst){
-        *event, event->time_ns, 1, event->count, event_bytes(event), event->duration_ns, false};
+        *event, event->time_ns, 1, event_accesses(event), event_bytes(event), event->duration_ns,
+        false};
 }
 
 static void merge_event(struct perfetto *perfetto, const struct trace_event *event)
@@ -211,7 +212,7 @@ static void merge_event(struct perfetto *perfetto, const struct trace_event *eve
     }
     burst->end_ns = event->time_ns;
     burst->events++;
-    burst->accesses += event->count;
+    burst->accesses += event_accesses(event);
     burst->bytes += event_bytes(event);
     burst->duration_ns += event->duration_ns;
     burst->has_other_files |= event->file != burst->first.file;

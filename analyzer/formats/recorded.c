@@ -15,6 +15,13 @@ static const char *change_of(const struct trace_file *file, const struct regular
 {
     if (file->changed)
         return "changed while it was being recorded";
+    if (file->is_url && now->descriptor >= 0)
+        return file->size && now->size != file->size ? "has a local copy of another size"
+               : now->modified_ns > file->modified_ns
+                   ? "has a local copy that has changed since it was recorded"
+                   : NULL;
+    if (file->is_url)
+        return file->furthest_end ? "has no local copy where it was recorded to have one" : NULL;
     if (now->descriptor >= 0)
         return now->size == file->size && now->modified_ns == file->modified_ns
                    ? NULL
@@ -46,7 +53,7 @@ static struct recorded_layout map_unchanged(const struct trace_file *file,
 {
     struct recorded_layout found = {0};
     found.layout = format->map(now, &found.warning);
-    g_auto(RegularFile) after = regular_file_open(file->path, NULL);
+    g_auto(RegularFile) after = regular_file_open(file->local_path ?: file->path, NULL);
     found.change = change_of(file, &after);
     if (found.change)
         recorded_layout_clear(&found);
@@ -55,7 +62,13 @@ static struct recorded_layout map_unchanged(const struct trace_file *file,
 
 static struct recorded_layout map_file(const struct trace_file *file, struct layout_wanted wanted)
 {
-    g_auto(RegularFile) now = regular_file_open(file->path, NULL);
+    *format = NULL;
+    if (file->is_url && !file->local_path)
+        return (struct recorded_layout){
+            .change = file->furthest_end
+                          ? "has no local copy, which `record --local URL_PREFIX=DIR` names"
+                          : NULL};
+    g_auto(RegularFile) now = regular_file_open(file->local_path ?: file->path, NULL);
     struct recorded_layout found = {.change = change_of(file, &now)};
     const struct file_format *format =
         now.descriptor >= 0 ? format_by_content(&now, wanted.among) : NULL;

@@ -115,7 +115,7 @@ struct portion {
         UNIT_NANOSECONDS, ADDS_ALWAYS, NULL, TIMED)                                                \
     ROW(prefetched_bytes, p.event->kind == EVENT_PREFETCH, p.bytes,                                \
         UNIT_BYTES, ADDS_ALWAYS, "prefetched", OF_LOOKUPS)                                         \
-    ROW(requests, p.event->kind == EVENT_REQUEST, p.accesses,                                      \
+    ROW(requests, p.event->kind == EVENT_REQUEST && !p.event->is_part, p.accesses,                  \
         UNIT_COUNT, ADDS_ALWAYS, "requests", OF_REQUESTS)                                          \
     ROW(fetched_bytes, p.event->kind == EVENT_REQUEST, p.bytes,                                    \
         UNIT_BYTES, ADDS_ALWAYS, "fetched", OF_REQUESTS)
@@ -165,14 +165,13 @@ static inline void counts_add(struct report_counts *counts, const struct report_
 
 static inline uint64_t report_bytes(const struct report_counts *counts)
 {
-    return counts->read_bytes + counts->load_bytes;
+    return counts->read_bytes + counts->load_bytes + counts->fetched_bytes;
 }
 
 /* False where there were only lookups and the like. */
 static inline bool counts_have_traffic(const struct report_counts *counts)
 {
-    return counts->reads || counts->loads || counts->requests || report_bytes(counts) ||
-           counts->fetched_bytes;
+    return counts->reads || counts->loads || counts->requests || report_bytes(counts);
 }
 
 static inline uint64_t counts_lookups(const struct report_counts *counts)

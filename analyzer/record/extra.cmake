@@ -14,3 +14,7 @@ string(REPLACE "_" "-" processors "${processors}")
 list(JOIN processors " or " processors)
 set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/unsupported.c PROPERTIES
                             COMPILE_DEFINITIONS "RECORDING_PROCESSORS=\"${processors}\"")
+
+# Only the headers are used here; see server/server.c.
+pkg_check_modules(MICROHTTPD REQUIRED libmicrohttpd)
+target_include_directories(readscope_analyzer SYSTEM PUBLIC ${MICROHTTPD_INCLUDE_DIRS})

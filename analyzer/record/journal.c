@@ -2,6 +2,7 @@
 
 #include "analyzer/trace/trace.h"
 #include "common/clock.h"
+#include "common/secrets.h"
 
 static const uint64_t GRACE_NS = 1000000000;
 
@@ -9,14 +10,16 @@ bool journal_open(struct journal *journal, const struct engine_settings *setting
                   struct record_sampler sampler, char *const *command, GError **error)
 {
     *journal = (struct journal){.sampler = sampler, .deadline_ns = settings->deadline_ns};
-    const struct trace_file_header identity = {.pid = getpid(),
-                                               .parent_pid = getppid(),
-                                               .rank = environment_rank(environ),
-                                               .role = TRACE_ROLE_RECORDER,
-                                               .load_mode = settings->load_mode,
-                                               .has_stacks = settings->stacks,
-                                               .buffer_threshold = settings->buffer_threshold,
-                                               .origin = settings->origin};
+    const struct trace_file_header identity = {
+        .pid = getpid(),
+        .parent_pid = getppid(),
+        .rank = environment_rank(environ),
+        .role = TRACE_ROLE_RECORDER,
+        .load_mode = settings->load_mode,
+        .has_stacks = settings->stacks,
+        .flags = engine_records_requests(settings) ? TRACE_RECORDS_REQUESTS : 0,
+        .buffer_threshold = settings->buffer_threshold,
+        .origin = settings->origin};
     int cause = -trace_writer_open(&journal->writer, settings->folder, &identity, NULL);
     if (cause)
         return fail(error, "%s: cannot write a trace there: %s", settings->folder,
@@ -27,10 +30,21 @@ bool journal_open(struct journal *journal, const struct engine_settings *setting
     g_autoptr(GString) words = g_string_new(NULL);
     for (; *command; command++)
         g_string_append_len(words, *command, strlen(*command) + 1);
+    if (engine_records_requests(settings))
+        g_string_truncate(words, hide_secrets_of_command(words->str, words->len));
     const struct trace_command_note note = {clock_monotonic_ns()};
     trace_write_note(&journal->stream, TRACE_TAG_COMMAND, &note, sizeof note, words->str,
                      words->len);
     return true;
+}
+
+void journal_note_copies(struct journal *journal, const GPtrArray *local_copies)
+{
+    for (guint i = 0; local_copies && i < local_copies->len; i += 2) {
+        const char *prefix = local_copies->pdata[i], *path = local_copies->pdata[i + 1];
+        trace_write_note(&journal->stream, TRACE_TAG_LOCAL_COPY, prefix, strlen(prefix) + 1, path,
+                         strlen(path));
+    }
 }
 
 static bool is_sampling(const struct journal *journal, uint64_t now)

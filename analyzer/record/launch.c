@@ -126,6 +126,8 @@ static struct record_result launch(struct session *session, char *const *command
         uses_ptrace ? g_get_environ() : shim_environment(&session->settings, program, error);
     if (!environment)
         return FAILED;
+    if (session->server)
+        environment = server_announce(session->server, environment, !uses_ptrace);
     struct child child = {path, command, environment, uses_ptrace, .pid = -1};
     relay_open(&session->relay);
     result = supervise(session, &child, program, error);

@@ -99,8 +99,10 @@ static void save_maps(const char *output)
 struct record_result record_as_asked(const struct arguments *arguments, const char *output,
                                      GError **error)
 {
-    struct record_options options = {.output = output};
-    if (!check_target(arguments, error) || !read_options(arguments, &options, error) ||
+    g_autoptr(GPtrArray) local_copies = pointers_freed_by(g_free);
+    struct record_options options = {.output = output, .local_copies = local_copies};
+    if (!check_target(arguments, error) || !http_options_read(arguments, &options, error) ||
+        !read_options(arguments, &options, error) ||
         !read_sampler(arguments, &options.sampler, error))
         return (struct record_result){.exit_code = EXIT_BAD_INPUT};
     struct record_result result =

@@ -1,8 +1,7 @@
 /* The command line that `record` and `run` share. */
 #pragma once
 
-#include "analyzer/cli/command.h"
-#include "analyzer/record/record.h"
+#include "analyzer/record/http_options.h"
 
 // clang-format off
 #define RECORD_OPTIONS                                                                             \
@@ -28,7 +27,8 @@
     {.name = "spyre", .value = "PATH", .type = OPTION_PATH, .repeats = true,                       \
      .help = "Sample these Spyre metric files during the run; PATH may hold %BUSID"},              \
     {.name = "spyre-interval", .value = "SECONDS", .type = OPTION_DURATION,                        \
-     .help = "The time between samples (default: 10ms)"}
+     .help = "The time between samples (default: 10ms)"},                                          \
+    HTTP_OPTIONS
 // clang-format on
 
 /* Records the command or the process that the arguments name into `output`. */

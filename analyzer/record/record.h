@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/formats/format.h"
+#include "analyzer/record/server/server.h"
 #include "analyzer/symbols/program.h"
 
 #define DEFAULT_TRACE_NAME "readscope.trace"
@@ -23,6 +24,9 @@ struct record_options {
     double duration_seconds; /* 0 for the whole run */
     const char *job;
     struct record_sampler sampler;
+    bool http;
+    struct server_settings server;
+    GPtrArray *local_copies; /* the start of URLs and a path, in turn; or NULL */
 };
 
 struct record_result {

@@ -21,14 +21,20 @@ bool session_prepare(struct session *session, const struct record_options *optio
         .load_mode = options->loads,
         .buffer_threshold = options->buffer_threshold,
         .stacks = options->stacks,
+        .http = options->http,
         .origin = clock_monotonic_ns(),
         .deadline_ns = options->duration_seconds > 0 ? clock_monotonic_ns() + duration_ns : 0,
     };
-    return session->folder != NULL;
+    if (!session->folder || !options->server.folder)
+        return session->folder != NULL;
+    session->server = server_new(options->server, error);
+    session->settings.server_port = session->server ? server_port(session->server) : 0;
+    return session->server != NULL;
 }
 
 void session_clear(struct session *session)
 {
+    g_clear_pointer(&session->server, server_free);
     free_all(session->id, session->folder);
 }
 
@@ -43,13 +49,15 @@ bool session_begin(struct session *session, pid_t tracee, char *const *command, 
     int claim = !tracee || ptrace_engine_start(&session->tracer, &session->settings, tracee, error)
                     ? folder_claim(session->folder, session->id, error)
                     : -1;
-    bool opened = claim >= 0 && journal_open(&session->journal, &session->settings,
-                                             session->options->sampler, command, error);
+    bool opened = claim >= 0 && (!session->server || server_start(session->server, error)) &&
+                  journal_open(&session->journal, &session->settings, session->options->sampler,
+                               command, error);
     close(claim);
     if (!opened) {
         ptrace_engine_cancel(&session->tracer);
         return false;
     }
+    journal_note_copies(&session->journal, session->options->local_copies);
     journal_sample(&session->journal);
     if (!session->tracer.pid)
         return true;
@@ -77,6 +85,8 @@ struct ptrace_outcome session_finish_tracer(struct session *session)
 
 void session_close(struct session *session, enum trace_ending ending, int value)
 {
+    if (session->server)
+        server_finish(session->server, &session->journal.stream, session->settings.deadline_ns);
     journal_close(&session->journal, ending, value);
     g_autoptr(GError) error = NULL;
     if (environment_rank(environ) < STORING_RANKS && !call_tables_store(session->folder, &error))

@@ -45,6 +45,8 @@ struct journal {
 bool journal_open(struct journal *journal, const struct engine_settings *settings,
                   struct record_sampler sampler, char *const *command, GError **error);
 
+void journal_note_copies(struct journal *journal, const GPtrArray *local_copies);
+
 /* Takes a sample if one is due. Returns the seconds until the next, or -1 if there is none. */
 double journal_sample(struct journal *journal);
 
@@ -57,6 +59,7 @@ typedef struct session {
     struct engine_settings settings;
     struct relay relay;
     struct journal journal;
+    struct server *server;       /* or NULL */
     struct ptrace_engine tracer; /* its pid is 0 under the shim */
 } Session;
 

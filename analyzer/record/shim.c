@@ -79,6 +79,8 @@ char **shim_environment(const struct engine_settings *settings, const struct pro
         g_environ_setenv(environment, ENV_LOADS, load_mode_name(settings->load_mode), TRUE);
     environment = set_number(environment, ENV_BUFFERS, settings->buffer_threshold);
     environment = g_environ_setenv(environment, ENV_WATCH, watched_globs, TRUE);
+    environment = g_environ_unsetenv(environment, ENV_SERVER);
+    environment = set_number(environment, ENV_HTTP, settings->http);
     environment = set_number(environment, ENV_STACKS, settings->stacks);
     environment = set_number(environment, ENV_ORIGIN, settings->origin);
     return set_number(environment, ENV_DEADLINE, settings->deadline_ns);

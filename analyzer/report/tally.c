@@ -9,6 +9,7 @@ enum {
 static const uint8_t ROLES[EVENT_KIND_COUNT] = {
     [EVENT_READ] = RANGE_COVERS | RANGE_IS_READ,
     [EVENT_LOAD] = RANGE_COVERS,
+    [EVENT_REQUEST] = RANGE_COVERS,
 };
 
 struct tally_part *tally_part_new(struct tally *tally)
@@ -200,7 +201,8 @@ static void add_streak(struct tally_part *part, const struct trace_event *events
 {
     const struct file_plan *plan = &part->tally->files[events->file];
     bool is_runtime = part->tally->report->selection->files[events->file] == PATH_RUNTIME;
-    unsigned roles = !plan->all.file ? 0 : ROLES[events->kind];
+    bool lacks_content = events->kind == EVENT_REQUEST && !events->has_content;
+    unsigned roles = !plan->all.file || lacks_content ? 0 : ROLES[events->kind];
     if (roles & RANGE_IS_READ)
         add_sizes(part->sizes, all, count);
     if (roles && plan->strip && !events->fills_buffer)
@@ -259,6 +261,7 @@ static size_t find_streak(const struct trace *trace, const struct trace_event *e
     const uint64_t reach =
         event_is_of(events, KINDS_OF_ACCESS) ? trace_file(trace, events->file)->reach : UINT64_MAX;
     size_t i = 0;
+    count = events->kind == EVENT_REQUEST ? 1 : count; /* not all have content */
     for (; i < count && are_alike(&events[i], events); i++) {
         if (events[i].count == 1 && events[i].offset + events[i].length <= reach)
             all[i] = (struct accesses){events[i].offset, events[i].length, 0, 1};

@@ -195,7 +195,7 @@ static inline bool finish_event(struct cursor *cursor, struct trace_event *event
         return stop_at_damage(cursor);
     if (stack_id != cursor->stack_id)
         resolve_stack(cursor, stack_id);
-    if (!cursor->counts_disk && !event_is_of(event, KINDS_OF_LOOKUP))
+    if (!cursor->counts_disk && !event_is_of(event, KINDS_OF_LOOKUP | 1 << EVENT_REQUEST))
         event->disk_bytes = DISK_UNKNOWN;
     event->file = cursor->file;
     event->opening = cursor->opening;
@@ -319,10 +319,14 @@ static bool take_act(struct cursor *cursor, const struct sized_record *record,
                                   .length = act.length,
                                   .duration_ns = act.duration_ns,
                                   .disk_bytes = act.disk_bytes,
-                                  .status = act.status,
+                                  .status = act.status & TRACE_STATUS_MASK,
+                                  .is_part = act.status & TRACE_STATUS_PART,
                                   .count = 1,
                                   .kind = act.kind,
                                   .call = act.call};
+    event->has_content = act.call == TRACE_CALL_GET && act.length &&
+                         !(act.status & TRACE_STATUS_ENCODED) &&
+                         (event->status == 200 || event->status == 206);
     return act.kind >= EVENT_OPEN && act.kind < EVENT_KIND_COUNT &&
            finish_event(cursor, event, act.file, act.stack);
 }

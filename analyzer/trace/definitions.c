@@ -1,6 +1,7 @@
 /* Files, phases and stacks: adding them to a trace, and finding them by name or by id. */
 #include "analyzer/trace/store.h"
 #include "common/files.h"
+#include "common/text.h"
 
 static const int MOST_OTHER_NAMES = 1000;
 
@@ -82,6 +83,11 @@ uint32_t store_add_opening(const struct trace *trace, const char *path,
         file->size = opening.size;
         file->modified_ns = opening.modified_ns;
     }
+    file->is_url |= S_ISSOCK(opening.mode);
+    if (file->is_url) { /* not every reply tells the size */
+        opening.size = opening.size ?: file->size;
+        file->size = file->size ?: opening.size;
+    }
     file->changed |= opening.size != file->size || opening.modified_ns != file->modified_ns;
     if (opening.modified_ns >= file->modified_ns) {
         file->size = opening.size;
@@ -157,4 +163,15 @@ const struct trace_module *trace_find_module(const struct trace *trace,
         index = image->parent;
     }
     return NULL;
+}
+
+bool trace_has_module(const struct trace *trace, const char *name)
+{
+    FOR_EACH(const struct image, image, trace->store->images)
+        for (guint i = 0; image->modules && i < image->modules->len; i++)
+            if (g_str_has_prefix(
+                    path_base_name(g_array_index(image->modules, struct trace_module, i).path),
+                    name))
+                return true;
+    return false;
 }

@@ -40,7 +40,11 @@ struct trace_event {
     uint64_t disk_bytes;  /* or DISK_UNKNOWN */
     union {
         int32_t stride; /* may be 0 or negative */
-        int32_t status; /* a lookup's error number, or a request's HTTP status */
+        struct {
+            uint16_t status; /* a lookup's error number, or a request's HTTP status */
+            bool is_part;    /* one of a reply's ranges before its last, and so no request itself */
+            bool has_content; /* of a request: its body is bytes of the file, from `offset` */
+        };
     };
     uint32_t count;                                /* at least 1, and 1 for all but loads */
     uint32_t file, opening, stack, phase, process; /* indexes */
@@ -68,6 +72,12 @@ static inline uint64_t event_wait_ns(const struct trace_event *event)
 static inline uint64_t event_bytes(const struct trace_event *event)
 {
     return event->length * event->count;
+}
+
+/* What it adds to a count of its kind. */
+static inline uint32_t event_accesses(const struct trace_event *event)
+{
+    return event->kind == EVENT_REQUEST && event->is_part ? 0 : event->count;
 }
 
 /* Where the access with this number starts. */

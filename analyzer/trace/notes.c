@@ -237,6 +237,12 @@ static void take_span(struct note *note)
     g_array_append_val(note->trace->spans, span);
 }
 
+static void take_local_copy(struct note *note)
+{
+    array_add(note->trace->store->local_copies,
+              (struct local_copy){first_text(note), second_text(note)});
+}
+
 static void take_census(struct note *note)
 {
     struct trace_store *store = note->trace->store;
@@ -268,6 +274,7 @@ static const struct {
     [TRACE_TAG_SPAN] = {sizeof(struct trace_span_note), take_span},
     [TRACE_TAG_CENSUS] = {sizeof(struct trace_census_note), take_census},
     [TRACE_TAG_SURVIVOR] = {sizeof(struct trace_survivor_note), take_survivor},
+    [TRACE_TAG_LOCAL_COPY] = {0, take_local_copy},
     [TRACE_TAG_NAME] = {sizeof(struct trace_name_note), take_name},
     [TRACE_TAG_UNCOUNTED] = {sizeof(struct trace_uncounted_note), take_uncounted},
     [TRACE_TAG_PYTHON_CODE] = {sizeof(struct trace_python_code_note), take_python_code},

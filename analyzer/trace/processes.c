@@ -97,11 +97,12 @@ void processes_gather(struct trace *trace)
     find_exit(trace);
 }
 
-/* A vfork child writes in its parent's file, before it has one of its own, if it ever does. */
+/* A vfork child writes in its parent's file, before it has one of its own, if it ever does.
+ * `record` writes in its own the requests that only its server saw. */
 uint32_t process_of(const struct trace *trace, uint32_t image, uint32_t pid, uint64_t time_ns)
 {
     const struct image *owner = store_image(trace->store, image);
-    if (image_is_recorder(owner) || !pid || pid == owner->header.pid)
+    if (!pid || pid == owner->header.pid)
         return owner->process;
 
     GArray *holders = holders_of(trace, owner->host, pid, false);
@@ -110,7 +111,7 @@ uint32_t process_of(const struct trace *trace, uint32_t image, uint32_t pid, uin
         if (i + 1 == holders->len || trace_process(trace, index)->end_ns >= time_ns)
             return index;
     }
-    if (trace->store->sealed)
+    if (trace->store->sealed || image_is_recorder(owner))
         return TRACE_NONE;
     struct trace_process child = *trace_process(trace, owner->process);
     child.parent_pid = child.pid;

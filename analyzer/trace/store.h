@@ -77,6 +77,10 @@ struct survivor {
     uint64_t folder_inode;
 };
 
+struct local_copy {
+    const char *prefix, *folder;
+};
+
 struct gap {
     uint8_t kind;
     const char *detail;
@@ -99,6 +103,7 @@ struct trace_store {
     GArray *lineages; /* one for each process, if any set a tree marker */
     GArray *python_codes;
     GArray *uncounted_devices;
+    GArray *local_copies;
     GArray *gaps;
     GArray *unwatched;                   /* struct gap: an enum trace_unwatched, and a path */
     GPtrArray *faults;                   /* sentences about files that could not be used */
@@ -217,9 +222,13 @@ void events_survey(struct trace *trace);
 void marks_assign(struct trace *trace);
 void stretches_build(struct trace *trace);
 
-/* warnings.c and unwatched.c */
+/* urls.c */
+void urls_settle(struct trace *trace);
+
+/* warnings.c, unwatched.c and urls.c */
 struct trace_selection;
 struct path_filter;
 void warnings_gather(struct trace_selection *selection, const struct path_filter *paths);
+void warn_of_network(struct trace_selection *selection);
 void warn_unwatched(struct trace_selection *selection, const struct path_filter *paths);
 bool unwatched_matches(const struct trace *trace, const char *const *globs);

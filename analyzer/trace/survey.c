@@ -45,6 +45,8 @@ static size_t extend(struct streak *kept, const struct trace_event *events, size
         streak.estimated += event->estimated;
         streak.accesses += event->count;
         streak.bytes += event_bytes(event);
+        if (event->kind == EVENT_REQUEST && !event->has_content)
+            end = 0;
         if (event->length)
             streak.furthest_end = MAX(streak.furthest_end, end);
         else
@@ -121,7 +123,8 @@ static void count_streak(struct trace *trace, const struct streak *streak, uint3
     process->start_ns = MIN(process->start_ns, streak->first_ns);
     process->end_ns = MAX(process->end_ns, streak->last_ns);
     trace->kinds |= 1 << streak->kind;
-    if (!(KINDS_OF_ACCESS >> streak->kind & 1))
+    bool is_access = KINDS_OF_ACCESS >> streak->kind & 1;
+    if (!is_access && streak->kind != EVENT_REQUEST)
         return;
     trace->event_count += streak->events;
 
@@ -136,7 +139,7 @@ static void count_streak(struct trace *trace, const struct streak *streak, uint3
     file->furthest_end = MAX(file->furthest_end, streak->furthest_end);
     file->reach = MAX(file->reach, MAX(streak->furthest_end, streak->furthest_start));
 
-    process->event_count += streak->events;
+    process->event_count += is_access ? streak->events : 0;
     process->has_loads |= streak->kind == EVENT_LOAD;
     process->reads_data |= !file->is_runtime;
 

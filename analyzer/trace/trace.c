@@ -24,6 +24,7 @@ static struct trace_store *store_new(void)
         .lineages = array_of(struct lineage),
         .python_codes = array_of(struct python_code),
         .uncounted_devices = array_of(uint64_t),
+        .local_copies = array_of(struct local_copy),
         .gaps = array_of(struct gap),
         .unwatched = array_of(struct gap),
         .faults = pointers_freed_by(g_free),
@@ -51,7 +52,7 @@ static void store_free(struct trace_store *store)
     for (size_t i = 0; i < OPEN_FILES; i++)
         if (store->open_files[i].fd >= 0)
             close(store->open_files[i].fd);
-    free_all(store->lineages, store->python_codes, store->uncounted_devices);
+    free_all(store->lineages, store->python_codes, store->uncounted_devices, store->local_copies);
     free_all(store->images, store->segments, store->marks, store->gaps, store->unwatched,
              store->faults, store->strays, store->survivors, store->strings, store->stack_addresses,
              store->file_by_path, store->memory_files, store->phase_by_name, store->processes_by_id,
@@ -115,6 +116,7 @@ struct trace *trace_open(const char *path, trace_phase_inference *infer, GError 
     scripts_mark(trace);
     manifests_mark(trace);
     environments_mark(trace);
+    urls_settle(trace);
     buffers_resolve(trace);
     marks_assign(trace);
     lineages_build(trace);

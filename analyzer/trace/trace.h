@@ -40,10 +40,12 @@ struct trace_file {
     GSList *opened_as; /* the other names that it was opened by, which led there through links */
     bool is_runtime;
     bool is_read;               /* or mapped: it has an opening of its own, and so a size */
+    bool is_url;                /* its events are requests */
+    const char *local_path;     /* of a copy of it, or NULL; it was as now at `modified_ns` */
     bool disk_unknown;          /* its file system does not count what comes from storage */
     bool changed;               /* its openings differ in size or time of change */
     uint64_t size, modified_ns; /* of the opening with the latest change */
-    /* Over all its reads and loads. A run of loads is one event. */
+    /* Over all its reads, loads and requests. A run of loads is one event. */
     uint64_t event_count, accesses, bytes, furthest_end, estimated_reads;
     uint64_t reach;          /* the furthest end, with reads of length 0 */
     uint64_t buffered_bytes; /* read into memory whose loads were then traced */
@@ -218,6 +220,9 @@ static inline const char *trace_file_shown_path(const struct trace_file *file)
 /* `frame` counts from the innermost, and is below the stack's python_depth. */
 struct python_frame trace_python_frame(const struct trace *trace, const struct trace_stack *stack,
                                        uint32_t frame);
+
+/* Whether any process loaded a library whose name starts so. */
+bool trace_has_module(const struct trace *trace, const char *name);
 
 /* "exited with status 3", "was killed by SIGKILL"; a new string, or NULL if it is unknown. */
 char *trace_exit_describe(struct trace_exit exit);

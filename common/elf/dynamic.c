@@ -44,7 +44,7 @@ static struct address_range candidates(const struct elf_image *image, const char
     return (struct address_range){first, last + 1};
 }
 
-uintptr_t elf_exported_function(const struct elf_image *image, const char *name)
+const Elf64_Sym *elf_exported_symbol(const struct elf_image *image, const char *name)
 {
     const Elf64_Sym *symbols = table_of(image, DT_SYMTAB);
     const char *names = table_of(image, DT_STRTAB);
@@ -52,8 +52,14 @@ uintptr_t elf_exported_function(const struct elf_image *image, const char *name)
     for (size_t i = range.start; symbols && names && i < range.end; i++)
         if (symbols[i].st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC &&
             strcmp(names + symbols[i].st_name, name) == 0)
-            return image->bias + symbols[i].st_value;
-    return 0;
+            return &symbols[i];
+    return NULL;
+}
+
+uintptr_t elf_exported_function(const struct elf_image *image, const char *name)
+{
+    const Elf64_Sym *symbol = elf_exported_symbol(image, name);
+    return symbol ? image->bias + symbol->st_value : 0;
 }
 
 static void visit_table(const struct elf_image *image, const Elf64_Rela *table, size_t first,

@@ -49,6 +49,7 @@ uintptr_t elf_dynamic_value(const struct elf_image *image, Elf64_Sxword tag);
 
 /* The address of the function of this name that `image` exports, or 0. */
 uintptr_t elf_exported_function(const struct elf_image *image, const char *name);
+const Elf64_Sym *elf_exported_symbol(const struct elf_image *image, const char *name);
 
 /* Visits each word in which the loader puts a function's address; a `lazy` one, at the
  * first call. */

@@ -68,6 +68,13 @@ enum trace_flag {
     TRACE_RECORDS_REQUESTS = 2, /* the run's HTTP requests were being recorded */
 };
 
+enum trace_undecoded {
+    TRACE_UNDECODED_PLAIN = 0,
+    TRACE_UNDECODED_TLS = 1,
+    TRACE_UNDECODED_PTRACE = 2,
+    TRACE_UNDECODED_KINDS = 3,
+};
+
 struct trace_clock_anchor {
     uint64_t realtime_ns;
     uint64_t monotonic_ns;
@@ -113,7 +120,11 @@ struct trace_file_header {
     uint64_t last_exec_ns;
     uint32_t exec_pids[TRACE_EXECS_KEPT];
     uint32_t exec_count;
-    uint8_t reserved[52];
+    uint32_t reserved_word;
+    /* Received over TCP: with no attempt to decode them, and in spite of one. */
+    uint64_t network_bytes;
+    uint64_t undecoded_bytes[TRACE_UNDECODED_KINDS];
+    uint8_t reserved[16];
 };
 _Static_assert(sizeof(struct trace_file_header) == 512, "the header's size is part of the format");
 
@@ -168,6 +179,7 @@ enum trace_tag {
     TRACE_TAG_PYTHON_CODE =
         0x33, /* text: the file, a zero byte, the name, a zero byte, the lines */
     TRACE_TAG_PYTHON_STACK = 0x34, /* text: a struct trace_python_frame each, innermost first */
+    TRACE_TAG_LOCAL_COPY = 0x38,   /* only text: the start of URLs, a zero byte, a path */
 
     TRACE_TAG_READ = 0x80, /* every tag with this bit; see read_codec.h */
 };
@@ -211,6 +223,13 @@ enum trace_act_kind {
     TRACE_ACT_REQUEST = 6,
     TRACE_ACT_FAULT = 7,     /* waiting for the pages of a mapping, near `offset` */
     TRACE_ACT_LIST_MORE = 8, /* a further call of one listing */
+};
+
+/* Above a request's status. */
+enum {
+    TRACE_STATUS_MASK = 0x3ff,
+    TRACE_STATUS_PART = 0x4000,    /* a range of a reply that has more; the last is the request */
+    TRACE_STATUS_ENCODED = 0x8000, /* the body is compressed, so its bytes are not the file's */
 };
 
 struct trace_timing {

@@ -57,6 +57,23 @@ uint32_t file_define(struct trace_stream *stream, const struct stat *status, con
     return note.id;
 }
 
+uint32_t url_define(struct trace_stream *stream, const char *url, uint64_t size)
+{
+    struct trace_file_note note = {
+        .id = trace_writer_new_id(stream->writer), .mode = S_IFSOCK, .size = size};
+    trace_write_text_note(stream, TRACE_TAG_FILE, note, url);
+    return note.id;
+}
+
+uint8_t trace_call_of_method(const char *method)
+{
+    static const char *const METHODS[] = {"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"};
+    uint8_t call = TRACE_CALL_GET;
+    while (call < TRACE_CALL_OTHER_METHOD && strcmp(METHODS[call - TRACE_CALL_GET], method) != 0)
+        call++;
+    return call;
+}
+
 void file_note_unwatched(struct trace_stream *stream, const char *path, enum trace_unwatched why)
 {
     static uint64_t noted[RECENT_NOTES];

@@ -158,6 +158,12 @@ uint8_t *trace_write_gap(struct trace_stream *stream, enum trace_gap gap, const 
 /* Writes the note for one opening of a file, and returns its id. */
 uint32_t file_define(struct trace_stream *stream, const struct stat *status, const char *path);
 
+/* The same for a URL. A size of 0 is unknown. */
+uint32_t url_define(struct trace_stream *stream, const char *url, uint64_t size);
+
+/* An enum trace_call. */
+uint8_t trace_call_of_method(const char *method);
+
 /* Notes that the file's bytes are in memory whose loads are not traced. */
 void file_note_unwatched(struct trace_stream *stream, const char *path, enum trace_unwatched why);
 

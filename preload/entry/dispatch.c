@@ -2,6 +2,7 @@
 #include "preload/entry/entry.h"
 #include "preload/files/file_calls.h"
 #include "preload/files/quick_pread.h"
+#include "preload/http/http.h"
 #include "preload/processes/processes.h"
 #include "preload/signals/signals.h"
 
@@ -108,7 +109,10 @@ static __attribute__((noinline)) void dispatch_for(struct thread *thread, struct
     call.open.has_mask = call.keeps_holding = call.runtime_file = call.is_timed = false;
     call.timing = (struct trace_timing){0};
     thread->waits += ROLES[call.info->role].may_wait;
-    hook_frame_set_result(frame, ROLES[call.info->role].handle(&call));
+    long (*handle)(struct call *) = ROLES[call.info->role].handle;
+    hook_frame_set_result(frame, sockets_may_concern(call.program.number)
+                                     ? sockets_call(&call, handle)
+                                     : handle(&call));
 }
 
 void dispatch(struct hook_frame *frame)

@@ -2,6 +2,7 @@
 
 #include "common/raw_memory.h"
 #include "preload/buffers/buffers.h"
+#include "preload/http/http.h"
 
 #include <link.h>
 #include <sys/auxv.h>
@@ -51,6 +52,7 @@ static void take_in(void *argument)
     if (module->path[0] != '/')
         return;
     imports_module_loaded(&module->image, module->at_start);
+    tls_hook_module(&module->image);
     size_t size;
     if (elf_image_note(&module->image, "Go", NOTE_GO_BUILD_ID, &size))
         session_note_gap(module->thread, TRACE_GAP_FOREIGN_PROGRAM, module->path);

@@ -1,9 +1,11 @@
 /* Starts the shim. It is linked to run before every other constructor, libc's included. */
 #include "common/raw_memory.h"
+#include "common/secrets.h"
 #include "common/settings.h"
 #include "preload/buffers/buffers.h"
 #include "preload/entry/entry.h"
 #include "preload/files/descriptors.h"
+#include "preload/http/http.h"
 #include "preload/signals/signals.h"
 
 #include <link.h>
@@ -25,8 +27,13 @@ static void note_command(struct thread *thread, int count, char **arguments)
                     size + strlen(arguments[i]) < LONGEST_KEPT;
          i++)
         size += strlen(arguments[i]) + 1;
-    trace_write_note(thread_stream(thread), TRACE_TAG_COMMAND, &note, sizeof note, arguments[0],
-                     size);
+    char *copy = session_records_requests() ? raw_allocate(LONGEST_KEPT) : NULL;
+    if (session_records_requests())
+        size = copy ? hide_secrets_of_command(memcpy(copy, arguments[0], size), size) : 0;
+    trace_write_note(thread_stream(thread), TRACE_TAG_COMMAND, &note, sizeof note,
+                     copy ?: arguments[0], size);
+    if (copy)
+        raw_free(copy, LONGEST_KEPT);
 }
 
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment)
@@ -55,6 +62,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     if (phase && *phase)
         phases_start(thread, phase, TRACE_MARKER_NONE);
     modules_start(thread);
+    tls_hook_imports();
     if (session.buffer_threshold)
         imports_hook();
     accounting_start(thread);

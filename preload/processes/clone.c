@@ -1,5 +1,6 @@
 #include "preload/buffers/buffers.h"
 #include "preload/files/file_calls.h"
+#include "preload/http/http.h"
 #include "preload/processes/processes.h"
 #include "preload/signals/signals.h"
 
@@ -34,6 +35,7 @@ static void unguard_new_stack(const struct call *call)
 /* In the order in which they nest elsewhere, so that the child finds nothing half changed. */
 static void take_locks(struct thread *thread)
 {
+    connections_before_fork();
     lock_acquire(&own_queues.lock);
     offsets_before_fork();
     lock_acquire(&thread->process->phase_lock);
@@ -76,6 +78,7 @@ static void release_locks(struct thread *thread, bool in_child)
     lock_release(&thread->process->phase_lock);
     queues_forked(&own_queues, in_child);
     lock_release(&own_queues.lock);
+    connections_after_fork(in_child);
 }
 
 static void prepare_guest(struct thread *thread, struct thread *guest, uint64_t flags)
@@ -188,4 +191,6 @@ void clone_after(long result)
     struct thread *thread = thread_current();
     if (thread && thread->cloning.kind != CLONE_KIND_NONE)
         finish_in_parent(thread, result);
+    else if (thread && result > 0 && session_records_requests())
+        wakers_thread_started(thread->tid, result);
 }

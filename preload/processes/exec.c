@@ -2,6 +2,7 @@
 #include "common/executable.h"
 #include "common/raw_memory.h"
 #include "preload/files/file_calls.h"
+#include "preload/http/http.h"
 #include "preload/processes/processes.h"
 #include "preload/signals/signals.h"
 
@@ -118,6 +119,7 @@ long exec_call(struct call *call)
     bool ends_image = target != EXECUTABLE_MISSING && !thread->is_guest;
     if (ends_image) {
         queue_flush(call);
+        connections_flush(thread);
         accounting_check(thread);
     }
     if (target != EXECUTABLE_MISSING)

@@ -1,4 +1,5 @@
 #include "preload/files/file_calls.h"
+#include "preload/http/http.h"
 #include "preload/processes/processes.h"
 
 long exit_call(struct call *call)
@@ -12,6 +13,7 @@ long exit_call(struct call *call)
             thread_remove_guest(thread);
     } else if (number == SYS_exit_group) {
         queue_flush(call);
+        connections_flush(thread);
         accounting_check(thread);
         session_note_end(thread, TRACE_END_EXIT, status & 0xff);
     } else {

@@ -1,6 +1,7 @@
 #include "tracer/ptrace/stops.h"
 
 #include "common/executable.h"
+#include "common/secrets.h"
 
 #include <linux/sched.h>
 
@@ -18,6 +19,8 @@ static void start_trace_file(struct task *task, const struct space *parent, pid_
         return;
     gsize size = 0;
     g_autofree char *command = proc_read(task->tid, "cmdline", &size);
+    if (command && engine_records_requests(task->space->settings))
+        size = hide_secrets_of_command(command, size);
     const struct trace_command_note note = {now_ns()};
     trace_write_note(stream, TRACE_TAG_COMMAND, &note, sizeof note, command, command ? size : 0);
     if (task->process->phase_name)

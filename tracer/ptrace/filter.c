@@ -63,11 +63,13 @@ static void add_rule(GArray *code, long number, long meaning)
         APPEND(code, IF_EQUAL(number, 0, 1), STOP);
 }
 
-static void add_architecture(GArray *code, uint32_t architecture)
+static void add_architecture(GArray *code, uint32_t architecture, bool counts_network)
 {
     APPEND(code, LOAD(arch), IF_EQUAL(architecture, 1, 0), BPF_STMT(BPF_JMP | BPF_JA, 0));
     guint start = code->len;
     APPEND(code, LOAD(nr), BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, LAST_KNOWN_CALL, 0, 1), STOP);
+    if (counts_network)
+        APPEND(code, IF_EQUAL(SYS_recvfrom, 1, 0), IF_EQUAL(SYS_recvmsg, 0, 1), STOP);
     for (long number = 0; number <= LAST_KNOWN_CALL; number++)
         add_rule(code, number, architecture == COMPAT_AUDIT_ARCH ? compat_meaning(number) : number);
     APPEND(code, PASS);
@@ -81,8 +83,8 @@ void ptrace_engine_filter_calls(const struct engine_settings *settings)
     if (settings->deadline_ns)
         return;
     g_autoptr(GArray) code = array_of(struct sock_filter);
-    add_architecture(code, NATIVE_AUDIT_ARCH);
-    add_architecture(code, COMPAT_AUDIT_ARCH);
+    add_architecture(code, NATIVE_AUDIT_ARCH, settings->http);
+    add_architecture(code, COMPAT_AUDIT_ARCH, false);
     APPEND(code, PASS);
     const struct sock_fprog program = {code->len, (struct sock_filter *)code->data};
     /* Without the flag, the kernel may slow the program down to guard against speculation. */

@@ -46,6 +46,8 @@ static void dispatch(struct task *task)
         positions_forget();
     if ((role == SYSCALL_SIGNAL || role == SYSCALL_EXEC) && task->space->workspace)
         signals_enter(task);
+    if (task->call.number == SYS_recvfrom || task->call.number == SYS_recvmsg)
+        network_enter(task, task->call.arguments[0]);
     switch (role) {
     case SYSCALL_READ:
         reads_enter(task);

@@ -41,6 +41,7 @@ void queued_flush(struct task *task);
 
 /* reads.c: records reads, with the offsets that the kernel used. */
 void reads_enter(struct task *task);
+void network_enter(struct task *task, int fd);
 void reads_enter_seek(struct task *task);
 
 /* Adds the time and the caller of the current system call, and writes the read. */

@@ -29,8 +29,10 @@ void reads_enter(struct task *task)
     struct call *call = &task->call;
     const struct syscall_info *info = syscall_lookup(call->number);
     struct opening *opening = open_files_find(task, call_descriptor(call));
-    if (!opening)
+    if (!opening) {
+        network_enter(task, call_descriptor(call));
         return;
+    }
     call->opening = g_rc_box_acquire(opening);
     call->on_exit = after_read;
 

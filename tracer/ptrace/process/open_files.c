@@ -47,7 +47,7 @@ bool descriptor_status(pid_t tid, int fd, struct stat *status)
     return stat(path, status) == 0;
 }
 
-static struct opening *look_up(struct task *task, int fd)
+struct opening *open_files_find_any(struct task *task, int fd)
 {
     struct opening *opening = g_hash_table_lookup(task->files, GINT_TO_POINTER(fd));
     if (opening)
@@ -71,7 +71,7 @@ static struct opening *look_up(struct task *task, int fd)
 
 struct opening *open_files_find(struct task *task, int fd)
 {
-    struct opening *opening = look_up(task, fd);
+    struct opening *opening = open_files_find_any(task, fd);
     return opening && opening->path ? opening : NULL;
 }
 
@@ -91,7 +91,7 @@ void open_files_forget(GHashTable *files, unsigned first, unsigned last)
 
 void open_files_duplicate(struct task *task, int from, int to)
 {
-    struct opening *opening = look_up(task, from);
+    struct opening *opening = open_files_find_any(task, from);
     if (opening)
         g_hash_table_insert(task->files, GINT_TO_POINTER(to), g_rc_box_acquire(opening));
     open_files_check(task, to); /* another thread may have been quicker */

@@ -120,6 +120,7 @@ struct opening {
     struct stat status;
     char *path; /* NULL unless its reads are recorded */
     bool is_runtime;
+    bool is_examined, is_network; /* of a socket */
     uint32_t id;
     uint64_t id_space; /* the serial of the space whose trace file defines `id` */
 };
@@ -128,6 +129,7 @@ GHashTable *open_files_new(void);
 
 /* NULL unless the descriptor holds a file whose reads are recorded. Not a new reference. */
 struct opening *open_files_find(struct task *task, int fd);
+struct opening *open_files_find_any(struct task *task, int fd); /* NULL if it is not open */
 
 void open_files_forget(GHashTable *files, unsigned first, unsigned last);
 void open_files_duplicate(struct task *task, int from, int to);
