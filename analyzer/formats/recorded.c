@@ -62,7 +62,6 @@ static struct recorded_layout map_unchanged(const struct trace_file *file,
 
 static struct recorded_layout map_file(const struct trace_file *file, struct layout_wanted wanted)
 {
-    *format = NULL;
     if (file->is_url && !file->local_path)
         return (struct recorded_layout){
             .change = file->furthest_end

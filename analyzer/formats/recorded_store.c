@@ -51,5 +51,5 @@ struct layout *recorded_store_find(const struct trace *trace, const struct file_
 char *recorded_store_of(const struct trace_file *file, const struct layout *layout)
 {
     const struct format_store *store = layout_store(layout);
-    return store ? store->folder_of(file->path, layout) : NULL;
+    return store ? store->folder_of(file->local_path ?: file->path, layout) : NULL;
 }

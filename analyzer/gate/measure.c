@@ -20,8 +20,9 @@ static void add_counts(const struct measurement *measurement, struct node *node,
 
     for (unsigned i = 0; i < ROW_METRIC_COUNT; i++) {
         const struct metric *metric = &METRICS[i];
+        bool is_simulated = metric->need == NEEDS_CLIENT && measurement->how->client;
 
-        if (!metric->derive && metric_applies(metric, trace, counts) &&
+        if (!metric->derive && !is_simulated && metric_applies(metric, trace, counts) &&
             counts_hold(counts, trace, i))
             snapshot_add(measurement->snapshot, node, metric->name, (double)counts->of[i]);
     }

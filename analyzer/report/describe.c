@@ -1,6 +1,8 @@
 /* A report's heading, rows and summary lines. */
 #include "analyzer/report/describe.h"
 
+#include "analyzer/report/requests.h"
+
 enum {
     LONGEST_HEADING = 78,
     ROWS_ON_A_SCREEN = 20,
@@ -273,6 +275,7 @@ struct table *report_describe(const struct report *report, struct document *docu
     describe_chunks(report, document);
     describe_buffers(report, document);
     describe_read_sizes(report, document);
+    describe_http(report, document);
     describe_runtime(report, document);
     return rows;
 }

@@ -1,5 +1,6 @@
 /* Builds a report: plans each file, has the scan tally the events, and gathers the results. */
 #include "analyzer/formats/format.h"
+#include "analyzer/report/requests.h"
 #include "analyzer/report/tally.h"
 
 static const int MOST_STRIPS = 256;
@@ -44,6 +45,7 @@ void report_free(struct report *report)
     if (!report)
         return;
     g_clear_pointer(&report->tally, tally_free);
+    g_clear_pointer(&report->request_log, request_log_free);
     trace_selection_free(report->selection);
     free_all(report->rows, report->subtotals, report->files, report->chunk_uses, report->phase_ns);
     names_clear(&report->names);
@@ -211,6 +213,7 @@ struct report *report_start(struct scan *scan, const struct report_request *requ
                                  .split = tally_split,
                                  .merge = tally_merge,
                                  .finish = finish});
+    report->request_log = request_log_start(scan, report->selection);
     return report;
 }
 

@@ -115,7 +115,8 @@ typedef struct report {
     struct report_counts runtime;
     uint64_t rowless_lookups; /* in the total, and in rows that were left out for having no reads */
 
-    struct names names; /* of objects, structures, calls and sites */
+    struct request_log *request_log; /* or NULL */
+    struct names names;              /* of objects, structures, calls and sites */
     GStringChunk *strings;
     GPtrArray *layouts, *strips;
     struct tally *tally; /* until the scan has run */

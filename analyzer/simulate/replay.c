@@ -2,6 +2,7 @@
 
 #include "analyzer/base/id_map.h"
 #include "analyzer/formats/recorded.h"
+#include "analyzer/simulate/fit.h"
 
 enum {
     LONGEST_STREAK = 256,
@@ -41,6 +42,7 @@ struct replay {
     GArray *owners;           /* each cache's process */
     uint64_t buffer_fills;
     bool any_paged;
+    struct files_met files_met;
     GPtrArray *warnings;
     uint64_t step_limit;
     uint64_t looks; /* at the loads of long runs */
@@ -84,6 +86,7 @@ static void open_cache(struct replay *replay, const struct trace_event *event)
         known->is_open = true;
         known->layout = g_steal_pointer(&found.layout);
         known->habits = layout_habits(known->layout);
+        files_met_add(&replay->files_met, file->path, known->layout);
         if (found.warning)
             g_ptr_array_add(replay->warnings, g_steal_pointer(&found.warning));
         traffic_add(&replay->simulation->download, 1, MAX(file->size, file->furthest_end));
@@ -278,6 +281,7 @@ bool replay_finish(struct replay *replay, GError **error)
     if (replay->simulation->error)
         return fail(error, "%s", replay->simulation->error->message);
     warnings_add_all(replay->selection->warnings, replay->warnings);
+    warn_of_misfit(replay->selection, model, replay->files_met);
     if (!model->cache->has_sieve)
         warn_of_sieve(replay);
     if (replay->buffer_fills)

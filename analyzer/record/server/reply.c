@@ -33,15 +33,14 @@ static bool parse_ranges(const char *header, uint64_t size, GArray *parts)
         return false;
     g_auto(GStrv) ranges = g_strsplit(header + strlen("bytes="), ",", MOST_RANGES);
     for (char **range = ranges; *range; range++) {
-        uint64_t first = 0, last = UINT64_MAX;
+        uint64_t first = 0, last = 0;
         const char *text = g_strstrip(*range), *dash = text_parse_number(text, &first) ?: text;
-        const char *end = *dash == '-' ? text_parse_number(dash + 1, &last) ?: dash + 1 : NULL;
-        if (!end || *end || end == text + 1 || last < first)
+        const char *end = *dash == '-' ? text_parse_number(dash + 1, &last) : NULL;
+        bool is_open = dash > text && strcmp(dash, "-") == 0, is_suffix = dash == text;
+        if (!is_open && (!end || *end || last < first))
             return false;
-        if (dash == text) {
-            first = size - MIN(last, size);
-            last = UINT64_MAX;
-        }
+        first = is_suffix ? size - MIN(last, size) : first;
+        last = is_suffix || is_open ? size : last;
         if (first < size)
             array_add(parts, (struct reply_part){.offset = first,
                                                  .length = MIN(last, size - 1) - first + 1});

@@ -189,7 +189,7 @@ struct server *server_new(struct server_settings settings, GError **error)
         .settings = settings,
         .listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
         .log = array_of(struct logged_request),
-        .urls = g_string_chunk_new(4096),
+        .urls = g_string_chunk_new(4 << 10),
     });
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;

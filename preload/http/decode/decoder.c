@@ -1,7 +1,7 @@
 #include "preload/http/decode/protocols.h"
 
 enum {
-    MOST_PENDING = 4096
+    MOST_PENDING = 4 << 10
 };
 
 struct exchange *exchange_start(struct decoder *decoder, uint32_t stream)
@@ -35,8 +35,9 @@ void exchange_end(struct decoder *decoder, struct exchange *exchange)
 /* A server may send its SETTINGS, which are short and on stream 0, before the client's preface. */
 static bool starts_http2(enum direction direction, const char *data, size_t size)
 {
-    return direction == SENT ? size >= 3 && memcmp(data, "PRI", 3) == 0
-                             : size >= 9 && !data[0] && !data[1] && memcmp(data + 3, "\4\0\0\0\0\0", 6) == 0;
+    return direction == SENT
+               ? size >= 3 && memcmp(data, "PRI", 3) == 0
+               : size >= 9 && !data[0] && !data[1] && memcmp(data + 3, "\4\0\0\0\0\0", 6) == 0;
 }
 
 void decoder_feed(struct decoder *decoder, enum direction direction, const char *data, size_t size)
