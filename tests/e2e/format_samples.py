@@ -3,6 +3,8 @@ import atexit
 import functools
 import io
 import json
+import os
+import pickle
 import shutil
 import tarfile
 import tempfile
@@ -39,7 +41,8 @@ def mapped(path, *flags, **options):
 
 
 def raw_rows(result):
-    return sorted((row["offset"], row["length"], row["object"]) for row in result["rows"] if row["raw"])
+    return sorted((row["offset"], row["length"], row["object"]) for row in result["rows"]
+                  if row["raw"])
 
 
 def whole_map(path, name):
@@ -68,6 +71,28 @@ def zip_extents(path):
     with zipfile.ZipFile(path) as archive:
         return sorted((archive.open(member)._fileobj.tell(), member.compress_size, member.filename)
                       for member in archive.infolist() if member.compress_size)
+
+
+def make_checkpoint(path, protocol=2):
+    """As torch.save lays one out, but whoever ran its pickle would make a folder."""
+    class Tensor:
+        def __init__(self, key):
+            self.storage = slice(key)
+
+        def __reduce__(self):
+            return os.mkdir, ("ran", self.storage, 0, (3, 1 << 40), True, 0.5, None, {})
+
+    class Pickler(pickle.Pickler):
+        def persistent_id(self, value):
+            return ("storage", float, value.stop, "cpu", 9) if isinstance(value, slice) else None
+    pickled = io.BytesIO()
+    Pickler(pickled,
+            protocol).dump({"model": {"embed.weight": Tensor("0"), "head.weight": Tensor("0")},
+                                     "epoch": 3, "state": {7: [b"step", Tensor("1")]}})
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in ("data.pkl", pickled.getvalue()), ("data/0", b"0" * 9), ("data/1",
+                                                                                   b"1" * 9):
+            archive.writestr(zipfile.ZipInfo(f"net/{name}"), data)
 
 
 def tiff_extents(path):

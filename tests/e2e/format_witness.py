@@ -31,7 +31,8 @@ def parquet():
                       "kind": pa.array(RANDOM.choice(["cab", "bus"], count)),
                       "trip": [{"to": [i % 7], "by": None} for i in range(count)]})
     small_pages = {"data_page_size": 4096, "row_group_size": 15_000, "use_dictionary": ["kind"]}
-    options = {"usual": {}, "pages": small_pages, "indexed": small_pages | {"write_page_index": True},
+    options = {"usual": {}, "pages": small_pages,
+               "indexed": small_pages | {"write_page_index": True},
                "version2": small_pages | {"data_page_version": "2.0", "write_page_checksum": True},
                "bloom": {"bloom_filter_options": {"id": {"ndv": count}}},
                "groups": {"row_group_size": 500}}

@@ -14,8 +14,8 @@ import numpy as np
 import pytest
 import tifffile
 
-from format_samples import (make_netcdf, make_tar, mapped, raw_rows, tar_extents, tiff_extents,
-                            values, whole_map, witnessed, zip_extents)
+from format_samples import (make_checkpoint, make_netcdf, make_tar, mapped, raw_rows, tar_extents,
+                            tiff_extents, values, whole_map, witnessed, zip_extents)
 from support import conda, readscope, readscope_json, reads, record, run, READSCOPE
 from web_server import web_server
 
@@ -26,7 +26,8 @@ def column_chunks(result):
     for row in result["rows"]:
         if row["raw"]:
             group, page = row["coordinates"]
-            chunk = chunks.setdefault((row["object"], group), [row["offset"], 0, row["object"], group])
+            chunk = chunks.setdefault((row["object"], group),
+                                      [row["offset"], 0, row["object"], group])
             assert chunk[0] + chunk[1] == row["offset"] and (page == 0) == (chunk[1] == 0)
             chunk[1] += row["length"]
     return sorted(chunks.values())
@@ -91,7 +92,8 @@ def test_zarr_chunks_hold_what_zarr_python_reads():
 def test_npy_arrays_are_numpys(version):
     nested = np.dtype([(("a 'title'", "x]"), ">f4", (2, 3)), ("y", [("z", "U3"), ("t", "M8[ns]")])],
                       align=True)
-    arrays = [values(3, 5).T, np.zeros(4, nested), np.array(1j), np.array([b"abc"]), np.zeros((0, 2))]
+    arrays = [values(3, 5).T, np.zeros(4, nested), np.array(1j), np.array([b"abc"]),
+              np.zeros((0, 2))]
     expected = []
     with open("arrays", "wb") as file:
         for number, array in enumerate(arrays):
@@ -135,7 +137,8 @@ def test_npz_arrays_are_members():
     np.savez("a.npz", x=values(9), y=values(5))
     np.savez_compressed("b.npz", x=values(9))
     np.savez("none.npz")
-    for path, structures in ("a.npz", ["array"] * 2), ("b.npz", ["compressed array"]), ("none.npz", []):
+    for path, structures in ("a.npz", ["array"] * 2), ("b.npz",
+                                                       ["compressed array"]), ("none.npz", []):
         result = whole_map(path, "zip")
         assert raw_rows(result) == zip_extents(path)
         assert [row["structure"] for row in result["rows"] if row["raw"]] == structures
@@ -292,11 +295,21 @@ def test_a_failed_request_is_not_taken_for_damage():
     assert "changed" in done.stderr and "damaged" not in done.stderr and done.stdout == ""
 
 
+@pytest.mark.parametrize("protocol", [2, 5])
+def test_a_checkpoints_storages_name_their_tensors(protocol):
+    make_checkpoint("blob", protocol)
+    assert {row["object"]: row["referrers"] for row in whole_map("blob", "zip")["rows"]
+            if row["structure"] == "storage"} \
+        == {"net/data/0": ["model.embed.weight", "model.head.weight"], "net/data/1": ["state.7.1"]}
+    assert not os.path.exists("ran")
+
+
 @pytest.mark.slow
 def test_a_pytorch_checkpoint():
     run(conda("slow-torch") / "bin/python", "-c",
         "import torch; torch.save({'net': torch.nn.Linear(300, 7).state_dict()}, 'blob')")
     result = whole_map("blob", "zip")
     assert raw_rows(result) == zip_extents("blob") and result["unattributed_bytes"] == 0
-    assert [(row["object"], row["length"]) for row in result["rows"] if row["structure"] == "storage"] \
-        == [("blob/data/0", 8400), ("blob/data/1", 28)]
+    assert [(row["object"], row["length"], row["referrers"]) for row in result["rows"]
+            if row["structure"] == "storage"] \
+        == [("blob/data/0", 8400, ["net.weight"]), ("blob/data/1", 28, ["net.bias"])]

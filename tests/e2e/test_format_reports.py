@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import tifffile
 
-from format_samples import conda_python, make_tar, mapped, values, witnessed
+from format_samples import conda_python, make_checkpoint, make_tar, mapped, values, witnessed
 from support import readscope, readscope_json, record, report, rows, run
 
 
@@ -24,7 +24,8 @@ def unused(trace, *flags):
 
 def test_a_pyarrow_query_by_column():
     folder, files = witnessed("parquet")
-    trace = conda_python(f"import pyarrow.parquet as pq; pq.ParquetFile('{folder}/usual').read(['fare'])")
+    trace = conda_python("import pyarrow.parquet as pq\n"
+                         f"pq.ParquetFile('{folder}/usual').read(['fare'])")
     [size] = [length for _, length, name, _ in files["usual"]["chunks"] if name == "fare"]
     fare = rows(trace, "--by", "object")["fare"]
     assert (fare["raw_bytes"], fare["object_bytes"], fare["object_share"]) == (size, size, 1)
@@ -63,7 +64,8 @@ def test_a_gdal_window_by_overview():
 
 def test_a_zarr_array_is_summed_over_its_files():
     shutil.copytree(witnessed("zarr")[0] / "v3", "store")
-    sizes = {row["name"]: row["metadata_bytes"] + row["raw_bytes"] for row in mapped("store")["objects"]}
+    sizes = {row["name"]: row["metadata_bytes"] + row["raw_bytes"]
+             for row in mapped("store")["objects"]}
     trace = conda_python("import zarr; store = zarr.open('store', mode='r')\n"
                          "store['plain'][10:20], store['shards/last'][20:30, :5]",
                          flags=["--maps"])
@@ -81,14 +83,17 @@ def test_unused_objects_by_file_phase_and_in_hdf5():
         with h5py.File(f"{name}.h5", "w") as file:
             file["first"] = values(9000)  # libhdf5 reads ahead into it
             file["x"], file["group/y"] = values(50_000), values(60_000)
-    trace = python("import h5py, os; h5py.File('a.h5')['x'][:]; os.access('/dev/null/readscope/b', 0)\n"
+    trace = python("import h5py, os; h5py.File('a.h5')['x'][:]\n"
+                   "os.access('/dev/null/readscope/b', 0)\n"
                    "file = h5py.File('b.h5'); file['group/y'][:], file['x'].shape")
     assert unused(trace) == [] and unused(trace, "--phase", "b") == ["/x"]
     result = report(trace, "--by", "file,object", "--unused")
     assert [(Path(row["keys"]["file"]).name, row["keys"]["object"], row["raw_bytes"])
             for row in result["rows"][:2]] == [("a.h5", "/group/y", 0), ("b.h5", "/x", 0)]
-    assert result["unused"]["objects"] == len(result["rows"]) and result["unused"]["of_objects"] == 6
-    assert "--unused goes with" in readscope("report", trace, "--by", "phase", "--unused", status=2).stderr
+    assert result["unused"]["objects"] == len(result["rows"]) and result["unused"]["of_objects"] \
+        == 6
+    assert "--unused goes with" \
+        in readscope("report", trace, "--by", "phase", "--unused", status=2).stderr
 
 
 def test_what_only_filled_a_buffer_is_unused():
@@ -97,6 +102,14 @@ def test_what_only_filled_a_buffer_is_unused():
                    flags=["--buffers", "64k"])
     [row] = report(trace, "--unused")["rows"]
     assert row["name"] == "other.npy" and row["read_bytes"] == row["object_bytes"]
+
+
+def test_a_storage_is_shown_with_its_tensor():
+    make_checkpoint("net.pt")
+    trace = python("import zipfile; file = open('net.pt', 'rb', buffering=0)\n"
+                   "zipfile.ZipFile(file).read('net/data/0')")
+    assert rows(trace, "--by", "object")["net/data/0"]["holds"] == "model.embed.weight"
+    assert rows(trace, "--unused")["net/data/1"]["holds"] == "state.7.1"
 
 
 READ_MEMBERS = "import numpy; file = numpy.load('a.npz'); [file[name] for name in {!r}]"
@@ -111,7 +124,8 @@ def test_diff_and_the_gate_name_the_member_that_grew():
     breaches = readscope_json("check", after, "--baseline", "base.json", status=1)["breaches"]
     assert "y.npy" in [breach["keys"].get("object") for breach in breaches]
     changes = readscope_json("diff", before, after)["changes"]
-    assert [change["keys"]["object"] for change in changes if "object" in change["keys"]][0] == "y.npy"
+    assert [change["keys"]["object"] for change in changes if "object" in change["keys"]][0] \
+        == "y.npy"
     os.remove("a.npz")
     assert "cannot name" in readscope("check", before, "--baseline", "base.json", status=2).stderr
 
@@ -137,13 +151,15 @@ def test_a_baseline_from_before_a_format_was_known_keeps_its_meaning():
     os.truncate("a.npy", 200)
     assert readscope("check", trace, "--baseline", "base.json").stderr == ""
     np.save("a.npy", values(9001))
-    breaches = readscope_json("check", python(code), "--baseline", "base.json", status=1)["breaches"]
+    breaches = readscope_json("check", python(code), "--baseline", "base.json",
+                              status=1)["breaches"]
     assert {(breach["keys"]["file"], breach["keys"].get("object")) for breach in breaches} \
         == {("a.npy", None)}
 
 
 def test_a_scratch_array_stops_neither_a_report_nor_a_gate():
-    trace = python("import numpy, os; numpy.save('t.npy', [1]); numpy.load('t.npy'); os.remove('t.npy')")
+    trace = python("import numpy, os; numpy.save('t.npy', [1])\n"
+                   "numpy.load('t.npy'); os.remove('t.npy')")
     assert report(trace)["warnings"] == []
     readscope("check", trace, "--baseline", "base.json", "--update")
     readscope("check", trace, "--baseline", "base.json")

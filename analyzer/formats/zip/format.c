@@ -2,8 +2,8 @@
  * zip and Zip64, and so .npz files and PyTorch's checkpoints. libarchive does not tell how many
  * bytes a member is stored in, nor where the directory is.
  */
-#include "analyzer/formats/mapper.h"
 #include "analyzer/formats/usage.h"
+#include "analyzer/formats/zip/checkpoint.h"
 
 #include <fnmatch.h>
 
@@ -197,6 +197,7 @@ static void parse(struct mapper *mapper)
     struct directory directory = {0};
     if (find_directory(mapper, &directory)) {
         add_listed_members(mapper, directory);
+        checkpoint_name_tensors(mapper);
         if (directory.shift)
             mapper_fault(mapper,
                          "is cut or joined: the archive that ends it starts at offset %" PRIu64,
