@@ -1,5 +1,6 @@
 #include "analyzer/base/escape.h"
 
+#include "analyzer/base/append.h"
 #include "analyzer/base/base.h"
 
 /* Appends what stands for the character and returns true, or returns false to keep it. */
@@ -13,7 +14,7 @@ static inline void escape_with(GString *out, const char *text, const char *backs
         while (g_ascii_isalnum(text[plain]) || text[plain] == '/' || text[plain] == '.' ||
                (text[plain] == '_' && plain > 0 && g_ascii_isalnum(text[plain - 1])))
             plain++;
-        g_string_append_len(out, text, plain);
+        append_bytes(out, text, plain);
         text += plain;
         if (!*text)
             break;
@@ -25,7 +26,7 @@ static inline void escape_with(GString *out, const char *text, const char *backs
         }
         const char *next = g_utf8_next_char(text);
         if (!replace || !replace(out, character))
-            g_string_append_len(out, text, next - text);
+            append_bytes(out, text, next - text);
         text = next;
     }
 }

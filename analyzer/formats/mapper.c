@@ -134,7 +134,9 @@ static bool move_window(struct mapper *mapper, uint64_t offset, uint64_t length)
     bool goes_on = offset - mapper->window_offset <= mapper->window->len + LEAST_READ_AHEAD;
     uint64_t least = mapper->file->source ? length : MAX(length, LEAST_READ_AHEAD);
     mapper->read_ahead = MAX(least, goes_on ? MIN(2 * mapper->read_ahead, MOST_READ_AHEAD) : 0);
-    length = MIN(mapper->read_ahead, mapper->file->size - offset);
+    uint64_t end = mapper->read_ahead_end ?: UINT64_MAX;
+    length = MIN(mapper->read_ahead, MAX(least, end - MIN(offset, end)));
+    length = MIN(length, mapper->file->size - offset);
     mapper->window_offset = offset;
     if (read_into(mapper, g_byte_array_set_size(mapper->window, length)->data, offset, length))
         return true;

@@ -15,7 +15,10 @@ struct mapper {
     struct layout *layout;
     bool has_stopped; /* by a limit or a failed read; every later call fails */
 
-    char *fault, *remark;
+    uint64_t read_ahead_end; /* if it is set, no read goes over 4 KiB past it unasked */
+    char *remark;            /* what to warn of if there is no fault; the mapper frees it */
+
+    char *fault;
     uint64_t more_faults, work_left, reads;
     GByteArray *window;
     uint64_t window_offset, read_ahead;

@@ -123,7 +123,11 @@ void layout_seal(struct layout *layout, layout_overlap_fn on_overlap, void *cont
     if (!layout->is_unsorted)
         return;
     layout->is_unsorted = false;
-    qsort(blocks, layout->blocks->len, sizeof *blocks, compare_blocks);
+    size_t sorted = 1;
+    while (sorted < layout->blocks->len && blocks[sorted - 1].offset < blocks[sorted].offset)
+        sorted++;
+    if (sorted < layout->blocks->len)
+        qsort(blocks, layout->blocks->len, sizeof *blocks, compare_blocks);
     size_t last = 0;
     for (size_t i = 1; i < layout->blocks->len; i++) {
         if (blocks[i].offset - blocks[last].offset >= blocks[last].length)

@@ -1,6 +1,7 @@
 /* Decimal digits, for output where printf would take most of the time. */
 #pragma once
 
+#include "analyzer/base/append.h"
 #include "analyzer/base/base.h"
 
 enum {
@@ -53,5 +54,5 @@ static inline char *digits_put(char *out, uint64_t number)
 static inline void digits_append(GString *out, uint64_t number)
 {
     char text[DIGITS_MAX];
-    g_string_append_len(out, text, digits_put(text, number) - text);
+    append_bytes(out, text, digits_put(text, number) - text);
 }

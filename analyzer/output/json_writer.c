@@ -1,5 +1,7 @@
 #include "analyzer/output/json_writer.h"
 
+#include "analyzer/base/append.h"
+
 static const int FLUSH_SIZE = 64 << 10;
 
 struct json_writer json_writer_new(FILE *stream, unsigned line_depth)
@@ -25,7 +27,7 @@ static void start_line(struct json_writer *writer, unsigned depth)
 {
     g_string_append_c(writer->buffer, '\n');
     while (depth--)
-        g_string_append_len(writer->buffer, "  ", 2);
+        append_bytes(writer->buffer, "  ", 2);
 }
 
 static void begin_item(struct json_writer *writer, const char *key)

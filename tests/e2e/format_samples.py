@@ -86,12 +86,11 @@ def make_checkpoint(path, protocol=2):
         def persistent_id(self, value):
             return ("storage", float, value.stop, "cpu", 9) if isinstance(value, slice) else None
     pickled = io.BytesIO()
-    Pickler(pickled,
-            protocol).dump({"model": {"embed.weight": Tensor("0"), "head.weight": Tensor("0")},
-                                     "epoch": 3, "state": {7: [b"step", Tensor("1")]}})
+    model = {"embed.weight": Tensor("0"), "head.weight": Tensor("0")}
+    Pickler(pickled, protocol).dump({"model": model, "state": {7: [b"step", Tensor("1")]}})
+    members = {"data.pkl": pickled.getvalue(), "data/0": b"0" * 9, "data/1": b"1" * 9}
     with zipfile.ZipFile(path, "w") as archive:
-        for name, data in ("data.pkl", pickled.getvalue()), ("data/0", b"0" * 9), ("data/1",
-                                                                                   b"1" * 9):
+        for name, data in members.items():
             archive.writestr(zipfile.ZipInfo(f"net/{name}"), data)
 
 

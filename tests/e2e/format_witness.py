@@ -67,6 +67,13 @@ def gguf_extents(path):
                   for tensor in GGUFReader(path).tensors)
 
 
+def finish(writer):
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
 def gguf():
     from gguf import GGML_QUANT_SIZES, GGUFEndian, GGUFWriter
     for name, order in ("little", GGUFEndian.LITTLE), ("big", GGUFEndian.BIG):
@@ -78,11 +85,32 @@ def gguf():
         writer.add_tensor("output.weight", RANDOM.random((255, 255), "f4"))
         for kind, (_, size) in GGML_QUANT_SIZES.items():
             writer.add_tensor(kind.name, RANDOM.integers(0, 99, (3, size), "u1"), raw_dtype=kind)
-        writer.write_header_to_file()
-        writer.write_kv_data_to_file()
-        writer.write_tensors_to_file()
-        writer.close()
+        finish(writer)
     return {name: gguf_extents(name) for name in ("little", "big")}
+
+
+def llama():
+    """A model of two layers that llama.cpp can run."""
+    from gguf import GGUFWriter
+    words = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256))]
+    writer, width = GGUFWriter("model", "llama"), 128
+    for key, value in {"context_length": 64, "embedding_length": width, "block_count": 2,
+                       "feed_forward_length": width, "attention.head_count": 4}.items():
+        writer.add_uint32(f"llama.{key}", value)
+    writer.add_layer_norm_rms_eps(1e-5)
+    writer.add_tokenizer_model("llama")
+    writer.add_token_list(words)
+    writer.add_token_types([2, 3, 3] + [6] * 256)
+    shapes = {"output": (len(words), width), "token_embd": (len(words), width),
+              "output_norm": width}
+    for layer in range(2):
+        shapes |= {f"blk.{layer}.{name}_norm": width for name in ("attn", "ffn")}
+        shapes |= {f"blk.{layer}.{name}": (width, width) for name in (
+            "attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down")}
+    for name, shape in shapes.items():
+        writer.add_tensor(f"{name}.weight", RANDOM.random(shape, "f4") - 0.5)
+    finish(writer)
+    return {"model": gguf_extents("model")}
 
 
 def zarr():

@@ -129,8 +129,7 @@ def test_sizes_and_counts_are_checked_first(case):
 
 @pytest.mark.parametrize("footer, length, cause", [
     (b"", 1 << 31, "claims 2,147,483,648 bytes"),
-                                                   (b"\x49\xfc\xff\xff\xff\x7f", 6,
-                                                    "cannot be decoded"),
+    (b"\x49\xfc\xff\xff\xff\x7f", 6, "cannot be decoded"),
     (b"\x1c" * 9999, 9999, "cannot be decoded")], ids=["length", "count", "depth"])
 def test_a_parquet_footer_that_lies(footer, length, cause):
     Path("blob").write_bytes(b"PAR1" + footer + struct.pack("<I", length) + b"PAR1")
@@ -139,8 +138,7 @@ def test_a_parquet_footer_that_lies(footer, length, cause):
 
 @pytest.mark.parametrize("old, new, cause", [
     (b"]", b"", "zarr.json"),
-                                             (b'"chunk_shape": [2, 2]', b'"chunk_shape": [0, 2]',
-                                              "no valid shape"),
+    (b'"chunk_shape": [2, 2]', b'"chunk_shape": [0, 2]', "no valid shape"),
     (b'"chunk_shape": [4, 4]', b'"chunk_shape": [4e9, 4e9]', "shard index at offset 0 runs past")])
 def test_zarr_metadata_that_lies(old, new, cause):
     path, metadata = place("zarr/shard"), Path("store/zarr.json")

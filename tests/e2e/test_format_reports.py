@@ -11,7 +11,7 @@ import pytest
 import tifffile
 
 from format_samples import conda_python, make_checkpoint, make_tar, mapped, values, witnessed
-from support import readscope, readscope_json, record, report, rows, run
+from support import conda, readscope, readscope_json, record, report, rows, run
 
 
 def python(code, **options):
@@ -50,6 +50,17 @@ def test_a_safetensors_load_by_tensor_and_from_its_stored_map():
     os.remove("blob")
     assert rows(trace, "--by", "object", "--include", "blob") == found
     assert "layer.2.weight" in readscope("report", trace, "--format", "html").stdout
+
+
+@pytest.mark.slow
+def test_a_llama_cpp_run_by_tensor():
+    folder, files = witnessed("llama")
+    trace = record(conda("slow-llama") / "bin" / "llama-simple", "-m", folder / "model", "-n", 1,
+                   "hi")
+    found = rows(trace, "--by", "object", "--include", "model")
+    assert set(found) == {"(file)"} | {name for _, _, name in files["model"]}
+    assert found["blk.1.ffn_up.weight"]["object_share"] == 1
+    assert found["token_embd.weight"]["object_share"] < 0.05  # only the rows of the prompt's tokens
 
 
 def test_a_gdal_window_by_overview():

@@ -57,6 +57,12 @@ static char *take_text(struct header *header)
     return fields_text(&header->from, fields_number(&header->from, header->count_width));
 }
 
+/* Each item has a length at least. Reading further ahead than that could take tensors. */
+static void expect_more(const struct header *header, uint64_t items)
+{
+    header->from.mapper->read_ahead_end = header->from.offset + items * header->count_width;
+}
+
 static void skip_values(struct header *header, uint64_t type, uint64_t count, unsigned depth)
 {
     struct fields *from = &header->from;
@@ -69,6 +75,7 @@ static void skip_values(struct header *header, uint64_t type, uint64_t count, un
         return;
     }
     for (; count > 0 && !from->has_failed; count--) {
+        expect_more(header, count);
         if (type == VALUE_STRING) {
             fields_skip(from, fields_number(from, header->count_width));
             continue;
@@ -152,6 +159,7 @@ static void parse(struct mapper *mapper)
     uint64_t tensor_count = fields_count(from, header.count_width, header.count_width + 16);
     uint64_t pair_count = fields_count(from, header.count_width, header.count_width + 5);
     fields_end(from, "key-value list");
+    expect_more(&header, pair_count);
     for (; pair_count > 0 && !from->has_failed; pair_count--)
         take_pair(&header);
     fields_end(from, "tensor list");

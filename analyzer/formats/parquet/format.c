@@ -175,12 +175,12 @@ static bool parse(struct mapper *mapper, bool reads_pages)
                             "is damaged: its footer claims %s bytes, more than the file has",
                             human_count(length).text);
     struct stretch footer = {size - TAIL_SIZE - length, length};
-    mapper_add_own(mapper, footer.offset, length, "footer");
-    mapper_add_own(mapper, size - TAIL_SIZE, TAIL_SIZE, "footer length");
     if (is_encrypted)
-        return mapper_fault(mapper, "its footer is encrypted, so its columns cannot be named");
-    take_footer(mapper, footer, reads_pages);
-    return true;
+        mapper_fault(mapper, "its footer is encrypted, so its columns cannot be named");
+    else
+        take_footer(mapper, footer, reads_pages);
+    return mapper_add_own(mapper, footer.offset, length, "footer") &&
+           mapper_add_own(mapper, size - TAIL_SIZE, TAIL_SIZE, "footer length");
 }
 
 static struct layout *map_pages(const struct regular_file *file, bool reads_pages, char **warning)
