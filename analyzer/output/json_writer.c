@@ -102,6 +102,15 @@ void json_put(struct json_writer *writer, const char *key, struct cell value)
     end_item(writer);
 }
 
+void json_put_by_escaped(struct json_writer *writer, const GString *key, struct cell value)
+{
+    begin_item(writer, NULL);
+    append_bytes(writer->buffer, key->str, key->len);
+    append_bytes(writer->buffer, ": ", 2);
+    cell_append_json(writer->buffer, value);
+    end_item(writer);
+}
+
 void json_put_list(struct json_writer *writer, const struct member *members, size_t count)
 {
     for (size_t i = 0; i < count; i++)

@@ -26,6 +26,8 @@ void json_end_array(struct json_writer *writer);
 
 /* A number that is not finite, and a NULL string, are written as null. */
 void json_put(struct json_writer *writer, const char *key, struct cell value);
+/* The same for a key that many rows have, and that was escaped once. */
+void json_put_by_escaped(struct json_writer *writer, const GString *key, struct cell value);
 #define json_put_text(writer, key, value) json_put(writer, key, cell_text(value))
 #define json_put_count(writer, key, value) json_put(writer, key, cell_count(value))
 #define json_put_integer(writer, key, value) json_put(writer, key, cell_integer(value))

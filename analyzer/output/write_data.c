@@ -10,8 +10,9 @@ static size_t group_length(const char *key)
     return dot ? (size_t)(dot + 1 - key) : 0;
 }
 
+/* `members` has each column's own key, escaped; or NULL for one that nests or has none. */
 static void put_row(struct json_writer *json, const char *key, const struct table *table,
-                    const struct cell *cells)
+                    GString *const *members, const struct cell *cells)
 {
     const char *group = NULL; /* a key of the nested object that is open */
     json_begin_object(json, key);
@@ -19,7 +20,7 @@ static void put_row(struct json_writer *json, const char *key, const struct tabl
         const char *name = table_column(table, i)->key;
         if (!name || cells[i].type == CELL_NONE)
             continue;
-        size_t length = group_length(name);
+        size_t length = members[i] ? 0 : group_length(name);
         if (group && strncmp(group, name, group_length(group)) != 0) {
             json_end_object(json);
             group = NULL;
@@ -29,7 +30,10 @@ static void put_row(struct json_writer *json, const char *key, const struct tabl
             json_begin_object(json, group_name);
             group = name;
         }
-        json_put(json, name + length, cells[i]);
+        if (members[i])
+            json_put_by_escaped(json, members[i], cells[i]);
+        else
+            json_put(json, name + length, cells[i]);
     }
     if (group)
         json_end_object(json);
@@ -39,14 +43,23 @@ static void put_row(struct json_writer *json, const char *key, const struct tabl
 static void put_table(struct json_writer *json, const struct table *table)
 {
     g_autofree struct cell *cells = g_new(struct cell, table->columns->len);
+    g_autofree GString **members = g_new0(GString *, table->columns->len);
+    for (unsigned i = 0; i < table->columns->len; i++) {
+        const char *name = table_column(table, i)->key;
+        if (name && !group_length(name))
+            escape_json(members[i] = g_string_new(NULL), name);
+    }
     json_begin_array(json, table->key);
     for (size_t row = 0; row < table->row_count && !ferror(json->stream); row++) {
         table_get_row(table, row, cells);
-        put_row(json, NULL, table, cells);
+        put_row(json, NULL, table, members, cells);
     }
     json_end_array(json);
     if (table->total && table->total_key)
-        put_row(json, table->total_key, table, table->total);
+        put_row(json, table->total_key, table, members, table->total);
+    for (unsigned i = 0; i < table->columns->len; i++)
+        if (members[i])
+            g_string_free(members[i], TRUE);
 }
 
 void write_json(const struct document *document, FILE *out)
