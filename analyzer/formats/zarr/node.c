@@ -85,12 +85,14 @@ static bool take_array(struct zarr_node *node, const json_t *root, bool is_old)
     if (!shape || json_array_size(shape) > MOST_AXES)
         return false;
     node->rank = json_array_size(shape);
-    /* The chunks of another grid differ in shape, and are known only by their numbers. */
-    if (!is_old && grid && !is_named(grid, "regular")) {
+    /* The chunks of this grid differ in shape, and are known only by their numbers. */
+    if (is_named(grid, "rectilinear")) {
         for (unsigned axis = 0; axis < node->rank; axis++)
             node->file_shape[axis] = 1;
         return true;
     }
+    if (!is_old && !is_named(grid, "regular"))
+        return false;
     uint64_t elements =
         take_shape(is_old ? json_object_get(root, "chunks") : setting(grid, "chunk_shape"),
                    node->rank, node->file_shape);
@@ -118,7 +120,7 @@ struct zarr_node zarr_node_parse(const char *name, char *text, size_t size)
     if (!root)
         node.fault = g_strdup(error->message);
     else if (node.is_array && !take_array(&node, root, is_old))
-        node.fault = g_strconcat(name, ": gives no valid shape for the array or its chunks", NULL);
+        node.fault = g_strconcat(name, ": gives no valid shape or chunk grid", NULL);
     return node;
 }
 
