@@ -11,8 +11,7 @@ static inline void escape_with(GString *out, const char *text, const char *backs
 {
     while (*text) {
         size_t plain = 0;
-        while (g_ascii_isalnum(text[plain]) || text[plain] == '/' || text[plain] == '.' ||
-               (text[plain] == '_' && plain > 0 && g_ascii_isalnum(text[plain - 1])))
+        while (g_ascii_isalnum(text[plain]) || text[plain] == '/' || text[plain] == '.')
             plain++;
         append_bytes(out, text, plain);
         text += plain;
@@ -137,6 +136,18 @@ void escape_csv(GString *out, const char *text)
 
 void escape_json(GString *out, const char *text)
 {
+    /* Keys and most values are plain, and go straight into the room that the string has. */
+    static const bool is_plain[256] = {
+        [' ' ... '!'] = true, ['#' ... ';'] = true, ['=' ... '['] = true, [']' ... '~'] = true};
+    size_t length = 0;
+    while (is_plain[(uint8_t)text[length]])
+        length++;
+    if (!text[length] && out->len + length + 2 < out->allocated_len) {
+        out->str[out->len] = '"';
+        memcpy(mempcpy(out->str + out->len + 1, text, length), "\"", 2);
+        out->len += length + 2;
+        return;
+    }
     g_string_append_c(out, '"');
     escape_with(out, text, "\\\\", replace_json);
     g_string_append_c(out, '"');

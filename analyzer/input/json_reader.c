@@ -99,7 +99,7 @@ static bool refuse(struct json_reader *reader, const char *at, enum json_fault f
     return fail(error, "not valid JSON: %s", FAULTS[fault]);
 }
 
-char json_peek(struct json_reader *reader)
+static __attribute__((noinline)) char peek_further(struct json_reader *reader)
 {
     for (size_t blanks = 0; !reader->error;) {
         const char *next = json_past_blanks(reader->at);
@@ -111,6 +111,11 @@ char json_peek(struct json_reader *reader)
             return *reader->at;
     }
     return 0;
+}
+
+char json_peek(struct json_reader *reader)
+{
+    return *reader->at > ' ' && !reader->error ? *reader->at : peek_further(reader);
 }
 
 static struct slice decode(struct json_reader *reader, struct slice content)
@@ -169,8 +174,13 @@ bool json_take(struct json_reader *reader, struct slice *text)
     *text = (struct slice){"", 0};
     if (first == '{' || first == '[')
         return json_skip(reader);
-    if (!json_pick(reader, NULL, NULL, 0))
+    const char *after = first ? json_scan_value(&reader->scan, reader->at, NULL, 0) : NULL;
+    if (after && after < reader->end) {
+        reader->record = slice_between(reader->at, after);
+        reader->at = after;
+    } else if (!json_pick(reader, NULL, NULL, 0)) {
         return false;
+    }
     if (first == '"')
         *text = (struct slice){reader->record.text + 1, reader->record.length - 2};
     else if (first != 'n')
@@ -225,8 +235,10 @@ bool json_next_key(struct json_reader *reader, struct slice *key)
     if (!json_take(reader, key))
         return false;
     /* Looking for the colon may move the buffer. */
-    if (*reader->at != ':' && key->text != reader->decoded->str)
-        key->text = slice_assign(reader->decoded, *key);
+    if (*reader->at != ':' && key->text != reader->decoded->str) {
+        make_room(reader);
+        key->text = memcpy(reader->decoded->str, key->text, key->length);
+    }
     if (json_peek(reader) != ':')
         return refuse(reader, reader->at, JSON_NO_COLON);
     reader->at++;

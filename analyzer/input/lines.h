@@ -13,7 +13,7 @@
 
 enum {
     LINE_LIMIT = 16 << 20,
-    LINE_PADDING = 64, /* so many bytes past a line's end may be looked at, as lanes.h does */
+    LINE_PADDING = 80, /* so many bytes past a line's end may be looked at, as lanes.h does */
 };
 
 typedef struct line_reader {

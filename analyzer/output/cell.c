@@ -100,7 +100,7 @@ static bool append_thousandths(GString *out, double real, bool keeps_point)
     double thousandths = nearbyint(fabs(real) * 1000);
     if (thousandths >= 1e15 || thousandths / 1000 != fabs(real))
         return false;
-    size_t start = out->len, room = DIGITS_MAX + sizeof "-.000";
+    size_t start = out->len, room = 2 * (size_t)DIGITS_MAX;
     char *end =
         (start + room < out->allocated_len ? out : g_string_set_size(out, start + room))->str +
         start;
@@ -109,8 +109,8 @@ static bool append_thousandths(GString *out, double real, bool keeps_point)
     end = digits_put(end, (uint64_t)thousandths / 1000);
     unsigned fraction = (uint64_t)thousandths % 1000;
     /* Which digits are zeros cannot be foreseen, so all are written, and the end moves back. */
-    memcpy(end, (char[]){'.', '0' + fraction / 100, '0' + fraction / 10 % 10, '0' + fraction % 10},
-           4);
+    digits_put_group(end, digits_spread(fraction), 4);
+    *end = '.';
     end += 2 * (fraction || keeps_point) + (fraction % 100 != 0) + (fraction % 10 != 0);
     *end = '\0';
     out->len = end - out->str;

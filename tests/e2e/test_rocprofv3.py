@@ -112,6 +112,7 @@ def test_no_file_of_a_folder_is_overwritten(output):
     lambda text: text.replace('",', '";').replace(',"', ';"').replace(",", ";").replace("; ", ", "),
     lambda text: "Run 7\n\n" + text.replace("\n", "\r\n,,\r\n"),
     lambda text: text.replace("Start_Timestamp", "start timestamp").replace("5700", "5700.0"),
+    lambda text: text.replace("8001", "8.001E+03") + text.splitlines()[0] + "\nTotal,,,9,33100,34171,\n",
 ])
 def test_csv_as_people_save_it(change):
     write_csv("50", rank())
@@ -125,6 +126,7 @@ def test_csv_as_people_save_it(change):
     ("5700", "5.7E+03", "50_kernel_trace.csv:2: End_Timestamp is '5.7E+03'"),
     (",8001,64\n", "", "50_kernel_trace.csv:6: the row is cut short"),
     ("5700", "5,700", "fields"),
+    ('"fill"', "", "has no Kernel_Name"),
     ("Grid_Size_X", "Counter_Name", "each counter"),
     ("Kernel_Name", "Direction", "no column Kernel_Name"),
 ])

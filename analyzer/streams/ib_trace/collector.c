@@ -7,35 +7,45 @@
 /* What age_ms holds when there is no sample to have an age. */
 #define NO_AGE (-1.0)
 
-/* Both have padding. */
-static inline bool is_same_name(struct slice a, struct slice b)
-{
-    if (a.length != b.length)
-        return false;
-    size_t same = 0;
-    for (unsigned step = sizeof(lanes); step == sizeof(lanes) && same < a.length; same += step)
-        step = lanes_first(lanes_at(a.text + same) != lanes_at(b.text + same));
-    return same >= a.length;
-}
-
 /* A new one is zeroed but for its first member, its name, which is stored right after it. */
-static inline void *find_or_add(struct ib_log *log, struct ib_index *index, GPtrArray *all,
-                                size_t size, struct slice name)
+static void *look_up(struct ib_log *log, struct ib_index *index, GPtrArray *all, size_t size,
+                     struct slice name)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(index->recent); i++)
-        if (is_same_name(name, index->recent_names[i]))
-            return index->recent[i];
     const char *text = slice_assign(log->scratch, name);
     char **item = g_hash_table_lookup(index->by_name, text);
     if (!item) {
-        item = g_malloc0(size + name.length + sizeof(lanes));
+        item = g_malloc0(size + name.length + 2 * sizeof(lanes));
         *item = memcpy((char *)item + size, text, name.length);
         g_hash_table_insert(index->by_name, *item, item);
         g_ptr_array_add(all, item);
     }
-    size_t place = index->oldest++ % G_N_ELEMENTS(index->recent);
-    index->recent_names[place] = (struct slice){*item, name.length};
-    return index->recent[place] = item;
+    return item;
+}
+
+/* Both have padding. */
+static inline bool is_same_name(struct slice a, struct slice b)
+{
+    if (a.length != b.length || a.length > 2 * sizeof(lanes))
+        return slice_equal(a, b);
+    uint64_t differences =
+        lanes_mask(lanes_at(a.text) != lanes_at(b.text)) |
+        lanes_mask(lanes_at(a.text + sizeof(lanes)) != lanes_at(b.text + sizeof(lanes)))
+            << sizeof(lanes);
+    return !(differences & ((UINT64_C(1) << a.length) - 1));
+}
+
+static inline void *find_or_add(struct ib_log *log, struct ib_index *index, GPtrArray *all,
+                                size_t size, struct slice name)
+{
+    const uint8_t *bytes = (const uint8_t *)name.text;
+    struct ib_recent *recent =
+        &index->recent[(uint8_t)(name.length + bytes[name.length - 1] * 7 +
+                                 bytes[name.length / 2] * 53 + bytes[name.length * 3 / 4] * 19)];
+    if (!is_same_name(name, recent->name)) {
+        recent->item = look_up(log, index, all, size, name);
+        recent->name = (struct slice){*(char **)recent->item, name.length};
+    }
+    return recent->item;
 }
 
 double ib_number_in(struct ib_log *log, const struct ib_event *event, enum ib_field field)

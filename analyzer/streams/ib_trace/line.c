@@ -158,13 +158,12 @@ static bool ends_in_ros_stamp(struct slice before)
            g_ascii_isdigit(slice_end(before)[-4]);
 }
 
-static bool split_log(const char *logger, bool surely_logger, struct ib_line *line)
+static inline __attribute__((always_inline)) bool split_log(const char *logger, bool surely_logger,
+                                                            struct ib_line *line)
 {
     const char *start = line->whole.text, *end = slice_end(line->whole);
     const char *logger_end = logger + strlen(IB_LOGGER_PREFIX);
-    do
-        logger_end = lanes_past_word(logger_end + (*logger_end == '.'), end, false);
-    while (logger_end < end && *logger_end == '.');
+    logger_end = lanes_past_word(logger_end, end, '.', '.');
     struct slice after = slice_between(logger_end, end);
     if (!surely_logger && is_mention(slice_between(start, logger), after))
         return false;
@@ -199,13 +198,13 @@ static bool split_bare(struct ib_line *line)
 static const char *find_logger(struct slice text)
 {
     const char *end = slice_end(text);
-    for (const char *at = text.text; at < end; at++) {
-        unsigned place =
-            lanes_first((lanes_at(at) == 'i') & (lanes_at(at + strlen("ib_trace")) == '.'));
-        at += MIN(place, sizeof(lanes) - 1);
-        if (place < sizeof(lanes) && at < end &&
-            slice_starts_with(slice_between(at, end), IB_LOGGER_PREFIX))
-            return at;
+    for (const char *block = text.text; block < end; block += sizeof(lanes)) {
+        lane_hits hits = (lanes_at(block) == 'i') & (lanes_at(block + strlen("ib_trace")) == '.');
+        for (unsigned places = lanes_mask(hits); places; places &= places - 1) {
+            const char *at = block + __builtin_ctz(places);
+            if (at < end && slice_starts_with(slice_between(at, end), IB_LOGGER_PREFIX))
+                return at;
+        }
     }
     return NULL;
 }
@@ -221,11 +220,14 @@ static const char *find_babeltrace_payload(struct slice before_logger)
 bool ib_line_split(char *text, size_t length, struct ib_line *line)
 {
     line->whole = (struct slice){text, length};
+    line->stamp_end = text;
     const char *logger = find_logger(line->whole);
     if (!logger)
         return split_bare(line);
-    if (ends_in_ros_stamp(slice_between(text, logger)))
+    if (ends_in_ros_stamp(slice_between(text, logger))) {
+        line->stamp_end = logger - strlen(" [");
         return split_log(logger, true, line);
+    }
     const char *payload = find_babeltrace_payload(slice_between(text, logger));
     return payload ? split_babeltrace(text, payload, line) : split_log(logger, false, line);
 }

@@ -104,7 +104,7 @@ bool ib_log_read_lines(struct ib_log *log, struct input *input, GError **error)
             log->foreign_lines += lines.length > 0;
             continue;
         }
-        struct ib_stamp written = ib_stamp_of(&clock, line.header, line.whole);
+        struct ib_stamp written = ib_stamp_of(&clock, &line);
         if (clock.just_changed)
             ib_note_problem(log, IB_CLOCK_CHANGE);
         ib_collect_message(log, line.message, written, true);

@@ -48,10 +48,11 @@ struct ib_machine {
 
 struct ib_index {
     GHashTable *by_name;
-    /* A few names cover nearly all lines, and comparing with those is quicker than hashing. */
-    struct slice recent_names[4];
-    void *recent[4];
-    unsigned oldest;
+    /* A few names cover nearly all lines. They are kept by a hash that is quicker than GLib's. */
+    struct ib_recent {
+        struct slice name;
+        void *item;
+    } recent[256];
 };
 
 typedef struct ib_log {

@@ -19,28 +19,22 @@ static const struct slice field_names[IB_PAIR_FIELD_COUNT] = {
     [IB_FIELD_STATUS] = SLICE_INITIALIZER("status"),
 };
 
-enum {
-    WORD = 1,
-    ENDS_VALUE = 2,
-};
-
-static const uint8_t classes[256] = {
-    ['0' ... '9'] = WORD, ['A' ... 'Z'] = WORD,         ['a' ... 'z'] = WORD,
-    ['_'] = WORD,         ['\t' ... '\r'] = ENDS_VALUE, [' '] = ENDS_VALUE,
-    [','] = ENDS_VALUE,   ['}'] = ENDS_VALUE,           ['\0'] = ENDS_VALUE,
-};
-
-static bool is(char character, int class)
+static inline bool is_in_word(char character)
 {
-    return classes[(uint8_t)character] & class;
+    return g_ascii_isalnum(character) || character == '_';
+}
+
+static inline const char *tag_end(struct slice text)
+{
+    if (!slice_starts_with(text, "["))
+        return NULL;
+    const char *end = slice_end(text), *at = lanes_past_word(text.text + 1, end, 0x80, 0xff);
+    return at > text.text + 1 && at < end && *at == ']' ? at + 1 : NULL;
 }
 
 const char *ib_event_tag_end(struct slice text)
 {
-    if (!slice_starts_with(text, "["))
-        return NULL;
-    const char *end = slice_end(text), *at = lanes_past_word(text.text + 1, end, true);
-    return at > text.text + 1 && at < end && *at == ']' ? at + 1 : NULL;
+    return tag_end(text);
 }
 
 /* Remembers a closing mark's absence, so that a line of opening marks takes linear time. */
@@ -62,34 +56,53 @@ static const char *enclosed_value_end(const char *start, const char *end, struct
 
 static inline const char *plain_value_end(const char *at, const char *end)
 {
-    for (; at < end; at++) {
+    for (; at < end; at += sizeof(lanes)) {
         lanes bytes = lanes_at(at);
-        unsigned place = lanes_first((bytes <= ' ') | (bytes == ',') | (bytes == '}'));
-        at += MIN(place, sizeof bytes - 1);
-        if (place < sizeof bytes && is(*at, ENDS_VALUE))
-            break;
+        unsigned ends =
+            lanes_mask(((bytes & (uint8_t) ~' ') == 0) | ((lanes)(bytes - '\t') <= '\r' - '\t') |
+                       (bytes == ',') | (bytes == '}'));
+        if (ends)
+            return MIN(at + __builtin_ctz(ends), end);
     }
-    return MIN(at, end);
+    return end;
 }
 
-/* The field whose name is the last word of `text`. */
+/* Whether the text's last word is the field's name. Its length is a constant once this is inlined.
+ */
+static inline __attribute__((always_inline)) bool ends_in(struct slice text, enum ib_field field)
+{
+    size_t length = field_names[field].length;
+    return text.length >= length &&
+           memcmp(slice_end(text) - length, field_names[field].text, length) == 0 &&
+           (text.length == length || !is_in_word(slice_end(text)[-1 - (ptrdiff_t)length]));
+}
+
+#define TRY(field)                                                                                 \
+    if (ends_in(text, IB_FIELD_##field))                                                           \
+    return IB_FIELD_##field
+
+/* Most keys are of no use, and their last two letters say so. */
 static inline enum ib_field field_before(struct slice text)
 {
-    /* Most keys are of no use, and their last two letters say so. */
-#define ENDING(a, b) (1U << ((a)*3 + (b)) % 32)
-    const uint32_t endings = ENDING('i', 'd') | ENDING('e', 'y') | ENDING('n', 's') |
-                             ENDING('d', 'y') | ENDING('m', 's') | ENDING('s', 's') |
-                             ENDING('m', 'e') | ENDING('u', 's');
-    const uint8_t *end = (const uint8_t *)slice_end(text);
-    if (!(endings & ENDING(end[-2], end[-1])))
-        return IB_FIELD_COUNT;
-        /* Unrolled, the lengths are constants and the comparisons need no calls. */
-#pragma GCC unroll 16
-    for (enum ib_field field = 0; field < IB_PAIR_FIELD_COUNT; field++) {
-        size_t length = field_names[field].length;
-        if (text.length >= length && memcmp(end - length, field_names[field].text, length) == 0 &&
-            (text.length == length || !is((char)end[-1 - (ptrdiff_t)length], WORD)))
-            return field;
+    const char *ending = slice_end(text) - 2;
+    if (memcmp(ending, "id", 2) == 0) {
+        TRY(REQUEST_ID);
+        TRY(SPAN_ID);
+    } else if (ending[1] == 'y') {
+        TRY(KEY);
+        TRY(READY);
+    } else if (memcmp(ending, "ms", 2) == 0) {
+        TRY(AGE_MS);
+        TRY(TRANSPORT_MS);
+        TRY(PUBLISH_MS);
+        TRY(DECODE_MS);
+    } else if (ending[1] == 's') {
+        TRY(TS_NS);
+        TRY(SUCCESS);
+        TRY(PUBLISH_END_NS);
+        TRY(STATUS);
+    } else if (memcmp(ending, "me", 2) == 0) {
+        TRY(SPAN_NAME);
     }
     return IB_FIELD_COUNT;
 }
@@ -106,10 +119,20 @@ static struct slice unquoted(const char *start, const char *end)
 struct pair_reader {
     struct ib_event *event;
     const char *taken; /* no key starts before it */
-    const char *value; /* the last plain one, if its end has not been looked for */
     const char *end;
     struct closers closers;
 };
+
+/* Whether a sign lies in a plain value that was passed over, as in url=?request_id=z. */
+static bool is_in_value(struct pair_reader *reader, const char *equals)
+{
+    for (const char *at = reader->taken; (at = lanes_find(at, equals, '=')) < equals;) {
+        at = reader->taken = plain_value_end(at, reader->end);
+        if (at > equals)
+            return true;
+    }
+    return false;
+}
 
 static inline void take_pair(struct pair_reader *reader, const char *equals)
 {
@@ -117,29 +140,32 @@ static inline void take_pair(struct pair_reader *reader, const char *equals)
     if (equals < reader->taken)
         return;
     enum ib_field field = field_before(slice_between(reader->taken, equals));
-    if (field == IB_FIELD_COUNT && *value != '"' && *value != '[') {
-        reader->value = value;
+    bool is_wanted = field != IB_FIELD_COUNT;
+    if (!is_wanted && *value != '"' && *value != '[')
         return;
-    }
-    /* What looks like a key can lie in the last value, as in url=?request_id=z. */
-    bool is_apart =
-        field != IB_FIELD_COUNT && equals[-1 - (ptrdiff_t)field_names[field].length] == ' ';
-    if (!is_apart && reader->value && plain_value_end(reader->value, equals) == equals) {
-        reader->value = value;
+    if (!(is_wanted && equals[-1 - (ptrdiff_t)field_names[field].length] == ' ') &&
+        is_in_value(reader, equals))
         return;
-    }
-    reader->value = NULL;
     reader->taken = enclosed_value_end(value, reader->end, &reader->closers)
                         ?: plain_value_end(value, reader->end);
-    if (field != IB_FIELD_COUNT && reader->taken > value) {
+    if (is_wanted && reader->taken > value) {
         reader->event->fields[field] = unquoted(value, reader->taken);
         reader->event->has |= 1U << field;
     }
 }
 
+/* A bit for each sign that a quote or a bracket follows, or whose key may end as a field's does. */
+static inline unsigned find_signs(const char *at)
+{
+    lanes last = lanes_at(at - 1), next = lanes_at(at + 1);
+    return lanes_mask((lanes_at(at) == '=') & ((last == 'd') | (last == 'y') | (last == 's') |
+                                               ((last == 'e') & (lanes_at(at - 2) == 'm')) |
+                                               (next == '"') | (next == '[')));
+}
+
 enum ib_problem ib_event_from_pairs(struct slice message, struct ib_event *event)
 {
-    const char *at = ib_event_tag_end(message), *end = slice_end(message);
+    const char *at = tag_end(message), *end = slice_end(message);
     if (!at)
         return IB_NOT_AN_EVENT;
     event->name = slice_between(message.text + 1, at - 1);
@@ -148,11 +174,13 @@ enum ib_problem ib_event_from_pairs(struct slice message, struct ib_event *event
     event->time = (struct ib_stamp){0};
 
     struct pair_reader reader = {.event = event, .taken = at, .end = end};
-    for (const ptrdiff_t block = 64; at < end; at += block) {
+    /* The tag holds no sign, and to start before it spares the search a wait for its end. */
+    const ptrdiff_t block = 64;
+    for (at = message.text + strlen("[x"); at < end; at += block) {
         uint64_t signs = 0;
 #pragma GCC unroll 4
         for (ptrdiff_t i = 0; i < block; i += sizeof(lanes))
-            signs |= (uint64_t)lanes_mask(lanes_at(at + i) == '=') << i;
+            signs |= (uint64_t)find_signs(at + i) << i;
         if (end - at < block)
             signs &= (UINT64_C(1) << (end - at)) - 1;
         for (; signs; signs &= signs - 1)

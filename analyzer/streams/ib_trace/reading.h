@@ -74,6 +74,7 @@ struct ib_line {
     struct slice whole;
     struct slice header; /* what comes before the message, and holds the stamp */
     struct slice message;
+    const char *stamp_end; /* of a ROS line's; otherwise the line's start */
 };
 
 #define IB_ESCAPE '\033'
@@ -96,8 +97,7 @@ struct ib_clock {
     bool just_changed; /* the last stamp came right after a daylight-saving change */
 };
 
-/* Finds the stamp in `header`, the part of `line` before its message. */
-struct ib_stamp ib_stamp_of(struct ib_clock *clock, struct slice header, struct slice line);
+struct ib_stamp ib_stamp_of(struct ib_clock *clock, const struct ib_line *line);
 
 /* Where the first "[seconds.fraction]" in `text` ends, or NULL. */
 const char *ib_find_seconds_stamp(struct slice text, int64_t *ns);

@@ -62,12 +62,16 @@ static inline int64_t value_of_eight(const char *digits)
     return (int64_t)((word & 0x0000ffff0000ffff) * (UINT64_C(10000) << 32 | 1) >> 32);
 }
 
-/* What ROS writes on every line: "[1712345678.123456789]", until the year 2096. */
-static inline bool take_ros_stamp(const char *bracket, int64_t *ns)
+/* What ROS writes on every line, at the end of `text`: "[1712345678.123456789]", until the year
+ * 2096. */
+static inline bool take_ros_stamp(struct slice text, int64_t *ns)
 {
+    if (text.length < 22)
+        return false;
+    const char *bracket = slice_end(text) - 22;
     lane_hits seconds = (lanes)(lanes_at(bracket + 1) - '0') >= 10;
     lane_hits fraction = (lanes)(lanes_at(bracket + 12) - '0') >= 10;
-    if (*bracket != '[' || bracket[1] > '3' || bracket[21] != ']' || lanes_first(seconds) != 10 ||
+    if (*bracket != '[' || bracket[1] > '3' || bracket[11] != '.' || lanes_first(seconds) != 10 ||
         lanes_first(fraction) != 9)
         return false;
     *ns = (value_of_eight(bracket + 1) * 100 + (bracket[9] - '0') * INT64_C(10) +
@@ -82,8 +86,6 @@ const char *ib_find_seconds_stamp(struct slice text, int64_t *ns)
     /* Points are rarer than brackets in a header. */
     const char *end = slice_end(text);
     for (const char *point = text.text; (point = lanes_find(point, end, '.')) < end; point++) {
-        if (point - text.text >= 11 && end - point >= 11 && take_ros_stamp(point - 11, ns))
-            return point + 11;
         const char *first = point;
         int64_t seconds = 0, fraction;
         for (int64_t unit = 1; unit <= SECOND && first > text.text && is_digit(first[-1]);
@@ -187,9 +189,9 @@ static struct ib_stamp continue_zoneless(struct ib_clock *clock, int64_t ns)
     return (struct ib_stamp){ns + clock->correction_ns, .known = true, .zoneless = true};
 }
 
-struct ib_stamp ib_stamp_of(struct ib_clock *clock, struct slice header, struct slice line)
+static __attribute__((noinline)) struct ib_stamp
+find_any_stamp(struct ib_clock *clock, struct slice header, struct slice line)
 {
-    clock->just_changed = false;
     int64_t ns;
     struct scanner scanner = {header.text, slice_end(header)};
     bool bracketed = take(&scanner, '[');
@@ -211,6 +213,15 @@ struct ib_stamp ib_stamp_of(struct ib_clock *clock, struct slice header, struct 
     if (take_time_of_day(&after_bracket, &ns))
         return continue_zoneless(clock, add_date(clock, ns, line));
     return dated;
+}
+
+struct ib_stamp ib_stamp_of(struct ib_clock *clock, const struct ib_line *line)
+{
+    clock->just_changed = false;
+    int64_t ns;
+    return take_ros_stamp(slice_between(line->whole.text, line->stamp_end), &ns)
+               ? (struct ib_stamp){ns, .known = true}
+               : find_any_stamp(clock, line->header, line->whole);
 }
 
 int64_t ib_offset_from_unix(int64_t unix_ns)

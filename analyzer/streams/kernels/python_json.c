@@ -1,51 +1,50 @@
 /* JSON as Python writes it, which no library does: numbers keep their text, and all is ASCII. */
 #include "analyzer/streams/kernels/reading.h"
 
+#include "analyzer/input/lanes.h"
+
 enum {
     INDENT = 4,
+    ESCAPE_SIZE = 6, /* the most that one byte can become */
     REPLACEMENT_CHARACTER = 0xfffd,
 };
 
-/* Appends the escape for the character at the start of `text`, and returns what follows it. */
-static const char *append_escape(GString *out, struct slice text)
+/* Writes the escape for the character at `*at`, and moves past that. */
+static char *put_escape(char *out, const char **at, const char *end)
 {
     static const char specials[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
-    const char *special = memchr(specials, text.text[0], sizeof specials - 1);
-    if (special) {
-        g_string_append_c(out, '\\');
-        g_string_append_c(out, letters[special - specials]);
-        return text.text + 1;
-    }
-    gunichar character = text.text[0] ? g_utf8_get_char_validated(text.text, text.length) : 0;
-    bool valid = g_unichar_validate(character);
-    if (valid && character > 0xffff)
-        g_string_append_printf(out, "\\u%04x\\u%04x", 0xd800 + ((character - 0x10000) >> 10),
-                               0xdc00 + (character & 0x3ff));
+    const char *text = (*at)++, *special = memchr(specials, *text, sizeof specials - 1);
+    if (special)
+        return mempcpy(out, (char[]){'\\', letters[special - specials]}, 2);
+    gunichar character = *text ? g_utf8_get_char_validated(text, end - text) : 0;
+    if (g_unichar_validate(character))
+        *at = g_utf8_next_char(text);
     else
-        g_string_append_printf(out, "\\u%04x", valid ? character : REPLACEMENT_CHARACTER);
-    return valid ? g_utf8_next_char(text.text) : text.text + 1;
-}
-
-static void append_ascii_string(GString *out, struct slice text)
-{
-    g_string_append_c(out, '"');
-    for (const char *at = text.text, *end = slice_end(text); at < end;) {
-        const char *plain = at;
-        while (at < end && *at >= ' ' && *at <= '~' && *at != '"' && *at != '\\')
-            at++;
-        g_string_append_len(out, plain, at - plain);
-        if (at < end)
-            at = append_escape(out, slice_between(at, end));
+        character = REPLACEMENT_CHARACTER;
+    if (character > 0xffff) {
+        out += g_snprintf(out, ESCAPE_SIZE + 1, "\\u%04x", 0xd800 + ((character - 0x10000) >> 10));
+        character = 0xdc00 + (character & 0x3ff);
     }
-    g_string_append_c(out, '"');
+    return out + g_snprintf(out, ESCAPE_SIZE + 1, "\\u%04x", character);
 }
 
-static void start_line(GString *out, unsigned depth)
+/* The reader's texts have padding. */
+static char *put_string(char *out, struct slice text)
 {
-    size_t start = out->len;
-    g_string_set_size(out, start + 1 + (size_t)depth * INDENT);
-    out->str[start] = '\n';
-    memset(out->str + start + 1, ' ', (size_t)depth * INDENT);
+    *out++ = '"';
+    for (const char *at = text.text, *end = slice_end(text); at < end;) {
+        lanes bytes = lanes_at(at);
+        memcpy(out, &bytes, sizeof bytes);
+        ptrdiff_t plain =
+            lanes_first((bytes < ' ') | (bytes > '~') | (bytes == '"') | (bytes == '\\'));
+        plain = MIN(plain, end - at);
+        out += plain;
+        at += plain;
+        if (plain < (ptrdiff_t)sizeof bytes && at < end)
+            out = put_escape(out, &at, end);
+    }
+    *out++ = '"';
+    return out;
 }
 
 static bool opens(enum token_kind token)
@@ -58,20 +57,6 @@ static bool closes(enum token_kind token)
     return token == TOKEN_OBJECT_END || token == TOKEN_ARRAY_END;
 }
 
-static void append_token(GString *out, enum token_kind token, struct slice text)
-{
-    static const char *const fixed[] = {
-        [TOKEN_NULL] = "null",    [TOKEN_KEY] = ": ",        [TOKEN_OBJECT_START] = "{",
-        [TOKEN_OBJECT_END] = "}", [TOKEN_ARRAY_START] = "[", [TOKEN_ARRAY_END] = "]",
-    };
-    if (token == TOKEN_STRING || token == TOKEN_KEY)
-        append_ascii_string(out, text);
-    else
-        g_string_append_len(out, text.text, text.length);
-    if (fixed[token])
-        g_string_append(out, fixed[token]);
-}
-
 struct indenter {
     GString *out;
     unsigned depth;
@@ -80,13 +65,30 @@ struct indenter {
 
 static bool take_token(void *context, const struct json_token *token, UNUSED GError **error)
 {
+    static const char *const fixed[] = {
+        [TOKEN_NULL] = "null",    [TOKEN_KEY] = ": ",        [TOKEN_OBJECT_START] = "{",
+        [TOKEN_OBJECT_END] = "}", [TOKEN_ARRAY_START] = "[", [TOKEN_ARRAY_END] = "]",
+    };
     struct indenter *indenter = context;
     enum token_kind previous = indenter->previous, kind = token->kind;
+    GString *text = indenter->out;
+    size_t start = text->len, indent = (size_t)(indenter->depth + token->depth) * INDENT;
+    size_t most = start + indent + token->text.length * ESCAPE_SIZE + 2 * sizeof(lanes);
+    char *out = (most < text->allocated_len ? text : g_string_set_size(text, most))->str + start;
+
     if (previous != TOKEN_KEY && !opens(previous) && !closes(kind))
-        g_string_append_c(indenter->out, ',');
-    if (previous != TOKEN_KEY && !(opens(previous) && closes(kind)))
-        start_line(indenter->out, indenter->depth + token->depth);
-    append_token(indenter->out, kind, token->text);
+        *out++ = ',';
+    if (previous != TOKEN_KEY && !(opens(previous) && closes(kind))) {
+        *out++ = '\n';
+        out = (char *)memset(out, ' ', indent) + indent;
+    }
+    out = kind == TOKEN_STRING || kind == TOKEN_KEY
+              ? put_string(out, token->text)
+              : mempcpy(out, token->text.text, token->text.length);
+    for (const char *mark = fixed[kind]; mark && *mark; mark++)
+        *out++ = *mark;
+    *out = '\0';
+    text->len = out - text->str;
     indenter->previous = kind;
     return true;
 }

@@ -96,35 +96,62 @@ static bool find_header(struct sheet *sheet, GError **error)
                                            : "this CSV has no column Function");
 }
 
-/* -1 for an empty field. A number with an exponent has lost digits, and so is refused. */
+/* A spreadsheet rounds a time to 15 digits or fewer, and then its exponent stands for the rest. */
+static bool has_every_digit(struct slice text)
+{
+    const char *point = strchr(text.text, '.'), *exponent = strpbrk(text.text, "eE");
+    if (exponent)
+        return point && exponent - point - 1 == g_ascii_strtoll(exponent + 1, NULL, 10);
+    /* "5.000" may be five thousand. */
+    return !point || (!point[1 + strspn(point + 1, "0")] && strlen(point) != strlen(".000"));
+}
+
+/* -1 for an empty field. */
 static bool get_number(const struct sheet *sheet, enum heading heading, int64_t *value,
                        GError **error)
 {
-    struct slice text = field(sheet, heading), digits = text;
-    const char *point = strchr(text.text, '.');
-    if (point && !point[1 + strspn(point + 1, "0")] && strlen(point) != strlen(".000"))
-        digits.length = point - text.text;
+    struct slice text = field(sheet, heading);
     *value = -1;
-    return text.length == 0 || slice_to_integer(digits, value) ||
-           line_reader_fail(
-               sheet->lines, error,
-               "%s is '%.*s', and should be a whole number below 2^62 in plain digits; "
-               "if a spreadsheet saved this file, use rocprofv3's own",
-               headings[heading], SHOWN(text));
+    return text.length == 0 || slice_to_integer(text, value) ||
+           (has_every_digit(text) && slice_to_scaled(text, 0, value)) ||
+           line_reader_fail(sheet->lines, error,
+                            "%s is '%.*s', and should be a whole number below 2^62, with all its "
+                            "digits; if a spreadsheet saved this file, use rocprofv3's own",
+                            headings[heading], SHOWN(text));
+}
+
+static bool is_header_or_total(const struct sheet *sheet)
+{
+    const char *start = field(sheet, START).text, *first = row_field(sheet->row, 0);
+    return (!is_digit(*start) && is_heading(start, START)) ||
+           (field(sheet, sheet->subject).length == 0 &&
+            g_ascii_strncasecmp(first, "total", strlen("total")) == 0);
+}
+
+static bool check_fields(const struct sheet *sheet, GError **error)
+{
+    guint count = sheet->row->fields->len;
+    if (!sheet->row->is_whole)
+        return line_reader_fail(sheet->lines, error,
+                                "the row is cut short, or has a line break, inside quotes");
+    if (count <= MAX(sheet->places[START], sheet->places[END]) ||
+        count <= sheet->places[CORRELATION])
+        return line_reader_fail(sheet->lines, error, "the row is cut short");
+    for (guint i = sheet->width; i < count; i++)
+        if (*row_field(sheet->row, i))
+            return line_reader_fail(sheet->lines, error, "has %u fields, but the header has %u",
+                                    count, sheet->width);
+    return field(sheet, sheet->subject).length > 0 ||
+           line_reader_fail(sheet->lines, error, "has no %s; if it is a total or a note, delete it",
+                            headings[sheet->subject]);
 }
 
 static bool take_row(struct sheet *sheet, GError **error)
 {
-    if (!sheet->row->is_whole ||
-        sheet->row->fields->len <= MAX(sheet->places[START], sheet->places[END]) ||
-        sheet->row->fields->len <= MAX(sheet->places[CORRELATION], sheet->places[sheet->subject]))
-        return line_reader_fail(sheet->lines, error, "the row is cut short");
-    for (guint i = sheet->width; i < sheet->row->fields->len; i++)
-        if (*row_field(sheet->row, i))
-            return line_reader_fail(sheet->lines, error, "has %u fields, but the header has %u",
-                                    sheet->row->fields->len, sheet->width);
-    if (!is_digit(*field(sheet, START).text) && is_heading(field(sheet, START).text, START))
+    if (is_header_or_total(sheet))
         return true;
+    if (!check_fields(sheet, error))
+        return false;
     int64_t start_ns, end_ns, correlation, pid, thread;
     if (!get_number(sheet, START, &start_ns, error) || !get_number(sheet, END, &end_ns, error) ||
         !get_number(sheet, CORRELATION, &correlation, error) ||

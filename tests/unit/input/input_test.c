@@ -169,3 +169,16 @@ Test(json, errors_give_the_line_and_the_cause)
     g_autofree char *deep = g_strnfill(JSON_DEPTH_LIMIT + 1, '[');
     expect_json_error(deep, "in:1: JSON is nested deeper");
 }
+
+Test(json, any_token_may_straddle_two_reads)
+{
+    static const char item[] = "{\"k\\u00e9y\"  : [-12.5e+1, true, null, \"\\ud83d\\ude00\\n\"]} ,";
+    json_auto_t *expected = json_loads(item, JSON_DISABLE_EOF_CHECK, NULL);
+    for (size_t shift = 0; shift < sizeof item; shift++) {
+        g_autofree char *blanks = g_strnfill((128 << 10) - shift - 1, ' ');
+        g_autofree char *text = g_strconcat("[", blanks, item, "0]", NULL);
+        g_autoptr(Input) input = input_from_memory("in", text, strlen(text), NULL);
+        json_auto_t *tree = json_read(input, NULL);
+        cr_expect(json_equal(json_array_get(tree, 0), expected), "shift %zu", shift);
+    }
+}
