@@ -32,6 +32,7 @@ JOBS = {
     "hdf5 map @/data.h5": TABLE,
     "hdf5 extents @/data.h5 /x": (None,),
     "hdf5 audit @/data.h5": TABLE,
+    "hdf5 advise @/data.h5 --select x[::3] --cache none": TABLE,
     "hdf5 verify @/data.h5 @/data.h5": TABLE,
     "spyre @/little.bin @/big.bin --sections": (*TABLE, "jsonl", "prometheus"),
     "ib-trace @/robot.log": TABLE,

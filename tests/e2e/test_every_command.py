@@ -68,7 +68,7 @@ def assert_valid_json(text):
 
 def without_times(line, output):
     """An audit is a new run each time, and a reading of metrics says when it was taken."""
-    varying = r"readscope-\w{6}/|\d[\d.,]* [nµm]?s\b|_[nm]s\": ?\d+|\d{6,}| +|-+"
+    varying = r"readscope-\w{6}/|\d[\d.,]* [nµm]?s\b|_[nm]s\": ?\d+|\d{3,}| +|-+"
     return re.sub(varying, "", output.decode()) if re.match("hdf5 audit|spyre", line) else output
 
 

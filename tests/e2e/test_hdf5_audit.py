@@ -206,7 +206,10 @@ def test_the_walk_through_in_the_manual():
     manual = (ROOT / "docs" / "hdf5.md").read_text()
     section = manual.split("## Auditing a file for range reads")[1].split("\n## ")[0]
     outputs = [paste(block) for block in re.findall(r"```sh\n(.*?)```", section, re.S)]
-    totals = [int(found[1].replace(",", "")) for output in outputs
-              if (found := re.search(r"^total +[\d.]+ \S*s +([\d,]+) ", output, re.M))]
-    assert len(totals) == 2 and totals[1] < totals[0] / 100
+    [line] = re.findall(r"^readscope hdf5 repack .*", section, re.M)
+    [audit_before, audit_after] = [output for output in outputs if "open, list and read" in output]
+    assert line in audit_before.splitlines()
+    predicted = re.search(r"^repacked +([\d,]+) ", audit_before, re.M)[1]
+    assert rows("after.trace")["read"]["reads"] < rows("before.trace")["read"]["reads"] / 100
+    assert re.search(rf"^as it is +{predicted} ", audit_after, re.M)
     assert any("chunk index" in output and "/beam3/h_ph" in output for output in outputs)

@@ -58,7 +58,9 @@ def test_a_recorded_file_that_became_something_else(kind):
 def test_commands_refuse_such_a_path(kind):
     STAND_INS[kind]("path")
     for command in (["hdf5", "map", "path"], ["hdf5", "extents", "path", "x"],
-                    ["hdf5", "audit", "path"]):
+                    ["hdf5", "advise", "path", "--select", "x"], ["hdf5", "audit", "path"]):
+        if command[1] == "audit" and os.path.isdir("path"):
+            continue  # it is an archive
         assert "path: not an HDF5 file: it is " in readscope(*command, status=2, **QUICK).stderr
     said = readscope("spyre", "path", status=2, **QUICK).stderr
     assert "path: Is a directory" in said or "path: not a regular file" in said

@@ -45,7 +45,8 @@ target_link_libraries(readscope-hdf5-repacker PRIVATE readscope_analyzer)
 
 if(READSCOPE_CAN_RECORD) # it is only ever run to be recorded
     readscope_sources(reader_sources ${CMAKE_CURRENT_LIST_DIR}/reader)
-    readscope_hdf5_helper(readscope-hdf5-reader ${reader_sources} base/regular_file.c)
+    readscope_hdf5_helper(readscope-hdf5-reader ${reader_sources} base/regular_file.c
+                          simulate/lru.c)
     # libhdf5 must find the reader's own open().
     set_target_properties(readscope-hdf5-reader PROPERTIES ENABLE_EXPORTS ON)
 endif()

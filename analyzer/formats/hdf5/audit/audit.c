@@ -21,23 +21,24 @@ static const struct hdf5_dataset *largest_dataset(const struct hdf5_map *map)
 
 static bool prepare(struct audit *audit, GError **error)
 {
-    const struct hdf5_map *map = audit->map;
+    const struct hdf5_map *map = audit->trial.map;
     if (map->is_damaged)
         return fail(error,
                     "%s: the file is damaged, so it is not audited; `readscope hdf5 map` "
                     "shows what is left",
-                    audit->path);
-    uint64_t page_size = layout_page_size(map->layout), buffer = audit->page_buffer;
+                    audit->trial.path);
+    uint64_t page_size = layout_page_size(map->layout), buffer = audit->trial.reading.page_buffer;
     if (buffer > 0 && page_size == 0)
         return fail(error, "%s: the file is not paged, so it cannot have a page buffer",
-                    audit->path);
+                    audit->trial.path);
     if (buffer > 0 && buffer < page_size)
-        return fail(error, "%s: the page buffer must hold one page of %s at least", audit->path,
-                    human_size(page_size).text);
+        return fail(error, "%s: the page buffer must hold one page of %s at least",
+                    audit->trial.path, human_size(page_size).text);
 
     bool is_named = audit->settings.only_this_dataset = audit->dataset_path != NULL;
-    audit->dataset = is_named ? hdf5_find_dataset(map, audit->path, audit->dataset_path, error)
-                              : largest_dataset(map);
+    audit->dataset = is_named
+                         ? hdf5_find_dataset(map, audit->trial.path, audit->dataset_path, error)
+                         : largest_dataset(map);
     audit->settings.is_audit = true;
     audit->settings.dataset = audit->dataset ? audit->dataset->name : LAYOUT_NO_OBJECT;
     if (audit->dataset && !is_named)
@@ -72,28 +73,30 @@ static void describe_causes(const struct report *causes, struct document *docume
 static void describe_subject(const struct audit *audit, struct document *document)
 {
     const struct hdf5_dataset *dataset = audit->dataset;
-    const char *name = dataset ? layout_name(audit->map->layout, dataset->name) : NULL;
-    uint64_t page_size = layout_page_size(audit->map->layout);
-    document_add_member(document, "path", cell_text(audit->path));
+    const char *name = dataset ? layout_name(audit->trial.map->layout, dataset->name) : NULL;
+    uint64_t page_size = layout_page_size(audit->trial.map->layout);
+    document_add_member(document, "path", cell_text(audit->trial.path));
     document_add_member(document, "dataset", cell_text(name));
     document_add_member(document, "page_size", page_size ? cell_bytes(page_size) : cell_null());
-    document_add_heading(document, "%s, %s: open, list and %s%s", audit->path,
-                         human_size(audit->map->file_size).text,
+    document_add_heading(document, "%s, %s: open, list and %s%s", audit->trial.path,
+                         human_size(audit->trial.map->file_size).text,
                          name ? "read " : "no dataset to read", name ? name : "");
-    if (page_size && !audit->page_buffer)
+    document_add_note(document, STYLE_DIM, "With libhdf5 %s and a chunk cache of %s.",
+                      audit->library.version, human_size(audit->settings.chunk_cache).text);
+    if (page_size && !audit->trial.reading.page_buffer)
         document_add_note(document, STYLE_PLAIN,
                           "Its pages of %s help only with a page buffer: try --page-buffer %" PRIu64
                           ", which is page_buf_size in h5py.",
-                          human_size(page_size).text, page_buffer_size_for(audit->map));
+                          human_size(page_size).text, page_buffer_size_for(audit->trial.map));
 }
 
-static bool write_result(const struct audit *audit, const struct trace *trace, GError **error)
+static bool write_result(struct audit *audit, const struct trace *trace, GError **error)
 {
     /* Other files count only when the data is in them; and this one does wherever it is kept. */
-    g_autofree char *path = realpath(audit->path, NULL);
+    g_autofree char *path = realpath(audit->trial.path, NULL);
     uint32_t file = path ? trace_find_file(trace, path) : TRACE_NONE;
     if (file == TRACE_NONE)
-        return fail(error, "%s: libhdf5's reads were not recorded", audit->path);
+        return fail(error, "%s: libhdf5's reads were not recorded", audit->trial.path);
     g_autofree char *glob = glob_quoted(path);
     const char *const include[] = {glob, NULL};
     bool is_elsewhere = audit->dataset && audit->dataset->storage >= HDF5_VIRTUAL;
@@ -106,53 +109,111 @@ static bool write_result(const struct audit *audit, const struct trace *trace, G
                                                     .key_count = 3,
                                                     .filter = filter});
     g_autoptr(Findings) findings = findings_new(phases->selection);
-    findings_watch(findings, file, audit->map->layout, &audit->settings);
+    findings_watch(findings, file, audit->trial.map->layout, &audit->settings);
     scan_add(scan, findings_sink(findings));
     g_autoptr(Simulation) sweep = sweep_new(NULL);
     g_autoptr(Replay) replay = replay_start(scan, sweep, causes->selection, ACCOUNT_BY_PHASE);
     if (!scan_run(scan, "Counting", error) || !replay_finish(replay, error))
         return false;
     if (phases->selection->mismatch)
-        return fail(error, "%s: libhdf5's reads were not recorded: %s", audit->path,
+        return fail(error, "%s: libhdf5's reads were not recorded: %s", audit->trial.path,
                     phases->selection->mismatch);
     if (audit->read_failure)
         trace_selection_warn(phases->selection, true, "%s: %s; name another dataset to read",
-                             audit->path, audit->read_failure);
+                             audit->trial.path, audit->read_failure);
+    audit->before = outcome_of_trace(&audit->trial, trace, path, error);
+    if (!audit->before)
+        return false;
 
     g_autoptr(Document) document = document_new();
     describe_subject(audit, document);
     report_describe_counts(phases, document);
     describe_causes(causes, document);
     findings_describe(findings, file, document);
+    g_autoptr(GPtrArray) refusals = pointers_freed_by(g_free);
+    audit_find_remedy(audit, refusals);
+    audit_describe_remedy(audit, document);
     document_add_heading(document, "Reading the file as it is");
     sweep_add_recommendation(document, sweep, &DEFAULT_PRICING);
+    document_add_member(document, "libhdf5", cell_text(audit->library.version));
+    document_add_member(document, "chunk_cache_bytes", cell_bytes(audit->settings.chunk_cache));
+    audit_add_remedy_members(audit, document);
+    document_add_texts(document, "refusals", refusals);
     document_write(document, audit->format, stdout);
     fflush(stdout);
     print_warnings(phases->selection->warnings);
+    print_warnings(refusals);
+    return true;
+}
+
+static void add_reading(GByteArray *script, const char *dataset)
+{
+    script_add(script, STEP_PHASE, "open");
+    script_add(script, STEP_OPEN, NULL);
+    script_add(script, STEP_PHASE, "list");
+    script_add(script, STEP_LIST, NULL);
+    script_add(script, STEP_PHASE, "read");
+    if (dataset) {
+        script_add(script, STEP_OBJECT, dataset);
+        script_add(script, STEP_READ_ALL, NULL);
+    }
+}
+
+/* It fails if libhdf5 does, except on a dataset that the user did not ask for. */
+static bool record(struct audit *audit, GByteArray *script, const char *trace, GError **error)
+{
+    const struct trial *trial = &audit->trial;
+    g_autoptr(GError) cause = NULL;
+    struct reading_result result;
+    add_reading(script, audit->dataset_path);
+    if (!reading_record(&trial->reading, trial->path, script, trace, trial->scratch, &result,
+                        &cause) &&
+        (!result.failed_to_read || audit->settings.only_this_dataset))
+        return fail(error, "%s: %s", trial->path, cause->message);
+    if (cause) {
+        audit->read_failure = g_strdup(cause->message);
+        add_reading(g_byte_array_set_size(script, 0), NULL); /* what a rehearsal can repeat */
+    }
+    audit->library = result.library;
+    audit->settings.rows = trial->reading.rows;
+    audit->settings.chunk_cache =
+        trial->reading.sets_chunk_cache ? trial->reading.chunk_cache : result.library.chunk_cache;
     return true;
 }
 
 bool audit_run(struct audit *audit, GError **error)
 {
-    g_autoptr(Hdf5Map) map = hdf5_map_file(audit->path, HDF5_DEFAULT_OPTIONS, error);
+    g_autoptr(Hdf5Map) map = hdf5_map_file(audit->trial.path, HDF5_DEFAULT_OPTIONS, error);
     if (!map)
         return false;
     map->layout->format = format_named("hdf5");
-    audit->map = map;
+    audit->trial.map = map;
     if (map->is_damaged)
         print_warnings(map->warnings); /* otherwise the report has them */
     g_autoptr(ScratchFolder) scratch = prepare(audit, error) ? scratch_folder_new(error) : NULL;
     if (!scratch)
         return false;
 
+    g_autoptr(GByteArray) script = g_byte_array_new();
+    g_autoptr(GPtrArray) unsound_chunks = g_ptr_array_new();
+    g_autoptr(GArray) rechunkings = array_of(struct rechunking);
+    audit->faults.unsound_chunks = unsound_chunks;
+    audit->plan.rechunkings = rechunkings;
+    audit->settings.faults = &audit->faults;
+    audit->trial.script = script;
+    audit->trial.scratch = scratch;
+    audit->trial.client = MODEL_PRESETS[0];
+    audit->trial.pricing = DEFAULT_PRICING;
     const char *output = audit->output ? audit->output : scratch->trace;
-    if (!audit_record_reading(audit, output, scratch, error))
+    if (!record(audit, script, output, error))
         return false;
     g_autoptr(Trace) trace = formats_open_trace(output, error);
     bool is_written =
         trace &&
         (!audit->output || recorded_layouts_save(trace, NULL, &(struct saved_maps){0}, error)) &&
         write_result(audit, trace, error);
-    g_free(audit->read_failure);
+    outcome_free(audit->before);
+    outcome_free(audit->after);
+    free_all(audit->read_failure, audit->command);
     return is_written;
 }

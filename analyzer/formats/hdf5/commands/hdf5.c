@@ -6,6 +6,7 @@
     EACH(map) \
     EACH(extents) \
     EACH(audit) \
+    EACH(advise) \
     EACH(repack) \
     EACH(verify) \
     EACH(save_maps)

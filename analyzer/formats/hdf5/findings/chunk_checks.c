@@ -1,87 +1,36 @@
 /* Findings about chunks: their size, and whether the chunk cache can hold those in use. */
 #include "analyzer/formats/hdf5/findings/judge.h"
 
-#include "analyzer/formats/hdf5/walk/bytes.h"
+#include "analyzer/formats/hdf5/findings/shapes.h"
 
 enum {
-    IDEAL_CHUNK = 4 << 20,
     MAX_DATASETS_NAMED = 5,
     SLOTS_TO_A_CHUNK = 100,
+    MIN_SLOTS = 521,
     MAX_SLOTS = 10000000,
 };
-
-static uint64_t chunks_along(const struct hdf5_axis *axis)
-{
-    return divide_up(axis->length, axis->chunk);
-}
 
 uint64_t chunks_across(const struct hdf5_dataset *dataset, unsigned axis)
 {
     uint64_t chunks = 1;
     for (unsigned other = 0; other < dataset->rank; other++)
         if (other != axis)
-            chunks = capped_product(chunks, chunks_along(&dataset->axes[other]));
+            chunks = capped_product(chunks, chunks_along(dataset, other));
     return MIN(chunks, dataset->chunk_count);
 }
 
-/* "1000 x 500" */
-static char *chunk_text(const struct hdf5_dataset *dataset)
+static char *rechunking_fix(const struct judge *judge, const struct hdf5_dataset *dataset)
 {
-    GString *text = g_string_new("");
-    for (unsigned axis = 0; axis < dataset->rank; axis++)
-        g_string_append_printf(text, "%s%" PRIu64, axis ? " x " : "", dataset->axes[axis].chunk);
-    return g_string_free(text, FALSE);
-}
-
-static uint64_t bytes_of_chunk(const struct hdf5_dataset *dataset)
-{
-    uint64_t bytes = dataset->element_bytes;
-    for (unsigned axis = 0; axis < dataset->rank; axis++)
-        bytes = capped_product(bytes, dataset->axes[axis].chunk);
-    return bytes;
-}
-
-/* Doubles the axis that has the most chunks. */
-static bool grow(struct hdf5_dataset *dataset)
-{
-    struct hdf5_axis *best = dataset->axes;
-    for (struct hdf5_axis *axis = best + 1; axis < dataset->axes + dataset->rank; axis++)
-        if (chunks_along(axis) >= chunks_along(best))
-            best = axis;
-    if (chunks_along(best) <= 1)
-        return false;
-    best->chunk = MIN(capped_product(2, best->chunk), best->length);
-    return true;
-}
-
-/* Halves the longest axis. */
-static bool shrink(struct hdf5_dataset *dataset)
-{
-    struct hdf5_axis *best = dataset->axes;
-    for (struct hdf5_axis *axis = best + 1; axis < dataset->axes + dataset->rank; axis++)
-        if (axis->chunk > best->chunk)
-            best = axis;
-    if (best->chunk == 1)
-        return false;
-    best->chunk = divide_up(best->chunk, 2);
-    return true;
-}
-
-static char *rechunking_fix(const struct thresholds *limits, const struct hdf5_dataset *dataset)
-{
-    uint64_t target = CLAMP(IDEAL_CHUNK, limits->min_chunk, limits->max_chunk);
-    g_autofree struct hdf5_dataset *better = g_memdup2(dataset, hdf5_dataset_size(dataset->rank));
-    for (unsigned axis = 0; axis < dataset->rank; axis++)
-        better->axes[axis].chunk = MAX(1, chunk_extent(dataset, axis));
-    while (bytes_of_chunk(better) > target && shrink(better))
-        continue;
-    while (bytes_of_chunk(better) < MAX(limits->min_chunk, target / 2) && grow(better))
-        continue;
-    g_autofree char *shape = chunk_text(better);
-    return g_strdup_printf("Have its writer use chunks of about %s, such as %s elements, and shape "
-                           "them like the parts that are read: each chunk costs a request, and a "
-                           "smaller part can still fetch all of one.",
-                           human_size(bytes_of_chunk(better)).text, shape);
+    uint64_t shape[HDF5_MAX_RANK];
+    nearest_sound_chunk(dataset, &judge->settings.thresholds, shape);
+    g_autofree char *text = shape_text(shape, dataset->rank, " x ");
+    return g_strdup_printf(
+        "Have its writer use chunks of about %s, such as %s elements. Each chunk "
+        "costs a request, and a smaller part can still fetch all of one, so the best shape depends "
+        "on what is read: "
+        "`readscope hdf5 advise FILE %s` finds it, and gives a line that repacks the file.",
+        human_size(bytes_of_chunk(dataset, shape)).text, text,
+        judge->settings.is_audit ? "--select ..." : "--trace TRACE");
 }
 
 /* Of a recorded program: only if it read several of the small ones, or a large one whole. */
@@ -106,7 +55,9 @@ static struct finding chunk_size(const struct judge *judge, const struct hdf5_da
     const char *name = layout_name(judge->layout, dataset->name);
     uint64_t limit =
         is_small ? judge->settings.thresholds.min_chunk : judge->settings.thresholds.max_chunk;
-    g_autofree char *shape = chunk_text(dataset);
+    uint64_t extents[HDF5_MAX_RANK];
+    chunk_shape_of(dataset, extents);
+    g_autofree char *shape = shape_text(extents, dataset->rank, " x ");
     g_autofree char *more =
         others ? g_strdup_printf(" The chunks of %u more dataset%s are out of bounds too.", others,
                                  plural(others))
@@ -125,7 +76,7 @@ static struct finding chunk_size(const struct judge *judge, const struct hdf5_da
             is_small ? "Each is a read of its own, and an entry in the chunk index."
                      : "Reading one element can fetch a whole chunk.",
             more),
-        .fix = rechunking_fix(&judge->settings.thresholds, dataset),
+        .fix = rechunking_fix(judge, dataset),
         .measures = {{"chunks", dataset->chunk_count},
                      {"chunk_bytes", dataset->chunk_bytes},
                      {"threshold", limit}},
@@ -149,6 +100,8 @@ static void check_sizes(const struct judge *judge, GArray *findings)
             g_ptr_array_add(datasets, (void *)dataset);
     }
     g_ptr_array_sort(datasets, compare_cost);
+    if (judge->settings.faults)
+        g_ptr_array_extend(judge->settings.faults->unsound_chunks, datasets, NULL, NULL);
     guint named = MIN(datasets->len, MAX_DATASETS_NAMED);
     for (guint i = 0; i < named; i++)
         array_add(findings, chunk_size(judge, g_ptr_array_index(datasets, i),
@@ -176,14 +129,17 @@ static char *cache_evidence(const struct judge *judge, const struct object_use *
             : g_strdup_printf("Reading it whole is not affected, but reading it row by row would "
                               "fetch a chunk up to %s times; --rows 1 measures that.",
                               human_count(chunk_extent(dataset, 0)).text);
-    return g_strdup_printf(
-        "%s %s chunk%s, which take%s %s, and %s %s%s. %s",
-        is_audit ? "One row lies in" : "The reads keep returning to", human_count(band).text,
-        plural(band), band == 1 ? "s" : "",
-        human_size(capped_product(band, dataset->chunk_bytes)).text,
-        is_audit ? "the cache holds" : "libhdf5's default cache holds",
-        human_size(judge->settings.chunk_cache).text,
-        is_audit ? "" : " in 521 slots; a trace does not show what the program set", effect);
+    g_autofree char *cache =
+        is_audit
+            ? g_strdup_printf("the cache holds %s", human_size(judge->settings.chunk_cache).text)
+            : g_strdup_printf("libhdf5's default cache holds %s in %" PRIu64
+                              " slots; a trace does not show what the program set",
+                              human_size(use->cache.bytes).text, use->cache.slots);
+    return g_strdup_printf("%s %s chunk%s, which take%s %s, and %s. %s",
+                           is_audit ? "One row lies in" : "The reads keep returning to",
+                           human_count(band).text, plural(band), band == 1 ? "s" : "",
+                           human_size(capped_product(band, dataset->chunk_bytes)).text, cache,
+                           effect);
 }
 
 /* libhdf5 reads just the wanted part of an unfiltered chunk that its cache cannot hold. */
@@ -209,9 +165,10 @@ static const struct object_use *worst_for_cache(const struct judge *judge)
 
 static void check_cache(const struct judge *judge, GArray *findings)
 {
-    uint64_t cache = judge->settings.chunk_cache;
-    const struct object_use *use = cache ? worst_for_cache(judge) : NULL;
-    if (!use)
+    const struct object_use *use = worst_for_cache(judge);
+    uint64_t cache =
+        use && !judge->settings.is_audit ? use->cache.bytes : judge->settings.chunk_cache;
+    if (!use || !cache)
         return;
     const struct hdf5_dataset *dataset = use->dataset;
     const char *name = layout_name(judge->layout, dataset->name);
@@ -220,7 +177,7 @@ static void check_cache(const struct judge *judge, GArray *findings)
     uint64_t needed = capped_product(band, dataset->chunk_bytes);
     uint64_t size = capped_sum(MAX(needed, cache), dataset->chunk_bytes);
     uint64_t slots =
-        next_prime(CLAMP(capped_product(band, SLOTS_TO_A_CHUNK), DEFAULT_CHUNK_SLOTS, MAX_SLOTS));
+        next_prime(CLAMP(capped_product(band, SLOTS_TO_A_CHUNK), MIN_SLOTS, MAX_SLOTS));
     struct finding finding = {
         .kind = "chunk-cache",
         .object = name,

@@ -9,7 +9,6 @@ const struct judge_settings DEFAULT_JUDGE_SETTINGS = {
                    .max_chunk = 16000000,
                    .max_regions = 8,
                    .max_page = 16 << 20},
-    .chunk_cache = DEFAULT_CHUNK_CACHE,
 };
 
 static void free_judge(void *state)
@@ -72,23 +71,39 @@ bool block_is(const struct layout *layout, const struct layout_block *block, con
     return strcmp(layout_name(layout, block->structure), structure) == 0;
 }
 
+/* By the name of the library that made the read: those of version 2 end in .so.320 and above. */
+static struct chunk_cache default_cache(const struct trace *trace, uint32_t stack)
+{
+    const struct trace_stack *frames = trace_stack(trace, stack);
+    for (uint32_t i = 0; i < frames->depth; i++) {
+        const struct trace_module *module = trace_find_module(trace, frames, frames->addresses[i]);
+        const char *name = module ? g_strrstr(module->path, "/libhdf5") : NULL;
+        const char *ending = name ? strstr(name, ".so.") : NULL;
+        if (ending && g_ascii_strtoull(ending + strlen(".so."), NULL, 10) >= 320)
+            return (struct chunk_cache){8 << 20, 8191};
+    }
+    return (struct chunk_cache){1 << 20, 521};
+}
+
 /*
  * `in_use` chunks were fetched since this one last was. Had they fitted, the cache was off or went
  * with a dataset that was closed. Were they more than a slab, the program asked for it all again.
  * An audit does neither.
  */
-static bool missed_for_size(const struct judge *judge, const struct object_use *use,
-                            uint64_t in_use)
+static bool missed_for_size(const struct judge *judge, struct object_use *use, uint64_t in_use,
+                            uint32_t stack)
 {
     if (judge->settings.is_audit)
         return judge->settings.rows > 0;
+    if (!use->cache.bytes)
+        use->cache = default_cache(judge->trace, stack);
     return in_use <= use->widest_slab &&
-           (in_use > DEFAULT_CHUNK_SLOTS ||
-            capped_product(in_use, use->dataset->chunk_bytes) > judge->settings.chunk_cache);
+           (in_use > use->cache.slots ||
+            capped_product(in_use, use->dataset->chunk_bytes) > use->cache.bytes);
 }
 
 static void note_fetch(struct judge *judge, const struct layout_block *block,
-                       struct block_use *chunk, bool by_library)
+                       struct block_use *chunk, uint32_t stack, bool by_library)
 {
     struct object_use *use = &judge->objects[block->object];
     if (use->session != judge->session) {
@@ -96,7 +111,8 @@ static void note_fetch(struct judge *judge, const struct layout_block *block,
         use->fetches_before = use->fetches;
     }
     uint64_t in_use = ++use->fetches - chunk->fetch;
-    if (by_library && chunk->fetch > use->fetches_before && missed_for_size(judge, use, in_use)) {
+    if (by_library && chunk->fetch > use->fetches_before &&
+        missed_for_size(judge, use, in_use, stack)) {
         use->chunks_read_again += !chunk->missed_cache;
         use->bytes_read_again += block->length;
         use->chunks_in_use = MAX(use->chunks_in_use, in_use);
@@ -121,7 +137,7 @@ static void add_raw(struct judge *judge, const struct trace_event *event, size_t
     bool is_page = event->length == layout_page_size(judge->layout) && event->length != left;
     if (use->dataset && event->kind == EVENT_READ && event->length >= left && !is_page &&
         (use->dataset->is_filtered || left == block->length))
-        note_fetch(judge, block, chunk, by_library);
+        note_fetch(judge, block, chunk, event->stack, by_library);
 }
 
 static void add(void *state, const struct trace_event *event)

@@ -16,19 +16,24 @@ struct thresholds {
 };
 
 enum {
-    DEFAULT_CHUNK_CACHE = 1 << 20, /* libhdf5's, before version 2 */
-    DEFAULT_CHUNK_SLOTS = 521,
     TINY_FILE = 100000, /* one request fetches it all, in about the time that any request takes */
+};
+
+/* What the findings hold that a repack could mend. */
+struct faults {
+    bool has_any_of_space, is_scattered, wants_pages;
+    GPtrArray *unsound_chunks; /* their datasets, largest first */
 };
 
 struct judge_settings {
     struct thresholds thresholds;
-    uint64_t chunk_cache; /* 0 if it is off */
 
     bool is_audit;          /* and only then the rest */
+    uint64_t chunk_cache;   /* 0 if it is off */
     uint32_t dataset;       /* the name of the one that was read, or LAYOUT_NO_OBJECT */
     bool only_this_dataset; /* it was asked for, so the chunks of others are not judged */
     uint64_t rows;          /* read at a time, or 0 for all at once */
+    struct faults *faults;  /* filled in with the findings */
 };
 
 extern const struct judge_settings DEFAULT_JUDGE_SETTINGS;
@@ -38,6 +43,10 @@ extern const struct format_judge HDF5_JUDGE;
 uint64_t page_buffer_size_for(const struct hdf5_map *map);
 
 /* The rest is for this folder. */
+
+struct chunk_cache {
+    uint64_t bytes, slots;
+};
 
 struct block_use {
     uint64_t fetch : 62; /* of a chunk: its dataset's `fetches` when it last came whole, or 0 */
@@ -53,6 +62,7 @@ struct object_use {
     uint64_t session, fetches_before;   /* the latest that fetched one, and those before it */
     /* Fetches that only a larger cache would have saved, and the most chunks it had to hold. */
     uint64_t chunks_read_again, bytes_read_again, chunks_in_use;
+    struct chunk_cache cache; /* the default of the libhdf5 that a recorded program used */
 };
 
 struct judge {

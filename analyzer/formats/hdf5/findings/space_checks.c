@@ -74,18 +74,6 @@ uint64_t page_buffer_size_for(const struct hdf5_map *map)
     return buffer_for(&space, layout_page_size(map->layout));
 }
 
-/* A page should hold all the metadata, or several chunks. */
-static uint64_t choose_page(const struct judge *judge, const struct space *space)
-{
-    uint64_t metadata = space->metadata_bytes + space->metadata_bytes / 8;
-    uint64_t chunks = CHUNKS_TO_A_PAGE * (space->raw_bytes / MAX(1, space->raw_blocks));
-    uint64_t wanted = MAX(metadata, MIN(chunks, judge->facts->file_size / (2 * PAGES_TO_A_FILE)));
-    uint64_t page = SMALLEST_PAGE;
-    while (page < wanted && page <= judge->settings.thresholds.max_page / 2)
-        page *= 2;
-    return page;
-}
-
 /* Nothing straddles a page that could fit in one, and what cannot starts its own. */
 static uint64_t padding_for(const struct layout *layout, uint64_t page)
 {
@@ -97,6 +85,21 @@ static uint64_t padding_for(const struct layout *layout, uint64_t page)
     return padding;
 }
 
+/* A page should hold all the metadata, or several chunks, and not swell the file. */
+static uint64_t choose_page(const struct judge *judge, const struct space *space)
+{
+    uint64_t metadata = space->metadata_bytes + space->metadata_bytes / 8;
+    uint64_t chunks = CHUNKS_TO_A_PAGE * (space->raw_bytes / MAX(1, space->raw_blocks));
+    uint64_t wanted = MAX(metadata, MIN(chunks, judge->facts->file_size / (2 * PAGES_TO_A_FILE)));
+    uint64_t page = SMALLEST_PAGE;
+    while (page < wanted && page <= judge->settings.thresholds.max_page / 2)
+        page *= 2;
+    while (page > SMALLEST_PAGE &&
+           padding_for(judge->layout, page) > MAX(judge->facts->file_size / 10, SMALL_FILE))
+        page /= 2;
+    return page;
+}
+
 static char *paging_fix(const struct judge *judge, const struct space *space, uint64_t page)
 {
     uint64_t present = layout_page_size(judge->layout);
@@ -104,13 +107,16 @@ static char *paging_fix(const struct judge *judge, const struct space *space, ui
         return g_strdup_printf("Open it with a page buffer, in h5py page_buf_size=%" PRIu64
                                ", so that each page of metadata is fetched once.",
                                buffer_for(space, present));
-    return g_strdup_printf("Have its writer use pages of %s, which gather the metadata: in h5py "
-                           "fs_strategy=\"page\", fs_page_size=%" PRIu64
-                           ". They help only readers with a page buffer: page_buf_size=%" PRIu64
-                           ". Padding can add about %s to the file's %s.",
-                           human_size(page).text, page, buffer_for(space, page),
-                           human_size(padding_for(judge->layout, page)).text,
-                           human_size(judge->facts->file_size).text);
+    return g_strdup_printf(
+        "Have its writer use pages of %s, which gather the metadata: in h5py "
+        "fs_strategy=\"page\", fs_page_size=%" PRIu64
+        ". They help only readers with a page buffer: page_buf_size=%" PRIu64
+        ". Padding can add about %s to the file's %s.%s",
+        human_size(page).text, page, buffer_for(space, page),
+        human_size(padding_for(judge->layout, page)).text, human_size(judge->facts->file_size).text,
+        judge->settings.is_audit ? ""
+                                 : " `readscope hdf5 advise FILE --trace TRACE` gives a line that "
+                                   "repacks the file, and its gain.");
 }
 
 static struct finding scattered_metadata(const struct judge *judge, const struct space *space,
@@ -213,6 +219,7 @@ void check_space(const struct judge *judge, GArray *findings)
     struct space space = measure_space(judge->layout, judge->facts->user_block_size,
                                        judge->settings.is_audit ? NULL : judge->blocks);
     uint64_t page = choose_page(judge, &space);
+    guint before = findings->len;
     if (space.regions_read > limits->max_regions)
         array_add(findings, scattered_metadata(judge, &space, page));
     if (paging_pays(judge, &space, page))
@@ -222,4 +229,9 @@ void check_space(const struct judge *judge, GArray *findings)
         array_add(findings, costly_heaps(judge, &space.all_heaps, true));
     else if (space.heaps_among_data.read > limits->max_heaps && space.raw_blocks > 0)
         array_add(findings, costly_heaps(judge, &space.heaps_among_data, false));
+    if (judge->settings.faults) {
+        judge->settings.faults->has_any_of_space = findings->len > before;
+        judge->settings.faults->wants_pages = paging_pays(judge, &space, page);
+        judge->settings.faults->is_scattered = space.regions_read > limits->max_regions;
+    }
 }

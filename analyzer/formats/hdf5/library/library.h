@@ -59,6 +59,7 @@ hid_t libhdf5_open_referenced(struct libhdf5_reference *reference, hid_t access,
 hid_t libhdf5_open_region(struct libhdf5_reference *reference, hid_t access, hid_t open_access);
 
 struct libhdf5_symbols {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define SYMBOL(name) __typeof__(name) *name;
 #define OPTIONAL(name, ...) SYMBOL(name)
 #define RENAMED(name, ...) SYMBOL(name)

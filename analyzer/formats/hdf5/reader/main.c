@@ -1,10 +1,9 @@
 /*
- * Opens a file, lists it and reads one dataset through libhdf5, marking those three phases. Its
- * calls are those that h5py makes for File(), visititems() and dataset[()], so that its reads are
- * too. With no sieve buffer, they are also the reads that a Python file object would see.
+ * Takes a script's steps through libhdf5. Its calls are those that h5py makes for File(),
+ * visititems(), attrs and dataset[...], so that its reads are too. With no sieve buffer, they are
+ * also the reads that a Python file object would see.
  */
 #include "analyzer/base/regular_file.h"
-#include "analyzer/formats/hdf5/reader/protocol.h"
 #include "analyzer/formats/hdf5/reader/reader.h"
 #include "common/trace/format.h"
 
@@ -18,13 +17,8 @@ static unsigned long long number(enum reader_argument index)
     return strtoull(arguments[index], NULL, 10);
 }
 
-static void start_phase(const char *marker)
-{
-    (void)!access(marker, F_OK);
-}
-
-/* Leaves the reason for the audit to print, since it may hold names that need escaping. */
-static void give_up(const char *reason)
+/* Leaves the reason for readscope to print, since it may hold names that need escaping. */
+G_NORETURN static void give_up(const char *reason)
 {
     FILE *out = fopen(arguments[READER_ERROR_FILE], "w");
     if (out) {
@@ -34,7 +28,7 @@ static void give_up(const char *reason)
     _exit(failure_status);
 }
 
-static void require(bool condition, const char *action, const char *object)
+void require(bool condition, const char *action, const char *object)
 {
     if (condition)
         return;
@@ -62,7 +56,9 @@ static hid_t open_file(void)
 {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_fapl_sec2(access);
-    H5Pset_sieve_buf_size(access, 0);
+    H5Pset_fclose_degree(access, H5F_CLOSE_STRONG);
+    if (!number(READER_SIEVES))
+        H5Pset_sieve_buf_size(access, 0);
     if (*arguments[READER_CHUNK_CACHE])
         H5Pset_cache(access, 0, CHUNK_CACHE_SLOTS, number(READER_CHUNK_CACHE), 0.75);
     if (number(READER_PAGE_BUFFER))
@@ -92,49 +88,98 @@ static herr_t visit(UNUSED hid_t start, const char *name, UNUSED const void *inf
     return 0;
 }
 
-static void read_selection(hid_t dataset, hid_t type, hid_t memory, hid_t selection, void *sink)
+/* An attribute that cannot be read costs what it cost to try. */
+static herr_t read_attribute(hid_t object, const char *name, UNUSED const H5A_info_t *info,
+                             UNUSED void *context)
 {
-    hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
-    H5Pset_vlen_mem_manager(transfer, sink_allocate, NULL, NULL, NULL);
-    require(H5Dread(dataset, type, memory, selection, transfer, sink) >= 0, "read ",
-            arguments[READER_DATASET]);
-    H5Pclose(transfer);
+    hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+    hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
+    void *sink = sink_of(MAX(0, H5Sget_simple_extent_npoints(space)) * H5Tget_size(type));
+    if (sink)
+        H5Aread(attribute, type, sink);
+    H5Sclose(space);
+    H5Tclose(type);
+    H5Aclose(attribute);
+    return 0;
 }
 
-static void read_by_rows(hid_t dataset, hid_t type, hid_t space, hsize_t step, void *sink)
+struct session {
+    hid_t file;
+    GHashTable *objects; /* by path */
+    struct object *object;
+};
+
+static void free_object(void *object)
 {
-    hsize_t start[H5S_MAX_RANK] = {0}, count[H5S_MAX_RANK];
-    int rank = H5Sget_simple_extent_dims(space, count, NULL);
-    for (hsize_t rows = count[0]; start[0] < rows; start[0] += count[0]) {
-        count[0] = step < rows - start[0] ? step : rows - start[0];
-        hid_t memory = H5Screate_simple(rank, count, NULL);
-        H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL);
-        read_selection(dataset, type, memory, space, sink);
-        H5Sclose(memory);
+    object_close(object);
+    g_free(object);
+}
+
+static struct object *object_named(struct session *session, const char *name)
+{
+    struct object *object = g_hash_table_lookup(session->objects, name);
+    if (object)
+        return object;
+    object = on_heap((struct object){.name = name, .id = open_object(session->file, name)});
+    g_hash_table_insert(session->objects, (char *)name, object);
+    return object;
+}
+
+static void take_step(struct session *session, const struct step *step)
+{
+    struct object *object = session->object;
+    g_assert(object || step->kind <= STEP_OBJECT);
+    failure_status = step->kind >= STEP_OBJECT ? READER_FAILED_TO_READ : READER_FAILED;
+    switch (step->kind) {
+    case STEP_PHASE: {
+        g_autofree char *marker = g_strconcat(TRACE_PHASE_MARKER, step_text(step), NULL);
+        (void)!access(marker, F_OK);
+        break;
+    }
+    case STEP_OPEN:
+        g_hash_table_remove_all(session->objects);
+        require(!session->file || H5Fclose(session->file) >= 0, "close it", "");
+        session->file = open_file();
+        break;
+    case STEP_LIST:
+        require(libhdf5_visit_by_name(session->file, ".", H5_INDEX_NAME, H5_ITER_INC, visit,
+                                      &session->file, H5P_DEFAULT) >= 0,
+                "list its objects", "");
+        break;
+    case STEP_OBJECT:
+        session->object = object_named(session, step_text(step));
+        break;
+    case STEP_ATTRIBUTES:
+        H5Aiterate2(object->id, H5_INDEX_NAME, H5_ITER_INC, NULL, read_attribute, NULL);
+        break;
+    case STEP_REOPEN:
+        object_close(object);
+        object->id = open_object(session->file, object->name);
+        break;
+    default:
+        dataset_read(object, step->kind == STEP_READ ? step->spans : NULL,
+                     step->kind == STEP_READ ? 0 : number(READER_ROWS), number(READER_AS_STORED));
     }
 }
 
-static void read_dataset(hid_t file, const char *name)
+static bool tell_facts(GError **error)
 {
-    hid_t dataset = open_object(file, name);
-    hid_t space = H5Dget_space(dataset), type = memory_type(H5Dget_type(dataset));
-    hssize_t elements = H5Sget_simple_extent_npoints(space);
-    if (elements == 0)
-        return;
-    require(supply_filters(dataset), "find a filter for ", name);
-    size_t size;
-    void *sink = __builtin_mul_overflow(elements, H5Tget_size(type), &size) ? NULL : sink_new(size);
-    require(sink != NULL, "read at once anything as large as ", name);
-    if (number(READER_ROWS) && H5Sget_simple_extent_ndims(space) > 0)
-        read_by_rows(dataset, type, space, number(READER_ROWS), sink);
-    else
-        read_selection(dataset, type, H5S_ALL, H5S_ALL, sink);
+    struct library_facts facts = {0};
+    size_t slots, bytes;
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pget_cache(access, NULL, &slots, &bytes, NULL);
+    H5Pclose(access);
+    facts.chunk_cache = bytes;
+    facts.chunk_slots = slots;
+    g_strlcpy(facts.version, libhdf5_version(), sizeof facts.version);
+    return g_file_set_contents_full(arguments[READER_FACTS_FILE], (char *)&facts, sizeof facts,
+                                    G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
 int main(int argc, char **argv)
 {
     if (argc != READER_ARGUMENT_COUNT) {
-        fputs(READER_PROGRAM_NAME " is run by `readscope hdf5 audit`\n", stderr);
+        fputs(READER_PROGRAM_NAME " is run by `readscope hdf5 audit` and `advise`\n", stderr);
         return READER_FAILED;
     }
     arguments = argv;
@@ -142,20 +187,16 @@ int main(int argc, char **argv)
     alarm(number(READER_SECONDS));
     GError *error = NULL;
     libhdf5_opens_by = open_regular;
-    if (!libhdf5_load(argv[READER_LIBRARY], &error))
+    /* Mapped, since reads of it would be in the trace. */
+    GMappedFile *mapping = g_mapped_file_new(argv[READER_SCRIPT], FALSE, &error);
+    if (!mapping || !libhdf5_load(argv[READER_LIBRARY], &error) || !tell_facts(&error))
         give_up(error->message);
 
-    start_phase(TRACE_PHASE_MARKER "open");
-    hid_t file = open_file();
-
-    start_phase(TRACE_PHASE_MARKER "list");
-    require(libhdf5_visit_by_name(file, ".", H5_INDEX_NAME, H5_ITER_INC, visit, &file,
-                                  H5P_DEFAULT) >= 0,
-            "list its objects", "");
-
-    start_phase(TRACE_PHASE_MARKER "read");
-    failure_status = READER_FAILED_TO_READ;
-    if (*argv[READER_DATASET])
-        read_dataset(file, argv[READER_DATASET]);
+    struct session session = {
+        .objects = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_object)};
+    const char *script = g_mapped_file_get_contents(mapping);
+    const struct step *end = (const void *)(script + g_mapped_file_get_length(mapping));
+    for (const struct step *step = (const void *)script; step < end; step = next_step(step))
+        take_step(&session, step);
     _exit(EXIT_SUCCESS); /* closing would only take time */
 }

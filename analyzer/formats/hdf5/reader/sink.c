@@ -9,19 +9,25 @@ enum {
 };
 
 /* Maps one window again and again, side by side. */
-void *sink_new(size_t size)
+void *sink_of(size_t size)
 {
-    size_t windows = size / WINDOW_SIZE + 1;
-    int window = memfd_create("sink", MFD_CLOEXEC);
+    static char *start;
+    static size_t windows;
+    static int window = -1;
+    if (size / WINDOW_SIZE < windows)
+        return start;
     if (window < 0)
-        return NULL;
-    char *start = mmap(NULL, windows * WINDOW_SIZE, PROT_NONE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        window = memfd_create("sink", MFD_CLOEXEC);
+    if (windows > 0)
+        munmap(start, windows * WINDOW_SIZE);
+    windows = size / WINDOW_SIZE + 1;
+    start = mmap(NULL, windows * WINDOW_SIZE, PROT_NONE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     bool mapped = start != MAP_FAILED && ftruncate(window, WINDOW_SIZE) == 0;
     for (size_t i = 0; mapped && i < windows; i++)
         mapped = mmap(start + i * WINDOW_SIZE, WINDOW_SIZE, PROT_READ | PROT_WRITE,
                       MAP_SHARED | MAP_FIXED, window, 0) != MAP_FAILED;
-    close(window);
+    windows = mapped ? windows : 0;
     return mapped ? start : NULL;
 }
 

@@ -12,6 +12,7 @@ enum repacker_task {
     TASK_VERIFY,
     TASK_REPACK,
     TASK_REPACK_HOLLOW,
+    TASK_REPACK_ENCODED,
 };
 
 /* Its arguments, in order. Numbers are decimal. */

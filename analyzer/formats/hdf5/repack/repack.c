@@ -121,7 +121,8 @@ struct repack_result *hdf5_repack(const struct repack_request *request, GError *
         return fail_null(error, "%s: it exists, and repack replaces no file", request->output);
     if (errno != ENOENT || !*request->output || g_str_has_suffix(request->output, "/"))
         return fail_null(error, "%s: %s", request->output, g_strerror(errno));
-    return run_helper(request->is_hollow ? TASK_REPACK_HOLLOW : TASK_REPACK, request, error);
+    enum repacker_task dry = request->encodes_new_chunks ? TASK_REPACK_ENCODED : TASK_REPACK_HOLLOW;
+    return run_helper(request->is_hollow ? dry : TASK_REPACK, request, error);
 }
 
 struct repack_result *hdf5_verify(const struct repack_request *request, GError **error)

@@ -21,6 +21,7 @@ struct repack_request {
      * sample.
      */
     bool is_hollow;
+    bool encodes_new_chunks; /* in a dry run, however many they are */
 };
 
 struct remark {

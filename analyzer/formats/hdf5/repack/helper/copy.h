@@ -14,6 +14,7 @@
 enum fidelity {
     COPY_REHEARSED, /* raw data is holes, and new chunks are as compressed as the old */
     COPY_HOLLOW,    /* the same, but new chunks are encoded or sampled */
+    COPY_ENCODED,   /* the same, but none are sampled */
     COPY_REAL,
 };
 

@@ -95,7 +95,8 @@ static bool needs_real_values(struct copy *copy, const struct dataset *dataset)
 {
     const struct object *object = dataset->object;
     if (copy->fidelity == COPY_REAL || dataset->contents.form->has_pointers ||
-        (dataset->storage == HDF5_COMPACT && !object->new_chunk))
+        (dataset->storage == HDF5_COMPACT && !object->new_chunk) ||
+        (copy->fidelity == COPY_ENCODED && object->mapped->is_filtered))
         return true;
     if (!object->mapped->is_filtered || object->mapped->bytes > copy->sampling_left / SMALL_SHARE)
         return false;

@@ -34,8 +34,10 @@ static void verify(char **arguments)
     tell_number("objects", a->paired->len);
 }
 
-static void repack(char **arguments, bool is_hollow)
+static void repack(char **arguments, enum repacker_task task)
 {
+    bool is_hollow = task != TASK_REPACK;
+    enum fidelity dry = task == TASK_REPACK_ENCODED ? COPY_ENCODED : COPY_HOLLOW;
     struct source *source = source_open(arguments[REPACKER_FIRST]);
     warn_of_appended_bytes(source, "copied");
     const char *output = arguments[REPACKER_SECOND];
@@ -47,8 +49,7 @@ static void repack(char **arguments, bool is_hollow)
     struct arrangement arrangement =
         arrange_copy(source, draft, &plan, number_in(arguments, REPACKER_PAGE_SIZE));
     begin_stage("Writing", source->raw_bytes);
-    arrangement =
-        write_copy(source, draft, &plan, arrangement, is_hollow ? COPY_HOLLOW : COPY_REAL);
+    arrangement = write_copy(source, draft, &plan, arrangement, is_hollow ? dry : COPY_REAL);
     if (!is_hollow) {
         begin_stage("Verifying", source->raw_bytes);
         compare_sources(source, source_open_draft(draft), true);
@@ -74,7 +75,7 @@ int main(int argc, char **argv)
     enum repacker_task task = number_in(argv, REPACKER_TASK);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     outcome_start(number_in(argv, REPACKER_SECONDS), draft_discard);
-    if (task == TASK_REPACK_HOLLOW)
+    if (task >= TASK_REPACK_HOLLOW)
         progress_stop(); /* the line is the caller's */
     progress_show_time();
 
@@ -88,7 +89,7 @@ int main(int argc, char **argv)
     if (task == TASK_VERIFY)
         verify(argv);
     else
-        repack(argv, task == TASK_REPACK_HOLLOW);
+        repack(argv, task);
     progress_stop();
     tell(REMARK_DONE, "", "%s", libhdf5_version());
     _exit(EXIT_DONE); /* closing would only take time */
