@@ -136,9 +136,9 @@ def test_metadata_comes_first_in_pages(page):
     assert metadata_after_data() == set()
 
 
-@pytest.mark.parametrize("cache", ["readahead", "bytes"])
-def test_listing_500_datasets_takes_a_tenth_of_the_requests(cache):
-    with h5py.File("in.h5", "w") as file:
+@pytest.mark.parametrize("track_order", [False, True])
+def test_listing_500_datasets_takes_a_tenth_of_the_requests(track_order):
+    with h5py.File("in.h5", "w", track_order=track_order) as file:
         for number in random.Random(1).sample(range(500), 500):
             dataset = file.create_dataset(f"x{number}", data=np.zeros((40, 250)), chunks=(4, 250))
             dataset.attrs.update(units="metres", title=f"variable {number} " * 3)
@@ -146,9 +146,9 @@ def test_listing_500_datasets_takes_a_tenth_of_the_requests(cache):
     counts = []
     for name in "in.h5", "out.h5":
         with serving(Path(name)) as (url, requests), \
-                fsspec.open(url, block_size=MIB, cache_type=cache) as stream, \
+                fsspec.open(url, block_size=MIB, cache_type="readahead") as stream, \
                 h5py.File(stream) as file:
-            file.visititems(lambda _, member: dict(member.attrs) and None)
+            file.visititems(lambda _, member: dict(member.attrs).clear())
             counts.append(len(requests))
     assert counts[1] <= min(counts[0] / 10, 15)
 
@@ -218,6 +218,22 @@ def test_new_chunks_keep_filters_and_leave_unwritten_parts_unwritten(tmp_path):
     with h5py.File("sparse.h5") as file:
         assert file["sparse"].id.get_num_chunks() == 1
         assert list(file["sparse"][77, 10 ** 5 - 1:10 ** 5 + 1]) == [-9, 1]
+
+
+def test_compact_data_gets_chunks_through_any_link(tmp_path):
+    Path("values.bin").write_bytes(bytes(40))
+    path = write("data_elsewhere", tmp_path)
+    repack(path, "--chunks", "group/loop/compact=4", "--chunks", "/group/soft=3")
+    with h5py.File("out.h5") as file:
+        assert (file["compact"].chunks, file["source"].chunks) == ((4,), (3,))
+    assert differing(path, "out.h5") == []
+
+
+def test_a_user_block_that_was_added_later_is_kept(tmp_path):
+    Path("header").write_text("a header " * 99)
+    run("h5jam", "-i", write("references", tmp_path), "-u", "header", "-o", "in.h5")
+    assert repack("in.h5")["warnings"] == [] and differing("in.h5", "out.h5") == []
+    assert Path("out.h5").read_bytes().startswith(b"a header ")
 
 
 def test_maps_become_series_through_a_scratch_file():

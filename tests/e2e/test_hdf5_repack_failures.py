@@ -122,13 +122,15 @@ def test_bytes_after_the_end_are_not_dropped_in_silence(tmp_path):
     assert "11 B follow the end" in readscope("hdf5", "repack", "scales.h5", "out.h5").stderr
 
 
+def room_for(size):
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
 @pytest.mark.parametrize("room", [20, 3_000_000])
 def test_a_limit_on_file_size_leaves_nothing(room):
     with h5py.File("in.h5", "w") as file:
         file.create_dataset("x", data=grid(1 << 20), chunks=(1 << 16,))
-    said = refusal("in.h5", "out.h5",
-                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
-    assert "out.h5: File too large" in said
+    assert "out.h5: File too large" in refusal("in.h5", "out.h5", preexec_fn=room_for(room))
 
 
 def test_a_full_disk_leaves_nothing():
@@ -144,6 +146,17 @@ def test_a_full_disk_leaves_nothing():
     with open("/dev/full", "w") as full:
         status = subprocess.call([READSCOPE, "hdf5", "repack", "in.h5", "out.h5"], stdout=full)
     assert status == 2 and not os.path.exists("out.h5")
+
+
+def test_a_file_system_with_no_unnamed_files_keeps_no_draft(tmp_path):
+    os.mkdir("nfs")
+    strace = ["strace", "-fq", "-o", "log", "-P", "nfs", "-e", "trace=openat", "-e",
+              "inject=openat:error=EOPNOTSUPP", READSCOPE, "hdf5", "repack"]
+    run(*strace, write("scales", tmp_path), "nfs/out.h5", status=2, preexec_fn=room_for(3000))
+    assert os.listdir("nfs") == []
+    run(*strace, "scales.h5", "nfs/out.h5")
+    assert "O_TMPFILE" in Path("log").read_text() and os.listdir("nfs") == ["out.h5"]
+    assert differing("scales.h5", "nfs/out.h5") == []
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,6 @@
 enum {
     SMALLEST_PLACEHOLDER = 8,
     SAMPLING_BYTES = 64 << 20,
-    /* For what is freed again before the end, and so is not measured. */
     SPARE_BYTES = 512,
     SPARE_ONE_IN = 256,
     /* More than an object, and a chunk's entry in an index, usually take. */
@@ -64,7 +63,9 @@ struct arrangement write_copy(struct source *source, const struct draft *draft,
     haddr_t heaps =
         reserve_data(copy.file, MAX(arrangement.heap_bytes, page ? 0 : SMALLEST_PLACEHOLDER),
                      plan->has_early_heap);
+    shrink_metadata_cache(source, copy.file);
     copy_structure(&copy);
+    restore_metadata_cache(copy.file, access);
 
     turn_to("", NULL);
     FOR_EACH(haddr_t, pin, pins)
@@ -101,6 +102,16 @@ static uint64_t largest_guess(const struct source *source)
     return (addresses - MIN(addresses, source->raw_bytes)) / 2;
 }
 
+/* For what is freed again before the end, and so is not measured. */
+static uint64_t spare_bytes(const struct source *source, uint64_t metadata_bytes)
+{
+    uint64_t moved = 0;
+    FOR_EACH_POINTER(struct object, object, source->objects)
+        if (has_dense_attributes(object))
+            moved = MAX(moved, object->first_attributes + 2 * SPARE_BYTES);
+    return SPARE_BYTES + metadata_bytes / SPARE_ONE_IN + moved;
+}
+
 static struct arrangement arrange_without_pages(struct source *source, const struct draft *draft,
                                                 const struct plan *plan)
 {
@@ -115,7 +126,7 @@ static struct arrangement arrange_without_pages(struct source *source, const str
             source, draft, plan, (struct arrangement){.metadata_bytes = guess}, COPY_REHEARSED);
         if (needed.metadata_bytes > guess / 4 * 3 && guess < largest)
             continue;
-        needed.metadata_bytes += SPARE_BYTES + needed.metadata_bytes / SPARE_ONE_IN;
+        needed.metadata_bytes += spare_bytes(source, needed.metadata_bytes);
         needed.file_bytes -= MIN(needed.file_bytes, guess);
         needed.file_bytes += needed.metadata_bytes;
         return needed;

@@ -50,9 +50,20 @@ hid_t file_properties(const struct source *source, uint64_t page_size);
 hid_t dataset_properties(const struct dataset *dataset, enum fidelity fidelity);
 hid_t file_access(const struct source *source, uint64_t metadata_bytes);
 
+/* For while the objects are made. */
+void shrink_metadata_cache(const struct source *source, hid_t file);
+void restore_metadata_cache(hid_t file, hid_t access);
+
 /* Makes all objects and links, and writes all values but those that point to others. */
 void copy_structure(struct copy *copy);
 void copy_pointers(struct copy *copy);
+
+hid_t open_copy(const struct copy *copy, const struct object *object);
+hid_t type_for(const struct copy *copy, const struct contents *contents);
+
+/* `old` is the open object, and `id` its copy. */
+void make_attributes(const struct copy *copy, struct object *object, hid_t old, hid_t id);
+void finish_attributes(const struct copy *copy);
 
 /* `id` is the dataset's copy. */
 void copy_values(struct copy *copy, struct dataset *dataset, hid_t id);

@@ -1,17 +1,14 @@
 /* Makes objects in the order that a listing meets them, each with its index beside its header. */
-#include "analyzer/formats/hdf5/repack/helper/attribute.h"
 #include "analyzer/formats/hdf5/repack/helper/copy.h"
-#include "analyzer/formats/hdf5/repack/helper/references.h"
 
 enum {
     /* A larger index would lie between the headers, in the way of all who do not need it. */
     MOST_CHUNKS_BESIDE_HEADER = 4096,
     /* libhdf5 may place a larger one as raw data. */
     LARGEST_EARLY_ATTRIBUTE = 4096,
-    FEWEST_DENSE_ATTRIBUTES = 9,
 };
 
-static hid_t open_copy(const struct copy *copy, const struct object *object)
+hid_t open_copy(const struct copy *copy, const struct object *object)
 {
     return open_at(copy->file, object->copy.address,
                    object->kind == H5I_DATASET ? copy->dataset_access : H5P_DEFAULT);
@@ -31,62 +28,10 @@ static hid_t open_type(const struct copy *copy, struct object *object)
     return type;
 }
 
-static hid_t type_for(const struct copy *copy, const struct contents *contents)
+hid_t type_for(const struct copy *copy, const struct contents *contents)
 {
     return contents->committed ? open_type(copy, contents->committed)
                                : must(H5Tcopy(contents->type));
-}
-
-static void write_attribute(const struct copy *copy, struct attribute *attribute, hid_t id)
-{
-    const struct contents *contents = &attribute->contents;
-    if (contents->count == 0)
-        return;
-    attribute_read(attribute);
-    visit_references(contents->form, attribute->values, contents->count, redirect_reference,
-                     &(struct redirection){copy->source, copy->file});
-    must(H5Awrite(id, contents->type, attribute->values));
-}
-
-/* Those that point to others get their room, and no values yet. */
-static void make_attributes(const struct copy *copy, struct object *object, hid_t old, hid_t id)
-{
-    FOR_EACH_POINTER(char, name, object->attributes) {
-        turn_to(object->path, name);
-        struct attribute attribute = attribute_open(object, old, name);
-        hid_t type = type_for(copy, &attribute.contents);
-        hid_t properties = must(H5Aget_create_plist(attribute.id));
-        hid_t made =
-            must(H5Acreate2(id, name, type, attribute.contents.space, properties, H5P_DEFAULT));
-        if (attribute.contents.form->has_pointers)
-            object->copy.has_pointer_attributes = true;
-        else
-            write_attribute(copy, &attribute, made);
-        drop(made, properties, type);
-        attribute_close(&attribute);
-    }
-    object->copy.has_attributes = true;
-    turn_to(object->path, NULL);
-    /* The blocks of a fractal heap get their places only as they are written out. */
-    if (object->attributes->len >= FEWEST_DENSE_ATTRIBUTES &&
-        (object->attribute_order || copy->source->map->superblock_version >= 2))
-        must(H5Oflush(id));
-}
-
-static void fill_pointer_attributes(const struct copy *copy, const struct object *object)
-{
-    hid_t old = object_open(object, H5P_DEFAULT), id = open_copy(copy, object);
-    FOR_EACH_POINTER(char, name, object->attributes) {
-        turn_to(object->path, name);
-        struct attribute attribute = attribute_open(object, old, name);
-        if (attribute.contents.form->has_pointers) {
-            hid_t made = must(H5Aopen(id, name, H5P_DEFAULT));
-            write_attribute(copy, &attribute, made);
-            drop(made);
-        }
-        attribute_close(&attribute);
-    }
-    drop(id, old);
 }
 
 static void fill_header(const struct copy *copy, struct object *object, hid_t old, hid_t id)
@@ -159,25 +104,55 @@ static hid_t make_object(struct copy *copy, struct object *object)
     return id;
 }
 
+static void make_links(struct copy *copy, const struct object *group, hid_t id);
+
+/* A listing goes by name, whatever the order of the links. A count keeps each until it has one. */
+static void make_members(struct copy *copy, const struct object *group)
+{
+    g_autoptr(GArray) by_name = g_array_copy(group->links);
+    g_array_sort(by_name, compare_texts);
+    FOR_EACH(struct link, link, by_name) {
+        struct object *object = link->object;
+        if (!object || object->copy.is_filled)
+            continue;
+        hid_t id = make_object(copy, object);
+        must(H5Oincr_refcount(id));
+        object->copy.awaits_link = true;
+        make_links(copy, object, id);
+        drop(id);
+    }
+}
+
+static void make_hard_link(struct copy *copy, const struct link *link, hid_t group, hid_t naming)
+{
+    struct object *object = link->object;
+    bool is_new = !object->copy.is_filled;
+    hid_t id = is_new ? make_object(copy, object) : open_copy(copy, object);
+    if (object->copy.awaits_link)
+        must(H5Odecr_refcount(id));
+    object->copy.awaits_link = false;
+    must(H5Olink(id, group, link->name, naming, H5P_DEFAULT));
+    if (is_new)
+        make_links(copy, object, id);
+    drop(id);
+}
+
 static void make_links(struct copy *copy, const struct object *group, hid_t id)
 {
+    if (group->links->len == 0)
+        return;
+    if (group->link_order)
+        make_members(copy, group);
     hid_t naming = must(H5Pcreate(H5P_LINK_CREATE));
     FOR_EACH(struct link, link, group->links) {
-        must(H5Pset_char_encoding(naming, link->encoding));
-        struct object *object = link->object;
-        bool is_new = object && !object->copy.is_filled;
-        hid_t target = is_new ? make_object(copy, object) : object ? open_copy(copy, object) : 0;
         turn_to(group->path, NULL);
+        must(H5Pset_char_encoding(naming, link->encoding));
         if (link->file)
             must(H5Lcreate_external(link->file, link->path, id, link->name, naming, H5P_DEFAULT));
         else if (link->path)
             must(H5Lcreate_soft(link->path, id, link->name, naming, H5P_DEFAULT));
         else
-            must(H5Olink(target, id, link->name, naming, H5P_DEFAULT));
-        if (is_new && object->kind == H5I_GROUP)
-            make_links(copy, object, target);
-        if (target)
-            drop(target);
+            make_hard_link(copy, link, id, naming);
     }
     drop(naming);
 }
@@ -195,8 +170,10 @@ static void copy_values_later(struct copy *copy, struct object *object)
 /* The root's links lead to all but the types that have none. */
 void copy_structure(struct copy *copy)
 {
-    FOR_EACH_POINTER(struct object, object, copy->source->objects)
-        object->copy = (struct copy_state){0};
+    FOR_EACH_POINTER(struct object, object, copy->source->objects) {
+        g_clear_pointer(&object->copy.waiting_attributes, g_ptr_array_unref);
+        object->copy = (struct copy_state){.waiting_attributes = g_ptr_array_new()};
+    }
     FOR_EACH_POINTER(struct object, object, copy->source->objects) {
         if (object->copy.is_filled)
             continue;
@@ -217,16 +194,7 @@ static int compare_by_chunking(const void *a, const void *b)
 
 void copy_pointers(struct copy *copy)
 {
-    FOR_EACH_POINTER(struct object, object, copy->source->objects) {
-        if (object->copy.has_attributes)
-            continue;
-        hid_t old = object_open(object, H5P_DEFAULT), id = open_copy(copy, object);
-        make_attributes(copy, object, old, id);
-        drop(id, old);
-    }
-    FOR_EACH_POINTER(struct object, object, copy->source->objects)
-        if (object->copy.has_pointer_attributes)
-            fill_pointer_attributes(copy, object);
+    finish_attributes(copy);
     /* Chunks of pointers lie between their own heaps, so they come after all other heaps. */
     g_ptr_array_sort(copy->with_pointers, compare_by_chunking);
     FOR_EACH_POINTER(struct object, object, copy->with_pointers)

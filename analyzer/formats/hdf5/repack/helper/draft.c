@@ -162,6 +162,7 @@ static void start_storing(size_t size)
         return;
     sync_file_range(output.draft.descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
     waiting = 0;
+    note_progress(0); /* one call may fill a whole dataset */
 }
 
 /*

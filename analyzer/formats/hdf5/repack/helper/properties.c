@@ -6,6 +6,8 @@ enum {
     LARGEST_MESSAGE = 65535,
     HEAP_ALIGNMENT = 8,
     SPARE_HEAP_BYTES = 32,
+    SMALL_CACHE_BYTES = 128 << 10,
+    CACHE_BYTES_FOR_ENTRY = 512,
     /* H5F_libver_t, from 1.10.2 */
     FORMAT_OF_1_8 = 1,
     FORMAT_OF_1_10 = 2,
@@ -89,6 +91,38 @@ hid_t file_access(const struct source *source, uint64_t metadata_bytes)
     return access;
 }
 
+/*
+ * A fractal heap's blocks get their places only as they leave the cache, so a small one keeps them
+ * near their objects. It must still hold any header or list of names that grows in one piece.
+ */
+void shrink_metadata_cache(const struct source *source, hid_t file)
+{
+    size_t most_entries = 0;
+    bool has_heaps = false;
+    FOR_EACH_POINTER(struct object, object, source->objects) {
+        bool has_dense_links = is_dense(object, object->links->len, object->link_order);
+        has_heaps |= has_dense_links || has_dense_attributes(object);
+        most_entries = MAX(most_entries, has_dense_links ? 0 : object->links->len);
+        most_entries =
+            MAX(most_entries, has_dense_attributes(object) ? 0 : object->attributes->len);
+    }
+    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    must(H5Fget_mdc_config(file, &cache));
+    size_t size = SMALL_CACHE_BYTES + most_entries * CACHE_BYTES_FOR_ENTRY;
+    if (!has_heaps || size > cache.max_size)
+        return;
+    cache.set_initial_size = true;
+    cache.initial_size = cache.min_size = cache.max_size = size;
+    must(H5Fset_mdc_config(file, &cache));
+}
+
+void restore_metadata_cache(hid_t file, hid_t access)
+{
+    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    must(H5Pget_mdc_config(access, &cache));
+    must(H5Fset_mdc_config(file, &cache));
+}
+
 static void reset_property(hid_t properties, const char *name)
 {
     size_t size;
@@ -136,11 +170,11 @@ hid_t dataset_properties(const struct dataset *dataset, enum fidelity fidelity)
         new_chunk_bytes = product_of(object->new_chunk, rank) * object->mapped->element_bytes;
     }
     prepare_filters(properties, new_chunk_bytes);
-    /* Allocating early would encode every chunk's fill, and then leave it behind as a gap. */
-    if (object->mapped->is_filtered || object->new_chunk)
-        must(H5Pset_alloc_time(properties, dataset->storage == HDF5_CHUNKED || object->new_chunk
-                                               ? H5D_ALLOC_TIME_INCR
-                                               : H5D_ALLOC_TIME_DEFAULT));
+    /* Allocating early would make chunks that were never written, and encode each one's fill. */
+    if (object->new_chunk || (dataset->storage == HDF5_CHUNKED &&
+                              (object->mapped->is_filtered ||
+                               object->mapped->chunk_count < unit_count(dataset, dataset->unit))))
+        must(H5Pset_alloc_time(properties, H5D_ALLOC_TIME_INCR));
     if (fidelity != COPY_REAL && !dataset->contents.form->has_pointers &&
         !object->mapped->is_filtered)
         must(H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER));

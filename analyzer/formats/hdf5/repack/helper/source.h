@@ -4,8 +4,13 @@
 #include "analyzer/formats/hdf5/repack/helper/draft.h"
 #include "analyzer/formats/hdf5/walk/map.h"
 
+enum {
+    MOST_IN_HEADER = 8, /* links, or attributes, as a rule */
+    USER_BLOCK_PIECE = 1 << 16,
+};
+
 struct link {
-    char *name;
+    char *name; /* first, so that links sort and match as texts */
     H5L_type_t type;
     H5T_cset_t encoding;
     haddr_t address;       /* of a hard link */
@@ -24,6 +29,7 @@ struct object {
     GPtrArray *attributes; /* names, in order of creation or of storage */
     unsigned link_order, attribute_order; /* H5P_CRT_ORDER_... */
     uint64_t largest_attribute;           /* bytes of its message, or a little more */
+    uint64_t first_attributes; /* bytes of those that a header holds before all move to a heap */
 
     /* Of a dataset. */
     const struct hdf5_dataset *mapped;
@@ -34,7 +40,8 @@ struct object {
     struct object *partner; /* in a comparison */
     struct copy_state {
         haddr_t address; /* 0 until it is made */
-        bool is_filled, has_attributes, has_pointer_attributes;
+        bool is_filled, awaits_link, has_attributes;
+        GPtrArray *waiting_attributes; /* the names of those that point to others */
     } copy;
 };
 
@@ -84,13 +91,19 @@ static inline hid_t object_open(const struct object *object, hid_t access)
     return open_at(object->source->id, object->address, access);
 }
 
+/* Whether so many links or attributes, with this order, are likely to be in a fractal heap. */
+static inline bool is_dense(const struct object *object, guint count, unsigned order)
+{
+    return count > MOST_IN_HEADER && (order || object->source->map->superblock_version >= 2);
+}
+
+static inline bool has_dense_attributes(const struct object *object)
+{
+    return is_dense(object, object->attributes->len, object->attribute_order);
+}
+
 /* The creation properties of a group, dataset or datatype. */
 hid_t creation_of(hid_t object);
 
-/* The user block goes by pieces of this size. */
-enum {
-    USER_BLOCK_PIECE = 1 << 16
-};
-
-/* Returns how many bytes of it, from `offset`, it put in `piece`. */
+/* Reads up to USER_BLOCK_PIECE bytes from `offset`, and returns how many. */
 size_t read_user_block(const struct source *source, uint64_t offset, char *piece);

@@ -56,8 +56,10 @@ static herr_t list_attribute(UNUSED hid_t owner, const char *name, const H5A_inf
 {
     struct object *object = context;
     g_ptr_array_add(object->attributes, g_strdup(name));
-    object->largest_attribute =
-        MAX(object->largest_attribute, info->data_size + strlen(name) + ATTRIBUTE_OVERHEAD);
+    uint64_t bytes = info->data_size + strlen(name);
+    object->largest_attribute = MAX(object->largest_attribute, bytes + ATTRIBUTE_OVERHEAD);
+    if (object->attributes->len <= MOST_IN_HEADER)
+        object->first_attributes += MIN(bytes, UINT16_MAX);
     return 0;
 }
 
@@ -109,6 +111,9 @@ static void describe_dataset(const struct survey *survey, hid_t id, hid_t creati
     object->stored_bytes = H5Dget_storage_size(id);
     if (!object->stored_bytes && object->mapped->stored_bytes && object->mapped->bytes)
         give_up("libhdf5 finds no data where the file's map does");
+    if (object->mapped->storage != HDF5_CHUNKED && object->stored_bytes &&
+        object->stored_bytes < object->mapped->bytes)
+        give_up("it stores fewer bytes than its shape needs; the file is damaged");
 }
 
 static void describe(void *context)
