@@ -118,10 +118,6 @@ def filters(file):
         h5s.ALL, h5s.ALL, values)
 
 
-SAMPLES["shared_filters"] = (filters, (), SAMPLES["shared_in_list"][2])
-SAMPLES["shared_fills"] = (hdf5_samples.heap_users, (), SAMPLES["shared_in_list"][2])
-
-
 @sample
 def types(file):
     padded = np.dtype({"names": ["b", "a"], "formats": [">f8", "u1"], "offsets": [8, 1],
@@ -196,3 +192,34 @@ def virtual(file):
     series.set_virtual(space, f"{name}.%b".encode(), b"x", h5s.create_simple((4,)))
     h5d.create(file.id, b"series", h5t.STD_I32LE, space, series)
     file["away"] = h5py.ExternalLink(f"{name}.0", "/x")
+
+
+@sample
+def uncommon_properties(file):
+    def chunks_at(time):
+        properties = h5p.create(h5p.DATASET_CREATE)
+        properties.set_chunk((2,))
+        properties.set_alloc_time(time)
+        return properties
+
+    file.create_dataset("early words", (5,), TEXT, dcpl=chunks_at(h5d.ALLOC_TIME_EARLY))[2] = "q"
+    file.create_dataset("late", (5,), "i4", dcpl=chunks_at(h5d.ALLOC_TIME_LATE), fillvalue=3)[2] = 1
+    file.create_dataset("filled words", (5,), TEXT, fillvalue="zz")[1] = "a"
+    file.create_dataset("highest rank", data=np.ones((1,) * 31 + (3,)), chunks=(1,) * 32)
+    file.create_dataset("pairs", (2,), [("to", h5py.ref_dtype, (2,))])[0] = (
+        [file["late"].ref, file.ref],)
+    unindexed = h5p.create(h5p.GROUP_CREATE)
+    unindexed.set_link_creation_order(h5p.CRT_ORDER_TRACKED)
+    unindexed.set_attr_creation_order(h5p.CRT_ORDER_TRACKED)
+    group = h5py.Group(h5py.h5g.create(file.id, b"unindexed", gcpl=unindexed))
+    for letter in "zyxwvutsrq":
+        group[letter], group.attrs[letter] = 1, letter
+    group["type"] = np.dtype("i4")
+    for name, target in dict(loop=group, root=file["/"], a=group["z"], b=group["type"]).items():
+        group[name] = target
+
+
+for fill in filters, hdf5_samples.heap_users, references, scales:
+    SAMPLES["shared_" + fill.__name__] = (fill, (), SAMPLES["shared_in_trees"][2])
+for fill in references, scales:
+    SAMPLES["narrow_" + fill.__name__] = (fill, (), {"settings": [("H5Pset_sizes", 4, 4)]})

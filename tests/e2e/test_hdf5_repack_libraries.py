@@ -116,7 +116,7 @@ def test_plugins_encode_new_chunks_and_are_not_needed_for_old_ones():
 
 
 @pytest.mark.parametrize("name", ["references", "scales_latest", "filters", "types", "virtual",
-                                  "little_or_nothing_latest", "chunk_indexes", "shared_fills",
+                                  "little_or_nothing_latest", "chunk_indexes", "shared_heap_users",
                                   "offsets_4_lengths_8"])
 def test_what_libhdf5_2_writes_opens_wherever_its_input_did(name, tmp_path):
     path = write(name, tmp_path)

@@ -15,7 +15,7 @@ hid_t free_standing_type(const struct source *source, hid_t type)
 
 struct contents contents_new(const struct source *source, hid_t type, hid_t space)
 {
-    struct contents contents = {.source = source, .type = free_standing_type(source, type)};
+    struct contents contents = {.source = source, .type = must(H5Tcopy(type))};
     if (must(H5Tcommitted(type)) && !(contents.committed = source_find(source, address_of(type))))
         give_up("its committed type is not in the file");
     drop(type);

@@ -14,7 +14,7 @@ struct contents {
     uint64_t count; /* of values */
 };
 
-/* A copy that can go into any file. */
+/* A copy with which to create something in another file. */
 hid_t free_standing_type(const struct source *source, hid_t type);
 
 /* Takes both identifiers. */

@@ -31,7 +31,7 @@ static hid_t open_type(const struct copy *copy, struct object *object)
 hid_t type_for(const struct copy *copy, const struct contents *contents)
 {
     return contents->committed ? open_type(copy, contents->committed)
-                               : must(H5Tcopy(contents->type));
+                               : free_standing_type(contents->source, contents->type);
 }
 
 static void fill_header(const struct copy *copy, struct object *object, hid_t old, hid_t id)

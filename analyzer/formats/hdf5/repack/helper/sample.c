@@ -45,8 +45,9 @@ double sample_new_chunks(struct copy *copy, const struct dataset *dataset, const
 
     const struct contents *contents = &dataset->contents;
     hid_t properties = dataset_properties(dataset, COPY_REAL);
-    hid_t id = must(H5Dcreate_anon(scratch_file(), contents->type, contents->space, properties,
-                                   copy->dataset_access));
+    hid_t type = free_standing_type(contents->source, contents->type);
+    hid_t id = must(
+        H5Dcreate_anon(scratch_file(), type, contents->space, properties, copy->dataset_access));
     g_autofree void *buffer = allocate(product_of(chunk, contents->rank), contents->form->size);
     double values = 0, bytes = 0;
     for (unsigned i = 0; i < samples; i++) {
@@ -61,6 +62,6 @@ double sample_new_chunks(struct copy *copy, const struct dataset *dataset, const
         values += (double)box_values(dataset, box);
         bytes += (double)size;
     }
-    drop(id, properties);
+    drop(id, type, properties);
     return bytes / values;
 }

@@ -116,8 +116,8 @@ void stage_for(const struct tiling *tiling, struct dataset *dataset)
     hid_t space = must(H5Screate_simple(dataset->contents.rank, dataset->contents.shape, NULL));
     must(H5Pset_chunk(creation, dataset->contents.rank, crossing));
     must(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
-    hid_t staged =
-        must(H5Dcreate_anon(scratch_file(), dataset->contents.type, space, creation, H5P_DEFAULT));
+    hid_t type = free_standing_type(dataset->object->source, dataset->contents.type);
+    hid_t staged = must(H5Dcreate_anon(scratch_file(), type, space, creation, H5P_DEFAULT));
 
     void *values =
         allocate(box_values(dataset, unit_box(dataset, own, 0)), dataset->contents.form->size);
@@ -128,7 +128,7 @@ void stage_for(const struct tiling *tiling, struct dataset *dataset)
     }
     g_free(values);
     dataset->reads = staged;
-    drop(space, creation);
+    drop(type, space, creation);
 }
 
 void for_each_piece(const struct dataset *dataset, struct box box, uint64_t *most_values,
