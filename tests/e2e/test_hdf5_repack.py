@@ -1,6 +1,7 @@
 """`hdf5 repack` keeps everything, by h5py's word, and lays it out for range reads."""
 import os
 import random
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -14,7 +15,7 @@ from hdf5_contents import differing
 from hdf5_samples import TEXT, grid
 from range_server import serving
 from repack_samples import SAMPLES, addresses_in_sequences, write
-from support import readscope, readscope_json, run
+from support import BUILD, ROOT, readscope, readscope_json, run
 
 KIB, MIB = 1 << 10, 1 << 20
 
@@ -29,7 +30,7 @@ def blocks(path="out.h5"):
 
 def metadata_after_data(path="out.h5"):
     rows = blocks(path)
-    first = min(row["offset"] for row in rows if row["raw"])
+    first = min((row["offset"] for row in rows if row["raw"]), default=float("inf"))
     return {row["structure"] for row in rows if not row["raw"] and row["offset"] > first}
 
 
@@ -59,6 +60,8 @@ def test_a_sample_keeps_all_that_it_has(name, tmp_path):
     assert differing(path, "out.h5") == []
     assert result["verified"] and result["output_bytes"] == os.path.getsize("out.h5")
     assert result["output_bytes"] < 1.2 * len(before) + 2 * KIB
+    among_data = {"global heap", "link fractal heap" if name == "dense_storage" else ""}
+    assert metadata_after_data() <= among_data  # as the manual says
     assert path.read_bytes() == before and path.stat().st_ctime_ns == status.st_ctime_ns
 
 
@@ -84,6 +87,7 @@ def test_public_files_and_hard_ones(shared):
             assert done.returncode == 2 and not os.path.exists(f"{path}.out")
         else:
             assert differing(path, f"{path}.out") == [], path
+            assert metadata_after_data(f"{path}.out") <= {"global heap"}, path
     assert len(paths) >= 49 and sorted(refused) == ["h5repack_int32le_1d_ex.h5", "twithub513.h5"]
     assert "/dset: its values are in the external file" in refused["h5repack_int32le_1d_ex.h5"]
     assert "udlink is of the user-defined class" in refused["twithub513.h5"]
@@ -114,9 +118,9 @@ def test_comments_and_stored_chunks_are_kept(tmp_path):
             assert filters[0] == filters[1]
 
 
-@pytest.mark.parametrize("libver", ["earliest", "latest"])
-def test_metadata_comes_first_and_chunks_in_reading_order(libver):
-    scatter("in.h5", 30, 2000, libver=libver)
+@pytest.mark.parametrize("libver, user_block", [("earliest", 0), ("latest", 0), ("earliest", 512)])
+def test_metadata_comes_first_and_chunks_in_reading_order(libver, user_block):
+    scatter("in.h5", 30, 2000, libver=libver, userblock_size=user_block)
     with h5py.File("in.h5", "r+", libver=libver) as file:
         file.create_dataset("many", data=grid(70, 70), chunks=(1, 1), compression="gzip")
         file["g3/x3"].attrs.update({f"a{i}": grid(300 * i) for i in range(12)})
@@ -247,6 +251,12 @@ def test_maps_become_series_through_a_scratch_file():
     assert corners == sorted(corners) and sorted(os.listdir()) == ["in.h5", "out.h5"]
     os.unlink("in.h5")
     os.unlink("out.h5")
+
+
+def test_the_manual_works_as_written():
+    [block] = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "repack.md").read_text(), re.S)
+    path = f"{BUILD}:{os.path.dirname(sys.executable)}:{os.environ['PATH']}"
+    assert "are the same" in run("sh", "-ec", block, env={**os.environ, "PATH": path}).stdout
 
 
 def test_the_result_is_the_same_each_time_and_in_every_format(tmp_path):

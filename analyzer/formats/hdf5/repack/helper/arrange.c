@@ -83,9 +83,9 @@ struct arrangement write_copy(struct source *source, const struct draft *draft,
     struct arrangement needed = {page, .heap_bytes = size_of_file(copy.file) - size_before};
     uint64_t unused = must(H5Fget_freespace(copy.file));
     needed.file_bytes = draft_close(copy.file);
-    needed.metadata_bytes =
-        MAX(MAX(draft_watch(0), base) - base,
-            arrangement.metadata_bytes - MIN(unused, arrangement.metadata_bytes));
+    /* The last of it may be allocated and unwritten, or written only as the file closes. */
+    uint64_t written = draft_watch(0), stretch = arrangement.metadata_bytes;
+    needed.metadata_bytes = MAX(written - MIN(written, base), stretch - MIN(unused, stretch));
     drop(copy.dataset_access, access, properties);
     copy_user_block(source);
     return needed;
