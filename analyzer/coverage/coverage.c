@@ -33,10 +33,12 @@ struct walk {
     struct coverage *coverage;
     struct range_union **unions;
     struct range_union all; /* since the current track began */
+    struct range_union again; /* likewise, where ranges overlap */
     struct strides strides;
     unsigned space, track;
     size_t cell;
     uint64_t boundary, bytes_before_cell; /* the boundary ends the cell or the track */
+    uint64_t again_before_cell;
 };
 
 static guint hash_shape(const void *data)
@@ -177,6 +179,10 @@ static void pass_boundary(struct walk *walk)
         return;
     if (walk->cell < track->cell_count) {
         uint64_t before = all->bytes - (MAX(all->end, walk->boundary) - walk->boundary);
+        uint64_t again = walk->again.bytes - (MAX(walk->again.end, walk->boundary) - walk->boundary);
+        if (track->cells_again)
+            track->cells_again[walk->cell] = again - walk->again_before_cell;
+        walk->again_before_cell = again;
         track->cells[walk->cell++] = before - walk->bytes_before_cell;
         walk->bytes_before_cell = before;
     } else {
@@ -184,6 +190,8 @@ static void pass_boundary(struct walk *walk)
         track->ranges = all->ranges;
         track->distinct_reads = all->distinct_reads;
         all->bytes = all->ranges = all->distinct_reads = walk->bytes_before_cell = walk->cell = 0;
+        walk->again = (struct range_union){0};
+        walk->again_before_cell = 0;
         walk->track++;
     }
     if (track_of(walk))
@@ -240,12 +248,15 @@ G_GNUC_NO_INLINE static const struct sort_key *take_ranges(struct walk *walk, ui
                                                            const struct sort_key *end)
 {
     struct range_union all = walk->all;
+    const bool counts_again = track_of(walk)->cells_again;
     do {
         uint64_t start = key->major, length = key->minor >> 32;
         uint32_t roles = key->minor;
         for (struct range_union *covered = union_of(walk, roles >> RANGE_ROLE_BITS);
              covered != &walk->all; covered = covered->parent)
             add_range(covered, start, length, roles);
+        if (counts_again && roles & RANGE_COVERS && length && start < all.end)
+            union_add(&walk->again, start, MIN(length, all.end - start));
         add_range(&all, start, length, roles);
     } while (++key < end && key->major < limit && !(key->minor & RANGE_IS_RUN));
     walk->all = all;

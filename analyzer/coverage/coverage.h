@@ -66,6 +66,7 @@ struct track {
     /* Optional. Each cell holds where it ends, at first; and its unique bytes, once finished. */
     uint64_t *cells;
     size_t cell_count;
+    uint64_t *cells_again; /* optional: those of each cell's bytes that several reads had */
 
     uint64_t unique_bytes, ranges, distinct_reads;
 };

@@ -7,11 +7,12 @@
  */
 #include "analyzer/page/parts.h"
 
-/* A mark takes at most about 70 bytes, which keeps a page under 10 MB. */
+/* A mark takes at most about 80 bytes, which keeps a page under 10 MB. */
 enum {
-    CHARTED_FILES = 16,
-    MARKS_FOR_EACH_FILE = 1500,
-    MARKS_TO_SHARE = 66000,
+    CHARTED_FILES = 2500,
+    MOST_MARKS_FOR_EACH = 1500,
+    MARKS_FOR_ALL_ALIKE = 24000,
+    MARKS_TO_SHARE = 50000,
 };
 
 struct chart {
@@ -23,7 +24,7 @@ struct chart {
 struct charts {
     const struct report *report;
     unsigned share, count;
-    struct chart all[CHARTED_FILES];
+    struct chart *all;      /* with room for as many as may be charted */
     struct marks **drawing; /* by file; NULL for most */
 };
 
@@ -52,7 +53,8 @@ static struct sink plan(struct charts *charts)
     for (unsigned i = 0; i < charts->count; i++)
         all_accesses += charts->all[i].accesses;
     FOR_EACH_IN(chart, charts->all, charts->count) {
-        size_t limit = MARKS_FOR_EACH_FILE + MARKS_TO_SHARE * chart->accesses / all_accesses;
+        size_t limit = MIN(MARKS_FOR_ALL_ALIKE / charts->count, MOST_MARKS_FOR_EACH) +
+                       MARKS_TO_SHARE * chart->accesses / all_accesses;
         chart->marks.limit = limit / charts->share;
         charts->drawing[chart->file] = &chart->marks;
     }
@@ -70,13 +72,14 @@ struct charts *charts_start(struct scan *scan, const struct report *report, unsi
 {
     const struct trace *trace = report->trace;
     struct charts *charts = g_new(struct charts, 1);
-    *charts = (struct charts){report, share, .drawing = g_new0(struct marks *, trace->files->len)};
+    *charts = (struct charts){report, share, .all = g_new(struct chart, CHARTED_FILES),
+                              .drawing = g_new0(struct marks *, trace->files->len)};
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     for (guint i = 0; i < trace->files->len; i++)
         if (report->selection->files[i] == PATH_KEPT && trace_file(trace, i)->accesses)
             g_ptr_array_add(files, trace_file(trace, i));
     g_ptr_array_sort(files, compare_busy);
-    for (guint i = 0; i < MIN(files->len, CHARTED_FILES); i++) {
+    for (guint i = 0; i < MIN(files->len, CHARTED_FILES / share); i++) {
         const struct trace_file *file = files->pdata[i];
         uint32_t index = file - trace_file(trace, 0);
         add_chart(charts, index, (double)file->accesses, report_layout(report, index));
@@ -92,6 +95,7 @@ static void clear_marks(struct charts *charts)
         id_map_clear(&charts->all[i].marks.cells);
         g_free(charts->all[i].marks.recent);
     }
+    g_free(charts->all);
 }
 
 bool charts_finish(struct charts *charts, GError **error)
@@ -100,7 +104,8 @@ bool charts_finish(struct charts *charts, GError **error)
     struct charts promised = *charts;
     for (; charts->count > 0; charts->count--)
         charts->drawing[charts->all[charts->count - 1].file] = NULL;
-    for (guint i = 0; i < MIN(report->files->len, CHARTED_FILES); i++) {
+    charts->all = g_new(struct chart, CHARTED_FILES);
+    for (guint i = 0; i < MIN(report->files->len, CHARTED_FILES / charts->share); i++) {
         const struct report_file *file = report_file(report, i);
         add_chart(charts, file->file, (double)file->counts.reads + (double)file->counts.loads,
                   file->layout);
@@ -121,12 +126,9 @@ bool charts_finish(struct charts *charts, GError **error)
     return !left || scan_for(again, "Drawing", error);
 }
 
-struct marks *charts_of_file(struct charts *charts, uint32_t file)
+struct marks *charts_marks(struct charts *charts, unsigned index)
 {
-    for (unsigned i = 0; i < charts->count; i++)
-        if (charts->all[i].file == file)
-            return &charts->all[i].marks;
-    return NULL;
+    return index < charts->count ? &charts->all[index].marks : NULL;
 }
 
 void charts_free(struct charts *charts)

@@ -32,6 +32,7 @@ static void merge(struct mark *into, const struct mark *mark)
     into->high = MAX(into->high, mark->high);
     into->count += mark->count;
     into->bytes += mark->bytes;
+    into->duration_ns += mark->duration_ns;
     into->flags |= mark->flags | (into->object != mark->object ? MARK_OTHER_OBJECTS : 0) |
                    (into->structure != mark->structure ? MARK_OTHER_STRUCTURES : 0) |
                    (into->stack != mark->stack ? MARK_OTHER_STACKS : 0);
@@ -39,7 +40,7 @@ static void merge(struct mark *into, const struct mark *mark)
 
 static uint32_t number_of_cell(struct marks *marks, uint64_t cell)
 {
-    struct id_map_slot *recent = &marks->recent[cell % RECENT_CELLS];
+    struct id_map_slot *recent = &marks->recent[cell & marks->recent_mask];
     if (!recent->number || recent->key != cell)
         *recent = (struct id_map_slot){cell, id_map_number(&marks->cells, cell) + 1};
     return recent->number - 1;
@@ -90,7 +91,8 @@ static void add_mark(struct marks *marks, const struct mark *mark)
         marks->list = g_array_sized_new(FALSE, FALSE, sizeof(struct mark), finer->len);
         id_map_clear(&marks->cells);
         g_free(marks->recent);
-        marks->recent = g_new0(struct id_map_slot, RECENT_CELLS);
+        marks->recent_mask = MIN(1ULL << bits_of(marks->limit), RECENT_CELLS) - 1;
+        marks->recent = g_new0(struct id_map_slot, marks->recent_mask + 1);
         for (guint i = 0; i < finer->len; i++)
             place(marks, &g_array_index(finer, struct mark, i));
     }
@@ -104,7 +106,7 @@ static void add_by_block(struct marks *marks, struct mark mark)
         if (!first && (piece.structure != mark.structure || piece.object != mark.object)) {
             add_mark(marks, &mark);
             mark.low = piece.offset;
-            mark.count = mark.bytes = 0;
+            mark.count = mark.bytes = mark.duration_ns = 0;
         }
         mark.high = piece.offset + piece.length;
         mark.structure = piece.structure;
@@ -150,12 +152,13 @@ static void add_run(struct marks *marks, struct mark mark, const struct trace_ev
 void marks_add(struct marks *marks, const struct trace_event *event)
 {
     static const uint32_t KIND_FLAGS[EVENT_KIND_COUNT] = {[EVENT_LOAD] = MARK_LOADS};
-    struct mark mark = {event->time_ns,
+    struct mark mark = {event->time_ns - MIN(event->duration_ns, event->time_ns),
                         event->time_ns,
                         event->offset,
                         event->offset + event->length,
                         .count = 1,
                         .bytes = event->length,
+                        .duration_ns = event->duration_ns,
                         .phase = event->phase,
                         .stack = event->stack,
                         .flags = KIND_FLAGS[event->kind] | (event->estimated ? MARK_ESTIMATED : 0),

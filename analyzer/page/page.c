@@ -26,7 +26,6 @@ unsigned page_begin(FILE *out, const struct document *document, const GPtrArray 
     fputs("</header>\n<main>\n", out);
     for (guint i = 0; i < warnings->len; i++)
         html_write_text(out, "<p class=\"notice\">Warning: ", warnings->pdata[i], "</p>\n");
-    fputs("<div id=\"charts\"><noscript>The charts need JavaScript.</noscript></div>\n", out);
     return end;
 }
 

@@ -31,5 +31,5 @@ void diff_page_free(struct diff_page *page);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DiffPage, diff_page_free)
 
 /* `document` is the diff as text would have it. */
-bool diff_page_write(struct diff_page *page, const struct diff *diff,
-                     const struct document *document, FILE *out, GError **error);
+bool diff_page_write(struct diff_page *page, const struct diff *diff, struct document *document,
+                     FILE *out, GError **error);

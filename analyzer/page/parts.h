@@ -19,9 +19,10 @@ enum mark_flag {
 
 struct mark {
     uint64_t start_ns, end_ns;
-    uint64_t low, high; /* the first byte, and just past the last */
-    uint64_t count;     /* a read that spans several structures counts in its first mark */
-    uint64_t bytes;     /* all of that read's, likewise */
+    uint64_t low, high;   /* the first byte, and just past the last */
+    uint64_t count;       /* a read that spans several structures counts in its first mark */
+    uint64_t bytes;       /* all of that read's, likewise */
+    uint64_t duration_ns; /* likewise; 0 if it is not known */
     uint32_t phase, stack;
     uint32_t structure, object; /* names in the file's layout */
     uint32_t flags;
@@ -36,8 +37,9 @@ struct marks {
     unsigned time_shift, offset_shift; /* the size of the cells that marks are merged in */
     struct id_map cells;
     struct id_map_slot *recent; /* a few of those, close enough together to stay in the cache */
-    uint32_t stored_in;         /* the last event's */
-    bool out_of_order;          /* events did not come as they are stored */
+    uint32_t recent_mask;
+    uint32_t stored_in; /* the last event's */
+    bool out_of_order;  /* events did not come as they are stored */
 };
 
 /* Adds a sink for the marks of the report's busiest files, in one `share` of a page's room. */
@@ -47,8 +49,8 @@ struct charts *charts_start(struct scan *scan, const struct report *report, unsi
 bool charts_finish(struct charts *charts, GError **error);
 void charts_free(struct charts *charts);
 
-/* NULL for a file that has no chart. */
-struct marks *charts_of_file(struct charts *charts, uint32_t file);
+/* By the file's place in the report; NULL past the last that has a chart. */
+struct marks *charts_marks(struct charts *charts, unsigned index);
 
 /* For charts.c. */
 void marks_add(struct marks *marks, const struct trace_event *event);
@@ -78,11 +80,11 @@ uint32_t page_names_number(struct page_names *names, const char *name);
 void track_data_write(const struct page_run *run, struct page_names *names,
                       struct json_writer *json);
 
-/* Writes up to the document's first table, the warnings, and the place of the charts. Returns that
- * table's index. */
+/* Writes up to the document's first table, and the warnings. Returns that table's index. */
 unsigned page_begin(FILE *out, const struct document *document, const GPtrArray *warnings);
 
-/* Where the script puts the coverage strips. */
+/* Where the script puts the charts and the coverage strips. */
+#define PAGE_CHARTS "<div id=\"charts\"><noscript>The charts need JavaScript.</noscript></div>\n"
 #define PAGE_STRIPS "<div id=\"strips\"></div>\n"
 
 /* A card with these parts of a document. `title` may be NULL. */

@@ -77,6 +77,17 @@ static void write_findings(FILE *out, const struct report *report, const struct 
     }
 }
 
+static void add_chunk_shares(struct table *table, const GArray *uses)
+{
+    unsigned share = table_add_column(table, NULL, "share", 0);
+    unsigned bar = table_add_column(table, NULL, "", 0);
+    for (guint i = 0; i < MIN(uses->len, table->row_count); i++) {
+        const struct chunk_use *use = &g_array_index(uses, struct chunk_use, i);
+        table_set(table, i, share, cell_fraction((double)use->touched / (double)use->stored));
+        table_set(table, i, bar, cell_bar((double)use->touched / (double)use->stored));
+    }
+}
+
 bool report_page_write(struct report_page *page, struct document *document, FILE *out,
                        GError **error)
 {
@@ -90,8 +101,11 @@ bool report_page_write(struct report_page *page, struct document *document, FILE
         rows->human_limit = ROWS_ON_A_PAGE;
     document_find_table(document, "top_files")->data_only = true; /* the strips replace it */
     document_find_table(document, "read_sizes")->title = "Read sizes";
+    if (report->chunk_uses->len)
+        add_chunk_shares(document_find_table(document, "chunks"), report->chunk_uses);
 
     unsigned rows_place = page_begin(out, document, report->selection->warnings);
+    fputs(PAGE_CHARTS, out);
     page_card(out, "Reads and loads", document, rows_place, rows_place + 1);
     fputs(PAGE_STRIPS, out);
     page_card(out, NULL, document, rows_place + 1, UINT_MAX);

@@ -3,7 +3,7 @@
 #include "analyzer/page/parts.h"
 
 enum {
-    LISTED_FILES = 40,
+    FILES_WITH_STRIPS = 80,
     LONGEST_NAME = 300,
     MOST_NAME_BYTES = 1 << 20,
     NO_NAME = 0,       /* "" */
@@ -15,13 +15,15 @@ struct writing {
     struct page_names *names;
     struct json_writer *json;
     struct stack_namer *namer;
-    uint32_t *site_names; /* by stack, plus 1 */
+    uint32_t *site_names, *caller_names; /* by stack, plus 1 */
+    GHashTable *file_names;
+    size_t path_bytes;
 };
 
-/* Paths and C++ names say most at their two ends. */
+/* Paths and C++ names say most at their two ends. What would reorder the text is spelt out. */
 static char *shortened(const char *name)
 {
-    g_autofree char *valid = escaped(escape_utf8, name);
+    g_autofree char *valid = escaped(escape_terminal, name);
     glong length = g_utf8_strlen(valid, -1);
     if (length <= LONGEST_NAME)
         return g_steal_pointer(&valid);
@@ -46,13 +48,14 @@ uint32_t page_names_number(struct page_names *names, const char *name)
     return names_number(&names->all, text);
 }
 
-static uint32_t site_name(struct writing *writing, uint32_t stack)
+static uint32_t name_stack(struct writing *writing, uint32_t *known,
+                           char *(*name_of)(struct stack_namer *, uint32_t), uint32_t stack)
 {
-    if (!writing->site_names[stack]) {
-        g_autofree char *name = stack_namer_site(writing->namer, stack);
-        writing->site_names[stack] = page_names_number(writing->names, name) + 1;
+    if (!known[stack]) {
+        g_autofree char *name = name_of(writing->namer, stack);
+        known[stack] = page_names_number(writing->names, name) + 1;
     }
-    return writing->site_names[stack] - 1;
+    return known[stack] - 1;
 }
 
 static int compare_times(const void *left, const void *right)
@@ -69,7 +72,6 @@ static void write_marks(struct writing *writing, struct marks *marks)
     uint64_t time_ns = 0;
     g_array_sort(marks->list, compare_times);
     json_put_bool(writing->json, "merged", marks->merging);
-    json_put_bool(writing->json, "has_layout", layout);
     json_begin_array(writing->json, "marks");
     FOR_EACH(const struct mark, mark, marks->list) {
         const uint64_t fields[] = {
@@ -82,7 +84,7 @@ static void write_marks(struct writing *writing, struct marks *marks)
             page_names_number(names, trace_phase(writing->report->trace, mark->phase)->name),
             page_names_number(names, layout ? layout_name(layout, mark->structure) : NULL),
             page_names_number(names, layout ? layout_name(layout, mark->object) : NULL),
-            site_name(writing, mark->stack),
+            name_stack(writing, writing->site_names, stack_namer_site, mark->stack),
             mark->flags,
         };
         for (size_t field = 0; field < G_N_ELEMENTS(fields); field++)
@@ -90,36 +92,69 @@ static void write_marks(struct writing *writing, struct marks *marks)
         time_ns = mark->start_ns;
     }
     json_end_array(writing->json);
+    json_begin_array(writing->json, "callers");
+    FOR_EACH(const struct mark, mark, marks->list)
+        json_put_count(
+            writing->json, NULL,
+            !writing->report->trace->has_stacks
+                ? NO_NAME
+                : name_stack(writing, writing->caller_names, stack_namer_caller, mark->stack));
+    json_end_array(writing->json);
+    json_begin_array(writing->json, "durations");
+    FOR_EACH(const struct mark, mark, marks->list)
+        json_put_count(writing->json, NULL, mark->duration_ns);
+    json_end_array(writing->json);
 }
 
-static void write_strip(struct json_writer *json, const struct coverage_strip *strip)
+/* For each cell: its unique bytes, those of them that were touched again, and all the repeats. */
+static void write_strip(struct json_writer *json, const struct report_file *file)
 {
+    const struct coverage_strip *strip = file->strip;
+    bool is_exact = !file->counts.loads;
     json_begin_object(json, "strip");
     json_put_count(json, "cell_size", strip->cell_size);
+    json_put_bool(json, "exact", is_exact);
     json_begin_array(json, "cells");
     for (unsigned i = 0; i < strip->cell_count; i++) {
-        json_put_count(json, NULL, strip->unique_bytes[i]);
-        json_put_count(json, NULL, strip->touched_bytes[i] - strip->unique_bytes[i]);
+        uint64_t unique = strip->unique_bytes[i], repeats = strip->touched_bytes[i] - unique;
+        json_put_count(json, NULL, unique);
+        json_put_count(json, NULL, is_exact ? strip->again_bytes[i] : MIN(repeats, unique));
+        json_put_count(json, NULL, repeats);
     }
     json_end_array(json);
     json_end_object(json);
 }
 
-static void write_file(struct writing *writing, unsigned index, struct marks *marks)
+static void write_file(struct writing *writing, unsigned index, struct marks *marks,
+                       bool with_strip)
 {
     const struct report_file *file = report_file(writing->report, index);
     const struct trace_file *facts = trace_file(writing->report->trace, file->file);
     struct json_writer *json = writing->json;
+    g_autofree char *path = shortened(trace_file_shown_path(facts));
+    g_autofree char *name =
+        shortened(g_hash_table_lookup(writing->file_names, trace_file_shown_path(facts)));
     json_begin_object(json, NULL);
-    json_put_text(json, "path", facts->path);
+    json_put_text(json, "path", path);
+    json_put_text(json, "name", name);
+    g_autofree char *written = escaped(escape_json, path);
+    writing->path_bytes += strlen(written) + strlen(name);
     json_put_count(json, "size", MAX(facts->size, facts->furthest_end));
     json_put_count(json, "bytes", report_bytes(&file->counts) - file->counts.filled_bytes);
     json_put_count(json, "unique_bytes", file->counts.covered_bytes);
-    if (file->strip)
-        write_strip(json, file->strip);
-    if (marks)
-        write_marks(writing, marks);
+    if (file->strip && with_strip)
+        write_strip(json, file);
+    write_marks(writing, marks);
     json_end_object(json);
+}
+
+static GHashTable *name_files(const struct page_run *run)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    for (unsigned i = 0; charts_marks(run->charts, i); i++)
+        g_ptr_array_add(paths, (char *)trace_file_shown_path(trace_file(
+                                   run->report->trace, report_file(run->report, i)->file)));
+    return portable_names(paths, NULL);
 }
 
 static void write_run(const struct page_run *run, struct page_names *names,
@@ -127,15 +162,18 @@ static void write_run(const struct page_run *run, struct page_names *names,
 {
     const struct report *report = run->report;
     g_autofree uint32_t *site_names = g_new0(uint32_t, report->trace->stacks->len);
-    struct writing writing = {report, names, json, stack_namer_new(report->trace), site_names};
+    g_autofree uint32_t *caller_names = g_new0(uint32_t, report->trace->stacks->len);
+    g_autoptr(GHashTable) file_names = name_files(run);
+    struct writing writing = {report,     names,        json,      stack_namer_new(report->trace),
+                              site_names, caller_names, file_names, 0};
     json_begin_object(json, NULL);
     json_put_text(json, "title", run->title);
     json_put_count(json, "duration_ns", report->trace->duration_ns);
     json_put_count(json, "file_count", report->files->len);
     track_data_write(run, names, json);
     json_begin_array(json, "files");
-    for (unsigned i = 0; i < MIN(report->files->len, LISTED_FILES / run->share); i++)
-        write_file(&writing, i, charts_of_file(run->charts, report_file(report, i)->file));
+    for (unsigned i = 0; charts_marks(run->charts, i) && writing.path_bytes < MOST_NAME_BYTES / run->share; i++)
+        write_file(&writing, i, charts_marks(run->charts, i), i < FILES_WITH_STRIPS / run->share);
     json_end_array(json);
     json_end_object(json);
     stack_namer_finish(writing.namer, report->selection);

@@ -77,12 +77,13 @@ static void plan_strip(struct report *report, struct file_plan *plan, struct tra
     uint64_t size = MAX(track->file->size, track->file->furthest_end);
     if (!size)
         return;
-    struct coverage_strip *strip = g_malloc0(sizeof *strip + 2 * sizeof(uint64_t) * cells);
+    struct coverage_strip *strip = g_malloc0(sizeof *strip + 3 * sizeof(uint64_t) * cells);
     strip->size = size;
     strip->cell_size = (size - 1) / cells + 1;
     strip->cell_count = track->cell_count = (size - 1) / strip->cell_size + 1;
     strip->touched_bytes = (uint64_t *)(strip + 1);
     strip->unique_bytes = track->cells = strip->touched_bytes + cells;
+    strip->again_bytes = track->cells_again = strip->unique_bytes + cells;
     for (unsigned i = 1; i <= strip->cell_count; i++)
         track->cells[i - 1] = i < strip->cell_count ? i * strip->cell_size : size;
     g_ptr_array_add(report->strips, strip);

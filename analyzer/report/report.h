@@ -66,6 +66,7 @@ struct coverage_strip {
     unsigned cell_count;
     uint64_t *touched_bytes; /* with repeats */
     uint64_t *unique_bytes;
+    uint64_t *again_bytes; /* those that were read more than once; runs of loads may be missed */
 };
 
 struct report_file {

@@ -1,112 +1,38 @@
 """The HTML pages, driven in headless Chromium."""
-import json
-import os
 import re
-import shutil
 import sys
 from pathlib import Path
 
-import netCDF4
-import numpy
 import pytest
-from selenium import webdriver
-from selenium.webdriver import ActionChains
-from selenium.webdriver.chrome.service import Service
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.support.select import Select
 
-from support import BUILD, ROOT, readscope, record, report, run
+from pages import Page, chromium, netcdf_trace
+from support import BUILD, ROOT, record, report, run
 
 MAKE_TRACE = BUILD / "scripts" / "benchmarks" / "programs" / "make_trace"
 HOSTILE = "<img src=x onerror=\"document.title='hacked'\"><!--<script>&amp;"
 
-# The first pixel of this colour below the phase row, relative to the canvas's centre.
-FIND_COLOUR = """
-const [canvas, name] = arguments;
-const probe = new OffscreenCanvas(1, 1).getContext('2d');
-probe.fillStyle = getComputedStyle(canvas).getPropertyValue(name);
-probe.fillRect(0, 0, 1, 1);
-const wanted = new Uint32Array(probe.getImageData(0, 0, 1, 1).data.buffer)[0];
-const {width, height} = canvas;
-const copy = new OffscreenCanvas(width, height).getContext('2d');
-copy.drawImage(canvas, 0, 0);
-const pixels = new Uint32Array(copy.getImageData(0, 0, width, height).data.buffer);
-const at = pixels.indexOf(wanted, 22 * width);
-return at < 0 ? null : [at % width - width / 2, at / width - height / 2];
-"""
-
 
 @pytest.fixture(scope="module")
 def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
-                 "disable-background-networking", "disable-component-update",
-                 "window-size=1366,900", *(["no-sandbox"] if os.geteuid() == 0 else [])]:
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
+    with chromium() as driver:
         yield driver
 
 
-class Page:
-    def __init__(self, browser, *arguments):
-        self.browser = browser
-        self.html = readscope(*arguments, "--format", "html").stdout
-        Path("page.html").write_text(self.html)
-        self.use_scheme("light")
-        browser.get(Path("page.html").resolve().as_uri())
-        self.settle()
-
-    def use_scheme(self, scheme):
-        self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {
-            "features": [{"name": "prefers-color-scheme", "value": scheme}]})
-
-    def settle(self):
-        self.browser.execute_async_script(
-            "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
-        assert self.browser.get_log("browser") == []
-
-    def find(self, selector):
-        return self.browser.find_element("css selector", selector)
-
-    def all(self, selector):
-        return self.browser.find_elements("css selector", selector)
-
-    def spot(self, colour):
-        self.settle()
-        found = self.browser.execute_script(FIND_COLOUR, self.find(".plot canvas"), colour)
-        return found and (int(found[0]) + 1, int(found[1]) + 1)
-
-    def show_only(self, key, name):
-        Select(self.find(".colour-by")).select_by_visible_text(key)
-        entry, = [entry for entry in self.all(".chart .legend button") if entry.text == name]
-        colour = re.search(r"--[\w-]+", entry.get_attribute("innerHTML"))[0]
-        entry.click()
-        return colour
-
-    def hover(self, x, y, selector=".plot canvas"):
-        target = self.find(selector)
-        ActionChains(self.browser, 0).move_to_element_with_offset(target, x, y).perform()
-        self.settle()
-        facts = dict(zip(*([cell.text for cell in self.all(f"#tooltip {tag}")]
-                           for tag in ("dt", "dd"))))
-        return self.find("#tooltip strong").text, facts
-
-    def data(self):
-        return json.loads(self.find("#data").get_attribute("textContent"))
-
-
-def netcdf_trace(name="grid.nc", variable="heat", rows_in_chunk=10, phase="maps"):
-    with netCDF4.Dataset("made.nc", "w") as file:
-        file.createDimension("row", 1000)
-        file.createDimension("column", 100)
-        file.createVariable(variable, "f4", ("row", "column"),
-                            chunksizes=(rows_in_chunk, 100))[:] = numpy.ones((1000, 100))
-    Path("made.nc").replace(name)
-    code = ("import netCDF4, os, sys; file = netCDF4.Dataset(sys.argv[1]);"
-            "os.access('/dev/null/readscope/' + sys.argv[3], 0); file[sys.argv[2]][:]")
-    return record(sys.executable, "-c", code, name, variable, phase, flags=["--maps"],
-                  trace=f"{rows_in_chunk}.trace")
+def traced(code, *flags, trace="out.trace"):
+    """Records a script in which read(NAME, LENGTH, OFFSET) makes one read of a file."""
+    Path("job.py").write_text("""import os, time
+def phase(name): os.access("/dev/null/readscope/" + name, 0)
+def read(name, length, offset=0):
+    os.makedirs(os.path.dirname("./" + name), exist_ok=True)
+    file = os.open(name, os.O_CREAT)
+    os.truncate(name, max(os.path.getsize(name), 400_000))
+    os.pread(file, length, offset)
+    os.close(file)
+""" + code)
+    return record(sys.executable, "job.py", flags=flags, trace=trace)
 
 
 def test_a_netcdf_trace_zooms_and_names_what_is_hovered(browser):
@@ -124,15 +50,15 @@ def test_a_netcdf_trace_zooms_and_names_what_is_hovered(browser):
 
     whole, canvas = page.find(".status").text, page.find(".plot canvas")
     origin = ScrollOrigin.from_element(canvas, *page.spot(colour))
-    ActionChains(browser, 0).scroll_from_origin(origin, 0, -200).perform()
+    ActionChains(browser, 0).key_down(Keys.CONTROL).scroll_from_origin(origin, 0, -200).key_up(
+        Keys.CONTROL).perform()
     assert page.spot(colour) and page.find(".status").text != whole
     assert page.hover(*page.spot(colour))[1]["object"] == "/heat"
     page.find(".reset").click()
     page.settle()
     assert page.find(".status").text == whole
 
-    ActionChains(browser, 0).move_to_element(canvas).click_and_hold().move_by_offset(
-        80, 40).release().perform()
+    page.drag(0, 0, 80, 40)
     page.settle()
     assert page.find(".status").text != whole
     canvas.send_keys("0")
@@ -198,3 +124,118 @@ def test_stages_and_power_share_the_clock(browser, monkeypatch):
     canvas = page.find(".plot canvas").size
     title, facts = page.hover(canvas["width"] // 3, canvas["height"] // 2 - 10)
     assert ": " in title and "peak" in facts
+
+    before = page.text(".status").split()
+    page.drag(0, canvas["height"] // 2 - 60, 100, -80)
+    after = page.text(".status").split()
+    assert after[1:3] != before[1:3] and after[4:6] == before[4:6]
+
+
+def test_mouse_keys_and_touch_each_give_a_reads_details(browser):
+    page = Page(browser, "report", traced("read('a', 5000, 90000); read('a', 7, 300000)",
+                                          "--stacks"))
+    _, facts = page.hover(*page.spot("--series-1"))
+    assert "job.py:7" in facts["caller"] and re.fullmatch(r"[\d.]+ [nµm]?s", facts["duration"])
+    ActionChains(browser, 0).click().perform()
+    assert page.details() == facts and facts["bytes"] == "300,000 to 300,006"
+
+    browser.refresh()
+    page.find(".chart .legend button").send_keys(Keys.TAB)
+    assert page.details()["bytes"] == "90,000 to 94,999"
+    browser.switch_to.active_element.send_keys("n")
+    assert page.details() == facts
+    page.find(".strips button").send_keys(Keys.TAB)
+    browser.switch_to.active_element.send_keys(Keys.END)
+    assert "399,999" in page.text("#tooltip")
+
+    with page.on_a_phone():
+        x, y = page.spot("--series-1")
+        page.tap(".plot canvas", x - 12, y + 12)
+        assert page.details() == facts
+        page.find(".previous").click()
+        assert page.details()["bytes"] == "90,000 to 94,999"
+
+
+def test_nothing_is_wider_than_a_phone(browser):
+    before = netcdf_trace("long_name_" * 12 + ".nc", phase="phase" * 30)
+    for command in (["report", before], ["diff", before, netcdf_trace(rows_in_chunk=500)]):
+        page = Page(browser, *command)
+        with page.on_a_phone():
+            assert page.value("document.documentElement.scrollWidth") == 360
+            assert page.find(".strips canvas").size["width"] > 300
+
+
+def test_every_file_can_be_reached_and_namesakes_differ(browser):
+    page = Page(browser, "report", traced(
+        "for n in range(2600): read(f'part{n}/data', 3000 - n)\nread('x\\u202egnp.exe', 9999)"))
+    assert page.texts(".strips button")[:3] == ["x\\u202egnp.exe", "part0/data", "part1/data"]
+    assert "\u202e" not in page.value("document.querySelector('main').textContent")
+    assert "The 101 least read files" in page.text(".status")
+    page.find(".search").send_keys("part2000/")
+    page.find(".next").click()
+    assert page.text(".details strong") == "1 read, 1000 B"
+    page.find(".more").click()
+    page.all(".strips button")[70].click()
+    assert Select(page.find(".file")).first_selected_option.text == "part69/data"
+
+
+def test_sixty_phases_have_colours_and_the_legend_keeps_its_focus(browser):
+    page = Page(browser, "report", traced(
+        "for n in range(60): phase(f'p{n}'); read('a', 100, n * 1000)"))
+    colours = page.value("[...document.querySelectorAll('.chart .swatch')]"
+                         ".map(e => getComputedStyle(e).backgroundColor)")
+    assert len(set(colours)) == 60
+    entry = page.all(".chart .legend button")[59]
+    entry.send_keys(Keys.ENTER)
+    assert browser.switch_to.active_element == entry and len(page.all(".faded")) == 59
+    assert entry.get_attribute("data-share") == "1.7%"
+    page.find(".reset").click()
+    page.find(".next").click()
+    assert page.all(".faded") == [] and page.details()["phase"] == "p0"
+
+    status = page.text(".status")
+    origin = ScrollOrigin.from_element(page.find(".plot canvas"))
+    ActionChains(browser, 0).scroll_by_amount(0, 100).pause(0.3).perform()
+    scrolled = page.value("scrollY")
+    ActionChains(browser, 0).scroll_from_origin(origin, 0, -60).pause(0.3).perform()
+    assert page.value("scrollY") < scrolled and page.text(".status") == status
+
+
+def test_phases_of_two_processes_have_a_lane_each(browser):
+    page = Page(browser, "report", traced("""
+phase('parent')
+if not os.fork():
+    phase('child'); read('a', 1); time.sleep(0.1); read('a', 1); os._exit(0)
+os.wait()"""))
+    top = -page.find(".plot canvas").size["height"] // 2
+    assert {page.hover(0, top + y)[0] for y in (10, 30)} == {"parent", "child"}
+
+
+def test_the_strip_colours_only_the_true_shares(browser):
+    page = Page(browser, "report", traced("""
+for at in range(0, 400_000, 1000): read('a', 60, at)
+for _ in range(500): read('a', 8)"""))
+    coloured = page.value("""(canvas => canvas.getContext('2d').getImageData(
+        0, 0, canvas.width, canvas.height).data.filter((_, at) => at % 4 == 3)
+        .reduce((sum, alpha) => sum + alpha / 255, 0) / canvas.width / canvas.height
+        )(arguments[0])""", page.find(".strips canvas"))
+    assert 0.05 < coloured < 0.08
+    width = page.find(".strips canvas").size["width"]
+    assert page.hover(1 - width // 2, 0, ".strips canvas")[1] == {
+        "unread": "940 B", "read": "60 B", "read again": "8 B"}
+
+
+def test_a_diff_keeps_counts_in_sight_and_both_charts_to_one_scale(browser):
+    loop = "for n in range(30): read(f'f{n}', %d); [read('small', 1) for _ in range(%d)]\n"
+    page = Page(browser, "diff", traced(loop % (1000, 1) + "read('old.h', 9)", trace="a.trace"),
+                traced(loop % (9000, 2) + "read('new.h', 9); time.sleep(0.02); read('f0', 1)"))
+    assert "--fold '*.h'" in page.text("header")
+    rows = [row.text for row in page.all("tbody tr")]
+    assert any(re.match("main small reads 30 60", row) for row in rows)
+    assert not page.all("td.good") and "file is gone" in page.texts("td.warning")
+    for act in (lambda: None, lambda: page.drag(0, 0, 60, 60), page.find(".zoom-out").click):
+        act()
+        first, second = page.texts(".status")
+        assert first == second
+    Select(page.find(".file")).select_by_visible_text("old.h")
+    assert Select(page.all(".file")[1]).first_selected_option.text == "new.h"

@@ -1,5 +1,5 @@
 // The page's elements. Names from a trace only ever become text, never markup.
-/* exported element, button, baseName, prepareCanvas, pointerIn, showTooltip, hideTooltip */
+/* exported element, button, swatch, prepareCanvas, pointerIn, factsOf, showTooltip, hideTooltip */
 
 function element(tag, className, ...children) {
     const made = document.createElement(tag);
@@ -17,8 +17,10 @@ function button(className, onClick, ...children) {
     return made;
 }
 
-function baseName(path) {
-    return path.slice(path.lastIndexOf('/') + 1);
+function swatch(colour) {
+    const made = element('span', 'swatch');
+    made.style.background = colour;
+    return made;
 }
 
 // Clears a canvas, and returns a context that draws in CSS pixels.
@@ -39,12 +41,16 @@ function pointerIn(canvas, event) {
 }
 
 // `facts` are pairs of a label and a value; those without a value are left out.
+function factsOf(title, facts) {
+    const rows = facts.filter(([, value]) => value).map(([label, value]) =>
+        element('div', '', element('dt', '', label), element('dd', '', value)));
+    return [element('strong', '', title), element('dl', '', ...rows)];
+}
+
 function showTooltip(event, title, facts) {
     const GAP = 14;
     const tooltip = document.getElementById('tooltip');
-    const rows = facts.filter(([, value]) => value)
-        .flatMap(([label, value]) => [element('dt', '', label), element('dd', '', value)]);
-    tooltip.replaceChildren(element('strong', '', title), element('dl', '', ...rows));
+    tooltip.replaceChildren(...factsOf(title, facts));
     tooltip.hidden = false;
     const beside = (at, size, room) =>
         `${Math.max(0, at + GAP + size > room ? at - GAP - size : at + GAP)}px`;

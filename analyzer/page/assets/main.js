@@ -1,13 +1,14 @@
 // Builds the pictures from the data that the page carries.
-/* global Chart, Palette, Strip, decodeMarks, stripsCard */
+/* global COLOUR_KEYS, Chart, Palette, decodeMarks, hideTooltip, stripsCard */
 
+// A name weighs its share of the marks and of the bytes, so that a few large chunks count too.
 function palettesFor(runs, names) {
-    const palettes = {phase: new Palette(), structure: new Palette()};
-    for (const mark of runs.flatMap(run => run.files).flatMap(file => file.marks || [])) {
-        palettes.phase.count(mark.phase, 1);
-        if (mark.structure && mark.structure !== 'unattributed') {
-            palettes.structure.count(mark.structure, 1);
-        }
+    const palettes = Object.fromEntries(COLOUR_KEYS.map(key => [key, new Palette()]));
+    const marks = runs.flatMap(run => run.files).flatMap(file => file.marks);
+    const bytes = marks.reduce((sum, mark) => sum + mark.weight, 1);
+    for (const mark of marks) {
+        const weight = 1 / marks.length + mark.weight / bytes;
+        COLOUR_KEYS.forEach(key => palettes[key].count(mark[key], weight));
     }
     for (const run of runs) {
         for (let at = 2; at < run.phases.length; at += 5) {
@@ -20,27 +21,33 @@ function palettesFor(runs, names) {
 
 function main() {
     const {runs, names} = JSON.parse(document.getElementById('data').textContent);
-    for (const file of runs.flatMap(run => run.files).filter(each => each.marks)) {
-        file.marks = decodeMarks(file.marks, names);
+    for (const file of runs.flatMap(run => run.files)) {
+        file.marks = decodeMarks(file, names);
     }
     const palettes = palettesFor(runs, names);
     const plotHeight = Math.round(Math.min(Math.max(window.innerHeight * 0.44, 260), 520));
-    const pictures = [];
+    const charts = [];
+    const strips = [];
 
     for (const run of runs) {
-        const chart = new Chart(run, names, palettes, plotHeight);
-        const strips = run.files.map(file => file.strip ? new Strip(file) : null);
-        pictures.push(chart, ...strips.filter(Boolean));
+        const chart = new Chart(run, names, palettes, plotHeight, charts);
+        charts.push(chart);
         document.getElementById('charts').append(chart.element);
         if (run.files.length) {
-            document.getElementById('strips').append(stripsCard(run, strips, index => {
-                chart.showFile(index);
+            document.getElementById('strips').append(stripsCard(run, file => {
+                chart.showFile(file);
                 chart.element.scrollIntoView({block: 'nearest'});
-            }));
+            }, strips));
         }
     }
-    window.matchMedia('(prefers-color-scheme: dark)')
-        .addEventListener('change', () => pictures.forEach(picture => picture.draw()));
+    const first = charts.find(chart => chart.run.files.length) || charts[0];
+    if (first) {
+        first.showFile(first.run.files[0]);
+    }
+    window.addEventListener('wheel', hideTooltip, {passive: true});
+    window.addEventListener('touchmove', hideTooltip, {passive: true});
+    window.matchMedia('(prefers-color-scheme: dark)').addEventListener('change',
+        () => [...charts, ...strips].forEach(picture => picture.draw()));
 }
 
 main();

@@ -1,20 +1,23 @@
 // A file's reads and loads, as boxes of time and offset. parts.h says what a mark is.
-/* global formatCount, formatSize, formatTime, themeColour */
-/* exported decodeMarks, drawMarks, markNear, markBox, describeMark */
+/* global formatCount, formatSize, formatTime, paint */
+/* exported decodeMarks, marksInSight, drawMarks, markNear, markBox, describeMark */
 
 const MARK_FIELDS = 11;
-const MARK = {LOADS: 1, ESTIMATED: 2, OTHER_OBJECTS: 4, OTHER_STRUCTURES: 8, OTHER_SITES: 16};
+const MARK = {LOADS: 1, ESTIMATED: 2, OTHER_OBJECTS: 4, OTHER_STRUCTURES: 8, OTHER_STACKS: 16};
 
-function decodeMarks(numbers, names) {
+function decodeMarks(file, names) {
     const marks = [];
-    for (let at = 0, time = 0; at < numbers.length; at += MARK_FIELDS) {
-        const [elapsed, duration, low, extent, count, bytes, phase, structure, object, site,
-            flags] = numbers.slice(at, at + MARK_FIELDS);
+    for (let at = 0, time = 0; at < file.marks.length; at += MARK_FIELDS) {
+        const [elapsed, span, low, extent, count, bytes, phase, structure, object, site,
+            flags] = file.marks.slice(at, at + MARK_FIELDS);
         time += elapsed;
         marks.push({
-            start: time, end: time + duration, low, high: low + extent, count, bytes, flags,
+            start: time, end: time + span, low, high: low + extent, count, bytes, flags,
             phase: names[phase], structure: names[structure], object: names[object],
-            site: names[site],
+            site: names[site], caller: names[file.callers[marks.length]],
+            duration: file.durations[marks.length],
+            // A read that was cut at structures has all its bytes in its first mark.
+            weight: count > 1 ? bytes : extent,
         });
     }
     return marks;
@@ -38,12 +41,12 @@ function marksInSight(marks, time, offset) {
 }
 
 // The rarest series is drawn last, so that it is not buried. Returns what it drew, bottom first.
-function drawMarks(context, marks, time, offset, seriesOf) {
+function drawMarks(context, marks, time, offset, colourOf) {
     const visible = marksInSight(marks, time, offset);
     const least = visible.length > 20000 ? 2 : visible.length > 1000 ? 3 : 5;
     const layers = new Map();
     for (const mark of visible) {
-        const series = seriesOf(mark);
+        const series = colourOf(mark);
         if (!layers.has(series)) {
             layers.set(series, []);
         }
@@ -51,7 +54,7 @@ function drawMarks(context, marks, time, offset, seriesOf) {
     }
     const ordered = [...layers].sort((a, b) => b[1].length - a[1].length);
     for (const [series, layer] of ordered) {
-        context.fillStyle = themeColour(series);
+        context.fillStyle = paint(series);
         for (const mark of layer) {
             const box = markBox(mark, time, offset, least);
             context.fillRect(box.left, box.top, box.right - box.left, box.bottom - box.top);
@@ -60,10 +63,9 @@ function drawMarks(context, marks, time, offset, seriesOf) {
     return ordered.flatMap(([, layer]) => layer);
 }
 
-function markNear(drawn, time, offset, at) {
-    const REACH = 8;
+function markNear(drawn, time, offset, at, reach) {
     let nearest = null;
-    let least = REACH * REACH;
+    let least = reach * reach;
     for (const mark of drawn) {
         const across = Math.max(time.pixelOf(mark.start) - at.x, at.x - time.pixelOf(mark.end), 0);
         const down = Math.max(offset.pixelOf(mark.high) - at.y, at.y - offset.pixelOf(mark.low), 0);
@@ -84,11 +86,15 @@ function describeMark(mark) {
     const bytes = mark.high > mark.low ?
         `${formatCount(mark.low)} to ${formatCount(mark.high - 1)}` :
         `none, at ${formatCount(mark.low)}`;
-    const lasting = mark.end > mark.start ? `, for ${formatTime(mark.end - mark.start)}` : '';
+    const several = mark.count > 1;
+    const lasting = several && mark.end > mark.start ?
+        `, over ${formatTime(mark.end - mark.start)}` : '';
     return [mark.flags & MARK.ESTIMATED ? `${title} (estimated)` : title, [
         ['object', among(mark.object, MARK.OTHER_OBJECTS)],
         ['structure', among(mark.structure, MARK.OTHER_STRUCTURES)],
-        ['site', among(mark.site, MARK.OTHER_SITES)],
+        ['caller', among(mark.caller, MARK.OTHER_STACKS)],
+        ['duration', mark.duration && formatTime(mark.duration) + (several ? ' in all' : '')],
+        ['site', mark.site !== mark.caller && among(mark.site, MARK.OTHER_STACKS)],
         ['phase', mark.phase],
         ['bytes', bytes],
         ['time', formatTime(mark.start, 1000) + lasting],
