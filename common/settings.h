@@ -21,6 +21,9 @@
 #define ENV_URL "READSCOPE_URL"
 #define SERVED_ORIGIN "http://readscope"
 
+/* For a `readscope` that a traced program starts: the shim does not follow it. */
+#define ENV_UNTRACED "READSCOPE_UNTRACED"
+
 /* What an inherited seccomp filter forbids the shim: a sum of enum shim_use. */
 #define ENV_BARRED "READSCOPE_BARRED"
 

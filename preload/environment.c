@@ -148,12 +148,12 @@ static bool variable_starts_with(const char *variable, const char *prefix)
            text_after(start, prefix);
 }
 
-bool environment_only_lists_libraries(uintptr_t given)
+bool environment_has(uintptr_t given, const char *start)
 {
     const char *variable;
     for (; given && host_copy_in(&variable, given, sizeof variable) && variable;
          given += sizeof variable)
-        if (variable_starts_with(variable, "LD_TRACE_LOADED_OBJECTS="))
+        if (variable_starts_with(variable, start))
             return true;
     return false;
 }

@@ -123,8 +123,8 @@ enum environment_outcome {
     ENVIRONMENT_NO_MEMORY,
 };
 
-/* Whether `given` has the loader list a program's libraries instead of running it, as ldd does. */
-bool environment_only_lists_libraries(uintptr_t given);
+/* `start` is a name and its "=". */
+bool environment_has(uintptr_t given, const char *start);
 
 /* Builds `given` plus the shim's variables in thread->exec_environment. */
 enum environment_outcome environment_for_exec(struct thread *thread, uintptr_t given);

@@ -1,9 +1,8 @@
 #include "analyzer/base/output_file.h"
 #include "analyzer/cli/shared_options.h"
 #include "analyzer/gate/baseline.h"
-#include "analyzer/gate/measure.h"
+#include "analyzer/gate/blame.h"
 #include "analyzer/gate/partial.h"
-#include "analyzer/gate/verdict.h"
 #include "analyzer/metrics/metric.h"
 
 typedef struct check {
@@ -123,6 +122,8 @@ static bool measure_run(struct check *check, GError **error)
         .names_from = check->updates ? NULL : check->baseline,
         .is_running = option_given(arguments, "running"),
     };
+    FOR_EACH_POINTER(const char, metric, check->settings->metrics)
+        check->how.with_lookups |= metric_counts_lookups(metric);
     check->run = measure(check->path, &check->how, error);
     if (!check->run)
         return false;
@@ -196,6 +197,7 @@ static int run(const struct arguments *arguments, GError **error)
         return status;
     }
     print_warnings(check.verdict->warnings);
+    verdict_blame(check.verdict, &check.how);
 
     bool passed = verdict_passes(check.verdict);
     g_autoptr(Document) document = document_new();
@@ -238,7 +240,7 @@ const struct command check_command = {
          .help = "With --partial: take these phases as not having run"},
         {.name = "running", .help = "Judge a trace that is still being recorded, so far"},
         {.name = "gate", .value = "KEY,...", .comma_list = true, .repeats = true,
-         .help = "Put more figures in the baseline, such as ranges or energy_joules"},
+         .help = "Put more figures in the baseline, such as ranges, opens or energy_joules"},
         {.name = "time", .help = "Gate how long each phase takes: the same as --gate time_ns"},
         {.name = "junit", .value = "FILE", .type = OPTION_PATH, .help = "Write JUnit XML too"},
         FOLD_OPTION, MODEL_OPTIONS, PATH_FILTER_OPTIONS, ALL_FILES_OPTION, FORMAT_OPTION),

@@ -1,5 +1,6 @@
 #include "analyzer/cli/shared_options.h"
-#include "analyzer/gate/measure.h"
+#include "analyzer/gate/blame.h"
+#include "analyzer/metrics/metric.h"
 #include "analyzer/page/page.h"
 
 static const int SHOWN_CHANGES = 25;
@@ -29,6 +30,7 @@ static int run(const struct arguments *arguments, GError **error)
         .folds = option_list(arguments, "fold"),
         .paths = option_path_filter(arguments),
         .keys = option_given(arguments, "by") ? option_list(arguments, "by") : NULL,
+        .with_lookups = option_given(arguments, "lookups"),
     };
     g_autoptr(DiffPage) page =
         option_wants_html(arguments) ? diff_page_start(arguments->operands, &how) : NULL;
@@ -40,10 +42,12 @@ static int run(const struct arguments *arguments, GError **error)
     if (before->mismatch && after->mismatch)
         return exit_with(EXIT_BREACH, error, "%s", after->mismatch);
 
-    g_autoptr(Diff) diff = diff_new(before, after, option_given(arguments, "time"), error);
+    unsigned asked = option_given(arguments, "time") << ASKED_AS_TIME | how.with_lookups << ASKED_AS_LOOKUPS;
+    g_autoptr(Diff) diff = diff_new(before, after, asked, error);
     if (!diff)
         return EXIT_BAD_INPUT;
     print_warnings(diff->warnings);
+    diff_blame(diff, &how);
 
     g_autoptr(Document) document = document_new();
     diff_add_to_document(document, diff, option_integer(arguments, "top", SHOWN_CHANGES));
@@ -64,11 +68,12 @@ const struct command diff_command = {
     .max_operands = 2,
     // clang-format off
     .options = CLI_OPTIONS(
-        {.name = "by", .value = "KEY,...", .choices = "phase|file|object|structure|api|site",
+        {.name = "by", .value = "KEY,...", .choices = "phase|file|object|structure|api|site|caller",
          .comma_list = true, .help = "What to compare traces by (default: phase,file,object)"},
         {.name = "top", .value = "N", .type = OPTION_COUNT,
          .help = "How many changes to show, or 0 for all (default: 25). JSON and CSV have all"},
-        {.name = "time", .help = "Compare how long the phases took, too"},
+        {.name = "time", .help = "Compare how long the phases and their reads took, too"},
+        {.name = "lookups", .help = "Compare opens, stats, listings and failed lookups, too"},
         FOLD_OPTION, PATH_FILTER_OPTIONS, ALL_FILES_OPTION, FORMAT_OPTION_WITH("|html")),
     // clang-format on
     .examples = CLI_EXAMPLES(

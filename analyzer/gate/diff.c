@@ -93,13 +93,13 @@ static void compare(const struct walk *walk, struct node_pair pair)
 }
 
 static GPtrArray *shared_metrics(const struct snapshot *before, const struct snapshot *after,
-                                 bool with_time)
+                                 unsigned asked)
 {
     GPtrArray *metrics = g_ptr_array_new();
 
     FOR_EACH_POINTER(char, metric, after->metrics)
         if (snapshot_has_metric(before, metric) &&
-            metric_named(metric)->asked_by <= (with_time ? ASKED_AS_TIME : ASKED_ALWAYS))
+            (asked | 1 << ASKED_ALWAYS) >> metric_named(metric)->asked_by & 1)
             g_ptr_array_add(metrics, metric);
     return metrics;
 }
@@ -114,7 +114,7 @@ static void add_doubts(GPtrArray *warnings, const struct snapshot *side)
         strings_add(warnings, "%s: the traced command %s", side->source, side->failure);
 }
 
-struct diff *diff_new(const struct snapshot *before, const struct snapshot *after, bool with_time,
+struct diff *diff_new(const struct snapshot *before, const struct snapshot *after, unsigned asked,
                       GError **error)
 {
     if (!snapshots_comparable(before, after, error))
@@ -122,7 +122,7 @@ struct diff *diff_new(const struct snapshot *before, const struct snapshot *afte
 
     const struct snapshot *coarser =
         snapshot_key_count(before) < snapshot_key_count(after) ? before : after;
-    g_autoptr(GPtrArray) metrics = shared_metrics(before, after, with_time);
+    g_autoptr(GPtrArray) metrics = shared_metrics(before, after, asked);
     g_autoptr(GError) unlike = NULL;
     g_autoptr(GHashTable) later_files = snapshot_names_of(after, "file");
     struct diff *diff = on_heap((struct diff){

@@ -25,8 +25,8 @@ bool snapshots_comparable(const struct snapshot *before, const struct snapshot *
 bool snapshots_load_alike(const struct snapshot *before, const struct snapshot *after,
                           GError **error);
 
-/* How long phases took differs in every run, so it is left out unless `with_time`. */
-struct diff *diff_new(const struct snapshot *before, const struct snapshot *after, bool with_time,
+/* `asked` has a bit for each enum metric_asking whose metrics it takes, beyond the usual ones. */
+struct diff *diff_new(const struct snapshot *before, const struct snapshot *after, unsigned asked,
                       GError **error);
 void diff_free(struct diff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)

@@ -12,29 +12,26 @@ static const char *folded_name(const char *path, const char *const *folds)
     return NULL;
 }
 
-static void fold_folders(char **components, const char *fold)
+/* The innermost folder that a glob matches. What lies above that tends to differ as well. */
+static char *with_folded_folder(const char *path, const char *const *folds)
 {
-    g_autofree char *glob = g_strndup(fold, strlen(fold) - 1);
+    for (const char *end = strrchr(path, '/'), *start; end; end = start) {
+        start = memrchr(path, '/', end - path);
 
-    for (; components[0] && components[1]; components++)
-        if (glob_matches(glob, *components)) {
-            g_free(*components);
-            *components = g_strdup(glob);
-        }
+        const char *first = start ? start + 1 : path;
+        g_autofree char *folder = g_strndup(first, end + 1 - first);
+        for (const char *const *glob = folds; *glob; glob++)
+            if (g_str_has_suffix(*glob, "/") && glob_matches(*glob, folder))
+                return g_strconcat(*glob, end + 1, NULL);
+    }
+    return g_strdup(path);
 }
 
 char *folded_path(const char *path, const char *const *folds)
 {
     const char *name = folded_name(path, folds);
-    g_auto(GStrv) components = NULL;
 
-    for (; !name && folds && *folds; folds++) {
-        if (!g_str_has_suffix(*folds, "/"))
-            continue;
-        components = components ? components : g_strsplit(path, "/", 0);
-        fold_folders(components, *folds);
-    }
-    return components ? g_strjoinv("/", components) : g_strdup(name ? name : path);
+    return name || !folds || !*folds ? g_strdup(name ? name : path) : with_folded_folder(path, folds);
 }
 
 /* How many bytes two paths share at their ends. */

@@ -66,38 +66,6 @@ static void add_rows(const struct measurement *measurement, const struct report 
             add_row(measurement, report, report_row(report, i));
 }
 
-/* With names by phase, each file has its whole path for now. */
-static GHashTable *name_files(const struct report *report, const struct measuring *how)
-{
-    g_autoptr(GPtrArray) paths = g_ptr_array_new();
-
-    FOR_EACH(struct report_file, file, report->files)
-        g_ptr_array_add(paths, (char *)trace_file(report->trace, file->file)->path);
-    if (!how->names_by_phase)
-        return portable_names(paths, how->folds);
-
-    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    FOR_EACH_POINTER(char, path, paths)
-        g_hash_table_insert(names, path, folded_path(path, how->folds));
-    return names;
-}
-
-static GHashTable *name_runtime_files(const struct trace_selection *selection,
-                                      const char *const *folds)
-{
-    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-
-    for (guint i = 0; i < selection->trace->files->len; i++) {
-        const struct trace_file *file = trace_file(selection->trace, i);
-
-        if (selection->files[i] == PATH_RUNTIME && file->accesses) {
-            g_autofree char *folded = folded_path(file->path, folds);
-            g_hash_table_add(names, g_path_get_basename(folded));
-        }
-    }
-    return names;
-}
-
 /* A phase that read nothing still exists, and a budget may say that it has to stay so. */
 static void add_phases(const struct measurement *measurement, const struct report *report)
 {
@@ -199,6 +167,8 @@ static bool count(struct measurement *measurement, struct scan *scan, GError **e
     struct snapshot *snapshot = measurement->snapshot;
     const struct measuring *how = measurement->how;
     struct report_request request = {.filter.paths = how->paths,
+.filter.with_lookups = how->with_lookups,
+.filter.is_running = how->is_running,
                                      .formats = how->formats,
                                      .skip_chunks = true,
                                      .with_subtotals = snapshot_ends_in_objects_of_files(snapshot)};
@@ -245,6 +215,11 @@ static struct snapshot *measure_trace(const char *path, const struct measuring *
     if (how->join_scan)
         how->join_scan(how->join_context, scan, g_steal_pointer(&trace));
     return count(&measurement, scan, error) ? g_steal_pointer(&snapshot) : NULL;
+}
+
+bool metric_counts_lookups(const char *metric)
+{
+    return metric_named(metric)->asked_by == ASKED_AS_LOOKUPS || metric_is(metric, "lookup_ns");
 }
 
 bool measures_as_trace(const char *path)

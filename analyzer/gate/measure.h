@@ -17,6 +17,7 @@ struct measuring {
      * phases ran. It takes the name that `names_from`, which may be NULL, has for it there. */
     bool names_by_phase;
     const struct snapshot *names_from;
+    bool with_lookups; /* files that were only looked up count too */
     bool is_running; /* that the run goes on is no fault */
     /* Optional: adds sinks of its own before the scan, and takes the trace over. */
     void (*join_scan)(void *context, struct scan *scan, struct trace *trace);
@@ -27,6 +28,14 @@ struct measuring {
 struct snapshot *measure(const char *path, const struct measuring *how, GError **error);
 
 bool measures_as_trace(const char *path);
+
+/* Whether it is right only `with_lookups`. */
+bool metric_counts_lookups(const char *metric);
+
+/* For measure.c: a map from each path to its name, and the snapshot's `runtime_names`. */
+struct report;
+GHashTable *name_files(const struct report *report, const struct measuring *how);
+GHashTable *name_runtime_files(const struct trace_selection *selection, const char *const *folds);
 
 struct snapshot *measure_saved(struct input *input, const char *const *folds, GError **error);
 

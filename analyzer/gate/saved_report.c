@@ -16,7 +16,7 @@ static const char *key_of(const struct snapshot *snapshot, json_t *row, const ch
     return name || snapshot->keys[1] ? name : json_member_string(row, "name");
 }
 
-static GHashTable *name_files(const struct snapshot *snapshot, json_t *rows,
+static GHashTable *name_saved_files(const struct snapshot *snapshot, json_t *rows,
                               const char *const *folds)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
@@ -42,7 +42,7 @@ static unsigned depth_of_row(const struct snapshot *snapshot, json_t *row)
 static bool read_rows(struct snapshot *snapshot, json_t *rows, const char *const *folds,
                       GError **error)
 {
-    g_autoptr(GHashTable) file_names = name_files(snapshot, rows, folds);
+    g_autoptr(GHashTable) file_names = name_saved_files(snapshot, rows, folds);
     unsigned file_depth = snapshot_depth_of(snapshot, "file");
 
     for (size_t i = 0; i < json_array_size(rows); i++) {

@@ -6,7 +6,7 @@ const char *const SNAPSHOT_KIND_NAMES[] = {"reads", "ib-trace", "kernels", "spyr
 
 /* `process` is not among them: no two runs have the same pids. */
 static const char *const KEYS[] = {
-    "stage", "kernel", "phase", "file", "object", "structure", "api", "site", NULL,
+    "stage", "kernel", "phase", "file", "object", "structure", "api", "site", "caller", NULL,
 };
 
 static const int FIGURES_AT_ONCE = 8;
@@ -129,14 +129,6 @@ struct node *snapshot_child(struct snapshot *snapshot, struct node *parent, cons
     return child;
 }
 
-static struct figure *find_figure(const struct node *node, const char *metric)
-{
-    for (unsigned i = 0; node && i < node->figure_count; i++)
-        if (metric_is(node->figures[i].metric, metric))
-            return &node->figures[i];
-    return NULL;
-}
-
 static const char *known_metric(const struct snapshot *snapshot, const char *metric)
 {
     for (guint i = 0; i < snapshot->metrics->len; i++)
@@ -164,7 +156,7 @@ bool snapshot_check_metric(const struct snapshot *snapshot, const char *metric, 
 
 bool snapshot_add(struct snapshot *snapshot, struct node *node, const char *metric, double value)
 {
-    struct figure *figure = find_figure(node, metric);
+    struct figure *figure = node_find_figure(node, metric);
 
     if (figure) {
         figure->value += value;
@@ -204,43 +196,11 @@ void snapshot_roll_up(struct snapshot *snapshot, struct node *node)
         snapshot_roll_up(snapshot, child);
         for (unsigned i = 0; i < child->figure_count; i++) {
             struct figure part = child->figures[i];
-            const struct figure *sum = find_figure(node, part.metric);
+            const struct figure *sum = node_find_figure(node, part.metric);
             bool was_given = sum && sum < node->figures + given_count;
 
             if (!was_given && metric_adds_up(part.metric, snapshot->keys[node->depth]))
                 snapshot_add(snapshot, node, part.metric, part.value);
         }
     }
-}
-
-double node_value(const struct node *node, const char *metric)
-{
-    const struct figure *figure = find_figure(node, metric);
-
-    return figure ? figure->value : metric_is_tally(metric) ? 0 : NAN;
-}
-
-bool node_has(const struct node *node, const char *metric)
-{
-    return find_figure(node, metric) != NULL;
-}
-
-const struct node *node_child(const struct node *node, const char *name)
-{
-    return node && node->children ? g_tree_lookup(node->children, name) : NULL;
-}
-
-GTreeNode *node_first_child(const struct node *node)
-{
-    return node && node->children ? g_tree_node_first(node->children) : NULL;
-}
-
-void node_collect(GPtrArray *nodes, const struct node *node, unsigned depth)
-{
-    if (node && node->depth == depth) {
-        g_ptr_array_add(nodes, (void *)node);
-        return;
-    }
-    FOR_EACH_CHILD(each, node)
-        node_collect(nodes, g_tree_node_value(each), depth);
 }

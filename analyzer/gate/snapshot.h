@@ -7,7 +7,7 @@
 #include "analyzer/base/base.h"
 
 enum {
-    SNAPSHOT_KEY_LIMIT = 6,
+    SNAPSHOT_KEY_LIMIT = 7,
     SNAPSHOT_METRIC_LIMIT = 256,
 };
 
@@ -101,6 +101,12 @@ bool snapshot_check_metric(const struct snapshot *snapshot, const char *metric, 
 /* Where there is no such figure, a tally is 0 and anything else is NAN. */
 double node_value(const struct node *node, const char *metric);
 bool node_has(const struct node *node, const char *metric);
+struct figure *node_find_figure(const struct node *node, const char *metric);
+
+/* The same, for a metric that may follow from others. */
+double node_figure(const struct node *node, const char *metric);
+bool node_has_figure(const struct node *node, const char *metric);
+
 const struct node *node_child(const struct node *node, const char *name);
 
 /* Adds the nodes at this depth, from `node` down, to `nodes`. */
@@ -121,7 +127,7 @@ GHashTable *portable_names(const GPtrArray *paths, const char *const *folds);
 
 /*
  * A new string: the name that the first matching glob gives this file; or else its path, in which a
- * glob that ends with a slash stands for each folder whose name it matches.
+ * glob that ends with a slash stands for a folder whose name it matches, and for all above that.
  */
 char *folded_path(const char *path, const char *const *folds);
 

@@ -7,24 +7,6 @@ enum {
     SUGGESTION_LIMIT = 50
 };
 
-static bool has_figure(const struct node *node, const char *metric)
-{
-    const char *basis = metric_named(metric)->basis;
-
-    return node_has(node, basis ? basis : metric);
-}
-
-static double figure_of(const struct node *node, const char *metric)
-{
-    struct report_counts counts = {0};
-
-    if (!metric_named(metric)->derive)
-        return node_value(node, metric);
-    for (unsigned i = 0; i < ROW_METRIC_COUNT; i++)
-        counts.of[i] = (uint64_t)fmin(fmax(node_value(node, METRICS[i].name), 0), 0x1p63);
-    return fmax(metric_named(metric)->derive(&counts), 0);
-}
-
 static bool fail_unknown_row(const struct budget *budget, const char *row,
                              const struct snapshot *snapshot, GError **error)
 {
@@ -63,7 +45,7 @@ static const struct node *largest_spender(const struct node *node, const char *m
     FOR_EACH_CHILD(each, node) {
         const struct node *child = g_tree_node_value(each);
 
-        if (figure_of(child, metric) > (largest ? figure_of(largest, metric) : 0))
+        if (node_figure(child, metric) > (largest ? node_figure(largest, metric) : 0))
             largest = child;
     }
     return largest ? largest_spender(largest, metric) : node;
@@ -94,25 +76,42 @@ static bool has_rows(const struct snapshot *snapshot, const char *row)
     return nodes->len > 0;
 }
 
-/* Counted anew, since unique bytes and ranges are no sums. */
-static const struct snapshot *measure_files(struct verdict *verdict, const struct budget *budget,
-                                            const char *glob, struct measuring how, GError **error)
+/* Unique bytes and ranges are no sums, and files that were only looked up would rename others. */
+static const struct snapshot *count_again(struct verdict *verdict, const char *glob,
+                                          struct measuring how, GError **error)
 {
-    struct snapshot *part = g_hash_table_lookup(verdict->parts, glob);
+    FOR_EACH_POINTER(const struct recount, known, verdict->recounts)
+        if (g_strcmp0(known->globs[0], glob) == 0 && known->how.with_lookups == how.with_lookups)
+            return known->snapshot;
 
-    if (!measures_as_trace(verdict->run->source))
+    struct recount *recount = on_heap((struct recount){{glob}, how, NULL});
+    g_ptr_array_add(verdict->recounts, recount);
+    recount->how.paths.include = glob ? recount->globs : how.paths.include;
+    return recount->snapshot = measure(verdict->run->source, &recount->how, error);
+}
+
+/* `glob` is NULL for all files. */
+static const struct snapshot *snapshot_for(struct verdict *verdict, const struct budget *budget,
+                                           const char *glob, struct measuring how, GError **error)
+{
+    bool lacks_lookups = !how.with_lookups && metric_counts_lookups(budget->metric);
+    bool is_trace = measures_as_trace(verdict->run->source);
+
+    if (!glob && !(lacks_lookups && is_trace))
+        return verdict->run;
+    if (!is_trace)
         return fail_null(error, "--max %s: a budget for files needs a trace", budget->text);
-    how.paths.include = (const char *[]){glob, NULL};
-    if (!part && (part = measure(verdict->run->source, &how, error)))
-        g_hash_table_insert(verdict->parts, (char *)glob, part);
-    if (!part || (part->incomplete && !verdict->is_running))
-        return part ? fail_null(error, "--max %s: %s", budget->text,
-                                (char *)part->warnings->pdata[0])
-                    : NULL;
+    how.with_lookups |= lacks_lookups;
+
+    const struct snapshot *part = count_again(verdict, glob, how, error);
+    if (!part)
+        return NULL;
+    if (part->incomplete && !verdict->is_running)
+        return fail_null(error, "--max %s: %s", budget->text, (char *)part->warnings->pdata[0]);
     /* A file that must not be read is absent from every good run. */
     if (part->mismatch && budget->limit > 0 && !verdict->is_partial)
         return fail_null(error, "--max %s: %s", budget->text, part->mismatch);
-    if (part->mismatch)
+    if (part->mismatch && glob)
         strings_add(verdict->warnings, "--max %s: no file matches '%s'", budget->text, glob);
     return part;
 }
@@ -125,8 +124,8 @@ static struct spending spend(const struct budget *budget, const struct snapshot 
 
     return (struct spending){
         g_strconcat(node->name, files ? "@" : "", files ? files : "", ".", metric, NULL), snapshot,
-        change_at(node, metric, budget->limit, figure_of(node, metric)),
-        change_at(largest, metric, NAN, figure_of(largest, metric))};
+        change_at(node, metric, budget->limit, node_figure(node, metric)),
+        change_at(largest, metric, NAN, node_figure(largest, metric))};
 }
 
 /* Of many phases, it keeps those that exceed the budget, or else the one that comes closest. */
@@ -141,8 +140,8 @@ static bool add_spendings(struct verdict *verdict, const struct budget *budget,
         !snapshot_check_layouts(snapshot, error))
         return false;
     FOR_EACH_POINTER(const struct node, node, nodes)
-        if (has_figure(node, metric) &&
-            (!highest || figure_of(node, metric) > figure_of(highest, metric)))
+        if (node_has_figure(node, metric) &&
+            (!highest || node_figure(node, metric) > node_figure(highest, metric)))
             highest = node;
     if (!highest)
         return fail_unknown_metric(budget, snapshot, nodes->pdata[0], error);
@@ -150,7 +149,7 @@ static bool add_spendings(struct verdict *verdict, const struct budget *budget,
         return fail(error, "--max %s: %s was recorded without loads", budget->text,
                     snapshot->source);
     FOR_EACH_POINTER(const struct node, node, nodes)
-        if (node == highest || figure_of(node, metric) > budget->limit)
+        if (node == highest || node_figure(node, metric) > budget->limit)
             array_add(verdict->spendings, spend(budget, snapshot, node, files));
     return true;
 }
@@ -168,7 +167,8 @@ static bool apply_budget(struct verdict *verdict, const struct budget *budget,
         strings_add(verdict->warnings, "--max %s: no such %s ran", budget->text, snapshot->keys[0]);
         return true;
     }
-    if (at && !(snapshot = measure_files(verdict, budget, at + 1, *how, error)))
+    snapshot = snapshot_for(verdict, budget, at ? at + 1 : NULL, *how, error);
+    if (!snapshot)
         return false;
 
     g_autoptr(GPtrArray) nodes = find_rows(snapshot, row);

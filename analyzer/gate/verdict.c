@@ -41,6 +41,12 @@ static bool check_trustworthy(const struct snapshot *run, bool is_running, GErro
     return fail(error, "%s: cannot pass: %s", run->source, causes->str);
 }
 
+static void free_recount(struct recount *recount)
+{
+    g_clear_pointer(&recount->snapshot, snapshot_free);
+    g_free(recount);
+}
+
 struct verdict *verdict_new(const struct snapshot *run, bool is_running, GError **error)
 {
     if (!check_trustworthy(run, is_running, error))
@@ -52,8 +58,7 @@ struct verdict *verdict_new(const struct snapshot *run, bool is_running, GError 
         .improvements = array_of(struct change),
         .spendings = array_of(struct spending),
         .warnings = pointers_freed_by(g_free),
-        .parts =
-            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)snapshot_free),
+        .recounts = pointers_freed_by(free_recount),
         .is_running = is_running,
     });
     warnings_add_all(verdict->warnings, run->warnings);
@@ -66,7 +71,7 @@ void verdict_free(struct verdict *verdict)
 {
     FOR_EACH(struct spending, spending, verdict->spendings)
         g_free(spending->name);
-    free_all(verdict->parts, verdict->breaches, verdict->improvements, verdict->spendings,
+    free_all(verdict->recounts, verdict->breaches, verdict->improvements, verdict->spendings,
              verdict->warnings, verdict);
 }
 

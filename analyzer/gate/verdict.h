@@ -30,6 +30,13 @@ static inline bool spending_exceeds(const struct spending *spending)
     return spending->change.after > spending->change.before;
 }
 
+/* The run, counted again for the budgets that name files or lookups. */
+struct recount {
+    const char *globs[2]; /* one, or none; and then NULL */
+    struct measuring how;
+    struct snapshot *snapshot;
+};
+
 /* How far a metric may grow, as a fraction. */
 struct tolerance {
     char *metric; /* NULL for all that have none of their own */
@@ -47,7 +54,7 @@ typedef struct verdict {
     GArray *improvements;            /* struct change */
     GArray *spendings;               /* struct spending: one for each budget */
     GPtrArray *warnings;             /* strings, owned */
-    GHashTable *parts;               /* a budget's glob -> the snapshot of just those files */
+    GPtrArray *recounts;
     bool is_partial;                 /* the run may lack phases */
     bool is_running;
 } Verdict;

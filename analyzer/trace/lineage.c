@@ -35,7 +35,11 @@ uint32_t lineage_phase(const struct trace *trace, uint32_t process, uint64_t tim
             latest = *mark;
     }
     const struct phase_mark *mark = last_by(own->markers, time_ns, until_ns);
-    return mark && mark->time_ns >= latest.time_ns ? TRACE_NONE : latest.phase;
+    bool is_own = mark && mark->time_ns >= latest.time_ns;
+    if (!trace->store->has_outer_phases)
+        return is_own ? TRACE_NONE : latest.phase;
+    /* The phase that an event was written with may be that of a marker that does not count. */
+    return is_own ? mark->phase : latest.phase == TRACE_NONE ? TRACE_MAIN_PHASE : latest.phase;
 }
 
 static void add_marker(GArray **markers, const struct phase_mark *mark)

@@ -120,9 +120,12 @@ static void take_python_stack(struct note *note)
 static void take_phase(struct note *note)
 {
     struct trace_phase_note phase = note->fields.phase;
+    bool is_outer = phase.marker == TRACE_MARKER_TREE && note->text->len > 1 && *note->text->str == '/';
+    note->trace->store->has_outer_phases |= is_outer;
     struct phase_mark mark = {.time_ns = phase.marker ? note_time(note, phase.time_ns)
                                                       : note->image->start_ns,
-                              .phase = store_add_phase(note->trace, note->text->str),
+                              .phase = store_add_phase(note->trace, note->text->str + is_outer),
+.is_outer = is_outer,
                               .image = note->image_index,
                               .pid = note->pid,
                               .is_marker = phase.marker,

@@ -22,7 +22,7 @@ void marks_assign(struct trace *trace)
     for (unsigned i = 0; i < noted->len; i++) {
         struct phase_mark *mark = mark_at(noted, i);
         mark->process = process_of(trace, mark->image, mark->pid, mark->time_ns);
-        if (mark->process == TRACE_NONE)
+        if (mark->process == TRACE_NONE || (store->has_outer_phases && !mark->is_outer))
             continue;
         trace_process(trace, mark->process)->has_markers |= mark->is_marker;
         trace_phase(trace, mark->phase)->is_marked |= mark->is_marker;

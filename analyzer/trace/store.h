@@ -53,6 +53,7 @@ struct phase_mark {
     uint32_t process, phase;
     uint32_t image, pid; /* stand for the process until processes are known */
     bool is_marker, is_for_tree;
+    bool is_outer; /* once a trace has such a marker, no other counts */
 };
 
 /* What gives a process phases that it did not set. */
@@ -113,7 +114,7 @@ struct trace_store {
     GArray *survivors;
     bool needs_recorder;
     bool stopped_early; /* the command outlived --duration */
-    bool infers_phases;
+    bool infers_phases, has_outer_phases;
     bool pages_missed_phase; /* a running process, traced by page, was given a phase */
     uint32_t unknown_opening;
     bool sealed; /* no more files, phases or processes may be added */

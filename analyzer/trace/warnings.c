@@ -252,7 +252,7 @@ void warnings_gather(struct trace_selection *selection, const struct path_filter
 {
     warn_damage(selection);
     warn_strays(selection);
-    if (!warn_unfinished(selection))
+    if (!selection->is_running && !warn_unfinished(selection))
         warn_of_processes(selection);
     warn_gaps(selection, paths);
     warn_unwatched(selection, paths);

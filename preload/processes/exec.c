@@ -1,6 +1,7 @@
 #include "arch/binaries.h"
 #include "common/executable.h"
 #include "common/raw_memory.h"
+#include "common/settings.h"
 #include "preload/files/file_calls.h"
 #include "preload/http/http.h"
 #include "preload/processes/processes.h"
@@ -67,6 +68,14 @@ static bool only_verifies(const struct call *call, uintptr_t arguments)
            (strcmp(text, "--verify") == 0 || strcmp(text, "--version") == 0);
 }
 
+/* ldd has the loader only list libraries; and a program may ask readscope about its own trace. */
+static bool is_not_the_programs_work(const struct thread *thread, uintptr_t environment)
+{
+    return environment_has(environment, "LD_TRACE_LOADED_OBJECTS=") ||
+           (strcmp(path_base_name(thread->path), "readscope") == 0 &&
+            environment_has(environment, ENV_UNTRACED "="));
+}
+
 /* Returns the note of a gap, if the next program's reads will not be seen. */
 static uint8_t *pass_on_shim(struct call *call, enum executable_kind target)
 {
@@ -74,7 +83,7 @@ static uint8_t *pass_on_shim(struct call *call, enum executable_kind target)
     struct trace_stream *stream = thread_stream(thread);
     long *environment = &call->program.arguments[call->program.number == SYS_execveat ? 3 : 2];
     if (!stream || only_verifies(call, environment[-1]) ||
-        (target != EXECUTABLE_STATIC && environment_only_lists_libraries(*environment)))
+        (target != EXECUTABLE_STATIC && is_not_the_programs_work(thread, *environment)))
         return NULL;
     /* Any other loader would refuse the shim, and perhaps refuse to go on. */
     if (executable_gap(target) && target != EXECUTABLE_STATIC)

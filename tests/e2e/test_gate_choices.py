@@ -1,6 +1,7 @@
 """What a baseline remembers, budgets with globs, and runs of only some phases."""
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -118,3 +119,49 @@ def test_a_renamed_file_brings_a_hint():
     for text in (readscope("diff", before, after).stdout, check(after, status=1).stdout):
         assert "--fold 'run-*.bin'" in text and "-100" not in text.split("Improvements")[0]
     assert "No change" in readscope("diff", before, after, "--fold", "run-*.bin").stdout
+
+
+def record_python(lines, trace="out.trace"):
+    Path("job.py").write_text("import os\nfile = open('data.bin', 'rb', 0)\n" + lines)
+    return record(sys.executable, "job.py", flags=["--stacks"], trace=trace)
+
+
+def test_breaches_and_changes_name_the_line(data):
+    before = record_python("file.read(900)\nfile.read(1)\n", "before.trace")
+    check(before, "--update")
+    after = record_python("file.read(900)\nfor _ in range(5): file.read(1)\n")
+    result = readscope_json("check", after, "--baseline", "base.json", "--max", "total.reads=1",
+                            "--max", "main@*.bin.bytes=1", status=1)
+    lines = {(breach["cause"], breach["metric"]): re.search(r"job.py:(\d)", breach["caller"])[1]
+             for breach in result["breaches"]}
+    assert lines["growth", "reads"] == lines["budget", "reads"] == "4"
+    assert lines["budget", "bytes"] == "3"
+    assert "job.py:4" in check(after, "--junit", "out.xml", status=1).stdout
+    assert "job.py:4" in Path("out.xml").read_text()
+    for flags in [], ["--by", "caller"]:
+        change, = [change for change in readscope_json("diff", before, after, *flags)["changes"]
+                   if change["metric"] == "reads"]
+        assert "job.py:4" in {**change, **change["keys"]}["caller"]
+
+
+def test_lookups_are_gated_only_on_request(data):
+    before = record_python("os.path.exists('gone')", "before.trace")
+    after = record_python("for _ in range(3): os.path.exists('gone')")
+    check(before, "--update", "--max", "total@gone.failed_lookups=1")
+    assert "gone" not in Path("base.json").read_text()
+    check(after)
+    assert readscope_json("diff", before, after)["changes"] == []
+    growth = {"phase": "main", "file": "gone"}, "failed_lookups", 1, 3
+    change, = readscope_json("diff", before, after, "--lookups")["changes"]
+    assert (change["keys"], change["metric"], change["before"], change["after"]) == growth
+    assert "file gone, from" in readscope_json("check", after, "--max", "main.failed_lookups=2",
+                                               status=1)["messages"][0]
+    check(before, "--update", "--gate", "failed_lookups")
+    assert breaches(after, "--baseline", "base.json") == [growth]
+
+
+def test_a_fold_matches_the_name_that_a_file_was_opened_by():
+    for blob in "1f", "2e":
+        os.symlink(blob, f"{blob}.model")
+    check(record_reads(("1f.model", 2)), "--update", "--fold", "*.model")
+    assert "Nothing grew" in check(record_reads(("2e.model", 2))).stdout
