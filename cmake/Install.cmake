@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 set(READSCOPE_PYTHON_DIR lib/python3/dist-packages CACHE STRING
-    "Where readscope.py goes, under the prefix")
+    "Where the Python package goes, under the prefix")
 set(generated ${PROJECT_BINARY_DIR}/packaging/generated)
 set(configured ${PROJECT_BINARY_DIR}/packaging)
 
@@ -10,10 +10,15 @@ install(TARGETS readscope)
 if(READSCOPE_CAN_RECORD)
     # Not in a folder of its own, so that the loader finds it for LD_PRELOAD=libreadscope.so.
     install(TARGETS readscope_shim DESTINATION ${CMAKE_INSTALL_LIBDIR})
-    install(SCRIPT packaging/update-loader-cache.cmake)
+    if(NOT SKBUILD)
+        install(SCRIPT packaging/update-loader-cache.cmake)
+    endif()
 endif()
 install(FILES preload/readscope.h TYPE INCLUDE)
-install(FILES python/readscope.py DESTINATION ${READSCOPE_PYTHON_DIR})
+if(NOT SKBUILD) # a wheel has its own place for it
+    install(DIRECTORY python/readscope DESTINATION ${READSCOPE_PYTHON_DIR}
+            PATTERN __pycache__ EXCLUDE)
+endif()
 
 foreach(kind BINDIR INCLUDEDIR LIBDIR)
     file(RELATIVE_PATH RELATIVE_${kind} ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_${kind}})
@@ -44,3 +49,10 @@ install(FILES ${generated}/_readscope DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/s
 install(FILES LICENSE TYPE DOC)
 install(FILES README.md TYPE DOC OPTIONAL)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
+
+# For scripts/wheel. It comes last, so that it sees every program.
+if(READSCOPE_CARRY_LIBRARIES)
+    install(CODE "execute_process(
+        COMMAND \"${Python_EXECUTABLE}\" \"${PROJECT_SOURCE_DIR}/packaging/wheel/carry.py\"
+                \"\${CMAKE_INSTALL_PREFIX}\" COMMAND_ERROR_IS_FATAL ANY)")
+endif()

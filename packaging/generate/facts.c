@@ -13,7 +13,7 @@ const char OVERVIEW[] =
     "readscope records a program's read calls and its loads from mapped files into a trace, which "
     "is a folder. The other commands count, explain, price and gate what a trace holds.\n"
     "A program starts a phase, in any language and with nothing linked, by calling access or stat "
-    "on /dev/null/readscope/NAME. readscope.h and readscope.py wrap that call.\n"
+    "on /dev/null/readscope/NAME. readscope.h and the Python package wrap that call.\n"
     "Results go to standard output; warnings and progress go to standard error. Every command "
     "takes --help.";
 
@@ -50,6 +50,7 @@ const struct fact ENVIRONMENT[] = {
     {ENV_WATCH, "With LD_PRELOAD: globs, one to a line, as for --watch", "record"},
     {ENV_STACKS, "With LD_PRELOAD: 1 records call stacks", "record"},
     {ENV_PHASE, "With LD_PRELOAD: the phase to start in", "record"},
+    {ENV_UNTRACED, "Set for a readscope that a traced program starts: the shim leaves it out", "record"},
     {"READSCOPE_DEBUG_DIRS",
      "Folders of separate debug files, with colons between, to search before /usr/lib/debug",
      "diff dump inventory report run"},

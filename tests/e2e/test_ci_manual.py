@@ -4,10 +4,13 @@ import re
 import sys
 from pathlib import Path
 
+import yaml
+
 from support import BUILD, ROOT, run
+from test_action import use_action
 
 MANUAL = (ROOT / "docs" / "ci.md").read_text()
-ENVIRONMENT = {**os.environ, "GITHUB_STEP_SUMMARY": "summary.md",
+ENVIRONMENT = {**os.environ,
                "PATH": f"{BUILD}:{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
 
@@ -33,13 +36,16 @@ def test_recipes_pass_and_then_catch_the_rechunking():
     Path("CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.18)\nproject(job NONE)\n"
                                       + blocks("cmake")[0])
     shell("cmake -S . -B build")
-    recipes = ["\n".join(re.findall(r"- (?:run: )?(readscope .*)", text))
-               for text in blocks("yaml")]
-    for recipe in [*recipes, "cd build; ctest"]:
+    github, gitlab = map(yaml.safe_load, blocks("yaml"))
+    inputs = github["jobs"]["reads"]["steps"][-1]["with"]
+    inputs["command"] = inputs["command"].replace("python3", sys.executable)
+    script = "\n".join(gitlab["reads"]["script"])
+    use_action(inputs)
+    for recipe in [script, "cd build; ctest"]:
         shell(recipe)
 
     shell("python3 make_data.py 50")
-    for recipe in [*recipes, "cd build; ctest || exit 1"]:
+    for recipe in [script, "cd build; ctest || exit 1"]:
         shell(recipe, status=1)
-    assert "/heights" in Path("summary.md").read_text()
+    assert "/heights" in use_action(inputs, status=1)[0]
     assert "/heights" in Path("reads.xml").read_text()

@@ -3,6 +3,7 @@
 #include "analyzer/input/lines.h"
 
 #include <babeltrace2/babeltrace.h>
+#include <dlfcn.h>
 #include <sys/time.h>
 
 #define NO_MEMBER UINT64_MAX
@@ -120,11 +121,30 @@ static bt_graph_simple_sink_component_consume_func_status consume(bt_message_ite
     return BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_OK;
 }
 
+/* The library knows only the folder that it was built for, and a wheel has moved both. */
+static const bt_plugin *find_beside_library(const char *name)
+{
+    Dl_info library;
+    const bt_plugin_set *set = NULL;
+    if (!dladdr((void *)bt_plugin_find, &library))
+        return NULL;
+    g_autofree char *folder = g_path_get_dirname(library.dli_fname);
+    g_autofree char *path =
+        g_strdup_printf("%s/babeltrace2/plugins/babeltrace-plugin-%s.so", folder, name);
+    if (access(path, R_OK) != 0 || bt_plugin_find_all_from_file(path, BT_FALSE, &set) != 0)
+        return NULL;
+    const bt_plugin *plugin = bt_plugin_set_borrow_plugin_by_index_const(set, 0);
+    bt_plugin_get_ref(plugin);
+    bt_plugin_set_put_ref(set);
+    return plugin;
+}
+
 /* Searches BABELTRACE_PLUGIN_PATH, the system and the library itself, but not the home folder. */
 static const bt_plugin *find_plugin(const char *name)
 {
-    const bt_plugin *plugin = NULL;
-    bt_plugin_find(name, BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin);
+    const bt_plugin *plugin = g_getenv("BABELTRACE_PLUGIN_PATH") ? NULL : find_beside_library(name);
+    if (!plugin)
+        bt_plugin_find(name, BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin);
     return plugin;
 }
 
