@@ -9,6 +9,11 @@ static GHashTable *name_by_paths(const struct report *report, const struct measu
 
     FOR_EACH(struct report_file, file, report->files)
         g_ptr_array_add(paths, (char *)trace_file(report->trace, file->file)->path);
+    /* Those that were only looked up have nothing but their rows. */
+    for (guint i = 0; how->with_lookups && i < report->rows->len; i++)
+        if (report_row(report, i)->file != TRACE_NONE)
+            g_ptr_array_add(paths,
+                            (char *)trace_file(report->trace, report_row(report, i)->file)->path);
     if (!how->names_by_phase)
         return portable_names(paths, how->folds);
 
@@ -28,13 +33,13 @@ GHashTable *name_files(const struct report *report, const struct measuring *how)
 
         for (const GSList *other = file->opened_as; other; other = other->next)
             if (globs_match(how->folds, other->data))
-                g_hash_table_insert(names, (char *)file->path, folded_path(other->data, how->folds));
+                g_hash_table_insert(names, (char *)file->path,
+                                    folded_path(other->data, how->folds));
     }
     return names;
 }
 
-GHashTable *name_runtime_files(const struct trace_selection *selection,
-                                      const char *const *folds)
+GHashTable *name_runtime_files(const struct trace_selection *selection, const char *const *folds)
 {
     GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
