@@ -46,7 +46,7 @@ struct path_filter option_path_filter(const struct arguments *arguments);
     {.name = "ib-trace", .value = "PATH", .type = OPTION_PATH, .repeats = true,                    \
      .help = "Add the inference stages in this log or CTF folder. --phase then takes a stage too"},\
     {.name = "kernels", .value = "FILE", .type = OPTION_PATH,                                      \
-     .help = "Add the kernel launches in this rocprof or PyTorch trace"},                          \
+     .help = "Add the launches and ranges in this rocprof, rocprofv3 or PyTorch trace, or folder"},\
     {.name = "clock-offset", .value = "SECONDS", .type = OPTION_SIGNED_DURATION,                   \
      .help = "Add this to the times in --ib-trace and --kernels: 2.5, -30ms, 8h"},                 \
     {.name = "kernels-clock-offset", .value = "SECONDS", .type = OPTION_SIGNED_DURATION,           \

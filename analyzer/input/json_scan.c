@@ -32,7 +32,7 @@ static const char *scan_odd_string(struct json_scan *scan, const char *start, co
         for (int i = 0; is_code && i < 4; i++)
             if (!g_ascii_isxdigit(*++at))
                 return stop(scan, at, JSON_BAD_ESCAPE);
-        if (!is_code && !memchr(ESCAPES, *at, strlen(ESCAPES)))
+        if (!is_code && !memchr(ESCAPES, *at, sizeof ESCAPES - 1))
             return stop(scan, at, JSON_BAD_ESCAPE);
     }
     if (at - start > JSON_TOKEN_LIMIT)

@@ -6,7 +6,7 @@ static uint32_t find_host_of_process(const struct trace *trace, int64_t pid)
     FOR_EACH(struct trace_process, process, trace->processes)
         if (process->pid == pid)
             return process->host;
-    return 0;
+    return TRACE_NONE;
 }
 
 /* Each host has a boot clock of its own. Where the profiler names none, only a pid tells which. */
@@ -25,9 +25,11 @@ static void set_clocks(struct timeline *timeline, struct input_times *times)
         const char *name = hosts->pdata[i];
         struct timeline_clock clock = {.host = find_host_named(trace, name)};
         if (clock.host == TRACE_NONE) {
-            clock.is_foreign = kernels->has_several_clocks && *name &&
-                               (names_traced_host || strcmp(name, hosts->pdata[0]) != 0);
-            clock.host = find_host_of_process(trace, pids[i]);
+            uint32_t host = find_host_of_process(trace, pids[i]);
+            clock.is_foreign =
+                kernels->has_several_clocks && *name &&
+                (names_traced_host || (host == TRACE_NONE && strcmp(name, hosts->pdata[0]) != 0));
+            clock.host = host == TRACE_NONE ? 0 : host;
         }
         if (clock.is_foreign && !has_warned)
             strings_add(timeline->warnings,

@@ -112,13 +112,16 @@ void timeline_describe(struct timeline_tables *tables, struct document *document
     struct kernel_counts *kernels = tables->timeline->kernels ? count_kernels(tables) : NULL;
     if (tables->timeline->log) {
         describe_stages(tables, STAGE_BUILT_IN);
-        describe_stages(tables, STAGE_CUSTOM);
-        describe_requests(tables);
+        describe_slowest(tables);
     }
-    if (kernels) {
+    if (kernels)
         describe_kernels(tables, kernels);
-        describe_stages(tables, STAGE_RANGE);
+    if (tables->timeline->log) {
+        describe_stages(tables, STAGE_CUSTOM);
+        describe_slow(tables);
     }
+    if (kernels)
+        describe_stages(tables, STAGE_RANGE);
 }
 
 void timeline_append_stage_rows(const struct report *report, const struct document *document,

@@ -61,7 +61,8 @@ void set_meter_cells(struct table *table, const struct meter_reading *reading,
 void stages_start(struct timeline_tables *tables, struct scan *scan);
 void requests_start(struct timeline_tables *tables);
 void describe_stages(const struct timeline_tables *tables, enum stage_kind kind);
-void describe_requests(const struct timeline_tables *tables);
+void describe_slowest(const struct timeline_tables *tables);
+void describe_slow(const struct timeline_tables *tables);
 
 /* The first counts the kernels, by phase and into the meter. The second frees its result. */
 struct kernel_counts *count_kernels(const struct timeline_tables *tables);

@@ -90,7 +90,7 @@ static void add_passage(const struct timeline_tables *tables, struct table *tabl
 }
 
 /* Each request's whole comes first, and then its steps. */
-static void describe_slowest(const struct timeline_tables *tables)
+void describe_slowest(const struct timeline_tables *tables)
 {
     struct table *table =
         document_add_table(tables->document, "slowest_requests", "Slowest requests");
@@ -146,7 +146,7 @@ static void add_comparison(struct table *table, const char *request, const char 
     set_meter_cells(table, reading, 0);
 }
 
-static void describe_slow(const struct timeline_tables *tables)
+void describe_slow(const struct timeline_tables *tables)
 {
     const struct ib_log *log = tables->timeline->log;
     struct table *data = ib_add_slow_requests(tables->document, log, tables->slow);
@@ -183,10 +183,4 @@ static void describe_slow(const struct timeline_tables *tables)
     if (tables->slow->len > EXPLAINED_TO_PEOPLE)
         document_add_note(tables->document, STYLE_DIM, "The JSON has all %s requests above p95.",
                           human_count(tables->slow->len).text);
-}
-
-void describe_requests(const struct timeline_tables *tables)
-{
-    describe_slowest(tables);
-    describe_slow(tables);
 }

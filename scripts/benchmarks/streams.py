@@ -66,15 +66,18 @@ def race_kernels(bench: Bench, shared: Path) -> tuple[Usage, Usage]:
 def write_rocprofv3(path: Path) -> int:
     """A rank with the fields of a real one, and a HIP call for each kernel. Gives its GPU time."""
     pick = random.Random(1)
+    ending = "<" + "at::native::Functor<float>, " * 14 + ">()"
     symbols = [{"size": 88, "kernel_id": number, "code_object_id": 37, "sgpr_count": 48,
-                **dict.fromkeys(["kernel_name", "formatted_kernel_name", "demangled_kernel_name"],
-                                f"void kernel_{number}<" + "at::native::Functor<float>, " * 14 + ">()")}
+                "kernel_name": f"_Z{number}{ending}.kd",
+                "formatted_kernel_name": f"void kernel_{number}{ending}",
+                "demangled_kernel_name": f"void kernel_{number}{ending}"}
                for number in range(1, SYMBOLS + 1)]
     dispatches, calls, now_ns, gpu_ns = [], [], 63_855_948_165_371, 0
     for number in range(1, DISPATCHES + 1):
         length_ns = pick.randrange(2000, 400_000)
-        common = {"size": 184, "thread_id": 908, "stream_id": {"handle": 0},
-                  "correlation_id": {"internal": number, "external": 0}}
+        common: dict[str, object] = {
+            "size": 184, "thread_id": 908, "stream_id": {"handle": 0},
+            "correlation_id": {"internal": number, "external": 0}}
         calls.append({**common, "kind": 0, "operation": 0, "start_timestamp": now_ns,
                       "end_timestamp": now_ns + 5000})
         dispatches.append({
@@ -98,8 +101,9 @@ def write_rocprofv3(path: Path) -> int:
 def race_rocprofv3(bench: Bench) -> tuple[Usage, Usage]:
     path = bench.scratch / "908_results.json"
     gpu_ns = write_rocprofv3(path)
+    load = "import json, sys; json.load(open(sys.argv[1]))"
     ours, theirs = race([bench.readscope, "kernels", path, "all", "--format", "json"],
-                        [sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1]))", path])
+                        [sys.executable, "-c", load, path])
     total = json.loads(ours.output)["total"]
     if (total["launches"], total["gpu_ns"]) != (DISPATCHES, gpu_ns):
         raise SystemExit("kernels gives wrong totals for the rocprofv3 file")

@@ -58,21 +58,24 @@ def write_csv(prefix, rank):
     for name, rows in tables.items():
         if rows[1:]:
             with open(f"{prefix}_{name}_trace.csv", "w") as stream:
-                csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(rows)
+                writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+                writer.writerows(rows)
 
 
-def write_tables(prefix, rank, tables):
+def write_tables(prefix, tables):
     database = sqlite3.connect(f"{prefix}_results.db")
     database.execute("PRAGMA page_size = 512")
     for name, (columns, rows) in tables.items():
         database.execute(f"CREATE TABLE {name} (id INTEGER PRIMARY KEY, {columns})")
-        database.executemany(f"INSERT INTO {name} VALUES (NULL{', ?' * len(columns.split())})", rows)
+        marks = ", ?" * len(columns.split())
+        database.executemany(f"INSERT INTO {name} VALUES (NULL{marks})", rows)
     database.commit()
     database.close()
 
 
 def write_database(prefix, rank):
     """The columns that matter of schema 3. Adds to a database that is there, as a merge does."""
+    first_call = len(rank.executions) + 1
     tables = {
         "info_node": ("hostname", [[rank.host]]),
         "info_process": ("pid", [[rank.pid]]),
@@ -80,19 +83,20 @@ def write_database(prefix, rank):
         "info_agent": ("type_index", [[3]]),
         "info_kernel_symbol": ("kernel_name, display_name", [["_Z.kd", k] for k in rank.kernels]),
         "string": ("string", [[function] for function in FUNCTIONS]),
-        "event": ("stack_id, correlation_id", [[row[0], 0] for row in rank.executions + rank.calls]),
+        "event": ("stack_id, correlation_id",
+                  [[row[0], 0] for row in rank.executions + rank.calls]),
         "kernel_dispatch": ("pid, agent_id, kernel_id, start, end, event_id", [
             [1, 1, rank.kernels.index(kernel) + 1, start, end, number]
             for number, (_, kernel, start, end) in enumerate(rank.executions, 1)]),
         "region": ("pid, tid, name_id, start, end, event_id", [
             [1, 1, FUNCTIONS.index(function) + 1, start, end, number]
-            for number, (_, function, start, end) in enumerate(rank.calls, len(rank.executions) + 1)])}
-    write_tables(prefix, rank, {f"rocpd_{name}_0{rank.pid}": table for name, table in tables.items()})
+            for number, (_, function, start, end) in enumerate(rank.calls, first_call)])}
+    write_tables(prefix, {f"rocpd_{name}_0{rank.pid}": table for name, table in tables.items()})
 
 
 def write_views(prefix, rank):
     """What every schema's views give, beside tables of another shape."""
-    write_tables(prefix, rank, {
+    write_tables(prefix, {
         "rocpd_kernel_dispatch_0": ("track_id", []),
         "processes": ("hostname", [[rank.host]]),
         "kernels": ("stack_id, name, start, end, pid, agent_type_index",

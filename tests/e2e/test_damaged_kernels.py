@@ -45,7 +45,8 @@ def test_damaged_events_are_skipped_and_counted_wherever_they_are(damage, layout
 def test_damage_may_straddle_any_read():
     pick, events = random.Random(1), []
     for number in range(4000):
-        events += [{**OPERATOR, "padding": "x" * pick.randrange(300)}, kineto_kernel(number, 9, "k")]
+        events += [{**OPERATOR, "padding": "x" * pick.randrange(300)},
+                   kineto_kernel(number, 9, "k")]
     found = summary(chrome_trace(events).replace('"@"', '"x"}"'))
     assert totals(found) == (0, 4000, 200_000_000) and "4000 events" in found["warnings"][0]
 
@@ -82,7 +83,8 @@ def test_impossible_durations_are_dropped_and_their_launches_stay(dur):
 @pytest.mark.parametrize("name, complete", [("cudaGraphLaunch", False), ("cudaLaunchKernel", False),
                                             ("cudaMalloc", True)])
 def test_a_call_with_a_null_is_pointed_out(key, name, complete):
-    found = summary(chrome_trace([{**kineto_call(1, 10, name), key: None}, kineto_kernel(1, 20, "k")]))
+    found = summary(chrome_trace([{**kineto_call(1, 10, name), key: None},
+                                  kineto_kernel(1, 20, "k")]))
     assert totals(found) == (0, 1, 50_000) and found["complete"] == complete
     assert name in found["warnings"][0]
 

@@ -95,7 +95,8 @@ def merged(**cloud_mapping):
                           "fields": {"request_id": "a", **fields}, "time_mapping": mapping,
                           "origin": {"host": host, "machine_id": host}}}
     events = [record(T, "dispatch_request", "edge", {}),
-              *(record(T + ms * MS, name, "cloud", cloud_mapping, span_id="n:1", span_name="model_call")
+              *(record(T + ms * MS, name, "cloud", cloud_mapping, span_id="n:1",
+                       span_name="model_call")
                 for ms, name in [(4, "span_begin"), (14, "span_end")])]
     count = sum(event["kind"] == "event" for event in events)
     return "".join(json.dumps(each, sort_keys=True) + "\n" for each in [
@@ -173,14 +174,16 @@ def test_names_past_the_limit_are_left_out():
 @pytest.mark.parametrize("count, words", [(19, "p95 and p99"), (20, "percentile p99"),
                                           (99, "inference_ms has 99"), (100, None)])
 def test_percentiles_of_too_few_requests(count, words):
-    done = readscope("ib-trace", "-", input="".join(pair("inference", 0, 1, n) for n in range(count)))
+    done = readscope("ib-trace", "-",
+                     input="".join(pair("inference", 0, 1, n) for n in range(count)))
     assert words in done.stderr if words else "warning" not in done.stderr
 
 
 def request(name, before=0, inference=30, reload=0, after=0):
     """The network holds the inference, which holds any reload."""
     end = 20 + before + inference + reload
-    return (ros_line(T, f"[dispatch_request] request_id={name}") + pair("preprocess", 1, 10 + before, name)
+    return (ros_line(T, f"[dispatch_request] request_id={name}")
+            + pair("preprocess", 1, 10 + before, name)
             + ros_line(T + (15 + before) * MS, f"[edge_publish] request_id={name}")
             + pair("inference", 20 + before, end, name)
             + (pair("reload", 21, 21 + reload, name) if reload else "")

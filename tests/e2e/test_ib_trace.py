@@ -134,6 +134,17 @@ def test_other_lines_are_skipped_and_counted(line):
     assert found["requests"] == TWENTY and "Skipped 1 line" in errors
 
 
+def test_structured_messages_of_any_logger_and_from_babeltrace_1():
+    first, second = (structured_line(ns, name, request_id="a").split("]: ")[1].strip()
+                     for ns, name in [(T, "inference_begin"), (T + 20 * MS, "inference_end")])
+    stamp = "10:00:00.000000000"
+    for line in [f"INFO:server:{first}\n", babeltrace_line(stamp, first),
+                 babeltrace_line(stamp, first.replace('"', r'\"'), "server")]:
+        assert analyse(line + ros_line(T, second))[0]["requests"] == TWENTY
+    write_ctf(Path("ctf"), [(T, "server", first), (T, "server", second)])
+    assert readscope_json("ib-trace", "ctf")["requests"] == TWENTY
+
+
 def test_bad_values_and_reversed_stages_are_dropped_with_warnings():
     found, errors = analyse(ros_line(T + MS, BEGIN) + ros_line(T, END)
                             + ros_line(T, "[dispatch_decode] request_id=b decode_ms=nan")

@@ -112,7 +112,8 @@ def test_no_file_of_a_folder_is_overwritten(output):
     lambda text: text.replace('",', '";').replace(',"', ';"').replace(",", ";").replace("; ", ", "),
     lambda text: "Run 7\n\n" + text.replace("\n", "\r\n,,\r\n"),
     lambda text: text.replace("Start_Timestamp", "start timestamp").replace("5700", "5700.0"),
-    lambda text: text.replace("8001", "8.001E+03") + text.splitlines()[0] + "\nTotal,,,9,33100,34171,\n",
+    lambda text: text.replace("8001", "8.001E+03") + text.splitlines()[0],
+    lambda text: text + "Total,,,9,33100,34171,\n",
 ])
 def test_csv_as_people_save_it(change):
     write_csv("50", rank())

@@ -58,7 +58,8 @@ def test_a_slow_request_beside_a_typical_one(recording):
                 for step in range(3 if number == 7 else 1)]
     write_database("gpu", Rank(
         marks[0]["pid"],
-        [(n, "k", mark["boot"] + 5 * MS, mark["boot"] + 6 * MS) for n, (mark, _) in enumerate(launches, 1)],
+        [(n, "k", mark["boot"] + 5 * MS, mark["boot"] + 6 * MS)
+         for n, (mark, _) in enumerate(launches, 1)],
         [(n, "hipLaunchKernel", mark["boot"] + MS + step, mark["boot"] + 2 * MS)
          for n, (mark, step) in enumerate(launches, 1)]))
     found = report(trace, "--ib-trace", "log", "--kernels", ".")
@@ -71,7 +72,8 @@ def test_a_slow_request_beside_a_typical_one(recording):
     assert slow["disk_bytes"] == found["total"]["disk_bytes"]
     if slow["disk_bytes"]:
         assert 0 < slow["disk_wait_ns"] <= slow["read_ns"] and slow["typical_disk_wait_ns"] == 0
-    assert pick(found["custom_stages"][0], "name", "count", "reads", "launches") == ("fetch", 12, 27, 14)
+    stage, = found["custom_stages"]
+    assert pick(stage, "name", "count", "reads", "launches") == ("fetch", 12, 27, 14)
     assert report(trace, "--ib-trace", "log", "--phase", "fetch")["total"]["reads"] == 27
     assert "too few requests" in found["warnings"][-1] and found["complete"]
     assert "typical" in readscope("report", trace, "--ib-trace", "log").stdout
@@ -79,7 +81,8 @@ def test_a_slow_request_beside_a_typical_one(recording):
 
 def test_what_an_old_trace_does_not_hold_is_null():
     trace = ROOT / "tests/data/trace-format-1"
-    Path("log").write_text(fetches([{"start": 10**18, "end": 10**18 + ns} for ns in (MS, MS, 2 * MS)]))
+    Path("log").write_text(fetches([{"start": 10**18, "end": 10**18 + ns}
+                                    for ns in (MS, MS, 2 * MS)]))
     advice = readscope("report", trace, "--ib-trace", "log", status=2).stderr
     offset = advice.split("--clock-offset; ")[1].split()[0].lstrip("+")
     slow, = report(trace, "--ib-trace", "log", "--clock-offset", offset)["slow_requests"]
@@ -100,13 +103,15 @@ def test_another_machines_stages_get_no_reads(recording):
 
 def test_calibrated_stamps_go_back_to_the_traced_hosts_clock(recording):
     trace, marks = recording
-    events = [{"kind": "event", "event": {
-        "name": name, "timestamp_ns": marks[7][edge] + 37_000 * MS, "fields": {"request_id": "a"},
-        "origin": {"host": host},
-        "time_mapping": {"status": "calibrated", "calibration_sha256": host,
-                         "original_timestamp_ns": marks[7][edge] + ahead_ns}}}
-        for host, ahead_ns, name, edge in [("elsewhere", 10**12, "fetch_begin", "start"),
-                                           (socket.gethostname(), 0, "fetch_end", "end")]]
+
+    def event(host, ahead_ns, name, ns):
+        return {"kind": "event", "event": {
+            "name": name, "timestamp_ns": ns + 37_000 * MS, "fields": {"request_id": "a"},
+            "origin": {"host": host},
+            "time_mapping": {"status": "calibrated", "calibration_sha256": host,
+                             "original_timestamp_ns": ns + ahead_ns}}}
+    events = [event("elsewhere", 10**12, "fetch_begin", marks[7]["start"]),
+              event(socket.gethostname(), 0, "fetch_end", marks[7]["end"])]
     Path("run.ibtrace").write_text("\n".join(map(json.dumps, [
         {"kind": "ibrobot-merged-trace", "schema_version": 1}, *events,
         {"kind": "end", "event_count": 2, "uncalibrated_event_count": 0}])))
@@ -116,7 +121,8 @@ def test_calibrated_stamps_go_back_to_the_traced_hosts_clock(recording):
 def test_ranks_on_another_host_are_left_out(recording):
     trace, marks = recording
     for pid, host in enumerate(["elsewhere", socket.gethostname()]):
-        write_database(pid, Rank(pid, [(1, "k", marks[0]["boot"], marks[0]["boot"] + 5 + pid)], [], host))
+        start_ns = marks[0]["boot"]
+        write_database(pid, Rank(pid, [(1, "k", start_ns, start_ns + 5 + pid)], [], host))
     found = report(trace, "--kernels", ".")
     assert found["total"]["gpu_ns"] == 6 and "kernels on elsewhere" in found["warnings"][0]
 
@@ -145,6 +151,7 @@ def test_a_cpu_only_traces_ranges_are_on_the_timeline(recording):
 def test_a_lost_kernel_leaves_the_report_incomplete(recording):
     trace, marks = recording
     start_us = marks[0]["start"] // 1000
-    Path("gpu").write_text(chrome_trace([kineto_call(1, start_us), kineto_kernel(1, start_us, "k", -1)]))
+    Path("gpu").write_text(chrome_trace([kineto_call(1, start_us),
+                                         kineto_kernel(1, start_us, "k", -1)]))
     found = report(trace, "--kernels", "gpu")
     assert not found["complete"] and "impossible duration" in found["warnings"][0]

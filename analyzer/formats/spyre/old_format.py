@@ -25,7 +25,8 @@ def through_libaiumonitor() -> Reader:
     helper = library.DcrHelper
     nothing = helper.calculate(None, None)
     counter = helper.setupCounters(None)[0]
-    return lambda path: zip(METRICS, helper.calculate(counter.value(library.Snapshot(path)), nothing))
+    return lambda path: zip(METRICS,
+                            helper.calculate(counter.value(library.Snapshot(path)), nothing))
 
 
 def find_reader() -> Reader:

@@ -73,7 +73,8 @@ static void decode_event(struct decoder *decoder, const bt_message *message)
         decoder->logger_member = find_string_member(event_class, "logger_name");
     }
     if (decoder->message_member == NO_MEMBER || decoder->logger_member == NO_MEMBER ||
-        !g_str_has_prefix(string_member(event, decoder->logger_member), IB_LOGGER_PREFIX)) {
+        !(g_str_has_prefix(string_member(event, decoder->logger_member), IB_LOGGER_PREFIX) ||
+          g_str_has_prefix(string_member(event, decoder->message_member), IB_STRUCTURED_PREFIX))) {
         decoder->outcome->foreign_events++;
         return;
     }

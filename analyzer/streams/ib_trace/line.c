@@ -60,8 +60,15 @@ static bool split_babeltrace(char *text, const char *payload, struct ib_line *li
         return false;
     line->header = slice_between(text, payload);
     char *string = text + (field - text) + strlen("msg = \"");
+    /* Babeltrace 1 does not escape the quotes in a message. */
+    if (slice_starts_with(slice_between(string, end), IB_STRUCTURED_PREFIX "{\"")) {
+        line->message = slice_between(
+            string, g_strrstr_len(string, end - string, "\", logger_name = \"") ?: end);
+        return true;
+    }
     const char *rest = unescape_string(string, end, &line->message);
-    return rest && slice_find(slice_between(rest, end), "logger_name = \"" IB_LOGGER_PREFIX);
+    return rest && (slice_starts_with(line->message, IB_STRUCTURED_PREFIX) ||
+                    slice_find(slice_between(rest, end), "logger_name = \"" IB_LOGGER_PREFIX));
 }
 
 static bool is_level(struct slice word)
@@ -217,13 +224,25 @@ static const char *find_babeltrace_payload(struct slice before_logger)
                                                                                         : NULL;
 }
 
+/* IB-Robot's emitter takes a logger of any name, and its analyzer goes by the message. */
+static bool split_unnamed(char *text, struct ib_line *line)
+{
+    const char *message = slice_find(line->whole, IB_STRUCTURED_PREFIX "{");
+    if (!message)
+        return split_bare(line);
+    line->header = slice_between(text, message);
+    line->message = slice_between(message, slice_end(line->whole));
+    const char *payload = find_babeltrace_payload(line->header);
+    return !payload || split_babeltrace(text, payload, line);
+}
+
 bool ib_line_split(char *text, size_t length, struct ib_line *line)
 {
     line->whole = (struct slice){text, length};
     line->stamp_end = text;
     const char *logger = find_logger(line->whole);
     if (!logger)
-        return split_bare(line);
+        return split_unnamed(text, line);
     if (ends_in_ros_stamp(slice_between(text, logger))) {
         line->stamp_end = logger - strlen(" [");
         return split_log(logger, true, line);

@@ -62,7 +62,7 @@ static struct ib_distribution distribution_of(double *values, size_t count)
 struct ib_distribution ib_distribution_at(const GArray *items, size_t offset)
 {
     size_t size = g_array_get_element_size((GArray *)items);
-    g_autofree double *values = g_new(double, items->len);
+    g_autofree double *values = g_new0(double, items->len);
     for (size_t i = 0; i < items->len; i++)
         values[i] = *(const double *)(items->data + i * size + offset);
     return distribution_of(values, items->len);
@@ -73,7 +73,7 @@ struct ib_distribution ib_stage_distribution(const struct ib_log *log, size_t st
     if (stage >= IB_STAGE_COUNT)
         return ib_distribution_at(ib_custom_stage(log, stage)->passages,
                                   offsetof(struct ib_passage, ms));
-    g_autofree double *values = g_new(double, log->requests->len);
+    g_autofree double *values = g_new0(double, log->requests->len);
     size_t count = 0;
     FOR_EACH_POINTER(const struct ib_request, request, log->requests) {
         values[count] = request->ms[stage];

@@ -41,12 +41,11 @@ static void read_events(struct json_file *file)
         return;
     file->has_events = true;
     while (json_next_item(json)) {
-        if (json_peek(json) != '{') {
-            json_skip(json);
-        } else if (pick_whole(json, event.fields, ']')) {
+        bool is_event = json_peek(json) == '{';
+        if (is_event && pick_whole(json, event.fields, ']')) {
             event.text = json->record;
             chrome_take_event(file->reading, &event, &file->saw, &json->error);
-        } else if (!json->error && pass_damaged_event(file->reading, json)) {
+        } else if (is_event && !json->error && pass_damaged_event(file->reading, json)) {
             file->has_damage = true;
         } else {
             json_skip(json);
@@ -54,7 +53,7 @@ static void read_events(struct json_file *file)
     }
 }
 
-/* PyTorch writes the trace's own path, unescaped, as traceName. */
+/* PyTorch writes the trace's own path, and the user's metadata, unescaped. */
 static void skip_member(struct json_reader *json)
 {
     struct slice ignored[CHROME_FIELD_COUNT];
@@ -81,7 +80,7 @@ static void read_member(struct json_file *file, struct slice key)
         if (json_take(json, &text) &&
             (!slice_to_scaled(text, 0, &file->base_time_ns) || file->base_time_ns < 0))
             fail(&json->error, "baseTimeNanoseconds is not a time");
-    } else if (slice_is(key, "traceName")) {
+    } else if (file->has_kineto_keys || slice_is(key, "traceName")) {
         skip_member(json);
     } else {
         json_skip(json);

@@ -223,6 +223,8 @@ bool read_rocprofv3_csv(struct kernel_reading *reading, struct input *input, GEr
     if (g_str_has_prefix(name + digits, "_" KERNEL_CSV) &&
         slice_to_integer((struct slice){name, digits}, &pid))
         host = g_path_get_basename(folder);
+    if (host && (!g_ascii_isalpha(*host) || strcasestr(host, "rank")))
+        *host = '\0';
     if (!read_sheet(reading, input, KERNEL, pid, error))
         return false;
 
