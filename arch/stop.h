@@ -13,6 +13,9 @@ bool stop_fetch(pid_t tid, struct stop_registers *registers);
 void stop_store(pid_t tid, const struct stop_registers *registers);
 
 struct frame_state stop_frame(const struct stop_registers *registers);
+
+/* What pthread_self gives the thread. */
+uintptr_t stop_thread_id(const struct stop_registers *registers);
 bool stop_runs_32_bit_code(const struct stop_registers *registers);
 
 void stop_get_arguments(const struct stop_registers *registers, long arguments[6]);

@@ -18,7 +18,7 @@
 #define READSCOPE_FUNCTION static
 #endif
 
-/* These serve the two functions below, and are not for callers. */
+/* These serve the functions below, and are not for callers. */
 struct readscope_request {
     char path[4096];
     size_t length;
@@ -58,14 +58,25 @@ READSCOPE_FUNCTION void readscope_send_(const struct readscope_request *request)
 #endif
 }
 
-/* Starts a phase, which covers all the process's threads and lasts until the next one starts. */
-READSCOPE_FUNCTION void readscope_phase(const char *name)
+READSCOPE_FUNCTION void readscope_mark_(const char *marker, const char *name)
 {
     struct readscope_request request;
     request.length = 0;
-    readscope_add_text_(&request, "/dev/null/readscope/");
+    readscope_add_text_(&request, marker);
     readscope_add_text_(&request, name);
     readscope_send_(&request);
+}
+
+/* Starts a phase, which covers all the process's threads and lasts until the next one starts. */
+READSCOPE_FUNCTION void readscope_phase(const char *name)
+{
+    readscope_mark_("/dev/null/readscope/", name);
+}
+
+/* The same for the process and all its descendants, running or not. */
+READSCOPE_FUNCTION void readscope_tree_phase(const char *name)
+{
+    readscope_mark_("/dev/null/readscope-tree/", name);
 }
 
 /*

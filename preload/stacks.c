@@ -3,6 +3,8 @@
 
 #include "common/raw_memory.h"
 
+#include <pthread.h>
+
 enum {
     FARTHEST_WIDENING = 256 << 10,
     LOADS_BETWEEN_SEARCHES = 256,
@@ -60,12 +62,26 @@ void stacks_start(bool whole_stacks)
         own_tree.run_unwinder = host_on_work_stack;
 }
 
+/* In page mode, the usual copy would count as a touch of any buffer on the same page. */
+static bool copy_from_python(void *to, uintptr_t from, size_t size)
+{
+    return guards_by_page ? guard_host->copy(to, from, size, true) : host_copy_in(to, from, size);
+}
+
+static inline uint32_t id_of(struct trace_stream *stream, struct call_node *last)
+{
+    static __thread struct python_thread python_thread;
+    if (!own_tree.whole_stacks)
+        return call_tree_stack_id(&own_tree, stream, last);
+    struct python_reader reader = {copy_from_python, pthread_self(), &python_thread};
+    return python_stack_id(&own_tree, stream, last, &reader);
+}
+
 uint32_t stacks_of_call(struct trace_stream *stream, const struct hook_frame *frame,
                         bool runtime_file)
 {
-    return call_tree_stack_id(
-        &own_tree, stream,
-        call_tree_walk(&own_tree, &own_stack, hook_frame_state(frame), !runtime_file));
+    return id_of(stream,
+                 call_tree_walk(&own_tree, &own_stack, hook_frame_state(frame), !runtime_file));
 }
 
 static bool ends_at_caller(const struct call_node *last)
@@ -86,7 +102,7 @@ static struct call_node *walk_from_load(struct frame_state first)
 
 uint32_t stacks_of_load(struct trace_stream *stream, struct frame_state state)
 {
-    return call_tree_stack_id(&own_tree, stream, walk_from_load(state));
+    return id_of(stream, walk_from_load(state));
 }
 
 bool host_load_has_one_stack(struct frame_state state)

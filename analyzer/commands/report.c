@@ -1,8 +1,14 @@
 #include "analyzer/commands/report.h"
 
+#include "analyzer/findings/diagnosis.h"
 #include "analyzer/page/page.h"
 #include "analyzer/report/describe.h"
 #include "analyzer/timeline/describe.h"
+
+enum {
+    FINDINGS_IN_A_REPORT = 10,
+    FINDINGS_AFTER_A_RUN = 3,
+};
 
 static struct report_request read_request(const struct arguments *arguments,
                                           struct trace_filter filter)
@@ -34,15 +40,16 @@ bool report_options_agree(const struct arguments *arguments, GError **error)
 }
 
 /* `page` is NULL for any other format. */
-static bool write_report(const struct report *report, struct timeline_tables *tables,
-                         struct report_page *page, const struct arguments *arguments, FILE *out,
-                         GError **error)
+static bool write_report(const struct report *report, struct diagnosis *diagnosis,
+                         struct timeline_tables *tables, struct report_page *page,
+                         const struct arguments *arguments, FILE *out, GError **error)
 {
     g_autoptr(Document) document = document_new();
     struct table *rows = report_describe(report, document);
     if (option_given(arguments, "top"))
         rows->human_limit = 0;
     timeline_describe(tables, document, rows);
+    diagnosis_describe(diagnosis, document);
     if (page)
         return report_page_write(page, document, out, error);
     enum output_format format = option_format(arguments);
@@ -50,6 +57,19 @@ static bool write_report(const struct report *report, struct timeline_tables *ta
         timeline_append_stage_rows(report, document, rows);
     document_write(document, format, out);
     return true;
+}
+
+static void advise(const struct diagnosis *diagnosis, size_t most,
+                   const struct arguments *arguments, FILE *out)
+{
+    enum output_format format = option_format(arguments);
+    if (!diagnosis->findings->len || option_wants_html(arguments) || format == FORMAT_JSON ||
+        format == FORMAT_CSV)
+        return;
+    g_autoptr(Document) document = document_new();
+    diagnosis_advise(diagnosis, most, document);
+    fputc('\n', out);
+    document_write(document, format, out);
 }
 
 int report_as_asked(const struct arguments *arguments, const char *trace_path, FILE *out,
@@ -69,6 +89,7 @@ int report_as_asked(const struct arguments *arguments, const char *trace_path, F
 
     g_autoptr(Scan) scan = scan_new(asked.trace);
     g_autoptr(Report) report = report_start(scan, &request);
+    g_autoptr(Diagnosis) diagnosis = diagnosis_start(scan, report);
     g_autoptr(TimelineTables) tables =
         timeline_tables_start(scan, asked.timeline, report, &asked.filter);
     g_autoptr(ReportPage) page =
@@ -79,8 +100,15 @@ int report_as_asked(const struct arguments *arguments, const char *trace_path, F
         trace_selection_warn(report->selection, false,
                              "%s lists no extents, so every byte counts as metadata", extents_path);
     timeline_add_warnings(asked.timeline, report->selection);
-    bool written = write_report(report, tables, page, arguments, out, error);
-    return written ? finish_selection(report->selection) : EXIT_BAD_INPUT;
+    if (!write_report(report, diagnosis, tables, page, arguments, out, error))
+        return EXIT_BAD_INPUT;
+    /* After a run, they are what is left on the screen. */
+    if (out == stdout)
+        advise(diagnosis, FINDINGS_IN_A_REPORT, arguments, out);
+    int status = finish_selection(report->selection);
+    if (out != stdout)
+        advise(diagnosis, FINDINGS_AFTER_A_RUN, arguments, out);
+    return status;
 }
 
 static int run_report(const struct arguments *arguments, GError **error)

@@ -22,7 +22,7 @@ struct stack_namer *stack_namer_new(const struct trace *trace)
     });
 }
 
-static void stack_namer_free(struct stack_namer *namer)
+void stack_namer_free(struct stack_namer *namer)
 {
     symbolizer_free(namer->symbolizer);
     free_all(namer->apis, namer->problems, namer);

@@ -20,6 +20,8 @@ char *stack_namer_site(struct stack_namer *namer, uint32_t stack);
 char *stack_namer_caller(struct stack_namer *namer, uint32_t stack);
 char *stack_namer_json(struct stack_namer *namer, uint32_t stack);
 
+void stack_namer_free(struct stack_namer *namer);
+
 /* Adds its warnings to the selection, and frees it. */
 void stack_namer_finish(struct stack_namer *namer, struct trace_selection *selection);
 

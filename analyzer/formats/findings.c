@@ -75,10 +75,28 @@ struct sink findings_sink(struct findings *findings)
                          .add = add_events};
 }
 
-static void clear_finding(gpointer pointer)
+void finding_clear(struct finding *finding)
 {
-    struct finding *finding = pointer;
     free_all(finding->summary, finding->evidence, finding->fix);
+}
+
+GArray *finding_array_new(void)
+{
+    GArray *found = array_of(struct finding);
+    g_array_set_clear_func(found, (GDestroyNotify)finding_clear);
+    return found;
+}
+
+GArray *findings_of_local_reads(const struct findings *findings, uint32_t index)
+{
+    const struct watched_file *file = findings->files[index];
+    GArray *found = finding_array_new();
+    if (file && file->judge)
+        file->calls->conclude(file->judge, found);
+    for (guint i = found->len; file && file->calls->matters_locally && i-- > 0;)
+        if (!file->calls->matters_locally(&g_array_index(found, struct finding, i)))
+            g_array_remove_index(found, i);
+    return found;
 }
 
 static void put_finding(struct json_writer *json, const struct finding *finding)
@@ -90,7 +108,22 @@ static void put_finding(struct json_writer *json, const struct finding *finding)
                      {"evidence", cell_text(finding->evidence)}, {"fix", cell_text(finding->fix)});
     for (size_t i = 0; i < MOST_MEASURES && finding->measures[i].key; i++)
         json_put_count(json, finding->measures[i].key, finding->measures[i].value);
+    if (finding->path)
+        json_put_members(
+            json, {"path", cell_path(finding->path)}, {"files", cell_count(finding->files)},
+            {"phase", cell_text(finding->phase)}, {"caller", cell_text(finding->caller)},
+            {"cost_ns", finding->cost_ns ? cell_count(finding->cost_ns) : cell_null()});
     json_end_object(json);
+}
+
+void findings_add_json(const GArray *found, struct document *document)
+{
+    struct json_writer json = json_writer_new(NULL, 0);
+    json_begin_array(&json, NULL);
+    FOR_EACH(const struct finding, finding, found)
+        put_finding(&json, finding);
+    json_end_array(&json);
+    document_add_json(document, "findings", &json);
 }
 
 bool findings_describe(const struct findings *findings, uint32_t index, struct document *document)
@@ -98,24 +131,19 @@ bool findings_describe(const struct findings *findings, uint32_t index, struct d
     const struct watched_file *file = findings->files[index];
     if (!file)
         return false;
-    g_autoptr(GArray) found = array_of(struct finding);
-    g_array_set_clear_func(found, clear_finding);
+    g_autoptr(GArray) found = finding_array_new();
     const char *if_none = file->judge ? file->calls->conclude(file->judge, found) : NULL;
     if (!file->judge)
         document_add_note(document, STYLE_WARNING, "Not judged: %s.", file->why_not);
     else if (found->len == 0)
         document_add_heading(document, "No findings: %s", if_none);
 
-    struct json_writer json = json_writer_new(NULL, 0);
-    json_begin_array(&json, NULL);
     for (guint i = 0; i < found->len; i++) {
         const struct finding *finding = &g_array_index(found, struct finding, i);
-        put_finding(&json, finding);
         document_add_heading(document, "Finding %u of %u: %s", i + 1, found->len, finding->summary);
         document_add_note(document, STYLE_PLAIN, "%s", finding->evidence);
         document_add_note(document, STYLE_PLAIN, "%s", finding->fix);
     }
-    json_end_array(&json);
-    document_add_json(document, "findings", &json);
+    findings_add_json(found, document);
     return true;
 }

@@ -20,7 +20,18 @@ struct finding {
         const char *key;
         uint64_t value;
     } measures[MOST_MEASURES]; /* the evidence's numbers, for scripts */
+
+    /* Only in a report's findings. Of several files, the one with the largest share is named. */
+    const char *path, *phase, *caller;
+    uint32_t files;
+    uint64_t cost_ns; /* 0 if unknown */
 };
+
+void finding_clear(struct finding *finding);
+GArray *finding_array_new(void);
+
+/* As the JSON member "findings". */
+void findings_add_json(const GArray *found, struct document *document);
 
 /* It sees the layout and never the file, so that a stored map gives the same findings. */
 struct format_judge {
@@ -32,6 +43,8 @@ struct format_judge {
     /* Appends to an array of struct finding. Returns what it means if there are none. */
     const char *(*conclude)(const void *judge, GArray *findings);
     void (*free)(void *judge);
+    /* Optional: false for a finding that costs nothing unless the file is read over a network. */
+    bool (*matters_locally)(const struct finding *finding);
 };
 
 typedef struct findings Findings;
@@ -46,6 +59,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Findings, findings_free)
 bool findings_watch(struct findings *findings, uint32_t file, const struct layout *layout,
                     const void *settings);
 struct sink findings_sink(struct findings *findings);
+
+/* A new array of those that matter for the reads as they were made. */
+GArray *findings_of_local_reads(const struct findings *findings, uint32_t file);
 
 /* Adds them for people, and as the JSON member "findings". False for a file that is not watched. */
 bool findings_describe(const struct findings *findings, uint32_t file, struct document *document);

@@ -31,12 +31,12 @@ struct pass {
 
 struct scan *scan_new(const struct trace *trace)
 {
-    return on_heap((struct scan){trace, array_of(struct sink)});
+    return on_heap((struct scan){trace, array_of(struct sink), array_of(struct sink)});
 }
 
 void scan_free(struct scan *scan)
 {
-    free_all(scan->sinks, scan);
+    free_all(scan->sinks, scan->sequels, scan);
 }
 
 void scan_add(struct scan *scan, struct sink sink)
@@ -44,6 +44,11 @@ void scan_add(struct scan *scan, struct sink sink)
     g_assert(sink.selection->trace == scan->trace);
     g_assert(!sink.split == !sink.merge && (!sink.split || sink.order == EVENTS_UNORDERED));
     g_array_append_val(scan->sinks, sink);
+}
+
+void scan_then(struct scan *scan, bool (*finish)(void *state, GError **error), void *state)
+{
+    array_add(scan->sequels, (struct sink){.state = state, .finish = finish});
 }
 
 static void feed(struct pass *pass, struct outlet *outlet, unsigned core, uint64_t batch,
@@ -133,6 +138,7 @@ bool scan_run(struct scan *scan, const char *progress, GError **error)
     }
     if (scan->sinks->len && !run_pass(scan, order, progress, error))
         return false;
+    g_array_append_vals(scan->sinks, scan->sequels->data, scan->sequels->len);
     FOR_EACH(const struct sink, sink, scan->sinks)
         if (sink->finish && !sink->finish(sink->state, error))
             return false;

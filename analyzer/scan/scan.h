@@ -12,7 +12,7 @@
 
 typedef struct scan {
     const struct trace *trace;
-    GArray *sinks;
+    GArray *sinks, *sequels;
 } Scan;
 
 struct scan *scan_new(const struct trace *trace);
@@ -21,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, scan_free)
 
 /* The sink's selection and state must last until the scan has run. */
 void scan_add(struct scan *scan, struct sink sink);
+
+/* For work that needs no events: it runs once every sink has finished. */
+void scan_then(struct scan *scan, bool (*finish)(void *state, GError **error), void *state);
 
 /*
  * Feeds the sinks, merges their parts, and finishes them in the order in which they were added, up

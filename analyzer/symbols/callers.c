@@ -62,7 +62,10 @@ static bool is_own_native(struct symbolizer *symbolizer, const struct trace_stac
     const struct trace *trace = symbolizer_trace(symbolizer);
     const struct trace_module *module = module_of(trace, stack, frame);
     const char *name = module ? path_base_name(module->path) : NULL;
-    return module && *module->path == '/' && !text_after(name, "python") &&
+    /* An interpreter that is linked into a program has taken its name. */
+    uint32_t evaluator = stack->python_depth ? stack->python_frames->position : stack->depth;
+    return module && *module->path == '/' &&
+           (evaluator >= stack->depth || module != module_of(trace, stack, evaluator)) && !text_after(name, "python") &&
            !text_after(name, "libpython") && !path_is_installed(module->path) &&
            !is_in_package(module->path) && !is_in_environment(trace, module->path, "/lib/") &&
            !is_in_environment(trace, module->path, "/bin/../lib/") &&

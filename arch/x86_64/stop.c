@@ -24,6 +24,11 @@ struct frame_state stop_frame(const struct stop_registers *registers)
     return (struct frame_state){registers->instruction, registers->rsp, registers->rbp};
 }
 
+uintptr_t stop_thread_id(const struct stop_registers *registers)
+{
+    return registers->fs_base;
+}
+
 bool stop_runs_32_bit_code(const struct stop_registers *registers)
 {
     return registers->cs != CODE_SEGMENT_64_BIT;

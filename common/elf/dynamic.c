@@ -50,8 +50,7 @@ const Elf64_Sym *elf_exported_symbol(const struct elf_image *image, const char *
     const char *names = table_of(image, DT_STRTAB);
     struct address_range range = candidates(image, name);
     for (size_t i = range.start; symbols && names && i < range.end; i++)
-        if (symbols[i].st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC &&
-            strcmp(names + symbols[i].st_name, name) == 0)
+        if (symbols[i].st_shndx != SHN_UNDEF && strcmp(names + symbols[i].st_name, name) == 0)
             return &symbols[i];
     return NULL;
 }
@@ -59,7 +58,8 @@ const Elf64_Sym *elf_exported_symbol(const struct elf_image *image, const char *
 uintptr_t elf_exported_function(const struct elf_image *image, const char *name)
 {
     const Elf64_Sym *symbol = elf_exported_symbol(image, name);
-    return symbol ? image->bias + symbol->st_value : 0;
+    return symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ? image->bias + symbol->st_value
+                                                                : 0;
 }
 
 static void visit_table(const struct elf_image *image, const Elf64_Rela *table, size_t first,

@@ -47,9 +47,11 @@ size_t elf_image_code_size(const struct elf_image *image);
 /* 0 if there is no such entry. */
 uintptr_t elf_dynamic_value(const struct elf_image *image, Elf64_Sxword tag);
 
+/* What `image` exports under this name, or NULL. */
+const Elf64_Sym *elf_exported_symbol(const struct elf_image *image, const char *name);
+
 /* The address of the function of this name that `image` exports, or 0. */
 uintptr_t elf_exported_function(const struct elf_image *image, const char *name);
-const Elf64_Sym *elf_exported_symbol(const struct elf_image *image, const char *name);
 
 /* Visits each word in which the loader puts a function's address; a `lazy` one, at the
  * first call. */

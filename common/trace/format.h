@@ -179,6 +179,7 @@ enum trace_tag {
     TRACE_TAG_PYTHON_CODE =
         0x33, /* text: the file, a zero byte, the name, a zero byte, the lines */
     TRACE_TAG_PYTHON_STACK = 0x34, /* text: a struct trace_python_frame each, innermost first */
+    TRACE_TAG_CAUTION = 0x35,      /* text: a warning that leaves the trace complete */
     TRACE_TAG_LOCAL_COPY = 0x38,   /* only text: the start of URLs, a zero byte, a path */
 
     TRACE_TAG_READ = 0x80, /* every tag with this bit; see read_codec.h */

@@ -44,6 +44,8 @@ static void take_in(void *argument)
     if (stream)
         trace_write_text_note(stream, TRACE_TAG_MODULE, note, module->path);
     call_tree_add_module(&own_tree, &code);
+    if (session.whole_stacks)
+        python_recognise(&own_tree.python, &code, module->path);
 
     /* The shim's own code is neither hooked nor translated, and the vDSO only tells the time. */
     if (code.role == MODULE_TRACER)

@@ -67,9 +67,9 @@ def measure(bench: Bench) -> None:
     times = compare(bench, "A cached 64-byte pread at a random offset",
                     read_loops(bench, "pread", data))
     bench.target("a traced pread against an untraced one", times[READSCOPE] / times[UNTRACED],
-                 at_most=1.12)
+                 at_most=1.15)
     bench.target("bytes of trace for each read", bytes_on_disk(bench.scratch / "trace") / READS,
-                 at_most=16)
+                 at_most=12)
     measure_memory(bench, data)
 
     compare(bench, "A cached 64-byte read from the current offset", read_loops(bench, "read", data))

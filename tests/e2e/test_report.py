@@ -35,7 +35,8 @@ def test_by_phase():
         ("read", 4000, [1, 1, 4096, 167, 7312, 11344, 24])]
     assert counts(result["total"]) == [5, 4, 5128, 167, 7312, 11856, 25]
     assert result["exit"]["status"] == 0
-    assert result["runtime"] == {"files": 1, "reads": 1, "loads": 0, "bytes": 100}
+    assert list(result["runtime"].items())[:4] == [
+        ("files", 1), ("reads", 1), ("loads", 0), ("bytes", 100)]
     assert result["buffers"] == [{"path": "/data/whole.bin", "read_bytes": 4096, "used_bytes": 64}]
 
 
@@ -87,7 +88,7 @@ def test_text_fits_a_screen():
     text = readscope("report", SAMPLE).stdout
     assert len(text.splitlines()) <= 24 and "\033" not in text
     assert re.search(r"^open +3\.00 µs +4 +3 +1\.01 KiB +0 +0 B +512 B +1 +2\.02x$", text, re.M)
-    assert "█░░░···░··░▒░···········" in text
+    assert "▂▁▁▆···▁··▁▒▆···········" in text
     assert "read 4,096 bytes, used 64" in text
     assert "1 runtime file" in text
 
@@ -127,7 +128,8 @@ def test_dump_lines():
     lines = events(SAMPLE)
     assert lines[1] == {"kind": "read", "time_ns": 2001, "host": "node", "pid": 11, "tid": 11,
                         "phase": "open", "path": "/data/sample.bin", "offset": 0, "length": 8,
-                        "count": 1, "bytes": 8, "call": "read"}
+                        "count": 1, "bytes": 8, "call": "read", "duration_ns": None,
+                        "disk_bytes": None}
     assert lines[0]["runtime"] and lines == sorted(lines, key=lambda line: line["time_ns"])
     loads = [line for line in lines if line["kind"] == "load"]
     assert [sum(line[key] for line in loads) for key in ["count", "bytes"]] == [167, 7312]

@@ -15,6 +15,13 @@ struct tree_slab {
     size_t used;
 };
 
+/* In a digital search tree, as siblings are. */
+struct known_id {
+    uint64_t hash;
+    struct known_id *others[2];
+    uint32_t id;
+};
+
 static void *allocate(struct call_tree *tree, size_t size)
 {
     size = (size + sizeof(void *) - 1) & -sizeof(void *);
@@ -36,6 +43,8 @@ void call_tree_clear(struct call_tree *tree)
         next = slab->next;
         raw_free(slab, SLAB_SIZE);
     }
+    if (tree->python_notes)
+        raw_free(tree->python_notes, sizeof *tree->python_notes);
     *tree = (struct call_tree){0};
 }
 
@@ -46,8 +55,10 @@ static void forget_nodes(struct tree_module *module, uintptr_t start, uintptr_t 
             __atomic_store_n(&node->address, 0, __ATOMIC_RELAXED);
 }
 
-static void drop_module(struct tree_module **link)
+static void drop_module(struct call_tree *tree, struct tree_module **link)
 {
+    if (range_holds((*link)->code.span, tree->python.runtime))
+        __atomic_store_n(&tree->python.runtime, 0, __ATOMIC_RELEASE);
     forget_nodes(*link, 0, UINTPTR_MAX);
     *link = (*link)->next;
 }
@@ -60,7 +71,7 @@ void call_tree_unmap(struct call_tree *tree, uintptr_t start, size_t size)
         const struct code_module *code = &(*link)->code;
         uintptr_t vital = code->frame_data.start ? code->frame_data.start : code->span.start;
         if (vital - start < size)
-            drop_module(link);
+            drop_module(tree, link);
         else
             link = &(*link)->next;
     }
@@ -71,7 +82,7 @@ void call_tree_add_module(struct call_tree *tree, const struct code_module *code
     LOCKED(&tree->lock);
     for (struct tree_module **link = &tree->modules; *link;)
         if ((*link)->code.span.start < code->span.end && code->span.start < (*link)->code.span.end)
-            drop_module(link);
+            drop_module(tree, link);
         else
             link = &(*link)->next;
     forget_nodes(&tree->elsewhere, code->span.start, code->span.end);
@@ -157,12 +168,37 @@ struct call_node *call_tree_branch(struct call_tree *tree, struct call_node *cal
     return node;
 }
 
+static struct known_id **find_known(struct call_tree *tree, uint64_t hash)
+{
+    struct known_id **link = &tree->known_ids, *known;
+    for (uint64_t bits = hash;
+         (known = __atomic_load_n(link, __ATOMIC_ACQUIRE)) && known->hash != hash; bits <<= 1)
+        link = &known->others[bits >> 63];
+    return link;
+}
+
+uint32_t call_tree_known_id(struct call_tree *tree, uint64_t hash)
+{
+    const struct known_id *known = __atomic_load_n(find_known(tree, hash), __ATOMIC_ACQUIRE);
+    return known && known->hash == hash ? known->id : 0;
+}
+
+void call_tree_keep_id(struct call_tree *tree, uint64_t hash, uint32_t id)
+{
+    struct known_id *known = allocate(tree, sizeof *known);
+    if (!known)
+        return;
+    *known = (struct known_id){.hash = hash, .id = id};
+    __atomic_store_n(find_known(tree, hash), known, __ATOMIC_RELEASE);
+    tree->is_full = ++tree->node_count >= MOST_NODES;
+}
+
 static uint32_t write_stack(struct call_tree *tree, struct trace_stream *stream,
                             const struct call_node *outermost)
 {
     uint64_t *end = tree->addresses + CALL_TREE_DEPTH, *first = end;
     for (const struct call_node *node = outermost; node; node = node->callee)
-        if (node->module->code.role != MODULE_TRACER || !node->callee)
+        if (call_node_is_noted(node))
             *--first = node->address;
     struct trace_stack_note note = {trace_writer_new_id(stream->writer), clock_monotonic_ns()};
     size_t size = (end - first) * sizeof *first;

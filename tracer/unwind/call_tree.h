@@ -7,7 +7,7 @@
 
 #include "arch/context.h"
 #include "common/writer/writer.h"
-#include "tracer/unwind/code_module.h"
+#include "tracer/unwind/python.h"
 
 /* Reads a program's stack without faulting, whatever its unwind tables claim. */
 
@@ -54,6 +54,12 @@ struct call_node {
     struct call_node *next_in_module;
 };
 
+/* The shim's frames are left out of a stack's note. */
+static inline bool call_node_is_noted(const struct call_node *node)
+{
+    return node->module->code.role != MODULE_TRACER || !node->callee;
+}
+
 /* Starts zeroed but for the first two fields. */
 struct call_tree {
     bool whole_stacks;
@@ -61,6 +67,8 @@ struct call_tree {
 
     struct call_node *roots;
     bool has_io_library;
+    struct python python;       /* the host looks for it, with whole stacks */
+    struct known_id *known_ids; /* of its stacks and code objects */
 
     struct lock lock; /* for every change, and all that follows */
     struct tree_module *modules;
@@ -69,6 +77,7 @@ struct call_tree {
     size_t node_count;
     bool is_full, told_full;
     uint64_t addresses[CALL_TREE_DEPTH]; /* a note in the making */
+    struct python_notes *python_notes;   /* likewise; or NULL */
 };
 
 /* The tree keeps a copy of the module and its path. */
@@ -96,6 +105,16 @@ static inline uint32_t call_tree_stack_id(struct call_tree *tree, struct trace_s
     uint32_t id = __atomic_load_n(&node->stack_id, __ATOMIC_ACQUIRE);
     return id ? id : call_tree_define_stack(tree, stream, node);
 }
+
+/* An id by the hash of what it stands for, or 0. The second needs the lock. */
+uint32_t call_tree_known_id(struct call_tree *tree, uint64_t hash);
+void call_tree_keep_id(struct call_tree *tree, uint64_t hash, uint32_t id);
+
+struct python_notes {
+    uint16_t places[CALL_TREE_DEPTH];
+    struct trace_python_frame frames[MOST_PYTHON_FRAMES + 1];
+    char code[1 << 20];
+};
 
 /* For the walk: finds or adds a caller of `callee`, or a root if that is NULL. */
 struct call_node *call_tree_branch(struct call_tree *tree, struct call_node *callee,

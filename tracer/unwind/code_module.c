@@ -65,45 +65,39 @@ static bool within(uint64_t offset, uint64_t length, uint64_t size)
     return offset <= size && length <= size - offset;
 }
 
-static bool is_witness(const char *name, size_t room)
+/* A table of names is used only if it ends in a zero byte, so that each name does. */
+static const char *name_in(const char *file, size_t size, const Elf64_Shdr *names, uint64_t index)
 {
-    for (const char *const *witness = FORMAT_WITNESSES; *witness; witness++) {
-        size_t size = strlen(*witness) + 1;
-        if (size > 1 && size <= room && !memcmp(name, *witness, size))
+    bool is_sound = within(names->sh_offset, names->sh_size, size) && index < names->sh_size &&
+                    !file[names->sh_offset + names->sh_size - 1];
+    return is_sound ? file + names->sh_offset + index : "";
+}
+
+static bool image_has_symbol(const char *file, size_t size, symbol_test *test, void *context)
+{
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)file;
+    if (size < sizeof *header || header->e_shstrndx >= header->e_shnum ||
+        !within(header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr), size))
+        return false;
+    const Elf64_Shdr *sections = (const Elf64_Shdr *)(file + header->e_shoff);
+    FOR_EACH_IN(section, sections, header->e_shnum) {
+        if (test(context, name_in(file, size, &sections[header->e_shstrndx], section->sh_name),
+                 &(Elf64_Sym){.st_value = section->sh_addr, .st_size = section->sh_size}))
             return true;
+        if (section->sh_type != SHT_SYMTAB || section->sh_link >= header->e_shnum ||
+            !within(section->sh_offset, section->sh_size, size))
+            continue;
+        FOR_EACH_IN(symbol, (const Elf64_Sym *)(file + section->sh_offset),
+                    section->sh_size / sizeof *symbol)
+            if (symbol->st_shndx != SHN_UNDEF &&
+                test(context, name_in(file, size, &sections[section->sh_link], symbol->st_name),
+                     symbol))
+                return true;
     }
     return false;
 }
 
-static bool table_defines_io_library(const char *file, size_t size, const Elf64_Shdr *table,
-                                     const Elf64_Shdr *names)
-{
-    if (!within(table->sh_offset, table->sh_size, size) ||
-        !within(names->sh_offset, names->sh_size, size))
-        return false;
-    const Elf64_Sym *symbol = (const Elf64_Sym *)(file + table->sh_offset);
-    for (size_t left = table->sh_size / sizeof *symbol; left; left--, symbol++)
-        if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
-            symbol->st_name < names->sh_size &&
-            is_witness(file + names->sh_offset + symbol->st_name, names->sh_size - symbol->st_name))
-            return true;
-    return false;
-}
-
-static bool image_defines_io_library(const char *file, size_t size)
-{
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)file;
-    if (size < sizeof *header ||
-        !within(header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr), size))
-        return false;
-    const Elf64_Shdr *sections = (const Elf64_Shdr *)(file + header->e_shoff);
-    for (const Elf64_Shdr *section = sections; section < sections + header->e_shnum; section++)
-        if (section->sh_type == SHT_SYMTAB && section->sh_link < header->e_shnum)
-            return table_defines_io_library(file, size, section, &sections[section->sh_link]);
-    return false;
-}
-
-bool file_defines_io_library(const char *path)
+bool file_has_symbol(const char *path, symbol_test *test, void *context)
 {
     long fd = raw_open(path, O_RDONLY | O_NONBLOCK);
     if (raw_failed(fd))
@@ -114,7 +108,20 @@ bool file_defines_io_library(const char *path)
     raw_syscall(SYS_close, fd);
     if (raw_failed(file))
         return false;
-    bool found = image_defines_io_library((const char *)file, status.st_size);
+    bool found = image_has_symbol((const char *)file, status.st_size, test, context);
     raw_free((void *)file, status.st_size);
     return found;
+}
+
+static bool is_witness(UNUSED void *unused, const char *name, const Elf64_Sym *symbol)
+{
+    for (const char *const *witness = FORMAT_WITNESSES; *witness; witness++)
+        if (**witness && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && !strcmp(name, *witness))
+            return true;
+    return false;
+}
+
+bool file_defines_io_library(const char *path)
+{
+    return file_has_symbol(path, is_witness, NULL);
 }

@@ -26,6 +26,10 @@ struct code_module code_module_of(const char *path, const struct elf_image *imag
 struct trace_module_note code_module_note(const struct code_module *module,
                                           const struct stat *status, uint64_t time_ns);
 
+/* Tries the file's own symbols, and its sections as if they were such, until one passes. */
+typedef bool symbol_test(void *context, const char *name, const Elf64_Sym *symbol);
+bool file_has_symbol(const char *path, symbol_test *test, void *context);
+
 /* Whether the file's symbols, exported or not, show that a format's library is linked into it. */
 bool file_defines_io_library(const char *path);
 

@@ -38,6 +38,7 @@ struct modules *modules_new(bool whole_stacks, const struct modules *parent)
         g_ptr_array_add(modules->copies, g_rc_box_acquire(copy));
     for (const struct tree_module *module = parent->tree.modules; module; module = module->next)
         call_tree_add_module(&modules->tree, &module->code);
+    modules->tree.python = parent->tree.python;
     return modules;
 }
 
@@ -87,6 +88,8 @@ void modules_add(struct task *task, const char *path, uintptr_t start, uintptr_t
         array_add(modules->loaded, (struct module){code_module_note(&code, &copy->status, now_ns()),
                                                    g_intern_string(path)});
         call_tree_add_module(&modules->tree, &code);
+        if (modules->tree.whole_stacks)
+            python_recognise(&modules->tree.python, &code, path);
         if (!g_ptr_array_find(modules->copies, copy, NULL))
             g_ptr_array_add(modules->copies, g_rc_box_acquire(copy));
     }
@@ -126,6 +129,13 @@ static bool fetch_window(struct stack_window *window, uintptr_t address)
     return size;
 }
 
+static const struct task *walked_task;
+
+static bool copy_from_walked_task(void *to, uintptr_t from, size_t size)
+{
+    return tracee_read(walked_task, to, from, size) == size;
+}
+
 uint32_t modules_stack(struct task *task, uintptr_t address, bool is_load, bool runtime_file)
 {
     struct modules *modules = task->space->modules;
@@ -144,5 +154,8 @@ uint32_t modules_stack(struct task *task, uintptr_t address, bool is_load, bool 
     remote.task = task;
     struct call_node *outermost =
         call_tree_walk(&modules->tree, &remote.window, state, is_load || !runtime_file);
-    return call_tree_stack_id(&modules->tree, stream, outermost);
+    walked_task = task;
+    struct python_reader reader = {copy_from_walked_task, stop_thread_id(&task->registers),
+                                   &task->python};
+    return python_stack_id(&modules->tree, stream, outermost, &reader);
 }

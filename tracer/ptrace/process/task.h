@@ -3,6 +3,7 @@
 
 #include "common/syscalls.h"
 #include "tracer/ptrace/process/space.h"
+#include "tracer/unwind/python.h"
 
 /* The monotonic clock. Unlike the shim, the tracer can use libc's, which makes no system call. */
 uint64_t now_ns(void);
@@ -82,6 +83,7 @@ struct task {
     unsigned place; /* the lowest number that no other task of the space has */
     bool is_forked; /* and yet to stop for the first time */
     struct guard_thread guard;
+    struct python_thread python;
     struct program_call program_call;
     struct guarded_call guarded_call;
     struct task_loads *loads;

@@ -182,4 +182,10 @@ static const char *conclude(const void *state, GArray *findings)
                                     : "the layout suits these reads";
 }
 
-const struct format_judge HDF5_JUDGE = {start, add, conclude, free_judge};
+/* The others are about the file, and are for `hdf5 audit` and the page. */
+static bool matters_locally(const struct finding *finding)
+{
+    return g_str_equal(finding->kind, "chunk-cache");
+}
+
+const struct format_judge HDF5_JUDGE = {start, add, conclude, free_judge, matters_locally};
