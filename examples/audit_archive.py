@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from distributed import Client
 
@@ -18,7 +19,7 @@ def audit_shard(shard: int, count: int, folder: str) -> bytes:
 
 
 def main(scheduler: str, folder: str, count: str, *options: str) -> int:
-    client = Client(scheduler)  # type: ignore[no-untyped-call]
+    client: Any = Client(scheduler)  # type: ignore[no-untyped-call]
     with client, tempfile.TemporaryDirectory() as scratch:
         shards = client.map(audit_shard, range(int(count)), count=int(count), folder=folder,
                             pure=False)

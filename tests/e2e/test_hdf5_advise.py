@@ -9,6 +9,7 @@ import zlib
 
 import fsspec
 import h5py
+import netCDF4
 import numpy as np
 import pytest
 
@@ -140,6 +141,22 @@ def test_a_recorded_program_gains_what_was_predicted(options, program):
     assert cost(advice["total"]["before"]) == real_cost("a.h5", program)
     assert cost(advice["total"]["after"]) == real_cost(paste(advice["command"]), program)
     assert advice["total"]["after"]["requests"] < advice["total"]["before"]["requests"] / 4
+
+
+def test_netcdf_c_opens_every_variable_and_has_no_page_buffer():
+    with netCDF4.Dataset("a.nc", "w") as file:
+        axes = [file.createDimension(name, size) for name, size in [("t", None), ("x", 500)]]
+        for number in range(12):
+            variable = file.createVariable(f"v{number}", "f4", axes, zlib=True)
+            variable.setncatts({f"key{key}": "text" * key for key in range(12)})
+            variable[:100] = 1
+    client = ["--client", "netcdf-c"]
+    advice = advise("v3[:, 5]", flags=client, path="a.nc")
+    assert advice["page_size"] is None and advice["recommendation"] is None
+    trace = record(sys.executable, "-c", "import netCDF4, sys\n"
+                   "netCDF4.Dataset(sys.argv[1])['v3'][:, 5]", paste(advice["command"]))
+    real = readscope_json("simulate", trace, "--include", "*.nc", *client)["total"]["requests"]
+    assert advice["total"]["after"]["requests"] == pytest.approx(real, rel=0.05)
 
 
 def test_a_trace_must_be_of_the_file():

@@ -4,7 +4,7 @@
 static const double GAIN = 0.9, TUNED_GAIN = 2.0 / 3;
 static const double LEAST_SHARE = 0.02; /* of the time, for a traced dataset to be worth a search */
 static const double MOST_PADDING = 1.1;
-static const uint64_t PAGE_SIZES[] = {128 * KIB, 512 * KIB, 2 * MIB, 8 * MIB};
+static const uint64_t PAGE_SIZES[] = {32 * KIB, 128 * KIB, 512 * KIB, 2 * MIB, 8 * MIB};
 
 #define row_at(advice, i) (&g_array_index((advice)->workload->rows, struct wanted, i))
 
@@ -144,7 +144,7 @@ bool advice_find(struct advice *advice, GError **error)
         advice->is_worthwhile = is_worthwhile(advice);
     }
     /* Where few requests are left, one chunk that crosses a block's end is a large error. */
-    if (advice->is_worthwhile && advice->after->is_sampled) {
+    if (advice->after && advice->is_worthwhile && advice->after->is_sampled) {
         advice->plan.is_final = true;
         outcome_free(advice->after);
         advice->after = outcome_of_plan(trial, advice->plan, &refusal);

@@ -10,7 +10,8 @@ struct workload *workload_new(void)
 {
     GArray *rows = array_of(struct wanted);
     g_array_set_clear_func(rows, clear_row);
-    return on_heap((struct workload){g_byte_array_new(), rows, pointers_freed_by(g_free), false});
+    return on_heap(
+        (struct workload){g_byte_array_new(), rows, .warnings = pointers_freed_by(g_free)});
 }
 
 void workload_free(struct workload *workload)
@@ -86,6 +87,17 @@ bool parse_spans(const char *text, const struct hdf5_dataset *dataset, struct sp
     return true;
 }
 
+static void open_all(GByteArray *script, const struct hdf5_map *map)
+{
+    for (uint32_t name = 0; name < layout_name_count(map->layout); name++) {
+        const char *path = layout_name(map->layout, name);
+        if (*path != '/')
+            continue;
+        script_add(script, STEP_OBJECT, path);
+        script_add(script, STEP_ATTRIBUTES, NULL);
+    }
+}
+
 bool workload_add_selection(struct workload *workload, const struct hdf5_map *map, const char *path,
                             const char *text, GError **error)
 {
@@ -117,6 +129,8 @@ bool workload_add_selection(struct workload *workload, const struct hdf5_map *ma
     }
     script_add(workload->script, STEP_PHASE, phase_of_row(workload->rows->len).text);
     script_add(workload->script, STEP_OPEN, NULL);
+    if (workload->opens_all)
+        open_all(workload->script, map);
     script_add(workload->script, STEP_OBJECT, name);
     script_add_read(workload->script, spans, dataset->rank);
     array_add(workload->rows, (struct wanted){g_strdup(text), dataset, false});

@@ -15,6 +15,7 @@ typedef struct workload {
     GArray *rows; /* struct wanted */
     GPtrArray *warnings;
     bool is_incomplete;
+    bool opens_all; /* with the file, as netCDF-C does: every object, and its attributes */
 } Workload;
 
 struct workload *workload_new(void);
@@ -38,6 +39,15 @@ bool parse_spans(const char *text, const struct hdf5_dataset *dataset, struct sp
 int workload_add_trace(struct workload *workload, const struct hdf5_map *map, const char *path,
                        struct trace_selection *selection, const struct library_facts *library,
                        GError **error);
+
+struct traced_read {
+    uint64_t session; /* one process's use of one opening */
+    uint64_t offset, length;
+};
+
+/* The same for an array of those, each session's in order of time. It sorts them. */
+void workload_add_reads(struct workload *workload, const struct hdf5_map *map, const char *path,
+                        GArray *reads, const struct library_facts *library);
 
 /* The shape of chunk that is likely to suit the workload's reads of a row's dataset best. */
 struct rechunking best_rechunking(const struct trial *trial, const struct wanted *row,

@@ -1,5 +1,7 @@
 #include "analyzer/formats/hdf5/archive/archive.h"
 
+#include "analyzer/base/names.h"
+
 /* The files that have one kind of finding. */
 struct group {
     const char *kind;
@@ -7,6 +9,11 @@ struct group {
     const json_t *last_row;  /* that was counted */
     const json_t *worst_row; /* the one with the most reads */
     const char *worst_summary;
+};
+
+struct groups {
+    GArray *all;
+    struct names kinds;
 };
 
 static bool is_count(double number)
@@ -56,17 +63,16 @@ static uint64_t reads_of(const json_t *row)
     return figure(row, "cost", "reads", CELL_COUNT).count;
 }
 
-static struct group *group_of(GArray *groups, const char *kind)
+static struct group *group_of(struct groups *groups, const char *kind)
 {
-    FOR_EACH(struct group, group, groups)
-        if (strcmp(group->kind, kind) == 0)
-            return group;
-    array_add(groups, (struct group){.kind = kind});
-    return &g_array_index(groups, struct group, groups->len - 1);
+    uint32_t number = names_number(&groups->kinds, kind);
+    if (number == groups->all->len)
+        array_add(groups->all, (struct group){.kind = kind});
+    return &g_array_index(groups->all, struct group, number);
 }
 
 /* Returns the file's kinds of finding, as a new string. */
-static char *count_findings(GArray *groups, const json_t *row)
+static char *count_findings(struct groups *groups, const json_t *row)
 {
     GString *kinds = g_string_new(NULL);
     const json_t *findings = json_object_get(row, "findings");
@@ -88,8 +94,8 @@ static char *count_findings(GArray *groups, const json_t *row)
     return g_string_free(kinds, FALSE);
 }
 
-static void add_files(struct document *document, const struct archive *archive, GArray *groups,
-                      bool is_json)
+static void add_files(struct document *document, const struct archive *archive,
+                      struct groups *groups, bool is_json)
 {
     struct table *table = document_add_table(document, is_json ? NULL : "files", NULL);
     table_add_columns(table, {"path", "file", 0}, {"size", "size", COLUMN_OPTIONAL},
@@ -177,7 +183,7 @@ void archive_write(struct archive *archive, enum output_format format, FILE *out
     }
 
     g_autoptr(Document) document = document_new();
-    g_autoptr(GArray) groups = array_of(struct group);
+    struct groups groups = {array_of(struct group), names_new()};
     document_add_heading(document, "%s: %s file%s%s, %s with findings, %s not audited",
                          archive->folder, human_count(archive->rows->len).text,
                          plural(archive->rows->len),
@@ -186,8 +192,10 @@ void archive_write(struct archive *archive, enum output_format format, FILE *out
     document_add_member(document, "folder", cell_text(archive->folder));
     document_add_member(document, "complete", cell_bool(!archive->is_partial));
     document_add_texts(document, "warnings", archive->warnings);
-    add_files(document, archive, groups, format == FORMAT_JSON);
-    add_groups(document, groups);
+    add_files(document, archive, &groups, format == FORMAT_JSON);
+    add_groups(document, groups.all);
+    g_array_unref(groups.all);
+    names_clear(&groups.kinds);
     add_shards(document, archive);
     if (fixable)
         document_add_note(document, STYLE_PLAIN,

@@ -45,7 +45,8 @@ static struct simulation *tuning_new(struct model client)
 {
     if (model_fsspec_version(&client))
         return sweep_new(&client);
-    client.page_buffer = client.page_buffer ?: PAGE_BUFFER;
+    if (!client.page_buffer && g_str_has_prefix(client.cache->name, "ros3"))
+        client.page_buffer = PAGE_BUFFER;
     return simulation_new(&client, 1);
 }
 

@@ -37,7 +37,7 @@ typedef struct outcome {
     uint64_t size, page_size; /* of the file */
     bool is_sampled;          /* the sizes of some new chunks may not be exact */
     struct simulation *own;   /* of the trial's client */
-    /* A sweep of fsspec's caches, or else the client with a page buffer; NULL unless it tunes. */
+    /* A sweep of fsspec's caches, or the client with any page buffer it can have; or NULL. */
     struct simulation *tuned;
     size_t best; /* of those models */
 } Outcome;

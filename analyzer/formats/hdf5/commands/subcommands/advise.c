@@ -21,6 +21,7 @@ static bool read_options(const struct arguments *arguments, struct advice *advic
     if (!model_from_options(&trial->client, arguments, error))
         return false;
     trial->reading.sieves = trial->client.cache->has_sieve;
+    advice->workload->opens_all = trial->client.cache == &cache_netcdf;
     return option_thresholds(arguments, &advice->limits, error);
 }
 
