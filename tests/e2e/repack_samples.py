@@ -59,7 +59,8 @@ def references(file):
                                                   ("part", h5py.regionref_dtype), ("why", TEXT)])
     x, group = file.create_dataset("x", data=grid(20, 30)), file.create_group("z/group")
     file["z/type"] = np.dtype("i2")
-    regions = [x.regionref[2:9:3, 4:], x.regionref[[1, 2, 7], :], x.regionref[grid(20, 30) % 97 < 1]]
+    regions = [x.regionref[2:9:3, 4:], x.regionref[[1, 2, 7], :],
+               x.regionref[grid(20, 30) % 97 < 1]]
     for index, target in enumerate([x, group, file["z/type"]]):
         early[index] = (index, target.ref, regions[index], "é" * index)
     file.create_dataset("zipped", (50,), h5py.ref_dtype, chunks=(7,), compression="gzip")[10:30] = \

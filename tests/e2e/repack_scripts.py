@@ -13,7 +13,7 @@ def write_nwb(path):
     import pynwb
     from hdmf.backends.hdf5 import H5DataIO
 
-    file = pynwb.NWBFile("a test", "id", datetime.datetime(2020, 1, 1, tzinfo=datetime.timezone.utc))
+    file = pynwb.NWBFile("a test", "id", datetime.datetime.now(datetime.timezone.utc))
     shank = file.create_electrode_group("shank", "a shank", "cortex", file.create_device("probe"))
     for _ in range(4):
         file.add_electrode(group=shank, location="cortex")
@@ -46,8 +46,8 @@ def write_with_plugins(path):
     names = ["Bitshuffle", "Blosc", "Blosc2", "BZip2", "LZ4", "Zstd"]
     with h5py.File(path, "w") as file:
         for name in names:
-            file.create_dataset(name, data=np.arange(40000).reshape(200, 200) % 99, chunks=(10, 200),
-                                compression=getattr(hdf5plugin, name)())
+            file.create_dataset(name, data=np.arange(40000).reshape(200, 200) % 99,
+                                chunks=(10, 200), compression=getattr(hdf5plugin, name)())
     print(hdf5plugin.PLUGIN_PATH, *names)
 
 
@@ -56,8 +56,10 @@ def read_with_plugins(path):
 
     with h5py.File(path) as file:
         for name, dataset in file.items():
-            assert dataset.id.get_create_plist().get_filter(0)[0] == getattr(hdf5plugin, name).filter_id
-            print(name, hash(tuple(dataset[:].flat)), dataset.id.get_storage_size() < dataset.nbytes)
+            code, *_ = dataset.id.get_create_plist().get_filter(0)
+            assert code == getattr(hdf5plugin, name).filter_id
+            assert dataset.id.get_storage_size() < dataset.nbytes
+            print(name, hash(tuple(dataset[:].flat)))
 
 
 class Library:
@@ -68,7 +70,8 @@ class Library:
         if name.endswith("_g"):
             return ctypes.c_int64.in_dll(self.handle, name).value
         function = getattr(self.handle, name)
-        function.restype = ctypes.c_int64 if name.startswith(("H5Dcreate", "H5Ropen")) else ctypes.c_int
+        if name.startswith(("H5Dcreate", "H5Ropen")):
+            function.restype = ctypes.c_int64
 
         def call(*arguments):
             result = function(*(ctypes.c_int64(a) if isinstance(a, int) else a for a in arguments))

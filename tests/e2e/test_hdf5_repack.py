@@ -39,7 +39,7 @@ def scatter(path, count, size, chunk=100, **options):
     with h5py.File(path, "w", **options) as file:
         datasets = []
         for number in range(count):
-            dataset = file.create_dataset(f"g{number % 20}/x{number}", (size,), "f8", chunks=(chunk,))
+            dataset = file.create_dataset(f"g{number % 20}/x{number}", size, "f8", chunks=chunk)
             for key in "units", "long_name", "source":
                 dataset.attrs[key] = f"{key} of the variable with the number {number}"
             dataset[-chunk:] = number
@@ -203,7 +203,7 @@ def test_any_new_chunks_hold_the_same_values(seed):
                 box = tuple(slice(start := chance.randrange(n), chance.randint(start + 1, n))
                             for n in shape)
                 values = grid(*dataset[box].shape)
-                dataset[box] = values.astype(str).astype(TEXT) if kind is TEXT else values.astype(kind)
+                dataset[box] = (values.astype(str) if kind is TEXT else values).astype(kind)
             flags += ["--chunks", f"d={number}=" + "x".join(map(str, new))]
             wanted[dataset.name] = tuple(new)
     repack("in.h5", *flags)

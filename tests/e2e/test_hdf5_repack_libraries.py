@@ -100,7 +100,8 @@ def run_script(environment, name, *arguments):
 def test_pynwb_reads_and_validates_the_result(flags):
     run_script("slow-nwb", "write_nwb", "in.h5")
     repack("--chunks", "acquisition/trace/data=250x4", *flags)
-    assert run_script("slow-nwb", "read_nwb", "out.h5") == run_script("slow-nwb", "read_nwb", "in.h5")
+    before, after = (run_script("slow-nwb", "read_nwb", name) for name in ("in.h5", "out.h5"))
+    assert before == after
 
 
 @pytest.mark.slow

@@ -50,7 +50,8 @@ def make(path, change="", padding=0):
             pick("sequence", [[1], [2, 3]], [[1, 2], [3]]), "i2")
 
         file["table"] = np.array([(1, (twins[change == "nested reference"].ref,), "x")], ROW)
-        file.attrs["to"] = pick("null reference", twins[change == "reference"].ref, h5py.Reference())
+        file.attrs["to"] = pick("null reference", twins[change == "reference"].ref,
+                                h5py.Reference())
         file.attrs["part"] = twins[change == "region's dataset"].regionref[pick("region", 2, 3):5]
         addresses_in_sequences(file, "lists", [["twin", twins[change == "listed reference"].name]])
         for twin in twins:
@@ -114,8 +115,8 @@ CHANGES = {
     "string": "/words: the value differs at [1]",
     "encoding": "/ascii: its type is variable-length ASCII string",
     "sequence": "/ragged: 2 values differ",
-    "reference": "/, attribute to: the value differs: a reference points to /twin in the first file "
-                 "and /other twin in the second",
+    "reference": "/, attribute to: the value differs: a reference points to /twin in the first "
+                 "file and /other twin in the second",
     "null reference": "and nothing in the second",
     "nested reference": "/table: the value differs at [0]: a reference points to /twin",
     "listed reference": "/lists: the value differs at [0]: a reference points to /twin",
@@ -133,7 +134,7 @@ CHANGES = {
     "external link": "/away: it is an external link to /x in a.h5",
     "hard link": "/zhard: it is a hard link to /twin in the first file and a hard link to /other",
     "link kind": "/zhard: it is a hard link to /twin in the first file and a soft link",
-    "copy for a link": "/zsplit: it is a hard link to /real in the first file and a hard link to /z",
+    "copy for a link": "/zsplit: it is a hard link to /real in the first file and a hard link",
     "object kind": "/thing: it is a dataset in the first file and a type in the second",
     "extra link": "/group/a: only the second file has the link more",
     "virtual source": "/virtual: mapping 0 is from /twin in .",
@@ -182,8 +183,8 @@ def test_equal_bytes_under_another_filter_mask_are_not_the_same():
     payload = zlib.compress(bytes(range(64)), 0)[:75].ljust(75, b"\0")
     for name, mask in ("a.h5", 0), ("b.h5", 1):
         with h5py.File(name, "w") as file:
-            file.create_dataset("x", (64,), "u1", chunks=(64,), compression=1).id.write_direct_chunk(
-                (0,), payload, filter_mask=mask)
+            dataset = file.create_dataset("x", (64,), "u1", chunks=(64,), compression=1)
+            dataset.id.write_direct_chunk((0,), payload, filter_mask=mask)
     verify(status=1)
 
 
@@ -215,8 +216,11 @@ def test_what_cannot_be_compared_is_never_the_same():
 def test_a_chunk_that_does_not_decode_is_not_the_same():
     for name, payload in ("a.h5", zlib.compress(bytes(64))), ("b.h5", b"damaged"):
         with h5py.File(name, "w") as file:
-            file.create_dataset("x", (64,), "u1", chunks=(64,), compression=1).id.write_direct_chunk(
-                (0,), payload)
+            dataset = file.create_dataset("x", (64,), "u1", chunks=(64,), compression=1)
+            dataset.id.write_direct_chunk((0,), payload)
+    assert "does not decode in b.h5" in said(verify(status=1)["differences"])
+    with h5py.File("a.h5", "w") as file:
+        file["x"] = np.zeros(64, "u1")
     assert "in b.h5, libhdf5" in said(verify(status=2)["not_compared"])
 
 

@@ -43,10 +43,7 @@ static void tell_failure(const struct failure *failure)
                            : g_strdup_printf("in %s, %s", failure->file, failure->cause));
 }
 
-/*
- * Gives, for each name of `a`, 1 more than its place in `b`, or 0. Each item of the lists starts
- * with a pointer to its name. Tells of those that only one has, and of another order.
- */
+/* Each item starts with a pointer to its name. */
 struct name_list {
     const char *items;
     size_t item_size;
@@ -56,6 +53,7 @@ struct name_list {
 
 #define name_at(list, index) (*(char *const *)((list).items + (index) * (list).item_size))
 
+/* Gives each name of `a` 1 more than its place in `b`, or 0, and tells how the lists differ. */
 static guint *match_names(const char *noun, struct name_list a, struct name_list b)
 {
     g_autoptr(GHashTable) unmatched = g_hash_table_new(g_str_hash, g_str_equal);
@@ -87,16 +85,10 @@ static guint *match_names(const char *noun, struct name_list a, struct name_list
 
 static char *describe_link(const struct link *link)
 {
-    switch (link->type) {
-    case H5L_TYPE_HARD:
-        return g_strdup_printf("a hard link to %s", link->object->path);
-    case H5L_TYPE_SOFT:
-        return g_strdup_printf("a soft link to %s", link->path);
-    case H5L_TYPE_EXTERNAL:
-        return g_strdup_printf("an external link to %s in %s", link->path, link->file);
-    default:
-        return g_strdup_printf("a link of the user-defined class %d", link->type);
-    }
+    return link->object ? g_strdup_printf("a hard link to %s", link->object->path)
+           : link->file ? g_strdup_printf("an external link to %s in %s", link->path, link->file)
+           : link->path ? g_strdup_printf("a soft link to %s", link->path)
+                        : g_strdup_printf("a link of the user-defined class %d", link->type);
 }
 
 static void compare_link(const struct link *a, const struct link *b)

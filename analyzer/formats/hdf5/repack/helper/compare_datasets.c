@@ -8,6 +8,7 @@
 struct dataset_pair {
     struct dataset a, b;
     void *in_a, *in_b;
+    struct box current_chunk;
     struct mismatches values, chunks;
 };
 
@@ -61,19 +62,26 @@ static void compare_decoded(struct dataset_pair *pair)
     tiling_free(&tiling);
 }
 
+static void compare_current_chunk(void *pair)
+{
+    compare_box(&((struct dataset_pair *)pair)->current_chunk, pair);
+}
+
 /* Unlike bytes may still hold the same values, as from another version of a compressor. */
 static void compare_unlike_chunk(struct dataset_pair *pair, uint64_t number)
 {
-    struct box box = unit_box(&pair->a, pair->a.unit, number);
+    pair->current_chunk = unit_box(&pair->a, pair->a.unit, number);
     g_autofree char *missing = missing_filter(pair->a.creation, false);
-    if (!missing) {
-        if (!pair->in_a)
-            make_room(pair, box_values(&pair->a, unit_box(&pair->a, pair->a.unit, 0)));
-        compare_box(&box, pair);
-    } else if (pair->chunks.count++ == 0) {
-        g_autofree char *place = join_numbers(box.start, pair->a.contents.rank, ", ");
-        pair->chunks.example = g_strdup_printf(" at [%s]; %s is not installed", place, missing);
-    }
+    if (!missing && !pair->in_a)
+        make_room(pair, box_values(&pair->a, unit_box(&pair->a, pair->a.unit, 0)));
+    const struct failure *failure = missing ? NULL : attempt(compare_current_chunk, pair);
+    if ((!missing && !failure) || pair->chunks.count++ > 0)
+        return;
+    g_autofree char *place = join_numbers(pair->current_chunk.start, pair->a.contents.rank, ", ");
+    pair->chunks.example = missing
+                               ? g_strdup_printf(" at [%s]; %s is not installed", place, missing)
+                               : g_strdup_printf(" at [%s], and does not decode in %s: %s", place,
+                                                 failure->file, failure->cause);
 }
 
 static const struct chunk *chunk_at(const struct dataset *dataset, guint index)
