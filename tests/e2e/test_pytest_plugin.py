@@ -1,4 +1,4 @@
-"""`pytest --readscope`, under Debian's pytest and the newest."""
+"""`pytest --readscope`, under Debian's pytest, and in the slow tests under the newest too."""
 import json
 import os
 import re
@@ -65,7 +65,7 @@ def failures(*flags, **options):
     return {name: text for name, text in outcomes(*flags, status=1, **options).items() if text}
 
 
-@pytest.fixture(params=["debian", "newest"])
+@pytest.fixture(params=["debian", pytest.param("newest", marks=pytest.mark.slow)])
 def python(request):
     return sys.executable if request.param == "debian" else conda("python") / "bin" / "python"
 
@@ -176,7 +176,27 @@ def test_static(): subprocess.run(["./static"])
 
 
 def test_a_program_that_calls_pytest_goes_on_afterwards(data):
-    Path("test_it.py").write_text(HELPERS + "@pytest.mark.limit_reads(reads=0)\ndef test(): read(1)")
+    Path("test_it.py").write_text(
+        HELPERS + "@pytest.mark.limit_reads(reads=0)\ndef test(): read(1)")
     text = run(sys.executable, "-c", "import pytest; print('before');"
                "print('after', int(pytest.main(['--readscope'])))", env=environment()).stdout
     assert text.count("before") == 1 and "1 failed" in text and text.endswith("after 1\n")
+
+
+@pytest.mark.parametrize("plugin, starts", [
+    ("", 1), ("import _thread, time; _thread.start_new_thread(time.sleep, (99,))", 2)])
+def test_the_shim_is_loaded_in_place_only_where_no_thread_runs(data, plugin, starts):
+    Path("early.py").write_text(f"open('starts', 'a').write('x'); {plugin}")
+    Path("test_it.py").write_text(HELPERS + """import mmap, signal
+@pytest.mark.limit_reads(loads=2)
+def test_loads():
+    with open("data.bin") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as view:
+        view[1], view[5000], view[9]
+def test_signals():
+    with pytest.raises(KeyboardInterrupt):
+        signal.raise_signal(signal.SIGINT)
+    assert "READSCOPE_OUTPUT" not in subprocess.getoutput("env")
+""")
+    found = failures("--readscope", "-p", "early")
+    assert list(found) == ["test_loads"] and "3 is more than 2" in found["test_loads"]
+    assert Path("starts").read_text() == "x" * starts

@@ -1,4 +1,4 @@
-"""Starts pytest again under `readscope record`, since the shim must be there from the start."""
+"""Gets the session recorded: in place if that is safe, or else by starting pytest again."""
 from __future__ import annotations
 
 import os
@@ -12,6 +12,7 @@ from typing import Sequence
 import pytest
 
 from ..command import Error, become, program
+from .in_place import all_lead_to_one_root, load_shim
 from .settings import TRACE_VARIABLE, Settings, trace_of_this_process
 
 _AGAIN = "import sys; sys.path[:] = {!r}; import pytest; sys.exit(pytest.main(plugins={!r}))"
@@ -29,7 +30,7 @@ def _place_for_trace(config: pytest.Config) -> Path:
     except (ValueError, OSError):  # the cache is turned off, or cannot be written
         folder = Path(tempfile.mkdtemp(prefix="readscope-"))
     for old in folder.glob("*.trace"):
-        if not Path("/proc", old.stem).exists():
+        if old.stem == str(os.getpid()) or not Path("/proc", old.stem).exists():
             shutil.rmtree(old, ignore_errors=True)
     return folder / f"{os.getpid()}.trace"
 
@@ -87,7 +88,14 @@ def ensure_recorded(config: pytest.Config, args: list[str]) -> None:
     sys.stderr.flush()
     if _is_the_whole_program():
         os.environ[TRACE_VARIABLE] = str(trace)
-        become([*record, *_with_joined_paths(getattr(sys, "orig_argv")[1:])])
+        words = getattr(sys, "orig_argv")[1:]
+        joined = _with_joined_paths(words)
+        has_its_root = joined == words or all_lead_to_one_root(
+            [*config.known_args_namespace.file_or_dir, str(settings.baseline)])
+        if (has_its_root and not settings.record and not settings.output
+                and load_shim(trace, settings.adds_http)):
+            return
+        become([*record, *joined])
     again = ["-c", _AGAIN.format(sys.path, plugins),
              *_with_joined_paths(config.invocation_params.args)]
     config.pluginmanager.register(_InChild([*record, *again], trace))
