@@ -86,6 +86,16 @@ static bool is_named_by_inode(const char *path, const struct stat *status)
     return rest && (rest = text_parse_number(rest, &inode)) && !*rest && inode == status->st_ino;
 }
 
+/* Where a file system lacks O_TMPFILE, Python and libc make up a name, and remove it at once. */
+static bool had_made_up_name(const char *path)
+{
+    const char *rest = text_after(path_base_name(path), "tmp");
+    size_t length = 0;
+    while (rest && rest[length] && rest[length] != '.' && rest[length] != '-')
+        length++;
+    return rest && !rest[length] && (length == 8 || (length == 7 && *rest == 'f'));
+}
+
 void file_resolve_path(int pid, int fd, const struct stat *status, char path[PATH_MAX])
 {
     char link[64];
@@ -106,6 +116,10 @@ void file_resolve_path(int pid, int fd, const struct stat *status, char path[PAT
                  named.st_ino != status->st_ino)) {
         length = mark - path;
         path[length] = '\0';
+        if (status->st_nlink == 0 && had_made_up_name(path)) {
+            length = path_base_name(path) - path;
+            length += text_format(path + length, PATH_MAX - length, "#%lu", status->st_ino);
+        }
         is_unnamed = is_named_by_inode(path, status);
     }
     if (is_unnamed)

@@ -91,7 +91,7 @@ static GArray *comparable_children(struct walk *walk, struct node_pair pair)
 {
     if (pair_node(pair)->depth == walk->depth)
         return NULL;
-    if (!pair_lacks_objects(walk->verdict->run, pair))
+    if (!pair.after || !pair_lacks_objects(walk->verdict->run, pair))
         return pair_children(pair);
     if (!pair.after->children && !walk->verdict->is_running)
         walk->unnamed_file = pair.after;

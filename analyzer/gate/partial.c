@@ -33,13 +33,14 @@ static void name_files_in(struct snapshot *run, struct node *place, const struct
         g_ptr_array_add(paths, (char *)file->name);
 
     g_autoptr(GHashTable) names = portable_names(paths, folds);
-    g_autoptr(GTree) by_path = g_steal_pointer(&place->children);
+    GTree *by_path = g_steal_pointer(&place->children);
     FOR_EACH_POINTER(const struct node, file, files) {
         const char *name = longest_known_end(known, file->name);
 
         name = name ? name : g_hash_table_lookup(names, file->name);
         snapshot_merge(run, snapshot_child(run, place, name), file);
     }
+    g_clear_pointer(&by_path, g_tree_unref);
 }
 
 void partial_name_files(struct snapshot *run, const struct snapshot *baseline,

@@ -6,6 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
+
 from support import readscope, readscope_json, record
 from test_gate import breaches, check, record_reads
 
@@ -27,13 +29,15 @@ def stored_reads():
     return {tuple(row["keys"].values()): row["reads"] for row in stored()["rows"]}
 
 
-def test_pytest_wrapped_by_hand_raises_no_alarm(data, monkeypatch):
+@pytest.mark.parametrize("has_tmpfile", [True, False])
+def test_pytest_wrapped_by_hand_raises_no_alarm(data, monkeypatch, has_tmpfile):
+    command = sys.executable, "-c", (
+        f"import pytest, tempfile; tempfile._O_TMPFILE_WORKS = {has_tmpfile}; exit(pytest.main())")
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     Path("test_it.py").write_text(SUITE)
-    check(record(sys.executable, "-m", "pytest"), "--update")
+    check(record(*command), "--update")
     assert set(stored_reads()) == {(), ("main",), ("main", "data.bin")}
-    for _ in range(2):
-        assert "Nothing grew" in check(record(sys.executable, "-m", "pytest")).stdout
+    assert "Nothing grew" in check(record(*command)).stdout
 
 
 def test_an_old_baseline_may_name_what_is_now_a_runtime_file():

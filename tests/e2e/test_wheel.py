@@ -44,7 +44,8 @@ def catch_the_manuals_test(user, home):
 
 
 def libraries_opened(user, home, *command):
-    user("env", "LD_DEBUG=libs", "LD_DEBUG_OUTPUT=loader", "sh", "-c", '"$@" || true', "sh", *command)
+    user("env", "LD_DEBUG=libs", "LD_DEBUG_OUTPUT=loader", "sh", "-c", '"$@" || true', "sh",
+         *command)
     logs = list(home.glob("loader.*"))
     paths = {path for log in logs for path in re.findall(r"calling init: (.*)", log.read_text())}
     for log in logs:

@@ -61,7 +61,8 @@ def _find_breaches(cases: Sequence[Case], result: Result) -> set[str]:
     """Returns the tests that grew past the baseline."""
     owners = {phase: case for case in cases for phase in case.phases}
     grown = set()
-    for breach, message in zip(result["breaches"], result["messages"]):
+    for breach, message in sorted(zip(result["breaches"], result["messages"]),
+                                  key=lambda pair: bool(pair[0]["cause"] != "budget")):
         case = owners.get(breach["keys"].get("phase"))
         if not case:
             continue
