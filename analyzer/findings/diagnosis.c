@@ -64,6 +64,7 @@ static bool conclude(void *state, UNUSED GError **error)
     FOR_EACH(const struct report_file, file, diagnosis->report->files)
         diagnosis->files[file->file] = file;
     judge_formats(diagnosis);
+    findings_drop_rare(diagnosis->findings);
     checks_run(diagnosis);
     g_array_sort(diagnosis->findings, compare_findings);
     return true;

@@ -61,7 +61,8 @@ static bool add_events(void *state, const struct trace_event *events, size_t cou
     const struct findings *findings = state;
     FOR_EACH_IN(event, events, count) {
         const struct watched_file *file = findings->files[event->file];
-        if (file && file->judge)
+        if (file && file->judge &&
+            (event->kind != EVENT_REQUEST || (event->has_content && file->calls->takes_requests)))
             file->calls->add(file->judge, event);
     }
     return true;
@@ -70,6 +71,7 @@ static bool add_events(void *state, const struct trace_event *events, size_t cou
 struct sink findings_sink(struct findings *findings)
 {
     return (struct sink){.selection = findings->selection,
+                         .kinds = 1 << EVENT_READ | 1 << EVENT_LOAD | 1 << EVENT_REQUEST,
                          .order = EVENTS_BY_PROCESS,
                          .state = findings,
                          .add = add_events};
@@ -97,6 +99,15 @@ GArray *findings_of_local_reads(const struct findings *findings, uint32_t index)
         if (!file->calls->matters_locally(&g_array_index(found, struct finding, i)))
             g_array_remove_index(found, i);
     return found;
+}
+
+void findings_drop_rare(GArray *found)
+{
+    for (guint i = found->len; i-- > 0;) {
+        const struct finding *finding = &g_array_index(found, struct finding, i);
+        if (finding->files < finding->least_files)
+            g_array_remove_index(found, i);
+    }
 }
 
 static void put_finding(struct json_writer *json, const struct finding *finding)
@@ -133,6 +144,7 @@ bool findings_describe(const struct findings *findings, uint32_t index, struct d
         return false;
     g_autoptr(GArray) found = finding_array_new();
     const char *if_none = file->judge ? file->calls->conclude(file->judge, found) : NULL;
+    findings_drop_rare(found);
     if (!file->judge)
         document_add_note(document, STYLE_WARNING, "Not judged: %s.", file->why_not);
     else if (found->len == 0)

@@ -20,6 +20,7 @@ struct finding {
         const char *key;
         uint64_t value;
     } measures[MOST_MEASURES]; /* the evidence's numbers, for scripts */
+    uint32_t least_files;      /* it holds only where this many files have it; 0 for any number */
 
     /* Only in a report's findings. Of several files, the one with the largest share is named. */
     const char *path, *phase, *caller;
@@ -29,6 +30,9 @@ struct finding {
 
 void finding_clear(struct finding *finding);
 GArray *finding_array_new(void);
+
+/* Removes those that too few files have. */
+void findings_drop_rare(GArray *found);
 
 /* As the JSON member "findings". */
 void findings_add_json(const GArray *found, struct document *document);
@@ -45,6 +49,7 @@ struct format_judge {
     void (*free)(void *judge);
     /* Optional: false for a finding that costs nothing unless the file is read over a network. */
     bool (*matters_locally)(const struct finding *finding);
+    bool takes_requests; /* `add` also gets those that brought bytes of the file */
 };
 
 typedef struct findings Findings;

@@ -73,7 +73,7 @@ void usage_add(void *state, const struct trace_event *event)
 {
     if (event->kind == EVENT_LOAD)
         add_loads(state, event);
-    else if (event->kind == EVENT_READ)
+    else
         add_read(state, event);
 }
 

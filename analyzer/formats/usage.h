@@ -34,7 +34,8 @@ void usage_free(void *state);
 // clang-format off
 #define USAGE_JUDGE(function)                                                                      \
     (&(const struct format_judge){                                                                 \
-        .start = usage_start, .add = usage_add, .conclude = (function), .free = usage_free})
+        .start = usage_start, .add = usage_add, .conclude = (function), .free = usage_free,      \
+        .takes_requests = true})
 // clang-format on
 #define USAGE_IS_FINE "the layout suits these reads"
 

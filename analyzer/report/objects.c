@@ -7,6 +7,7 @@ struct object {
     uint32_t file, name;
     uint64_t bytes;
     bool has_data, is_unsized;
+    const char *holds;
     const struct report_row *row;
 };
 
@@ -25,6 +26,14 @@ static struct object *object_named(struct objects *objects, uint32_t file, const
     return &g_array_index(objects->all, struct object, number);
 }
 
+/* The first that points into a block, as a tensor does into a storage. */
+static const char *first_referrer(const struct layout *layout, const struct layout_block *block)
+{
+    g_autoptr(GArray) names = array_of(uint64_t);
+    layout_numbers(layout, block, names);
+    return names->len ? layout_name(layout, g_array_index(names, uint64_t, 0)) : NULL;
+}
+
 static void add_layout(struct objects *objects, uint32_t file, const struct layout *layout,
                        bool is_unsized)
 {
@@ -38,6 +47,11 @@ static void add_layout(struct objects *objects, uint32_t file, const struct layo
         object->bytes += block->length;
         object->has_data |= block->kind == LAYOUT_RAW;
         object->is_unsized |= is_unsized;
+        if (block->kind == LAYOUT_RAW && block->detail == LAYOUT_DETAIL_REFERRERS) {
+            const char *held = first_referrer(layout, block);
+            bool differs = object->holds && g_strcmp0(held, object->holds) != 0;
+            object->holds = differs ? "(differs by file)" : held;
+        }
     }
 }
 
@@ -87,6 +101,12 @@ static void add_files(struct objects *objects)
     }
 }
 
+static void describe_object(struct report_row *row, const struct object *object)
+{
+    row->object_bytes = object->is_unsized ? 0 : object->bytes;
+    row->holds = object->holds;
+}
+
 static struct report_row idle_row(struct report *report, const struct object *object)
 {
     struct report_row row = {.name = report->names.texts->pdata[object->name],
@@ -107,7 +127,7 @@ static struct report_row idle_row(struct report *report, const struct object *ob
 static void keep_unused(const struct objects *objects)
 {
     struct report *report = objects->report;
-    g_autoptr(GArray) used_rows = g_steal_pointer(&report->rows);
+    GArray *used_rows = g_steal_pointer(&report->rows);
     report->rows = array_of(struct report_row);
     FOR_EACH(const struct object, object, objects->all) {
         const struct report_row *used = object->row;
@@ -120,12 +140,13 @@ static void keep_unused(const struct objects *objects)
             continue;
         }
         struct report_row row = used ? *used : idle_row(report, object);
-        row.object_bytes = object->is_unsized ? 0 : object->bytes;
+        describe_object(&row, object);
         g_array_append_val(report->rows, row);
         counts_add(&report->objects.unused_counts, &row.counts);
         report->objects.unused++;
         report->objects.unused_bytes += object->bytes;
     }
+    g_array_unref(used_rows);
 }
 
 void report_size_objects(struct report *report)
@@ -136,7 +157,7 @@ void report_size_objects(struct report *report)
     unsigned place = place_of(report, KEY_OBJECT);
     FOR_EACH(struct report_row, row, report->rows) {
         struct object *object = object_named(&objects, row->file, row->keys[place]);
-        row->object_bytes = object->is_unsized ? 0 : object->bytes;
+        describe_object(row, object);
         object->row = row;
     }
     if (report->only_unused)

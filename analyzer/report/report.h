@@ -51,6 +51,7 @@ struct report_row {
     uint32_t phase, file, process;
     struct report_counts counts;
     uint64_t object_bytes; /* all that is stored of its object, in its file if it has one; or 0 */
+    const char *holds;     /* the tensor that its object is the storage of; or NULL */
 };
 
 /* Of the objects that have raw data. */

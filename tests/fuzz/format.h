@@ -25,10 +25,8 @@ static inline void judge_layout(const struct layout *layout, uint64_t size)
         calls->add(judge, &(struct trace_event){.offset = block->offset, .length = 1, .count = 1});
     for (unsigned i = 0; i < 3; i++)
         calls->add(judge, &(struct trace_event){.length = size, .count = 1});
-    g_autoptr(GArray) findings = array_of(struct finding);
+    g_autoptr(GArray) findings = finding_array_new();
     calls->conclude(judge, findings);
-    FOR_EACH(struct finding, finding, findings)
-        free_all(finding->summary, finding->evidence, finding->fix);
     calls->free(judge);
 }
 

@@ -40,4 +40,4 @@ const struct zarr_node *zarr_node_of(const char *folder);
 /* Adds the file of an array's chunk or shard with this key, such as "c/0/1" or "0.1". */
 void zarr_add_chunk_file(struct mapper *mapper, const struct zarr_node *array, const char *key);
 
-const char *zarr_conclude(const void *state, GArray *findings);
+const char *zarr_conclude(const void *usage, GArray *findings);
