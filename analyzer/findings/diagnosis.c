@@ -23,32 +23,43 @@ static void place_finding(struct diagnosis *diagnosis, const struct dossier *fil
     const struct trace *trace = diagnosis->report->trace;
     finding->cost_ns = busiest ? object_ns : file->sum.wait_ns;
     busiest = busiest ? busiest : file->busiest;
-    finding->path = trace_file(trace, file->file)->path;
     finding->phase = trace_phase(trace, busiest->phase)->name;
     finding->caller = diagnosis_caller(diagnosis, busiest->stack);
-    finding->files = 1;
 }
 
 /* The files of one data set all have the same finding, and the first stands for them. */
+static void judge_format(struct diagnosis *diagnosis, uint32_t index, const struct dossier *file,
+                         struct names *seen)
+{
+    g_autoptr(GArray) found = findings_of_local_reads(diagnosis->of_formats, index);
+    FOR_EACH(struct finding, finding, found) {
+        finding->path = trace_file(diagnosis->report->trace, index)->path;
+        finding->files = 1;
+        if (file)
+            place_finding(diagnosis, file, finding);
+        g_autofree char *key =
+            g_strjoin("\n", finding->kind, finding->caller ?: "", finding->object, NULL);
+        uint32_t number = names_number(seen, key);
+        if (number == diagnosis->findings->len) {
+            g_array_append_val(diagnosis->findings, *finding);
+            *finding = (struct finding){0};
+            continue;
+        }
+        g_array_index(diagnosis->findings, struct finding, number).cost_ns += finding->cost_ns;
+        g_array_index(diagnosis->findings, struct finding, number).files++;
+    }
+}
+
 static void judge_formats(struct diagnosis *diagnosis)
 {
     g_auto(Names) seen = names_new();
-    for (struct dossier file = {0}; dossier_next(diagnosis, &file);) {
-        g_autoptr(GArray) found = findings_of_local_reads(diagnosis->of_formats, file.file);
-        FOR_EACH(struct finding, finding, found) {
-            place_finding(diagnosis, &file, finding);
-            g_autofree char *key =
-                g_strjoin("\n", finding->kind, finding->caller, finding->object, NULL);
-            uint32_t number = names_number(&seen, key);
-            if (number == diagnosis->findings->len) {
-                g_array_append_val(diagnosis->findings, *finding);
-                *finding = (struct finding){0};
-                continue;
-            }
-            g_array_index(diagnosis->findings, struct finding, number).cost_ns += finding->cost_ns;
-            g_array_index(diagnosis->findings, struct finding, number).files++;
-        }
-    }
+    for (struct dossier file = {0}; dossier_next(diagnosis, &file);)
+        judge_format(diagnosis, file.file, &file, &seen);
+    /* Requests make no dossier. */
+    FOR_EACH(const struct report_file, file, diagnosis->report->files)
+        if (trace_file(diagnosis->report->trace, file->file)->is_url)
+            judge_format(diagnosis, file->file, NULL, &seen);
+    findings_drop_rare(diagnosis->findings);
 }
 
 /* A trace without durations has only the findings' first figures to go by. */
@@ -64,7 +75,6 @@ static bool conclude(void *state, UNUSED GError **error)
     FOR_EACH(const struct report_file, file, diagnosis->report->files)
         diagnosis->files[file->file] = file;
     judge_formats(diagnosis);
-    findings_drop_rare(diagnosis->findings);
     checks_run(diagnosis);
     g_array_sort(diagnosis->findings, compare_findings);
     return true;

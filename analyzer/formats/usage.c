@@ -2,6 +2,7 @@
 
 enum {
     LEAST_REPEATED_BYTES = 64 << 10,
+    LARGEST_READ_AHEAD = 128 << 10,
     LEAST_METADATA_PASSES = 3,
     MOST_COPIES = 4, /* more passes over a mapping are taken for computing on it */
     SPREAD_STEP = 4096,
@@ -10,8 +11,11 @@ enum {
 void *usage_start(UNUSED const struct trace *trace, const struct layout *layout,
                   UNUSED const void *settings, UNUSED const char **why_not)
 {
-    return on_heap(
-        (struct usage){layout, .blocks = g_new0(struct block_usage, layout_block_count(layout))});
+    size_t count = layout_block_count(layout);
+    const struct layout_block *last = count ? &layout_blocks(layout)[count - 1] : NULL;
+    return on_heap((struct usage){
+        layout, g_new0(struct block_usage, count),
+        .tail_end = last && last->kind == LAYOUT_METADATA ? last->offset + last->length : 0});
 }
 
 void usage_free(void *state)
@@ -31,19 +35,30 @@ static struct block_usage *use_by(struct usage *usage, size_t block, uint32_t pr
 
 static void add_read(struct usage *usage, const struct trace_event *event)
 {
+    const struct layout *layout = usage->layout;
+    uint64_t end = event->offset + event->length;
+    bool jumps = event->offset != usage->last_end || event->opening != usage->last_opening;
+    bool is_small = event->length <= LARGEST_READ_AHEAD;
+    bool is_for_metadata = jumps || layout_at(layout, event->offset).kind == LAYOUT_METADATA;
+    bool is_for_tail =
+        jumps && is_small && event->offset > 0 && usage->tail_end && end >= usage->tail_end;
+    usage->last_end = end;
+    usage->last_opening = event->opening;
+
     struct layout_piece piece;
-    for (struct layout_cursor at = layout_split(usage->layout, event->offset, event->length);
+    for (struct layout_cursor at = layout_split(layout, event->offset, event->length);
          layout_next(&at, &piece);) {
         if (piece.block == LAYOUT_NO_BLOCK)
             continue;
         struct block_usage *use = use_by(usage, piece.block, event->process);
-        bool starts_here = piece.offset == event->offset;
-        use->reads += starts_here;
+        use->reads += piece.offset == event->offset;
         use->read_bytes += piece.length;
-        /* A buffer that is filled runs on into data that nobody asked for. */
-        if (piece.kind == LAYOUT_METADATA || piece.length > event->length / 2 ||
-            event->length > 2 * LEAST_REPEATED_BYTES)
-            use->read_here += piece.length;
+        use->was_sought |= jumps && event->offset > 0;
+        /* A buffer, or a guess at a footer's length, takes along bytes that nobody asked for. */
+        bool is_wanted = piece.kind == LAYOUT_METADATA
+                             ? is_for_metadata
+                             : !is_small || (!is_for_tail && piece.length > event->length / 2);
+        use->read_here += is_wanted ? piece.length : 0;
         use->most_read = MAX(use->most_read, use->read_here);
     }
 }
@@ -84,6 +99,7 @@ void usage_sum_add(struct usage_sum *sum, const struct layout_block *block,
     sum->bytes += block->length;
     sum->blocks_read += use->read_bytes > 0;
     sum->reads += use->reads;
+    sum->was_sought |= use->was_sought;
     sum->read_bytes += use->read_bytes;
 }
 
@@ -116,13 +132,15 @@ void find_metadata_read_again(const struct usage *usage, const char *structure, 
 {
     uint32_t name = names_find(&usage->layout->names, structure);
     const struct layout_block *worst = NULL;
-    uint64_t passes = LEAST_METADATA_PASSES - 1;
+    uint64_t passes = 0, repeated_blocks = 0;
     FOR_EACH_USE(block, use, usage)
-    if (block->structure == name && use->most_read / block->length > passes) {
-        passes = use->most_read / block->length;
-        worst = block;
+    {
+        uint64_t times = block->structure == name ? use->most_read / block->length : 0;
+        repeated_blocks += times >= LEAST_METADATA_PASSES;
+        worst = times > passes ? block : worst;
+        passes = MAX(passes, times);
     }
-    if (!worst)
+    if (!worst || repeated_blocks <= usage_of_structure(usage, structure).blocks_read / 2)
         return;
     uint64_t repeated = (passes - 1) * worst->length;
     array_add(findings,

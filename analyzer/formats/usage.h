@@ -16,6 +16,8 @@ struct block_usage {
     /* The most that one process took of it: processes share no memory to keep it in. */
     uint64_t most_read, most_loaded;
 
+    bool was_sought; /* by a read that did not just go on from the last */
+
     uint32_t process;
     uint64_t read_here, loaded_here;
 };
@@ -24,6 +26,10 @@ struct usage {
     const struct layout *layout;
     struct block_usage *blocks;
     uint64_t spread_loads, spread_bytes; /* in runs that step a page or more each time */
+
+    uint64_t tail_end; /* of the last block, if that is metadata */
+    uint64_t last_end;
+    uint32_t last_opening;
 };
 
 void *usage_start(const struct trace *trace, const struct layout *layout, const void *settings,
@@ -51,6 +57,7 @@ void usage_free(void *state);
 struct usage_sum {
     uint64_t blocks, bytes; /* all that are stored */
     uint64_t blocks_read, reads, read_bytes;
+    bool was_sought;
 };
 
 void usage_sum_add(struct usage_sum *sum, const struct layout_block *block,
@@ -64,7 +71,7 @@ struct usage_sum *usage_of_objects(const struct usage *usage);
 
 /* Each of these appends at most one struct finding. */
 
-/* A footer, an index or the like that one process fetched three times or more. */
+/* A footer, an index or the like that one process fetched three times or more; of many, most. */
 void find_metadata_read_again(const struct usage *usage, const char *structure, const char *fix,
                               GArray *findings);
 

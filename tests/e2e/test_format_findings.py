@@ -43,9 +43,9 @@ def test_parquet():
         twice="file = pq.ParquetFile('usual'); file.read(['fare']), file.read(['fare'])",
         groups="pq.ParquetFile('groups').read(['fare'])",
         wide="pq.ParquetFile('wide').read(['c7'])")
-    assert kinds(found) \
-        == {"healthy": [], "reopened": ["metadata-read-again"], "wide": ["large-footer"],
-                            "twice": ["data-read-again"], "groups": ["small-chunks"]}
+    assert kinds(found) == {"healthy": [], "reopened": ["metadata-read-again"],
+                            "twice": ["data-read-again"], "groups": ["small-chunks"],
+                            "wide": ["large-footer"]}
     assert found["reopened"]["metadata-read-again"]["times"] == 5
     assert found["twice"]["data-read-again"]["object"] == "fare"
     assert found["groups"]["small-chunks"]["chunks"] == 80
@@ -90,9 +90,11 @@ def test_arrays_and_archives():
                 "shard = tarfile.open('a.tar', 'r|'); [shard.extractfile(m).read() for m in shard]",
         column="numpy.load('a.npy', mmap_mode='r')[:, 7].copy()",
         indexed="file = numpy.load('a.npz'); [file['y'][i] for i in range(3)]",
+        reopened="[tarfile.open('a.tar').getnames() for _ in range(3)]",
         sought="tarfile.open('a.tar').extractfile('50.jpg').read()")
     assert kinds(found) == {"healthy": [], "column": ["strided-access"], "sought": ["header-walk"],
-                            "indexed": ["data-read-again"]}
+                            "indexed": ["data-read-again"],
+                            "reopened": ["header-walk", "metadata-read-again"]}
     assert found["indexed"]["data-read-again"]["object"] == "y.npy"
     assert found["sought"]["header-walk"]["headers"] == 60
 

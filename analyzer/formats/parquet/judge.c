@@ -32,7 +32,7 @@ static void find_small_row_groups(const struct usage *usage, GArray *findings)
     }
     small.chunk_bytes = bytes / MAX(small.chunks, 1);
     /* A copy reads across them all, and leaves the footer unparsed. */
-    if (small.reads >= MANY_READS || usage_of_structure(usage, "footer").reads > 0)
+    if (small.reads >= MANY_READS || usage_of_structure(usage, "footer").was_sought)
         find_small_chunks(small, findings);
 }
 

@@ -156,9 +156,11 @@ static void find_header_walk(const struct usage *usage, GArray *findings)
 static const char *conclude(const void *usage, GArray *findings)
 {
     find_header_walk(usage, findings);
-    find_metadata_read_again(usage, "member header",
-                             "Open the archive once in each process, and keep its list of members.",
-                             findings);
+    /* The first few are read once for each kind of compression that is tried. */
+    if (usage_of_structure(usage, "member header").blocks_read >= MANY_READS)
+        find_metadata_read_again(
+            usage, "member header",
+            "Open the archive once in each process, and keep its list of members.", findings);
     find_data_read_again(usage, "member", false,
                          "Keep what was read if it fits in memory. Each epoch over a shard reads "
                          "it again.",

@@ -188,4 +188,5 @@ static bool matters_locally(const struct finding *finding)
     return g_str_equal(finding->kind, "chunk-cache");
 }
 
-const struct format_judge HDF5_JUDGE = {start, add, conclude, free_judge, matters_locally};
+const struct format_judge HDF5_JUDGE = {start, add, conclude, free_judge,
+                                        .matters_locally = matters_locally};
