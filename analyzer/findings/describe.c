@@ -104,7 +104,8 @@ void diagnosis_advise(const struct diagnosis *diagnosis, size_t most, struct doc
     for (guint i = 0; i < MIN(count, most); i++) {
         const struct finding *finding = &g_array_index(diagnosis->findings, struct finding, i);
         g_autoptr(GString) cause = g_string_new(NULL);
-        g_string_printf(cause, "From %s", finding->caller);
+        g_string_printf(cause, finding->caller ? "From %s" : "In %s",
+                        finding->caller ?: finding->path);
         if (finding->cost_ns)
             g_string_append_printf(cause, ", at a cost of %s in a run of %s",
                                    human_duration(finding->cost_ns / 1e9).text,

@@ -66,7 +66,7 @@ bool findings_watch(struct findings *findings, uint32_t file, const struct layou
 struct sink findings_sink(struct findings *findings);
 
 /* A new array of those that matter for the reads as they were made. */
-GArray *findings_of_local_reads(const struct findings *findings, uint32_t file);
+GArray *findings_of_local_reads(const struct findings *findings, uint32_t index);
 
 /* Adds them for people, and as the JSON member "findings". False for a file that is not watched. */
 bool findings_describe(const struct findings *findings, uint32_t file, struct document *document);

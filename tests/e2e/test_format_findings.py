@@ -8,7 +8,7 @@ import pytest
 import tifffile
 
 from format_samples import conda_python, make_netcdf, make_tar, values, witnessed
-from support import record, report, run
+from support import readscope, record, report, run
 
 KINDS = {"metadata-read-again", "data-read-again", "small-chunks", "large-footer",
          "scattered-metadata", "header-walk", "interleaved-records", "strided-access"}
@@ -129,3 +129,4 @@ def test_requests_are_judged_as_reads_are():
                    "for _ in range(4): web.urlopen(tail).read()",
                    flags=["--serve", "."])
     assert findings(trace)["metadata-read-again"]["times"] == 4
+    assert "/usual." in readscope("report", trace).stdout
