@@ -72,7 +72,9 @@ def write_rocprofv3(path: Path) -> int:
                 "formatted_kernel_name": f"void kernel_{number}{ending}",
                 "demangled_kernel_name": f"void kernel_{number}{ending}"}
                for number in range(1, SYMBOLS + 1)]
-    dispatches, calls, now_ns, gpu_ns = [], [], 63_855_948_165_371, 0
+    dispatches: list[dict[str, object]] = []
+    calls: list[dict[str, object]] = []
+    now_ns, gpu_ns = 63_855_948_165_371, 0
     for number in range(1, DISPATCHES + 1):
         length_ns = pick.randrange(2000, 400_000)
         common: dict[str, object] = {

@@ -67,8 +67,7 @@ static inline const char *plain_value_end(const char *at, const char *end)
     return end;
 }
 
-/* Whether the text's last word is the field's name. Its length is a constant once this is inlined.
- */
+/* Whether the text's last word is the field's name, whose length is constant when inlined. */
 static inline __attribute__((always_inline)) bool ends_in(struct slice text, enum ib_field field)
 {
     size_t length = field_names[field].length;
@@ -134,24 +133,42 @@ static bool is_in_value(struct pair_reader *reader, const char *equals)
     return false;
 }
 
+static __attribute__((noinline)) void take_any_pair(struct pair_reader *reader, const char *equals,
+                                                    enum ib_field field)
+{
+    const char *value = equals + 1;
+    if (is_in_value(reader, equals))
+        return;
+    reader->taken = enclosed_value_end(value, reader->end, &reader->closers)
+                        ?: plain_value_end(value, reader->end);
+    if (field != IB_FIELD_COUNT && reader->taken > value) {
+        reader->event->fields[field] = unquoted(value, reader->taken);
+        reader->event->has |= 1U << field;
+    }
+}
+
+/* Nearly all are " key=value", with only letters, digits and the like in the value. */
 static inline void take_pair(struct pair_reader *reader, const char *equals)
 {
     const char *value = equals + 1;
     if (equals < reader->taken)
         return;
     enum ib_field field = field_before(slice_between(reader->taken, equals));
-    bool is_wanted = field != IB_FIELD_COUNT;
-    if (!is_wanted && *value != '"' && *value != '[')
+    if (field == IB_FIELD_COUNT && *value != '"' && *value != '[')
         return;
-    if (!(is_wanted && equals[-1 - (ptrdiff_t)field_names[field].length] == ' ') &&
-        is_in_value(reader, equals))
+    lane_hits first = (lane_hits)lanes_at(value),
+              second = (lane_hits)lanes_at(value + sizeof first);
+    unsigned stops = lanes_mask((first <= ',') | (first == '}')) |
+                     lanes_mask((second <= ',') | (second == '}')) << sizeof first;
+    const char *end = value + __builtin_ctz(stops | 1U << 31);
+    if (field == IB_FIELD_COUNT || *value == '[' || end == value ||
+        (end < reader->end ? *end != ' ' : end > reader->end) ||
+        equals[-1 - (ptrdiff_t)field_names[field].length] != ' ') {
+        take_any_pair(reader, equals, field);
         return;
-    reader->taken = enclosed_value_end(value, reader->end, &reader->closers)
-                        ?: plain_value_end(value, reader->end);
-    if (is_wanted && reader->taken > value) {
-        reader->event->fields[field] = unquoted(value, reader->taken);
-        reader->event->has |= 1U << field;
     }
+    reader->event->fields[field] = slice_between(value, end);
+    reader->event->has |= 1U << field;
 }
 
 /* A bit for each sign that a quote or a bracket follows, or whose key may end as a field's does. */
