@@ -22,6 +22,9 @@ endforeach()
 
 # Without libFuzzer, each target replays its corpus as a test.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/targets/*.c)
+if(NOT READSCOPE_CAN_RECORD)
+    list(FILTER fuzz_sources EXCLUDE REGEX "/http\\.c$")
+endif()
 foreach(source ${fuzz_sources})
     get_filename_component(name ${source} NAME_WE)
     add_executable(fuzz_${name} ${source})
@@ -39,6 +42,11 @@ foreach(source ${fuzz_sources})
 endforeach()
 
 if(READSCOPE_CAN_RECORD)
+    file(GLOB decoders CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/preload/http/decode/*.c)
+    list(FILTER decoders EXCLUDE REGEX "/heap\\.c$")
+    target_sources(fuzz_http PRIVATE ${decoders})
+    target_link_libraries(fuzz_http PRIVATE ${HTTP_PARSER_ARCHIVE} ${NGHTTP2_ARCHIVE})
+
     enable_language(CXX)
     readscope_programs(case ${CMAKE_CURRENT_SOURCE_DIR}/cases)
     readscope_programs(program ${CMAKE_CURRENT_SOURCE_DIR}/programs)

@@ -77,7 +77,7 @@ static struct tile_row row_of(const struct layout *layout, struct tile_row reads
     uint64_t start = row.range.start, end = row.range.end, gap = 2 * TILE_FRAME;
     if ((start > gap && !is_tile(layout, start - 1) && is_tile(layout, start - gap - 1)) ||
         (!is_tile(layout, end) && is_tile(layout, end + gap)))
-        row.range = (struct remote_range){start - MIN(start, TILE_FRAME), end + TILE_FRAME};
+        row.range = (struct remote_range){start - MIN(start, TILE_FRAME), end + gap};
     return row;
 }
 

@@ -3,6 +3,8 @@
 
 enum {
     LEAST_READ_AHEAD = 512,
+    USUAL_READ_AHEAD = 4 << 10,
+    READ_AHEAD_SHARE = 16 << 10, /* of a large file */
     MOST_READ_AHEAD = 64 << 10,
     FREE_GAP = 128,       /* smaller than the headers that it saves */
     WIDEST_GAP = 1 << 20, /* takes about as long as a round trip */
@@ -44,8 +46,10 @@ static void drop_held(struct remote *remote)
 /* A structure's start is mostly read to learn its length, and its neighbours are often next. */
 static void read_ahead(struct remote *remote)
 {
-    uint64_t asked = bytes_in(remote->wanted), share = remote->spare_bytes / 8 / remote->wanted->len;
-    uint64_t least = CLAMP(share, LEAST_READ_AHEAD, MOST_READ_AHEAD);
+    uint64_t asked = bytes_in(remote->wanted),
+             share = remote->spare_bytes / 4 * 3 / remote->wanted->len;
+    uint64_t least = CLAMP(MIN(share, MAX(remote->size / READ_AHEAD_SHARE, USUAL_READ_AHEAD)),
+                           LEAST_READ_AHEAD, MOST_READ_AHEAD);
     FOR_EACH(struct byte_span, span, remote->wanted)
         span->end = MIN(MAX(span->end, span->start + least), remote->size);
     join(remote->wanted, 0);
@@ -54,7 +58,7 @@ static void read_ahead(struct remote *remote)
     join(remote->wanted, FREE_GAP);
 }
 
-/* The narrowest first, for up to half of the spare bytes. */
+/* The narrowest first, for up to half of the spare bytes. Reading ahead pays better than wide ones. */
 static void bridge_gaps(struct remote *remote)
 {
     const struct byte_span *spans = (void *)remote->wanted->data;
@@ -65,7 +69,7 @@ static void bridge_gaps(struct remote *remote)
     uint64_t sum = 0, widest = 0, spent = 0;
     for (guint i = 0; i < gaps->len; i++) {
         uint64_t gap = g_array_index(gaps, uint64_t, i);
-        if (gap > WIDEST_GAP || (sum += gap) > remote->spare_bytes / 2)
+        if (gap > WIDEST_GAP || (sum += gap) > remote->spare_bytes / (gap > MOST_READ_AHEAD ? 16 : 2))
             break;
         if (i + 1 == gaps->len || g_array_index(gaps, uint64_t, i + 1) > gap)
             widest = gap, spent = sum;
