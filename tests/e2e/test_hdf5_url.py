@@ -1,12 +1,14 @@
 """The hdf5 commands on a URL give what they give on the file, from few requests."""
+import json
 import os
+import re
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 
-from support import readscope, readscope_json
+from support import BUILD, readscope, readscope_json, run
 from web_server import make_certificate, web_server
 
 
@@ -44,6 +46,25 @@ def test_the_map_is_the_files_from_little_of_it(server, folder, name, way):
     assert sum(line.status != 206 for line in server.log) <= 1
 
 
+@pytest.mark.parametrize("name", ["earliest.h5", "latest.h5"])
+@pytest.mark.parametrize("words", [["/group1/d1"], ["/group3/d3", "--rows", "7"], ["/group2/d2"], ["/names"],
+                                   ["/group1/d1", "--rows", "7", "--chunk-cache", "0"]], ids=" ".join)
+def test_the_audit_is_the_files_from_little_of_it(server, folder, name, words):
+    done = readscope("hdf5", "audit", f"{server.url}/{name}?s=SECRET", *words, "--quick", "--format", "json")
+    remote, local = json.loads(done.stdout), readscope_json("hdf5", "audit", folder / name, *words, "--quick")
+    assert remote["causes"] == local["causes"] and remote["complete"]
+    assert [row["read_bytes"] for row in remote["rows"]] == [row["read_bytes"] for row in local["rows"]]
+    assert remote["findings"] == local["findings"]
+    assert sum(line.length for line in server.log) < (folder / name).stat().st_size / 10
+    assert not re.search("SECRET|copy-", done.stdout + done.stderr)
+
+
+def test_the_audits_line_fetches_and_repacks(server):
+    command = readscope_json("hdf5", "audit", f"{server.url}/earliest.h5")["command"]
+    run("sh", "-c", command, env={"PATH": f"{BUILD}:{os.environ['PATH']}"})
+    readscope("hdf5", "verify", "earliest.h5", "earliest.repacked.h5")
+
+
 def test_extents_over_tls(folder):
     identity = make_certificate(".")
     with web_server(folder, identity) as server:
@@ -53,7 +74,7 @@ def test_extents_over_tls(folder):
     assert remote.stdout == readscope("hdf5", "extents", folder / "latest.h5", "/group1/d1").stdout
 
 
-@pytest.mark.parametrize("command", [["map"], ["extents", "/names"]])
+@pytest.mark.parametrize("command", [["map"], ["extents", "/names"], ["audit"]])
 @pytest.mark.parametrize("path, cause", [
     ("absent.h5", "status 404"), ("flaky/latest.h5", "status 503"),
     ("whole/latest.h5", "ignores Range"), ("short/latest.h5", "the body is short"),

@@ -17,7 +17,8 @@ struct regular_file regular_file_open_path_or_url(const char *name, GError **err
  * Makes a reader's requests few and parallel. For a URL, it calls `rehearse` again and again: a
  * read of what has not come yet fails at once, with EAGAIN, and all such are fetched together
  * before the next call. `rehearse` should go on past a failed read where it can, and drop its
- * result. Then read the file in earnest. For any other file it does nothing.
+ * result. A read into NULL only asks for its bytes. Then read the file in earnest. For any other
+ * file it does nothing.
  */
 void regular_file_gather(const struct regular_file *file,
                          void (*rehearse)(const struct regular_file *file, void *context),

@@ -1,5 +1,6 @@
 #include "analyzer/formats/hdf5/audit/audit.h"
 
+#include "analyzer/base/remote/remote.h"
 #include "analyzer/formats/calls.h"
 #include "analyzer/formats/recorded.h"
 #include "analyzer/report/describe.h"
@@ -83,6 +84,10 @@ static void describe_subject(const struct audit *audit, struct document *documen
                          name ? "read " : "no dataset to read", name ? name : "");
     document_add_note(document, STYLE_DIM, "With libhdf5 %s and a chunk cache of %s.",
                       audit->library.version, human_size(audit->settings.chunk_cache).text);
+    if (audit->trial.copy)
+        document_add_note(
+            document, STYLE_DIM,
+            "Only metadata was fetched: the reads of data follow from where it lies.");
     if (page_size && !audit->trial.reading.page_buffer)
         document_add_note(document, STYLE_PLAIN,
                           "Its pages of %s help only with a page buffer: try --page-buffer %" PRIu64
@@ -93,10 +98,16 @@ static void describe_subject(const struct audit *audit, struct document *documen
 static bool write_result(struct audit *audit, const struct trace *trace, GError **error)
 {
     /* Other files count only when the data is in them; and this one does wherever it is kept. */
-    g_autofree char *path = realpath(audit->trial.path, NULL);
+    g_autofree char *path = realpath(audit->trial.copy ?: audit->trial.path, NULL);
     uint32_t file = path ? trace_find_file(trace, path) : TRACE_NONE;
     if (file == TRACE_NONE)
         return fail(error, "%s: libhdf5's reads were not recorded", audit->trial.path);
+    if (audit->trial.copy) {
+        struct trace_file *known = trace_file(trace, file);
+        known->local_path = known->path;
+        known->opened_as = g_slist_append(known->opened_as, (char *)known->path);
+        known->path = audit->trial.path;
+    }
     g_autofree char *glob = glob_quoted(path);
     const char *const include[] = {glob, NULL};
     bool is_elsewhere = audit->dataset && audit->dataset->storage >= HDF5_VIRTUAL;
@@ -165,9 +176,9 @@ static bool record(struct audit *audit, GByteArray *script, const char *trace, G
     const struct trial *trial = &audit->trial;
     g_autoptr(GError) cause = NULL;
     struct reading_result result;
-    add_reading(script, audit->dataset_path);
-    if (!reading_record(&trial->reading, trial->path, script, trace, trial->scratch, &result,
-                        &cause) &&
+    add_reading(script, audit->read_failure ? NULL : audit->dataset_path);
+    if (!reading_record(&trial->reading, trial->copy ?: trial->path, script, trace, trial->scratch,
+                        &result, &cause) &&
         (!result.failed_to_read || audit->settings.only_this_dataset))
         return fail(error, "%s: %s", trial->path, cause->message);
     if (cause) {
@@ -183,7 +194,14 @@ static bool record(struct audit *audit, GByteArray *script, const char *trace, G
 
 bool audit_run(struct audit *audit, GError **error)
 {
-    g_autoptr(Hdf5Map) map = hdf5_map_file(audit->trial.path, HDF5_DEFAULT_OPTIONS, error);
+    bool is_remote = is_url(audit->trial.path);
+    g_auto(RegularFile) remote = {.descriptor = -1};
+    if (is_remote && !(remote = regular_file_open_path_or_url(audit->trial.path, error)).source)
+        return false;
+    audit->trial.path = url_name(audit->trial.path);
+    g_autoptr(Hdf5Map) map = is_remote
+                                 ? hdf5_map_opened(&remote, HDF5_DEFAULT_OPTIONS, error)
+                                 : hdf5_map_file(audit->trial.path, HDF5_DEFAULT_OPTIONS, error);
     if (!map)
         return false;
     map->layout->format = format_named("hdf5");
@@ -205,7 +223,9 @@ bool audit_run(struct audit *audit, GError **error)
     audit->trial.client = MODEL_PRESETS[0];
     audit->trial.pricing = DEFAULT_PRICING;
     const char *output = audit->output ? audit->output : scratch->trace;
-    if (!record(audit, script, output, error))
+    g_autofree char *copy = is_remote ? audit_copy_metadata(audit, &remote, error) : NULL;
+    audit->trial.copy = copy;
+    if ((is_remote && !copy) || !record(audit, script, output, error))
         return false;
     g_autoptr(Trace) trace = formats_open_trace(output, error);
     bool is_written =

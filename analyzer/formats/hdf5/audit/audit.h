@@ -24,6 +24,9 @@ struct audit {
 /* Writes the result to standard output. */
 bool audit_run(struct audit *audit, GError **error);
 
+/* For this folder: the path of a copy in the scratch folder, for `trial.copy`. */
+char *audit_copy_metadata(struct audit *audit, const struct regular_file *file, GError **error);
+
 /* For this folder, once the findings are known. */
 void audit_find_remedy(struct audit *audit, GPtrArray *warnings);
 void audit_describe_remedy(const struct audit *audit, struct document *document);

@@ -43,7 +43,8 @@ void audit_find_remedy(struct audit *audit, GPtrArray *warnings)
     for (guint i = 0; i < MIN(unsound->len, MOST_RECHUNKED); i++) {
         struct rechunking sound = {.dataset = unsound->pdata[i]};
         nearest_sound_chunk(sound.dataset, &audit->settings.thresholds, sound.shape);
-        if (*layout_name(audit->trial.map->layout, sound.dataset->name) == '/')
+        bool needs_data = audit->trial.copy && sound.dataset->is_filtered;
+        if (*layout_name(audit->trial.map->layout, sound.dataset->name) == '/' && !needs_data)
             g_array_append_val(audit->plan.rechunkings, sound);
     }
     progress_start("Rehearsing a repack", 0);

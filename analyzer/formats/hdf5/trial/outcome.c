@@ -118,7 +118,7 @@ struct outcome *outcome_of_plan(const struct trial *trial, struct plan plan, GEr
     g_autofree char *draft = g_build_filename(trial->scratch->path, "rehearsal.h5", NULL);
     unlink(draft);
     struct repack_request request = {
-        .input = trial->path,
+        .input = trial->copy ?: trial->path,
         .output = draft,
         .library = trial->reading.library,
         .chunks = (const char *const *)chunks->pdata,
@@ -130,7 +130,7 @@ struct outcome *outcome_of_plan(const struct trial *trial, struct plan plan, GEr
     g_autoptr(GError) refusal = NULL;
     g_autoptr(RepackResult) result = hdf5_repack(&request, &refusal);
     if (!result) {
-        g_autofree char *subject = g_strconcat(trial->path, ": ", NULL);
+        g_autofree char *subject = g_strconcat(request.input, ": ", NULL);
         const char *text = refusal->message;
         return fail_null(error, "%s",
                          text + (g_str_has_prefix(text, subject) ? strlen(subject) : 0));

@@ -47,8 +47,14 @@ char *rechunking_option(const struct hdf5_map *map, const struct rechunking *rec
 
 char *plan_command(const struct trial *trial, struct plan plan)
 {
-    GString *line = g_string_new("readscope hdf5 repack");
-    g_autofree char *in = g_strconcat(*trial->path == '-' ? "./" : "", trial->path, NULL);
+    GString *line = g_string_new(trial->copy ? "test ! -e" : "");
+    const char *path = trial->copy ? path_base_name(trial->path) : trial->path;
+    if (trial->copy) {
+        append_word(line, path);
+        append_word(g_string_append(line, " && curl -fLO"), trial->path);
+    }
+    g_string_append(line, trial->copy ? " && readscope hdf5 repack" : "readscope hdf5 repack");
+    g_autofree char *in = g_strconcat(*path == '-' ? "./" : "", path, NULL);
     g_autofree char *out = name_for_result(in);
     append_word(line, in);
     append_word(line, out);

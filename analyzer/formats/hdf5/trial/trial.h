@@ -11,6 +11,7 @@
 
 struct trial {
     const char *path;
+    const char *copy; /* for a URL: a local file with its metadata, and holes for its data */
     const struct hdf5_map *map;
     const GByteArray *script;
     struct reading_setup reading;

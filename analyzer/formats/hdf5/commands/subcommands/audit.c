@@ -97,7 +97,7 @@ static int run_audit(const struct arguments *arguments, GError **error)
 const struct command hdf5_audit_command = {
     .name = "audit",
     .summary = "Open, list and read a file through libhdf5, and say what to fix for range reads",
-    .usage = "[OPTIONS] FILE [DATASET]\n"
+    .usage = "[OPTIONS] (FILE | URL) [DATASET]\n"
              "[OPTIONS] FOLDER [DATASET] [--shard I/N]\n"
              "--merge RESULT.json...",
     .description =
