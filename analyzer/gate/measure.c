@@ -167,8 +167,8 @@ static bool count(struct measurement *measurement, struct scan *scan, GError **e
     struct snapshot *snapshot = measurement->snapshot;
     const struct measuring *how = measurement->how;
     struct report_request request = {.filter.paths = how->paths,
-.filter.with_lookups = how->with_lookups,
-.filter.is_running = how->is_running,
+                                     .filter.with_lookups = how->with_lookups,
+                                     .filter.is_running = how->is_running,
                                      .formats = how->formats,
                                      .skip_chunks = true,
                                      .with_subtotals = snapshot_ends_in_objects_of_files(snapshot)};
@@ -188,6 +188,7 @@ static bool count(struct measurement *measurement, struct scan *scan, GError **e
 
     g_autoptr(GHashTable) file_names = name_files(report, how);
     measurement->file_names = file_names;
+    snapshot->total.is_simulated = simulation != NULL;
     add_counts(measurement, &snapshot->total, &report->total);
     add_rows(measurement, report);
     if (simulation)

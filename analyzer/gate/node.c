@@ -58,5 +58,8 @@ double node_figure(const struct node *node, const char *metric)
         return node_value(node, metric);
     for (unsigned i = 0; i < ROW_METRIC_COUNT; i++)
         counts.of[i] = (uint64_t)fmin(fmax(node_value(node, METRICS[i].name), 0), 0x1p63);
+    while (node->parent)
+        node = node->parent;
+    counts.fetched_bytes = node->is_simulated ? 0 : counts.fetched_bytes;
     return fmax(metric_named(metric)->derive(&counts), 0);
 }

@@ -34,6 +34,7 @@ struct node {
     const struct node *parent;
     unsigned depth;
     unsigned figure_count;
+    bool is_simulated; /* of the total: requests are predicted, so their bytes were not read */
     const struct file_format *format; /* of a file; NULL if that is not known */
     struct figure *figures;
     GTree *children; /* by name; or NULL */

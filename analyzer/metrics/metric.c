@@ -16,7 +16,7 @@ static double counts_reread_factor(const struct report_counts *counts)
 
 static double all_bytes(const struct report_counts *counts)
 {
-    return (double)(counts->read_bytes + counts->load_bytes);
+    return (double)report_bytes(counts);
 }
 
 static bool trace_is_timed(const struct trace *trace)

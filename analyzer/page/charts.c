@@ -33,7 +33,7 @@ static bool add_events(void *drawing, const struct trace_event *events, size_t c
 {
     FOR_EACH_IN(event, events, count) {
         struct marks *marks = ((struct marks **)drawing)[event->file];
-        if (marks && !event->fills_buffer)
+        if (marks && !event->fills_buffer && (event->kind != EVENT_REQUEST || event->has_content))
             marks_add(marks, event);
     }
     return true;
@@ -58,7 +58,8 @@ static struct sink plan(struct charts *charts)
         chart->marks.limit = limit / charts->share;
         charts->drawing[chart->file] = &chart->marks;
     }
-    return (struct sink){charts->report->selection, .state = charts->drawing, .add = add_events};
+    return (struct sink){charts->report->selection, .kinds = KINDS_OF_ACCESS | 1 << EVENT_REQUEST,
+                         .state = charts->drawing, .add = add_events};
 }
 
 /* As a report orders its files. */
@@ -107,7 +108,9 @@ bool charts_finish(struct charts *charts, GError **error)
     charts->all = g_new(struct chart, CHARTED_FILES);
     for (guint i = 0; i < MIN(report->files->len, CHARTED_FILES / charts->share); i++) {
         const struct report_file *file = report_file(report, i);
-        add_chart(charts, file->file, (double)file->counts.reads + (double)file->counts.loads,
+        add_chart(charts, file->file,
+                  (double)file->counts.reads + (double)file->counts.loads +
+                      (double)file->counts.requests,
                   file->layout);
     }
     struct sink again = plan(charts);

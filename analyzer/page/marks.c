@@ -151,12 +151,13 @@ static void add_run(struct marks *marks, struct mark mark, const struct trace_ev
 
 void marks_add(struct marks *marks, const struct trace_event *event)
 {
-    static const uint32_t KIND_FLAGS[EVENT_KIND_COUNT] = {[EVENT_LOAD] = MARK_LOADS};
+    static const uint32_t KIND_FLAGS[EVENT_KIND_COUNT] = {
+        [EVENT_LOAD] = MARK_LOADS, [EVENT_REQUEST] = MARK_REQUESTS};
     struct mark mark = {event->time_ns - MIN(event->duration_ns, event->time_ns),
                         event->time_ns,
                         event->offset,
                         event->offset + event->length,
-                        .count = 1,
+                        .count = MIN(event_accesses(event), 1),
                         .bytes = event->length,
                         .duration_ns = event->duration_ns,
                         .phase = event->phase,

@@ -15,6 +15,7 @@ enum mark_flag {
     MARK_OTHER_OBJECTS = 4,
     MARK_OTHER_STRUCTURES = 8,
     MARK_OTHER_STACKS = 16,
+    MARK_REQUESTS = 32,
 };
 
 struct mark {

@@ -47,7 +47,7 @@ static struct document *describe_sweep(const struct report_page *page)
 {
     struct document *document = document_new();
     g_autoptr(GError) error = NULL;
-    if (!page->run.report->files->len)
+    if (!page->run.report->total.reads && !page->run.report->total.loads)
         return document;
     if (!page->replay) {
         document_add_note(document, STYLE_PLAIN,
@@ -106,7 +106,8 @@ bool report_page_write(struct report_page *page, struct document *document, FILE
 
     unsigned rows_place = page_begin(out, document, report->selection->warnings);
     fputs(PAGE_CHARTS, out);
-    page_card(out, "Reads and loads", document, rows_place, rows_place + 1);
+    page_card(out, report->total.requests ? "Reads, loads and requests" : "Reads and loads",
+              document, rows_place, rows_place + 1);
     fputs(PAGE_STRIPS, out);
     page_card(out, NULL, document, rows_place + 1, UINT_MAX);
     write_findings(out, report, page->findings);

@@ -110,7 +110,7 @@ static void write_marks(struct writing *writing, struct marks *marks)
 static void write_strip(struct json_writer *json, const struct report_file *file)
 {
     const struct coverage_strip *strip = file->strip;
-    bool is_exact = !file->counts.loads;
+    bool is_exact = !file->counts.loads && !file->counts.requests;
     json_begin_object(json, "strip");
     json_put_count(json, "cell_size", strip->cell_size);
     json_put_bool(json, "exact", is_exact);
@@ -164,7 +164,7 @@ static void write_run(const struct page_run *run, struct page_names *names,
     g_autofree uint32_t *site_names = g_new0(uint32_t, report->trace->stacks->len);
     g_autofree uint32_t *caller_names = g_new0(uint32_t, report->trace->stacks->len);
     g_autoptr(GHashTable) file_names = name_files(run);
-    struct writing writing = {report,     names,        json,      stack_namer_new(report->trace),
+    struct writing writing = {report,     names,        json,       stack_namer_new(report->trace),
                               site_names, caller_names, file_names, 0};
     json_begin_object(json, NULL);
     json_put_text(json, "title", run->title);
@@ -172,7 +172,8 @@ static void write_run(const struct page_run *run, struct page_names *names,
     json_put_count(json, "file_count", report->files->len);
     track_data_write(run, names, json);
     json_begin_array(json, "files");
-    for (unsigned i = 0; charts_marks(run->charts, i) && writing.path_bytes < MOST_NAME_BYTES / run->share; i++)
+    for (unsigned i = 0;
+         charts_marks(run->charts, i) && writing.path_bytes < MOST_NAME_BYTES / run->share; i++)
         write_file(&writing, i, charts_marks(run->charts, i), i < FILES_WITH_STRIPS / run->share);
     json_end_array(json);
     json_end_object(json);

@@ -180,9 +180,15 @@ def test_the_gate_fails_when_requests_double(job):
     assert {"requests", "fetched_bytes"} <= {breach["metric"] for breach in breaches}
     changes = readscope_json("diff", "out.trace", doubled)["changes"]
     assert any(change["metric"] == "requests" for change in changes)
-    for budget in "total.requests=16", "total.fetched_bytes=100kB":
+    for budget in "total.requests=16", "total.fetched_bytes=100kB", "total.bytes=100kB":
         readscope("check", doubled, "--max", budget, status=1)
     readscope("check", doubled, "--client", "s3fs", "--max", "total.requests=0")
+
+
+def test_predicted_requests_are_not_among_the_bytes_read():
+    trace = record("head", "-c", "10", "www/data.bin")
+    readscope("check", trace, "--client", "s3fs", "--max", "total.bytes=100kB")
+    readscope("check", trace, "--client", "s3fs", "--max", "total.fetched_bytes=100kB", status=1)
 
 
 def test_local_copies_name_a_real_servers_bytes(job, folder):

@@ -3,7 +3,9 @@
 /* exported decodeMarks, marksInSight, drawMarks, markNear, markBox, describeMark */
 
 const MARK_FIELDS = 11;
-const MARK = {LOADS: 1, ESTIMATED: 2, OTHER_OBJECTS: 4, OTHER_STRUCTURES: 8, OTHER_STACKS: 16};
+const MARK = {
+    LOADS: 1, ESTIMATED: 2, OTHER_OBJECTS: 4, OTHER_STRUCTURES: 8, OTHER_STACKS: 16, REQUESTS: 32,
+};
 
 function decodeMarks(file, names) {
     const marks = [];
@@ -78,7 +80,7 @@ function markNear(drawn, time, offset, at, reach) {
 }
 
 function describeMark(mark) {
-    const kind = mark.flags & MARK.LOADS ? 'load' : 'read';
+    const kind = mark.flags & MARK.LOADS ? 'load' : mark.flags & MARK.REQUESTS ? 'request' : 'read';
     const among = (name, flag) => name && (mark.flags & flag ? `${name}, and others` : name);
     const counted = `${formatCount(mark.count)} ${kind}${mark.count === 1 ? '' : 's'}`;
     const title =
