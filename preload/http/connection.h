@@ -79,3 +79,11 @@ void request_record(struct decoder *decoder, const struct exchange *exchange, bo
 uint32_t wakers_stack(struct thread *thread, struct frame_state caller);
 void wakers_waking(struct thread *thread, struct connection *channel, struct frame_state caller);
 void wakers_woken(const struct thread *thread, struct connection *channel);
+
+/*
+ * A loop that is awake may start on new work before the byte is sent. So once its waker has had an
+ * answer and run on, the loop waits a little for that byte, once. Only the first needs the lock.
+ */
+void wakers_answered(uint32_t tid);
+void wakers_resumed(const struct thread *thread);
+void wakers_await(const struct thread *thread);

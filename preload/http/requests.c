@@ -52,4 +52,5 @@ void request_record(struct decoder *decoder, const struct exchange *exchange, bo
     };
     trace_stream_set_context(stream, thread->process->pid, origin.tid, origin.phase);
     trace_write_act(stream, now, act);
+    wakers_answered(origin.tid);
 }

@@ -156,6 +156,8 @@ static long send_on(long fd, struct call *call, long (*handle)(struct call *))
 {
     struct program_bytes bytes = bytes_of(&call->program);
     struct frame_state caller = hook_frame_state(call->frame);
+    if (bytes.size > 1)
+        wakers_await(call->thread);
     lock_acquire(&http_lock);
     struct connection *connection = socket_at(fd);
     if (connection && connection->is_channel && bytes.size == 1)
@@ -165,6 +167,7 @@ static long send_on(long fd, struct call *call, long (*handle)(struct call *))
     lock_release(&http_lock);
 
     long result = handle(call);
+    wakers_resumed(call->thread);
     LOCKED(&http_lock);
     if (result <= 0 || !(connection = socket_at(fd)))
         return result;
@@ -204,6 +207,8 @@ static void after(struct call *call, const long *arguments, long result)
     if (number == SYS_connect && (result == 0 || result == -EINPROGRESS || result == -EINTR) &&
         socket_at(arguments[0])) {
         connected(call->thread, arguments);
+    } else if (number == SYS_futex && decodes && result != -ETIMEDOUT) {
+        wakers_resumed(call->thread);
     } else if (result < 0) {
         return;
     } else if (number == SYS_socket &&

@@ -74,6 +74,8 @@ static void before(const struct tls_function *function, const long *arguments, s
 {
     SIGNALS_HELD;
     struct thread *thread = thread_current();
+    if (thread && function->action == WRITES)
+        wakers_await(thread);
     LOCKED(&http_lock);
     struct connection **place = place_of((void *)arguments[0]), *connection = *place;
     if (function->action == ENDS && connection) {

@@ -6,12 +6,22 @@
 #include "preload/http/connection.h"
 
 enum {
-    KNOWN_THREADS = 1024
+    KNOWN_THREADS = 1024,
+    LONGEST_WAIT_NS = 50 * 1000 * 1000,
+};
+
+/* Of a thread that has handed work over. */
+enum progress {
+    WAITING,
+    ANSWERED,
+    RESUMED,
+    AWAITED
 };
 
 static struct known_thread {
     uint32_t tid, creator;
-    uint32_t waker_stack;
+    uint32_t waker, waker_stack;
+    int progress;
 } threads[KNOWN_THREADS];
 
 static struct known_thread *known(uint32_t tid)
@@ -43,19 +53,55 @@ static bool hands_over(uint32_t waker, uint32_t sleeper)
            (!sleeper || known(waker)->creator != sleeper);
 }
 
+static void hand_over(const struct connection *channel, uint32_t sleeper)
+{
+    known(sleeper)->waker = channel->waker;
+    known(sleeper)->waker_stack = channel->waker_stack;
+}
+
 void wakers_waking(struct thread *thread, struct connection *channel, struct frame_state caller)
 {
     if (!hands_over(thread->tid, channel->sleeper))
         return;
     channel->waker = thread->tid;
     channel->waker_stack = wakers_stack(thread, caller);
-    if (channel->sleeper) /* it may be awake, and get to the work before the byte */
-        known(channel->sleeper)->waker_stack = channel->waker_stack;
+    if (channel->sleeper)
+        hand_over(channel, channel->sleeper);
+    int *progress = &known(thread->tid)->progress;
+    if (__atomic_exchange_n(progress, WAITING, __ATOMIC_ACQ_REL) == AWAITED)
+        raw_syscall(SYS_futex, progress, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
 void wakers_woken(const struct thread *thread, struct connection *channel)
 {
     if (channel->sleeper != thread->tid && hands_over(channel->waker, thread->tid))
-        known(thread->tid)->waker_stack = channel->waker_stack;
+        hand_over(channel, thread->tid);
     channel->sleeper = thread->tid;
+}
+
+static bool advance(uint32_t tid, int from, enum progress to)
+{
+    struct known_thread *thread = &threads[tid % KNOWN_THREADS];
+    return tid && thread->tid == tid &&
+           __atomic_compare_exchange_n(&thread->progress, &from, to, false, __ATOMIC_ACQ_REL,
+                                       __ATOMIC_RELAXED);
+}
+
+void wakers_answered(uint32_t tid)
+{
+    advance(known(tid)->waker, WAITING, ANSWERED);
+}
+
+void wakers_resumed(const struct thread *thread)
+{
+    advance(thread->tid, ANSWERED, RESUMED);
+}
+
+void wakers_await(const struct thread *thread)
+{
+    const struct known_thread *own = &threads[thread->tid % KNOWN_THREADS];
+    uint32_t waker = own->tid == thread->tid ? own->waker : 0;
+    if (advance(waker, RESUMED, AWAITED))
+        raw_syscall(SYS_futex, &threads[waker % KNOWN_THREADS].progress, FUTEX_WAIT_PRIVATE,
+                    AWAITED, &(struct timespec){.tv_nsec = LONGEST_WAIT_NS});
 }

@@ -1,6 +1,7 @@
 """`record --serve`, and what reports and gates make of URLs."""
 import json
 import os
+import re
 import socket
 import sys
 from pathlib import Path
@@ -10,7 +11,8 @@ import numpy as np
 import pytest
 
 from http_support import SERVED, requests_in
-from support import DATA, events, make_data, readscope, readscope_json, record, report, rows, run
+from support import (BUILD, DATA, ROOT, events, make_data, readscope, readscope_json, record,
+                     report, rows, run)
 from web_server import web_server
 
 ENGINES = pytest.mark.parametrize("flags", [[], ["--http"], ["--engine", "ptrace"],
@@ -151,6 +153,9 @@ def test_requests_are_named_by_object_call_and_line(job):
     assert (chunks["requests"], chunks["fetched_bytes"], chunks["unique_bytes"]) == (16, 128000, 64000)
     assert rows(trace, "--by", "api")["H5Dread"]["requests"] >= 16
     assert list(rows(trace, "--by", "file")) == [f"{SERVED}/a%20b.h5"]
+    callers = rows(trace, "--by", "caller,structure")
+    assert [row["requests"] for name, row in callers.items()
+            if "job.py:5" in name and name.endswith("/ chunk")] == [16]
 
 
 def test_the_report_shows_bytes_fetched_twice_and_requests_in_a_row(job):
@@ -213,3 +218,12 @@ def test_every_view_takes_a_url(job):
     items = json.loads(readscope("dump", trace, "--format", "perfetto", "--no-merge").stdout)
     assert sum(item.get("cat") == "request" for item in items["traceEvents"]) == report(
         trace, "--include", "*.h5")["total"]["requests"]
+
+
+def test_the_manuals_walk_through():
+    blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs" / "http.md").read_text(), re.M | re.S)
+    path = f"{BUILD}:{Path(sys.executable).parent}:{os.environ['PATH']}"
+    _, shown, gated = (run("sh", "-ec", block, env={**os.environ, "PATH": path}).stdout
+                       for block in blocks)
+    assert re.search(r"^/tas +\S*job.py:4", shown, re.M)
+    assert "requests" in gated and gated.endswith("exit 1\n")
