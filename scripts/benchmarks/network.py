@@ -16,9 +16,11 @@ SPANS = "for i in range(int(sys.argv[2])):\n span = f'bytes={i * 99}-{i * 99 + 9
 PYTHON_CLIENTS = {
     "fsspec": "import fsspec\nf = fsspec.filesystem('http').open(url, cache_type='none')\n"
               f"{SPANS}f.seek(i * 99); f.read(1000)",
-    "requests": f"import requests\ns = requests.Session()\n{SPANS}s.get(url, headers=dict(Range=span))",
+    "requests": f"import requests\ns = requests.Session()\n{SPANS}"
+                "s.get(url, headers=dict(Range=span))",
     "urllib": "import urllib.request as u\nopener = u.build_opener(u.HTTPSHandler(context=ssl."
-              f"create_default_context()))\n{SPANS}opener.open(u.Request(url, headers=dict(Range=span))).read()",
+              f"create_default_context()))\n{SPANS}"
+              "opener.open(u.Request(url, headers=dict(Range=span))).read()",
 }
 
 MAKE = f"""
@@ -71,7 +73,8 @@ def compare_with_log(bench: Bench, identity: Optional[tuple[Path, Path]]) -> lis
             execute(recorded(bench, command, "--http"), trust, keep_output=False)
             dump = execute([bench.readscope, "dump", bench.scratch / "trace", "--kinds", "request"])
             seen = [(line["method"], line["path"].removeprefix(server.url), line["status"],
-                     line["offset"], line["length"]) for line in map(json.loads, dump.output.splitlines())]
+                     line["offset"], line["length"])
+                    for line in map(json.loads, dump.output.splitlines())]
             rows.append([name, "TLS" if identity else "plain", len(server.log), len(seen),
                          "yes" if seen == server.log else "no"])
     return rows
@@ -89,10 +92,12 @@ def measure_cost(bench: Bench) -> None:
         for name in "fsspec", "curl":
             command = commands[name]
             ways = {"untraced": command, "http": recorded(bench, command, "--http")}
-            times = medians({way: partial(wall_seconds, words) for way, words in ways.items()}, ROUNDS)
+            times = medians({way: partial(wall_seconds, words) for way, words in ways.items()},
+                            ROUNDS)
             ratios.append(times["http"] / times["untraced"])
             rows.append([name, f"{times['untraced']:.2f}", f"{ratios[-1]:.2f}"])
-    bench.table(f"{REQUESTS:,} small requests on loopback", ["Client", "Untraced seconds", "record --http"], rows)
+    bench.table(f"{REQUESTS:,} small requests on loopback",
+                ["Client", "Untraced seconds", "record --http"], rows)
     bench.target("the slowest with --http against untraced", max(ratios), at_most=1.1)
 
 
@@ -106,9 +111,12 @@ def measure_mapping(bench: Bench, storage: str) -> None:
     for path, command in ways.values():
         with witness("web_server")(bench.scratch) as server:
             execute([*command, f"{server.url}/{path}{storage}.h5"], keep_output=False)
-            costs.append((server.requests, sum(line.length for line in server.log if line.status == 206) / size))
-    bench.table(f"Mapping a URL with {DATASETS} {storage} datasets of 100 kB", ["", "Requests", "Of the file"],
-                [[name, requests, f"{share:.1%}"] for name, (requests, share) in zip(ways, costs)])
+            fetched = sum(line.length for line in server.log if line.status == 206)
+            costs.append((server.requests, fetched / size))
+    bench.table(f"Mapping a URL with {DATASETS} {storage} datasets of 100 kB",
+                ["", "Requests", "Of the file"],
+                [[name, requests, f"{share:.1%}"]
+                 for name, (requests, share) in zip(ways, costs)])
     bench.target("its requests against h5py's", costs[1][0] / costs[0][0], at_most=0.1)
     bench.target("its share of the file", costs[1][1], at_most=0.1)
 
@@ -117,7 +125,9 @@ def measure(bench: Bench) -> None:
     for storage in "contiguous", "chunked":
         execute([sys.executable, "-c", MAKE, bench.scratch / f"{storage}.h5", storage])
         measure_mapping(bench, storage)
-    rows = compare_with_log(bench, None) + compare_with_log(bench, witness("make_certificate")(bench.scratch))
-    bench.table("Requests recorded by --http", ["Client", "", "Server's log", "Trace", "Identical"], rows)
+    identity = witness("make_certificate")(bench.scratch)
+    rows = compare_with_log(bench, None) + compare_with_log(bench, identity)
+    bench.table("Requests recorded by --http",
+                ["Client", "", "Server's log", "Trace", "Identical"], rows)
     bench.target("the number that differ", sum(row[-1] == "no" for row in rows), at_most=0)
     measure_cost(bench)

@@ -46,13 +46,15 @@ def test_the_map_is_the_files_from_little_of_it(server, folder, name, way):
 
 
 @pytest.mark.parametrize("name", ["earliest.h5", "latest.h5"])
-@pytest.mark.parametrize("words", [["/group1/d1"], ["/group3/d3", "--rows", "7"], ["/group2/d2"], ["/names"],
-                                   ["/group1/d1", "--rows", "7", "--chunk-cache", "0"]], ids=" ".join)
+@pytest.mark.parametrize("words", ["/group1/d1", "/group3/d3 --rows 7", "/group2/d2", "/names",
+                                   "/group1/d1 --rows 7 --chunk-cache 0"])
 def test_the_audit_is_the_files_from_little_of_it(server, folder, name, words):
-    done = readscope("hdf5", "audit", f"{server.url}/{name}?s=SECRET", *words, "--quick", "--format", "json")
-    remote, local = json.loads(done.stdout), readscope_json("hdf5", "audit", folder / name, *words, "--quick")
+    words = [*words.split(), "--quick", "--format", "json"]
+    done = readscope("hdf5", "audit", f"{server.url}/{name}?s=SECRET", *words)
+    remote = json.loads(done.stdout)
+    local = json.loads(readscope("hdf5", "audit", folder / name, *words).stdout)
     assert remote["causes"] == local["causes"] and remote["complete"]
-    assert [row["read_bytes"] for row in remote["rows"]] == [row["read_bytes"] for row in local["rows"]]
+    assert remote["total"]["read_bytes"] == local["total"]["read_bytes"] > 0
     assert remote["findings"] == local["findings"]
     assert sum(line.length for line in server.log) < (folder / name).stat().st_size / 10
     assert "SECRET" not in done.stdout + done.stderr

@@ -14,13 +14,13 @@ pytestmark = pytest.mark.slow
 MAKE = """
 import numpy as np, xarray, zarr
 random = np.random.default_rng(1).random
-cube = xarray.Dataset({name: (("time", "y", "x"), random((12, 100, 120), dtype="f4"), {"units": "K"})
+axes = "time", "y", "x"
+cube = xarray.Dataset({name: (axes, random((12, 100, 120), dtype="f4"), {"units": "K"})
                        for name in ("tas", "pr", "ua")}, coords={"time": np.arange(12)})
 cube.to_netcdf("a.nc", encoding={"tas": {"chunksizes": (1, 50, 60), "zlib": True},
                                  "pr": {"chunksizes": (1, 100, 120)}})
 for name, shards in ("plain.zarr", None), ("sharded.zarr", (200, 200)):
-    zarr.create_array(name, shape=(400, 400), chunks=(50, 50), shards=shards, dtype="f8")[:] = random(
-        (400, 400))
+    zarr.create_array(name, data=random((400, 400)), chunks=(50, 50), shards=shards)
 (random((2048, 2048)) * 255).astype("u1").tofile("raw.bil")
 open("raw.hdr", "w").write("NROWS 2048\\nNCOLS 2048\\nNBITS 8\\n")
 """
@@ -62,7 +62,8 @@ def test_the_model_of_netcdf_c(folder, tools):
     assert predicted == real and len(real) > 30
 
 
-@pytest.mark.parametrize("name, window", [("cog.tif", "300 300 400 300"), ("cog.tif", "900 900 5 5"),
+@pytest.mark.parametrize("name, window", [("cog.tif", "300 300 400 300"),
+                                          ("cog.tif", "900 900 5 5"),
                                           ("tiled.tif", "300 300 400 600"),
                                           ("tiled.tif", "900 900 5 5"),
                                           ("raw.bil", "300 300 400 300")])
@@ -76,7 +77,8 @@ def test_the_model_of_gdal(folder, tools, name, window):
 @pytest.mark.parametrize("name, slack", [("plain.zarr", 0), ("sharded.zarr", 4096)])
 def test_the_model_of_zarr(folder, tools, name, slack):
     """Python's buffer rounds up the end of a range that it reads from a local shard."""
-    Path("job.py").write_text("import sys, zarr\nzarr.open_array(sys.argv[1], mode='r')[10:320, 30]")
+    Path("job.py").write_text("import sys, zarr\n"
+                              "zarr.open_array(sys.argv[1], mode='r')[10:320, 30]")
     predicted, real = predicted_and_real(folder, "zarr", f"{tools}/python job.py {{}}", name)
     assert len(predicted) == len(real) > 4
     for guess, request in zip(sorted(predicted), sorted(real)):
@@ -121,5 +123,6 @@ def test_xarray_over_https_by_variable_and_line_and_gated(folder, tools, engine)
 def test_ncdump(folder, tools):
     shutil.copy(folder / "a.nc", ".")
     with web_server(".") as server:
-        trace = record(tools / "ncdump", "-v", "pr", f"{server.url}/a.nc#mode=bytes", flags=["--http"])
+        trace = record(tools / "ncdump", "-v", "pr", f"{server.url}/a.nc#mode=bytes",
+                       flags=["--http"])
     assert requests_in(trace, server.url) == server.log and len(server.log) > 12

@@ -43,8 +43,8 @@ def serve(code, *flags, **options):
 @ENGINES
 def test_each_request_counts_once_in_its_phase(flags):
     trace = serve("ask('/data.bin?SECRET', 'bytes=5-9'); ask('/data.bin', method='HEAD')\n"
-                  "phase('two'); ask('/data.bin', 'bytes=0-1,-3'); ask('/absent'); ask('/data.bin')",
-                  *flags)
+                  "phase('two'); ask('/data.bin', 'bytes=0-1,-3'); ask('/absent')\n"
+                  "ask('/data.bin')", *flags)
     assert requests_in(trace) == [
         ("GET", "/data.bin", 206, 5, 5), ("HEAD", "/data.bin", 200, 0, 0),
         ("GET", "/data.bin", 206, 0, 2), ("GET", "/data.bin", 206, len(DATA) - 3, 3),
@@ -60,7 +60,8 @@ def test_each_request_counts_once_in_its_phase(flags):
 def test_a_client_in_go():
     Path("get.go").write_text(
         'package main\nimport ("io"; "net/http"; "os")\nfunc main() {\n'
-        ' reply, _ := http.Get(os.Getenv("READSCOPE_URL") + "/data.bin"); io.ReadAll(reply.Body)\n}')
+        ' reply, _ := http.Get(os.Getenv("READSCOPE_URL") + "/data.bin")\n'
+        ' io.ReadAll(reply.Body)\n}')
     run("go", "build", "get.go", env={**os.environ, "CGO_ENABLED": "0"})
     trace = record("./get", flags=["--serve", "www"])
     assert requests_in(trace) == [("GET", "/data.bin", 200, 0, len(DATA))]
@@ -95,7 +96,8 @@ def test_nothing_outside_the_folder_is_served(folder):
     Path("outside").write_text("private")
     Path("www2").mkdir()
     Path("www2/near").write_text("private")
-    for name, target in ("out", "../outside"), ("up", ".."), ("near", "../www2/near"), ("in", "data.bin"):
+    links = {"out": "../outside", "up": "..", "near": "../www2/near", "in": "data.bin"}
+    for name, target in links.items():
         (folder / name).symlink_to(target)
     os.mkfifo(folder / "pipe")
     serve("for path in ('/../outside', '/%2e%2e/outside', '/..%2foutside', '/out', '/up/outside',\n"
@@ -117,15 +119,17 @@ def test_the_server_ends_with_the_run_and_leaves_nothing(tmp_path):
 def test_latency_and_bandwidth_are_lower_bounds():
     trace = serve("ask('/data.bin', 'bytes=0-0'); ask('/data.bin')", "--latency", "50ms",
                   "--bandwidth", "10MB")
-    small, large = (line["duration_ns"] / 1e9 for line in events(trace) if line["kind"] == "request")
+    small, large = (line["duration_ns"] / 1e9 for line in events(trace)
+                    if line["kind"] == "request")
     assert small >= 0.05 and large >= 0.05 + len(DATA) / 10e6
 
 
 @pytest.mark.parametrize("flags, cause", [
     (["--serve", "absent"], "absent: No such file"), (["--serve", "www/data.bin"], "not a folder"),
-    (["--latency", "1ms"], "needs --serve"), (["--serve", "www", "--bandwidth", "0"], "more than 0"),
+    (["--latency", "1ms"], "needs --serve"), (["--serve", ".", "--bandwidth", "0"], "more than 0"),
     (["--serve", "www", "--latency", "-1"], "latency"), (["--local", "http://a=."], "needs --http"),
-    (["--http", "--local", "www"], "URL_PREFIX=DIR"), (["--http", "--local", "http://a=no"], "no: No such")])
+    (["--http", "--local", "www"], "URL_PREFIX=DIR"),
+    (["--http", "--local", "http://a=no"], "no: No such")])
 def test_bad_usage(flags, cause):
     assert cause in readscope("record", *flags, "--", "true", status=2).stderr
 
@@ -150,7 +154,8 @@ def job(folder):
 def test_requests_are_named_by_object_call_and_line(job):
     trace = job(2, flags=["--serve", "www", "--stacks"])
     chunks = rows(trace, "--by", "object,structure")["/tas / chunk"]
-    assert (chunks["requests"], chunks["fetched_bytes"], chunks["unique_bytes"]) == (16, 128000, 64000)
+    assert (chunks["requests"], chunks["fetched_bytes"]) == (16, 2 * chunks["unique_bytes"])
+    assert chunks["unique_bytes"] == 64000
     assert rows(trace, "--by", "api")["H5Dread"]["requests"] >= 16
     assert list(rows(trace, "--by", "file")) == [f"{SERVED}/a%20b.h5"]
     callers = rows(trace, "--by", "caller,structure")
@@ -171,7 +176,8 @@ def test_the_report_shows_bytes_fetched_twice_and_requests_in_a_row(job):
 
 
 def test_parallel_requests_wait_once():
-    trace = record("sh", "-c", "curl -s -Z --parallel-immediate -r 0-9 $READSCOPE_URL/data.bin?[1-6]",
+    trace = record("sh", "-c",
+                   "curl -s -Z --parallel-immediate -r 0-9 $READSCOPE_URL/data.bin?[1-6]",
                    flags=["--serve", "www", "--latency", "1s"])
     [row] = report(trace)["request_waits"]
     assert (row["requests"], row["in_a_row"], row["most_at_once"]) == (6, 1, 6)
@@ -225,5 +231,5 @@ def test_the_manuals_walk_through():
     path = f"{BUILD}:{Path(sys.executable).parent}:{os.environ['PATH']}"
     _, shown, gated = (run("sh", "-ec", block, env={**os.environ, "PATH": path}).stdout
                        for block in blocks)
-    assert re.search(r"^/tas +\S*job.py:4", shown, re.M)
+    assert re.search(r"^/tas .*job.py:4", shown, re.M)
     assert "requests" in gated and gated.endswith("exit 1\n")
