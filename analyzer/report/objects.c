@@ -162,5 +162,9 @@ void report_size_objects(struct report *report)
     }
     if (report->only_unused)
         keep_unused(&objects);
+    if (report->only_unused && !report->trace->traces_loads)
+        trace_selection_warn(report->selection, true,
+                             "loads were not traced, so an object that was used through a mapping "
+                             "is listed as unused; record without --loads off");
     id_map_clear(&objects.numbers);
 }

@@ -6,6 +6,7 @@ import time
 import h5py
 import numpy
 
+from format_samples import make_tar
 from streams_support import (DEVICE, MS, PWR, RDMEM, TEMPR, chrome_trace, kineto_call,
                              kineto_kernel, rocprof_launch, ros_line, span_lines, spyre_file)
 from support import ROOT, readscope
@@ -29,6 +30,7 @@ JOBS = {
     "simulate --ranges @/ranges.csv --size 9M --requests": (None,),
     "diff @/a.trace @/b.trace": TABLE,
     "check @/a.trace --max total.reads=999": TABLE,
+    "map @/members.tar": TABLE,
     "hdf5 map @/data.h5": TABLE,
     "hdf5 extents @/data.h5 /x": (None,),
     "hdf5 audit @/data.h5": TABLE,
@@ -73,6 +75,7 @@ def make_inputs(folder):
     with h5py.File(folder / "data.h5", "w") as file:
         file.create_dataset("x", data=numpy.arange(10_000.0), chunks=(100,))
         file[HOSTILE.encode(errors="surrogateescape")] = 1
+    make_tar(folder / "members.tar", [HOSTILE, "plain"])
     shutil.copy("/bin/cat", folder / "program")
     for name, size in ("a", 5000), ("b", 9000):
         readscope("record", "--stacks", "-o", folder / f"{name}.trace", "--", "sh", "-c",

@@ -107,6 +107,13 @@ def test_unused_objects_by_file_phase_and_in_hdf5():
         in readscope("report", trace, "--by", "phase", "--unused", status=2).stderr
 
 
+def test_unused_is_not_trusted_without_loads():
+    np.save("a.npy", values(9000))
+    result = report(python("import numpy; numpy.load('a.npy', mmap_mode='r').sum()",
+                           flags=["--loads", "off"]), "--unused")
+    assert not result["complete"] and "through a mapping" in result["warnings"][-1]
+
+
 def test_what_only_filled_a_buffer_is_unused():
     np.savez("a.npz", wanted=values(99_000), other=values(99_000))
     trace = python("data = open('a.npz', 'rb', buffering=0).read(); data[9000:90_000]",

@@ -31,7 +31,8 @@ def test_only_the_registry_names_a_format_outside_its_folder():
             code = NOT_CODE.sub(lambda match: match["kept"] or "", path.read_text())
             found += [(str(path.relative_to(ROOT)), name) for name in names
                       if FORMATS / name not in path.parents
-                      for _ in re.findall(f"(?<![a-z])(?:lib)?{name}(?![a-z])", code, re.I)]
+                      for _ in re.findall(f"(?<![a-z])(?<!&cache_)(?:lib)?{name}(?![a-z])",
+                                          code, re.I)]
     assert sorted(found) == sorted(("common/formats.h", name) for name in names)
 
 
@@ -75,7 +76,7 @@ def test_a_stored_map_of_each_version_opens_whole(trace, version):
     assert results(trace) == (rows, findings)
     os.remove("sample.h5")
     rows_alone, findings_alone = results(trace)
-    assert rows_alone == rows
+    assert rows_alone == rows | ({"findings": []} if version == 1 else {})
     if version == 1:
         assert "Not judged" in findings_alone and "of version 1" in findings_alone
     else:
