@@ -77,18 +77,25 @@ static void resolve(struct lookup_names *names, const struct lookup *lookup, con
     walk(names->texts, last, follows_last ? MOST_LINKS : 0, names->spare);
 }
 
+static void hide_secrets(const struct trace_stream *stream, char *path)
+{
+    hide_secrets_of_url(path);
+    if (stream->writer->header && stream->writer->header->flags & TRACE_RECORDS_REQUESTS)
+        hide_query_of_name(path);
+}
+
 static uint32_t name_id(struct lookup_names *names, struct trace_stream *stream,
                         const char *opened_as, bool by_loader)
 {
     char *path = names->texts;
     if (!*path)
         text_format(path, PATH_MAX, "/");
-    hide_secrets_of_url(path);
+    hide_secrets(stream, path);
     size_t size = strlen(path);
     uint64_t hash = text_hash(1, path);
     if (opened_as && *opened_as && strcmp(opened_as, path) != 0) {
         memmove(path + size + 1, opened_as, strlen(opened_as) + 1);
-        hide_secrets_of_url(path + size + 1);
+        hide_secrets(stream, path + size + 1);
         hash = text_hash(hash, path + size + 1);
         size += 1 + strlen(path + size + 1);
     }

@@ -29,6 +29,13 @@ void hide_secrets_of_url(char *text)
     authority[end - host] = '\0';
 }
 
+void hide_query_of_name(char *path)
+{
+    char *query = (char *)text_past(path, "?");
+    if (query && text_past(query, "="))
+        query[-1] = '\0';
+}
+
 static size_t length_of_option(const char *word)
 {
     size_t length = 2;

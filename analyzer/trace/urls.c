@@ -38,8 +38,7 @@ void warn_of_network(struct trace_selection *selection)
 {
     static const char *const CAUSES[TRACE_UNDECODED_KINDS] = {
         [TRACE_UNDECODED_PLAIN] = "they were not HTTP/1 or HTTP/2, or were received past the hooks",
-        [TRACE_UNDECODED_TLS] = "their TLS is built into the program, as in Go, Rust, Java and "
-                                "Node.js, or holds no HTTP",
+        [TRACE_UNDECODED_TLS] = "their TLS is built in, as in Rust and Java, or holds no HTTP",
         [TRACE_UNDECODED_PTRACE] =
             "the ptrace engine, which runs Go and static programs, decodes none",
     };

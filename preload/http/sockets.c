@@ -49,7 +49,7 @@ void sockets_check_all(void)
 static void set_socket(long fd, struct connection *connection)
 {
     struct connection *old = socket_at(fd);
-    table = table ?: raw_allocate(TABLE_SIZE * sizeof *table);
+    table = table ?: raw_allocate(TABLE_SIZE * sizeof(void *));
     if (!table || (unsigned)fd >= TABLE_SIZE)
         return;
     if (connection) {

@@ -84,6 +84,24 @@ def test_curl_with_every_kind_of_reply(server):
     assert_as_logged(curl(*words[1:]), server, len(steps))
 
 
+def test_many_at_once_from_threads_tasks_and_forks(server):
+    trace = python("""
+import aiohttp, asyncio, multiprocessing.pool, urllib.request as u
+def get(i):
+    u.urlopen(u.Request(url, headers={"Range": f"bytes={i}-{i * 999}"})).read()
+async def gather():
+    async def one(i):
+        await (await session.get(url, headers={"Range": f"bytes={i}-{i * 9999}"})).read()
+    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=5)) as session:
+        await asyncio.gather(*map(one, range(40)))
+with multiprocessing.Pool(2) as forks, multiprocessing.pool.ThreadPool(3) as threads:
+    waits = forks.map_async(get, range(6)), threads.map_async(get, range(6))
+    asyncio.run(gather())
+    [wait.get() for wait in waits]""", f"{server.url}/data.bin")
+    assert sorted(requests_in(trace, server.url)) == sorted(server.log) and len(server.log) == 52
+    assert report(trace)["complete"]
+
+
 def test_retries_after_dropped_connections(server):
     trace = python("import requests, urllib3\ns = requests.Session()\n"
                    "s.mount('http', s.adapters.clear() or requests.adapters.HTTPAdapter(\n"
@@ -151,6 +169,7 @@ def test_secrets_reach_no_byte_of_the_trace(server):
     Path("job.py").write_text(
         "import os, subprocess, sys, requests\nurl = sys.argv[1]\n"
         "os.path.exists(url), os.path.exists('/vsicurl/' + url)\n"
+        "open(url.rpartition('/')[2], 'w')\n"
         "requests.post(url, data=sys.argv[2], cookies={'a': sys.argv[2]},\n"
         "              headers={'X-Token': sys.argv[2], 'Range': 'bytes=0-99'})\n"
         "subprocess.run(['curl', '-sL', '-H', 'Authorization: Bearer ' + sys.argv[2],\n"

@@ -236,3 +236,30 @@ def test_bad_usage(arguments, cause):
     Path("r.csv").write_text("0,8\n")
     done = readscope("simulate", *arguments.split(), status=2)
     assert cause in done.stderr and done.stdout == ""
+
+
+def test_concurrency_divides_the_waits_and_not_the_transfer():
+    Path("reads.csv").write_text("".join(f"{i * 1000},100\n" for i in range(10)))
+    source = "simulate", "--ranges", "reads.csv", "--size", "1MB", "--cache", "none"
+    result = readscope_json(*source, "--latency", "1s", "--bandwidth", "500", "--concurrency", 4)
+    assert (result["total"]["seconds"], result["pricing"]["concurrency"]) == (3 + 2, 4)
+    assert "at least 1" in readscope(*source, "--concurrency", 0, status=2).stderr
+
+
+@pytest.mark.parametrize("client", ["netcdf-c", "gdal", "zarr", "remfile", "gcsfs"])
+def test_only_unchecked_clients_are_marked(client):
+    source = "simulate", "--ranges", "-", "--size", "1MB", "--client", client
+    is_unchecked = client in ("remfile", "gcsfs")
+    assert readscope_json(*source, input="0,9")["from_source_only"] == is_unchecked
+    assert ("unchecked" in readscope(*source, input="0,9").stdout) == is_unchecked
+
+
+def test_a_client_that_does_not_fit_the_library_is_pointed_out():
+    def misfit(trace, client):
+        return "far off" in readscope("simulate", trace, "--client", client).stderr
+
+    h5py.File("a.nc", "w").close()
+    by_netcdf = record("ncdump", "a.nc", trace="netcdf.trace")
+    by_h5dump = record("h5dump", "a.nc")
+    assert misfit(by_netcdf, "xarray") and not misfit(by_netcdf, "netcdf-c")
+    assert misfit(by_h5dump, "netcdf-c") and not misfit(by_h5dump, "xarray")

@@ -55,7 +55,7 @@ void server_log_write(GArray *log, struct trace_stream *journal)
             zero_ns = host->monotonic_ns;
         }
     }
-    if (!own->len) {
+    if (!trace || !own->len) {
         trace_write_gap(journal, TRACE_GAP_OTHER,
                         "requests are missing, because no traced process can have made them; "
                         "record with --engine ptrace");

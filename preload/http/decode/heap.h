@@ -5,5 +5,5 @@
 
 /* Zeroed, or NULL. */
 void *heap_allocate(size_t size);
-void *heap_resize(void *block, size_t size);
-void heap_free(void *block);
+void *heap_resize(void *data, size_t size);
+void heap_free(void *data);

@@ -16,14 +16,14 @@ void *heap_allocate(size_t size)
     return size < 1 << 22 ? calloc(1, size) : NULL;
 }
 
-void *heap_resize(void *block, size_t size)
+void *heap_resize(void *data, size_t size)
 {
-    return realloc(block, size);
+    return realloc(data, size);
 }
 
-void heap_free(void *block)
+void heap_free(void *data)
 {
-    free(block);
+    free(data);
 }
 
 static void report(UNUSED struct decoder *decoder, const struct exchange *exchange, bool is_part)
