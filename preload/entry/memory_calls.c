@@ -26,20 +26,23 @@ static bool describe_file(const struct call *call, struct guard_file *file)
 static void report_changed_code(const struct call *call, long result)
 {
     const long *arguments = call->program.arguments;
+    int protection = raw_failed(result) ? 0 : arguments[2];
     switch (call->program.number) {
     case SYS_mmap:
-        if (arguments[3] & MAP_FIXED)
-            loads_code_changed(arguments[0], arguments[1]);
+        if (arguments[3] & MAP_FIXED || protection & PROT_EXEC)
+            loads_code_changed(raw_failed(result) ? arguments[0] : result, arguments[1], protection);
         break;
     case SYS_mremap:
         if (arguments[3] & MREMAP_FIXED && !raw_failed(result))
-            loads_code_changed(result, arguments[2]);
-        loads_code_changed(arguments[0], arguments[1]);
+            loads_code_changed(result, arguments[2], 0);
+        loads_code_changed(arguments[0], arguments[1], 0);
+        break;
+    case SYS_mprotect:
+        loads_code_changed(arguments[0], arguments[1], protection);
         break;
     case SYS_munmap:
-    case SYS_mprotect:
     case SYS_pkey_mprotect:
-        loads_code_changed(arguments[0], arguments[1]);
+        loads_code_changed(arguments[0], arguments[1], 0);
         break;
     default:
         break;

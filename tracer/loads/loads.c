@@ -182,14 +182,19 @@ void loads_code_loaded(const struct elf_image *image)
         const Elf64_Phdr *segment = &image->segments[i];
         struct address_range range = elf_segment_range(image, segment);
         if (segment->p_type == PT_LOAD && segment->p_flags == (PF_R | PF_X))
-            code_map_add(range.start, range.end);
+            {
+            code_map_remove(page_down(range.start), page_up(range.end));
+            code_map_add(range.start, range.end, false);
+        }
     }
 }
 
-void loads_code_changed(uintptr_t start, size_t size)
+void loads_code_changed(uintptr_t start, size_t size, int protection)
 {
     if (translating && code_map_remove(start, page_up(start + size)))
         invalidate(true);
+    if (translating && size && protection & PROT_EXEC && protection & PROT_READ)
+        code_map_add(start, page_up(start + size), true);
 }
 
 void loads_in_child(void)

@@ -35,8 +35,8 @@ void loads_thread_reset(struct load_thread *thread);
 /* The loader has mapped this program or library. */
 void loads_code_loaded(const struct elf_image *image);
 
-/* The program has unmapped, replaced or reprotected this range, which may have held code. */
-void loads_code_changed(uintptr_t start, size_t size);
+/* The program has mapped, unmapped or reprotected this range. 0 is for rights that are unknown. */
+void loads_code_changed(uintptr_t start, size_t size, int protection);
 
 /* The phase has changed, or recording has stopped. No later load may join an earlier run. */
 void loads_phase_changed(void);

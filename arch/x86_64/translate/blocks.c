@@ -5,7 +5,7 @@
 
 #include <linux/rseq.h>
 
-void builder_note_origin(struct builder *builder, enum gpr borrowed, bool checked)
+void builder_note_origin(struct builder *builder, enum gpr borrowed, enum origin_state state)
 {
     struct translator *translator = builder->translator;
     struct tables *tables = translator->tables;
@@ -14,7 +14,8 @@ void builder_note_origin(struct builder *builder, enum gpr borrowed, bool checke
         .block = builder->block - tables->blocks,
         .distance = builder->instruction.address - builder->block->address,
         .borrowed = borrowed,
-        .checked = checked,
+        .state = state,
+        .site = builder->site,
     };
 }
 
@@ -50,6 +51,19 @@ void emit_give_back(struct translator *translator, enum gpr reg)
     emit_with_word(&translator->hot, OP_LOAD, reg, &translator->machine.program.registers[reg]);
 }
 
+void emit_save_flags(struct translator *translator)
+{
+    EMIT(&translator->hot, 0x9f, 0x0f, 0x90, 0xc0, 0x66, 0x89, 0x05); /* lahf; seto al; mov [], ax */
+    emit_distance(&translator->hot, &translator->machine.saved_flags, 0);
+}
+
+void emit_restore_flags(struct translator *translator)
+{
+    EMIT(&translator->hot, 0x0f, 0xb7, 0x05); /* movzx eax, word [] */
+    emit_distance(&translator->hot, &translator->machine.saved_flags, 0);
+    EMIT(&translator->hot, 0x04, 0x7f, 0x9e); /* add al, 0x7f; sahf */
+}
+
 static void copy_relative(struct builder *builder)
 {
     struct translator *translator = builder->translator;
@@ -58,7 +72,7 @@ static void copy_relative(struct builder *builder)
     int64_t distance = address - ((uintptr_t)translator->hot.at + instruction->length);
     if (distance == (int32_t)distance) {
         size_t after = instruction->length - instruction->layout.address_end;
-        builder_note_origin(builder, GPR_NONE, false);
+        builder_note_origin(builder, GPR_NONE, ORIGIN_PLAIN);
         emit_bytes(&translator->hot, instruction->bytes, instruction->layout.modrm + 1);
         emit_distance(&translator->hot, (const void *)address, after);
         emit_bytes(&translator->hot, instruction->bytes + instruction->layout.address_end, after);
@@ -69,7 +83,7 @@ static void copy_relative(struct builder *builder)
         enum gpr spare = redirect_spare_register(instruction);
         emit_borrow(translator, spare);
         emit_constant(&translator->hot, spare, address);
-        builder_note_origin(builder, spare, false);
+        builder_note_origin(builder, spare, ORIGIN_PLAIN);
         translator->hot.at += redirect_copy(instruction, spare, translator->hot.at);
         emit_give_back(translator, spare);
     }
@@ -100,7 +114,7 @@ static bool translate_instruction(struct builder *builder)
 {
     const struct instruction *instruction = &builder->instruction;
     struct site *site = cache_find_site(builder->translator, instruction->address);
-    if (site)
+    if (site_is_for(site, instruction))
         return translate_site(builder, site);
     if (!can_be_moved(instruction))
         return emit_leave(builder->translator, instruction->address);
@@ -109,25 +123,54 @@ static bool translate_instruction(struct builder *builder)
     if (instruction->is_relative) {
         copy_relative(builder);
     } else {
-        builder_note_origin(builder, GPR_NONE, false);
+        builder_note_origin(builder, GPR_NONE, ORIGIN_PLAIN);
         emit_bytes(&builder->translator->hot, instruction->bytes, instruction->length);
     }
     return true;
 }
 
+/* Returns how many of the bytes it has used. */
+static size_t translate_bytes(struct builder *builder, const uint8_t *bytes, size_t size,
+                              bool is_generated)
+{
+    uint64_t start = builder->block->address;
+    size_t done = 0;
+    for (size_t count = 0; count < BLOCK_INSTRUCTIONS; count++) {
+        if (instruction_decode(&builder->instruction, start + done, bytes + done, size - done) !=
+            DECODE_DONE) {
+            emit_leave(builder->translator, start + done);
+            return MIN(done + 1, size);
+        }
+        done += builder->instruction.length;
+        if (!translate_instruction(builder))
+            return done;
+        if (is_generated && generated_block_ends_after(&builder->instruction))
+            break;
+    }
+    emit_exit(builder->translator, ALWAYS,
+              (struct request){.kind = REQUEST_LINK, .address = start + done});
+    return done;
+}
+
 void block_translate(struct translator *translator, struct block *block)
 {
     struct builder builder = {.translator = translator, .block = block};
-    uint64_t address = block->address, end = address + code_map_size_at(address);
+    bool is_generated;
+    size_t size = code_map_size_at(block->address, &is_generated);
     block->code = translator->hot.at;
-    for (size_t count = 0; count < BLOCK_INSTRUCTIONS; count++) {
-        bool decoded = instruction_decode(&builder.instruction, address, (const void *)address,
-                                          end - address) == DECODE_DONE;
-        if (!(decoded ? translate_instruction(&builder) : emit_leave(translator, address)))
-            return;
-        address = instruction_end(&builder.instruction);
+    if (!is_generated) {
+        translate_bytes(&builder, (const uint8_t *)block->address, size, false);
+        return;
     }
-    emit_exit(translator, ALWAYS, (struct request){.kind = REQUEST_LINK, .address = address});
+    /* What is translated must be what is checked, whatever another thread writes meanwhile. */
+    uint8_t bytes[BLOCK_INSTRUCTIONS * INSTRUCTION_MAX_LENGTH];
+    size = MIN(size, sizeof bytes);
+    if (block->changes < MOST_CHANGES && guard_host->copy(bytes, block->address, size, true)) {
+        generated_emit_check(&builder, bytes, translate_bytes(&builder, bytes, size, true));
+        return;
+    }
+    block->changes = MOST_CHANGES;
+    emit_leave(translator, block->address);
 }
 
 /* Every block ends in a jump, so it has room for one. */

@@ -8,6 +8,7 @@ struct builder {
     struct translator *translator;
     struct block *block;
     struct instruction instruction; /* the one being translated */
+    uint16_t site; /* its own, if it is one */
 };
 
 /* Sets block->code. Code that cannot be translated becomes a way out to the original. */
@@ -17,7 +18,7 @@ void block_translate(struct translator *translator, struct block *block);
 void block_give_up(struct translator *translator, struct block *block);
 
 /* The next instruction in the hot area may fault on the program's behalf. */
-void builder_note_origin(struct builder *builder, enum gpr borrowed, bool checked);
+void builder_note_origin(struct builder *builder, enum gpr borrowed, enum origin_state state);
 
 /* Writes a call-out, which `routine` carries out, to the cold area. Returns its request. */
 struct request *emit_request(struct translator *translator, struct request request,
@@ -29,6 +30,20 @@ void emit_exit(struct translator *translator, enum condition condition, struct r
 /* A borrowed register's value waits in the machine. */
 void emit_borrow(struct translator *translator, enum gpr reg);
 void emit_give_back(struct translator *translator, enum gpr reg);
+
+/* Through RAX, which must be borrowed. */
+void emit_save_flags(struct translator *translator);
+void emit_restore_flags(struct translator *translator);
+
+/* generated.c. The check, of these bytes, becomes the way into a block that is otherwise whole. */
+bool generated_block_ends_after(const struct instruction *instruction);
+void generated_emit_check(struct builder *builder, const uint8_t *bytes, size_t size);
+
+static inline bool site_is_for(const struct site *site, const struct instruction *instruction)
+{
+    return site && site->instruction.length == instruction->length &&
+           memcmp(site->instruction.bytes, instruction->bytes, instruction->length) == 0;
+}
 
 /* These return whether the block goes on after the instruction. */
 bool emit_leave(struct translator *translator, uint64_t address);

@@ -65,7 +65,7 @@ static void emit_push_return_address(struct builder *builder, enum gpr borrowed)
     uint64_t address = instruction_end(&builder->instruction);
     const uint8_t *constant = translator->cold.at;
     emit_bytes(&translator->cold, &address, sizeof address);
-    builder_note_origin(builder, borrowed, false);
+    builder_note_origin(builder, borrowed, ORIGIN_PLAIN);
     EMIT(&translator->hot, 0xff, 0x35); /* push [constant] */
     emit_distance(&translator->hot, constant, 0);
 }
@@ -76,7 +76,7 @@ static void emit_target_in_rcx(struct builder *builder)
     struct code *hot = &builder->translator->hot;
     struct memory_operand operand = instruction->operands[0];
     if (instruction->flow == FLOW_RETURN) {
-        builder_note_origin(builder, GPR_RCX, false);
+        builder_note_origin(builder, GPR_RCX, ORIGIN_PLAIN);
         EMIT(hot, 0x59); /* pop rcx */
         operand.displacement = instruction->popped_bytes;
         if (instruction->popped_bytes)
@@ -88,7 +88,7 @@ static void emit_target_in_rcx(struct builder *builder)
             emit_constant(hot, GPR_RCX, operand.displacement);
             operand = (struct memory_operand){.base = GPR_RCX, .index = GPR_NONE};
         }
-        builder_note_origin(builder, GPR_RCX, false);
+        builder_note_origin(builder, GPR_RCX, ORIGIN_PLAIN);
         emit_with_operand(hot, OP_LOAD, GPR_RCX, &operand);
     }
 }

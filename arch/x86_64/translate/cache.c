@@ -108,10 +108,8 @@ struct site *cache_add_site(struct translator *translator, const struct instruct
 {
     struct tables *tables = translator->tables;
     uint16_t *slot = site_slot(tables, instruction->address);
-    if (!*slot) {
-        tables->sites[tables->site_count++].instruction = *instruction;
-        *slot = tables->site_count;
-    }
+    tables->sites[tables->site_count++].instruction = *instruction;
+    *slot = tables->site_count;
     return &tables->sites[*slot - 1];
 }
 

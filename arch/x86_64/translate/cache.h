@@ -18,6 +18,8 @@ enum {
     BLOCK_INSTRUCTIONS = 48,
     ROOM_PER_INSTRUCTION = 256,
     ENTRIES_PER_INSTRUCTION = 4,
+
+    MOST_CHANGES = 16, /* of one block; translating it anew costs several steps */
 };
 
 /* An access may start `room` different bytes from `start`. */
@@ -37,7 +39,7 @@ struct site {
     struct fold fold;
     uint32_t file, stack;
     bool stack_was_judged, stack_is_fixed;
-    bool has_windows;
+    bool has_windows, is_generated;
     struct site *next_with_windows;
     struct instruction instruction;
 };
@@ -46,12 +48,14 @@ struct site {
 struct block {
     uint64_t address;
     uint8_t *code; /* NULL once it has been given up */
+    uint32_t changes; /* that the program has made to its bytes */
 };
 
 enum request_kind {
     REQUEST_LINK,   /* find the target's translation, and point `place`, a jump, at it */
     REQUEST_REFUEL, /* a backward branch has used the last fuel */
     REQUEST_LEAVE,
+    REQUEST_CHANGED, /* the block is no longer what was translated */
     REQUEST_SITE,   /* the site's check failed; go on at `place` if C can settle the access */
     REQUEST_ASSIST, /* have the stepper carry out the site's instruction */
 };
@@ -64,13 +68,20 @@ struct request {
     uint8_t kind;
 };
 
+enum origin_state {
+    ORIGIN_PLAIN,
+    ORIGIN_SAVED_FLAGS,
+    ORIGIN_COUNTED, /* a site's access, whose flags are saved too */
+};
+
 /* A translated instruction that may fault, and how to get the program's state from there. */
 struct origin {
     uint32_t code; /* from the start of the hot area */
     uint16_t block;
     uint16_t distance; /* of the original, from the block's address */
     int8_t borrowed;   /* a register whose value is in the machine, or GPR_NONE */
-    bool checked;      /* a site's access: its flags are saved, and it has been counted */
+    uint8_t state;
+    uint16_t site; /* that it has been counted at */
 };
 
 /*
@@ -141,8 +152,10 @@ static inline struct indirect_target *cache_target(struct translator *translator
     return &translator->tables->targets[(uint32_t)(address * TARGET_FACTOR) >> (32 - TARGET_BITS)];
 }
 
-/* These add an empty entry if there is none. */
+/* Adds an empty one if there is none. */
 struct block *cache_block(struct translator *translator, uint64_t address);
+
+/* An older site at its address stays for the blocks that use it, since code may be changed back. */
 struct site *cache_add_site(struct translator *translator, const struct instruction *instruction);
 
 struct site *cache_find_site(const struct translator *translator, uint64_t address);

@@ -111,6 +111,15 @@ static const void *assist(struct translator *translator, const struct instructio
     return jump(translator);
 }
 
+static const void *translate_anew(struct translator *translator, uint64_t address)
+{
+    cache_make_room(translator);
+    struct block *block = cache_block(translator, address);
+    block->changes++;
+    block_give_up(translator, block);
+    return jump(translator);
+}
+
 static const void *serve_stub(struct translator *translator, struct request request)
 {
     struct site *site = &translator->tables->sites[request.site];
@@ -122,6 +131,8 @@ static const void *serve_stub(struct translator *translator, struct request requ
         return assist(translator, &site->instruction);
     case REQUEST_LINK:
         return link_jump(translator, request.place);
+    case REQUEST_CHANGED:
+        return translate_anew(translator, request.address);
     case REQUEST_REFUEL:
         return jump(translator);
     default:

@@ -43,8 +43,7 @@ static void emit_take_address(const struct check *check)
         emit_with_operand(hot, OP_LOAD_ADDRESS, check->spare, operand);
     else
         emit_constant(hot, check->spare, operand->displacement);
-    EMIT(hot, 0x9f, 0x0f, 0x90, 0xc0, 0x66, 0x89, 0x05); /* lahf; seto al; mov [flags], ax */
-    emit_distance(hot, &translator->machine.saved_flags, 0);
+    emit_save_flags(translator);
 }
 
 static void emit_count(struct check *check)
@@ -74,13 +73,10 @@ static void emit_access(struct builder *builder, enum gpr spare)
 {
     struct translator *translator = builder->translator;
     struct code *hot = &translator->hot;
-    if (!builder->instruction.sets_arithmetic_flags) {
-        EMIT(hot, 0x0f, 0xb7, 0x05); /* movzx eax, word [flags] */
-        emit_distance(hot, &translator->machine.saved_flags, 0);
-        EMIT(hot, 0x04, 0x7f, 0x9e); /* add al, 0x7f; sahf */
-    }
+    if (!builder->instruction.sets_arithmetic_flags)
+        emit_restore_flags(translator);
     emit_give_back(translator, GPR_RAX);
-    builder_note_origin(builder, spare, true);
+    builder_note_origin(builder, spare, ORIGIN_COUNTED);
     hot->at += redirect_copy(&builder->instruction, spare, hot->at);
     emit_give_back(translator, spare);
 }
@@ -166,6 +162,7 @@ bool translate_site(struct builder *builder, struct site *site)
     struct check check = {.translator = translator,
                           .site = site,
                           .spare = redirect_spare_register(&site->instruction)};
+    builder->site = request.site;
     emit_take_address(&check);
     emit_count(&check);
     check.access = translator->hot.at;

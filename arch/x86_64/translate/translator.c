@@ -2,6 +2,7 @@
 
 #include "arch/x86_64/translate/blocks.h"
 #include "tracer/loads/guards/guards.h"
+#include "tracer/loads/guards/probe.h"
 
 /* Translated calls and returns would leave it out of step. Without one this is a no-op. */
 static bool has_shadow_stack(void)
@@ -39,16 +40,26 @@ static bool can_be_a_site(const struct instruction *instruction)
     return instruction->flow != FLOW_IN_PLACE && instruction->operand_count;
 }
 
-static bool make_site(struct translator *translator, uint64_t address)
+/* False where the instruction has to run alone. */
+static bool have_site(struct translator *translator, uint64_t address)
 {
+    const struct site *site = cache_find_site(translator, address);
+    if (site && !site->is_generated)
+        return true;
     struct instruction instruction;
-    size_t size = code_map_size_at(address);
-    if (instruction_decode(&instruction, address, (const void *)address, size) != DECODE_DONE ||
+    bool is_generated;
+    size_t size = code_map_size_at(address, &is_generated);
+    struct block *block = cache_block(translator, address);
+    if (block->changes >= MOST_CHANGES || (is_generated && !site && !probe_readable(address)) ||
+        instruction_decode(&instruction, address, (const void *)address, size) != DECODE_DONE ||
         !can_be_a_site(&instruction))
         return false;
+    if (site_is_for(site, &instruction))
+        return true;
+    block->changes += site != NULL;
     if (translator->tables->site_count == MOST_SITES)
         cache_flush(translator);
-    cache_add_site(translator, &instruction);
+    cache_add_site(translator, &instruction)->is_generated = is_generated;
     block_give_up(translator, cache_block(translator, address));
     return true;
 }
@@ -63,7 +74,7 @@ static void run_translation(struct translator *translator, uint64_t address, uco
     translator->machine.inside = true;
 }
 
-/* Code that may change is stepped afresh each time, but comes back by a jump instead of a trap. */
+/* Code that keeps changing is stepped afresh each time, but comes back by a jump instead of a trap. */
 static bool run_alone(struct translator *translator, uint64_t address, ucontext_t *context)
 {
     struct instruction instruction;
@@ -91,7 +102,7 @@ bool translator_enter(struct translator *translator, struct signal_hold *hold, u
     translator->hold = hold;
     machine->kept = &hold->kept;
     machine->fuel = pace_enter(&translator->pace, translator->recorder->now_ns);
-    if (!cache_find_site(translator, address) && !make_site(translator, address))
+    if (!have_site(translator, address))
         return run_alone(translator, address, context);
     run_translation(translator, address, context);
     return true;
@@ -129,9 +140,10 @@ bool translator_undo_fault(struct translator *translator, ucontext_t *context, b
     if (origin->borrowed != GPR_NONE)
         state.registers[origin->borrowed] = machine->program.registers[origin->borrowed];
 
-    if (origin->checked) {
-        struct site *site = cache_find_site(translator, state.instruction_pointer);
+    if (origin->state != ORIGIN_PLAIN)
         state.flags = flags_with_saved(state.flags, machine->saved_flags);
+    if (origin->state == ORIGIN_COUNTED) {
+        struct site *site = &translator->tables->sites[origin->site];
         site_take_back(site, operand_address(&site->instruction, 0, &state));
         translator->step_next_at = state.instruction_pointer;
     } else if (met_guard) {

@@ -261,16 +261,16 @@ void guards_begin_call(struct guarded_call *call);
 long guards_end_call(struct guarded_call *call, long result);
 
 /*
- * The code that may be translated: segments that the loader mapped from files, read-only, and that
- * the program has not touched since. Any other code can change without notice.
+ * The code that may be translated. What the loader mapped from files, and the program has not
+ * touched since, stays as it is. All else is taken to be generated, and can change without notice.
  */
-void code_map_add(uintptr_t start, uintptr_t end);
+void code_map_add(uintptr_t start, uintptr_t end, bool is_generated);
 
-/* True if any of it was in the map. */
+/* True if any of it may have been translated. */
 bool code_map_remove(uintptr_t start, uintptr_t end);
 
-/* How many bytes of such code start at `address`. */
-uintptr_t code_map_size_at(uintptr_t address);
+/* How many bytes of code start at `address`. */
+uintptr_t code_map_size_at(uintptr_t address, bool *is_generated);
 
 /* Held over a fork. */
 extern struct lock code_map_lock;
