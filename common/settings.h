@@ -6,7 +6,7 @@
 #define SHIM_LIBRARY_NAME "libreadscope.so"
 
 #define ENV_OUTPUT "READSCOPE_OUTPUT"     /* the trace folder */
-#define ENV_LOADS "READSCOPE_LOADS"       /* fast, step, page or off */
+#define ENV_LOADS "READSCOPE_LOADS"       /* as for --loads */
 #define ENV_BUFFERS "READSCOPE_BUFFERS"   /* bytes, in decimal */
 #define ENV_WATCH "READSCOPE_WATCH"       /* globs, one to a line */
 #define ENV_STACKS "READSCOPE_STACKS"     /* 1 for whole stacks */
@@ -39,6 +39,7 @@ static inline const char *load_mode_name(enum trace_load_mode mode)
     static const char *const NAMES[] = {[TRACE_LOADS_OFF] = "off",
                                         [TRACE_LOADS_STEP] = "step",
                                         [TRACE_LOADS_FAST] = "fast",
-                                        [TRACE_LOADS_PAGE] = "page"};
+                                        [TRACE_LOADS_PAGE] = "page",
+                                        [TRACE_LOADS_AUTO] = "auto"};
     return NAMES[mode];
 }

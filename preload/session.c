@@ -36,13 +36,13 @@ static bool read_load_mode(char *const *environment)
     session.load_mode = TRACE_LOADS_FAST;
     if (!value || !*value)
         return true;
-    for (int mode = TRACE_LOADS_OFF; mode <= TRACE_LOADS_PAGE; mode++) {
+    for (int mode = TRACE_LOADS_OFF; mode <= TRACE_LOADS_AUTO; mode++) {
         if (strcmp(value, load_mode_name(mode)) == 0) {
             session.load_mode = mode;
             return true;
         }
     }
-    complain(ENV_LOADS, "must be fast, step, page or off");
+    complain(ENV_LOADS, "must be fast, step, page, off or auto");
     return false;
 }
 

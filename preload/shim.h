@@ -65,6 +65,21 @@ static inline struct trace_stream *thread_stream(struct thread *thread)
     return &thread->stream;
 }
 
+/* What the shim adds to a system call, which is too little to time. */
+enum {
+    QUICK_CALL_NS = 35,
+    USUAL_CALL_NS = 80,
+    COST_WORTH_TELLING_NS = 1000000,
+};
+
+static inline void thread_note_cost(struct thread *thread, uint32_t cost_ns)
+{
+    if (__builtin_expect((thread->untold_cost_ns += cost_ns) < COST_WORTH_TELLING_NS, 1))
+        return;
+    meter_spend(thread->untold_cost_ns);
+    thread->untold_cost_ns = 0;
+}
+
 /* Debuggers and emulators, which take the faults and traps that guards and some hooks rely on. */
 void supervisor_start(void);
 

@@ -80,8 +80,12 @@ static inline uint32_t id_of(struct trace_stream *stream, struct call_node *last
 uint32_t stacks_of_call(struct trace_stream *stream, const struct hook_frame *frame,
                         bool runtime_file)
 {
-    return id_of(stream,
-                 call_tree_walk(&own_tree, &own_stack, hook_frame_state(frame), !runtime_file));
+    uint64_t began_ns = own_tree.whole_stacks ? meter_begin_sample() : 0;
+    uint32_t id = id_of(
+        stream, call_tree_walk(&own_tree, &own_stack, hook_frame_state(frame), !runtime_file));
+    if (began_ns)
+        meter_end_sample(began_ns);
+    return id;
 }
 
 static bool ends_at_caller(const struct call_node *last)

@@ -37,7 +37,8 @@ struct thread {
     bool on_work_stack;
     uint64_t waits;         /* calls in which another process may have had its turn */
     uint64_t bytes_counted; /* what this thread's hooked calls have added to rchar, at the most */
-    int64_t kernel_lead;    /* what was in rchar before that count began */
+    uint32_t untold_cost_ns;
+    int64_t kernel_lead; /* what was in rchar before that count began */
 
     struct {
         uint64_t called_ns; /* the end of the last call that was timed */

@@ -50,6 +50,9 @@ static bool write_report(const struct report *report, struct diagnosis *diagnosi
         rows->human_limit = 0;
     timeline_describe(tables, document, rows);
     diagnosis_describe(diagnosis, document);
+    document_add_member(document, "overhead_ns",
+                        report->trace->is_timed ? cell_nanoseconds(report->trace->overhead_ns)
+                                                : cell_null());
     if (page)
         return report_page_write(page, document, out, error);
     enum output_format format = option_format(arguments);

@@ -90,7 +90,8 @@ struct portion {
         UNIT_BYTES, ADDS_ALWAYS, "metadata", COLUMN_SECONDARY, .need = NEEDS_LAYOUT)               \
     ROW(raw_bytes, p.kind == LAYOUT_RAW, p.bytes,                                                  \
         UNIT_BYTES, ADDS_ALWAYS, "raw", COLUMN_SECONDARY, .need = NEEDS_LAYOUT)                    \
-    ROW(unattributed_bytes, p.kind == LAYOUT_UNATTRIBUTED, p.bytes,                                \
+    ROW(unattributed_bytes, p.kind == LAYOUT_UNATTRIBUTED && p.event->kind != EVENT_PREFETCH,      \
+        p.bytes,                                                                                   \
         UNIT_BYTES, ADDS_ALWAYS, "unattributed", COLUMN_OPTIONAL, .need = NEEDS_LAYOUT)            \
     ROW(filled_bytes, p.event->fills_buffer, p.bytes,                                              \
         UNIT_BYTES, ADDS_ALWAYS, NULL, COLUMN_NOT_IN_CSV, .need = NEEDS_BUFFERS)                   \

@@ -11,7 +11,7 @@ static void wait_for_tracer(struct session *session)
 {
     while (!ptrace_engine_has_ended(&session->tracer)) {
         siginfo_t signal;
-        if (!relay_next(&session->relay, journal_sample(&session->journal), &signal))
+        if (!session_wait(session, &signal))
             continue;
         if (asks_to_detach(signal.si_signo))
             ptrace_engine_detach(&session->tracer);

@@ -64,7 +64,7 @@ static int wait_for_command(struct session *session, pid_t command)
     int status = 0;
     while (waitpid(command, &status, WNOHANG) == 0) {
         siginfo_t signal;
-        if (relay_next(&session->relay, journal_sample(&session->journal), &signal)) {
+        if (session_wait(session, &signal)) {
             relay_forward(&session->relay, &signal, command);
             relay_obey_stop(signal.si_signo);
         }

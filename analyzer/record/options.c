@@ -6,8 +6,8 @@
 #define SHORTEST_SAMPLE_SECONDS 0.001
 #define LONGEST_SAMPLE_SECONDS 3600.0
 
-static const enum trace_load_mode LOAD_CHOICES[] = {TRACE_LOADS_FAST, TRACE_LOADS_STEP,
-                                                    TRACE_LOADS_PAGE, TRACE_LOADS_OFF};
+static const enum trace_load_mode LOAD_CHOICES[] = {
+    TRACE_LOADS_FAST, TRACE_LOADS_STEP, TRACE_LOADS_PAGE, TRACE_LOADS_OFF, TRACE_LOADS_AUTO};
 
 static bool check_target(const struct arguments *arguments, GError **error)
 {

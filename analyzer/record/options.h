@@ -9,9 +9,10 @@
      .help = "Attach to a running process, until Ctrl-C or --duration"},                           \
     {.name = "engine", .choices = "auto|preload|ptrace",                                           \
      .help = "How to watch (default: auto, which picks what sees this program's reads)"},          \
-    {.name = "loads", .choices = "fast|step|page|off",                                             \
+    {.name = "loads", .choices = "fast|step|page|off|auto",                                             \
      .help = "How to trace loads from mapped files. fast (the default) and step are exact; page "  \
-             "records the first touch of each page in each phase"},                                \
+             "records the first touch of each page in each phase; auto is fast until a mapping "    \
+             "has cost about as much as the run, and then page"},                                \
     {.name = "buffers", .value = "SIZE", .type = OPTION_SIZE,                                      \
      .help = "Also trace loads from memory that one read of SIZE or more filled"},                 \
     {.name = "watch", .value = "GLOB", .repeats = true,                                            \

@@ -1,6 +1,7 @@
 #include "analyzer/record/session.h"
 
 #include "analyzer/formats/calls.h"
+#include "analyzer/trace/overhead.h"
 #include "common/clock.h"
 
 /* A century: further deadlines would overflow the clock. */
@@ -8,6 +9,9 @@ static const double LONGEST_DURATION = 3e9;
 
 /* Each rank that stores symbols opens the files of all, so a large job leaves it to a few. */
 static const int STORING_RANKS = 16;
+
+static const uint64_t BETWEEN_LOOKS_NS = 500000000;
+static const int LOOKING_SHARE = 100; /* a trace may have a great many files */
 
 bool session_prepare(struct session *session, const struct record_options *options, GError **error)
 {
@@ -59,6 +63,7 @@ bool session_begin(struct session *session, pid_t tracee, char *const *command, 
     }
     journal_note_copies(&session->journal, session->options->local_copies);
     journal_sample(&session->journal);
+    session->next_look_ns = isatty(STDERR_FILENO) ? clock_monotonic_ns() + BETWEEN_LOOKS_NS : 0;
     if (!session->tracer.pid)
         return true;
     if (session->settings.buffer_threshold)
@@ -66,6 +71,35 @@ bool session_begin(struct session *session, pid_t tracee, char *const *command, 
                            "memory are missing; that needs --engine preload");
     ptrace_engine_begin(&session->tracer);
     return true;
+}
+
+static bool tell_if_slowed(const struct session *session, uint64_t now_ns)
+{
+    g_autoptr(GArray) writers = trace_find_writers(session->folder, session->settings.origin);
+    FOR_EACH(const struct trace_writer_state, writer, writers) {
+        const struct trace_file_header *header = &writer->header;
+        if (overhead_is_heavy(header->overhead_ns, now_ns - header->start.monotonic_ns)) {
+            print_warning("tracing is taking over half the time of process %u; to cut that, %s",
+                          header->pid, overhead_remedy(header));
+            return true;
+        }
+    }
+    return false;
+}
+
+bool session_wait(struct session *session, siginfo_t *signal)
+{
+    uint64_t now_ns = clock_monotonic_ns();
+    if (session->next_look_ns && now_ns >= session->next_look_ns) {
+        bool told = tell_if_slowed(session, now_ns);
+        uint64_t pause_ns = MAX((clock_monotonic_ns() - now_ns) * LOOKING_SHARE, BETWEEN_LOOKS_NS);
+        session->next_look_ns = told ? 0 : now_ns + pause_ns;
+    }
+    double seconds = journal_sample(&session->journal);
+    double to_look = (double)(session->next_look_ns - now_ns) / 1e9;
+    if (session->next_look_ns && (seconds < 0 || to_look < seconds))
+        seconds = to_look;
+    return relay_next(&session->relay, seconds, signal);
 }
 
 struct ptrace_outcome session_finish_tracer(struct session *session)

@@ -61,6 +61,7 @@ typedef struct session {
     struct journal journal;
     struct server *server;       /* or NULL */
     struct ptrace_engine tracer; /* its pid is 0 under the shim */
+    uint64_t next_look_ns;       /* at what tracing costs, or 0 */
 } Session;
 
 /* Checks the options, and changes nothing on disk. Clear the session either way. */
@@ -70,6 +71,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
 
 /* Claims the trace folder, and starts a tracer of `tracee` unless that is 0. */
 bool session_begin(struct session *session, pid_t tracee, char *const *command, GError **error);
+
+/* Waits for a signal, and meanwhile samples and tells a terminal of a slowed run. False if none. */
+bool session_wait(struct session *session, siginfo_t *signal);
 
 /* Waits for the tracer, if there is one, to account for the command. Notes what it missed. */
 struct ptrace_outcome session_finish_tracer(struct session *session);

@@ -1,6 +1,8 @@
 /* Reads every record that is not an event. */
 #include "analyzer/trace/cursor.h"
 
+static const guint MOST_CAUTIONS = 16;
+
 union note_fields {
     struct trace_file_note file;
     struct trace_name_note name;
@@ -120,12 +122,13 @@ static void take_python_stack(struct note *note)
 static void take_phase(struct note *note)
 {
     struct trace_phase_note phase = note->fields.phase;
-    bool is_outer = phase.marker == TRACE_MARKER_TREE && note->text->len > 1 && *note->text->str == '/';
+    bool is_outer =
+        phase.marker == TRACE_MARKER_TREE && note->text->len > 1 && *note->text->str == '/';
     note->trace->store->has_outer_phases |= is_outer;
     struct phase_mark mark = {.time_ns = phase.marker ? note_time(note, phase.time_ns)
                                                       : note->image->start_ns,
                               .phase = store_add_phase(note->trace, note->text->str + is_outer),
-.is_outer = is_outer,
+                              .is_outer = is_outer,
                               .image = note->image_index,
                               .pid = note->pid,
                               .is_marker = phase.marker,
@@ -196,6 +199,22 @@ static void take_end(struct note *note)
 static void take_gap(struct note *note)
 {
     array_add(note->trace->store->gaps, (struct gap){note->fields.gap.gap, first_text(note)});
+}
+
+static void take_caution(struct note *note)
+{
+    GPtrArray *cautions = note->trace->cautions;
+    if (cautions->len < MOST_CAUTIONS &&
+        !g_ptr_array_find_with_equal_func(cautions, note->text->str, g_str_equal, NULL))
+        g_ptr_array_add(cautions, g_strdup(note->text->str));
+}
+
+static void take_by_page(struct note *note)
+{
+    char *path = (char *)first_text(note);
+    if (!g_ptr_array_find(note->trace->store->paged_paths, path, NULL))
+        g_ptr_array_add(note->trace->store->paged_paths, path);
+    note->trace->approximate = true;
 }
 
 static void take_unwatched(struct note *note)
@@ -282,6 +301,8 @@ static const struct {
     [TRACE_TAG_UNCOUNTED] = {sizeof(struct trace_uncounted_note), take_uncounted},
     [TRACE_TAG_PYTHON_CODE] = {sizeof(struct trace_python_code_note), take_python_code},
     [TRACE_TAG_PYTHON_STACK] = {sizeof(struct trace_python_stack_note), take_python_stack},
+    [TRACE_TAG_BY_PAGE] = {0, take_by_page},
+    [TRACE_TAG_CAUTION] = {0, take_caution},
 };
 
 static void take_segment(struct trace *trace, struct cursor *cursor, struct segment *segment)

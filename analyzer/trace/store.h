@@ -106,6 +106,7 @@ struct trace_store {
     GArray *uncounted_devices;
     GArray *local_copies;
     GArray *gaps;
+    GPtrArray *paged_paths;              /* that --loads auto went on with by page */
     GArray *unwatched;                   /* struct gap: an enum trace_unwatched, and a path */
     GPtrArray *faults;                   /* sentences about files that could not be used */
     uint32_t files_found, files_counted; /* now, and as `record` ended */
@@ -223,13 +224,17 @@ void events_survey(struct trace *trace);
 void marks_assign(struct trace *trace);
 void stretches_build(struct trace *trace);
 
+/* overhead.c: once the run's duration is known. */
+void overhead_sum(struct trace *trace);
+
 /* urls.c */
 void urls_settle(struct trace *trace);
 
-/* warnings.c, unwatched.c and urls.c */
+/* warnings.c, unwatched.c, overhead.c and urls.c */
 struct trace_selection;
 struct path_filter;
 void warnings_gather(struct trace_selection *selection, const struct path_filter *paths);
+void warn_of_overhead(struct trace_selection *selection);
 void warn_of_network(struct trace_selection *selection);
 void warn_unwatched(struct trace_selection *selection, const struct path_filter *paths);
 bool unwatched_matches(const struct trace *trace, const char *const *globs);

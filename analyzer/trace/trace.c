@@ -27,6 +27,7 @@ static struct trace_store *store_new(void)
         .local_copies = array_of(struct local_copy),
         .gaps = array_of(struct gap),
         .unwatched = array_of(struct gap),
+        .paged_paths = g_ptr_array_new(),
         .faults = pointers_freed_by(g_free),
         .strays = pointers_freed_by(g_free),
         .survivors = array_of(struct survivor),
@@ -52,7 +53,8 @@ static void store_free(struct trace_store *store)
     for (size_t i = 0; i < OPEN_FILES; i++)
         if (store->open_files[i].fd >= 0)
             close(store->open_files[i].fd);
-    free_all(store->lineages, store->python_codes, store->uncounted_devices, store->local_copies);
+    free_all(store->lineages, store->python_codes, store->uncounted_devices, store->local_copies,
+             store->paged_paths);
     free_all(store->images, store->segments, store->marks, store->gaps, store->unwatched,
              store->faults, store->strays, store->survivors, store->strings, store->stack_addresses,
              store->file_by_path, store->memory_files, store->phase_by_name, store->processes_by_id,
@@ -124,6 +126,7 @@ struct trace *trace_open(const char *path, trace_phase_inference *infer, GError 
         infer(trace);
     events_survey(trace);
     processes_finish(trace);
+    overhead_sum(trace);
     lineages_add_marks(trace);
     stretches_build(trace);
     trace->store->sealed = true;

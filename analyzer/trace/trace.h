@@ -133,6 +133,7 @@ typedef struct trace {
     const char *command; /* what was recorded, quoted for a shell; may be "" */
     struct trace_exit exit;
     uint64_t duration_ns;
+    uint64_t overhead_ns; /* of that, what tracing added; known if `is_timed` */
     uint64_t event_count; /* of reads and loads */
     unsigned kinds;       /* a bit for each enum event_kind that it has */
     bool is_timed;        /* it has durations and lookups, which format 1 lacks */
@@ -140,7 +141,7 @@ typedef struct trace {
     bool records_requests;
     bool has_stacks;   /* --stacks */
     bool traces_loads; /* in any process */
-    bool approximate;  /* --loads page */
+    bool approximate;  /* --loads page, or auto once a file went by page */
 
     GArray *hosts;     /* the first is where the trace began */
     GArray *processes; /* by start */

@@ -259,6 +259,7 @@ void warnings_gather(struct trace_selection *selection, const struct path_filter
     warn_estimates(selection);
     warn_unexplained(selection);
     warn_of_network(selection);
+    warn_of_overhead(selection);
     if (selection->trace->store->pages_missed_phase)
         trace_selection_warn(
             selection, true,

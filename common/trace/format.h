@@ -37,6 +37,7 @@ enum trace_load_mode {
     TRACE_LOADS_STEP = 1,
     TRACE_LOADS_FAST = 2,
     TRACE_LOADS_PAGE = 3,
+    TRACE_LOADS_AUTO = 4,
 };
 
 /* Why events are missing or uncertain. Each makes a report incomplete. */
@@ -66,6 +67,7 @@ enum trace_unwatched {
 enum trace_flag {
     TRACE_DISK_UNKNOWN = 1,     /* the kernel could not be asked what came from storage */
     TRACE_RECORDS_REQUESTS = 2, /* the run's HTTP requests were being recorded */
+    TRACE_LOADED_EXACTLY = 4,   /* some of `overhead_ns` is for exact loads */
 };
 
 enum trace_undecoded {
@@ -124,7 +126,8 @@ struct trace_file_header {
     /* Received over TCP: with no attempt to decode them, and in spite of one. */
     uint64_t network_bytes;
     uint64_t undecoded_bytes[TRACE_UNDECODED_KINDS];
-    uint8_t reserved[16];
+    uint64_t overhead_ns; /* an estimate of what tracing has added, up to the time that follows */
+    uint64_t overhead_until_ns;
 };
 _Static_assert(sizeof(struct trace_file_header) == 512, "the header's size is part of the format");
 
@@ -180,6 +183,7 @@ enum trace_tag {
         0x33, /* text: the file, a zero byte, the name, a zero byte, the lines */
     TRACE_TAG_PYTHON_STACK = 0x34, /* text: a struct trace_python_frame each, innermost first */
     TRACE_TAG_CAUTION = 0x35,      /* text: a warning that leaves the trace complete */
+    TRACE_TAG_BY_PAGE = 0x36,      /* only text: a file whose later loads are pages */
     TRACE_TAG_LOCAL_COPY = 0x38,   /* only text: the start of URLs, a zero byte, a path */
 
     TRACE_TAG_READ = 0x80, /* every tag with this bit; see read_codec.h */

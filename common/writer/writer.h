@@ -72,6 +72,23 @@ static inline void trace_writer_note_exec(struct trace_writer *writer, uint32_t 
     header->exec_pids[slot % TRACE_EXECS_KEPT] = pid;
 }
 
+/*
+ * A thread has lost `cost_ns` to tracing between these times. Where other threads have spoken for
+ * a part of that span already, its cost there is left out: they were slowed side by side.
+ */
+static inline void trace_add_overhead(struct trace_file_header *header, uint64_t from_ns,
+                                      uint64_t to_ns, uint64_t cost_ns)
+{
+    enum {
+        PARTS = 1024
+    };
+    uint64_t until_ns = __atomic_exchange_n(&header->overhead_until_ns, to_ns, __ATOMIC_RELAXED);
+    uint64_t span_ns = to_ns - from_ns, fresh_ns = to_ns - MIN(MAX(until_ns, from_ns), to_ns);
+    uint64_t share = MIN(cost_ns, span_ns) * PARTS / (span_ns ?: 1);
+    cost_ns = fresh_ns == span_ns ? MIN(cost_ns, span_ns) : fresh_ns * share / PARTS;
+    __atomic_fetch_add(&header->overhead_ns, cost_ns, __ATOMIC_RELAXED);
+}
+
 /* Growing a file past this raises SIGXFSZ, which would kill the program. */
 uint64_t trace_file_size_limit(void);
 

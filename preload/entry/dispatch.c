@@ -1,7 +1,7 @@
 /* Every hooked system call arrives here, and goes to the code for its role. */
 #include "preload/entry/entry.h"
 #include "preload/files/file_calls.h"
-#include "preload/files/quick_pread.h"
+#include "preload/files/quick_read.h"
 #include "preload/http/http.h"
 #include "preload/processes/processes.h"
 #include "preload/signals/signals.h"
@@ -91,6 +91,7 @@ static __attribute__((noinline)) void dispatch_for(struct thread *thread, struct
     }
     if (session.deadline_ns != UINT64_MAX)
         session_check_deadline(thread);
+    thread_note_cost(thread, USUAL_CALL_NS);
     if (thread->disk.is_loading)
         waits_for_faults(thread, false);
 
@@ -119,7 +120,7 @@ void dispatch(struct hook_frame *frame)
 {
     if (barred_uses & USE_RECORDING)
         hook_frame_go_native(frame);
-    else if (!quick_pread(frame))
+    else if (!quick_read(frame))
         dispatch_for(thread_current(), frame);
 }
 

@@ -66,6 +66,8 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     if (session.buffer_threshold)
         imports_hook();
     accounting_start(thread);
+    struct trace_file_header *header = session.writer.header;
+    trace_add_overhead(header, header->start.monotonic_ns, host_time_ns(), UINT64_MAX);
     if (barred_uses & USE_ACCOUNTING) /* the kernel keeps no counts, or they are an emulator's */
         barred_uses |= USE_DISK_COUNTS;
     if (--thread->hold->depth == 0)

@@ -54,6 +54,7 @@ static struct opening *new_opening(void)
     /* The lock is left alone: a thread may still be in a call on the file that was closed. */
     opening->file = opening->references = 0;
     opening->never_private = opening->contended = opening->sought = opening->filled_buffer = false;
+    opening->confirmations = opening->reads_on_trust = opening->moves_unseen = 0;
     opening->last_seen.thread = NULL;
     return opening;
 }
@@ -160,12 +161,12 @@ struct opening *descriptors_find_named(struct thread *thread, int fd, struct ope
     return opening && opening->file ? opening : NULL;
 }
 
-uint32_t descriptors_known_data_file(int fd)
+struct opening *descriptors_known_data_file(int fd)
 {
     uintptr_t slot = (unsigned)fd < usable_slots ? slot_of(fd) : UNSEEN;
-    const struct opening *opening = (const struct opening *)slot;
-    uint32_t file = is_opening(slot) ? __atomic_load_n(&opening->file, __ATOMIC_ACQUIRE) : 0;
-    return file && !opening->is_runtime ? file : 0;
+    struct opening *opening = (struct opening *)slot;
+    bool is_named = is_opening(slot) && __atomic_load_n(&opening->file, __ATOMIC_ACQUIRE);
+    return is_named && !opening->is_runtime ? opening : NULL;
 }
 
 void descriptors_name_all(struct thread *thread)

@@ -27,6 +27,11 @@ struct opening {
     bool contended; /* another process has been seen to move the offset during a read */
     bool sought;
 
+    /* A private one's offset moves only by calls that are seen, so it is seldom asked for. */
+    uint8_t confirmations;  /* of that, by the kernel */
+    uint8_t reads_on_trust; /* before it is asked again */
+    bool moves_unseen;
+
     uint32_t references;
     struct opening *next_free;
 };
@@ -38,8 +43,8 @@ struct opening *descriptors_find(struct thread *thread, int fd, struct opening *
 /* The same, with its file noted in the trace. */
 struct opening *descriptors_find_named(struct thread *thread, int fd, struct opening *spare);
 
-/* The id of a data file that has been named already, or 0. */
-uint32_t descriptors_known_data_file(int fd);
+/* The opening of a data file that has been named already, or NULL. */
+struct opening *descriptors_known_data_file(int fd);
 
 /* Names the files that are open, while /proc is still there to ask. */
 void descriptors_name_all(struct thread *thread);
@@ -50,6 +55,16 @@ bool descriptors_unchanged(const struct thread *thread, int fd, const struct ope
 /* Whether no other process can have it: none was started or sent anything since it was opened. */
 bool opening_is_private(const struct opening *opening);
 void descriptors_may_be_shared(void);
+
+/* Set once there is an io_uring, whose requests move offsets at any time. */
+extern bool offsets_move_by_themselves;
+
+/* With the offset's lock held: whether `last_seen` can be taken for it without asking. */
+static inline bool opening_is_trusted(const struct opening *opening)
+{
+    return opening->reads_on_trust && opening->last_seen.thread && !offsets_move_by_themselves &&
+           opening_is_private(opening);
+}
 
 void descriptors_opened(const struct thread *thread, int fd);
 void descriptors_forget(const struct thread *thread, unsigned first, unsigned last);

@@ -31,9 +31,14 @@ void call_record_read(struct call *call, struct trace_read read);
  * offsets.c. Where a read from the open file's own offset began. The kernel is asked, with one
  * lseek after the read. That is exact unless another process that shares the open file moves the
  * offset in between, so for a shared one the answer is checked against where the offset was before.
+ * A private one's offset is worked out, and the kernel is asked only now and then.
  * Performs the call, and fills in the read's offset and whether that is estimated.
  */
 long offsets_read(struct call *call, int fd, struct opening *opening, struct trace_read *read);
+
+/* The same after a read of `read->length` that began while the locked opening was trusted. */
+void offsets_after_trusted_read(struct thread *thread, int fd, struct opening *opening,
+                                struct trace_read *read);
 
 /* Performs a call of the role SYSCALL_MOVE. */
 long offsets_move(struct call *call);

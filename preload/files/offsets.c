@@ -5,12 +5,16 @@ enum {
     UNKNOWN = -1,
     LAST_USED_COUNT = 251,
     COUNTERS_IN_ROW = 16 << 10,
+    CONFIRMATIONS_NEEDED = 32,
+    READS_ON_TRUST = 63,
     SEEK_BEGUN = 1 << 16, /* below this, a counter holds the seeks that are under way */
 };
 
 /* A seek can take an offset away and back between two looks, so processes that share open files by
  * fork count their seeks here. Other openings seldom have both of an opening's counters. */
 static uint64_t (*seek_counters)[COUNTERS_IN_ROW];
+
+bool offsets_move_by_themselves;
 
 void offsets_before_fork(void)
 {
@@ -112,6 +116,44 @@ static long read_unlocked(struct call *call, int fd, struct opening *opening,
     return result;
 }
 
+/* The kernel has said whether a private offset was where the calls that are seen had left it. */
+static void weigh_trust(struct thread *thread, struct opening *opening, bool was_there)
+{
+    if (!was_there && opening->confirmations == CONFIRMATIONS_NEEDED)
+        session_note_gap(
+            thread, TRACE_GAP_OTHER,
+            "a file's offset was moved by a call that is not hooked, so up to 63 reads "
+            "may have a wrong offset; record with --engine ptrace");
+    opening->moves_unseen |= !was_there;
+    opening->confirmations =
+        opening->moves_unseen ? 0 : MIN(opening->confirmations + 1, CONFIRMATIONS_NEEDED);
+    opening->reads_on_trust = opening->confirmations == CONFIRMATIONS_NEEDED ? READS_ON_TRUST : 0;
+}
+
+void offsets_after_trusted_read(struct thread *thread, int fd, struct opening *opening,
+                                struct trace_read *read)
+{
+    read->offset = opening->last_seen.position;
+    opening->last_seen.position += read->length;
+    opening->reads_on_trust--;
+    /* Another thread may have forked meanwhile, or closed it. */
+    read->estimated = !descriptors_unchanged(thread, fd, opening);
+    if (!opening_is_private(opening)) {
+        read->estimated |= position_of(fd) != opening->last_seen.position;
+        opening->last_seen.thread = NULL;
+    }
+}
+
+static long read_trusted(struct call *call, int fd, struct opening *opening,
+                         struct trace_read *read)
+{
+    long result = call_perform(call);
+    read->length = result;
+    if (result >= 0)
+        offsets_after_trusted_read(call->thread, fd, opening, read);
+    return result;
+}
+
 static long read_locked(struct call *call, int fd, struct opening *opening, struct trace_read *read)
 {
     struct thread *thread = call->thread;
@@ -124,6 +166,9 @@ static long read_locked(struct call *call, int fd, struct opening *opening, stru
     int64_t after = position_of(fd);
     bool undisturbed = private || (after == before + result && !was_sought(opening));
     opening->contended |= !undisturbed;
+    if (private && opening->last_seen.thread && after != UNKNOWN && !offsets_move_by_themselves &&
+        opening_is_private(opening) && descriptors_unchanged(thread, fd, opening))
+        weigh_trust(thread, opening, after == opening->last_seen.position + result);
     remember(opening, thread, after);
     read->offset = after >= result ? after - result : 0;
     /* Where sharers also seek, the offset can leave and come back between two looks. */
@@ -139,7 +184,7 @@ long offsets_read(struct call *call, int fd, struct opening *opening, struct tra
     if (!call->keeps_holding)
         return read_unlocked(call, fd, opening, read);
     LOCKED(&opening->offset_lock);
-    return read_locked(call, fd, opening, read);
+    return (opening_is_trusted(opening) ? read_trusted : read_locked)(call, fd, opening, read);
 }
 
 long offsets_move(struct call *call)
@@ -160,7 +205,7 @@ long offsets_move(struct call *call)
     long result = call_perform(call);
     for (int row = 0; counts && row < SEEK_ROWS; row++)
         __atomic_fetch_sub(seek_counter(opening, row), 1, __ATOMIC_SEQ_CST);
-    remember(opening, call->thread, tells && result >= 0 && !private ? result : UNKNOWN);
+    remember(opening, call->thread, tells && result >= 0 ? result : UNKNOWN);
     opening->sought |= seeks;
     return result;
 }

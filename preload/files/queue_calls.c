@@ -57,6 +57,7 @@ long queue_call(struct call *call)
     struct ring_patches patches;
     patches.count = 0;
     call->ring_patches = &patches;
+    offsets_move_by_themselves = true;
     queues_before(&host, call->program.number, call->program.arguments);
     long result = call_perform(call);
     guards_ring_entered(&patches, &call->program, result);

@@ -124,6 +124,16 @@ mapping.madvise(mmap.MADV_WILLNEED, 8192, 4096)""", "--engine", engine)
     assert events(trace, big) == []
 
 
+def test_a_prefetch_is_no_part_of_a_layout():
+    trace = record(sys.executable, "-c", """import numpy, os
+numpy.save('a.npy', numpy.arange(5000))
+fd = os.open('a.npy', 0)
+os.posix_fadvise(fd, 0, 8192, os.POSIX_FADV_WILLNEED)
+os.read(fd, 1000)""")
+    total = report(trace, "--by", "object")["total"]
+    assert (total["metadata_bytes"], total["raw_bytes"], total["unattributed_bytes"]) == (128, 872, 0)
+
+
 def test_format_1_shows_what_it_lacks_as_unknown():
     old = ROOT / "tests/data/trace-format-1"
     result = report(old)

@@ -73,7 +73,7 @@ void loads_phase_changed(void)
 
 void loads_start(enum trace_load_mode mode)
 {
-    translating = mode == TRACE_LOADS_FAST;
+    translating = mode == TRACE_LOADS_FAST || mode == TRACE_LOADS_AUTO;
     guards_on_change(loads_phase_changed);
 }
 
@@ -134,8 +134,8 @@ static bool handle_signal_from_slot(struct load_thread *thread, siginfo_t *info,
     return escaped_its_detour;
 }
 
-bool loads_handle_fault(struct load_thread **thread, struct signal_hold *hold, siginfo_t *info,
-                        ucontext_t *context)
+static bool handle_fault(struct load_thread **thread, struct signal_hold *hold, siginfo_t *info,
+                         ucontext_t *context)
 {
     struct translator *translator = *thread ? (*thread)->translator : NULL;
     if (is_stepping(*thread))
@@ -149,6 +149,15 @@ bool loads_handle_fault(struct load_thread **thread, struct signal_hold *hold, s
             return true;
     }
     return handle_native_fault(thread, hold, info, context);
+}
+
+bool loads_handle_fault(struct load_thread **thread, struct signal_hold *hold, siginfo_t *info,
+                        ucontext_t *context)
+{
+    meter_enter(is_stepping(*thread));
+    bool was_ours = handle_fault(thread, hold, info, context);
+    meter_leave();
+    return was_ours;
 }
 
 bool loads_interrupt(struct load_thread *thread, ucontext_t *context)
@@ -181,8 +190,7 @@ void loads_code_loaded(const struct elf_image *image)
     for (size_t i = 0; translating && i < image->segment_count; i++) {
         const Elf64_Phdr *segment = &image->segments[i];
         struct address_range range = elf_segment_range(image, segment);
-        if (segment->p_type == PT_LOAD && segment->p_flags == (PF_R | PF_X))
-            {
+        if (segment->p_type == PT_LOAD && segment->p_flags == (PF_R | PF_X)) {
             code_map_remove(page_down(range.start), page_up(range.end));
             code_map_add(range.start, range.end, false);
         }

@@ -72,7 +72,7 @@ static void on_trap(struct task *task, int signal)
     signals_reach_handler(task);
     if (task->is_forked && guards->table.count) {
         guards_in_child();
-        task->must_trap = guards_by_page; /* closing its pages has run it from this stop */
+        task->must_trap = guards_may_page; /* closing its pages has run it from this stop */
     }
     task->is_forked = false;
     if (!task->must_trap && gather_park(task))
@@ -135,7 +135,13 @@ void stops_handle(const struct engine_settings *settings, struct report_of_task 
     if (!early)
         early = g_hash_table_new(NULL, NULL);
     if (task && WIFSTOPPED(report.status)) {
+        loads_select(task);
+        meter_enter(false);
         on_stop(task, report.status);
+        if ((task = task_find(report.tid))) {
+            loads_select(task);
+            meter_leave();
+        }
         return;
     }
     if (WIFSTOPPED(report.status))

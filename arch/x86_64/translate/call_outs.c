@@ -1,5 +1,7 @@
 #include "arch/x86_64/translate/blocks.h"
 
+#include "tracer/loads/guards/guards.h"
+
 /* x87, SSE, AVX and AVX-512: what the decoder reads, and all that compiled code may change. */
 enum {
     VECTOR_COMPONENTS = 0xe7
@@ -57,7 +59,7 @@ static bool refuel(struct translator *translator)
     recorder_mind_faults(translator->recorder);
     machine->fuel = pace_refuel(&translator->pace, machine->accessed, translator->recorder->now_ns);
     machine->accessed = false;
-    return machine->fuel && translator->recorder->stream && !*machine->kept;
+    return machine->fuel && translator->recorder->stream && !*machine->kept && !guards->costly_file;
 }
 
 /* Goes to the program's instruction pointer, and makes the next indirect branch there quick. */
@@ -162,7 +164,9 @@ const void *serve_call_out(struct machine *machine)
 {
     struct translator *translator = (struct translator *)machine;
     translator->hold->depth++;
+    uint64_t began_ns = meter_begin_sample();
     const void *resume = serve(translator);
+    meter_end_sample(began_ns);
     sites_follow_era(translator);
     translator->hold->depth--;
     return resume;

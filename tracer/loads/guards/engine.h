@@ -14,6 +14,10 @@
     for (struct guard piece = {.end = (from)}; guard_table_piece(table, (piece).end, to, &(piece));)
 #define FOR_EACH_GUARD(piece, from, to) FOR_EACH_PIECE(piece, &guards->table, from, to)
 
+#define FOR_EACH_PAGED(piece, from, to)                                                            \
+    FOR_EACH_GUARD(piece, from, to)                                                                \
+        if (!(piece).displacement)
+
 /* state.c */
 
 /*
@@ -82,6 +86,9 @@ void guard_forget(const struct guard *piece);
 /* Locked. The program's memory in this range is gone: discards the guards and what they held. */
 void guards_discard(uintptr_t start, uintptr_t end);
 
+/* Locked. Moves an exact guard's bytes to the program's address, and leaves the table alone. */
+void guard_move_back(const struct guard *piece);
+
 /* Locked. Gives the program its memory back. With `tell`, the trace gets a gap for it. */
 void guards_restore(uintptr_t start, uintptr_t end, bool tell);
 
@@ -103,6 +110,15 @@ bool limits_allow_guard(void);
 
 /* After any call. True if it failed for room that guards have now given back. */
 bool limits_follow(const struct program_call *call, long result);
+
+/* costly.c */
+
+/* Counts what exact loads from a file have cost, and makes it the `costly_file` once too much. */
+void costly_charge(uint32_t file, uint64_t cost_ns, const struct trace_file_header *header,
+                   uint64_t now_ns);
+
+/* Has the mappings of the `costly_file` go by page, but for any that a system call is using. */
+void costly_relieve(void);
 
 /* mapped_files.c: the files behind guarded mappings, and how long they are now */
 

@@ -13,7 +13,8 @@
 #include "tracer/loads/guards/table.h"
 
 enum {
-    MOST_GAPS = 32 /* one makes a report incomplete; thousands would bury its other warnings */
+    MOST_GAPS = 32, /* one makes a report incomplete; thousands would bury its other warnings */
+    FILES_WITH_COSTS = 61,
 };
 
 /* What the engine keeps for an address space. Starts zeroed. */
@@ -27,6 +28,14 @@ struct guard_space {
     long islands;                       /* of open pages */
     uint64_t gaps[MOST_GAPS];           /* hashes of those written */
     unsigned gap_count;
+
+    /* `--loads auto` */
+    struct file_cost {
+        uint32_t file;
+        uint64_t ns;
+    } costs[FILES_WITH_COSTS];
+    uint32_t costly_file;    /* goes by page at the next fault */
+    bool has_lent_addresses; /* second ones, to the kernel for as long as it likes */
 };
 
 /* The space that every call below is about. A host that has several points this at one first. */
@@ -37,8 +46,11 @@ void guards_start(enum trace_load_mode mode, uint64_t buffer_threshold);
 /* Set once memory is guarded, or may be at any moment. Until then guards_perform is not needed. */
 extern bool guards_in_use;
 
-/* `--loads page`: guards have no second address, and pages are opened where they are. */
-extern bool guards_by_page;
+/*
+ * A guard that goes by page has no second address, and its pages are opened where they are. With
+ * `--loads page` every guard does, and with `--loads auto` some may.
+ */
+extern bool guards_by_page, guards_may_page;
 
 /* A phase has started: in page mode, each page's next touch is a first one. */
 void guards_phase_changed(void);
@@ -137,7 +149,7 @@ struct guard_span {
     bool fleeting;         /* past the end of a file that may grow: do not keep this answer */
 };
 
-/* False if `address` is not guarded; `span` is then the whole unguarded stretch around it. */
+/* False unless `address` has an exact guard; `span` is then a stretch around it that has none. */
 bool guards_find(uintptr_t address, struct guard_span *span);
 
 /* guard_table_next and guard_table_piece for the space's table, without its lock. */

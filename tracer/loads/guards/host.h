@@ -6,6 +6,7 @@
 
 #include "arch/context.h"
 #include "common/writer/writer.h"
+#include "tracer/loads/guards/meter.h"
 
 /* What the engine keeps for a thread. Starts zeroed. */
 struct guard_thread {
@@ -15,6 +16,7 @@ struct guard_thread {
     uint64_t retried_generation;
     struct trace_load_run *pages; /* the latest record, which the next page may join */
     uint32_t segment_count, phase, pid;
+    struct meter meter;
 };
 
 struct guard_host {

@@ -39,7 +39,7 @@ static bool read_span(uintptr_t address, struct guard *guard, struct guard_span 
     return true;
 }
 
-/* guards_find, but also in page mode. */
+/* guards_find, but also for a guard that goes by page. */
 static bool span_at(uintptr_t address, struct guard_span *span)
 {
     struct guard guard;
@@ -87,10 +87,9 @@ void spans_record_kernel_load(uintptr_t start, uintptr_t end, uint32_t stack)
 
 bool guards_find(uintptr_t address, struct guard_span *span)
 {
-    if (!guards_by_page)
-        return span_at(address, span);
-    *span = (struct guard_span){.end = UINTPTR_MAX};
-    return false;
+    if (guards_by_page)
+        *span = (struct guard_span){.end = UINTPTR_MAX};
+    return !guards_by_page && span_at(address, span) && span->displacement;
 }
 
 uintptr_t guards_real_address(uintptr_t address, size_t *size)
@@ -100,7 +99,7 @@ uintptr_t guards_real_address(uintptr_t address, size_t *size)
         return address;
     bool inside = guard.start <= address;
     uintptr_t end = inside ? guard.end : guard.start;
-    if (inside && guards_by_page) {
+    if (inside && !guard.displacement) {
         pages_touch(address, PROT_READ, NULL);
         end = page_down(address) + page_size();
     }
@@ -108,26 +107,27 @@ uintptr_t guards_real_address(uintptr_t address, size_t *size)
     return inside ? address + guard.displacement : address;
 }
 
-/* A host outside the program may be at a stop where no page can be opened. */
-static bool copy_from_outside(int tid, void *ours, uintptr_t theirs, size_t size, bool inwards)
+/* Copies as much as `size` is left at. A host outside may be at a stop where no page can open. */
+static bool copy_part(void *ours, uintptr_t theirs, size_t *size, bool inwards)
 {
-    for (struct guard piece = {.end = theirs}; guards_piece(piece.end, theirs + size, &piece);)
-        if (!(piece.protection & (inwards ? PROT_READ : PROT_WRITE)))
-            return false;
-    return guard_host->copy(ours, theirs, size, inwards) ||
-           (guards_overlap(theirs, theirs + size) &&
-            copy_closed(tid, ours, theirs, size, inwards) == (long)size);
+    int tid = guards_may_page ? guard_host->thread()->tid : 0;
+    struct guard piece;
+    if (!tid || !guards_piece(theirs, theirs + *size, &piece) || piece.start > theirs ||
+        piece.displacement) {
+        uintptr_t real = guards_in_use ? guards_real_address(theirs, size) : theirs;
+        return guard_host->copy(ours, real, *size, inwards);
+    }
+    *size = guard_size(&piece);
+    return piece.protection & (inwards ? PROT_READ : PROT_WRITE) &&
+           (guard_host->copy(ours, theirs, *size, inwards) ||
+            copy_closed(tid, ours, theirs, *size, inwards) == (long)*size);
 }
 
 static bool copy(char *ours, uintptr_t theirs, size_t size, bool inwards)
 {
-    if (guards_by_page && guard_host->thread()->tid)
-        return copy_from_outside(guard_host->thread()->tid, ours, theirs, size, inwards);
-    for (size_t part; (part = size); ours += part, theirs += part, size -= part) {
-        uintptr_t real = guards_in_use ? guards_real_address(theirs, &part) : theirs;
-        if (!guard_host->copy(ours, real, part, inwards))
+    for (size_t part; (part = size); ours += part, theirs += part, size -= part)
+        if (!copy_part(ours, theirs, &part, inwards))
             return false;
-    }
     return true;
 }
 
@@ -143,10 +143,13 @@ bool host_copy_out(uintptr_t to, const void *from, size_t size)
 
 bool guards_absorb_fault(uintptr_t address, int access, struct frame_state state)
 {
+    if (guards->costly_file)
+        costly_relieve();
     uint64_t generation = guards_read_begin();
-    if (guards_overlap(address, address + 1))
-        return guards_by_page ? pages_touch(address, access & ~PROT_EXEC, &state)
-                              : robust_lift_pending();
+    struct guard guard;
+    if (guards_piece(address, address + 1, &guard))
+        return guard.displacement ? robust_lift_pending()
+                                  : pages_touch(address, access & ~PROT_EXEC, &state);
     /* The guard may have gone between the fault and now. A fault that comes again is real. */
     struct guard_thread *thread = guard_host->thread();
     bool may_be_stale = generation != thread->retried_generation;

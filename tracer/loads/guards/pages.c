@@ -1,4 +1,4 @@
-/* `--loads page`. Every open page is a touched one, except during a system call. */
+/* Guards that go by page. Every open page is a touched one, except during a system call. */
 #include "tracer/loads/guards/engine.h"
 
 enum {
@@ -26,6 +26,7 @@ static void record_page(void *stack, struct file_bytes bytes)
 {
     struct guard_thread *thread = guard_host->thread();
     struct trace_stream *stream = host_stream();
+    thread->meter.file = 0; /* whose exact loads are not what this costs */
     if (!stream)
         return;
     if (joins_latest(thread, stream, bytes, *(uint32_t *)stack)) {
@@ -48,7 +49,7 @@ static void record_page(void *stack, struct file_bytes bytes)
 
 void pages_close(uintptr_t start, uintptr_t end)
 {
-    FOR_EACH_GUARD(piece, start, end) {
+    FOR_EACH_PAGED(piece, start, end) {
         guards_will_change();
         sparse_bits_clear(&guards->opened, page_of(piece.start), page_of(piece.end));
         for (uintptr_t from = piece.start, to = piece.end; pins_first_free(&from, &to);
@@ -72,13 +73,13 @@ static void close_all(void)
 void pages_start_over(void)
 {
     close_all();
-    FOR_EACH_GUARD(piece, 0, UINTPTR_MAX)
+    FOR_EACH_PAGED(piece, 0, UINTPTR_MAX)
         pages_forget(piece.start, piece.end);
 }
 
 void guards_phase_changed(void)
 {
-    if (!guards_by_page)
+    if (!guards_may_page)
         return;
     GUARDS_LOCKED;
     pages_start_over();
@@ -136,7 +137,8 @@ bool pages_touch(uintptr_t address, int access, const struct frame_state *state)
     uint64_t page = page_of(address);
     struct guard guard;
     guards_lock();
-    bool guarded = guard_table_next(&guards->table, address, &guard) && guard.start <= address;
+    bool guarded = guard_table_next(&guards->table, address, &guard) && guard.start <= address &&
+                   !guard.displacement;
     bool allowed = guarded && (guard.protection & access);
     bool is_first = allowed && mark_touched(page);
     if (allowed && (state || !sparse_bits_has(&guards->opened, page)))
@@ -153,7 +155,7 @@ void pages_open_for_call(uintptr_t start, uintptr_t end)
     if (!guards_overlap(start, end))
         return;
     GUARDS_LOCKED;
-    FOR_EACH_GUARD(piece, page_down(start), page_up(end))
+    FOR_EACH_PAGED(piece, page_down(start), page_up(end))
         if (!sparse_bits_has(&guards->opened, page_of(piece.start)) ||
             sparse_bits_run_end(&guards->opened, page_of(piece.start), page_of(piece.end)) <
                 page_of(piece.end))
@@ -178,7 +180,7 @@ static void close_what_was_closed(uintptr_t start, uintptr_t end)
     if (!guards_overlap(start, end))
         return;
     GUARDS_LOCKED;
-    FOR_EACH_GUARD(piece, start, end) {
+    FOR_EACH_PAGED(piece, start, end) {
         for (uint64_t page = page_of(piece.start), next; page < page_of(piece.end); page = next) {
             next = sparse_bits_run_end(&guards->opened, page, page_of(piece.end));
             if (!sparse_bits_has(&guards->opened, page))

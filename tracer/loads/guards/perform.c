@@ -61,10 +61,10 @@ static void visit_before(const struct call_walk *walk, const struct call_buffer 
         lift_for_unknown_call(start);
     else if (buffer->use & BUFFER_KEPT && buffer->use & BUFFER_NO_LOAD)
         guards_lift_range(start, buffer->size);
-    if (guards_by_page) {
+    if (guards_may_page)
         pages_open_for_call(start, end);
+    if (guards_by_page)
         return;
-    }
     if (buffer->use & BUFFER_NO_LOAD)
         pin_futex(start);
     else if (buffers_in_use)
@@ -115,7 +115,7 @@ void guards_begin_call(struct guarded_call *call)
     call->change_count = call->search_start = call->room_used = 0;
     struct call_walk walk = walk_of(call, visit_before);
     call_memory_before(&walk);
-    if (call->guarded && !buffers_in_use)
+    if (call->guarded && !buffers_in_use && !guards_may_page)
         pin_range(0, INTPTR_MAX);
 }
 
@@ -141,7 +141,7 @@ static long finish_walk(struct guarded_call *call, long result)
         call_memory_after(&walk, result);
         redirect_free(call);
     }
-    if (guards_by_page)
+    if (guards_may_page)
         pages_end_call();
     else
         pins_release();

@@ -37,7 +37,7 @@ void guard_forget(const struct guard *piece)
     guards_will_change();
     if (guard_table_remove(&guards->table, piece->start, piece->end) && piece->source)
         mapped_file_release(piece->source, guard_size(piece));
-    if (guards_by_page)
+    if (!piece->displacement)
         pages_forget(piece->start, piece->end);
 }
 
@@ -51,7 +51,7 @@ void guards_discard(uintptr_t start, uintptr_t end)
     }
 }
 
-static void move_back(const struct guard *piece)
+void guard_move_back(const struct guard *piece)
 {
     uintptr_t real = guard_real_start(piece);
     size_t size = guard_size(piece), moved = 0;
@@ -77,7 +77,7 @@ void guards_restore(uintptr_t start, uintptr_t end, bool tell)
             gap_unwatched(NULL, "the program used it in a way that needs it unguarded");
         guard_forget(&piece);
         if (piece.displacement)
-            move_back(&piece);
+            guard_move_back(&piece);
         else
             host_call(SYS_mprotect, piece.start, guard_size(&piece), piece.protection);
     }

@@ -44,7 +44,7 @@ static long protect_piece(const struct program_call *call, struct guard piece)
                             TRACE_UNWATCHED_EXECUTABLE);
     if ((protection & PROT_EXEC) || has_key)
         guards_restore(piece.start, piece.end, has_key || (piece.flags & GUARD_BUFFER_PAGES));
-    else if (guards_by_page)
+    else
         pages_close(piece.start, piece.end);
     return 0;
 }
@@ -83,17 +83,22 @@ static long change_locked(const struct program_call *call, uintptr_t start, uint
     return result;
 }
 
+/* The guard's piece that begins at `start`, or else what lies before the next one. */
+static struct guard stretch_from(uintptr_t start, uintptr_t end)
+{
+    struct guard piece;
+    if (!guards_piece(start, end, &piece))
+        piece.start = end;
+    return piece.start > start ? (struct guard){.start = start, .end = piece.start} : piece;
+}
+
 /* These may take long, so no lock is held. madvise and msync go on past a hole, and then fail. */
 static long apply_to_pieces(struct program_call *call, uintptr_t start, uintptr_t end)
 {
     bool passes_holes = call->number == SYS_madvise || call->number == SYS_msync;
     long outcome = 0;
     for (uintptr_t at = start; at < end;) {
-        struct guard piece;
-        if (!guards_piece(at, end, &piece))
-            piece.start = end;
-        if (piece.start > at)
-            piece = (struct guard){.start = at, .end = piece.start};
+        struct guard piece = stretch_from(at, end);
         long result = call_on(call, guard_real_start(&piece), guard_size(&piece), at - start);
         if (result != 0 && !(result == -ENOMEM && passes_holes))
             return result;
@@ -103,11 +108,15 @@ static long apply_to_pieces(struct program_call *call, uintptr_t start, uintptr_
     return outcome;
 }
 
-/* In page mode the kernel refuses to fill or lock pages that are closed. */
+/* The kernel refuses to fill or lock pages that are closed. */
 static long apply_opened(const struct program_call *call, uintptr_t start, uintptr_t end)
 {
+    long result = 0;
     pages_open_for_call(start, end);
-    long result = raw_call_on(call, start, end - start);
+    for (struct guard piece = {.end = start}; piece.end < end && result == 0;) {
+        piece = stretch_from(piece.end, end);
+        result = raw_call_on(call, guard_real_start(&piece), guard_size(&piece));
+    }
     pages_end_call();
     return result;
 }
@@ -123,7 +132,7 @@ static long advise(struct program_call *call, uintptr_t start, uintptr_t end)
     int advice = call->arguments[2];
     if (advice == MADV_DONTFORK || advice == MADV_DOFORK)
         return change_locked(call, start, end, set_inherited);
-    if (guards_by_page && (advice == ADVICE_POPULATE_READ || advice == ADVICE_POPULATE_WRITE))
+    if (guards_may_page && (advice == ADVICE_POPULATE_READ || advice == ADVICE_POPULATE_WRITE))
         return apply_opened(call, start, end);
     long result = apply_to_pieces(call, start, end);
     if (result == 0 && discards_contents(advice)) {
@@ -147,7 +156,7 @@ long mappings_apply(struct program_call *call)
         return change_locked(call, start, end, protect_piece);
     if (number == SYS_madvise)
         return advise(call, start, end);
-    if (locks && guards_by_page)
+    if (locks && guards_may_page)
         return apply_opened(call, start, end);
     if (number != SYS_remap_file_pages && number != SYS_mseal)
         return apply_to_pieces(call, start, end);

@@ -84,8 +84,7 @@ static long remap_locked(struct remap *remap, const long arguments[6])
     if (would_span_mappings(remap))
         return -EFAULT;
     guards_will_change();
-    if (guards_by_page)
-        pages_close(remap->from, remap->from + remap->old_size);
+    pages_close(remap->from, remap->from + remap->old_size);
     long result = guard_host->call(SYS_mremap, arguments);
     remap->to = result;
     if (!raw_failed(result))

@@ -57,10 +57,10 @@ static long copy_part(const struct program_call *call, struct iovec local, struc
     if (!reads && !host_copy_in(bytes, here, ours.iov_len))
         return 0;
     long copied = copy_at(call, ours, there);
-    if (copied == -EFAULT && guards_by_page)
-        copied = copy_closed(call->arguments[0], bytes, there, ours.iov_len, reads);
-    else if (copied == -EFAULT)
+    if (copied == -EFAULT && !guards_by_page)
         copied = copy_at(call, ours, preferred_place(there));
+    if (copied == -EFAULT && guards_may_page)
+        copied = copy_closed(call->arguments[0], bytes, there, ours.iov_len, reads);
     if (copied <= 0 || !reads)
         return copied;
     guards_stored(here, copied);

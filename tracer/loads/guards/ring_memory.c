@@ -19,10 +19,11 @@ static bool redirect_entry(struct ring_patches *patches, uintptr_t place,
     bool is_read = entry->opcode == IORING_OP_WRITE || entry->opcode == IORING_OP_SEND;
     bool is_written = entry->opcode == IORING_OP_READ || entry->opcode == IORING_OP_RECV;
     struct guard guard;
-    if ((!is_read && !is_written) || guards_by_page || patches->count == RING_PATCH_LIMIT ||
+    if ((!is_read && !is_written) || patches->count == RING_PATCH_LIMIT ||
         !guards_piece(entry->addr, entry->addr + entry->len, &guard) || !guard.source ||
-        guard_size(&guard) != entry->len)
+        !guard.displacement || guard_size(&guard) != entry->len)
         return false;
+    guards->has_lent_addresses = true;
     uintptr_t real = guard_real_start(&guard);
     place += offsetof(struct io_uring_sqe, addr);
     patches->patches[patches->count++] =

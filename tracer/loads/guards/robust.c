@@ -17,9 +17,10 @@ static uintptr_t entry_address(const struct robust_list *entry)
 
 static bool lift_page(uintptr_t address)
 {
-    if (!guards_overlap(address, address + 1))
+    struct guard guard;
+    if (!guards_piece(address, address + 1, &guard))
         return false;
-    if (guards_by_page)
+    if (!guard.displacement)
         pages_touch(address, PROT_READ, NULL);
     else
         guards_lift_range(address, 1);

@@ -5,7 +5,7 @@ static struct guard_space only_space;
 
 struct guard_space *guards = &only_space;
 const struct guard_host *guard_host;
-bool guards_in_use, guards_by_page;
+bool guards_in_use, guards_by_page, guards_may_page;
 
 /* Doubles as the sequence count: it is odd while a change is under way. */
 uint64_t guards_generation;
@@ -17,6 +17,7 @@ void guards_start(enum trace_load_mode mode, uint64_t buffer_threshold)
 {
     guards->stopped = mode == TRACE_LOADS_OFF;
     guards_by_page = mode == TRACE_LOADS_PAGE;
+    guards_may_page = guards_by_page || mode == TRACE_LOADS_AUTO;
     /* The calls that are under way must be known by the time that the first buffer is filled. */
     guards_in_use = buffers_in_use = buffer_threshold && !guards->stopped;
 }
@@ -81,8 +82,9 @@ static void become_child(void)
             guard_forget(&piece);
         }
     }
-    if (guards_by_page)
+    if (guards_may_page)
         pages_start_over();
+    guard_host->thread()->meter = (struct meter){0};
 }
 
 void guards_after_fork(bool in_child)
@@ -98,7 +100,8 @@ void guards_copy(struct guard_space *child, const struct guard_space *parent)
 {
     *child = (struct guard_space){.stopped = parent->stopped,
                                   .stop_reason = parent->stop_reason,
-                                  .is_limited = parent->is_limited};
+                                  .is_limited = parent->is_limited,
+                                  .has_lent_addresses = parent->has_lent_addresses};
     guard_table_copy(&child->table, &parent->table);
     FOR_EACH_PIECE(piece, &child->table, 0, UINTPTR_MAX)
         ((struct mapped_file *)piece.source)->mapped_bytes += guard_size(&piece);

@@ -1,10 +1,15 @@
 #include "tracer/loads/record/folding.h"
 
+#include "tracer/loads/guards/meter.h"
+
 enum {
     WORTHWHILE_RUN = 8, /* fewer loads take less room in a list */
     SHORT_RUNS_BEFORE_A_LIST = 2,
     SHORTEST_LIST = 16,
     LONGEST_LIST = 512,
+    /* What counting a load in translated code adds, which nothing can time. */
+    RUN_LOAD_PS = 1200,
+    LISTED_LOAD_PS = 3000,
 };
 
 /* A kill may come between any two stores, so the count always goes last. */
@@ -113,6 +118,10 @@ void fold_add(struct fold *fold, struct recorder *recorder, const struct file_lo
             return;
         list_length = next_list_length(fold, load);
     }
+    if (fold->era >= recorder->oldest_era && fold->run)
+        meter_loaded(fold->run->file, (uint64_t)fold->run->count * RUN_LOAD_PS / 1000);
+    else if (fold->era >= recorder->oldest_era && fold->list)
+        meter_loaded(fold->list->file, (uint64_t)fold->list->count * LISTED_LOAD_PS / 1000);
     *fold = (struct fold){.short_runs = fold->short_runs};
     if (!recorder->stream)
         return;

@@ -11,6 +11,7 @@ struct recorder {
     struct trace_stream *stream; /* NULL once recording has stopped */
     uint64_t now_ns;
     uint64_t era;
+    uint64_t oldest_era; /* whose records are still in memory */
     uint64_t era_start_ns, minded_ns;
     uint32_t phase, segment_count;
 };

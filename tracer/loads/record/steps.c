@@ -5,6 +5,10 @@ static struct stretch stretch_at(uintptr_t address)
 {
     struct guard_span span;
     bool guarded = guards_find(address, &span);
+    /* The instruction may also use a page that is yet to be opened. */
+    size_t size = span.end - address;
+    if (!guarded && guards_may_page)
+        span.end = guards_real_address(address, &size) + size;
     return (struct stretch){span.start, span.end, guarded ? span.displacement : 0};
 }
 
@@ -27,6 +31,7 @@ static void record_load(void *context, struct file_bytes bytes)
     if (!recording->has_loaded)
         recording->stack = recorder_stack(recording->recorder, recording->state);
     recording->has_loaded = true;
+    meter_loaded(bytes.file, 0);
     struct file_load load = {bytes.file, recording->stack, bytes.offset, bytes.length,
                              bytes.offset};
     fold_add(recording->fold, recording->recorder, &load);

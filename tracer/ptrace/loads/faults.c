@@ -66,6 +66,11 @@ static int step(struct task *task, struct remote_detour *detour)
     return signal;
 }
 
+static bool is_exact(uintptr_t address)
+{
+    return guards_find(address, &(struct guard_span){0});
+}
+
 static int carry_out(struct task *task, const siginfo_t *fault)
 {
     static const int ACCESS[] = {[FAULT_UNKNOWN] = 0,
@@ -83,7 +88,7 @@ static int carry_out(struct task *task, const siginfo_t *fault)
     bool met_guard = fault->si_code == SEGV_ACCERR && guards_overlap(address, address + 1);
     enum fault_cause cause = met_guard ? remote_detour_look(&detour, address) : FAULT_UNKNOWN;
     if (guards_absorb_fault(address, ACCESS[cause], stop_frame(&task->registers))) {
-        if (met_guard && guards_by_page)
+        if (met_guard && !is_exact(address))
             record_wait(task, bring_in(task, address));
         return 0;
     }
@@ -92,7 +97,7 @@ static int carry_out(struct task *task, const siginfo_t *fault)
         guards_lift_range(address, 1);
         return 0;
     }
-    if (!met_guard || cause == FAULT_FETCH || guards_by_page)
+    if (!met_guard || cause == FAULT_FETCH || !is_exact(address))
         return SIGSEGV;
     struct trace_timing wait =
         cause == FAULT_LOAD ? bring_in(task, address) : (struct trace_timing){0};

@@ -51,7 +51,7 @@ static long call(long number, const long arguments[6])
     bool is_rescued_move = number == SYS_mremap && lifeline_serves(current);
     if (is_rescued_move && arguments[3] & MREMAP_FIXED)
         return remap_fixed(arguments);
-    if (is_rescued_move && guards_by_page && arguments[1] && arguments[3] == MREMAP_MAYMOVE)
+    if (is_rescued_move && guards_may_page && arguments[1] && arguments[3] == MREMAP_MAYMOVE)
         return remap_to_known_place(arguments);
     return inject_call6(current, number, arguments);
 }
@@ -149,7 +149,7 @@ void loads_enter_call(struct task *task)
     struct guarded_call *call = &task->guarded_call;
     if (!guards->table.count || task->call.is_32_bit)
         return;
-    if (guards_by_page)
+    if (guards_may_page)
         guards_check_mutexes();
     call->program = loads_program_call(task);
     call->room = workspace_room(task);
