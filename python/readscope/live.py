@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import ContextManager, Iterator, Sequence
 
-from .command import Option, complaint, flags, program, untraced
+from .command import Error, Option, complaint, flags, program, untraced
 from .traces import Place, Trace
 
 _PR_SET_PTRACER = 0x59616D61
@@ -23,17 +23,20 @@ def _allow_tracer(pid: int) -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PTRACER, ctypes.c_ulong(pid), 0, 0, 0)
 
 
-def _is_watched(trace: Trace) -> bool:
+def _has_tracer() -> bool:
+    return b"TracerPid:\t0\n" not in Path("/proc/thread-self/status").read_bytes()
+
+
+def _is_watched() -> bool:
     """A tracer that is at work stops this thread on its way into and out of each system call."""
-    if b"TracerPid:\t0\n" in Path("/proc/thread-self/status").read_bytes():
-        return False
     waits = [resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw for _ in range(4)]
-    return all(later - earlier >= 2 for earlier, later in zip(waits, waits[1:])) and any(
-        trace.path.glob(f"*-{os.getpid()}-*.events"))
+    return all(later - earlier >= 2 for earlier, later in zip(waits, waits[1:])) and _has_tracer()
 
 
 @contextmanager
 def attached(output: Place | None, options: Sequence[str]) -> Iterator[Trace]:
+    if _has_tracer():
+        raise Error("this process has a tracer or a debugger already, and can have only one")
     trace = Trace(output)
     words = [program(), "record", "-o", str(trace.path), "-p", str(os.getpid()), *options]
     with tempfile.TemporaryFile("w+", errors="backslashreplace") as errors:
@@ -42,7 +45,7 @@ def attached(output: Place | None, options: Sequence[str]) -> Iterator[Trace]:
         recorder = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=errors, stderr=errors,
                                     env=untraced(), start_new_session=True)
         try:
-            while recorder.poll() is None and not _is_watched(trace):
+            while recorder.poll() is None and not _is_watched():
                 time.sleep(0.002)
             if not recorder.returncode:
                 yield trace

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import ast
+import linecache
 import shlex
 from importlib import import_module
 from typing import Any
@@ -9,9 +10,11 @@ from typing import Any
 
 def _compile(shell: Any, cell: str) -> tuple[Any, Any]:
     """The cell's statements, and its last expression or None. Line 1 is the magic's own."""
-    source = shell.transform_cell(cell)
-    name = shell.compile.cache("\n" + source)
-    tree = ast.parse("\n" + source, name)
+    blank_lines = cell[:len(cell) - len(cell.lstrip())].count("\n")
+    source = "\n" * (1 + blank_lines) + shell.transform_cell(cell.lstrip("\n"))
+    name = f"In[{len(shell.history_manager.input_hist_raw) - 1}]"
+    linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
+    tree = ast.parse(source, name)
     last = tree.body[-1] if tree.body else None
     if not isinstance(last, ast.Expr):
         return compile(tree, name, "exec"), None

@@ -103,4 +103,4 @@ def test_the_magic_traces_one_cell_of_a_running_kernel(api, data, monkeypatch):
         client.stop_channels()
         manager.shutdown_kernel(now=True)
     row, = report("a b.trace", "--by", "caller")["rows"]
-    assert row["read_bytes"] == 9 and ".py:3" in row["name"]
+    assert row["read_bytes"] == 9 and "In[3]:3" in row["name"]
