@@ -16,6 +16,16 @@ static bool make_own_folder(const char *path)
            !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
+/* A wheel's shim looks for them beside the name that it was loaded by. */
+static bool link_carried_libraries(const char *shim, const char *folder)
+{
+    g_autofree char *beside = g_path_get_dirname(shim);
+    g_autofree char *libraries = g_build_filename(beside, "readscope", NULL);
+    g_autofree char *link = g_build_filename(folder, "readscope", NULL);
+    return !g_file_test(libraries, G_FILE_TEST_IS_DIR) || symlink(libraries, link) == 0 ||
+           errno == EEXIST;
+}
+
 /* The link stays, because the command's descendants may need it after `record` has gone. */
 static char *link_from_plain_path(const char *shim, GError **error)
 {
@@ -28,7 +38,7 @@ static char *link_from_plain_path(const char *shim, GError **error)
     g_autofree char *link = g_build_filename(folder, SHIM_LIBRARY_NAME, NULL);
     if (make_own_folder(folder) && (symlink(shim, link) == 0 || errno == EEXIST)) {
         g_autofree char *target = g_file_read_link(link, NULL);
-        if (g_strcmp0(target, shim) == 0)
+        if (g_strcmp0(target, shim) == 0 && link_carried_libraries(shim, folder))
             return g_steal_pointer(&link);
     }
     return fail_null(error,

@@ -71,10 +71,8 @@ def main(prefix: Path) -> None:
     for name, source in libraries.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, folder / name)
-    # An RPATH, unlike a RUNPATH, comes before the user's LD_LIBRARY_PATH.
-    for path in [*programs, *(folder / name for name in libraries)]:
         output("patchelf", "--force-rpath", "--set-rpath",
-               f"$ORIGIN/{os.path.relpath(folder, path.parent)}", path)
+               f"$ORIGIN/{os.path.relpath(folder, (folder / name).parent)}", folder / name)
     copy_licences(list(libraries.values()), prefix / "share" / "doc" / "readscope" / "libraries")
 
 

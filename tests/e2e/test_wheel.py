@@ -40,7 +40,7 @@ def catch_the_manuals_test(user, home):
     user("python", "-c", MAKE_DATA)
     user("python", "-m", "pytest")
     failed = user("sh", "-c", "python -m pytest --readscope; test $? = 1").stdout
-    assert re.search(r"file data.h5, object /heights, from \S*test_heights.py:7", failed), failed
+    assert re.search(r"file data.h5, object /heights, from .*test_heights.py:7", failed), failed
 
 
 def libraries_opened(user, home, *command):
@@ -73,6 +73,8 @@ def test_the_wheel_needs_nothing_but_glibc(outside):  # noqa: F811
         ["inventory", "/bin/true"], ["ib-trace", "--trace-dir", "ctf"],
         ["hdf5", "audit", "data.h5"], ["run", "--stacks", "--", "true"],
         ["record", "--serve", ".", "--", "sh", "-c", "readscope hdf5 map $READSCOPE_URL/data.h5"]]))
+    (home / "venv").rename(home / "a b")
+    opened |= libraries_opened(user, home, "a b/bin/readscope", "run", "--stacks", "--", "true")
     carried = {Path(path).name for path in opened if path.startswith(str(home))}
     for name in "capstone", "plugin-ctf", "hdf5", "Zydis", "unwind", "curl", "microhttpd":
         assert any(name in library for library in carried), name
