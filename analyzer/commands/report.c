@@ -54,7 +54,7 @@ static bool write_report(const struct report *report, struct diagnosis *diagnosi
                         report->trace->is_timed ? cell_nanoseconds(report->trace->overhead_ns)
                                                 : cell_null());
     if (page)
-        return report_page_write(page, document, out, error);
+        return report_page_write(page, diagnosis, document, out, error);
     enum output_format format = option_format(arguments);
     if (format == FORMAT_JSON || format == FORMAT_CSV)
         timeline_append_stage_rows(report, document, rows);

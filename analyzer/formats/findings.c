@@ -89,16 +89,27 @@ GArray *finding_array_new(void)
     return found;
 }
 
-GArray *findings_of_local_reads(const struct findings *findings, uint32_t index)
+static GArray *find(const struct findings *findings, uint32_t index, bool local)
 {
     const struct watched_file *file = findings->files[index];
     GArray *found = finding_array_new();
     if (file && file->judge)
         file->calls->conclude(file->judge, found);
-    for (guint i = found->len; file && file->calls->matters_locally && i-- > 0;)
-        if (!file->calls->matters_locally(&g_array_index(found, struct finding, i)))
+    for (guint i = found->len; file && i-- > 0;)
+        if (local != (!file->calls->matters_locally ||
+                      file->calls->matters_locally(&g_array_index(found, struct finding, i))))
             g_array_remove_index(found, i);
     return found;
+}
+
+GArray *findings_of_local_reads(const struct findings *findings, uint32_t index)
+{
+    return find(findings, index, true);
+}
+
+GArray *findings_if_remote(const struct findings *findings, uint32_t index)
+{
+    return find(findings, index, false);
 }
 
 void findings_drop_rare(GArray *found)

@@ -68,5 +68,8 @@ struct sink findings_sink(struct findings *findings);
 /* A new array of those that matter for the reads as they were made. */
 GArray *findings_of_local_reads(const struct findings *findings, uint32_t index);
 
+/* The others, which would cost only over a network. */
+GArray *findings_if_remote(const struct findings *findings, uint32_t index);
+
 /* Adds them for people, and as the JSON member "findings". False for a file that is not watched. */
 bool findings_describe(const struct findings *findings, uint32_t file, struct document *document);

@@ -19,6 +19,7 @@ page_script:
     .incbin "files.js"
     .incbin "chart.js"
     .incbin "strips.js"
+    .incbin "findings.js"
     .incbin "main.js"
     .byte 0
 

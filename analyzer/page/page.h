@@ -1,8 +1,8 @@
 /* The HTML pages. Each joins its command's scan of a trace, and is written after that. */
 #pragma once
 
+#include "analyzer/findings/diagnosis.h"
 #include "analyzer/gate/diff.h"
-#include "analyzer/report/report.h"
 #include "analyzer/timeline/timeline.h"
 
 /* The report that a page needs has strips of this many cells. */
@@ -19,8 +19,8 @@ void report_page_free(struct report_page *page);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportPage, report_page_free)
 
 /* `document` is the report as text has it; the page adds pictures, findings and the sweep. */
-bool report_page_write(struct report_page *page, struct document *document, FILE *out,
-                       GError **error);
+bool report_page_write(struct report_page *page, const struct diagnosis *diagnosis,
+                       struct document *document, FILE *out, GError **error);
 
 typedef struct diff_page DiffPage;
 

@@ -74,6 +74,9 @@ struct page_names {
     size_t written_bytes;
 };
 
+/* A new string, of bounded length, in which what would reorder the text is spelt out. */
+char *page_name(const char *name);
+
 /* `name` may be NULL. A very long one is shortened. */
 uint32_t page_names_number(struct page_names *names, const char *name);
 
@@ -87,6 +90,8 @@ unsigned page_begin(FILE *out, const struct document *document, const GPtrArray 
 /* Where the script puts the charts and the coverage strips. */
 #define PAGE_CHARTS "<div id=\"charts\"><noscript>The charts need JavaScript.</noscript></div>\n"
 #define PAGE_STRIPS "<div id=\"strips\"></div>\n"
+
+void page_findings(FILE *out, const struct diagnosis *diagnosis);
 
 /* A card with these parts of a document. `title` may be NULL. */
 void page_card(FILE *out, const char *title, const struct document *document, unsigned first,

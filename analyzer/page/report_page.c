@@ -1,17 +1,14 @@
 /* `report --format html`. */
-#include "analyzer/formats/findings.h"
 #include "analyzer/page/parts.h"
 #include "analyzer/simulate/forecast.h"
 
 enum {
     ROWS_ON_A_PAGE = 50,
-    FILES_WITH_FINDINGS = 3,
     MOST_EVENTS_TO_SWEEP = 50000000
 };
 
 struct report_page {
     struct page_run run;
-    struct findings *findings;
     struct simulation *sweep;
     struct replay *replay; /* NULL for a trace that is too large */
 };
@@ -19,15 +16,8 @@ struct report_page {
 struct report_page *report_page_start(struct scan *scan, struct report *report,
                                       struct timeline *timeline)
 {
-    struct report_page page = {{NULL, report, timeline, 1, charts_start(scan, report, 1)},
-                               findings_new(report->selection),
-                               sweep_new(NULL),
-                               NULL};
-    bool any_watched = false;
-    for (guint i = 0; i < report->trace->files->len; i++)
-        any_watched |= findings_watch(page.findings, i, report_layout(report, i), NULL);
-    if (any_watched)
-        scan_add(scan, findings_sink(page.findings));
+    struct report_page page = {
+        {NULL, report, timeline, 1, charts_start(scan, report, 1)}, sweep_new(NULL), NULL};
     if (report->trace->event_count <= MOST_EVENTS_TO_SWEEP)
         page.replay = replay_start(scan, page.sweep, report->selection, ACCOUNT_BY_PHASE);
     return on_heap(page);
@@ -37,7 +27,6 @@ void report_page_free(struct report_page *page)
 {
     g_clear_pointer(&page->replay, replay_free);
     simulation_free(page->sweep);
-    findings_free(page->findings);
     charts_free(page->run.charts);
     g_free(page);
 }
@@ -62,21 +51,6 @@ static struct document *describe_sweep(const struct report_page *page)
     return document;
 }
 
-static void write_findings(FILE *out, const struct report *report, const struct findings *findings)
-{
-    for (unsigned i = 0, written = 0; i < report->files->len && written < FILES_WITH_FINDINGS;
-         i++) {
-        uint32_t file = report_file(report, i)->file;
-        g_autoptr(Document) document = document_new();
-        if (!findings_describe(findings, file, document))
-            continue;
-        g_autofree char *name = g_path_get_basename(trace_file(report->trace, file)->path);
-        g_autofree char *title = g_strconcat("Findings for ", name, NULL);
-        page_card(out, title, document, 0, UINT_MAX);
-        written++;
-    }
-}
-
 static void add_chunk_shares(struct table *table, const GArray *uses)
 {
     unsigned share = table_add_column(table, NULL, "share", 0);
@@ -88,8 +62,8 @@ static void add_chunk_shares(struct table *table, const GArray *uses)
     }
 }
 
-bool report_page_write(struct report_page *page, struct document *document, FILE *out,
-                       GError **error)
+bool report_page_write(struct report_page *page, const struct diagnosis *diagnosis,
+                       struct document *document, FILE *out, GError **error)
 {
     const struct report *report = page->run.report;
     g_autoptr(Document) sweep = describe_sweep(page);
@@ -105,12 +79,12 @@ bool report_page_write(struct report_page *page, struct document *document, FILE
         add_chunk_shares(document_find_table(document, "chunks"), report->chunk_uses);
 
     unsigned rows_place = page_begin(out, document, report->selection->warnings);
+    page_findings(out, diagnosis);
     fputs(PAGE_CHARTS, out);
     page_card(out, report->total.requests ? "Reads, loads and requests" : "Reads and loads",
               document, rows_place, rows_place + 1);
     fputs(PAGE_STRIPS, out);
     page_card(out, NULL, document, rows_place + 1, UINT_MAX);
-    write_findings(out, report, page->findings);
     page_card(out, "Over HTTP range requests", sweep, 0, UINT_MAX);
     page_end(out, data);
     return true;

@@ -20,8 +20,8 @@ struct writing {
     size_t path_bytes;
 };
 
-/* Paths and C++ names say most at their two ends. What would reorder the text is spelt out. */
-static char *shortened(const char *name)
+/* Paths and C++ names say most at their two ends. */
+char *page_name(const char *name)
 {
     g_autofree char *valid = escaped(escape_terminal, name);
     glong length = g_utf8_strlen(valid, -1);
@@ -36,7 +36,7 @@ uint32_t page_names_number(struct page_names *names, const char *name)
 {
     if (!name || !*name)
         return NO_NAME;
-    g_autofree char *text = shortened(name);
+    g_autofree char *text = page_name(name);
     uint32_t number = names_find(&names->all, text);
     if (number != NO_SUCH_NAME)
         return number;
@@ -131,9 +131,9 @@ static void write_file(struct writing *writing, unsigned index, struct marks *ma
     const struct report_file *file = report_file(writing->report, index);
     const struct trace_file *facts = trace_file(writing->report->trace, file->file);
     struct json_writer *json = writing->json;
-    g_autofree char *path = shortened(trace_file_shown_path(facts));
+    g_autofree char *path = page_name(trace_file_shown_path(facts));
     g_autofree char *name =
-        shortened(g_hash_table_lookup(writing->file_names, trace_file_shown_path(facts)));
+        page_name(g_hash_table_lookup(writing->file_names, trace_file_shown_path(facts)));
     json_begin_object(json, NULL);
     json_put_text(json, "path", path);
     json_put_text(json, "name", name);

@@ -154,7 +154,8 @@ static bool resolve_context(struct cursor *cursor)
     cursor->phase = given == TRACE_NONE ? cursor->phase : given;
     if (cursor->process == TRACE_NONE || cursor->phase == TRACE_NONE)
         return false;
-    cursor->infers_phases = !id && !trace_process(trace, cursor->process)->has_markers;
+    cursor->infers_phases = !id && !trace_process(trace, cursor->process)->has_markers &&
+                            !trace->store->has_outer_phases;
     cursor->context_resolved = true;
     return true;
 }

@@ -239,3 +239,18 @@ def test_a_diff_keeps_counts_in_sight_and_both_charts_to_one_scale(browser):
         assert first == second
     Select(page.find(".file")).select_by_visible_text("old.h")
     assert Select(page.all(".file")[1]).first_selected_option.text == "new.h"
+
+
+def test_the_page_opens_on_its_findings_and_each_leads_to_its_reads(browser):
+    page = Page(browser, "report", traced("""read('large', 400_000); read('a', 9, 300_000)
+file = os.open('a', 0)
+for at in range(20_000): os.pread(file, 4, 4 * at)""", "--stacks"))
+    assert page.find("main > section").get_attribute("id") == "findings"
+    assert "job.py:11" in page.text(".finding")
+    page.find(".finding button").click()
+    assert Select(page.find(".file")).first_selected_option.text == "a"
+    assert "job.py:11" in page.details()["caller"]
+    assert page.text(".finding h3") in page.text(".narrowing")
+    page.find(".narrowing button").click()
+    page.find(".next").click()
+    assert page.text(".details strong") == "1 read, 9 B" and page.text(".narrowing") == ""

@@ -102,12 +102,19 @@ class Chart {
     }
 
     showOnly(name) {
-        this.narrow(mark => name === null || mark[this.key] === name, '');
+        this.narrow(this.file.marks.filter(mark => name === null || mark[this.key] === name), '');
         this.legend.press(name);
     }
 
-    narrow(keeps, explanation) {
-        this.marks = this.file.marks.filter(keeps);
+    concentrateOn(marks, explanation) {
+        const end = marks.reduce((latest, mark) => Math.max(latest, mark.end), 0);
+        this.narrow(marks, explanation);
+        this.time.show(...padded(marks[0].start, end, 0.03));
+        this.select(marks[0]);
+    }
+
+    narrow(marks, explanation) {
+        this.marks = marks;
         this.narrowing.replaceChildren(...explanation ?
             [explanation, ' ', button('link', () => this.reset(), 'Show all')] : []);
         this.select(null);

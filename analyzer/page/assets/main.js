@@ -1,5 +1,5 @@
 // Builds the pictures from the data that the page carries.
-/* global COLOUR_KEYS, Chart, Palette, decodeMarks, hideTooltip, stripsCard */
+/* global COLOUR_KEYS, Chart, Palette, decodeMarks, hideTooltip, linkFindings, stripsCard */
 
 // A name weighs its share of the marks and of the bytes, so that a few large chunks count too.
 function palettesFor(runs, names) {
@@ -43,6 +43,7 @@ function main() {
     const first = charts.find(chart => chart.run.files.length) || charts[0];
     if (first) {
         first.showFile(first.run.files[0]);
+        linkFindings(first);
     }
     window.addEventListener('wheel', hideTooltip, {passive: true});
     window.addEventListener('touchmove', hideTooltip, {passive: true});
