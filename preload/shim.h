@@ -185,6 +185,7 @@ void stacks_start(bool whole_stacks);
  * runtime file is taken to be no library's call. */
 uint32_t stacks_of_call(struct trace_stream *stream, const struct hook_frame *frame,
                         bool runtime_file);
+uint32_t stacks_of_request(struct trace_stream *stream, struct frame_state state);
 uint32_t stacks_of_load(struct trace_stream *stream, struct frame_state state);
 
 /* Makes a signal wait while the shim is at work, and lets it in when the program could have it. */

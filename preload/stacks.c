@@ -77,15 +77,25 @@ static inline uint32_t id_of(struct trace_stream *stream, struct call_node *last
     return python_stack_id(&own_tree, stream, last, &reader);
 }
 
-uint32_t stacks_of_call(struct trace_stream *stream, const struct hook_frame *frame,
-                        bool runtime_file)
+static inline uint32_t stack_at(struct trace_stream *stream, struct frame_state state,
+                                bool runtime_file)
 {
     uint64_t began_ns = own_tree.whole_stacks ? meter_begin_sample() : 0;
-    uint32_t id = id_of(
-        stream, call_tree_walk(&own_tree, &own_stack, hook_frame_state(frame), !runtime_file));
+    uint32_t id = id_of(stream, call_tree_walk(&own_tree, &own_stack, state, !runtime_file));
     if (began_ns)
         meter_end_sample(began_ns);
     return id;
+}
+
+uint32_t stacks_of_call(struct trace_stream *stream, const struct hook_frame *frame,
+                        bool runtime_file)
+{
+    return stack_at(stream, hook_frame_state(frame), runtime_file);
+}
+
+uint32_t stacks_of_request(struct trace_stream *stream, struct frame_state state)
+{
+    return stack_at(stream, state, false);
 }
 
 static bool ends_at_caller(const struct call_node *last)

@@ -83,11 +83,19 @@ static bool has_unexplained_layout(const struct report *report)
     return false;
 }
 
+static bool has_only_requests(const struct report *report)
+{
+    return report->total.requests && !report->total.reads && !report->total.loads;
+}
+
 /* For whole files, the top files show what was covered. */
 static bool is_for_people(const struct report *report, unsigned metric)
 {
     if (report->only_unused)
         return metric == METRIC_read_bytes && report->objects.unused > 0;
+    if (has_only_requests(report) &&
+        (metric <= METRIC_loads || (metric >= METRIC_opens && metric <= METRIC_failed_lookups)))
+        return false;
     if (metric == METRIC_covered_bytes)
         return report_needs_layouts(report);
     if (metric == METRIC_read_ns) /* it is shown sooner */
@@ -117,8 +125,10 @@ static void add_columns(const struct report *report, struct table *table)
     if (report_is_by(report, KEY_PHASE))
         table_add_column(table, "time_ns", "time", 0);
     if (report->trace->is_timed)
-        table_add_column(table, NULL, report->only_unused ? NULL : METRICS[METRIC_read_ns].title,
-                         0);
+        table_add_column(
+            table, NULL,
+            report->only_unused || has_only_requests(report) ? NULL : METRICS[METRIC_read_ns].title,
+            0);
     add_metric_columns(report, table, 0, METRICS_BEFORE_PROCESS);
     if (report_is_by(report, KEY_PROCESS))
         table_add_columns(table, {"host", NULL, 0}, {"pid", NULL, 0}, {"rank", NULL, 0});

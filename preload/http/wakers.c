@@ -42,7 +42,7 @@ void wakers_thread_started(uint32_t creator, uint32_t tid)
 uint32_t wakers_stack(struct thread *thread, struct frame_state caller)
 {
     struct trace_stream *stream = thread_stream(thread);
-    return known(thread->tid)->waker_stack ?: stream ? stacks_of_load(stream, caller) : 0;
+    return known(thread->tid)->waker_stack ?: stream ? stacks_of_request(stream, caller) : 0;
 }
 
 /* The main thread works for no other. A loop's own helpers, such as a resolver, only report back.
