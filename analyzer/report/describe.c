@@ -138,7 +138,8 @@ static void add_columns(const struct report *report, struct table *table)
     if (report->sizes_objects)
         table_add_columns(
             table, {"object_bytes", report->only_unused ? "size" : NULL, 0},
-            {"object_share", report->only_unused ? NULL : "of object", COLUMN_HIDE_IF_EMPTY});
+            {"object_share", report->only_unused ? NULL : "of object", COLUMN_HIDE_IF_EMPTY},
+            {"holds", "holds", COLUMN_HIDE_IF_EMPTY});
 }
 
 /* Returns the cell after the last that it filled. */
@@ -192,6 +193,7 @@ static size_t fill_row(const struct report *report, const struct report_row *row
         *cell++ = size ? cell_bytes(size) : cell_null();
         *cell++ = size ? cell_fraction(MIN((double)row->counts.covered_bytes / (double)size, 1))
                        : cell_null();
+        *cell++ = row->holds ? cell_path(row->holds) : cell_none();
     }
     return cell - cells;
 }

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import tifffile
 
-from format_samples import conda_python, make_tar, mapped, values, witnessed
+from format_samples import conda_python, make_checkpoint, make_tar, mapped, values, witnessed
 from support import conda, readscope, readscope_json, record, report, rows, run
 
 
@@ -120,6 +120,14 @@ def test_what_only_filled_a_buffer_is_unused():
                    flags=["--buffers", "64k"])
     [row] = report(trace, "--unused")["rows"]
     assert row["name"] == "other.npy" and row["read_bytes"] == row["object_bytes"]
+
+
+def test_a_storage_is_shown_with_its_tensor():
+    make_checkpoint("net.pt")
+    trace = python("import zipfile; file = open('net.pt', 'rb', buffering=0)\n"
+                   "zipfile.ZipFile(file).read('net/data/0')")
+    assert rows(trace, "--by", "object")["net/data/0"]["holds"] == "model.embed.weight"
+    assert rows(trace, "--unused")["net/data/1"]["holds"] == "state.7.1"
 
 
 READ_MEMBERS = "import numpy; file = numpy.load('a.npz'); [file[name] for name in {!r}]"
