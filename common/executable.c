@@ -12,6 +12,7 @@ enum {
     SCRIPT_DEPTH = 5, /* as the kernel has these two */
     SCRIPT_LINE_SIZE = 256,
     MOST_DYNAMIC_ENTRIES = 1 << 16,
+    MOST_NOTE_BYTES = 1 << 10,
 };
 
 static const struct {
@@ -172,6 +173,26 @@ static bool has_go_section(struct reader *file, const Elf64_Ehdr *header)
     return false;
 }
 
+/* Quicker than the sections, since notes lie near the start. A build may leave Go's out. */
+static bool has_go_note(struct reader *file, const Elf64_Ehdr *header)
+{
+    struct {
+        Elf64_Nhdr sizes;
+        char owner[4];
+    } note;
+    for (size_t i = 0; i < header->e_phnum; i++) {
+        const Elf64_Phdr notes = fetch_segment(file, header, i);
+        for (uint64_t at = 0; notes.p_type == PT_NOTE && at < MIN(notes.p_filesz, MOST_NOTE_BYTES);
+             at += sizeof note.sizes + roundup(note.sizes.n_namesz + 0ULL, 4) +
+                   roundup(note.sizes.n_descsz + 0ULL, 4)) {
+            fetch(file, notes.p_offset + at, &note, sizeof note);
+            if (memcmp(note.owner, "Go", sizeof "Go") == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 static enum executable_kind judge_elf(struct reader *file, struct executable *executable)
 {
     const Elf64_Ehdr header = fetch_header(file);
@@ -188,7 +209,7 @@ static enum executable_kind judge_elf(struct reader *file, struct executable *ex
     if (file->host->thorough || !is_glibc_loader(executable->loader))
         facts = read_dynamic(file, &header, executable);
     executable->is_library = !loader.p_type && !facts.is_program;
-    if (file->host->thorough && has_go_section(file, &header))
+    if (file->host->thorough ? has_go_section(file, &header) : has_go_note(file, &header))
         return EXECUTABLE_GO;
     /* The loader has no loader, but run by name it honours LD_PRELOAD. */
     if (!loader.p_type)

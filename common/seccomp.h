@@ -37,6 +37,7 @@ enum shim_use {
     USE_EXEC = 1 << 9,
     USE_DISK_COUNTS = 1 << 10,
     USE_SOCKETS = 1 << 11,
+    USE_HANDOVER = 1 << 12,
 };
 
 /* Those that this process has forbidden itself. */

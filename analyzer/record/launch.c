@@ -86,7 +86,10 @@ static struct record_result supervise(struct session *session, struct child *chi
     if (!start_child(child, session, error))
         return FAILED;
     relay_watch_group(&session->relay); /* before the journal, whose lock a fork would share */
+    if (!child->uses_ptrace && session->options->engine == ENGINE_AUTO)
+        ptrace_usher_start(&session->usher, &session->settings);
     if (!session_begin(session, child->uses_ptrace ? child->pid : 0, child->arguments, error)) {
+        ptrace_usher_finish(&session->usher);
         close(child->channel);
         kill(child->pid, SIGKILL);
         waitpid(child->pid, NULL, 0);

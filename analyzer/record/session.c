@@ -67,8 +67,7 @@ bool session_begin(struct session *session, pid_t tracee, char *const *command, 
     if (!session->tracer.pid)
         return true;
     if (session->settings.buffer_threshold)
-        admit_gap(session, "the ptrace engine does not serve --buffers, so loads from copies in "
-                           "memory are missing; that needs --engine preload");
+        admit_gap(session, BUFFERS_NEED_PRELOAD);
     ptrace_engine_begin(&session->tracer);
     return true;
 }
@@ -104,6 +103,9 @@ bool session_wait(struct session *session, siginfo_t *signal)
 
 struct ptrace_outcome session_finish_tracer(struct session *session)
 {
+    if (!ptrace_usher_finish(&session->usher))
+        admit_gap(session, "the tracer of a static child was killed or could not write here, so "
+                           "that child's reads may be missing");
     if (!session->tracer.pid)
         return (struct ptrace_outcome){0};
     struct ptrace_outcome outcome = ptrace_engine_finish(&session->tracer);

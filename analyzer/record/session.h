@@ -61,6 +61,7 @@ typedef struct session {
     struct journal journal;
     struct server *server;       /* or NULL */
     struct ptrace_engine tracer; /* its pid is 0 under the shim */
+    struct ptrace_engine usher;  /* and this one's unless the shim may ask for tracers */
     uint64_t next_look_ns;       /* at what tracing costs, or 0 */
 } Session;
 

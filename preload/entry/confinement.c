@@ -94,6 +94,14 @@ static const struct need NEEDS[] = {
     {SYS_getuid, .uses = USE_EXEC, MAY_FAIL},
     {SYS_getxattr, .uses = USE_EXEC, MAY_FAIL},
     {SYS_statfs, .uses = USE_EXEC, MAY_FAIL},
+
+    {SYS_socket, .uses = USE_HANDOVER, MAY_FAIL, WITH(0, AF_UNIX)},
+    {SYS_connect, .uses = USE_HANDOVER, MAY_FAIL},
+    {SYS_getsockopt, .uses = USE_HANDOVER, MAY_FAIL},
+    {SYS_prctl, .uses = USE_HANDOVER, MAY_FAIL},
+    {SYS_sendto, .uses = USE_HANDOVER, MAY_FAIL},
+    {SYS_recvfrom, .uses = USE_HANDOVER},
+    {SYS_seccomp, .uses = USE_HANDOVER, MAY_FAIL},
 };
 
 /* libunwind's, for --stacks. */

@@ -85,6 +85,8 @@ static uint8_t *pass_on_shim(struct call *call, enum executable_kind target)
     if (!stream || only_verifies(call, environment[-1]) ||
         (target != EXECUTABLE_STATIC && is_not_the_programs_work(thread, *environment)))
         return NULL;
+    if (executable_gap(target) && target != EXECUTABLE_PRIVILEGED && handover_ask(thread))
+        return NULL;
     /* Any other loader would refuse the shim, and perhaps refuse to go on. */
     if (executable_gap(target) && target != EXECUTABLE_STATIC)
         return trace_write_gap(stream, executable_gap(target), thread->path);

@@ -11,5 +11,8 @@ void clone_after(long result);
 /* exec.c: carries the recording into the next program, or says why it cannot follow. */
 long exec_call(struct call *call);
 
+/* handover.c: true if a tracer will follow the thread into the program at its `path`. */
+bool handover_ask(struct thread *thread);
+
 /* exit.c: the end of a thread or of the process. */
 long exit_call(struct call *call);

@@ -61,7 +61,8 @@ def test_a_program_beyond_the_shim_is_named(make, reason):
     assert (verdict["engine"], verdict["engine_reason"]) == ("ptrace", reason)
     assert reason in readscope("record", "-o", "t", "--engine", "preload", program,
                                status=None).stderr
-    summary = report(record("sh", "-c", '"$0"; true', program))
+    assert report(record("sh", "-c", '"$0"; true', program))["complete"]
+    summary = report(record("sh", "-c", '"$0"; true', program, flags=["--engine", "preload"]))
     assert not summary["complete"] and str(program) in " ".join(summary["warnings"])
 
 

@@ -179,15 +179,10 @@ def test_a_sanitized_child_with_options_of_its_own(data, sanitizer):
     assert summary["total"]["loads"] > 0 and summary["warnings"] == []
 
 
-def test_a_static_child_makes_the_trace_incomplete(data):
-    summary = report(record("sh", "-c", f"{CASES / 'static'} calls {data}; true"))
-    assert not summary["complete"]
-    assert any("static" in text and "--engine ptrace" in text for text in summary["warnings"])
-
-
-def test_a_static_child_that_could_not_start_does_not(data):
+def test_a_static_child_that_could_not_start_leaves_no_gap(data):
     shutil.copyfile(CASES / "static", "not_executable")
-    assert report(record("sh", "-c", "./not_executable; true"))["complete"]
+    assert report(record("sh", "-c", "./not_executable; true",
+                         flags=["--engine", "preload"]))["complete"]
 
 
 @pytest.mark.skipif(os.getuid() != 0, reason="only root can give a file away")

@@ -38,3 +38,13 @@ bool ptrace_engine_has_ended(const struct ptrace_engine *engine);
 
 /* Waits until the command's end is in the trace. The tracer stays while any descendant lives. */
 struct ptrace_outcome ptrace_engine_finish(struct ptrace_engine *engine);
+
+/* Offers tracers to the shim. If that cannot be done, the shim says what it misses. */
+void ptrace_usher_start(struct ptrace_engine *usher, const struct engine_settings *settings);
+
+/* Tracers that are at work go on. False if one was killed, or could not write a trace file. */
+bool ptrace_usher_finish(struct ptrace_engine *usher);
+
+#define BUFFERS_NEED_PRELOAD                                                                       \
+    "the ptrace engine does not serve --buffers, so loads from copies in memory are missing; "     \
+    "that needs --engine preload"

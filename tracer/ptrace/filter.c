@@ -76,20 +76,48 @@ static void add_architecture(GArray *code, uint32_t architecture, bool counts_ne
     g_array_index(code, struct sock_filter, start - 1).k = code->len - start;
 }
 
-/* Where no filter can be had, the tracer notices, and stops at every call instead. */
-void ptrace_engine_filter_calls(const struct engine_settings *settings)
+static GArray *make_filter(const struct engine_settings *settings)
 {
-    /* A filter can never be removed, and after --duration the program is to run on alone. */
-    if (settings->deadline_ns)
-        return;
-    g_autoptr(GArray) code = array_of(struct sock_filter);
+    GArray *code = array_of(struct sock_filter);
     add_architecture(code, NATIVE_AUDIT_ARCH, settings->http);
     add_architecture(code, COMPAT_AUDIT_ARCH, false);
     APPEND(code, PASS);
-    const struct sock_fprog program = {code->len, (struct sock_filter *)code->data};
+    return code;
+}
+
+/* Where no filter can be had, the tracer notices, and stops at every call instead. */
+static void install(long (*call)(long number, const long arguments[6]), uintptr_t program)
+{
     /* Without the flag, the kernel may slow the program down to guard against speculation. */
-    const int mode = SECCOMP_SET_MODE_FILTER, flag = SECCOMP_FILTER_FLAG_SPEC_ALLOW;
-    if (raw_syscall(SYS_seccomp, mode, flag, &program) == -EACCES &&
-        prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
-        raw_syscall(SYS_seccomp, mode, flag, &program);
+    const long arguments[6] = {SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, program};
+    long result = call(SYS_seccomp, arguments);
+    if (result == -EACCES && call(SYS_prctl, (long[6]){PR_SET_NO_NEW_PRIVS, 1}) == 0)
+        result = call(SYS_seccomp, arguments);
+    resume_trusts_filter = result == 0;
+}
+
+/* A filter can never be removed, and after --duration the program is to run on alone. */
+void ptrace_engine_filter_calls(const struct engine_settings *settings)
+{
+    if (settings->deadline_ns)
+        return;
+    g_autoptr(GArray) code = make_filter(settings);
+    install(raw_syscall_with, (uintptr_t) & (struct sock_fprog){code->len, (void *)code->data});
+}
+
+void filter_inject(struct task *task)
+{
+    if (task->space->settings->deadline_ns || stop_runs_32_bit_code(&task->registers))
+        return;
+    g_autoptr(GArray) code = make_filter(task->space->settings);
+    size_t code_size = code->len * sizeof(struct sock_filter);
+    size_t size = page_up(code_size + sizeof(struct sock_fprog));
+    uintptr_t place = workspace_map(task, size);
+    if (!place)
+        return;
+    const struct sock_fprog program = {code->len, (void *)place};
+    tracee_write(task, place, code->data, code_size);
+    tracee_write(task, place + code_size, &program, sizeof program);
+    install(guard_host->call, place + code_size);
+    inject_call(task, SYS_munmap, place, size);
 }

@@ -28,6 +28,12 @@ struct task *family_exec(struct task *task);
 /* Forgets the task. For the last of a process, the trace says how it ended. */
 void family_end(struct task *task, enum trace_ending ending, int value);
 
+/* adopt.c: serves the shim at the other end. Returns the process that is now traced, or 0. */
+pid_t adopt_at_exec(const struct engine_settings *settings, int channel);
+
+/* filter.c: has a program that has yet to run its first instruction install the filter. */
+void filter_inject(struct task *task);
+
 /* gather.c: brings all tasks of a space to rest outside any call, to attach to it or to leave it */
 
 void gather_start(struct space *space, enum gathering purpose);
@@ -68,3 +74,8 @@ struct tracer_farewell {
 char *refusal_explain(const struct engine_settings *settings, pid_t target, int cause);
 
 _Noreturn void tracer_main(const struct engine_settings *given, pid_t pid, int to_record);
+_Noreturn void tracer_adopt(const struct engine_settings *given, int to_shim);
+
+/* Holds nothing of the user's: no terminal, pipe or working directory. Returns `kept`, moved. */
+int tracer_step_aside(int kept, const char *name);
+long tracer_options(const struct engine_settings *given);

@@ -48,30 +48,32 @@ static void catch_signals(void)
         sigaddset(&wanted, HEEDED[i]);
     }
     sigprocmask(SIG_UNBLOCK, &wanted, NULL);
-    prctl(PR_SET_PDEATHSIG, TRACER_SIGNAL_ORPHANED);
 }
 
-/* Holds nothing of the user's: no terminal, pipe or working directory. */
-static void step_aside(int to_record)
+int tracer_step_aside(int kept, const char *name)
 {
     setsid();
-    prctl(PR_SET_NAME, "readscope-trace");
-    channel = fcntl(to_record, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    descriptors_close_all_but(channel);
+    prctl(PR_SET_NAME, name);
+    kept = fcntl(kept, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    descriptors_close_all_but(kept);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         open("/dev/null", O_RDWR);
     if (chdir("/") != 0)
         _exit(EXIT_FAILURE);
+    return kept;
 }
 
-static bool seize(pid_t tid)
+long tracer_options(const struct engine_settings *given)
 {
     long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                    PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC;
     /* With the filter but no tracer, the program's calls would fail with ENOSYS. */
-    if (!tracer_may_leave(settings))
-        options |= PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL;
-    return ptrace(PTRACE_SEIZE, tid, 0, options) == 0;
+    return tracer_may_leave(given) ? options : options | PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL;
+}
+
+static bool seize(pid_t tid)
+{
+    return ptrace(PTRACE_SEIZE, tid, 0, tracer_options(settings)) == 0;
 }
 
 /* Returns whether it found any that was new. Those started by a seized thread report themselves. */
@@ -188,12 +190,29 @@ static void follow(void)
     }
 }
 
-_Noreturn void tracer_main(const struct engine_settings *given, pid_t pid, int to_record)
+static int become_tracer(const struct engine_settings *given, int kept)
 {
     settings = given;
-    step_aside(to_record);
+    kept = tracer_step_aside(kept, "readscope-trace");
     catch_signals();
     loads_become_host(settings);
+    return kept;
+}
+
+/* As under the shim, the program runs on if `record` goes. */
+_Noreturn void tracer_adopt(const struct engine_settings *given, int to_shim)
+{
+    channel = -1;
+    target = adopt_at_exec(given, become_tracer(given, to_shim));
+    heed_signals();
+    follow();
+    _exit(spaces_were_lost ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+_Noreturn void tracer_main(const struct engine_settings *given, pid_t pid, int to_record)
+{
+    channel = become_tracer(given, to_record);
+    prctl(PR_SET_PDEATHSIG, TRACER_SIGNAL_ORPHANED);
     int cause = seize_target(pid);
     send(channel, &cause, sizeof cause, MSG_NOSIGNAL);
     if (cause || recv(channel, &(char){0}, 1, 0) != 1)
