@@ -100,7 +100,7 @@ static int write_survey(const struct survey *survey, struct map_view view)
     document_add_member(document, "complete", cell_bool(!layout->is_partial));
     document_add_texts(document, "warnings", survey->warnings);
     document_add_member(document, "size", cell_bytes(survey->size));
-    map_tables_write(document, contents, view, stdout);
+    map_tables_write(document, contents, view, sums, stdout);
     return layout->is_partial ? EXIT_BAD_INPUT : EXIT_DONE;
 }
 

@@ -20,9 +20,11 @@ static struct cell numbers_cell(struct block_rows *rows, const struct layout_blo
 {
     layout_numbers(rows->layout, block, rows->numbers);
     const uint64_t *numbers = (const uint64_t *)rows->numbers->data;
-    g_string_assign(rows->json, "[");
+    rows->json->len = 0;
+    append_bytes(rows->json, "[", 1);
     for (guint i = 0; i < rows->numbers->len; i++) {
-        g_string_append(rows->json, i ? ", " : "");
+        if (i)
+            append_bytes(rows->json, ", ", 2);
         if (block->detail == LAYOUT_DETAIL_CHUNK)
             digits_append(rows->json, numbers[i]);
         else
@@ -149,7 +151,7 @@ struct map_sums map_sums_of(struct map_contents map)
 }
 
 void map_tables_write(struct document *document, struct map_contents map, struct map_view view,
-                      FILE *out)
+                      struct map_sums sums, FILE *out)
 {
     g_autoptr(GArray) pieces = view.list_gaps ? array_of(struct layout_piece) : NULL;
     struct layout_piece piece;
@@ -160,7 +162,6 @@ void map_tables_write(struct document *document, struct map_contents map, struct
     g_autoptr(GString) json = g_string_new("");
     struct block_rows rows = {map.layout, pieces, numbers, json, map.filter_masks, map.files};
 
-    struct map_sums sums = map_sums_of(map);
     document_add_member(document, "metadata_bytes", cell_bytes(sums.metadata));
     document_add_member(document, "raw_bytes", cell_bytes(sums.raw));
     document_add_member(document, "unattributed_bytes", cell_bytes(sums.unattributed));

@@ -34,4 +34,4 @@ struct map_sums map_sums_of(struct map_contents map);
 
 /* Adds the sums and the tables to a document that has its heading, and writes it. */
 void map_tables_write(struct document *document, struct map_contents map, struct map_view view,
-                      FILE *out);
+                      struct map_sums sums, FILE *out);

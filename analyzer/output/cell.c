@@ -145,11 +145,11 @@ void cell_append_json(GString *out, struct cell cell)
     if (is_missing(cell))
         g_string_append(out, "null");
     else if (cell.type == CELL_JSON)
-        g_string_append(out, cell.text);
+        append_bytes(out, cell.text, strlen(cell.text));
     else if (cell_holds_text(cell))
         escape_json(out, cell.text);
     else if (cell.type == CELL_BOOL)
-        g_string_append(out, cell.count ? "true" : "false");
+        append_bytes(out, cell.count ? "true" : "false", cell.count ? 4 : 5);
     else if (cell.type == CELL_FLOAT)
         append_float(out, cell.real);
     else if (cell_holds_real(cell))

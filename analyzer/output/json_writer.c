@@ -30,7 +30,7 @@ static void start_line(struct json_writer *writer, unsigned depth)
         append_bytes(writer->buffer, "  ", 2);
 }
 
-static void begin_item(struct json_writer *writer, const char *key)
+static inline void begin_item(struct json_writer *writer, const char *key)
 {
     if (writer->depth == 0)
         return;
@@ -47,7 +47,7 @@ static void begin_item(struct json_writer *writer, const char *key)
     }
 }
 
-static void end_item(struct json_writer *writer)
+static inline void end_item(struct json_writer *writer)
 {
     writer->has_items = true;
     if (!writer->stream)

@@ -47,8 +47,10 @@ static inline void check_layout(struct layout *layout, char *warning, const char
 
     g_autoptr(Document) document = document_new();
     FILE *out = fopen("/dev/null", "we");
-    map_tables_write(document, (struct map_contents){layout, .size = size},
-                     (struct map_view){.list_gaps = true, .format = FORMAT_JSON}, out);
+    struct map_contents contents = {layout, .size = size};
+    map_tables_write(document, contents,
+                     (struct map_view){.list_gaps = true, .format = FORMAT_JSON},
+                     map_sums_of(contents), out);
     fclose(out);
     layout_free(layout);
     g_free(warning);

@@ -34,8 +34,9 @@ void hdf5_write_map(const struct hdf5_map *map, struct map_view view, enum outpu
     g_autoptr(Document) document = document_new();
     map->layout->format = format_named("hdf5");
     view.format = format;
-    add_summary(document, map, view.path, map_sums_of(contents));
-    map_tables_write(document, contents, view, out);
+    struct map_sums sums = map_sums_of(contents);
+    add_summary(document, map, view.path, sums);
+    map_tables_write(document, contents, view, sums, out);
 }
 
 static gint compare_discovery(gconstpointer left, gconstpointer right)
