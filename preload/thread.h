@@ -4,6 +4,7 @@
 #include "arch/hooks.h"
 #include "common/clock.h"
 #include "common/lookups.h"
+#include "common/writer/disk_waits.h"
 #include "preload/signal_state.h"
 #include "tracer/loads/host.h"
 
@@ -40,13 +41,8 @@ struct thread {
     uint32_t untold_cost_ns;
     int64_t kernel_lead; /* what was in rchar before that count began */
 
-    struct {
-        uint64_t called_ns; /* the end of the last call that was timed */
-        long blocks, major_faults;
-        bool is_loading;
-        uint64_t looked_ns, processor_ns, waits; /* as of the last look for faults */
-        uint32_t segment_count;
-    } disk; /* see waits.h */
+    struct disk_waits disk;
+    uint64_t waits_at_load; /* `waits` as of the last look for faults */
 
     struct thread *next; /* among all threads */
     struct thread *next_guest;

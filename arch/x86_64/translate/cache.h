@@ -47,7 +47,7 @@ struct site {
 /* A straight run of the program's code, with exits on its branches. */
 struct block {
     uint64_t address;
-    uint8_t *code; /* NULL once it has been given up */
+    uint8_t *code;    /* NULL once it has been given up */
     uint32_t changes; /* that the program has made to its bytes */
 };
 
@@ -56,8 +56,8 @@ enum request_kind {
     REQUEST_REFUEL, /* a backward branch has used the last fuel */
     REQUEST_LEAVE,
     REQUEST_CHANGED, /* the block is no longer what was translated */
-    REQUEST_SITE,   /* the site's check failed; go on at `place` if C can settle the access */
-    REQUEST_ASSIST, /* have the stepper carry out the site's instruction */
+    REQUEST_SITE,    /* the site's check failed; go on at `place` if C can settle the access */
+    REQUEST_ASSIST,  /* have the stepper carry out the site's instruction */
 };
 
 /* Why a stub calls out. The registers are the program's, as they are before `address`. */
@@ -93,6 +93,7 @@ struct pace {
     uint32_t idle;         /* burnt since the last access */
     uint32_t patience;     /* how much of that ends the stay */
     uint32_t translations; /* made since the last access */
+    uint8_t dearness;      /* of a fault, where that is more than a signal: a power of two */
     bool refuelled;
     bool fruitful;                       /* the stay has seen more than its first few accesses */
     uint32_t brief_stays, brief_to_come; /* after a patient stay that was in vain */
@@ -134,6 +135,24 @@ struct translator {
     _Alignas(64) uint8_t xsave[XSAVE_AREA_SIZE];
 };
 _Static_assert(sizeof(struct translator) <= MACHINE_SIZE, "the code follows the machine's page");
+
+/* x87, SSE, AVX and AVX-512: what the decoder reads, and all that compiled code may change. */
+enum {
+    VECTOR_COMPONENTS = 0xe7
+};
+
+static inline void vectors_save(void *area)
+{
+    __asm__ volatile("xsave64 (%0)" : : "r"(area), "a"(VECTOR_COMPONENTS), "d"(0) : "memory");
+}
+
+static inline void vectors_restore(const void *area)
+{
+    __asm__ volatile("xrstor64 (%0)" : : "r"(area), "a"(VECTOR_COMPONENTS), "d"(0) : "memory");
+}
+
+/* Readies the machine for a stay in translated code. */
+void translator_prepare(struct translator *translator, struct signal_hold *hold);
 
 struct translator *cache_create(struct stepper *stepper);
 void cache_flush(struct translator *translator);

@@ -2,27 +2,6 @@
 
 #include "tracer/loads/guards/guards.h"
 
-/* x87, SSE, AVX and AVX-512: what the decoder reads, and all that compiled code may change. */
-enum {
-    VECTOR_COMPONENTS = 0xe7
-};
-
-static void save_vectors(struct translator *translator)
-{
-    __asm__ volatile("xsave64 %0"
-                     : "+m"(translator->xsave)
-                     : "a"(VECTOR_COMPONENTS), "d"(0)
-                     : "memory");
-}
-
-static void restore_vectors(const struct translator *translator)
-{
-    __asm__ volatile("xrstor64 %0"
-                     :
-                     : "m"(translator->xsave), "a"(VECTOR_COMPONENTS), "d"(0)
-                     : "memory");
-}
-
 void catch_up(struct translator *translator)
 {
     if (__atomic_exchange_n(&translator->machine.stale, false, __ATOMIC_SEQ_CST)) {
@@ -45,9 +24,9 @@ static const uint8_t *translation(struct translator *translator)
     cache_make_room(translator);
     struct block *block = cache_block(translator, translator->machine.program.instruction_pointer);
     if (!block->code && pace_allows_translation(&translator->pace, translator->machine.accessed)) {
-        save_vectors(translator);
+        vectors_save(translator->xsave);
         block_translate(translator, block);
-        restore_vectors(translator);
+        vectors_restore(translator->xsave);
     }
     return block->code;
 }
@@ -94,13 +73,13 @@ static const void *assist(struct translator *translator, const struct instructio
         stepper_continue(stepper, &machine->program);
     } else {
         if (needs_vector_state(instruction))
-            save_vectors(translator);
+            vectors_save(translator->xsave);
         machine->program.xsave = translator->xsave;
         machine->program.xsave_size = sizeof translator->xsave;
         stepper_begin(stepper, instruction, &machine->program,
                       cache_routine(translator, runtime_after_copy));
         if (instruction->lanes.rule == LANES_INDEXED)
-            restore_vectors(translator);
+            vectors_restore(translator->xsave);
     }
     machine->saved_flags = flags_to_save(machine->program.flags);
     if (stepper->running)

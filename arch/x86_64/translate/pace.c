@@ -9,16 +9,21 @@ enum {
     MOST_BRIEF_STAYS = 255,
 };
 
+static uint32_t full_patience(const struct pace *pace)
+{
+    return PATIENCE << pace->dearness;
+}
+
 uint32_t pace_enter(struct pace *pace, uint64_t now_ns)
 {
     if (pace->fruitful) {
         pace->brief_stays = pace->brief_to_come = 0;
-    } else if (pace->idle >= PATIENCE) {
+    } else if (pace->idle >= full_patience(pace)) {
         if (pace->brief_stays < MOST_BRIEF_STAYS)
             pace->brief_stays = 2 * pace->brief_stays + 1;
         pace->brief_to_come = pace->brief_stays;
     }
-    pace->patience = pace->brief_to_come ? SMALL_TANK : PATIENCE;
+    pace->patience = pace->brief_to_come ? SMALL_TANK : full_patience(pace);
     pace->brief_to_come -= pace->brief_to_come != 0;
     pace->fruitful = pace->refuelled = false;
     pace->idle = pace->translations = 0;
@@ -31,7 +36,7 @@ uint32_t pace_refuel(struct pace *pace, bool accessed, uint64_t now_ns)
 {
     if (accessed && pace->refuelled) {
         pace->fruitful = true;
-        pace->patience = PATIENCE;
+        pace->patience = full_patience(pace);
     }
     if (accessed)
         pace->idle = pace->translations = 0;

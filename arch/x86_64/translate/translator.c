@@ -74,7 +74,8 @@ static void run_translation(struct translator *translator, uint64_t address, uco
     translator->machine.inside = true;
 }
 
-/* Code that keeps changing is stepped afresh each time, but comes back by a jump instead of a trap. */
+/* Code that keeps changing is stepped afresh each time, but comes back by a jump instead of a trap.
+ */
 static bool run_alone(struct translator *translator, uint64_t address, ucontext_t *context)
 {
     struct instruction instruction;
@@ -89,6 +90,15 @@ static bool run_alone(struct translator *translator, uint64_t address, ucontext_
     return true;
 }
 
+void translator_prepare(struct translator *translator, struct signal_hold *hold)
+{
+    catch_up(translator);
+    cache_make_room(translator);
+    translator->hold = hold;
+    translator->machine.kept = &hold->kept;
+    translator->machine.fuel = pace_enter(&translator->pace, translator->recorder->now_ns);
+}
+
 bool translator_enter(struct translator *translator, struct signal_hold *hold, ucontext_t *context)
 {
     struct machine *machine = &translator->machine;
@@ -97,11 +107,7 @@ bool translator_enter(struct translator *translator, struct signal_hold *hold, u
         translator->step_next_at = 0;
         return false;
     }
-    catch_up(translator);
-    cache_make_room(translator);
-    translator->hold = hold;
-    machine->kept = &hold->kept;
-    machine->fuel = pace_enter(&translator->pace, translator->recorder->now_ns);
+    translator_prepare(translator, hold);
     if (!have_site(translator, address))
         return run_alone(translator, address, context);
     run_translation(translator, address, context);

@@ -152,6 +152,9 @@ struct guard_span {
 /* False unless `address` has an exact guard; `span` is then a stretch around it that has none. */
 bool guards_find(uintptr_t address, struct guard_span *span);
 
+/* The same, but also true for a guard that goes by page. */
+bool guards_span_at(uintptr_t address, struct guard_span *span);
+
 /* guard_table_next and guard_table_piece for the space's table, without its lock. */
 bool guards_next(uintptr_t address, struct guard *guard);
 bool guards_piece(uintptr_t start, uintptr_t end, struct guard *piece);

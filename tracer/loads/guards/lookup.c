@@ -39,34 +39,13 @@ static bool read_span(uintptr_t address, struct guard *guard, struct guard_span 
     return true;
 }
 
-/* guards_find, but also for a guard that goes by page. */
-static bool span_at(uintptr_t address, struct guard_span *span)
+bool guards_span_at(uintptr_t address, struct guard_span *span)
 {
     struct guard guard;
     bool guarded = GUARDS_ASK(read_span(address, &guard, span));
     if (guarded && guard.source)
         clip_to_file(&guard, address, span);
     return guarded;
-}
-
-void spans_of_files(uintptr_t start, uintptr_t end, file_bytes_visitor *visit, void *context)
-{
-    struct file_bytes run = {0};
-    struct guard_span span;
-    for (uintptr_t at = start; at < end; at = span.end) {
-        span_at(at, &span);
-        struct file_bytes part = {span.file, span.offset + (at - span.start),
-                                  (span.end < end ? span.end : end) - at};
-        if (part.file == run.file && part.offset == run.offset + run.length) {
-            run.length += part.length;
-            continue;
-        }
-        if (run.file)
-            visit(context, run);
-        run = part;
-    }
-    if (run.file)
-        visit(context, run);
 }
 
 static void record_range(void *stack, struct file_bytes bytes)
@@ -89,7 +68,7 @@ bool guards_find(uintptr_t address, struct guard_span *span)
 {
     if (guards_by_page)
         *span = (struct guard_span){.end = UINTPTR_MAX};
-    return !guards_by_page && span_at(address, span) && span->displacement;
+    return !guards_by_page && guards_span_at(address, span) && span->displacement;
 }
 
 uintptr_t guards_real_address(uintptr_t address, size_t *size)
