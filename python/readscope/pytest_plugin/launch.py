@@ -18,6 +18,14 @@ from .settings import TRACE_VARIABLE, Settings, trace_of_this_process
 _AGAIN = "import sys; sys.path[:] = {!r}; import pytest; sys.exit(pytest.main(plugins={!r}))"
 
 
+def _own_temporary_folder() -> Path:
+    folder = Path(tempfile.gettempdir(), f"readscope-pytest-{os.getuid()}")
+    folder.mkdir(0o700, exist_ok=True)
+    status = folder.lstat()
+    is_private = status.st_uid == os.getuid() and not status.st_mode & 0o077
+    return folder if is_private else Path(tempfile.mkdtemp(prefix="readscope-"))
+
+
 def _place_for_trace(config: pytest.Config) -> Path:
     """Runs may overlap, so each has its own. It lasts until the next run finds it abandoned."""
     try:
@@ -28,7 +36,7 @@ def _place_for_trace(config: pytest.Config) -> Path:
         folder = cache / "readscope"
         folder.mkdir(exist_ok=True)
     except (ValueError, OSError):  # the cache is turned off, or cannot be written
-        folder = Path(tempfile.mkdtemp(prefix="readscope-"))
+        folder = _own_temporary_folder()
     for old in folder.glob("*.trace"):
         if old.stem == str(os.getpid()) or not Path("/proc", old.stem).exists():
             shutil.rmtree(old, ignore_errors=True)
