@@ -24,6 +24,10 @@ long call_perform_as_given(const struct program_call *program, const long argume
 uint32_t call_stack(const struct program_call *program)
 {
     const struct call *call = (const struct call *)program;
+    /* Between outer phases, a test runner reads its own files from deep stacks, which is costly. */
+    if (call->runtime_file &&
+        strcmp(call->thread->process->phase_name, "/" TRACE_DEFAULT_PHASE) == 0)
+        return 0;
     struct trace_stream *stream = thread_stream(call->thread);
     return stream ? stacks_of_call(stream, call->frame, call->runtime_file) : 0;
 }

@@ -122,7 +122,7 @@ struct trace *trace_open(const char *path, trace_phase_inference *infer, GError 
     buffers_resolve(trace);
     marks_assign(trace);
     lineages_build(trace);
-    if (infer)
+    if (infer && !trace->store->has_outer_phases)
         infer(trace);
     events_survey(trace);
     processes_finish(trace);

@@ -11,7 +11,7 @@ from typing import Any, Generator
 import pytest
 from _pytest.runner import runtestprotocol
 
-from ..command import Error
+from ..command import Error, Result
 from .judging import Case, budgets_of, fail, judge
 from .marking import Marking
 from .settings import Settings
@@ -27,11 +27,11 @@ class Gate:
         self.config, self.trace, self.settings, self.marking = config, trace, settings, marking
         self.gates_all = bool(settings.baseline) and not settings.updates
         self.may_hold = False
-        self.called: pytest.Item | None = None
         self.pending: list[Case] = []
         self.held: list[tuple[pytest.Item, int, list[pytest.TestReport]]] = []
         self.next_check = 0.0
         self.worker: Any = None
+        self.last_result: Result | None = None  # unless a test has run since
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, None, None]:
@@ -47,11 +47,6 @@ class Gate:
         self.next_check = time.monotonic() + 1
         yield
 
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
-        yield
-        self.called = item  # subtests make reports before this
-
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item,
                                   call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
@@ -59,9 +54,9 @@ class Gate:
         phases = self.marking.gated.get(item.nodeid, [])
         if self.settings.updates:
             report.readscope_phases = phases
-        if self.called is not item:
+        if self.marking.called is not item:  # as for a subtest
             return
-        self.called = None
+        self.marking.called = self.last_result = None
         try:
             budgets = [] if call.excinfo else budgets_of(item)
         except Error as error:
@@ -76,7 +71,7 @@ class Gate:
     def _judge(self) -> None:
         if self.pending:
             start = time.monotonic()
-            judge(self.pending, self.trace, self.settings)
+            self.last_result = judge(self.pending, self.trace, self.settings)
             self.pending = []
             self.next_check = start + (time.monotonic() - start) * _WORK_FOR_EACH_CHECK
 

@@ -53,7 +53,7 @@ def fail(report: pytest.TestReport, text: str) -> None:
     report.longrepr = text
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
@@ -68,7 +68,7 @@ def _find_breaches(cases: Sequence[Case], result: Result) -> set[str]:
             continue
         name = phase_of(case.item)
         message = message.replace(f"phase {name}, ", "").replace(f"budget {name}.", "limit_reads ")
-        case.breaches.append(_printable(message.replace(f"budget {name}@", "limit_reads ")))
+        case.breaches.append(printable(message.replace(f"budget {name}@", "limit_reads ")))
         if breach["cause"] != "budget":
             grown.add(case.item.nodeid)
     return grown

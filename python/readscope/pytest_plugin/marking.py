@@ -34,8 +34,11 @@ class Marking:
         worker = getattr(config, "workerinput", None)
         self.claims = worker and Path(trace, f"{worker['testrunuid']}.fixtures")
         self.seen: set[str] = set()
-        self.current = OUTSIDE
+        self.current = ""
+        self._enter(OUTSIDE)
         self.item: pytest.Item | None = None
+        self.setup = ""  # the phase of the item's own fixtures, once it has one
+        self.called: pytest.Item | None = None  # the last whose call has ended
         self.gated: dict[str, list[str]] = {}  # by test: the phases that it answers for
 
     def _enter(self, name: str) -> None:
@@ -62,10 +65,9 @@ class Marking:
         self.gated.setdefault(item.nodeid, []).append(name)
         return name
 
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
         self.item, self.setup = item, ""
-        yield
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, None, None]:
@@ -85,6 +87,7 @@ class Marking:
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
         self._enter(self._take(item, phase_of(item)))
         yield
+        self.called = item
         self._enter(OUTSIDE)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)

@@ -11,16 +11,18 @@ import pytest
 
 from ..command import Error, Result
 from .gate import Gate
-from .judging import check
+from .judging import check, printable
 from .marking import Marking
 from .settings import Settings, trace_of_this_process
+
+_MOST_WARNINGS = 10
 
 
 class Ending:
     """Under xdist, only the controller has one."""
 
-    def __init__(self, trace: str, settings: Settings) -> None:
-        self.trace, self.settings = trace, settings
+    def __init__(self, trace: str, settings: Settings, gate: Gate) -> None:
+        self.trace, self.settings, self.gate = trace, settings, gate
         self.any_judged = False
         self.unfinished: set[str] = set()  # phases of tests that failed or were skipped
         self.lines: list[str] = []
@@ -32,6 +34,9 @@ class Ending:
             self.unfinished.update(getattr(report, "readscope_phases", ()))
 
     def _conclude(self, updates: bool) -> Result:
+        last = self.gate.last_result
+        if not updates and last is not None and last["complete"]:
+            return last
         options = [f"--baseline={self.settings.baseline}", "--update"] if updates else []
         options += ["--ignore-phase=" + re.sub(r"([*?[\\])", r"\\\1", phase)
                     for phase in self.unfinished]
@@ -51,7 +56,7 @@ class Ending:
             return
         try:
             result = self._conclude(self.settings.updates)
-            self.lines += result["warnings"]
+            self.lines += map(printable, result["warnings"][:_MOST_WARNINGS])
             if not result["complete"]:
                 self.fault = "the trace is incomplete, so tests may have read more than was seen"
             if any("connections" in warning for warning in result["warnings"]):
@@ -79,7 +84,8 @@ def start(config: pytest.Config) -> None:
         raise pytest.UsageError("--readscope cannot tell apart the copies of --dist each")
     settings = Settings(config, config.option)
     marking = Marking(config, trace)
+    gate = Gate(config, trace, settings, marking)
     config.pluginmanager.register(marking)
-    config.pluginmanager.register(Gate(config, trace, settings, marking))
+    config.pluginmanager.register(gate)
     if not hasattr(config, "workerinput"):
-        config.pluginmanager.register(Ending(trace, settings))
+        config.pluginmanager.register(Ending(trace, settings, gate))
