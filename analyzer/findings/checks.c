@@ -31,13 +31,19 @@ static uint64_t part_of(uint64_t whole, uint64_t part, uint64_t all)
 /* Shares a file's figures among the causes of its reads. */
 static void blame_readers(const struct dossier *file, struct suspects *suspects, struct share all)
 {
-    uint64_t read = file->sum.read_bytes;
-    FOR_EACH_IN(cause, file->causes, file->cause_count)
+    uint64_t read = file->sum.read_bytes, left = read;
+    uint64_t repeated = all.bytes;
+    FOR_EACH_IN(cause, file->causes, file->cause_count) {
+        /* Of what is left, so that the shares add up. */
+        struct share share = {cause->reads, part_of(all.bytes, cause->read_bytes, left),
+                              part_of(all.useful_bytes, cause->read_bytes, left),
+                              part_of(cause->wait_ns, repeated, read)};
         if (cause->read_bytes)
-            suspects_add(suspects, cause,
-                         (struct share){cause->reads, part_of(all.bytes, cause->read_bytes, read),
-                                        part_of(all.useful_bytes, cause->read_bytes, read),
-                                        part_of(cause->wait_ns, all.bytes, read)});
+            suspects_add(suspects, cause, share);
+        all.bytes -= share.bytes;
+        all.useful_bytes -= share.useful_bytes;
+        left -= cause->read_bytes;
+    }
 }
 
 static void find_tiny_reads(const struct dossier *file, struct suspects *suspects)

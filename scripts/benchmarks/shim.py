@@ -10,7 +10,6 @@ READS = 300_000
 READS_UNDER_STRACE = 10_000
 STARTS = 200
 ROUNDS = 11
-DARSHAN_START_MS = 1.4
 
 UNTRACED, READSCOPE, STRACE = "untraced", "readscope", "strace"
 
@@ -72,10 +71,13 @@ def measure(bench: Bench) -> None:
                  at_most=12)
     measure_memory(bench, data)
 
-    compare(bench, "A cached 64-byte read from the current offset", read_loops(bench, "read", data))
+    times = compare(bench, "A cached 64-byte read from the current offset",
+                    read_loops(bench, "read", data))
+    bench.target("a traced read against an untraced one", times[READSCOPE] / times[UNTRACED],
+                 at_most=1.15)
 
     times = compare(bench, "Starting /bin/true",
                     {name: [*wrapper, bench.program("start_loop"), STARTS, "/bin/true"]
                      for name, wrapper in wrappers(bench).items()})
     bench.target("ms added to a process start", (times[READSCOPE] - times[UNTRACED]) / 1e6,
-                 at_most=DARSHAN_START_MS / 2)
+                 at_most=0.6)

@@ -19,9 +19,11 @@ import java.nio.file.Path;
 public class Sum {
     static long at(java.nio.ByteBuffer bytes, int place) { return bytes.getLong(place); }
     public static void main(String[] words) throws Exception {
-        var bytes = FileChannel.open(Path.of(words[0])).map(FileChannel.MapMode.READ_ONLY, 0, 1 << 20);
+        var file = FileChannel.open(Path.of(words[0]));
+        var bytes = file.map(FileChannel.MapMode.READ_ONLY, 0, 1 << 20);
         long sum = 0;
-        for (int i = 0; i < Integer.parseInt(words[1]); i++) sum = sum * 31 + at(bytes, i % 999 * 8);
+        for (int i = 0; i < Integer.parseInt(words[1]); i++)
+            sum = sum * 31 + at(bytes, i % 999 * 8);
         System.out.println(sum);
     }
 }""")

@@ -74,10 +74,12 @@ def test_steps_count_as_overhead(data, engine):
     assert document["total"]["loads"] * 1000 < document["overhead_ns"] <= document["duration_ns"]
 
 
-@pytest.mark.parametrize("flags, remedy", [([], "--loads auto"), (["--loads", "auto"], "--loads off"),
-                                           (["--loads", "off", "--stacks"], "without --stacks")])
+@pytest.mark.parametrize("flags, remedy", [
+    ([], "--loads auto"), (["--loads", "auto"], "--loads off"),
+    (["--loads", "off", "--stacks"], "without --stacks")])
 def test_a_slowed_run_says_so_with_the_flag(data, flags, remedy):
-    trace = record(sys.executable, "-Sc", LOADING[2] + "\nimport time; time.sleep(0.6)", flags=flags)
+    trace = record(sys.executable, "-Sc", LOADING[2] + "\nimport time; time.sleep(0.6)",
+                   flags=flags)
     path, = files_of(trace, "python")
     duration_ns = report(trace)["duration_ns"]
     with open(path, "r+b") as file:
