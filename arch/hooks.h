@@ -36,6 +36,15 @@ struct elf_image;
 bool hooks_install(const struct elf_image *image, const char *cache, uint64_t identity,
                    bool (*may_trap)(void));
 
+/*
+ * The same for libc, but for the calls that have no role, if a jump can take the place of one whole
+ * instruction: copying their pages is a tenth of a process's start. Those wait for `rest`, which
+ * needs the process to have one thread still.
+ */
+bool hooks_install_most(const struct elf_image *image, const char *cache, uint64_t identity,
+                        bool (*may_trap)(void));
+bool hooks_install_rest(void);
+
 /* Frees what was made for the modules that lay in this range. */
 void hooks_forget(uintptr_t start, size_t size);
 

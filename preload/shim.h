@@ -83,8 +83,18 @@ static inline void thread_note_cost(struct thread *thread, uint32_t cost_ns)
 /* Debuggers and emulators, which take the faults and traps that guards and some hooks rely on. */
 void supervisor_start(void);
 
-/* Call before guarding anything. False if there is one: guarding has then stopped for good. */
+/* False if there is one: guarding has then stopped for good. */
 bool supervisor_check(void);
+
+/* Call before guarding anything. */
+void supervisor_before_guarding(struct thread *thread);
+
+/*
+ * Call before anything that needs every system call hooked: a guard, a thread, a socket, a sandbox
+ * or an offset that is shared. False if some stay unhooked.
+ */
+bool host_hook_every_call(struct thread *thread);
+extern bool host_has_calls_to_hook;
 
 void host_start(void);
 

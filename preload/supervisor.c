@@ -46,3 +46,9 @@ bool supervisor_check(void)
         guards_stop(stop_reason);
     return !stop_reason;
 }
+
+void supervisor_before_guarding(struct thread *thread)
+{
+    if (supervisor_check() && !host_hook_every_call(thread))
+        guards_stop("loads are missing: some of libc's system calls could not be hooked");
+}

@@ -20,7 +20,7 @@ void watching_after_read(const struct call *call, int fd, const struct trace_rea
     struct iovec part = {(void *)target, read->length};
     if (session.load_mode == TRACE_LOADS_OFF)
         return;
-    supervisor_check();
+    supervisor_before_guarding(thread_current());
     imports_hook();
     for (uint64_t done = 0, i = 0; done < read->length; i++) {
         if (!call->info->size_arg && !host_copy_in(&part, target + i * sizeof part, sizeof part))
@@ -108,7 +108,7 @@ static const char *start_watch(struct watch *watch)
     host_on_work_stack(define_file, watch);
     if (!watch->file)
         return "readscope_watch needs a regular file";
-    supervisor_check();
+    supervisor_before_guarding(thread_current());
     imports_hook();
     return guards_buffer_filled((struct guard){.start = watch->address,
                                                .end = watch->address + watch->length,

@@ -110,6 +110,9 @@ static __attribute__((noinline)) void dispatch_for(struct thread *thread, struct
     call.open.has_mask = call.keeps_holding = call.runtime_file = call.is_timed = false;
     call.timing = (struct trace_timing){0};
     thread->waits += ROLES[call.info->role].may_wait;
+    if (host_has_calls_to_hook &&
+        (call.info->role == SYSCALL_CONFINE || sockets_may_concern(call.program.number)))
+        host_hook_every_call(thread);
     long (*handle)(struct call *) = ROLES[call.info->role].handle;
     hook_frame_set_result(frame, sockets_may_concern(call.program.number)
                                      ? sockets_call(&call, handle)

@@ -30,7 +30,8 @@ static void report_changed_code(const struct call *call, long result)
     switch (call->program.number) {
     case SYS_mmap:
         if (arguments[3] & MAP_FIXED || protection & PROT_EXEC)
-            loads_code_changed(raw_failed(result) ? arguments[0] : result, arguments[1], protection);
+            loads_code_changed(raw_failed(result) ? arguments[0] : result, arguments[1],
+                               protection);
         break;
     case SYS_mremap:
         if (arguments[3] & MREMAP_FIXED && !raw_failed(result))
@@ -71,7 +72,7 @@ long memory_call(struct call *call)
                       describe_file(call, &file);
 
     if (is_watched)
-        supervisor_check();
+        supervisor_before_guarding(call->thread);
     if (by_loader && call->program.number == SYS_munmap)
         imports_module_unloading(arguments[0], arguments[1]);
 

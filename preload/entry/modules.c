@@ -58,9 +58,12 @@ static void take_in(void *argument)
     size_t size;
     if (elf_image_note(&module->image, "Go", NOTE_GO_BUILD_ID, &size))
         session_note_gap(module->thread, TRACE_GAP_FOREIGN_PROGRAM, module->path);
+    bool is_libc = module->at_start && text_after(path_base_name(module->path), "libc.so.") &&
+                   !session.buffer_threshold;
+    host_has_calls_to_hook |= is_libc;
     if ((module->is_program || elf_image_code_size(&module->image) <= LARGEST_LIBRARY) &&
-        !hooks_install(&module->image, session.folder, identity_of(&note, module->path),
-                       supervisor_check))
+        !(is_libc ? hooks_install_most : hooks_install)(
+            &module->image, session.folder, identity_of(&note, module->path), supervisor_check))
         session_note_gap(module->thread, TRACE_GAP_UNHOOKED_SITE, module->path);
 }
 

@@ -158,6 +158,8 @@ static long read_locked(struct call *call, int fd, struct opening *opening, stru
 {
     struct thread *thread = call->thread;
     bool private = opening_is_private(opening);
+    if (!private)
+        host_hook_every_call(thread);
     int64_t before = private ? UNKNOWN : position_before(opening, thread, fd);
     long result = call_perform(call);
     if (result < 0)

@@ -117,6 +117,8 @@ long clone_before(struct call *call)
     hook_frame_go_native(call->frame);
     thread_sole_guest = NULL;
     bool is_thread = flags & CLONE_VM && flags & CLONE_SETTLS;
+    if (flags & CLONE_VM && !(flags & CLONE_VFORK))
+        host_hook_every_call(thread);
     if (is_thread ? !(flags & CLONE_FILES) : flags & CLONE_FILES && !(flags & CLONE_UNTRACED))
         descriptors_stop_caching();
     if (is_thread && guards_in_use)

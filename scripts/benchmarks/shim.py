@@ -76,8 +76,9 @@ def measure(bench: Bench) -> None:
     bench.target("a traced read against an untraced one", times[READSCOPE] / times[UNTRACED],
                  at_most=1.15)
 
+    idle: Command = ["env", f"LD_PRELOAD={bench.build / 'libreadscope.so'}"]
     times = compare(bench, "Starting /bin/true",
                     {name: [*wrapper, bench.program("start_loop"), STARTS, "/bin/true"]
-                     for name, wrapper in wrappers(bench).items()})
+                     for name, wrapper in {**wrappers(bench), "shim, only loaded": idle}.items()})
     bench.target("ms added to a process start", (times[READSCOPE] - times[UNTRACED]) / 1e6,
                  at_most=0.6)

@@ -5,7 +5,7 @@
 #include "common/writer/writer.h"
 
 enum {
-    PLAN_VERSION = 1,      /* raise it when plans are made or laid out differently */
+    PLAN_VERSION = 2,      /* raise it when plans are made or laid out differently */
     SMALL_CODE = 64 << 10, /* quicker to scan than to look up */
 };
 
@@ -59,17 +59,55 @@ static void store_plan(const char *path, const struct hook_plan *plan)
         raw_syscall(SYS_unlinkat, AT_FDCWD, draft, 0);
 }
 
-bool hooks_install(const struct elf_image *image, const char *cache, uint64_t identity,
-                   bool (*may_trap)(void))
+static struct elf_image deferring_image;
+static struct hook_plan deferred;
+
+/* The plan says which, so that no page is touched for it here. */
+static void set_aside(const struct elf_image *image, struct hook_plan *plan)
+{
+    uint32_t count = plan->count;
+    deferring_image = *image;
+    deferred.count = plan->count = 0;
+    FOR_EACH_IN(site, plan->sites, count) {
+        struct hook_plan *part = site->may_wait ? &deferred : plan;
+        part->sites[part->count++] = *site;
+    }
+}
+
+static bool install(const struct elf_image *image, const char *cache, uint64_t identity,
+                    bool (*may_trap)(void), bool defers)
 {
     if (elf_image_code_size(image) <= SMALL_CODE && !hook_plan_may_have_sites(image))
         return true;
     static struct hook_plan plan; /* the loader takes in one module at a time */
     char path[PATH_MAX];
     text_format(path, sizeof path, "%s/%lu" TRACE_SITES_SUFFIX, cache, identity + PLAN_VERSION);
-    if (load_plan(path, image, &plan) && stubs_install(image, &plan, may_trap))
-        return !plan.unhooked;
-    hook_plan_make(image, &plan);
-    store_plan(path, &plan);
-    return stubs_install(image, &plan, may_trap) && !plan.unhooked;
+    for (bool is_stored = load_plan(path, image, &plan);; is_stored = false) {
+        if (!is_stored) {
+            hook_plan_make(image, &plan);
+            store_plan(path, &plan);
+        }
+        if (defers)
+            set_aside(image, &plan);
+        bool installed = stubs_install(image, &plan, may_trap);
+        if (installed || !is_stored)
+            return installed && !plan.unhooked;
+    }
+}
+
+bool hooks_install(const struct elf_image *image, const char *cache, uint64_t identity,
+                   bool (*may_trap)(void))
+{
+    return install(image, cache, identity, may_trap, false);
+}
+
+bool hooks_install_most(const struct elf_image *image, const char *cache, uint64_t identity,
+                        bool (*may_trap)(void))
+{
+    return install(image, cache, identity, may_trap, true);
+}
+
+bool hooks_install_rest(void)
+{
+    return stubs_install(&deferring_image, &deferred, NULL);
 }

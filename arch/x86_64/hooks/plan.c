@@ -2,6 +2,7 @@
 
 #include "arch/hooks.h"
 #include "common/raw_memory.h"
+#include "common/syscalls.h"
 
 enum {
     FIRST_BYTE = 0x0f,
@@ -117,6 +118,22 @@ static bool is_signal_return(const struct function_map *map, size_t at)
                   sizeof SETS_NUMBER) == 0;
 }
 
+/* Only a `mov` of its number to eax is replaced, so a thread that a signal stopped there is safe.
+ */
+static bool may_wait(const uint8_t *instruction, const struct hook_site *site)
+{
+    enum {
+        MOVE_TO_EAX = 0xb8
+    };
+    uint32_t number;
+    if (site->before != JUMP_SIZE || site->after || instruction[-JUMP_SIZE] != MOVE_TO_EAX)
+        return false;
+    memcpy(&number, instruction - sizeof number, sizeof number);
+    return syscall_lookup(number)->role == SYSCALL_IGNORED && number != SYS_ioctl &&
+           number != SYS_process_vm_readv && number != SYS_process_vm_writev &&
+           !syscall_hides_reads(number, (long[6]){0});
+}
+
 static void plan_site(struct function_map *map, uintptr_t address, uintptr_t module_start,
                       struct hook_plan *plan)
 {
@@ -133,6 +150,7 @@ static void plan_site(struct function_map *map, uintptr_t address, uintptr_t mod
         site = single;
     else if (fit_across_instructions(map, at, &several))
         site = several;
+    site.may_wait = may_wait((const uint8_t *)address, &site);
     site.checksum = hook_site_checksum(module_start, &site);
     plan->sites[plan->count++] = site;
 

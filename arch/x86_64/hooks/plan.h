@@ -35,6 +35,7 @@ struct hook_site {
     uint8_t after;
     uint8_t before_fixup; /* where in those bytes a RIP-relative distance is, or 0 */
     uint8_t after_fixup;
+    bool may_wait;     /* for hooks_install_rest */
     uint32_t checksum; /* of all those bytes, to refuse a plan made for other code */
 };
 
