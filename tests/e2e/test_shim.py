@@ -38,7 +38,7 @@ def test_a_bare_preload_only_adds(data):
     ({"READSCOPE_OUTPUT": "occupied"}, "occupied: holds something other than a trace"),
     ({"READSCOPE_OUTPUT": "data.bin"}, "data.bin: holds something other than a trace"),
     ({"READSCOPE_OUTPUT": "no/such/folder"}, "no/such/folder: No such file"),
-    ({"READSCOPE_LOADS": "quick"}, "READSCOPE_LOADS: must be fast, step, page or off"),
+    ({"READSCOPE_LOADS": "quick"}, "READSCOPE_LOADS: must be fast, step, page, off or auto"),
     ({"READSCOPE_BUFFERS": "lots"}, "READSCOPE_BUFFERS: must be a whole number"),
 ])
 def test_a_bare_preload_that_cannot_record_says_so_and_runs_the_program(data, settings, cause):
@@ -65,7 +65,7 @@ def test_a_trace_is_private_and_small(data):
 
 
 @pytest.mark.parametrize("redirect", [False, True], ids=["opened", "inherited"])
-def test_a_read_costs_one_more_system_call(data, redirect):
+def test_only_a_shared_offset_is_asked_for_at_each_read(data, redirect):
     def calls(count):
         source = [] if redirect else [f"if={data}"]
         with open(data) as standard_input:
@@ -73,7 +73,7 @@ def test_a_read_costs_one_more_system_call(data, redirect):
                 f"READSCOPE_OUTPUT=t{count}", "dd", *source, "of=/dev/null", "bs=1",
                 f"count={count}", stdin=standard_input)
         return Path("calls.log").read_text().count("lseek(")
-    assert calls(1200) - calls(200) == 1000
+    assert calls(1480) - calls(200) == (1280 if redirect else 1280 // 64)
 
 
 @pytest.mark.parametrize("engine", ["preload", "ptrace"])

@@ -1,10 +1,7 @@
 """Reads from the offset of a private open file, which the shim works out and seldom asks for."""
-import re
-from pathlib import Path
-
 import pytest
 
-from support import PROGRAMS, READSCOPE, reads, readscope, report, run
+from support import PROGRAMS, reads, readscope, report
 
 
 def record_offsets(way, data):
@@ -23,10 +20,3 @@ def test_a_seek_that_is_not_hooked_is_noticed_and_said(data):
     document = report("out")
     assert 0 < sum(a != b for a, b in zip(expected, recorded)) <= 63
     assert not document["complete"] and "wrong offset" in " ".join(document["warnings"])
-
-
-def test_the_kernel_is_seldom_asked(data):
-    run("strace", "-f", "-o", "calls", "-e", "trace=lseek", READSCOPE, "record", "-o", "out", "--",
-        "dd", f"if={data}", "of=/dev/null", "bs=64", "count=6400")
-    assert len(reads("out", data)) == 6400
-    assert len(re.findall(r"lseek\(0,", Path("calls").read_text())) < 150

@@ -56,7 +56,9 @@ static void work(void)
     MUST(read(data, buffer, sizeof buffer) > 0 && buffer[PAGE] == map[PAGE]);
     MUST(read(unnamed, buffer, 1) == 0 && write(unnamed, map, 10) == 10);
     MUST(load8(mmap(NULL, PAGE, PROT_READ, MAP_SHARED, data, 0)) == load8(map));
-    MUST(pthread_create(&thread, NULL, touch, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    MUST(pthread_create(&thread, NULL, touch, NULL) == 0);
+    while (pthread_tryjoin_np(thread, NULL) != 0) /* to wait would need futex, but only at times */
+        continue;
     raise(SIGUSR1);
     pid_t child = fork();
     if (child == 0)
