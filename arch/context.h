@@ -14,6 +14,21 @@ struct frame_state;
 /* A return address that a call has left in a register, once; or 0. */
 static inline uintptr_t frame_take_link(struct frame_state *state);
 
+/* Takes away the signature that a return address may carry. */
+static inline uintptr_t frame_plain_address(uintptr_t return_address);
+
+/* After a frame has been left by guessing, only the frame pointer may be known. */
+static inline void frame_note_step(struct frame_state *state, bool was_guessed);
+static inline bool frame_lacks_stack_pointer(const struct frame_state *state);
+
+/*
+ * If the state is that of a handler's return, gives it the registers that the signal interrupted.
+ * Always false where libunwind does that.
+ */
+typedef bool stack_reader(void *stack, uintptr_t address, uintptr_t *word);
+static inline bool frame_leave_signal(struct frame_state *state, bool is_certain,
+                                      stack_reader *read_word, void *stack);
+
 static inline struct frame_state context_frame(const ucontext_t *context);
 static inline uintptr_t context_instruction(const ucontext_t *context);
 static inline void context_resume_at(ucontext_t *context, uintptr_t instruction);

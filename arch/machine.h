@@ -7,7 +7,7 @@
 long program_syscall(long number, const long arguments[6], volatile bool *completed);
 extern const char program_syscall_returned[];
 
-/* A handler that finds a fault at the first label resumes at the second. */
+/* A handler that finds a fault between these labels resumes at the second. */
 bool copy_or_fail(void *to, const void *from, size_t size);
 extern const char copy_may_fault[], copy_failed[];
 

@@ -6,8 +6,8 @@
 
 /*
  * RESCUE_THREADS and RESCUE_STUB_SIZE, also for assembly. For C: RESCUE_REGISTERS words make a set
- * of registers, among them RESCUE_INSTRUCTION, RESCUE_STACK and RESCUE_RESULT, and
- * RESCUE_REGISTERS_OF gives those of a ucontext_t.
+ * of registers, among them RESCUE_INSTRUCTION, RESCUE_STACK, RESCUE_RESULT and
+ * RESCUE_CALL_NUMBER, and RESCUE_REGISTERS_OF gives those of a ucontext_t.
  */
 #include "native/rescue.h"
 

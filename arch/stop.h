@@ -6,15 +6,27 @@
 /*
  * CALL_INSTRUCTION, a string of bytes; CALL_INSTRUCTION_SIZE; and struct stop_registers, whose
  * neutral members are `instruction`, `result` and `call_number`, which is negative outside a call.
+ *
+ * CALLS_REWIND_EARLY: the kernel settles whether a call restarts before it reports a signal, and
+ * restarts it with the first argument of whichever call it entered last.
  */
 #include "native/stop.h"
 
+/* `registers` holds those that the thread was last run with. */
 bool stop_fetch(pid_t tid, struct stop_registers *registers);
 void stop_store(pid_t tid, const struct stop_registers *registers);
 
+/* At a trap: whether the thread may be restarting a call of which the registers tell nothing. */
+bool stop_may_hide_restart(const struct stop_registers *registers);
+
+/* The vector registers that a system call would spoil, or NULL. Restoring frees them. */
+struct stop_vectors;
+struct stop_vectors *stop_save_vectors(pid_t tid);
+void stop_restore_vectors(pid_t tid, struct stop_vectors *saved);
+
 struct frame_state stop_frame(const struct stop_registers *registers);
 
-/* What pthread_self gives the thread. */
+/* What pthread_self gives the thread, or at most THREAD_ID_DISTANCE more. */
 uintptr_t stop_thread_id(const struct stop_registers *registers);
 bool stop_runs_32_bit_code(const struct stop_registers *registers);
 

@@ -16,10 +16,12 @@ function(readscope_injected target)
                            -ftls-model=initial-exec -fasynchronous-unwind-tables ${ARCH_INJECTED_OPTIONS})
 endfunction()
 
-# Builds each C or C++ file in FOLDER as a program of its own, in the same place under the build
-# folder. A comment line "/* Build with: FLAGS */" in the file adds compiler and linker flags.
+# Builds each C or C++ file in FOLDER, and in its subfolder for this processor, as a program of its
+# own, in FOLDER's place under the build folder. A comment line "/* Build with: FLAGS */" in the
+# file adds compiler and linker flags.
 function(readscope_programs prefix folder)
-    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c ${folder}/*.cpp)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c ${folder}/*.cpp
+         ${folder}/${CMAKE_SYSTEM_PROCESSOR}/*.c)
     file(RELATIVE_PATH place ${PROJECT_SOURCE_DIR} ${folder})
     foreach(source ${sources})
         get_filename_component(name ${source} NAME_WE)
@@ -30,6 +32,7 @@ function(readscope_programs prefix folder)
         list(FILTER compile_flags EXCLUDE REGEX "^-(l|Wl,|static|rdynamic|no-pie|shared)")
 
         add_executable(${prefix}_${name} ${source})
+        target_include_directories(${prefix}_${name} PRIVATE ${folder})
         target_compile_options(${prefix}_${name} PRIVATE -O2 -g ${compile_flags})
         target_link_libraries(${prefix}_${name} PRIVATE -pthread ${flags})
         set_target_properties(${prefix}_${name} PROPERTIES OUTPUT_NAME ${name}

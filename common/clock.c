@@ -25,9 +25,9 @@ struct trace_clock_anchor clock_anchor_now(void)
 }
 
 #if READSCOPE_CAN_RECORD
-/* About 0.3 ms: short enough that clock slewing and a move to another core do no harm. */
+/* Short enough that clock slewing and a move to another core do no harm. */
 enum {
-    LONGEST_ESTIMATE_TICKS = 1 << 20,
+    LONGEST_ESTIMATE_NS = 300000,
     LONGEST_CALIBRATION_NS = 1 << 30
 };
 
@@ -43,7 +43,7 @@ uint64_t fast_clock_rebase(struct fast_clock *clock)
     } else {
         /* Estimating less far ahead than was measured keeps the error below one reading's. */
         clock->ns_per_tick = (ns << 32) / ticks;
-        clock->valid_ticks = MIN(ticks / 8, LONGEST_ESTIMATE_TICKS);
+        clock->valid_ticks = MIN(ticks / 8, ticks * LONGEST_ESTIMATE_NS / (ns + 1));
     }
     return clock->base_ns;
 }

@@ -1,5 +1,6 @@
 # An archive, from which each engine takes what it needs.
-readscope_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/loads ${READSCOPE_ARCH})
+readscope_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/loads ${READSCOPE_ARCH}
+                  ${PROJECT_SOURCE_DIR}/arch/shared)
 add_library(readscope_loads STATIC ${sources})
 readscope_injected(readscope_loads)
 target_link_libraries(readscope_loads PUBLIC readscope_common ${ARCH_LIBRARIES})

@@ -48,8 +48,10 @@ static void fill_header(struct trace_file_header *header, const struct trace_wri
 }
 
 /* One write makes the first page, so that no kill leaves a header in part. */
-static long create_file(const char *path, const void *first_page)
+static long create_file(const char *path, const struct trace_file_header *header)
 {
+    static char first_page[LARGEST_PAGE_SIZE]; /* too much for a small stack */
+    memcpy(first_page, header, sizeof *header);
     long fd = raw_open(path, O_RDWR | O_CREAT | O_EXCL);
     if (fd < 0)
         return fd;
@@ -98,32 +100,28 @@ static const char *path_in(char *buffer, const char *folder, const char *name)
 int trace_writer_open(struct trace_writer *writer, const char *folder,
                       const struct trace_file_header *identity, const struct trace_writer *parent)
 {
-    union {
-        struct trace_file_header header;
-        char bytes[LARGEST_PAGE_SIZE];
-    } page = {.bytes = {0}};
+    struct trace_file_header header = *identity;
     char path[PATH_MAX], name[TRACE_NAME_SIZE];
-    page.header = *identity;
-    fill_header(&page.header, parent);
-    trace_file_name(name, &page.header);
+    fill_header(&header, parent);
+    trace_file_name(name, &header);
     uint64_t size_limit = trace_file_size_limit();
     if (size_limit < page_size())
         return -EFBIG;
     if (strlen(folder) + 1 + strlen(name) >= PATH_MAX)
         return -ENAMETOOLONG;
     if (!parent)
-        page.header.stamp = read_stamp(path_in(path, folder, TRACE_MANIFEST_NAME));
-    long mapping = create_file(path_in(path, folder, name), &page);
+        header.stamp = read_stamp(path_in(path, folder, TRACE_MANIFEST_NAME));
+    long mapping = create_file(path_in(path, folder, name), &header);
     if (raw_failed(mapping))
         return mapping;
 
     trace_writer_close(writer);
     path_in(writer->path, folder, name);
-    if (page.header.stamp)
+    if (header.stamp)
         enlist(path_in(path, folder, TRACE_MANIFEST_NAME), name, size_limit);
     writer->header = (struct trace_file_header *)mapping;
     writer->frontier = (uint8_t *)mapping;
-    writer->next_id = page.header.first_id;
+    writer->next_id = header.first_id;
     writer->growth_lock = (struct lock){0};
     writer->first_segment_taken = false;
     writer->reserved_size = page_size();

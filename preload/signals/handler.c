@@ -23,7 +23,8 @@ static bool take_own_fault(const siginfo_t *info, ucontext_t *context)
     uintptr_t resume = 0, breakpoint = context_breakpoint(context, info);
     if (breakpoint)
         resume = hooks_after_breakpoint(breakpoint);
-    else if (info->si_signo != SIGTRAP && context_instruction(context) == (uintptr_t)copy_may_fault)
+    else if (info->si_signo != SIGTRAP && context_instruction(context) - (uintptr_t)copy_may_fault <
+                                              (size_t)(copy_failed - copy_may_fault))
         resume = (uintptr_t)copy_failed;
     if (resume)
         context_resume_at(context, resume);

@@ -9,6 +9,8 @@
  * A file is run under the shim in both exact load modes and under ptrace, unless a comment line
  * "Run with: NAME..." picks among fast, step, ptrace and auto; see tests/e2e/test_cases.py.
  *
+ * A subfolder has the cases of one processor.
+ *
  * Any other line only has to be the same with and without tracing.
  */
 #ifndef CASE_H
@@ -30,9 +32,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifndef TEST_PAGE_SIZE
+#define TEST_PAGE_SIZE 4096
+#endif
+
 enum {
-    DATA_SIZE = (1 << 20) + 123,
-    PAGE = 4096,
+    PAGE = TEST_PAGE_SIZE,
+    DATA_SIZE = 256 * PAGE + 123,
     EXIT_SKIP = 77,
     EXIT_BROKEN = 99
 };

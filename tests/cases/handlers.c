@@ -122,11 +122,23 @@ static void fault_while_blocked_kills(void)
     load8(nowhere);
 }
 
+#ifdef __aarch64__
+#define BREAKPOINT "brk #0"
+static void after_breakpoint(int number, siginfo_t *info, void *context)
+{
+    describe(number, info, context);
+    ((ucontext_t *)context)->uc_mcontext.pc += 4;
+}
+#else
+#define BREAKPOINT "int3"
+#define after_breakpoint describe
+#endif
+
 static void own_breakpoint_handler(void)
 {
-    install(SIGTRAP, describe, 0, false);
+    install(SIGTRAP, after_breakpoint, 0, false);
     load_first_word();
-    __asm__ volatile("int3");
+    __asm__ volatile(BREAKPOINT);
     show(calls);
 }
 

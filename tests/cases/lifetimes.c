@@ -181,7 +181,11 @@ static void clone_shares_descriptors(void)
 
 static void fork_through_syscall(void)
 {
+#ifdef SYS_fork
     pid_t child = syscall(SYS_fork);
+#else
+    pid_t child = syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+#endif
     child_read();
     if (child == 0)
         _exit(0);

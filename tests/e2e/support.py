@@ -1,6 +1,8 @@
 """What every end-to-end test needs: where things are, and ways to run readscope."""
 import json
+import mmap
 import os
+import platform
 import random
 import re
 import shutil
@@ -17,8 +19,9 @@ SHIM = BUILD / "libreadscope.so"
 PROGRAMS = BUILD / "tests" / "programs"
 CASES = BUILD / "tests" / "cases"
 CONDA = Path(os.environ.get("READSCOPE_CONDA", ROOT / "build" / "conda"))
+PROCESSOR = platform.machine()
 
-DATA = random.Random(1).randbytes((1 << 20) + 123).replace(b"\0", b"\1")
+DATA = random.Random(1).randbytes(256 * mmap.PAGESIZE + 123).replace(b"\0", b"\1")
 
 
 def make_data(folder):

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from support import CASES, READSCOPE, ROOT, events, make_data, merged, report, run
+from support import CASES, PROCESSOR, READSCOPE, ROOT, events, make_data, merged, report, run
 
 EXIT_SKIP, EXIT_BROKEN = 77, 99
 OVER_READ = 512
@@ -20,7 +20,8 @@ WAYS = {
 
 
 def every_case():
-    sources = sorted((ROOT / "tests" / "cases").glob("*.c*"))
+    folder = ROOT / "tests" / "cases"
+    sources = sorted([*folder.glob("*.c*"), *(folder / PROCESSOR).glob("*.c*")])
     assert sources
     for source in sources:
         chosen = re.search(r"^/\* Run with: (.*) \*/$", source.read_text(), re.MULTILINE)

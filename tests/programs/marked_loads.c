@@ -10,7 +10,7 @@
 
 enum {
     PHASES = 20,
-    PAGE = 4096,
+    PAGE = TEST_PAGE_SIZE,
     LOADS_IN_EACH = 100,
 };
 

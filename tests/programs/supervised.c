@@ -3,6 +3,9 @@
 
 #include <spawn.h>
 
+#ifndef __x86_64__
+#define cramped_call syscall /* every call has room for a jump */
+#else
 /* A branch on either side leaves no room for a jump, so this hook would be a breakpoint. */
 long cramped_call(long number);
 __asm__(".pushsection .text\n"
@@ -15,6 +18,7 @@ __asm__(".pushsection .text\n"
         "    ret\n"
         "    .cfi_endproc\n"
         ".popsection");
+#endif
 
 int main(int argc, char **argv)
 {

@@ -42,7 +42,14 @@ static void copy(long turn, long thread)
 {
     char bytes[3000], *to = bytes, *from = map + PAGE + turn % 1000 + thread;
     size_t size = sizeof bytes;
+#ifdef __aarch64__
+    __asm__ volatile("1: ldr x9, [%1], #8\n str x9, [%0], #8\n subs %2, %2, #8\n b.ne 1b"
+                     : "+r"(to), "+r"(from), "+r"(size)
+                     :
+                     : "x9", "cc", "memory");
+#else
     __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
+#endif
     MUST(!size && to == bytes + sizeof bytes);
     MUST(memcmp(bytes, (char *)expected + (from - map) - sizeof bytes, sizeof bytes) == 0);
 }

@@ -16,7 +16,7 @@ bool gather_park(struct task *task)
     /* A vfork child runs on, because its parent cannot stop until it has gone. */
     if (!task->space->gathering || task->is_vfork_child)
         return false;
-    if (tracee_has_fault_pending(task))
+    if (tracee_has_fault_pending(task) || stop_may_hide_restart(&task->registers))
         tracee_run(task, PTRACE_SYSCALL, 0);
     else
         task->parked = true;

@@ -47,8 +47,22 @@ static uint64_t timeout_of_wait(struct task *task)
     }
 }
 
+/* Whether a handler is to end the wait, where the kernel no longer asks that. */
+static bool fails_for_handler(struct task *task, int signal)
+{
+    long result = task->registers.result;
+    if (!CALLS_REWIND_EARLY || task->registers.call_number < 0 ||
+        (result != -EINTR && result != -RESTART_UNLESS_HANDLED) ||
+        !(proc_status_mask(task->tid, "SigCgt") & SIGNAL_BIT(signal)))
+        return false;
+    task->registers.result = -EINTR;
+    return true;
+}
+
 void restarts_after_signal(struct task *task, int signal)
 {
+    if (fails_for_handler(task, signal))
+        return;
     /* Job control fails these calls untraced too. */
     if (!was_interrupted(task) || signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN ||
         signal == SIGTTOU || signal == SIGCONT)
@@ -75,6 +89,8 @@ void restarts_futexes_afresh(struct space *space)
             guards_overlap(arguments[0], arguments[0] + sizeof(uint32_t))) {
             task->registers.call_number = SYS_futex;
             task->registers.result = -RESTART_UNLESS_HANDLED;
+            if (CALLS_REWIND_EARLY) /* any call makes the kernel drop what it has settled */
+                inject_call(task, SYS_getpid, 0);
         }
     }
 }

@@ -199,6 +199,7 @@ static bool execute(struct machine *machine, uint8_t opcode)
     uint8_t operand = opcode & ~DW_CFA_restore;
     switch (opcode & DW_CFA_restore ? opcode & DW_CFA_restore : opcode) {
     case DW_CFA_nop:
+    case DW_CFA_GNU_window_save: /* now says that the return address is signed, or is no longer */
         return true;
     case DW_CFA_advance_loc:
         machine->location += operand * function->code_alignment;

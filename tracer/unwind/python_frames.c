@@ -1,5 +1,7 @@
 #include "tracer/unwind/python_frames.h"
 
+#include "arch/stop.h"
+
 enum {
     MOST_STATES = 1 << 16,
     INTERPRETER_IN_STATE = 16, /* in every version */
@@ -30,7 +32,8 @@ static uintptr_t innermost_frame(struct python_walk *walk, uintptr_t state)
 {
     const struct python_layout *layout = &walk->python->layout;
     unsigned minor = walk->python->minor_version;
-    if (field(walk, OBJECTS, state + layout->thread_id) != walk->reader->thread_id)
+    if (walk->reader->thread_id - field(walk, OBJECTS, state + layout->thread_id) >
+        THREAD_ID_DISTANCE)
         return 0;
     uintptr_t frame = field(walk, OBJECTS, state + layout->frame);
     return frame && (minor == 11 || minor == 12)

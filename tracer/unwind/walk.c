@@ -26,8 +26,14 @@ leave_odd_frame(struct call_tree *tree, struct stack_window *window, const struc
     if (!frame.stepped)
         return (struct frame_state){0};
     /* Like a return address, it must point past the start of the instruction that it stands for. */
-    frame.state.address += node->rule.base == FRAME_SIGNAL;
+    frame.state.address =
+        frame_plain_address(frame.state.address) + (node->rule.base == FRAME_SIGNAL);
     return frame.state;
+}
+
+static bool read_word(void *window, uintptr_t address, uintptr_t *word)
+{
+    return stack_window_read(window, address, word);
 }
 
 static inline __attribute__((always_inline)) bool leave_frame(struct call_tree *tree,
@@ -38,6 +44,9 @@ static inline __attribute__((always_inline)) bool leave_frame(struct call_tree *
     struct frame_rule rule = node->rule;
     uintptr_t base = state->stack_pointer;
     if (rule.base != FRAME_FROM_STACK_POINTER) {
+        if ((rule.base == FRAME_SIGNAL || rule.base == FRAME_GUESSED) &&
+            frame_leave_signal(state, rule.base == FRAME_SIGNAL, read_word, window))
+            return state->address++;
         if (rule.base == FRAME_ODD || rule.base == FRAME_SIGNAL) {
             *state = leave_odd_frame(tree, window, node, base, state->frame_pointer);
             return state->address != 0;
@@ -46,6 +55,10 @@ static inline __attribute__((always_inline)) bool leave_frame(struct call_tree *
             (rule.base == FRAME_GUESSED && state->frame_pointer - base > LARGEST_GUESSED_FRAME))
             return false;
         base = state->frame_pointer;
+    } else if (frame_lacks_stack_pointer(state)) {
+        if (!rule.saved_frame_pointer || state->frame_pointer < base)
+            return false;
+        base = state->frame_pointer - rule.saved_frame_pointer - rule.size;
     }
     state->stack_pointer = base + rule.size;
     if (!rule.return_word)
@@ -53,6 +66,8 @@ static inline __attribute__((always_inline)) bool leave_frame(struct call_tree *
     else if (!stack_window_read(window, state->stack_pointer + rule.return_word * sizeof base,
                                 &state->address))
         return false;
+    state->address = frame_plain_address(state->address);
+    frame_note_step(state, rule.base == FRAME_GUESSED);
     return state->address &&
            (!rule.saved_frame_pointer ||
             stack_window_read(window, state->stack_pointer + rule.saved_frame_pointer,

@@ -1,14 +1,9 @@
 #include "arch/x86_64/hooks/plan.h"
 
 #include "arch/hooks.h"
+#include "arch/shared/stub_areas.h"
 #include "common/raw_memory.h"
 #include "common/seccomp.h"
-
-enum {
-    AREA_LIMIT = 512,
-    PLACEMENT_TRIES = 64,
-    PLACEMENT_STEP = 16 << 20,
-};
 
 /* Labels in entry.S. Between the first two, a signal must wait as if it were held. */
 extern const char hook_entry[], hook_entry_holding[], hook_after_native[];
@@ -18,13 +13,6 @@ struct area_header {
     const void *entry;
     const void *after_native;
 };
-
-/* A slot is free while its `stubs` is empty. The loader's lock keeps writers apart. */
-static struct area {
-    struct address_range stubs;
-    struct address_range module;
-} areas[AREA_LIMIT];
-static size_t areas_used;
 
 static void emit_entry(struct code *code, const uint8_t *stub, const void *const *pointer)
 {
@@ -61,49 +49,6 @@ static void build_stub(uint8_t *stub, const struct area_header *header, const ui
 static uintptr_t instruction_of(uintptr_t stub)
 {
     return stub + STUB_CORE + *(const int32_t *)(stub + STUB_CORE) - SYSCALL_INSTRUCTION_SIZE;
-}
-
-static bool within_reach(uintptr_t start, size_t size, struct address_range module)
-{
-    return MAX(start + size, module.end) - MIN(start, module.start) < INT32_MAX;
-}
-
-/* Where the kernel's own choice is too far, look below the module: a heap may grow above it. */
-static uint8_t *allocate_near(struct address_range module, size_t size)
-{
-    uintptr_t hint = 0;
-    for (int tries = 0; tries < PLACEMENT_TRIES; tries++) {
-        long area = raw_syscall(SYS_mmap, hint, size, PROT_READ | PROT_WRITE,
-                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-        if (raw_failed(area))
-            return NULL;
-        if (within_reach(area, size, module))
-            return (uint8_t *)area;
-        raw_free((void *)area, size);
-        hint = hint ? hint - PLACEMENT_STEP : module.start - size;
-    }
-    return NULL;
-}
-
-static bool protect_code(const struct elf_image *image, bool writable)
-{
-    bool done = true;
-    FOR_EACH_SEGMENT(segment, image) {
-        if (!segment_is_code(segment) || segment->p_flags & PF_W)
-            continue;
-        struct address_range code = elf_segment_range(image, segment);
-        done &= raw_syscall(SYS_mprotect, page_down(code.start), code.end - page_down(code.start),
-                            PROT_READ | PROT_EXEC | (writable ? PROT_WRITE : 0)) == 0;
-    }
-    return done;
-}
-
-static struct area *free_area(void)
-{
-    for (size_t i = 0; i < areas_used; i++)
-        if (!areas[i].stubs.end)
-            return &areas[i];
-    return areas_used < AREA_LIMIT ? &areas[areas_used++] : NULL;
 }
 
 static void patch_sites(uintptr_t module_start, struct hook_plan *plan, const uint8_t *stubs,
@@ -154,59 +99,40 @@ bool stubs_install(const struct elf_image *image, struct hook_plan *plan, bool (
         return true;
     struct address_range module = elf_image_span(image);
     size_t used = (plan->count + 1) * STUB_SIZE, size = page_up(used);
-    struct area *area = free_area();
-    uint8_t *stubs = area && !(barred_uses & USE_PATCHING) ? allocate_near(module, size) : NULL;
+    uint8_t *stubs = stub_area_is_free() && !(barred_uses & USE_PATCHING)
+                         ? stub_area_allocate(module, module, size, INT32_MAX)
+                         : NULL;
     if (!stubs)
         return false;
 
-    bool ready = protect_code(image, true);
+    bool ready = protect_code(image, PROT_WRITE);
     if (ready) {
         copy_pages_ahead(module.start, plan);
         ready = build_stubs(stubs, module.start, plan) &&
                 raw_syscall(SYS_mprotect, stubs, size, PROT_READ | PROT_EXEC) == 0;
     }
     if (ready) {
-        area->module = module;
-        area->stubs.start = (uintptr_t)stubs;
-        __atomic_store_n(&area->stubs.end, (uintptr_t)stubs + used, __ATOMIC_RELEASE);
+        stub_area_publish(module, stubs, used);
         patch_sites(module.start, plan, stubs, may_trap);
     } else {
         raw_free(stubs, size);
     }
-    protect_code(image, false);
+    protect_code(image, 0);
     return ready;
-}
-
-void hooks_forget(uintptr_t start, size_t size)
-{
-    FOR_EACH_IN(area, areas, areas_used) {
-        struct address_range stubs = area->stubs;
-        if (stubs.end && area->module.start >= start && area->module.end <= page_up(start + size)) {
-            __atomic_store_n(&area->stubs.end, 0, __ATOMIC_RELEASE);
-            raw_free((void *)stubs.start, stubs.end - stubs.start);
-        }
-    }
 }
 
 static bool is_in_stub(uintptr_t address)
 {
-    FOR_EACH_IN(area, areas, areas_used)
-        if (address < __atomic_load_n(&area->stubs.end, __ATOMIC_ACQUIRE) &&
-            address >= area->stubs.start + STUB_SIZE)
-            return true;
-    return false;
+    uintptr_t start = stub_area_start(address);
+    return start && address >= start + STUB_SIZE;
 }
 
 uintptr_t hooks_after_breakpoint(uintptr_t address)
 {
-    FOR_EACH_IN(area, areas, areas_used) {
-        uintptr_t end = __atomic_load_n(&area->stubs.end, __ATOMIC_ACQUIRE);
-        if (!range_holds(area->module, address))
-            continue;
-        for (uintptr_t stub = area->stubs.start + STUB_SIZE; stub < end; stub += STUB_SIZE)
-            if (instruction_of(stub) == address)
-                return stub + STUB_ENTER;
-    }
+    struct address_range stubs = stub_area_of_module(address);
+    for (uintptr_t stub = stubs.start + STUB_SIZE; stub < stubs.end; stub += STUB_SIZE)
+        if (instruction_of(stub) == address)
+            return stub + STUB_ENTER;
     return 0;
 }
 

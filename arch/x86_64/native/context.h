@@ -11,6 +11,26 @@ static inline uintptr_t frame_take_link(UNUSED struct frame_state *state)
     return 0;
 }
 
+static inline uintptr_t frame_plain_address(uintptr_t return_address)
+{
+    return return_address;
+}
+
+static inline void frame_note_step(UNUSED struct frame_state *state, UNUSED bool was_guessed)
+{
+}
+
+static inline bool frame_lacks_stack_pointer(UNUSED const struct frame_state *state)
+{
+    return false;
+}
+
+static inline bool frame_leave_signal(UNUSED struct frame_state *state, UNUSED bool is_certain,
+                                      UNUSED stack_reader *read_word, UNUSED void *stack)
+{
+    return false;
+}
+
 static inline struct frame_state context_frame(const ucontext_t *context)
 {
     const greg_t *saved = context->uc_mcontext.gregs;

@@ -7,4 +7,5 @@
 #define RESCUE_INSTRUCTION REG_RIP
 #define RESCUE_STACK REG_RSP
 #define RESCUE_RESULT REG_RAX
+#define RESCUE_CALL_NUMBER REG_RAX
 #define RESCUE_REGISTERS_OF(context) ((uint64_t *)(context)->uc_mcontext.gregs)

@@ -2,6 +2,8 @@
 
 #define CALL_INSTRUCTION "\x0f\x05"
 #define CALL_INSTRUCTION_SIZE 2
+#define CALLS_REWIND_EARLY false
+#define THREAD_ID_DISTANCE 0
 
 /* Laid out as the kernel's user_regs_struct. */
 struct stop_registers {

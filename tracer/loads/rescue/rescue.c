@@ -22,14 +22,15 @@ enum {
  */
 COPIED static void make_move(uintptr_t from, uintptr_t to, size_t size)
 {
+    const size_t page = AREA->page_size;
     for (size_t done = 0, step = size; done < size;) {
         bool holds_a_file = CALL(SYS_madvise, from + done, 1, MADV_WIPEONFORK) == -EINVAL;
         if (!holds_a_file)
-            step = SMALLEST_PAGE_SIZE;
+            step = page;
         else if (CALL(SYS_mremap, from + done, step, step, MREMAP_MAYMOVE | MREMAP_FIXED,
                       to + done) < 0 &&
-                 step > SMALLEST_PAGE_SIZE) {
-            step = step / 2 & -SMALLEST_PAGE_SIZE;
+                 step > page) {
+            step = step / 2 & -page;
             continue;
         }
         done += step;
@@ -128,7 +129,7 @@ COPIED static bool leave_stub(volatile uint64_t *registers, uint64_t *mask)
     }
     bool again = result == -EFAULT;
     registers[RESCUE_INSTRUCTION] = thread->call_return - (again ? CALL_INSTRUCTION_SIZE : 0);
-    registers[RESCUE_RESULT] = again ? thread->call_number : result;
+    registers[again ? RESCUE_CALL_NUMBER : RESCUE_RESULT] = again ? thread->call_number : result;
     return true;
 }
 

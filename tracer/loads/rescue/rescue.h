@@ -34,7 +34,7 @@ struct rescue_list {
 };
 
 /* Within one page, so that it is written whole or not at all. */
-struct __attribute__((aligned(256))) rescue_thread {
+struct __attribute__((aligned(RESCUE_REGISTERS < 24 ? 256 : 512))) rescue_thread {
     struct rescue_list list;
     uint64_t registers[RESCUE_REGISTERS]; /* to go on with */
     uint64_t mask;
@@ -67,6 +67,7 @@ struct rescue_step {
 struct rescue_area {
     bool dispatches; /* the kernel looks here at each call */
     int mender; /* the process that is putting the mappings back: a child forked then starts over */
+    size_t page_size;
     struct rescue_step step;
     struct kernel_action actions[LAST_SIGNAL]; /* the program's, from signal 1 */
     struct rescue_thread threads[RESCUE_THREADS];

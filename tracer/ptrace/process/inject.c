@@ -56,6 +56,9 @@ static long inject(struct task *task, long number, const long arguments[6], bool
     /* The kernel restarts a call only on its way through a trap or a signal. */
     task->must_trap |= !task->at_call_entry && tracee_will_restart(task);
     const struct stop_registers saved = task->registers;
+    bool may_rewind = CALLS_REWIND_EARLY && !task->at_call_entry && saved.call_number >= 0 &&
+                      (tracee_will_restart(task) || saved.result == -EINTR);
+    struct stop_vectors *vectors = saved.call_number < 0 ? stop_save_vectors(task->tid) : NULL;
     stop_set_arguments(&task->registers, arguments);
     stop_aim_at_call(&task->registers, instruction, number);
     if (task->at_call_entry)
@@ -66,10 +69,15 @@ static long inject(struct task *task, long number, const long arguments[6], bool
 
     bool made = (task->at_call_entry || run_to_call_stop(task)) && run_to_call_stop(task);
     long result = made ? task->registers.result : -ESRCH;
-    if (task->at_call_entry && goes_on) {
+    if ((task->at_call_entry && goes_on) || may_rewind) {
+        long own[6];
+        stop_get_arguments(&saved, own);
+        stop_set_arguments(&task->registers, may_rewind ? own : task->call.arguments);
         stop_aim_at_call(&task->registers, instruction, SYS_getpid);
-        run_to_call_stop(task);
+        if (run_to_call_stop(task) && may_rewind)
+            run_to_call_stop(task);
     }
+    stop_restore_vectors(task->tid, vectors);
     if (task->at_call_entry)
         task->in_call = task->at_call_entry = goes_on;
     task->registers = saved;

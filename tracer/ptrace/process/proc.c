@@ -7,14 +7,24 @@ char *proc_read(pid_t pid, const char *name, gsize *size)
     return g_file_get_contents(path, &text, size, NULL) ? text : NULL;
 }
 
-long proc_status_number(pid_t pid, const char *key)
+static uint64_t status_value(pid_t pid, const char *key, int base)
 {
     g_autofree char *status = proc_read(pid, "status", NULL);
     g_autofree char *label = g_strconcat("\n", key, ":", NULL);
     if (!status)
         return 0;
     const char *line = strstr(status, label);
-    return line ? strtol(line + strlen(label), NULL, 10) : 0;
+    return line ? strtoull(line + strlen(label), NULL, base) : 0;
+}
+
+long proc_status_number(pid_t pid, const char *key)
+{
+    return status_value(pid, key, 10);
+}
+
+uint64_t proc_status_mask(pid_t pid, const char *key)
+{
+    return status_value(pid, key, 16);
 }
 
 char **proc_read_strings(pid_t pid, const char *name)

@@ -9,6 +9,7 @@ char *proc_read(pid_t pid, const char *name, gsize *size);
 
 /* A number from /proc/PID/status, such as "PPid"; 0 if the process is gone. */
 long proc_status_number(pid_t pid, const char *key);
+uint64_t proc_status_mask(pid_t pid, const char *key);
 
 /* The zero-ended strings of "cmdline" or "environ". */
 char **proc_read_strings(pid_t pid, const char *name);

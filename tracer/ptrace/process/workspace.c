@@ -39,8 +39,11 @@ bool workspace_open(struct task *task)
     if (!start)
         return false;
     bool has_lifeline = code > start;
-    if (has_lifeline)
+    if (has_lifeline) {
         tracee_write(task, start, rescue_start, rescue_end - rescue_start);
+        tracee_write(task, start + RESCUE_CODE_SIZE + offsetof(struct rescue_area, page_size),
+                     &(size_t){page_size()}, sizeof(size_t));
+    }
     if (inject_call(task, SYS_mprotect, code, page_size(), PROT_READ | PROT_EXEC) != 0 ||
         (has_lifeline &&
          inject_call(task, SYS_mprotect, start, RESCUE_CODE_SIZE, PROT_READ | PROT_EXEC) != 0)) {

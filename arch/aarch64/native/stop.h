@@ -1,0 +1,27 @@
+#pragma once
+
+#define CALL_INSTRUCTION "\x01\x00\x00\xd4"
+#define CALL_INSTRUCTION_SIZE 4
+#define CALLS_REWIND_EARLY true
+#define THREAD_ID_DISTANCE 4096
+
+/* stop.c says how these differ from what ptrace shows. */
+struct stop_registers {
+    union {
+        long result; /* x0, as the program will find it */
+        uint64_t x[31];
+    };
+    uint64_t sp, instruction, pstate; /* up to here, laid out as the kernel's user_pt_regs */
+    long call_number;
+    long first_argument;
+
+    /* The latest wait that a signal was seen to fail. */
+    struct failed_wait {
+        uint64_t instruction, sp;
+        long first_argument;
+    } failed_wait;
+    int32_t tid;
+    uint8_t place; /* the kind of stop that they are from */
+    bool is_32_bit;
+    uint8_t padding[2]; /* they are compared as bytes */
+};
