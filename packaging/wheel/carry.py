@@ -29,8 +29,8 @@ def is_elf(path: Path) -> bool:
 
 
 def linked_by(path: Path) -> dict[str, Path]:
-    """Directly or through others."""
-    listing = output("ldd", path)
+    """Directly or through others. ldd fails for a static file, which needs none."""
+    listing = subprocess.run(["ldd", path], text=True, capture_output=True).stdout
     if "not found" in listing:
         raise SystemExit(f"{path} needs a library that is missing:\n{listing}")
     return {name: Path(place) for name, place in re.findall(r"(\S+) => (.+) \(0x", listing)}

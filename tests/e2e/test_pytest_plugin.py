@@ -171,8 +171,9 @@ def test_static(): subprocess.run(["./static"])
         assert cause in run(sys.executable, "-m", "pytest", *flags, env=environment(),
                             status=4).stderr
     run("cc", "-static", "-xc", "-", "-o", "static", input="int main(void) { return 0; }")
-    assert "static program" in run(sys.executable, "-m", "pytest", "--readscope", "-kstatic",
-                                   env=environment(), status=1).stdout
+    text = run(sys.executable, "-m", "pytest", "--readscope", "-kstatic", env=environment(),
+               status=1).stdout
+    outcomes("--readscope", "-kstatic", re.search(r"add (--readscope-record\S+)\.", text)[1])
 
 
 def test_a_program_that_calls_pytest_goes_on_afterwards(data):

@@ -16,6 +16,10 @@ from .marking import Marking
 from .settings import Settings, trace_of_this_process
 
 _MOST_WARNINGS = 10
+_REMEDIES = {
+    "connections": "If those connections need not be counted, add --readscope-no-http.",
+    "ran untraced": "To follow static, Go and musl programs, add --readscope-record=--engine=auto.",
+}
 
 
 class Ending:
@@ -59,8 +63,8 @@ class Ending:
             self.lines += map(printable, result["warnings"][:_MOST_WARNINGS])
             if not result["complete"]:
                 self.fault = "the trace is incomplete, so tests may have read more than was seen"
-            if any("connections" in warning for warning in result["warnings"]):
-                self.lines.append("If those need not be counted, add --readscope-no-http.")
+            self.lines += [remedy for cause, remedy in _REMEDIES.items()
+                           if any(cause in warning for warning in result["warnings"])]
         except Error as error:
             self.fault = str(error)
         if self.fault:

@@ -47,9 +47,9 @@ static void *open_library(const char *place, GError **error)
 {
     const int mode = RTLD_NOW | RTLD_GLOBAL;
     if (!*place) {
-        /* By its name alone, it is found among the libraries that a wheel carries. */
-        g_autofree char *name = g_path_get_basename(LIBHDF5_OF_BUILD);
-        const char *const USUAL[] = {LIBHDF5_OF_BUILD, name, "libhdf5.so", "libhdf5_serial.so"};
+        g_autofree char *carried = /* by a wheel */
+            g_strconcat("$ORIGIN/../../lib/readscope", strrchr("/" LIBHDF5_OF_BUILD, '/'), NULL);
+        const char *const USUAL[] = {carried, LIBHDF5_OF_BUILD, "libhdf5.so", "libhdf5_serial.so"};
         void *library = NULL;
         for (size_t i = 0; i < G_N_ELEMENTS(USUAL) && !library; i++)
             library = dlopen(USUAL[i], mode);
