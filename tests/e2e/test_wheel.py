@@ -87,8 +87,8 @@ def test_pip_installs_from_a_git_url(outside):  # noqa: F811
     home, builder = outside / "home", conda("python")
     user = fresh_environment(home)
     for module in "scikit_build_core", "pathspec", "packaging":
-        source, = builder.glob(f"lib/python3.??/site-packages/{module}")
-        shutil.copytree(source, outside / "back-end" / module)
+        for source in builder.glob(f"lib/python3.??/site-packages/{module}*"):
+            shutil.copytree(source, outside / "back-end" / source.name)
     run(home / "venv/bin/python", "-m", "pip", "install", "--no-index", "--no-build-isolation",
         *AS_BUILT, f"git+{ROOT.as_uri()}", timeout=1800,
         env={**cached(outside), "TMPDIR": str(outside), "PYTHONPATH": str(outside / "back-end")})
