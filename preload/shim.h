@@ -96,6 +96,8 @@ void supervisor_before_guarding(struct thread *thread);
 bool host_hook_every_call(struct thread *thread);
 extern bool host_has_calls_to_hook;
 
+bool modules_is_loader(uintptr_t instruction);
+
 void host_start(void);
 
 /* For a signal handler, whose frame already holds the vector registers. */

@@ -3,8 +3,8 @@
 
 #include "arch/hooks.h"
 #include "common/clock.h"
-#include "common/lookups.h"
 #include "common/writer/disk_waits.h"
+#include "common/writer/lookups.h"
 #include "preload/signal_state.h"
 #include "tracer/loads/host.h"
 

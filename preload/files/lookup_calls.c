@@ -1,5 +1,4 @@
 /* Records opens, stats, listings and prefetches. */
-#include "preload/entry/entry.h"
 #include "preload/files/file_calls.h"
 
 static void record_act(struct call *call, struct trace_stream *stream, struct trace_act act)

@@ -68,8 +68,13 @@ def assert_valid_json(text):
 
 def without_times(line, output):
     """An audit is a new run each time, and a reading of metrics says when it was taken."""
-    varying = r"readscope-\w{6}/|\d[\d.,]* [nµm]?s\b|_[nm]s\": ?\d+|\d{3,}| +|-+"
-    return re.sub(varying, "", output.decode()) if re.match("hdf5 audit|spyre", line) else output
+    varying = r"readscope-\w{6}/|\d[\d.,]* [nµm]?s\b|_[nm]s\": ?\d+|\d{6,}| +|-+"
+    if not re.match("hdf5 audit|spyre", line):
+        return output
+    header, *rows = [row.split(",") for row in output.decode().split("\n")]
+    timed = {place for place, name in enumerate(header) if name.strip().endswith("_ns")}
+    kept = [[cell for i, cell in enumerate(row) if i not in timed] for row in [header, *rows]]
+    return re.sub(varying, "", "\n".join(map(",".join, kept)))
 
 
 def test_the_table_has_every_command():

@@ -1,5 +1,5 @@
 /* Records opens, stats, listings and prefetches. */
-#include "common/lookups.h"
+#include "common/writer/lookups.h"
 #include "tracer/ptrace/calls/calls.h"
 
 static void record_act(struct task *task, struct trace_act act, bool runtime_file)

@@ -1,4 +1,4 @@
-#include "common/lookups.h"
+#include "common/writer/lookups.h"
 
 #include "common/secrets.h"
 
