@@ -128,6 +128,18 @@ bool hooks_install(const struct elf_image *image, UNUSED const char *cache,
     return !count || (install(image, sites, count, may_trap) && !site);
 }
 
+/* A site's number is known only by decoding, so none is put off. */
+bool hooks_install_most(const struct elf_image *image, const char *cache, uint64_t identity,
+                        bool (*may_trap)(void))
+{
+    return hooks_install(image, cache, identity, may_trap);
+}
+
+bool hooks_install_rest(void)
+{
+    return true;
+}
+
 /* The first of an area is its header, which has no return address. */
 static const struct stub *stub_at(uintptr_t address)
 {
