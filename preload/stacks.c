@@ -24,6 +24,8 @@ static __thread struct {
     uint32_t loads_left;
 } outside_io_library;
 
+static __thread const struct call_node *latest_load;
+
 /* The kernel reads the mask before it refuses the operation, so this changes nothing. valgrind
  * would complain of both. */
 static bool pages_are_readable(uintptr_t start, uintptr_t end)
@@ -116,7 +118,19 @@ static struct call_node *walk_from_load(struct frame_state first)
 
 uint32_t stacks_of_load(struct trace_stream *stream, struct frame_state state)
 {
-    return id_of(stream, walk_from_load(state));
+    struct call_node *last = walk_from_load(state);
+    latest_load = last;
+    return id_of(stream, last);
+}
+
+uintptr_t host_load_caller_place(struct frame_state state)
+{
+    const struct call_node *caller = latest_load, *load = caller ? caller->callee : NULL;
+    if (own_tree.whole_stacks || !load || load->callee || !load->hides_caller ||
+        caller->hides_caller || load->rule.base != FRAME_FROM_STACK_POINTER ||
+        !load->rule.return_word)
+        return 0;
+    return state.stack_pointer + load->rule.size + load->rule.return_word * sizeof(uintptr_t);
 }
 
 bool host_load_has_one_stack(struct frame_state state)

@@ -1,4 +1,4 @@
-#include "analyzer/trace/cursor.h"
+#include "analyzer/trace/unpacker.h"
 
 static const int LARGEST_RECORD = 16 << 20; /* above the kernel's limit on a command line */
 static const uint64_t NO_ID = UINT64_MAX;
@@ -8,6 +8,9 @@ void cursor_start(struct cursor *cursor, const struct trace *trace, const struct
 {
     uint8_t *window = cursor->window;
     size_t capacity = cursor->capacity;
+    struct unpacker *unpacker = cursor->unpacker;
+    if (unpacker)
+        unpacker_reset(unpacker);
     if (!window) {
         capacity = window_size;
         window = g_malloc(capacity + TRACE_READ_WINDOW);
@@ -18,6 +21,7 @@ void cursor_start(struct cursor *cursor, const struct trace *trace, const struct
                         .image = store_image(trace->store, segment->image),
                         .window = window,
                         .capacity = capacity,
+                        .unpacker = unpacker,
                         .at = window,
                         .end = window,
                         .is_timed = store_image(trace->store, segment->image)->header.version > 1,
@@ -28,6 +32,7 @@ void cursor_start(struct cursor *cursor, const struct trace *trace, const struct
 void cursor_clear(struct cursor *cursor)
 {
     g_clear_pointer(&cursor->window, g_free);
+    g_clear_pointer(&cursor->unpacker, unpacker_free);
 }
 
 static size_t bytes_held(const struct cursor *cursor)
@@ -38,6 +43,7 @@ static size_t bytes_held(const struct cursor *cursor)
 void cursor_cut_segment(const struct cursor *cursor, struct segment *segment)
 {
     segment->size = cursor->fetched - bytes_held(cursor);
+    segment->is_cut = true;
     image_note_damage(store_image(cursor->trace->store, segment->image),
                       segment->offset + segment->size);
 }
@@ -363,6 +369,63 @@ static size_t take_load_list(struct cursor *cursor, struct trace_event *events, 
     return made;
 }
 
+static size_t take_unpacked(struct cursor *cursor, struct trace_event *events, size_t room)
+{
+    struct unpacker *unpacker = cursor->unpacker;
+    size_t made = 0;
+    for (; made < room && unpacker->taken < unpacker->count; made++, unpacker->taken++) {
+        const struct unpacked_load *load = &unpacker->loads[unpacker->taken];
+        events[made] = (struct trace_event){.offset = load->offset,
+                                            .length = load->source.width,
+                                            .stride = load->shape.stride,
+                                            .count = load->shape.count,
+                                            .kind = EVENT_LOAD};
+        if (!finish_event(cursor, &events[made], load->source.file, load->source.stack))
+            break;
+    }
+    return made;
+}
+
+static size_t take_packed_loads(struct cursor *cursor, struct trace_event *events, size_t room)
+{
+    struct unpacker *unpacker = cursor->unpacker;
+    struct sized_record record;
+    uint32_t elapsed_ns;
+    if (!peek_sized(cursor, &record) || record.size < sizeof elapsed_ns || !unpacker)
+        return stop_at_damage(cursor);
+    if (unpacker->taken == unpacker->count) {
+        if (!unpacker_take_packed(unpacker, record.bytes + sizeof elapsed_ns,
+                                  record.size - sizeof elapsed_ns))
+            return stop_at_damage(cursor);
+        memcpy(&elapsed_ns, record.bytes, sizeof elapsed_ns);
+        cursor->last.time_ns += elapsed_ns;
+    }
+    size_t made = take_unpacked(cursor, events, room);
+    if (unpacker->taken == unpacker->count)
+        cursor->at = record.bytes + record.size;
+    return made;
+}
+
+/* What a journal still holds comes after its packed loads, in a context of its own. */
+static size_t take_rest_of_journal(struct cursor *cursor, struct trace_event *events, size_t room)
+{
+    struct unpacker *unpacker = cursor->unpacker;
+    if (!unpacker || cursor->damaged)
+        return 0;
+    if (unpacker->taken == unpacker->count)
+        unpacker_finish_journal(unpacker);
+    struct trace_context context = cursor->context;
+    uint64_t time_ns = cursor->last.time_ns;
+    cursor->context = unpacker->journal.context;
+    cursor->last.time_ns = MAX(time_ns, cursor->context.time_ns);
+    cursor->context_resolved = false;
+    size_t made = take_unpacked(cursor, events, room);
+    cursor->context = context;
+    cursor->last.time_ns = time_ns;
+    cursor->context_resolved = false;
+    return made;
+}
+
 static bool take_sized(struct cursor *cursor, struct trace_event *event)
 {
     struct sized_record record;
@@ -372,6 +435,12 @@ static bool take_sized(struct cursor *cursor, struct trace_event *event)
         take_context(cursor, &record);
     if (record.tag == TRACE_TAG_DISK)
         memcpy(&cursor->disk_bytes, record.bytes, MIN(record.size, sizeof cursor->disk_bytes));
+    if (record.tag == TRACE_TAG_JOURNAL) {
+        cursor->unpacker = cursor->unpacker ?: unpacker_new();
+        cursor->damaged |= !unpacker_take_journal(cursor->unpacker, &record);
+    }
+    if (record.tag == TRACE_TAG_LOAD_SOURCE)
+        cursor->damaged |= !cursor->unpacker || !unpacker_take_source(cursor->unpacker, &record);
     bool made = (record.tag == TRACE_TAG_LOAD_RANGE && take_load_range(cursor, &record, event)) ||
                 (record.tag == TRACE_TAG_ACT && take_act(cursor, &record, event));
     if (!cursor->damaged)
@@ -381,7 +450,7 @@ static bool take_sized(struct cursor *cursor, struct trace_event *event)
 
 size_t cursor_take_events(struct cursor *cursor, struct trace_event *events, size_t room)
 {
-    size_t count = 0;
+    size_t count = 0, made;
     while (count < room && has_record(cursor)) {
         uint8_t tag = *cursor->at;
         if (tag & TRACE_TAG_READ)
@@ -392,9 +461,17 @@ size_t cursor_take_events(struct cursor *cursor, struct trace_event *events, siz
             count += take_load_run(cursor, &events[count]);
         else if (tag == TRACE_TAG_LOAD_LIST)
             count += take_load_list(cursor, &events[count], room - count);
+        else if (tag == TRACE_TAG_PACKED_LOADS)
+            count += take_packed_loads(cursor, &events[count], room - count);
+        else if (tag == TRACE_TAG_JOURNAL &&
+                 ((made = take_rest_of_journal(cursor, &events[count], room - count)) ||
+                  cursor->damaged))
+            count += made;
         else
             count += take_sized(cursor, &events[count]);
     }
+    if (count < room && !cursor->segment->is_cut)
+        count += take_rest_of_journal(cursor, &events[count], room - count);
     for (size_t i = 0; cursor->trace->buffers->len && i < count; i++)
         events[i].fills_buffer = fills_buffer(cursor->trace, cursor->image, &events[i]);
     return count;

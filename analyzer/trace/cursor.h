@@ -16,9 +16,10 @@ struct cursor {
     uint8_t *window;
     size_t capacity;
     const uint8_t *at, *end;
-    uint32_t fetched; /* of the segment's bytes */
-    bool damaged;     /* at the record under `at` */
-    uint32_t listed;  /* loads already taken from the list under `at` */
+    uint32_t fetched;          /* of the segment's bytes */
+    bool damaged;              /* at the record under `at` */
+    uint32_t listed;           /* loads already taken from the list under `at` */
+    struct unpacker *unpacker; /* once there has been a journal */
 
     bool is_timed;       /* its reads have durations */
     uint64_t disk_bytes; /* of the next read */

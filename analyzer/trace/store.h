@@ -42,7 +42,7 @@ struct segment {
     uint64_t offset; /* of its first record */
     uint32_t size;   /* of its records, up to any damage */
     uint32_t image;
-    bool has_notes;
+    bool has_notes, is_cut;
     uint32_t event_count;
     uint64_t first_ns;
 };

@@ -158,9 +158,12 @@ enum trace_tag {
     TRACE_TAG_RETRACTED = 0x10, /* took the place of a record that turned out untrue */
     TRACE_TAG_CONTEXT = 0x11,
     TRACE_TAG_LOAD_RANGE = 0x12,
-    TRACE_TAG_LOAD_LIST = 0x13, /* text: the offsets, and room for more */
-    TRACE_TAG_ACT = 0x14,       /* no text; the struct may end before `offset` */
-    TRACE_TAG_DISK = 0x15,      /* u64 bytes that the next read brought from storage */
+    TRACE_TAG_LOAD_LIST = 0x13,    /* text: the offsets, and room for more */
+    TRACE_TAG_ACT = 0x14,          /* no text; the struct may end before `offset` */
+    TRACE_TAG_DISK = 0x15,         /* u64 bytes that the next read brought from storage */
+    TRACE_TAG_JOURNAL = 0x16,      /* text: up to 7 unused bytes, then words; see load_codec.h */
+    TRACE_TAG_LOAD_SOURCE = 0x17,  /* no text */
+    TRACE_TAG_PACKED_LOADS = 0x18, /* u32 elapsed ns, then tokens */
 
     TRACE_TAG_FIRST_NOTE = 0x20,
     TRACE_TAG_FILE = 0x20,        /* text: the path */
@@ -295,6 +298,22 @@ struct TRACE_PACKED trace_load_list {
     uint32_t count; /* may be 0 */
     uint16_t width;
     uint8_t offset_size; /* from 1 to 8 bytes */
+};
+
+/* Holds loads until they are packed. The sources and packed loads after it, up to the next, are
+ * its. */
+struct TRACE_PACKED trace_journal {
+    struct trace_context context; /* of its words */
+    uint32_t packed_count;        /* its words count only if just so many packed records follow */
+    uint64_t loop_mark, loop_origin;
+    int64_t loop_step;
+};
+
+/* What the loads of one instruction have in common. A journal numbers its sources from 1. */
+struct TRACE_PACKED trace_load_source {
+    uint32_t file;
+    uint32_t stack;
+    uint16_t width;
 };
 
 /* Defines one opening of a file. Files, phases and stacks draw their ids from one count, from 1. */

@@ -116,11 +116,6 @@ void trace_write_fault(struct trace_stream *stream, uint64_t time_ns, struct tra
         trace_write_act(stream, time_ns, act);
 }
 
-static void note_load(struct trace_stream *stream, uint32_t file, uint32_t stack, uint64_t offset)
-{
-    stream->last_load = (__typeof__(stream->last_load)){file, stack, offset};
-}
-
 struct trace_load_run *trace_write_load_run(struct trace_stream *stream, uint64_t time_ns,
                                             struct trace_load_run run)
 {
@@ -130,7 +125,7 @@ struct trace_load_run *trace_write_load_run(struct trace_stream *stream, uint64_
     struct trace_load_run *record = (struct trace_load_run *)stream->cursor;
     run.tag = TRACE_TAG_LOAD_RUN;
     run.elapsed_ns = elapsed_ns;
-    note_load(stream, run.file, run.stack, run.offset);
+    trace_stream_note_load(stream, run.file, run.stack, run.offset);
     *record = run;
     trace_stream_commit(stream, (uint8_t *)(record + 1));
     return record;
@@ -143,7 +138,7 @@ void trace_write_load_range(struct trace_stream *stream, uint64_t time_ns,
     if (!reserve_timed(stream, TRACE_SIZED_PREFIX + sizeof range, time_ns, &elapsed_ns))
         return;
     range.elapsed_ns = elapsed_ns;
-    note_load(stream, range.file, range.stack, range.offset);
+    trace_stream_note_load(stream, range.file, range.stack, range.offset);
     put_sized(stream, TRACE_TAG_LOAD_RANGE, &range, sizeof range, NULL, 0);
 }
 
@@ -154,10 +149,46 @@ struct trace_load_list *trace_write_load_list(struct trace_stream *stream, uint6
     if (!reserve_timed(stream, TRACE_SIZED_PREFIX + sizeof list + room, time_ns, &elapsed_ns))
         return NULL;
     list.elapsed_ns = elapsed_ns;
-    note_load(stream, list.file, list.stack,
-              list.file == stream->last_load.file ? stream->last_load.offset : 0);
+    trace_stream_note_load(stream, list.file, list.stack,
+                           list.file == stream->last_load.file ? stream->last_load.offset : 0);
     uint8_t *record = put_sized(stream, TRACE_TAG_LOAD_LIST, &list, sizeof list, NULL, room);
     return (struct trace_load_list *)(record + TRACE_SIZED_PREFIX);
+}
+
+struct trace_journal *trace_write_journal(struct trace_stream *stream, uint64_t time_ns,
+                                          size_t words)
+{
+    const size_t word = sizeof(uint64_t), head = TRACE_SIZED_PREFIX + sizeof(struct trace_journal);
+    if (!trace_stream_reserve(stream, head + word + 2 * words * word, time_ns))
+        return NULL;
+    size_t room = -(uintptr_t)(stream->cursor + head) % word + words * word;
+    memset(stream->cursor + head, 0, room);
+    return (struct trace_journal *)(put_sized(stream, TRACE_TAG_JOURNAL, &(struct trace_journal){0},
+                                              sizeof(struct trace_journal), NULL, room) +
+                                    TRACE_SIZED_PREFIX);
+}
+
+bool trace_write_load_source(struct trace_stream *stream, struct trace_load_source source)
+{
+    return (size_t)(stream->limit - stream->cursor) >= TRACE_SIZED_PREFIX + sizeof source &&
+           put_sized(stream, TRACE_TAG_LOAD_SOURCE, &source, sizeof source, NULL, 0);
+}
+
+bool trace_write_packed_loads(struct trace_stream *stream, struct trace_context context,
+                              const uint8_t *tokens, size_t size)
+{
+    uint32_t elapsed_ns = 0, pid = stream->pid, tid = stream->tid, phase = stream->phase;
+    size_t whole = TRACE_SIZED_PREFIX + sizeof elapsed_ns + size;
+    if ((size_t)(stream->limit - stream->cursor) < CONTEXT_SIZE + whole) {
+        /* A reader places the journal's words last, so nothing later may follow them. */
+        trace_stream_make_room(stream, whole, context.time_ns);
+        return false;
+    }
+    trace_stream_set_context(stream, context.pid, context.tid, context.phase);
+    reserve_timed(stream, whole, context.time_ns, &elapsed_ns);
+    put_sized(stream, TRACE_TAG_PACKED_LOADS, &elapsed_ns, sizeof elapsed_ns, tokens, size);
+    trace_stream_set_context(stream, pid, tid, phase);
+    return true;
 }
 
 uint8_t *trace_write_note(struct trace_stream *stream, enum trace_tag tag, const void *note,

@@ -165,6 +165,21 @@ void trace_write_load_range(struct trace_stream *stream, uint64_t time_ns,
 struct trace_load_list *trace_write_load_list(struct trace_stream *stream, uint64_t time_ns,
                                               struct trace_load_list list, size_t room);
 
+static inline void trace_stream_note_load(struct trace_stream *stream, uint32_t file,
+                                          uint32_t stack, uint64_t offset)
+{
+    stream->last_load = (__typeof__(stream->last_load)){file, stack, offset};
+}
+
+/* Its words are zeros, and end at the stream's cursor. As much room again is left after them. */
+struct trace_journal *trace_write_journal(struct trace_stream *stream, uint64_t time_ns,
+                                          size_t words);
+
+/* These belong in the journal's segment, and are false if that is full. */
+bool trace_write_load_source(struct trace_stream *stream, struct trace_load_source source);
+bool trace_write_packed_loads(struct trace_stream *stream, struct trace_context context,
+                              const uint8_t *tokens, size_t size);
+
 /* Returns the record's tag in the file, valid until segment_count changes; or NULL if lost. */
 uint8_t *trace_write_note(struct trace_stream *stream, enum trace_tag tag, const void *note,
                           size_t note_size, const void *text, size_t text_size);

@@ -12,6 +12,12 @@
 /* Whether every load by this instruction has the same stack, whoever called it. */
 bool host_load_has_one_stack(struct frame_state state);
 
+/*
+ * Just after a load's stack was asked for: where the return address lies that alone decided it, at
+ * this stack pointer. 0 if more did.
+ */
+uintptr_t host_load_caller_place(struct frame_state state);
+
 /* Runs on the thread's large private stack, and restores the vector registers afterwards. */
 void host_on_work_stack(void (*work)(void *), void *argument);
 

@@ -12,6 +12,7 @@ enum operation {
     OP_ADD = 0x03,
     OP_SUBTRACT = 0x2b,
     OP_COMPARE = 0x3b,
+    OP_EXCHANGE = 0x87,
     OP_STORE = 0x89,
     OP_LOAD = 0x8b,
     OP_LOAD_ADDRESS = 0x8d,
@@ -53,7 +54,10 @@ void emit_constant(struct code *code, enum gpr reg, uint64_t value);
 uint8_t *emit_jump(struct code *code, enum condition condition, const void *target);
 void retarget(uint8_t *place, const void *target);
 
-/* A register that the copy may take for its explicit address. Never RAX, RSP or RBP. */
+/* Those that a copy may take for its explicit address, and a choice among them. */
+enum {
+    SPARE_REGISTERS = 1 << GPR_RBX | 1 << GPR_RSI | 1 << GPR_RDI | 1 << GPR_RCX | 1 << GPR_RDX
+};
 enum gpr redirect_spare_register(const struct instruction *instruction);
 
 /*

@@ -96,6 +96,7 @@ enum decode_result instruction_decode(struct instruction *instruction, uint64_t 
     };
     memcpy(instruction->bytes, bytes, info->length);
     describe_operands(instruction, &decoded);
+    describe_arithmetic(instruction, &decoded);
     describe_flow(instruction, &decoded);
     return DECODE_DONE;
 }

@@ -21,6 +21,12 @@ enum gpr {
     GPR_COUNT = 16,
 };
 
+/* Its place in a set of registers. */
+static inline uint16_t gpr_bit(enum gpr reg)
+{
+    return reg == GPR_NONE ? 0 : 1 << reg;
+}
+
 enum {
     INSTRUCTION_MAX_LENGTH = 15,
     INSTRUCTION_MAX_OPERANDS = 2,
@@ -50,6 +56,20 @@ struct memory_operand {
     bool reads, writes;
     bool short_address; /* wraps at 32 bits */
 };
+
+/* base + index * scale + constant, where either register may be GPR_NONE. */
+struct sum {
+    int64_t constant;
+    int32_t scale;
+    int8_t base, index;
+    bool is_narrow; /* made in 32 bits, so it holds only from 0 to INT32_MAX */
+};
+
+static inline struct sum address_sum(const struct memory_operand *operand)
+{
+    return (struct sum){operand->displacement, operand->scale, operand->base, operand->index,
+                        false};
+}
 
 /* Which parts of the first memory operand are accessed. */
 enum lane_rule {
@@ -132,6 +152,10 @@ struct instruction {
     bool is_relative;        /* has a ModRM address relative to itself, accessed or not */
     bool is_lea;
     bool sets_arithmetic_flags; /* always sets all six, and reads none */
+    bool uses_flags;            /* may read or change any */
+    bool is_sum;                /* sets `register_operand` to `sum`, and no other register */
+    uint16_t used_registers, written_registers;
+    struct sum sum;
     struct lanes lanes;
     struct instruction_layout layout;
 };

@@ -16,4 +16,5 @@ enum gpr zydis_gpr(ZydisRegister reg);
 void describe_operands(struct instruction *instruction, const struct zydis_instruction *decoded);
 void describe_lanes(struct instruction *instruction, const struct zydis_instruction *decoded,
                     const ZydisDecodedOperand *memory);
+void describe_arithmetic(struct instruction *instruction, const struct zydis_instruction *decoded);
 void describe_flow(struct instruction *instruction, const struct zydis_instruction *decoded);

@@ -20,9 +20,12 @@ static void emit_burn_fuel(struct translator *translator, uint64_t target)
     emit_give_back(translator, GPR_RCX);
     emit_exit(translator, ALWAYS, (struct request){.kind = REQUEST_LINK, .address = target});
 
+    struct request request = {
+        .kind = REQUEST_ROUND, .address = target, .place = hot->at - sizeof(int32_t)};
     after_test[-1] = hot->at - after_test;
     emit_give_back(translator, GPR_RCX);
-    emit_exit(translator, ALWAYS, (struct request){.kind = REQUEST_REFUEL, .address = target});
+    emit_jump(hot, ALWAYS, translator->cold.at);
+    emit_request(translator, request, runtime_call_out);
 }
 
 static bool goes_backward(const struct instruction *instruction)

@@ -50,21 +50,30 @@ void translator_destroy(struct translator *translator)
 
 void cache_flush(struct translator *translator)
 {
+    journal_pack(&translator->tables->journal, translator->recorder);
     if (raw_syscall(SYS_madvise, translator->tables, TABLES_SIZE, MADV_DONTNEED) != 0)
         memset(translator->tables, 0, TABLES_SIZE); /* the program has locked its memory */
     start_empty(translator);
     translator->flushes++;
 }
 
+static bool has_room(const struct translator *translator)
+{
+    const size_t blocks = 1 + BLOCKS_IN_A_LOOP;
+    const size_t code = blocks * (BLOCK_INSTRUCTIONS + 2) * ROOM_PER_INSTRUCTION;
+    const size_t entries = blocks * (BLOCK_INSTRUCTIONS + 2) * ENTRIES_PER_INSTRUCTION;
+    const struct tables *tables = translator->tables;
+    return translator->hot.at + code <= translator->code + CODE_AREA_SIZE &&
+           translator->cold.at + code <= translator->code + CODE_SIZE &&
+           tables->request_count + entries <= MOST_REQUESTS &&
+           tables->origin_count + entries <= MOST_ORIGINS &&
+           tables->block_count + 2 <= MOST_BLOCKS && tables->loop_count < MOST_LOOPS &&
+           tables->step_count + MOST_LOOP_STEPS <= MOST_STEPS;
+}
+
 void cache_make_room(struct translator *translator)
 {
-    const size_t code = (BLOCK_INSTRUCTIONS + 2) * ROOM_PER_INSTRUCTION;
-    const size_t entries = (BLOCK_INSTRUCTIONS + 2) * ENTRIES_PER_INSTRUCTION;
-    const struct tables *tables = translator->tables;
-    if (translator->hot.at + code > translator->code + CODE_AREA_SIZE ||
-        translator->cold.at + code > translator->code + CODE_SIZE ||
-        tables->request_count + entries > MOST_REQUESTS ||
-        tables->origin_count + entries > MOST_ORIGINS || tables->block_count + 2 > MOST_BLOCKS)
+    if (!has_room(translator))
         cache_flush(translator);
 }
 

@@ -5,12 +5,15 @@
 #include "arch/x86_64/step/stepper.h"
 #include "arch/x86_64/translate/machine.h"
 #include "tracer/loads/host.h"
+#include "tracer/loads/record/journal.h"
 
 enum {
     MOST_BLOCKS = 1 << 14,
     MOST_SITES = 1 << 11,
     MOST_REQUESTS = 1 << 16,
     MOST_ORIGINS = 1 << 17,
+    MOST_LOOPS = 1 << 10,
+    MOST_STEPS = 1 << 13,
     CODE_AREA_SIZE = 2 << 20,
     XSAVE_AREA_SIZE = 3072,
 
@@ -18,6 +21,12 @@ enum {
     BLOCK_INSTRUCTIONS = 48,
     ROOM_PER_INSTRUCTION = 256,
     ENTRIES_PER_INSTRUCTION = 4,
+
+    /* And one loop. */
+    BLOCKS_IN_A_LOOP = 3,
+    MOST_LOOP_SITES = 64,
+    ROUNDS_USED_UP = MOST_LOOP_SITES + 1, /* in place of the sites that were reached */
+    MOST_LOOP_STEPS = 128,
 
     MOST_CHANGES = 16, /* of one block; translating it anew costs several steps */
 };
@@ -32,13 +41,18 @@ struct window {
 struct site {
     struct window counted; /* where accesses are loads of `file` */
     struct window passed;  /* where they are redirected, if need be, but not recorded */
-    uint64_t next;         /* a load here continues the fold's run; 0 if none can */
-    const uint8_t *limit;  /* others join the fold's list while its end is below this */
-    int64_t to_offset;     /* from an address in `counted` to the offset in the file */
+    struct strand strand;
+    const uint64_t *limit; /* loads outside its run join the journal while that ends below this */
+    uint64_t to_word;      /* from an address in `counted` to such a word */
+    int64_t to_offset;     /* and to the offset in the file */
 
-    struct fold fold;
+    /* Unless it has one stack, `stack` holds only at this stack pointer, and with this caller. */
+    uint64_t stack_pointer, caller;
+    const uint64_t *caller_place;
+
     uint32_t file, stack;
-    bool stack_was_judged, stack_is_fixed;
+    uint16_t masked_off; /* the bytes before its latest load */
+    bool has_one_stack;
     bool has_windows, is_generated;
     struct site *next_with_windows;
     struct instruction instruction;
@@ -49,11 +63,42 @@ struct block {
     uint64_t address;
     uint8_t *code;    /* NULL once it has been given up */
     uint32_t changes; /* that the program has made to its bytes */
+    uint16_t loop;    /* that starts here: an index plus one */
+    uint8_t visits;
+    bool is_no_loop;
+};
+
+/* A sum that a loop makes in each round: for a register, or as an address. */
+struct loop_step {
+    struct sum sum;
+    struct site *site;
+    int8_t to;
+    uint16_t store_size; /* of a store that might change the loop's own code */
+};
+
+struct loop {
+    const uint8_t *code;
+    struct loop_step *steps;
+    uint16_t step_count, instruction_count, size;
+    uint16_t moving; /* the registers that its steps carry from round to round */
+    int32_t credit;  /* the loads by which it has lately made up for being entered */
+};
+
+/* What the code of a loop reads, and what C needs when it ends. */
+struct running_loop {
+    struct loop *loop; /* or NULL */
+    uint64_t negated_end;
+    void *mark;
+    uint64_t displacements[MOST_LOOP_SITES];
+    uint32_t site_count, run_count;
+    uint8_t runs_before[MOST_LOOP_SITES]; /* each site */
+    struct loop_run runs[MOST_LOOP_SITES];
 };
 
 enum request_kind {
-    REQUEST_LINK,   /* find the target's translation, and point `place`, a jump, at it */
-    REQUEST_REFUEL, /* a backward branch has used the last fuel */
+    REQUEST_LINK,  /* find the target's translation, and point `place`, a jump, at it */
+    REQUEST_ROUND, /* a backward branch, whose jump is at `place`, has no fuel or leads to a loop */
+    REQUEST_LOOP_ENDED, /* `site` is how many its last round reached */
     REQUEST_LEAVE,
     REQUEST_CHANGED, /* the block is no longer what was translated */
     REQUEST_SITE,    /* the site's check failed; go on at `place` if C can settle the access */
@@ -72,6 +117,7 @@ enum origin_state {
     ORIGIN_PLAIN,
     ORIGIN_SAVED_FLAGS,
     ORIGIN_COUNTED, /* a site's access, whose flags are saved too */
+    ORIGIN_IN_LOOP,
 };
 
 /* A translated instruction that may fault, and how to get the program's state from there. */
@@ -81,7 +127,7 @@ struct origin {
     uint16_t distance; /* of the original, from the block's address */
     int8_t borrowed;   /* a register whose value is in the machine, or GPR_NONE */
     uint8_t state;
-    uint16_t site; /* that it has been counted at */
+    uint16_t site; /* that it has been counted at; in a loop, how many come before it */
 };
 
 /*
@@ -109,12 +155,16 @@ bool pace_allows_translation(struct pace *pace, bool accessed);
 
 /* Everything that a flush forgets. */
 struct tables {
-    uint32_t block_count, site_count, request_count, origin_count;
+    uint32_t block_count, site_count, request_count, origin_count, loop_count, step_count;
     struct site *sites_with_windows;
+    struct running_loop running;
+    struct journal journal;
     struct indirect_target targets[1 << TARGET_BITS];
     uint16_t block_slots[2 * MOST_BLOCKS], site_slots[2 * MOST_SITES]; /* an index plus one */
     struct site sites[MOST_SITES];
     struct block blocks[MOST_BLOCKS];
+    struct loop loops[MOST_LOOPS];
+    struct loop_step steps[MOST_STEPS];
     struct request requests[MOST_REQUESTS];
     struct origin origins[MOST_ORIGINS];
 };
@@ -157,7 +207,7 @@ void translator_prepare(struct translator *translator, struct signal_hold *hold)
 struct translator *cache_create(struct stepper *stepper);
 void cache_flush(struct translator *translator);
 
-/* Flushes if one more block might not fit. */
+/* Flushes if one more block and a loop might not fit. */
 void cache_make_room(struct translator *translator);
 
 /* This thread's copy of a routine of runtime.S. */
@@ -201,7 +251,17 @@ static inline bool site_has_opmask(const struct site *site)
 bool site_settle(struct translator *translator, struct site *site);
 
 /* The access at `address` was counted, but has faulted. */
-void site_take_back(struct site *site, uint64_t address);
+void site_take_back(struct translator *translator, struct site *site, uint64_t address);
+
+/* The one that holds the address, or NULL if the access needs the stepper. */
+const struct window *site_window(struct translator *translator, struct site *site,
+                                 uint64_t address);
+
+/* Of a load in its counted window, from the frame that the program is in. */
+struct trace_load_source site_source(struct translator *translator, struct site *site);
+
+/* Lets its code go on from what C has added to its strand. */
+void site_count_inline(struct translator *translator, struct site *site);
 
 /* Empties every window, so that each site asks before its next access. */
 void sites_forget(struct translator *translator);
@@ -209,6 +269,25 @@ void sites_forget(struct translator *translator);
 /* Call before translated code runs again: it must not raise the count of a run that has ended. */
 static inline void sites_follow_era(struct translator *translator)
 {
+    journal_follow(&translator->tables->journal, translator->recorder);
     if (translator->windows_era != translator->recorder->era)
         sites_forget(translator);
 }
+
+/* Loops that are checked once, before they run. The block is at a backward branch's target. */
+
+/* Whether to call loop_translate, with the vector registers saved. */
+bool loop_is_due(struct block *block);
+void loop_translate(struct translator *translator, struct block *block);
+
+/* The code to go on in, with the program's registers as they are in the machine; or NULL. */
+const uint8_t *loop_enter(struct translator *translator, struct block *block);
+
+/* Has the branch's jump call out in each round, for as long as entering its loop pays. */
+void loop_aim_branch(struct translator *translator, const struct block *block, uint8_t *place);
+
+/* If one is running, this must come first in any call-out or fault. */
+void loop_end(struct translator *translator, size_t sites_reached);
+
+/* From any thread, after machine.stale is set. */
+void loop_interrupt(struct translator *translator);

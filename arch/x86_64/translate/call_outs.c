@@ -35,6 +35,7 @@ static bool refuel(struct translator *translator)
 {
     struct machine *machine = &translator->machine;
     recorder_refresh(translator->recorder);
+    journal_note_latest(&translator->tables->journal);
     recorder_mind_faults(translator->recorder);
     machine->fuel = pace_refuel(&translator->pace, machine->accessed, translator->recorder->now_ns);
     machine->accessed = false;
@@ -50,6 +51,24 @@ static const void *jump(struct translator *translator)
     uint64_t address = translator->machine.program.instruction_pointer;
     *cache_target(translator, address) = (struct indirect_target){address, code};
     return code ? go_on(translator, code) : cache_routine(translator, runtime_leave);
+}
+
+/* The jump of a backward branch is at `place`, unless that is NULL. */
+static const void *go_round(struct translator *translator, uint8_t *place)
+{
+    uint64_t flushes = translator->flushes;
+    if ((translator->machine.fuel <= 0 && !refuel(translator)) || !translation(translator))
+        return cache_routine(translator, runtime_leave);
+    struct block *block = cache_block(translator, translator->machine.program.instruction_pointer);
+    if (loop_is_due(block)) {
+        vectors_save(translator->xsave);
+        loop_translate(translator, block);
+        vectors_restore(translator->xsave);
+    }
+    if (place && translator->flushes == flushes)
+        loop_aim_branch(translator, block, place);
+    sites_follow_era(translator);
+    return go_on(translator, loop_enter(translator, block) ?: block->code);
 }
 
 static const void *link_jump(struct translator *translator, uint8_t *place)
@@ -114,8 +133,10 @@ static const void *serve_stub(struct translator *translator, struct request requ
         return link_jump(translator, request.place);
     case REQUEST_CHANGED:
         return translate_anew(translator, request.address);
-    case REQUEST_REFUEL:
-        return jump(translator);
+    case REQUEST_ROUND:
+        return go_round(translator, request.place);
+    case REQUEST_LOOP_ENDED:
+        return request.site == ROUNDS_USED_UP ? go_round(translator, NULL) : jump(translator);
     default:
         return cache_routine(translator, runtime_leave);
     }
@@ -127,6 +148,7 @@ static const void *serve(struct translator *translator)
     if (machine->request == REQUEST_AFTER_COPY)
         return assist(translator, NULL);
     const struct request *request = &translator->tables->requests[machine->request];
+    loop_end(translator, request->kind == REQUEST_LOOP_ENDED ? request->site : ROUNDS_USED_UP);
     if (machine->request != REQUEST_INDIRECT)
         machine->program.instruction_pointer = request->address;
     if (machine->stale) {
@@ -145,6 +167,8 @@ const void *serve_call_out(struct machine *machine)
     translator->hold->depth++;
     uint64_t began_ns = meter_begin_sample();
     const void *resume = serve(translator);
+    if (resume == cache_routine(translator, runtime_leave))
+        journal_pack(&translator->tables->journal, translator->recorder);
     meter_end_sample(began_ns);
     sites_follow_era(translator);
     translator->hold->depth--;

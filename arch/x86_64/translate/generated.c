@@ -5,12 +5,18 @@
  */
 #include "arch/x86_64/translate/blocks.h"
 
-bool generated_block_ends_after(const struct instruction *instruction)
+bool may_store_to_code(const struct instruction *instruction)
 {
     FOR_EACH_IN(operand, instruction->operands, instruction->operand_count)
         if (operand->writes && operand->base != GPR_RSP)
             return true;
-    return instruction->flow != FLOW_NEXT && instruction->target <= instruction->address;
+    return false;
+}
+
+bool generated_block_ends_after(const struct instruction *instruction)
+{
+    return may_store_to_code(instruction) ||
+           (instruction->flow != FLOW_NEXT && instruction->target <= instruction->address);
 }
 
 /* Loads RAX, or its low part, from an absolute address, and compares that. */
@@ -32,15 +38,16 @@ static void emit_compare(struct translator *translator, uint64_t address, const 
     emit_bytes(hot, expected, width);
 }
 
-void generated_emit_check(struct builder *builder, const uint8_t *bytes, size_t size)
+uint8_t *generated_emit_check(struct builder *builder, const uint8_t *body, const uint8_t *bytes,
+                              size_t size)
 {
     struct translator *translator = builder->translator;
     struct block *block = builder->block;
-    const uint8_t *body = block->code, *changed = translator->cold.at;
+    const uint8_t *changed = translator->cold.at;
     emit_request(translator, (struct request){.kind = REQUEST_CHANGED, .address = block->address},
                  runtime_call_out_saved);
 
-    block->code = translator->hot.at;
+    uint8_t *check = translator->hot.at;
     builder->instruction.address = block->address;
     emit_borrow(translator, GPR_RAX);
     emit_save_flags(translator);
@@ -56,4 +63,5 @@ void generated_emit_check(struct builder *builder, const uint8_t *bytes, size_t 
     emit_restore_flags(translator);
     emit_give_back(translator, GPR_RAX);
     emit_jump(&translator->hot, ALWAYS, body);
+    return check;
 }

@@ -3,13 +3,13 @@
  *
  *   hot    if the machine is stale           goto ask
  *          if spare is outside `counted`     goto other
- *          if spare is not `next`            goto list
- *          advance `next`
- *   count  raise the record's count; add the displacement to spare
- *   access restore RAX and the flags; run the instruction on [spare]; restore spare
+ *          if the caller matters and differs goto ask
+ *          if spare is `next`                advance that, and raise the run's count
+ *          else if the journal has room      add a word to it
+ *          else                              goto ask
+ *          add the displacement to spare
+ *   access restore RAX; run the instruction on [spare]
  *
- *   list   if the list has no room           goto ask
- *          add the offset to it              goto count
  *   other  if spare is outside `passed`      goto ask
  *          add the displacement to spare     goto access
  *   ask    call out; take the real address that C leaves in the machine; goto access
@@ -20,9 +20,12 @@ struct check {
     struct translator *translator;
     struct site *site;
     enum gpr spare;
-    const uint8_t *count, *access;           /* labels */
-    uint8_t *to_list, *to_other, *to_ask[3]; /* jumps that wait for theirs */
+    const uint8_t *access;         /* a label */
+    uint8_t *to_other, *to_ask[5]; /* jumps that wait for theirs */
+    size_t asks;
 };
+
+static const struct memory_operand AT_RAX = {.base = GPR_RAX, .index = GPR_NONE};
 
 static uint8_t *emit_jump_if_outside(struct code *code, enum gpr spare, const struct window *window)
 {
@@ -32,70 +35,86 @@ static uint8_t *emit_jump_if_outside(struct code *code, enum gpr spare, const st
     return emit_jump(code, IF_NOT_BELOW, code->at);
 }
 
-static void emit_take_address(const struct check *check)
+static void emit_ask_if(struct check *check, enum condition condition)
 {
-    struct translator *translator = check->translator;
-    const struct memory_operand *operand = &check->site->instruction.operands[0];
-    struct code *hot = &translator->hot;
-    emit_borrow(translator, check->spare);
+    struct code *hot = &check->translator->hot;
+    check->to_ask[check->asks++] = emit_jump(hot, condition, hot->at);
+}
+
+static void emit_take_address(struct builder *builder, enum gpr spare)
+{
+    struct translator *translator = builder->translator;
+    const struct memory_operand *operand = &builder->instruction.operands[0];
+    if (builder->instruction.used_registers & gpr_bit(builder->lent))
+        builder_give_back(builder);
+    builder_borrow(builder, spare);
     emit_borrow(translator, GPR_RAX);
     if (operand->addressing == ADDRESSING_MODRM)
-        emit_with_operand(hot, OP_LOAD_ADDRESS, check->spare, operand);
+        emit_with_operand(&translator->hot, OP_LOAD_ADDRESS, spare, operand);
     else
-        emit_constant(hot, check->spare, operand->displacement);
-    emit_save_flags(translator);
+        emit_constant(&translator->hot, spare, operand->displacement);
+    if (!builder->has_saved_flags)
+        emit_save_flags(translator);
+}
+
+static void emit_tests(struct check *check)
+{
+    struct code *hot = &check->translator->hot;
+    struct site *site = check->site;
+    EMIT(hot, 0x80, 0x3d); /* cmp byte [stale], 0 */
+    emit_distance(hot, &check->translator->machine.stale, 1);
+    EMIT(hot, 0);
+    emit_ask_if(check, IF_NOT_EQUAL);
+    check->to_other = emit_jump_if_outside(hot, check->spare, &site->counted);
+    if (site->has_one_stack)
+        return;
+    emit_with_word(hot, OP_COMPARE, GPR_RSP, &site->stack_pointer);
+    emit_ask_if(check, IF_NOT_EQUAL);
+    emit_with_word(hot, OP_LOAD, GPR_RAX, &site->caller_place);
+    emit_with_operand(hot, OP_LOAD, GPR_RAX, &AT_RAX);
+    emit_with_word(hot, OP_COMPARE, GPR_RAX, &site->caller);
+    emit_ask_if(check, IF_NOT_EQUAL);
 }
 
 static void emit_count(struct check *check)
 {
-    struct machine *machine = &check->translator->machine;
     struct code *hot = &check->translator->hot;
+    struct journal *journal = &check->translator->tables->journal;
     struct site *site = check->site;
-    EMIT(hot, 0x80, 0x3d); /* cmp byte [stale], 0 */
-    emit_distance(hot, &machine->stale, 1);
-    EMIT(hot, 0);
-    check->to_ask[0] = emit_jump(hot, IF_NOT_EQUAL, hot->at);
-    check->to_other = emit_jump_if_outside(hot, check->spare, &site->counted);
-    emit_with_word(hot, OP_COMPARE, check->spare, &site->next);
-    check->to_list = emit_jump(hot, IF_NOT_EQUAL, hot->at);
-    emit_with_word(hot, OP_LOAD, GPR_RAX, &site->fold.stride);
+    emit_with_word(hot, OP_COMPARE, check->spare, &site->strand.next);
+    uint8_t *to_single = emit_jump(hot, IF_NOT_EQUAL, hot->at);
+    emit_with_word(hot, OP_LOAD, GPR_RAX, &site->strand.stride);
     emit_with_register(hot, OP_ADD, GPR_RAX, check->spare);
-    emit_with_word(hot, OP_STORE, GPR_RAX, &site->next);
-
-    check->count = hot->at;
-    emit_with_word(hot, OP_LOAD, GPR_RAX, &site->fold.count);
+    emit_with_word(hot, OP_STORE, GPR_RAX, &site->strand.next);
+    emit_with_word(hot, OP_LOAD, GPR_RAX, &site->strand.run);
     EMIT(hot, 0xff, 0x00); /* inc dword [rax] */
+    uint8_t *to_counted = emit_jump(hot, ALWAYS, hot->at);
+
+    retarget(to_single, hot->at);
+    emit_with_word(hot, OP_LOAD, GPR_RAX, &journal->end);
+    emit_with_word(hot, OP_COMPARE, GPR_RAX, &site->limit);
+    emit_ask_if(check, IF_NOT_BELOW);
+    emit_with_word(hot, OP_ADD, check->spare, &site->to_word);
+    emit_with_operand(hot, OP_STORE, check->spare, &AT_RAX);
+    emit_with_word(hot, OP_SUBTRACT, check->spare, &site->to_word);
+    EMIT(hot, 0x48, 0x83, 0xc0, sizeof *journal->end); /* add rax */
+    emit_with_word(hot, OP_STORE, GPR_RAX, &journal->end);
+
+    retarget(to_counted, hot->at);
     emit_with_word(hot, OP_ADD, check->spare, &site->counted.displacement);
-    emit_set_flag(hot, &machine->accessed);
+    emit_set_flag(hot, &check->translator->machine.accessed);
 }
 
 static void emit_access(struct builder *builder, enum gpr spare)
 {
     struct translator *translator = builder->translator;
-    struct code *hot = &translator->hot;
-    if (!builder->instruction.sets_arithmetic_flags)
+    const struct instruction *instruction = &builder->instruction;
+    if (instruction->uses_flags && !instruction->sets_arithmetic_flags)
         emit_restore_flags(translator);
     emit_give_back(translator, GPR_RAX);
     builder_note_origin(builder, spare, ORIGIN_COUNTED);
-    hot->at += redirect_copy(&builder->instruction, spare, hot->at);
-    emit_give_back(translator, spare);
-}
-
-static void emit_list(struct check *check)
-{
-    static const struct memory_operand at_rax = {.base = GPR_RAX, .index = GPR_NONE};
-    struct code *cold = &check->translator->cold;
-    struct site *site = check->site;
-    retarget(check->to_list, cold->at);
-    emit_with_word(cold, OP_LOAD, GPR_RAX, &site->fold.end);
-    emit_with_word(cold, OP_COMPARE, GPR_RAX, &site->limit);
-    check->to_ask[1] = emit_jump(cold, IF_NOT_BELOW, cold->at);
-    emit_with_word(cold, OP_ADD, check->spare, &site->to_offset);
-    emit_with_operand(cold, OP_STORE, check->spare, &at_rax);
-    emit_with_word(cold, OP_SUBTRACT, check->spare, &site->to_offset);
-    emit_with_word(cold, OP_ADD, GPR_RAX, &site->fold.offset_size);
-    emit_with_word(cold, OP_STORE, GPR_RAX, &site->fold.end);
-    emit_jump(cold, ALWAYS, check->count);
+    translator->hot.at += redirect_copy(instruction, spare, translator->hot.at);
+    builder->has_saved_flags = !instruction->uses_flags;
 }
 
 static void emit_other(struct check *check)
@@ -103,7 +122,7 @@ static void emit_other(struct check *check)
     struct code *cold = &check->translator->cold;
     const struct window *passed = &check->site->passed;
     retarget(check->to_other, cold->at);
-    check->to_ask[2] = emit_jump_if_outside(cold, check->spare, passed);
+    check->to_ask[check->asks++] = emit_jump_if_outside(cold, check->spare, passed);
     emit_with_word(cold, OP_LOAD, GPR_RAX, &passed->displacement);
     emit_with_register(cold, OP_ADD, check->spare, GPR_RAX);
     EMIT(cold, 0x48, 0x85, 0xc0); /* test rax, rax */
@@ -127,7 +146,7 @@ static void emit_ask(const struct check *check, struct request request)
     struct translator *translator = check->translator;
     struct machine *machine = &translator->machine;
     struct code *cold = &translator->cold;
-    for (size_t i = 0; i < COUNT_OF(check->to_ask); i++)
+    for (size_t i = 0; i < check->asks; i++)
         retarget(check->to_ask[i], cold->at);
     if (site_has_opmask(check->site))
         emit_take_mask(cold, &check->site->instruction.lanes, &machine->site_mask);
@@ -139,8 +158,7 @@ static void emit_ask(const struct check *check, struct request request)
     emit_jump(cold, ALWAYS, check->access);
 }
 
-/* All that it may access lies within one operand at an address that `lea` can work out. */
-static bool can_be_checked(const struct instruction *instruction)
+bool can_be_checked(const struct instruction *instruction)
 {
     const struct memory_operand *operand = &instruction->operands[0];
     enum lane_rule rule = instruction->lanes.rule;
@@ -156,6 +174,7 @@ bool translate_site(struct builder *builder, struct site *site)
                               .site = site - translator->tables->sites};
     if (!can_be_checked(&site->instruction)) {
         request.kind = REQUEST_ASSIST;
+        builder_settle(builder);
         emit_exit(translator, ALWAYS, request);
         return false;
     }
@@ -163,11 +182,11 @@ bool translate_site(struct builder *builder, struct site *site)
                           .site = site,
                           .spare = redirect_spare_register(&site->instruction)};
     builder->site = request.site;
-    emit_take_address(&check);
+    emit_take_address(builder, check.spare);
+    emit_tests(&check);
     emit_count(&check);
     check.access = translator->hot.at;
     emit_access(builder, check.spare);
-    emit_list(&check);
     emit_other(&check);
     request.kind = REQUEST_SITE;
     emit_ask(&check, request);

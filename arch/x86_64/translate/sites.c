@@ -7,6 +7,7 @@ void sites_forget(struct translator *translator)
     struct tables *tables = translator->tables;
     for (struct site *site = tables->sites_with_windows; site; site = site->next_with_windows) {
         site->counted.room = site->passed.room = 0;
+        site->stack_pointer = 0;
         site->has_windows = false;
     }
     tables->sites_with_windows = NULL;
@@ -15,7 +16,7 @@ void sites_forget(struct translator *translator)
 
 static void stop_counting_inline(struct site *site)
 {
-    site->next = 0;
+    site->strand.next = 0;
     site->limit = NULL;
 }
 
@@ -47,6 +48,8 @@ static struct window *open_window(struct tables *tables, struct site *site, uint
 
     struct window *window = &site->passed;
     if (guarded && span.file && operand->reads) {
+        if (span.offset + (span.end - span.start) > TRACE_OFFSET_MASK)
+            return NULL;
         window = &site->counted;
         stop_counting_inline(site);
         site->file = span.file;
@@ -58,52 +61,80 @@ static struct window *open_window(struct tables *tables, struct site *site, uint
     return window;
 }
 
+const struct window *site_window(struct translator *translator, struct site *site, uint64_t address)
+{
+    return window_holds(&site->counted, address)  ? &site->counted
+           : window_holds(&site->passed, address) ? &site->passed
+                                                  : open_window(translator->tables, site, address);
+}
+
 /* False unless the enabled lanes make one load. */
-static bool narrow_to_mask(const struct site *site, uint64_t mask, struct file_load *load)
+static bool narrow_to_mask(struct site *site, uint64_t mask, uint16_t *width)
 {
     const struct lanes *lanes = &site->instruction.lanes;
     uint64_t enabled = site_has_opmask(site) ? lanes_enabled(lanes, mask) : 0;
     if (!enabled)
         return false;
     unsigned first = __builtin_ctzll(enabled), count = 64 - __builtin_clzll(enabled) - first;
-    load->offset += first * lanes->size;
-    load->size = count * lanes->size;
+    site->masked_off = first * lanes->size;
+    *width = count * lanes->size;
     return ((enabled >> first) & ((enabled >> first) + 1)) == 0;
 }
 
-static uint32_t stack_of(struct translator *translator, struct site *site)
+static bool keeps_its_stack(const struct site *site, uint64_t stack_pointer)
 {
-    if (site->stack_is_fixed)
+    if (site->has_one_stack)
         return site->stack;
-    site->stack = recorder_stack(translator->recorder, cpu_frame(&translator->machine.program));
-    if (!site->stack_was_judged && site->stack) {
-        site->stack_was_judged = true;
-        site->stack_is_fixed = host_load_has_one_stack(cpu_frame(&translator->machine.program));
-    }
-    return site->stack;
+    return site->stack_pointer == stack_pointer && *site->caller_place == site->caller;
 }
 
-/* A load whose stack or lanes may differ from the last one's can never be counted inline. */
+static void find_stack(struct translator *translator, struct site *site, struct frame_state frame)
+{
+    frame.address = site->instruction.address;
+    stop_counting_inline(site);
+    site->stack = recorder_stack(translator->recorder, frame);
+    if (site->has_one_stack)
+        return;
+    site->caller_place = site->stack ? (const uint64_t *)host_load_caller_place(frame) : NULL;
+    site->stack_pointer = site->caller_place ? frame.stack_pointer : 0;
+    if (site->caller_place)
+        site->caller = *site->caller_place;
+}
+
+struct trace_load_source site_source(struct translator *translator, struct site *site)
+{
+    struct frame_state frame = cpu_frame(&translator->machine.program);
+    if (!keeps_its_stack(site, frame.stack_pointer))
+        find_stack(translator, site, frame);
+    return (struct trace_load_source){site->file, site->stack, site->instruction.operands[0].size};
+}
+
+void site_count_inline(struct translator *translator, struct site *site)
+{
+    const struct journal *journal = &translator->tables->journal;
+    struct strand *strand = &site->strand;
+    strand->next = strand->run ? strand_next_offset(strand) - site->to_offset : 0;
+    site->limit = strand_takes_singles(journal, strand) ? journal->limit : NULL;
+    site->to_word = strand->single_word + site->to_offset;
+}
+
+/* A load whose lanes may differ from the last one's is never counted inline. */
 static bool record(struct translator *translator, struct site *site, uint64_t address)
 {
     struct window window = site->counted;
     bool masked = site->instruction.lanes.rule != LANES_ALL;
-    struct file_load load = {.file = site->file,
-                             .offset = address + site->to_offset,
-                             .size = site->instruction.operands[0].size};
-    load.highest_offset = window.start + window.room + load.size + site->to_offset;
-    if (masked && !narrow_to_mask(site, translator->machine.site_mask, &load))
+    uint16_t width = site->instruction.operands[0].size;
+    if (masked && !narrow_to_mask(site, translator->machine.site_mask, &width))
         return false;
-    load.stack = stack_of(translator, site);
-    fold_add(&site->fold, translator->recorder, &load);
+    struct trace_load_source source = site_source(translator, site);
+    source.width = width;
+    journal_add(&translator->tables->journal, translator->recorder, &site->strand, source,
+                address + site->to_offset + site->masked_off);
 
     sites_follow_era(translator);
     set_window(translator->tables, site, &site->counted, window);
-    stop_counting_inline(site);
-    if (site->stack_is_fixed && !masked) {
-        site->next = site->fold.run ? address + site->fold.stride : 0;
-        site->limit = site->fold.limit;
-    }
+    if (!masked)
+        site_count_inline(translator, site);
     return true;
 }
 
@@ -111,9 +142,7 @@ bool site_settle(struct translator *translator, struct site *site)
 {
     struct machine *machine = &translator->machine;
     uint64_t address = machine->site_address;
-    struct window *window = window_holds(&site->counted, address)
-                                ? &site->counted
-                                : open_window(translator->tables, site, address);
+    const struct window *window = site_window(translator, site, address);
     if (!window || (window == &site->counted && !record(translator, site, address)))
         return false;
     machine->site_address += window->displacement;
@@ -121,9 +150,10 @@ bool site_settle(struct translator *translator, struct site *site)
     return true;
 }
 
-void site_take_back(struct site *site, uint64_t address)
+void site_take_back(struct translator *translator, struct site *site, uint64_t address)
 {
     if (window_holds(&site->counted, address))
-        fold_take_back(&site->fold);
+        journal_take_back(&translator->tables->journal, &site->strand,
+                          address + site->to_offset + site->masked_off);
     stop_counting_inline(site);
 }

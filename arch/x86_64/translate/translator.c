@@ -41,8 +41,9 @@ static bool can_be_a_site(const struct instruction *instruction)
 }
 
 /* False where the instruction has to run alone. */
-static bool have_site(struct translator *translator, uint64_t address)
+static bool have_site(struct translator *translator, struct frame_state frame)
 {
+    uint64_t address = frame.address;
     const struct site *site = cache_find_site(translator, address);
     if (site && !site->is_generated)
         return true;
@@ -59,7 +60,9 @@ static bool have_site(struct translator *translator, uint64_t address)
     block->changes += site != NULL;
     if (translator->tables->site_count == MOST_SITES)
         cache_flush(translator);
-    cache_add_site(translator, &instruction)->is_generated = is_generated;
+    struct site *added = cache_add_site(translator, &instruction);
+    added->is_generated = is_generated;
+    added->has_one_stack = host_load_has_one_stack(frame);
     block_give_up(translator, cache_block(translator, address));
     return true;
 }
@@ -108,7 +111,7 @@ bool translator_enter(struct translator *translator, struct signal_hold *hold, u
         return false;
     }
     translator_prepare(translator, hold);
-    if (!have_site(translator, address))
+    if (!have_site(translator, context_frame(context)))
         return run_alone(translator, address, context);
     run_translation(translator, address, context);
     return true;
@@ -146,22 +149,24 @@ bool translator_undo_fault(struct translator *translator, ucontext_t *context, b
     if (origin->borrowed != GPR_NONE)
         state.registers[origin->borrowed] = machine->program.registers[origin->borrowed];
 
-    if (origin->state != ORIGIN_PLAIN)
+    loop_end(translator, origin->state == ORIGIN_IN_LOOP ? origin->site : ROUNDS_USED_UP);
+    if (origin->state == ORIGIN_SAVED_FLAGS || origin->state == ORIGIN_COUNTED)
         state.flags = flags_with_saved(state.flags, machine->saved_flags);
     if (origin->state == ORIGIN_COUNTED) {
         struct site *site = &translator->tables->sites[origin->site];
-        site_take_back(site, operand_address(&site->instruction, 0, &state));
+        site_take_back(translator, site, operand_address(&site->instruction, 0, &state));
         translator->step_next_at = state.instruction_pointer;
     } else if (met_guard) {
         block_give_up(translator, block);
     }
     context_set(context, &state);
-    machine->inside = false;
+    translator_has_left(translator);
     return true;
 }
 
 void translator_has_left(struct translator *translator)
 {
+    journal_pack(&translator->tables->journal, translator->recorder);
     translator->machine.inside = false;
 }
 
@@ -170,4 +175,5 @@ void translator_invalidate(struct translator *translator, bool code_changed)
     if (code_changed)
         __atomic_store_n(&translator->code_changed, true, __ATOMIC_SEQ_CST);
     __atomic_store_n(&translator->machine.stale, true, __ATOMIC_SEQ_CST);
+    loop_interrupt(translator);
 }

@@ -1,0 +1,34 @@
+/*
+ * A loop whose sites each keep a stride gets a second translation, which checks nothing. Before it
+ * runs, C works out how many rounds stay within every site's window, and lets it have no more.
+ */
+#pragma once
+
+#include "arch/x86_64/translate/blocks.h"
+
+enum {
+    LOOP_BYTES = 2048,
+    LOOP_INSTRUCTIONS = 320,
+};
+
+/* The loop's code, and what of it bears on its addresses. */
+struct loop_plan {
+    uint8_t bytes[LOOP_BYTES];
+    struct planned {
+        struct instruction instruction;
+        struct site *site;
+        bool is_step;
+        uint16_t joins; /* the instruction that it branches to, if that skips no step; or 0 */
+    } body[LOOP_INSTRUCTIONS];
+    size_t count, size;
+    uint16_t written; /* registers */
+    bool is_generated;
+};
+
+/* Fills in the plan and all of the loop but its code. False if it cannot be checked in advance. */
+bool loop_plan(struct translator *translator, uint64_t head, struct loop_plan *plan,
+               struct loop *loop);
+
+/* Returns the way in, or NULL. */
+uint8_t *loop_emit(struct translator *translator, struct block *block, const struct loop_plan *plan,
+                   enum gpr pacer);

@@ -1,0 +1,161 @@
+/*
+ * Packed loads. Writer and reader keep the same model, which foresees each load, or run of loads,
+ * from the one before it. Only its mistakes take room. docs/trace-format.md has the rules in full.
+ */
+#pragma once
+
+#include "common/trace/read_codec.h"
+
+/* A journal's word is a node above an offset. A source has two nodes: for loads, and for runs. */
+enum {
+    TRACE_OFFSET_BITS = 48,
+    TRACE_MOST_SOURCES = 2047, /* they count from 1 */
+    TRACE_MOST_WORDS = 512,    /* in a journal, and so items in a packed record */
+    TRACE_MOST_ROUNDS = 1 << 16,
+};
+#define TRACE_OFFSET_MASK ((UINT64_C(1) << TRACE_OFFSET_BITS) - 1)
+#define TRACE_RUN_IN_LOOP 0x80000000u /* in a count: add the rounds of the journal's loop */
+
+static inline uint32_t load_node_of(uint32_t source, bool is_run)
+{
+    return 2 * source + is_run;
+}
+
+/* The word after a run's first. */
+struct __attribute__((may_alias)) load_shape {
+    uint32_t count;
+    int32_t stride;
+};
+
+/* A token's first byte. An item that is as the usual edge foresees is a hit. */
+enum load_token {
+    TOKEN_NEAR = 0x00,      /* + 32 * hits + distance - 1: then the other edge's node, just ahead */
+    TOKEN_HITS = 0xa0,      /* + hits - 1 */
+    TOKEN_MANY_HITS = 0xbf, /* u16 hits */
+    TOKEN_SPELT = 0xc0,     /* + 16 * enum spelt_node + SPELT_FROM_OWN + the distance's size */
+    TOKEN_SHAPE = 0xf0,     /* a byte with two sizes, then the next item's count and stride */
+    TOKEN_SAME_SHAPE = 0xf1, /* the next item has the last run's */
+    TOKEN_REPEAT = 0xf2,     /* only at the start: struct load_repeat */
+    TOKEN_OTHER = 0xf8,      /* + hits: then an item as the other edge foresees */
+
+    NEAR_DISTANCES = 32,
+    MOST_HITS_BEFORE_NEAR = 4,
+    MOST_HITS_BEFORE_OTHER = 7,
+    SPELT_FROM_OWN = 8,
+};
+
+/* After `place` bytes of what follows, `size` are left out: each as that `period` before it. */
+struct TRACE_PACKED load_repeat {
+    uint8_t token, period;
+    uint16_t place, size;
+};
+
+enum spelt_node {
+    SPELT_USUAL,
+    SPELT_OTHER,
+    SPELT_NUMBER, /* u16 */
+};
+
+struct load_edge {
+    int64_t reach;
+    uint32_t node; /* 0 for none */
+};
+
+struct load_node {
+    struct load_edge usual, other;
+    uint64_t offset; /* its latest */
+    struct load_shape shape;
+    uint8_t still; /* the low bits that all its offsets have shared */
+    bool was_seen, took_other;
+};
+#define NEW_LOAD_NODE ((struct load_node){.shape.count = 1, .still = UINT8_MAX})
+
+/* Begins anew with each journal, at node 0. */
+struct load_model {
+    struct load_node *nodes;
+    uint32_t node; /* of the latest item */
+    uint64_t offset;
+    struct load_shape shape; /* of the latest run */
+};
+
+/* Rounding down to the node's alignment is what foresees the loads of `memchr` and its kin. */
+static inline uint64_t load_model_foresee(const struct load_model *model, struct load_edge edge)
+{
+    const struct load_node *to = &model->nodes[edge.node];
+    uint64_t farthest = model->offset + edge.reach;
+    return farthest - ((farthest - to->offset) & to->still);
+}
+
+/* How far a distance from the node's own offset is shifted. */
+static inline unsigned load_node_alignment(const struct load_node *node)
+{
+    return __builtin_ctz(node->still + 1U);
+}
+
+static inline void load_model_move(struct load_model *model, uint32_t node, uint64_t offset)
+{
+    model->node = node;
+    model->offset = model->nodes[node].offset = offset;
+}
+
+static inline void load_model_hit(struct load_model *model, uint32_t node, uint64_t offset)
+{
+    model->nodes[model->node].took_other = false;
+    load_model_move(model, node, offset);
+}
+
+/* The other edge becomes the usual one once it has been right twice in a row. */
+static inline void load_model_took_other(struct load_model *model, uint64_t offset)
+{
+    struct load_node *from = &model->nodes[model->node];
+    struct load_edge taken = from->other;
+    if (from->took_other) {
+        from->other = from->usual;
+        from->usual = taken;
+    }
+    from->took_other = !from->took_other;
+    load_model_move(model, taken.node, offset);
+}
+
+static inline void load_model_learn(struct load_model *model, uint32_t node, uint64_t offset)
+{
+    struct load_node *from = &model->nodes[model->node], *to = &model->nodes[node];
+    uint64_t changed = offset ^ to->offset, reach = offset - model->offset;
+    if (to->was_seen)
+        to->still &= (changed & -changed) - 1;
+    to->was_seen = true;
+    bool fell_short = from->usual.node == node && reach - from->usual.reach <= to->still;
+    *(fell_short || !from->usual.node ? &from->usual : &from->other) =
+        (struct load_edge){reach, node};
+    load_model_move(model, node, offset);
+}
+
+static inline uint64_t trace_zigzag(int64_t value)
+{
+    return (uint64_t)value << 1 ^ (value >> 63);
+}
+
+static inline int64_t trace_unzigzag(uint64_t value)
+{
+    return value >> 1 ^ -(value & 1);
+}
+
+/* The rounds that the journal's loop has begun. */
+static inline uint32_t trace_journal_rounds(const struct trace_journal *journal)
+{
+    uint64_t way = journal->loop_mark - journal->loop_origin, step = journal->loop_step;
+    uint64_t rounds = !step ? 0 : (int64_t)step < 0 ? -way / -step : way / step;
+    return rounds <= TRACE_MOST_ROUNDS ? rounds : 0;
+}
+
+/* The most bytes that packing so many words can touch. */
+#define TRACE_PACKED_ROOM(words) (16 * (words) + TRACE_READ_WINDOW)
+
+struct packing {
+    size_t size;
+    uint64_t singles, loads_in_runs;
+};
+
+/* common/writer/packer.c. No run among the words may be in a loop. */
+struct packing trace_pack_loads(struct load_model *model, const uint64_t *words, size_t count,
+                                uint8_t *tokens);
