@@ -1,0 +1,84 @@
+"""Loops that are checked once, and loads that are packed, stay exact."""
+import random
+from collections import Counter
+
+import pytest
+
+from support import PROGRAMS, READSCOPE, events, record, report, rows, run
+
+FAST = ["--engine", "preload", "--loads", "fast"]
+
+
+def traced_output(way, data):
+    done = run(READSCOPE, "record", "-o", "out.trace", *FAST, "--", PROGRAMS / "loop_loads", way,
+               data)
+    return [tuple(map(int, line.split())) for line in done.stdout.splitlines()]
+
+
+@pytest.mark.parametrize("way", ["killed-walking", "killed-jumping"])
+def test_a_kill_loses_no_load(way, data):
+    finished = dict(traced_output(way, data))
+    counts = Counter()
+    for event in events("out.trace", data):
+        counts[event["pid"]] += event["count"]
+    assert {pid: (counts[pid] - 2 * rounds) in (0, 1, 2) for pid, rounds in finished.items()} == \
+        dict.fromkeys(finished, True)
+    assert report("out.trace")["complete"]
+
+
+def test_a_marker_applies_within_another_thread_s_loop(data):
+    [(loads, known)] = traced_output("phases", data)
+    counts = {0 if name == "main" else int(name): row["loads"]
+              for name, row in rows("out.trace").items()}
+    assert sum(counts.values()) == loads
+    assert sum(phase * count for phase, count in counts.items()) >= known
+
+
+CALLERS = """
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#define APART __attribute__((noipa))
+char *map;
+APART long left(long at) { return (char *)memchr(map + at, 0, 9000) - map; }
+APART long right(long at) { return (char *)memchr(map + at, 0, 300) - map + 1; }
+int main(int argc, char **argv) {
+    map = mmap(0, 1 << 20, PROT_READ, MAP_SHARED, open(argv[1], O_RDONLY), 0);
+    for (int i = 0; i < 150; i++)
+        (i % 7 < 3 ? left : right)(i * 1001);
+}
+"""
+
+
+@pytest.mark.parametrize("flags", [[], ["--stacks"]])
+def test_a_loop_in_libc_keeps_its_callers_apart(flags, tmp_path):
+    (tmp_path / "ones").write_bytes(b"1" * (1 << 20))
+    run("cc", "-g", "-O1", "-o", "callers", "-xc", "-", input=CALLERS)
+    found = {}
+    for mode in "step", "fast":
+        trace = record("./callers", "ones", flags=["--engine", "preload", "--loads", mode, *flags])
+        found[mode] = {name: (row["loads"], row["load_bytes"], row["unique_bytes"], row["ranges"])
+                       for name, row in rows(trace, "--by", "site").items()}
+    assert found["fast"] == found["step"]
+    assert len(found["fast"]) >= 2
+
+
+LINES = """
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+int main(int argc, char **argv) {
+    char *map = mmap(0, 16 << 20, PROT_READ, MAP_SHARED, open(argv[1], O_RDONLY), 0);
+    for (char *at = map; (at = memchr(at, '\\n', map + (16 << 20) - at));)
+        at++;
+}
+"""
+
+
+def test_a_search_for_line_ends_leaves_a_small_trace(tmp_path):
+    (tmp_path / "text").write_bytes(random.Random(1).randbytes(16 << 20))
+    run("cc", "-O1", "-o", "lines", "-xc", "-", input=LINES)
+    trace = record("./lines", "text", flags=FAST)
+    total = report(trace)["total"]
+    assert (total["unique_bytes"], total["ranges"]) == (16 << 20, 1)
+    assert sum(part.stat().st_size for part in trace.iterdir()) < total["loads"]
