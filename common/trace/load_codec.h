@@ -42,6 +42,7 @@ enum load_token {
     MOST_HITS_BEFORE_NEAR = 4,
     MOST_HITS_BEFORE_OTHER = 7,
     SPELT_FROM_OWN = 8,
+    MOST_DOUBTS = 3,
 };
 
 /* After `place` bytes of what follows, `size` are left out: each as that `period` before it. */
@@ -58,15 +59,16 @@ enum spelt_node {
 
 struct load_edge {
     int64_t reach;
-    uint32_t node; /* 0 for none */
+    uint64_t node; /* 0 for none */
 };
 
 struct load_node {
     struct load_edge usual, other;
     uint64_t offset; /* its latest */
     struct load_shape shape;
-    uint8_t still; /* the low bits that all its offsets have shared */
-    bool was_seen, took_other;
+    uint64_t still;  /* the low bits that all its offsets have shared */
+    uint32_t doubts; /* of the usual edge, since that was last right */
+    uint32_t was_seen;
 };
 #define NEW_LOAD_NODE ((struct load_node){.shape.count = 1, .still = UINT8_MAX})
 
@@ -89,7 +91,7 @@ static inline uint64_t load_model_foresee(const struct load_model *model, struct
 /* How far a distance from the node's own offset is shifted. */
 static inline unsigned load_node_alignment(const struct load_node *node)
 {
-    return __builtin_ctz(node->still + 1U);
+    return __builtin_ctzll(node->still + 1);
 }
 
 static inline void load_model_move(struct load_model *model, uint32_t node, uint64_t offset)
@@ -100,34 +102,42 @@ static inline void load_model_move(struct load_model *model, uint32_t node, uint
 
 static inline void load_model_hit(struct load_model *model, uint32_t node, uint64_t offset)
 {
-    model->nodes[model->node].took_other = false;
+    model->nodes[model->node].doubts = 0;
     load_model_move(model, node, offset);
 }
 
-/* The other edge becomes the usual one once it has been right twice in a row. */
 static inline void load_model_took_other(struct load_model *model, uint64_t offset)
 {
     struct load_node *from = &model->nodes[model->node];
     struct load_edge taken = from->other;
-    if (from->took_other) {
+    if (++from->doubts >= MOST_DOUBTS) {
         from->other = from->usual;
         from->usual = taken;
+        from->doubts = 1;
     }
-    from->took_other = !from->took_other;
     load_model_move(model, taken.node, offset);
 }
 
+/* An edge whose offsets cannot be foreseen ends up as the other one, and leaves the usual alone. */
 static inline void load_model_learn(struct load_model *model, uint32_t node, uint64_t offset)
 {
     struct load_node *from = &model->nodes[model->node], *to = &model->nodes[node];
-    uint64_t changed = offset ^ to->offset, reach = offset - model->offset;
+    struct load_edge edge = {offset - model->offset, node};
+    uint64_t changed = offset ^ to->offset;
     if (to->was_seen)
         to->still &= (changed & -changed) - 1;
     to->was_seen = true;
-    bool fell_short = from->usual.node == node && reach - from->usual.reach <= to->still;
-    *(fell_short || !from->usual.node ? &from->usual : &from->other) =
-        (struct load_edge){reach, node};
     load_model_move(model, node, offset);
+    if (!from->usual.node ||
+        (from->usual.node == node && (uint64_t)edge.reach - from->usual.reach <= to->still)) {
+        from->usual = edge;
+        return;
+    }
+    if (from->usual.node == node && from->doubts++ && from->other.node && from->other.node != node) {
+        from->usual = from->other;
+        from->doubts = 1;
+    }
+    from->other = edge;
 }
 
 static inline uint64_t trace_zigzag(int64_t value)

@@ -5,15 +5,15 @@ enum {
     LONGEST_PERIOD = 48 /* in bytes; a loop within a loop errs in the same ways in each round */
 };
 
-static uint8_t *put_hits(uint8_t *at, size_t hits)
+static inline uint8_t *put_hits(uint8_t *at, size_t hits)
 {
-    if (hits > TOKEN_MANY_HITS - TOKEN_HITS) {
-        *at++ = TOKEN_MANY_HITS;
-        *at++ = hits;
-        *at++ = hits >> 8;
-    } else if (hits) {
-        *at++ = TOKEN_HITS + hits - 1;
+    if (__builtin_expect(hits <= TOKEN_MANY_HITS - TOKEN_HITS, 1)) {
+        *at = TOKEN_HITS + hits - 1;
+        return at + (hits != 0);
     }
+    *at++ = TOKEN_MANY_HITS;
+    *at++ = hits;
+    *at++ = hits >> 8;
     return at;
 }
 

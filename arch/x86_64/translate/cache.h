@@ -46,7 +46,10 @@ struct site {
     uint64_t to_word;      /* from an address in `counted` to such a word */
     int64_t to_offset;     /* and to the offset in the file */
 
-    /* Unless it has one stack, `stack` holds only at this stack pointer, and with this caller. */
+    /*
+     * Unless it has one stack, `stack` holds only at this stack pointer, and while this word stays:
+     * the return address that decides it, or else machine.frame_changes.
+     */
     uint64_t stack_pointer, caller;
     const uint64_t *caller_place;
 

@@ -106,6 +106,7 @@ static const void *assist(struct translator *translator, const struct instructio
 
     machine->accessed |= stepper->detour.met_guard;
     machine->fuel--;
+    machine->frame_changes++;
     if (machine->stale)
         catch_up(translator);
     return jump(translator);

@@ -19,8 +19,9 @@
     PLACE(STACK, stack, 40) \
     PLACE(KEPT, kept, 48) \
     PLACE(TARGETS, targets, 56) \
-    PLACE(REGISTERS, program.registers, 64) \
-    PLACE(INSTRUCTION_POINTER, program.instruction_pointer, 200)
+    PLACE(FRAME_CHANGES, frame_changes, 64) \
+    PLACE(REGISTERS, program.registers, 72) \
+    PLACE(INSTRUCTION_POINTER, program.instruction_pointer, 208)
 /* clang-format on */
 
 /* An address's place in the table of indirect targets is the top bits of a 32-bit product. */
@@ -52,6 +53,7 @@ struct machine {
     void *stack;
     volatile uint32_t *kept;
     struct indirect_target *targets;
+    uint64_t frame_changes; /* raised by every return and indirect branch, and whatever may be one */
 
     /* All of it during a call-out. Otherwise, where a borrowed register's value waits. */
     struct cpu_state program;

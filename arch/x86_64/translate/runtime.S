@@ -54,6 +54,7 @@ ROUTINE runtime_start
 /* Goes to the translation of the address in RCX, whose own value is saved. */
 ROUTINE runtime_dispatch
     SAVE_RAX_AND_FLAGS
+    incq AT(MACHINE_FRAME_CHANGES)
     decl AT(MACHINE_FUEL)
     jle 1f
     cmpb $0, AT(MACHINE_STALE)

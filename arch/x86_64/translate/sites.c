@@ -95,10 +95,10 @@ static void find_stack(struct translator *translator, struct site *site, struct 
     site->stack = recorder_stack(translator->recorder, frame);
     if (site->has_one_stack)
         return;
+    site->stack_pointer = site->stack ? frame.stack_pointer : 0;
     site->caller_place = site->stack ? (const uint64_t *)host_load_caller_place(frame) : NULL;
-    site->stack_pointer = site->caller_place ? frame.stack_pointer : 0;
-    if (site->caller_place)
-        site->caller = *site->caller_place;
+    site->caller_place = site->caller_place ?: &translator->machine.frame_changes;
+    site->caller = *site->caller_place;
 }
 
 struct trace_load_source site_source(struct translator *translator, struct site *site)

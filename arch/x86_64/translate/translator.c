@@ -98,6 +98,7 @@ void translator_prepare(struct translator *translator, struct signal_hold *hold)
     catch_up(translator);
     cache_make_room(translator);
     translator->hold = hold;
+    translator->machine.frame_changes++;
     translator->machine.kept = &hold->kept;
     translator->machine.fuel = pace_enter(&translator->pace, translator->recorder->now_ns);
 }

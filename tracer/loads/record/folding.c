@@ -1,15 +1,10 @@
 #include "tracer/loads/record/folding.h"
 
-#include "tracer/loads/guards/meter.h"
-
 enum {
     WORTHWHILE_RUN = 8, /* fewer loads take less room in a list */
     SHORT_RUNS_BEFORE_A_LIST = 2,
     SHORTEST_LIST = 16,
     LONGEST_LIST = 512,
-    /* What counting a load in translated code adds, which nothing can time. */
-    RUN_LOAD_PS = 1200,
-    LISTED_LOAD_PS = 3000,
 };
 
 /* A kill may come between any two stores, so the count always goes last. */
@@ -18,7 +13,7 @@ static bool extend_run(struct fold *fold, const struct file_load *load)
     struct trace_load_run *run = fold->run;
     int64_t distance = load->offset - run->offset;
     if (run->count == 1 && distance == (int32_t)distance)
-        fold->stride = run->stride = distance;
+        run->stride = distance;
     else if (distance != (int64_t)run->count * run->stride)
         return false;
     __atomic_signal_fence(__ATOMIC_RELEASE);
@@ -28,7 +23,7 @@ static bool extend_run(struct fold *fold, const struct file_load *load)
 
 static size_t offset_size_for(const struct file_load *load)
 {
-    return 8 - __builtin_clzll(load->highest_offset | UINT16_MAX) / 8;
+    return 8 - __builtin_clzll(load->offset | UINT16_MAX) / 8;
 }
 
 static bool extend_list(struct fold *fold, const struct file_load *load)
@@ -69,10 +64,6 @@ static void start_run(struct fold *fold, struct recorder *recorder, const struct
                                  .stride = load->size,
                                  .count = 1};
     fold->run = trace_write_load_run(recorder->stream, recorder->now_ns, run);
-    if (!fold->run)
-        return;
-    fold->count = (uint8_t *)fold->run + offsetof(struct trace_load_run, count);
-    fold->stride = run.stride;
 }
 
 static void start_list(struct fold *fold, struct recorder *recorder, const struct file_load *load,
@@ -86,7 +77,6 @@ static void start_list(struct fold *fold, struct recorder *recorder, const struc
                                        (length - 1) * list.offset_size + sizeof load->offset);
     if (!fold->list)
         return;
-    fold->count = (uint8_t *)fold->list + offsetof(struct trace_load_list, count);
     fold->offset_size = list.offset_size;
     fold->end = (uint8_t *)(fold->list + 1);
     fold->limit = fold->end + length * list.offset_size;
@@ -118,10 +108,6 @@ void fold_add(struct fold *fold, struct recorder *recorder, const struct file_lo
             return;
         list_length = next_list_length(fold, load);
     }
-    if (fold->era >= recorder->oldest_era && fold->run)
-        meter_loaded(fold->run->file, (uint64_t)fold->run->count * RUN_LOAD_PS / 1000);
-    else if (fold->era >= recorder->oldest_era && fold->list)
-        meter_loaded(fold->list->file, (uint64_t)fold->list->count * LISTED_LOAD_PS / 1000);
     *fold = (struct fold){.short_runs = fold->short_runs};
     if (!recorder->stream)
         return;
@@ -137,14 +123,4 @@ void fold_add(struct fold *fold, struct recorder *recorder, const struct file_lo
         start_run(fold, recorder, load);
     recorder_follow_stream(recorder);
     fold->era = recorder->era;
-}
-
-void fold_take_back(struct fold *fold)
-{
-    if (fold->run)
-        fold->run->count--;
-    if (fold->list) {
-        fold->list->count--;
-        fold->end -= fold->offset_size;
-    }
 }

@@ -1,4 +1,4 @@
-/* Folds an instruction's loads into records: a run while they keep a stride, and else a list. */
+/* Folds a stepped instruction's loads into runs while they keep a stride, and else into lists. */
 #pragma once
 
 #include "arch/detour.h"
@@ -11,7 +11,6 @@ struct recorder {
     struct trace_stream *stream; /* NULL once recording has stopped */
     uint64_t now_ns;
     uint64_t era;
-    uint64_t oldest_era; /* whose records are still in memory */
     uint64_t era_start_ns, minded_ns;
     uint32_t phase, segment_count;
 };
@@ -32,25 +31,19 @@ void recorder_follow_stream(struct recorder *recorder);
 struct file_load {
     uint32_t file, stack;
     uint64_t offset, size;
-    uint64_t highest_offset; /* that may come later without a call to fold_add */
 };
 
-/* The record that the latest load went into. Starts zeroed. Translated code adds to it as well. */
+/* The record that the latest load went into. Starts zeroed. */
 struct fold {
     struct trace_load_run *run; /* one of these, or neither */
     struct trace_load_list *list;
     uint64_t era;
-    void *count;          /* the record's */
-    int64_t stride;       /* of a run */
     uint8_t *end, *limit; /* of a list's offsets, and of its room; a word fits at any end */
     uint64_t offset_size;
     uint32_t short_runs; /* in a row */
 };
 
 void fold_add(struct fold *fold, struct recorder *recorder, const struct file_load *load);
-
-/* The latest load did not happen after all. Only within its era. */
-void fold_take_back(struct fold *fold);
 
 /* steps.c: what both hosts need around an instruction that they carry out by a detour */
 

@@ -6,16 +6,10 @@
 static const int LONGEST_ERA_NS = 1000000;
 static const int SHORTEST_FAULT_NS = 50000;
 
-static void begin_era(struct recorder *recorder)
+void recorder_end_era(struct recorder *recorder)
 {
     recorder->era++;
     recorder->era_start_ns = recorder->now_ns;
-}
-
-void recorder_end_era(struct recorder *recorder)
-{
-    begin_era(recorder);
-    recorder->oldest_era = recorder->era;
 }
 
 void recorder_follow_stream(struct recorder *recorder)
@@ -32,10 +26,9 @@ void recorder_refresh(struct recorder *recorder)
     struct trace_stream *stream = host_stream();
     uint32_t phase = stream ? stream->phase : 0;
     recorder->now_ns = now_ns;
-    if (stream != recorder->stream)
+    if (stream != recorder->stream || phase != recorder->phase ||
+        now_ns > recorder->era_start_ns + LONGEST_ERA_NS)
         recorder_end_era(recorder);
-    else if (phase != recorder->phase || now_ns > recorder->era_start_ns + LONGEST_ERA_NS)
-        begin_era(recorder);
     recorder->stream = stream;
     recorder->phase = phase;
     recorder_follow_stream(recorder);

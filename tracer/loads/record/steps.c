@@ -32,8 +32,7 @@ static void record_load(void *context, struct file_bytes bytes)
         recording->stack = recorder_stack(recording->recorder, recording->state);
     recording->has_loaded = true;
     meter_loaded(bytes.file, 0);
-    struct file_load load = {bytes.file, recording->stack, bytes.offset, bytes.length,
-                             bytes.offset};
+    struct file_load load = {bytes.file, recording->stack, bytes.offset, bytes.length};
     fold_add(recording->fold, recording->recorder, &load);
 }
 
