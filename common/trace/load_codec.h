@@ -167,5 +167,5 @@ struct packing {
 };
 
 /* common/writer/packer.c. No run among the words may be in a loop. */
-struct packing trace_pack_loads(struct load_model *model, const uint64_t *words, size_t count,
+struct packing trace_pack_loads(struct load_model *kept_model, const uint64_t *words, size_t count,
                                 uint8_t *tokens);

@@ -102,10 +102,10 @@ static size_t fold_repeats(uint8_t *tokens, size_t size)
     return size;
 }
 
-struct packing trace_pack_loads(struct load_model *kept, const uint64_t *words, size_t count,
+struct packing trace_pack_loads(struct load_model *kept_model, const uint64_t *words, size_t count,
                                 uint8_t *tokens)
 {
-    struct load_model model = *kept;
+    struct load_model model = *kept_model;
     struct packing packing = {.singles = count};
     uint8_t *at = tokens;
     size_t hits = 0;
@@ -137,7 +137,7 @@ struct packing trace_pack_loads(struct load_model *kept, const uint64_t *words, 
         at = put_miss(at, &model, hits, node, offset);
         hits = 0;
     }
-    *kept = model;
+    *kept_model = model;
     packing.size = fold_repeats(tokens, put_hits(at, hits) - tokens);
     return packing;
 }

@@ -1,4 +1,4 @@
-"""The commonest ways to go over a mapping, against untraced; and generated code against a file's."""
+"""Common ways to go over a mapping, against untraced; and generated code against a file's."""
 import random
 import struct
 from functools import partial

@@ -105,7 +105,7 @@ static enum condition condition_of(const struct instruction *branch)
 static bool emit_body(struct builder *builder, const struct loop_plan *plan)
 {
     struct code *hot = &builder->translator->hot;
-    uint8_t *waiting[LOOP_INSTRUCTIONS];
+    uint8_t *waiting[LOOP_INSTRUCTIONS] = {0};
     for (size_t i = 0;; i++) {
         const struct planned *planned = &plan->body[i];
         const struct instruction *instruction = &planned->instruction;

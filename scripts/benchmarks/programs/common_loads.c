@@ -36,7 +36,7 @@ static double copy(const char *bytes, size_t size)
     for (size_t done = 0; done + PIECE <= size; done += PIECE) {
         memcpy(buffer, bytes + done, PIECE);
         __asm__ volatile("" : : "r"(buffer) : "memory");
-        sum += buffer[done / PIECE];
+        sum += buffer[0];
     }
     return sum;
 }

@@ -37,7 +37,7 @@ static void start(struct scribe *scribe)
     scribe->model.nodes = scribe->nodes;
     FOR_EACH_IN(node, scribe->nodes, COUNT_OF(scribe->nodes))
         *node = NEW_LOAD_NODE;
-    for (uint16_t width = 1; width <= SOURCES; width++)
+    for (int width = 1; width <= SOURCES; width++)
         cr_assert(trace_write_load_source(stream, (struct trace_load_source){file, 0, width}));
 }
 
