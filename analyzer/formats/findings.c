@@ -112,6 +112,12 @@ GArray *findings_if_remote(const struct findings *findings, uint32_t index)
     return find(findings, index, false);
 }
 
+const char *findings_why_not(const struct findings *findings, uint32_t index)
+{
+    const struct watched_file *file = findings->files[index];
+    return file && !file->judge ? file->why_not : NULL;
+}
+
 void findings_drop_rare(GArray *found)
 {
     for (guint i = found->len; i-- > 0;) {

@@ -71,5 +71,8 @@ GArray *findings_of_local_reads(const struct findings *findings, uint32_t index)
 /* The others, which would cost only over a network. */
 GArray *findings_if_remote(const struct findings *findings, uint32_t index);
 
+/* Why a watched file was not judged, or NULL. */
+const char *findings_why_not(const struct findings *findings, uint32_t index);
+
 /* Adds them for people, and as the JSON member "findings". False for a file that is not watched. */
 bool findings_describe(const struct findings *findings, uint32_t file, struct document *document);

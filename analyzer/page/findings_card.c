@@ -50,6 +50,22 @@ static void make_room(FILE *out, unsigned written)
         fputs("<details><summary>More findings</summary>\n", out);
 }
 
+static void admit_unjudged(FILE *out, const struct diagnosis *diagnosis)
+{
+    unsigned count = 0;
+    FOR_EACH(const struct report_file, file, diagnosis->report->files) {
+        const char *why = findings_why_not(diagnosis->of_formats, file->file);
+        if (!why || count++ >= MOST_FINDINGS)
+            continue;
+        const char *path = trace_file_shown_path(trace_file(diagnosis->report->trace, file->file));
+        g_autofree char *name = g_path_get_basename(path);
+        html_write_text(out, "<p>Not judged: the layout of ", name, ", because ");
+        html_write_text(out, "", why, ".</p>\n");
+    }
+    if (count > MOST_FINDINGS)
+        fprintf(out, "<p>Nor that of %s more.</p>\n", human_count(count - MOST_FINDINGS).text);
+}
+
 void page_findings(FILE *out, const struct diagnosis *diagnosis)
 {
     const struct report *report = diagnosis->report;
@@ -83,5 +99,6 @@ void page_findings(FILE *out, const struct diagnosis *diagnosis)
         fputs("<p>Nothing in these reads stands out as a cost.</p>\n", out);
     else if (!report->trace->has_stacks)
         fputs("<p class=\"dim\">Record with --stacks to be told your own lines.</p>\n", out);
+    admit_unjudged(out, diagnosis);
     fputs("</section>\n", out);
 }

@@ -36,12 +36,13 @@ void warn_of_misfit(struct trace_selection *selection, const struct model *model
         bool is_chosen = model->cache == library->client;
 
         if (library->is_used && !is_chosen && model->cache != &cache_ideal)
-            trace_selection_warn(selection, false,
-                                 "%s: the run used %s, which makes requests in its own way, so the "
-                                 "prediction for %s may be far off; use --client %s, or measure "
-                                 "with record --serve",
-                                 trace->path, library->name, model->client ?: "fsspec's caches",
-                                 library->client->name);
+            trace_selection_warn(
+                selection, false,
+                "%s: the run used %s, which makes requests in its own way, so the "
+                "prediction for %s may be far off; simulate with --client %s, or measure "
+                "with record --serve",
+                trace->path, library->name, model->client ?: "fsspec's caches",
+                library->client->name);
         else if (is_chosen && !library->is_used)
             trace_selection_warn(selection, false,
                                  "%s: these files were not read through %s, which would read them "

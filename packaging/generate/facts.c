@@ -60,6 +60,8 @@ const struct fact ENVIRONMENT[] = {
     {"READSCOPE_HTTP_TIMEOUT", "How long the server of a URL may stay silent (default: 20s)",
      "audit extents map"},
     {"SSL_CERT_FILE, CURL_CA_BUNDLE", "The certificates to trust for a URL", "audit extents map"},
+    {"HDF5_VDS_PREFIX, HDF5_EXTFILE_PREFIX",
+     "Where libhdf5 finds the sources of virtual datasets, and external data", "repack verify"},
     {"READSCOPE_THREADS", "How many cores read a trace (default: all that the process may use)",
      TRACE_READERS},
     {"READSCOPE_MEMORY", "How much of a trace's sorted ranges to hold in memory (default: 256MiB)",

@@ -62,7 +62,7 @@ def trace():
 def results(trace):
     page = readscope("report", trace, "--format", "html").stdout
     return (report(trace, "--by", "object,structure"),
-            re.search(r"Findings for .*?</section>", page, re.S)[0])
+            re.search(r'id="findings">.*?</section>', page, re.S)[0])
 
 
 @pytest.mark.parametrize("version", [1, 2])

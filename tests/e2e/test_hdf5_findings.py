@@ -12,6 +12,7 @@ import pytest
 from support import ROOT, readscope, readscope_json, record
 
 REWRITERS = re.compile(r"h5repack|nccopy|h4toh5|ptrepack|h5copy|python3 -c|\"r\+\"")
+HABITS = {"tiny-reads", "reread", "reopened", "every-worker", "hardly-used"}
 NOISE = np.random.default_rng(1).integers(0, 9, (8, 200_000)).astype("f8")
 
 
@@ -19,16 +20,23 @@ def run_python(program, flags=()):
     return record(sys.executable, "-c", "import h5py, os\n" + program, flags=flags)
 
 
-def page_text(trace, *flags):
+def findings_card(trace, *flags):
     page = readscope("report", trace, "--format", "html", *flags).stdout
-    card = re.search(r"Findings for .*?</section>", page, re.S)
-    return html.unescape(re.sub(r"<[^>]*>", "\n", card[0])) if card else ""
+    return re.search(r'id="findings">(.*?)</section>', page, re.S)[1]
+
+
+def page_text(trace, *flags):
+    return html.unescape(re.sub(r"<[^>]*>", "\n", findings_card(trace, *flags)))
 
 
 def summaries(trace, *flags):
-    text = page_text(trace, *flags)
-    assert text and "Not judged" not in text
-    return "\n".join(re.findall(r"^Finding \d+ of \d+: (.*)", text, re.M))
+    """Of the findings about a layout: those about the program's habits are left out."""
+    card = findings_card(trace, *flags)
+    assert "Not judged" not in card
+    habits = {finding["summary"] for finding in readscope_json("report", trace, *flags)["findings"]
+              if finding["kind"] in HABITS}
+    titles = map(html.unescape, re.findall(r"<h3>(.*?)</h3>", card))
+    return "\n".join(title for title in titles if title not in habits)
 
 
 def audit_findings(*arguments):
@@ -94,7 +102,7 @@ def test_filters_choose_what_is_judged(beams):
     assert named("--phase", "b") == {"/b"}
     assert named("--pid", open("pid").read()) == {"/c"}
     assert "scattered" not in summaries(trace, "--phase", "one") and not named("--phase", "one")
-    assert page_text(trace, "--exclude", "a.h5") == ""
+    assert summaries(trace, "--exclude", "a.h5") == ""
 
 
 def test_a_copy_of_the_file_is_not_blamed_on_its_layout(beams):
