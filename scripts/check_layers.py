@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Iterator
 
 PRODUCT = ("analyzer", "arch", "common", "preload", "tracer")
+STAND_INS = "tracer/runtime"  # a program of its own, which replaces parts of the others on purpose
 
 
 @dataclass
@@ -84,7 +85,8 @@ def symbol_faults(root: Path, build: Path) -> Iterator[str]:
     sources = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source, words = Path(entry["file"]), shlex.split(entry["command"])
-        if any(source.is_relative_to(root / top) for top in PRODUCT):
+        if (any(source.is_relative_to(root / top) for top in PRODUCT)
+                and not source.is_relative_to(root / STAND_INS)):
             sources[str(Path(entry["directory"], words[words.index("-o") + 1]))] = source
     listing = subprocess.run(["nm", "-A", "-P", "-g", "--defined-only", *sources],
                              stdout=subprocess.PIPE, text=True, check=True).stdout

@@ -13,6 +13,11 @@ READ_CALLS = "read,pread64,readv,preadv,preadv2,sendfile,splice,copy_file_range"
 CONTEXT_CALLS = "openat,close,dup,dup2,dup3,lseek,mmap,execve,access,newfstatat"
 
 
+def strace(bench: Bench) -> Command:
+    return ["strace", "-f", "--seccomp-bpf", "-e", f"trace={READ_CALLS},{CONTEXT_CALLS}", "-o",
+            bench.scratch / "strace.log"]
+
+
 def wall_seconds(command: Command) -> float:
     return execute(command, keep_output=False).wall_seconds
 
@@ -31,8 +36,7 @@ def measure(bench: Bench) -> None:
         "untraced": [],
         "readscope": [bench.readscope, "record", "-o", bench.scratch / "trace", "--engine",
                       "ptrace", "--"],
-        "strace": ["strace", "-f", "--seccomp-bpf", "-e", f"trace={READ_CALLS},{CONTEXT_CALLS}",
-                   "-o", bench.scratch / "strace.log"],
+        "strace": strace(bench),
     }
     workloads: dict[str, Command] = {
         f"{READS:,} preads": [bench.program("read_loop"), "pread", data, READS],

@@ -13,6 +13,8 @@ WAYS = {
     "fast": ["--engine", "preload", "--loads", "fast"],
     "step": ["--engine", "preload", "--loads", "step"],
     "ptrace": ["--engine", "ptrace"],
+    "ptrace-step": ["--engine", "ptrace", "--loads", "step"],
+    "ptrace-duration": ["--engine", "ptrace", "--duration", "999"],
     "auto": [],
     "buffers": ["--engine", "preload", "--loads", "fast", "--buffers", "16k"],
     "buffers-step": ["--engine", "preload", "--loads", "step", "--buffers", "16k"],
@@ -26,6 +28,8 @@ def every_case():
     for source in sources:
         chosen = re.search(r"^/\* Run with: (.*) \*/$", source.read_text(), re.MULTILINE)
         ways = chosen[1].split() if chosen else ["fast", "step", "ptrace"]
+        if "step" in ways and "ptrace" in ways:
+            ways.append("ptrace-step")
         cases = run(CASES / source.stem).stdout.split()
         assert cases and ways, f"{source.name} offers nothing to run"
         for case, way in itertools.product(cases, ways):

@@ -133,7 +133,7 @@ def test_attaching_and_leaving_the_process_as_it_was(ending, data):
     assert report("t")["complete"] == (ending == "interrupt")
 
 
-@pytest.mark.parametrize("loads", ["step", "page"])
+@pytest.mark.parametrize("loads", ["fast", "step", "page"])
 def test_attaching_again_and_again_to_a_busy_process(loads, data):
     with running_puppet(data, "busy") as puppet:
         with attached(puppet, data) as recorder:

@@ -90,7 +90,7 @@ def test_attaching_to_a_confined_process(data):
 
 
 WORKS = ["load", "add", "copy", "send", "remap", "ticks", "blocked", "spawn", "wait", "threads",
-         "faults"]
+         "faults", "read"]
 
 
 def has_rescue_code(pid):
@@ -114,7 +114,7 @@ def check_survivor(program):
 @pytest.mark.parametrize("work", WORKS)
 def test_the_program_outlives_an_attached_tracer(work, data):
     moments = random.Random(work)
-    for loads in ["step", "step", "page"]:
+    for loads in ["fast", "fast", "step", "page"]:
         with started(PROGRAMS / "survivor", work, data) as program:
             pid = int(program.stdout.readline())
             with attach(pid, "--loads", loads) as recorder:
@@ -142,7 +142,7 @@ def test_a_mapping_on_the_move_outlives_the_tracer_in_page_mode(data):
             check_survivor(recorder)
 
 
-@pytest.mark.parametrize("work", ["faults", "threads", "ticks", "blocked"])
+@pytest.mark.parametrize("work", ["faults", "threads", "ticks", "blocked", "read"])
 def test_the_program_outlives_many_visits(work, data):
     with started(PROGRAMS / "survivor", work, data) as program:
         pid = int(program.stdout.readline())

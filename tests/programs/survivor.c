@@ -65,6 +65,18 @@ static void send(long turn, long thread)
     MUST(words[0] == expected[2 * PAGE / 8] && words[2] == expected[PAGE / 8]);
 }
 
+static void read_words(long turn, long thread)
+{
+    static __thread int own;
+    uint64_t words[2];
+    long word = (turn * 977 + thread) % (WORDS - 1);
+    own = own ?: open_data(O_RDONLY);
+    MUST(pread(data, words, 8, 8 * word) == 8 && words[0] == expected[word]);
+    MUST(lseek(own, 8 * word, SEEK_SET) == 8 * word && read(own, words, 16) == 16);
+    MUST(words[1] == expected[word + 1]);
+    load(turn, thread);
+}
+
 static void remap(long turn, long thread)
 {
     uint64_t *own = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, data, 0);
@@ -147,7 +159,7 @@ static const struct work {
              {"remap", remap},       {"ticks", load},
              {"blocked", blocked},   {"spawn", spawn},
              {"wait", wait_on_word}, {"threads", start_threads},
-             {"faults", fault}},
+             {"faults", fault},      {"read", read_words}},
   *work = WORKS;
 
 static void *keep_working(void *thread)

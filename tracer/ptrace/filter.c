@@ -2,11 +2,14 @@
 #include "tracer/ptrace/stops.h"
 
 #include "common/seccomp.h"
+#include "tracer/runtime/exchange.h"
 
 #include <linux/audit.h>
 #include <linux/filter.h>
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
+#define LOAD_HIGH_HALF(field)                                                                      \
+    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field) + sizeof(uint32_t))
 #define IF_EQUAL(value, yes, no) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, yes, no)
 #define IF_ANY_BIT(bits, yes, no) BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, bits, yes, no)
 #define STOP BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE | FILTER_MARK)
@@ -51,16 +54,33 @@ static void add_rule(GArray *code, long number, long meaning)
     if (meaning == SYS_ioctl)
         add_ioctl_rule(code, number);
     else if (meaning == SYS_mmap)
-        APPEND(code, IF_EQUAL(number, 0, 4), LOAD(args[3]), IF_ANY_BIT(MAP_ANONYMOUS, 0, 1), PASS,
-               STOP);
+        APPEND(code, IF_EQUAL(number, 0, 6), LOAD(args[2]), IF_ANY_BIT(PROT_EXEC, 3, 0),
+               LOAD(args[3]), IF_ANY_BIT(MAP_ANONYMOUS, 0, 1), PASS, STOP);
     else if (meaning == SYS_prctl)
-        APPEND(code, IF_EQUAL(number, 0, 4), LOAD(args[0]), IF_EQUAL(PR_SET_SECCOMP, 1, 0), PASS,
-               STOP);
+        APPEND(code, IF_EQUAL(number, 0, 6), LOAD(args[0]), IF_EQUAL(PR_SET_SECCOMP, 3, 0),
+               IF_EQUAL(PR_SET_TSC, 2, 0), IF_EQUAL(DISPATCH_OPTION, 1, 0), PASS, STOP);
     else if (meaning == SYS_fcntl)
         APPEND(code, IF_EQUAL(number, 0, 5), LOAD(args[1]), IF_EQUAL(F_DUPFD, 2, 0),
                IF_EQUAL(F_DUPFD_CLOEXEC, 1, 0), PASS, STOP);
     else if (is_of_interest(meaning))
         APPEND(code, IF_EQUAL(number, 0, 1), STOP);
+}
+
+/* The runtime's own reads pass, and what could spoil it or its translations stops. */
+static void add_runtime_rules(GArray *code, long number)
+{
+    if (runtime_serves_call(number))
+        APPEND(code, IF_EQUAL(number, 0, 6), LOAD(args[5]),
+               IF_EQUAL((uint32_t)RUNTIME_PASSWORD, 0, 3), LOAD_HIGH_HALF(args[5]),
+               IF_EQUAL(RUNTIME_PASSWORD >> 32, 0, 1), PASS, STOP);
+    else if (number == SYS_mprotect || number == SYS_pkey_mprotect)
+        APPEND(code, IF_EQUAL(number, 0, 4), LOAD(args[2]), IF_ANY_BIT(PROT_EXEC, 1, 0), PASS,
+               STOP);
+    else if (number == SYS_mremap)
+        APPEND(code, IF_EQUAL(number, 0, 4), LOAD(args[3]), IF_ANY_BIT(MREMAP_FIXED, 1, 0), PASS,
+               STOP);
+    else if (number == SYS_rt_sigaction)
+        APPEND(code, IF_EQUAL(number, 0, 4), LOAD(args[0]), IF_EQUAL(SIGSEGV, 1, 0), PASS, STOP);
 }
 
 static void add_architecture(GArray *code, uint32_t architecture, bool counts_network)
@@ -70,6 +90,8 @@ static void add_architecture(GArray *code, uint32_t architecture, bool counts_ne
     APPEND(code, LOAD(nr), BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, LAST_KNOWN_CALL, 0, 1), STOP);
     if (counts_network)
         APPEND(code, IF_EQUAL(SYS_recvfrom, 1, 0), IF_EQUAL(SYS_recvmsg, 0, 1), STOP);
+    for (long number = 0; architecture == NATIVE_AUDIT_ARCH && number <= LAST_KNOWN_CALL; number++)
+        add_runtime_rules(code, number);
     for (long number = 0; number <= LAST_KNOWN_CALL; number++)
         add_rule(code, number, architecture == COMPAT_AUDIT_ARCH ? compat_meaning(number) : number);
     APPEND(code, PASS);

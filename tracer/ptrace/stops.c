@@ -104,6 +104,8 @@ static void on_stop(struct task *task, int status)
     if (!tracee_fetch_registers(task))
         return;
     lifeline_after_stop(task);
+    if (stay_takes_stop(task, status))
+        return;
     switch (stop_event(status)) {
     case PTRACE_EVENT_SECCOMP:
         on_filter_stop(task);

@@ -131,6 +131,7 @@ static void say_farewell(bool stays)
 {
     if (channel < 0)
         return;
+    stays_copy_records();
     outcome.lost_processes = spaces_were_lost;
     const struct tracer_farewell farewell = {outcome, stays};
     send(channel, &farewell, sizeof farewell, MSG_NOSIGNAL);
@@ -155,8 +156,10 @@ static void heed_signals(void)
     alarm(0);
     signalled = false;
     /* To the user, `record` is the tracer for as long as its command runs. */
-    if (orphaned && !tracer_may_leave(settings) && !outcome.command_ended && !leaving)
+    if (orphaned && !tracer_may_leave(settings) && !outcome.command_ended && !leaving) {
+        stays_halt();
         _exit(EXIT_FAILURE);
+    }
     bool is_due = settings->deadline_ns && now_ns() >= settings->deadline_ns && !awaits_exec();
     bool is_left_alone = orphaned && (settings->attaches || !outcome.command_ended);
     if (is_due || asked_to_leave || is_left_alone)

@@ -101,8 +101,10 @@ void call_tree_add_module(struct call_tree *tree, const struct code_module *code
 void call_tree_search_for_io_library(struct call_tree *tree, struct code_module *module)
 {
     LOCKED(&tree->lock);
-    if (module->unsearched_path && file_defines_io_library(module->unsearched_path))
+    if (module->unsearched_path && file_defines_io_library(module->unsearched_path)) {
         module->holds_io_library = tree->has_io_library = true;
+        tree->searches_that_found++;
+    }
     __atomic_store_n(&module->unsearched_path, NULL, __ATOMIC_RELEASE);
 }
 

@@ -67,8 +67,9 @@ struct call_tree {
 
     struct call_node *roots;
     bool has_io_library;
-    struct python python;       /* the host looks for it, with whole stacks */
-    struct known_id *known_ids; /* of its stacks and code objects */
+    unsigned searches_that_found; /* one, in a module that exports none */
+    struct python python;         /* the host looks for it, with whole stacks */
+    struct known_id *known_ids;   /* of its stacks and code objects */
 
     struct lock lock; /* for every change, and all that follows */
     struct tree_module *modules;
@@ -92,6 +93,19 @@ void call_tree_clear(struct call_tree *tree);
  */
 struct call_node *call_tree_walk(struct call_tree *tree, struct stack_window *window,
                                  struct frame_state state, bool seek_io_library);
+
+/* Where the return address lies that alone decided a walk from `state` to `last`; or 0. */
+static inline uintptr_t call_tree_caller_place(const struct call_tree *tree,
+                                               const struct call_node *last,
+                                               struct frame_state state)
+{
+    const struct call_node *first = last && !tree->whole_stacks ? last->callee : NULL;
+    bool is_decided = first && !first->callee && first->hides_caller && !last->hides_caller &&
+                      first->rule.base == FRAME_FROM_STACK_POINTER && first->rule.return_word;
+    return is_decided ? state.stack_pointer + first->rule.size +
+                            first->rule.return_word * sizeof(uintptr_t)
+                      : 0;
+}
 
 uint32_t call_tree_define_stack(struct call_tree *tree, struct trace_stream *stream,
                                 struct call_node *node);

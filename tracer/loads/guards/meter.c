@@ -40,7 +40,9 @@ void meter_enter(bool is_mid_step)
     meter->entered_ns = host_time_ns();
     uint64_t gap_ns = meter->entered_ns - meter->left_ns;
     meter->least_gap_ns = MIN(meter->least_gap_ns ?: LONGEST_DELIVERY_NS, gap_ns);
-    meter->spent_ns += MIN(gap_ns, is_mid_step ? LONGEST_STEP_NS : meter->least_gap_ns * 3 / 2);
+    meter->spent_ns +=
+        meter->delivery_ns
+            ?: MIN(gap_ns, is_mid_step ? LONGEST_STEP_NS : meter->least_gap_ns * 3 / 2);
 }
 
 void meter_leave(void)

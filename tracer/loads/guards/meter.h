@@ -8,7 +8,8 @@ struct meter {
     uint64_t spent_ns, since_ns; /* not yet in the trace */
     uint64_t entered_ns, left_ns;
     uint64_t least_gap_ns;
-    uint32_t file; /* of the latest exact load since then, or 0 */
+    uint64_t delivery_ns; /* the mean of a stop, there and back, where the host could time it */
+    uint32_t file;        /* of the latest exact load since then, or 0 */
     uint32_t skipped;
 };
 

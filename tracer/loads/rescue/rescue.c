@@ -90,14 +90,20 @@ COPIED static void give_actions_back(void)
     }
 }
 
-/* True if the thread had yet to come here. Its true mask replaces `mask` if the tracer hid it. */
-COPIED static bool let_thread_go(uint64_t *mask)
+COPIED static volatile struct rescue_thread *find_own_thread(void)
 {
     volatile struct rescue_thread *own = NULL;
     long tid = CALL(SYS_gettid);
-    CALL(SYS_prctl, DISPATCH_OPTION);
     FOR_EACH_THREAD(thread)
         own = thread->tid == tid && thread->state != RESCUE_NOT_NEEDED ? thread : own;
+    return own;
+}
+
+/* True if the thread had yet to come here. Its true mask replaces `mask` if the tracer hid it. */
+COPIED static bool let_thread_go(uint64_t *mask)
+{
+    volatile struct rescue_thread *own = find_own_thread();
+    CALL(SYS_prctl, DISPATCH_OPTION);
     if (own && own->state < RESCUE_RETURNING)
         *mask = own->mask;
     if (own)
@@ -129,7 +135,10 @@ COPIED static bool leave_stub(volatile uint64_t *registers, uint64_t *mask)
     }
     bool again = result == -EFAULT;
     registers[RESCUE_INSTRUCTION] = thread->call_return - (again ? CALL_INSTRUCTION_SIZE : 0);
-    registers[again ? RESCUE_CALL_NUMBER : RESCUE_RESULT] = again ? thread->call_number : result;
+    if (again)
+        registers[RESCUE_CALL_NUMBER] = thread->call_number;
+    else
+        registers[RESCUE_RESULT] = result;
     return true;
 }
 
@@ -170,6 +179,12 @@ COPIED __attribute__((noinline)) static uintptr_t take_signal(int signal, siginf
 {
     uint64_t *registers = RESCUE_REGISTERS_OF(context), *mask = (uint64_t *)&context->uc_sigmask;
     set_mask(UINT64_MAX);
+    bool is_fault = signal == SIGSEGV && info->si_code > 0;
+    volatile struct rescue_thread *thread = find_own_thread();
+    if (is_fault && thread && thread->runtime && AREA->rescue_runtime(thread->runtime, context)) {
+        CALL(SYS_prctl, DISPATCH_OPTION); /* the handler may return through the program's code */
+        return 0;
+    }
     bool is_first = let_thread_go(mask);
     if (signal == SIGSYS && info->si_code == DISPATCH_SIGNAL_CODE) {
         if (!leave_stub(registers, mask))
@@ -177,7 +192,6 @@ COPIED __attribute__((noinline)) static uintptr_t take_signal(int signal, siginf
         return 0;
     }
     /* A fault of the program's own comes again by itself. */
-    bool is_fault = signal == SIGSEGV && info->si_code > 0;
     if (is_fault && (leave_step(registers) || is_first))
         return 0;
     volatile struct kernel_action *own = &AREA->actions[signal - 1];

@@ -8,6 +8,7 @@
  * - A call of the program's is made from the thread's call stub, and returns into it.
  * - A call of the tracer's is made from the thread's restore stub.
  * - The copy of an instruction is followed by one that raises SIGSEGV.
+ * - A stay in the runtime ends with a SIGSEGV, and no other signal comes during one.
  * The first thread puts the mappings back, each puts its own registers and signal mask back, and
  * the last puts the signal actions back.
  */
@@ -41,6 +42,7 @@ struct __attribute__((aligned(RESCUE_REGISTERS < 24 ? 256 : 512))) rescue_thread
     uintptr_t call_return; /* these three are of its latest call */
     long call_number;
     uintptr_t futex; /* the second address of a word that it waits on, or 0 */
+    void *runtime;   /* its state in the runtime, or NULL */
     int tid;         /* as the program knows it */
     enum rescue_state {
         RESCUE_NOT_NEEDED,
@@ -69,6 +71,8 @@ struct rescue_area {
     int mender; /* the process that is putting the mappings back: a child forked then starts over */
     size_t page_size;
     struct rescue_step step;
+    /* Takes a fault. True if the thread is still in the runtime, and so will fault again. */
+    bool (*rescue_runtime)(void *thread, ucontext_t *context);
     struct kernel_action actions[LAST_SIGNAL]; /* the program's, from signal 1 */
     struct rescue_thread threads[RESCUE_THREADS];
     struct rescue_move moves[RESCUE_MOVES];

@@ -106,10 +106,14 @@ void calls_enter(struct task *task)
     task->at_call_entry = true;
     calls_decode(task, &task->call);
     task->exiting = task->call.number == SYS_exit;
+    if (task->space->writer.header && stay_before_call(task))
+        return;
     if (task->space->writer.header)
         dispatch(task);
-    if (!task->at_call_entry)
+    if (!task->at_call_entry) {
+        stay_after_call(task, task->registers.result, false);
         return;
+    }
     loads_enter_call(task);
     task->in_call |= task->call.on_exit != NULL;
 }
@@ -127,15 +131,20 @@ void calls_exit(struct task *task)
 {
     g_assert(task->in_call);
     long result = task->call.is_32_bit ? (int32_t)task->registers.result : task->registers.result;
-    if (loads_exit_call(task, &result) && task->call.on_exit)
+    bool is_over = loads_exit_call(task, &result);
+    bool used_data_file = task->call.opening && !task->call.opening->is_runtime;
+    if (is_over && task->call.on_exit)
         task->call.on_exit(task, result);
     forget_call(task);
+    if (is_over)
+        stay_after_call(task, result, used_data_file);
 }
 
 void calls_abandon(struct task *task)
 {
     loads_select(task);
     loads_exit_call(task, &(long){-ESRCH});
+    stay_forget_task(task);
     if (task->space->tasks.length == 1)
         queued_flush(task);
     forget_call(task);

@@ -17,6 +17,9 @@ void calls_abandon(struct task *task);
 void confinement_enter(struct task *task);
 void confinement_inspect(struct task *task);
 
+/* Whether the current call may forbid one that the runtime makes. */
+bool confinement_bars_runtime(const struct task *task);
+
 /* descriptors.c: calls that close, duplicate or unshare descriptors. */
 void descriptors_enter(struct task *task);
 
@@ -26,6 +29,9 @@ void lookups_enter_prefetch(struct task *task);
 
 /* mapping.c: mmap, which may bring data to guard, code, or an io_uring's rings. */
 void mapping_enter(struct task *task);
+
+/* It runs the program in its own process, and takes the program's faults for itself. */
+bool mapping_runs_valgrind(const struct task *task);
 
 /* phases.c */
 void phases_enter_marker(struct task *task);
@@ -57,3 +63,27 @@ bool positions_after(struct task *task, uint64_t length);
 
 /* Some call other than a read may be moving a position, or closing a descriptor. */
 void positions_forget(void);
+
+struct position_user {
+    struct task *task;
+    int fd;
+    struct opening *opening;
+};
+
+bool positions_may_share(struct position_user one, struct position_user other);
+
+/* Whether a call that may share this position is running or waiting. */
+bool positions_are_wanted(struct position_user user);
+
+/* Lets each waiting call run whose turn has come. */
+void positions_wake(void);
+
+/* leases.c: positions that threads use from the runtime */
+bool leases_grant(struct task *task, int fd, struct opening *opening);
+
+/* False while another task is still using the position. positions_wake is then called later. */
+bool leases_recall(struct position_user wanter);
+void leases_end(struct task *task, unsigned first, unsigned last);
+
+/* The task has left the runtime. */
+void leases_review(struct task *task);

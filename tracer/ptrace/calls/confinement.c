@@ -13,7 +13,8 @@ static const char UNREADABLE[] =
 
 enum {
     FOR_GUARDS = 1,
-    FOR_LIFELINE = 2
+    FOR_LIFELINE = 2,
+    FOR_RUNTIME = 4,
 };
 
 static const struct need NEEDS[] = {
@@ -40,31 +41,52 @@ static const struct need NEEDS[] = {
     {SYS_rt_sigreturn, .uses = FOR_LIFELINE},
     {SYS_rt_tgsigqueueinfo, .uses = FOR_LIFELINE, MAY_FAIL},
     {SYS_tgkill, .uses = FOR_LIFELINE, MAY_FAIL},
+
+    {SYS_arch_prctl, .uses = FOR_RUNTIME},
+    {SYS_clock_gettime, .uses = FOR_RUNTIME},
+    {SYS_close, .uses = FOR_RUNTIME},
+    {SYS_futex, .uses = FOR_RUNTIME},
+    {SYS_getrusage, .uses = FOR_RUNTIME, MAY_FAIL},
+    {SYS_lseek, .uses = FOR_RUNTIME},
+    {SYS_madvise, .uses = FOR_RUNTIME, MAY_FAIL},
+    {SYS_memfd_create, .uses = FOR_RUNTIME, MAY_FAIL},
+    {SYS_mprotect, .uses = FOR_RUNTIME, MAY_FAIL},
+    {SYS_rt_sigpending, .uses = FOR_RUNTIME},
+    {SYS_rt_sigprocmask, .uses = FOR_RUNTIME},
 };
 
-static bool allows_guarding(const struct task *task, uintptr_t filter,
-                            bool (*copy_in)(void *, uintptr_t, size_t))
-{
-    return !(seccomp_bars(filter, copy_in, NEEDS, COUNT_OF(NEEDS)) &
-             (FOR_GUARDS | (tracer_may_leave(task->space->settings) ? FOR_LIFELINE : 0)));
-}
-
-void confinement_enter(struct task *task)
+/* The uses of ours that the current call may bar. */
+static unsigned barred_by_call(const struct task *task)
 {
     const long *arguments = task->call.arguments;
     int operation = arguments[0];
     bool is_prctl = task->call.number == SYS_prctl;
-    if (is_prctl && operation == DISPATCH_OPTION)
-        task->dispatches = false; /* the program has a use of its own for it */
     if (is_prctl ? operation != PR_SET_SECCOMP : task->call.number != SYS_seccomp)
-        return;
+        return 0;
     long mode = is_prctl ? arguments[1] : operation + SECCOMP_MODE_STRICT;
     /* Libraries probe for seccomp with calls that cannot succeed. */
-    bool forbids = mode == SECCOMP_MODE_STRICT
-                       ? is_prctl || !arguments[1]
-                       : mode == SECCOMP_MODE_FILTER && arguments[2] &&
-                             !allows_guarding(task, arguments[2], host_copy_in);
-    if (!forbids)
+    if (mode == SECCOMP_MODE_STRICT)
+        return is_prctl || !arguments[1] ? ~0U : 0;
+    return mode == SECCOMP_MODE_FILTER && arguments[2]
+               ? seccomp_bars(arguments[2], host_copy_in, NEEDS, COUNT_OF(NEEDS))
+               : 0;
+}
+
+static bool bars_guarding(const struct task *task, unsigned barred)
+{
+    return barred & (FOR_GUARDS | (tracer_may_leave(task->space->settings) ? FOR_LIFELINE : 0));
+}
+
+bool confinement_bars_runtime(const struct task *task)
+{
+    return barred_by_call(task) & (FOR_GUARDS | FOR_RUNTIME);
+}
+
+void confinement_enter(struct task *task)
+{
+    if (task->call.number == SYS_prctl && (int)task->call.arguments[0] == DISPATCH_OPTION)
+        task->dispatches = false; /* the program has a use of its own for it */
+    if (!bars_guarding(task, barred_by_call(task)))
         return;
     if (!task->is_vfork_child || guards->table.count)
         workspace_retire(task, FORBIDS);
@@ -86,9 +108,13 @@ void confinement_inspect(struct task *task)
                                               proc_status_number(getpid(), "Seccomp_filters")))
         return;
     long index = 0;
-    for (; (size = ptrace(PTRACE_SECCOMP_GET_FILTER, task->tid, index, steps)) > 0; index++)
-        if (!allows_guarding(task, (uintptr_t) & (struct sock_fprog){size, steps}, copy_own))
+    for (; (size = ptrace(PTRACE_SECCOMP_GET_FILTER, task->tid, index, steps)) > 0; index++) {
+        const struct sock_fprog filter = {size, steps};
+        unsigned barred = seccomp_bars((uintptr_t)&filter, copy_own, NEEDS, COUNT_OF(NEEDS));
+        task->process->bars_runtime |= barred & FOR_RUNTIME;
+        if (bars_guarding(task, barred))
             task->process->refusal = FORBIDS;
+    }
     if (!index)
         task->process->refusal = mode == SECCOMP_MODE_STRICT ? FORBIDS : UNREADABLE;
 }

@@ -15,6 +15,7 @@ static void after_call(struct task *task, long result)
     if (number == SYS_close || result < 0)
         return;
     if (unshares) {
+        stays_forget_files(task->files, 0, UINT_MAX);
         g_hash_table_unref(task->files);
         task->files = open_files_new();
     } else if (number == SYS_close_range) {

@@ -41,8 +41,7 @@ static bool holds_data(struct task *task, const struct opening *opening)
     return mapping_is_watched(task_stream(task), opening->path, arguments[2], flags);
 }
 
-/* It runs the program in its own process, and takes the program's faults for itself. */
-static bool runs_valgrind(const struct task *task)
+bool mapping_runs_valgrind(const struct task *task)
 {
     g_autofree char *link = g_strdup_printf("/proc/%d/exe", task->tid);
     g_autofree char *program = g_file_read_link(link, NULL);
@@ -56,7 +55,7 @@ void mapping_enter(struct task *task)
     bool has_file = !(arguments[3] & MAP_ANONYMOUS);
     struct opening *opening = has_file ? open_files_find(task, arguments[4]) : NULL;
     bool is_data = holds_data(task, opening);
-    if (is_data && !guards->stopped && runs_valgrind(task))
+    if (is_data && !guards->stopped && mapping_runs_valgrind(task))
         guards_stop(UNGUARDED_UNDER("valgrind"));
     if (has_file && !call->is_32_bit && (!opening || arguments[2] & PROT_EXEC))
         call->on_exit = after_call;

@@ -34,5 +34,6 @@ void phases_enter_marker(struct task *task)
     phases_define(task, of_tree ? TRACE_MARKER_TREE : TRACE_MARKER_PROCESS);
     if (of_tree)
         loads_end_all_records();
+    stays_phase_changed();
     guards_phase_changed();
 }

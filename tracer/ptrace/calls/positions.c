@@ -60,16 +60,35 @@ enum sharing {
     SHARES_SURELY,
 };
 
-static enum sharing compare(const struct task *one, const struct task *other)
+static struct position_user user_of(struct task *task)
 {
-    const struct opening *a = one->call.opening, *b = other->call.opening;
+    return (struct position_user){task, call_descriptor(&task->call), task->call.opening};
+}
+
+static enum sharing compare(struct position_user one, struct position_user other)
+{
+    const struct opening *a = one.opening, *b = other.opening;
     if (a == b)
         return SHARES_SURELY;
     if (a->status.st_ino != b->status.st_ino || a->status.st_dev != b->status.st_dev)
         return SHARES_NOT;
-    long order = raw_syscall(SYS_kcmp, one->tid, other->tid, KCMP_FILE, call_descriptor(&one->call),
-                             call_descriptor(&other->call));
+    long order = raw_syscall(SYS_kcmp, one.task->tid, other.task->tid, KCMP_FILE, one.fd, other.fd);
     return order == 0 ? SHARES_SURELY : order > 0 ? SHARES_NOT : SHARES_PERHAPS;
+}
+
+bool positions_may_share(struct position_user one, struct position_user other)
+{
+    return compare(one, other) != SHARES_NOT;
+}
+
+bool positions_are_wanted(struct position_user user)
+{
+    const GList *const lists[] = {running.head, waiting.head};
+    FOR_EACH_IN(list, lists, COUNT_OF(lists))
+        for (const GList *link = *list; link; link = link->next)
+            if (positions_may_share(user, user_of(link->data)))
+                return true;
+    return false;
 }
 
 /* A copy to a pipe or socket may wait for the very task that would be waiting for it. */
@@ -83,14 +102,16 @@ static bool ends_by_itself(const struct task *task, enum sharing sharing)
 
 static bool take_turn(struct task *task)
 {
+    if (!leases_recall(user_of(task)))
+        return false;
     for (GList *link = running.head; link; link = link->next) {
-        enum sharing sharing = compare(task, link->data);
+        enum sharing sharing = compare(user_of(task), user_of(link->data));
         if (sharing != SHARES_NOT && ends_by_itself(link->data, sharing))
             return false;
     }
     for (GList *link = running.head; link; link = link->next) {
         struct task *other = link->data;
-        if (compare(task, other) != SHARES_NOT)
+        if (positions_may_share(user_of(task), user_of(other)))
             task->call.contended = other->call.contended = true;
     }
     g_queue_push_tail(&running, task);
@@ -113,6 +134,11 @@ void positions_leave(struct task *task)
 {
     g_queue_remove(task->waits_turn ? &waiting : &running, task);
     task->call.uses_position = task->waits_turn = false;
+    positions_wake();
+}
+
+void positions_wake(void)
+{
     for (GList *link = waiting.head, *next; link; link = next) {
         struct task *waiter = link->data;
         next = link->next;

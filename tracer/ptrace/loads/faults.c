@@ -99,6 +99,8 @@ static int carry_out(struct task *task, const siginfo_t *fault)
     }
     if (!met_guard || cause == FAULT_FETCH || !is_exact(address))
         return SIGSEGV;
+    if (stay_for_load(task))
+        return 0;
     struct trace_timing wait =
         cause == FAULT_LOAD ? bring_in(task, address) : (struct trace_timing){0};
     int signal = step(task, &detour);

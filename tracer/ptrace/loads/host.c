@@ -107,6 +107,11 @@ static uint32_t stack_of_load(struct frame_state state)
     return modules_stack(current, state.address, true, false);
 }
 
+static void guards_changed(void)
+{
+    stays_guards_changed(current);
+}
+
 void loads_become_host(const struct engine_settings *settings)
 {
     /* No size is trusted: anyone may resize a file, and asking costs little beside a step. */
@@ -124,6 +129,7 @@ void loads_become_host(const struct engine_settings *settings)
         .stack_of_load = stack_of_load,
     };
     guard_host = &HOST;
+    guards_on_change(guards_changed);
     guards_start(settings->load_mode, 0);
 }
 

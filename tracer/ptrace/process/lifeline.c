@@ -51,6 +51,12 @@ void lifeline_cut(struct task *task)
     task->space->workspace->has_lifeline = false;
 }
 
+void lifeline_note_runtime(const struct task *task, uintptr_t rescue)
+{
+    if (lifeline_serves(task))
+        WRITE_FIELD(task, rescue_runtime, &rescue);
+}
+
 void lifeline_note_action(const struct task *task, int signal)
 {
     if (lifeline_serves(task))
@@ -76,6 +82,7 @@ static struct rescue_thread describe_thread(struct task *task, enum rescue_state
         .call_return = task->call_return,
         .call_number = task->call.number,
         .futex = number == SYS_futex && given[0] != task->call.arguments[0] ? given[0] : 0,
+        .runtime = (void *)stay_state_address(task),
         .tid = task->own_tid,
         .state = state,
     };
@@ -144,10 +151,12 @@ void lifeline_tie(struct task *task)
     /* A program such as Wine has its own use for the dispatch. */
     uint64_t config[4] = {0};
     raw_syscall(SYS_ptrace, GET_DISPATCH_CONFIG, task->tid, sizeof config, config);
-    task->dispatches = lifeline_is_tied(task) && !config[0] &&
-                       inject_call(task, SYS_prctl, DISPATCH_OPTION, true,
-                                   task->space->workspace->rescue, RESCUE_CODE_SIZE,
-                                   area_of(task) + offsetof(struct rescue_area, dispatches)) == 0;
+    task->dispatches =
+        lifeline_is_tied(task) && !config[0] &&
+        inject_call(task, SYS_prctl, DISPATCH_OPTION, true, task->space->workspace->start,
+                    area_of(task) - task->space->workspace->start,
+                    area_of(task) + offsetof(struct rescue_area, dispatches)) == 0;
+    task->process->bars_runtime |= config[0] != 0;
     expects_diversions |= task->dispatches;
 }
 

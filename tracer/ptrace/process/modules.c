@@ -88,6 +88,7 @@ void modules_add(struct task *task, const char *path, uintptr_t start, uintptr_t
         array_add(modules->loaded, (struct module){code_module_note(&code, &copy->status, now_ns()),
                                                    g_intern_string(path)});
         call_tree_add_module(&modules->tree, &code);
+        stays_modules_changed(task->space);
         if (modules->tree.whole_stacks)
             python_recognise(&modules->tree.python, &code, path);
         if (!g_ptr_array_find(modules->copies, copy, NULL))
@@ -136,7 +137,7 @@ static bool copy_from_walked_task(void *to, uintptr_t from, size_t size)
     return tracee_read(walked_task, to, from, size) == size;
 }
 
-uint32_t modules_stack(struct task *task, uintptr_t address, bool is_load, bool runtime_file)
+uint32_t modules_stack_from(struct task *task, struct frame_state state, bool seek_io_library)
 {
     struct modules *modules = task->space->modules;
     struct trace_stream *stream = task_stream(task);
@@ -147,15 +148,28 @@ uint32_t modules_stack(struct task *task, uintptr_t address, bool is_load, bool 
             &g_array_index(modules->loaded, struct module, modules->noted);
         trace_write_text_note(stream, TRACE_TAG_MODULE, module->note, module->path);
     }
-    struct frame_state state = stop_frame(&task->registers);
-    state.address = address;
+    unsigned found = modules->tree.searches_that_found;
     struct remote_window remote;
     remote.window = (struct stack_window){.move = fetch_window};
     remote.task = task;
     struct call_node *outermost =
-        call_tree_walk(&modules->tree, &remote.window, state, is_load || !runtime_file);
+        call_tree_walk(&modules->tree, &remote.window, state, seek_io_library);
+    if (modules->tree.searches_that_found != found)
+        stays_modules_changed(task->space);
     walked_task = task;
     struct python_reader reader = {copy_from_walked_task, stop_thread_id(&task->registers),
                                    &task->python};
     return python_stack_id(&modules->tree, stream, outermost, &reader);
+}
+
+uint32_t modules_stack(struct task *task, uintptr_t address, bool is_load, bool runtime_file)
+{
+    struct frame_state state = stop_frame(&task->registers);
+    state.address = address;
+    return modules_stack_from(task, state, is_load || !runtime_file);
+}
+
+const struct call_tree *modules_tree(const struct space *space)
+{
+    return &space->modules->tree;
 }

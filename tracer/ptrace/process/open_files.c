@@ -1,4 +1,4 @@
-#include "tracer/ptrace/process/task.h"
+#include "tracer/ptrace/process/stay.h"
 
 #include <stdio.h>
 
@@ -83,6 +83,7 @@ static gboolean is_within(void *fd, UNUSED void *opening, void *bounds)
 
 void open_files_forget(GHashTable *files, unsigned first, unsigned last)
 {
+    stays_forget_files(files, first, last);
     if (first == last)
         g_hash_table_remove(files, GUINT_TO_POINTER(first));
     else
@@ -92,6 +93,7 @@ void open_files_forget(GHashTable *files, unsigned first, unsigned last)
 void open_files_duplicate(struct task *task, int from, int to)
 {
     struct opening *opening = open_files_find_any(task, from);
+    stays_forget_files(task->files, to, to);
     if (opening)
         g_hash_table_insert(task->files, GINT_TO_POINTER(to), g_rc_box_acquire(opening));
     open_files_check(task, to); /* another thread may have been quicker */

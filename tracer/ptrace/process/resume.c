@@ -17,6 +17,7 @@ void resume(struct task *task, int signal)
         if (signal)
             ptrace(PTRACE_INTERRUPT, task->tid, 0, 0);
     }
+    every_call &= !stay_begin_if_due(task, signal);
     if (task->must_trap || (task->space->gathering && !task->is_vfork_child))
         tracee_interrupt(task);
     task->at_call_entry = task->at_call_event = task->must_trap = false;

@@ -1,4 +1,4 @@
-#include "tracer/ptrace/process/space.h"
+#include "tracer/ptrace/process/stay.h"
 
 static uint64_t last_serial;
 bool spaces_were_lost;
@@ -40,6 +40,7 @@ static void clear_space(void *data)
     modules_free(space->modules);
     g_free(space->names);
     queues_free(&space->queues);
+    stays_free(space);
     guards_free(&space->guards);
     g_free(space->workspace);
 }
@@ -58,8 +59,9 @@ void space_start_recording(struct space *space, const struct space *parent, pid_
         .parent_pid = parent_pid,
         .rank = rank,
         .role = TRACE_ROLE_PTRACE,
-        .load_mode =
-            settings->load_mode == TRACE_LOADS_FAST ? TRACE_LOADS_STEP : settings->load_mode,
+        .load_mode = settings->load_mode == TRACE_LOADS_FAST && !stays_are_possible(settings)
+                         ? TRACE_LOADS_STEP
+                         : settings->load_mode,
         .has_stacks = settings->stacks,
         .origin = settings->origin,
         .deadline_ns = settings->deadline_ns,

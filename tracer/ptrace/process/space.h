@@ -18,8 +18,9 @@ enum gathering {
 
 /* Memory that the tracer maps into a process for its own use. A Go stack has no room to borrow. */
 struct workspace {
-    uintptr_t code; /* a page to run copies of instructions in */
-    uintptr_t data; /* a page for use while one task is being driven */
+    uintptr_t start; /* with a lifeline, room for the runtime's code comes first */
+    uintptr_t code;  /* a page to run copies of instructions in */
+    uintptr_t data;  /* a page for use while one task is being driven */
     uint64_t code_words[REMOTE_CODE_SIZE / sizeof(uint64_t)]; /* what the page of code holds */
 
     uintptr_t rescue;  /* the rescue code, or 0 in a program that ends with the tracer */
@@ -44,7 +45,8 @@ struct space {
     struct queues queues;
     struct guard_space guards;
     struct workspace *workspace; /* NULL until a mapping is guarded */
-    uintptr_t call_instruction;  /* a `syscall` for injected calls to use */
+    struct stays *stays;
+    uintptr_t call_instruction; /* a `syscall` for injected calls to use */
 };
 
 /* For a forked child, `parent` is the space that it is a copy of; otherwise NULL. */
@@ -74,3 +76,5 @@ bool modules_hold_loader_at(const struct task *task, uintptr_t address);
 
 /* The stack id for the instruction at `address`; 0 if the space has no trace file. */
 uint32_t modules_stack(struct task *task, uintptr_t address, bool is_load, bool runtime_file);
+uint32_t modules_stack_from(struct task *task, struct frame_state state, bool seek_io_library);
+const struct call_tree *modules_tree(const struct space *space);

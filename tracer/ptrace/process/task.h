@@ -13,6 +13,7 @@ struct process {
     char *phase_name; /* NULL for the default */
     uint32_t phase;
     const char *refusal; /* why it may not be made to make calls, if so */
+    bool bars_runtime;
 
     /* The program's, from signal 1, while the space has a workspace; and those the kernel lacks. */
     struct kernel_action actions[LAST_SIGNAL];
@@ -87,6 +88,7 @@ struct task {
     struct program_call program_call;
     struct guarded_call guarded_call;
     struct task_loads *loads;
+    struct berth *berth; /* in the runtime, or NULL */
 };
 
 #define FOR_EACH_TASK(each, space)                                                                 \

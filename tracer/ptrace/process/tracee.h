@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracer/ptrace/process/proc.h"
-#include "tracer/ptrace/process/task.h"
+#include "tracer/ptrace/process/stay.h"
 
 #include <sys/ptrace.h>
 
@@ -164,4 +164,5 @@ void lifeline_before_step(struct task *task, const struct remote_detour *detour,
 
 /* For memory that is about to differ from what the guards said when a task was last resumed. */
 void lifeline_add_move(struct task *task, struct rescue_move move);
+void lifeline_note_runtime(const struct task *task, uintptr_t rescue);
 void lifeline_note_action(const struct task *task, int signal);

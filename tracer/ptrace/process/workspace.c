@@ -15,7 +15,8 @@ static size_t rescue_size(const struct space *space)
 
 static size_t workspace_size(const struct space *space)
 {
-    return rescue_size(space) + 2 * page_size() + page_up(ROOMS_SIZE);
+    return stays_code_size(space->settings) + rescue_size(space) + 2 * page_size() +
+           page_up(ROOMS_SIZE);
 }
 
 uintptr_t workspace_map(struct task *task, size_t size)
@@ -35,24 +36,25 @@ bool workspace_open(struct task *task)
     struct space *space = task->space;
     if (space->workspace)
         return true;
-    uintptr_t start = workspace_map(task, workspace_size(space)), code = start + rescue_size(space);
+    uintptr_t start = workspace_map(task, workspace_size(space));
+    uintptr_t rescue = start + stays_code_size(space->settings), code = rescue + rescue_size(space);
     if (!start)
         return false;
-    bool has_lifeline = code > start;
+    bool has_lifeline = code > rescue;
     if (has_lifeline) {
-        tracee_write(task, start, rescue_start, rescue_end - rescue_start);
-        tracee_write(task, start + RESCUE_CODE_SIZE + offsetof(struct rescue_area, page_size),
+        tracee_write(task, rescue, rescue_start, rescue_end - rescue_start);
+        tracee_write(task, rescue + RESCUE_CODE_SIZE + offsetof(struct rescue_area, page_size),
                      &(size_t){page_size()}, sizeof(size_t));
     }
     if (inject_call(task, SYS_mprotect, code, page_size(), PROT_READ | PROT_EXEC) != 0 ||
         (has_lifeline &&
-         inject_call(task, SYS_mprotect, start, RESCUE_CODE_SIZE, PROT_READ | PROT_EXEC) != 0)) {
+         inject_call(task, SYS_mprotect, rescue, RESCUE_CODE_SIZE, PROT_READ | PROT_EXEC) != 0)) {
         inject_call(task, SYS_munmap, start, workspace_size(space));
         return false;
     }
-    space->workspace =
-        on_heap((struct workspace){code, code + page_size(), .rescue = has_lifeline ? start : 0,
-                                   .has_lifeline = has_lifeline});
+    space->workspace = on_heap((struct workspace){start, code, code + page_size(),
+                                                  .rescue = has_lifeline ? rescue : 0,
+                                                  .has_lifeline = has_lifeline});
     lifeline_tie(task);
     signals_learn(task);
     if (has_lifeline)
@@ -88,8 +90,7 @@ void workspace_close(struct task *task)
         tracee_store_registers(other);
     }
     if (is_unused)
-        inject_call(task, SYS_munmap, space->workspace->code - rescue_size(space),
-                    workspace_size(space));
+        inject_call(task, SYS_munmap, space->workspace->start, workspace_size(space));
 }
 
 bool workspace_set_code(struct task *task, const uint8_t code[REMOTE_CODE_SIZE])
