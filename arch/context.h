@@ -33,6 +33,9 @@ static inline struct frame_state context_frame(const ucontext_t *context);
 static inline uintptr_t context_instruction(const ucontext_t *context);
 static inline void context_resume_at(ucontext_t *context, uintptr_t instruction);
 
+/* Takes away the bits of a pointer that the processor ignores. A tracer's signals have them. */
+static inline uintptr_t without_tag(uintptr_t address);
+
 /* For a page fault: PROT_READ, PROT_WRITE or PROT_EXEC, whichever the access needed. */
 static inline int context_fault_access(const ucontext_t *context);
 

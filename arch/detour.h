@@ -31,10 +31,6 @@ struct memory_accesses {
     struct memory_access items[32];
 };
 
-enum {
-    REMOTE_CODE_SIZE = 16
-};
-
 /* A detour for a thread that is stopped under ptrace. The caller fills in the first six. */
 struct remote_detour {
     struct detour_memory memory;
@@ -54,6 +50,7 @@ struct remote_detour {
     struct stop_registers of_program;
     uintptr_t next;
 
+    bool goes_by_page; /* it has not run, since it cannot be exact */
     uint8_t code[REMOTE_CODE_SIZE];
     size_t code_size;
     struct memory_accesses done; /* at the program's addresses */

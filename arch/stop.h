@@ -7,6 +7,8 @@
  * CALL_INSTRUCTION, a string of bytes; CALL_INSTRUCTION_SIZE; and struct stop_registers, whose
  * neutral members are `instruction`, `result` and `call_number`, which is negative outside a call.
  *
+ * REMOTE_CODE_SIZE: the room that the copy of an instruction needs.
+ *
  * CALLS_REWIND_EARLY: the kernel settles whether a call restarts before it reports a signal, and
  * restarts it with the first argument of whichever call it entered last.
  */

@@ -29,12 +29,6 @@ bool session_prepare(struct session *session, const struct record_options *optio
         .origin = clock_monotonic_ns(),
         .deadline_ns = options->duration_seconds > 0 ? clock_monotonic_ns() + duration_ns : 0,
     };
-#ifdef READSCOPE_PAGE_LOADS_ONLY
-    if (options->loads != TRACE_LOADS_OFF && options->loads != TRACE_LOADS_PAGE) {
-        print_warning("loads are traced by page on this processor; --loads page asks for that");
-        session->settings.load_mode = TRACE_LOADS_PAGE;
-    }
-#endif
     if (!session->folder || !options->server.folder)
         return session->folder != NULL;
     session->server = server_new(options->server, error);

@@ -211,9 +211,16 @@ static void take_caution(struct note *note)
 
 static void take_by_page(struct note *note)
 {
-    char *path = (char *)first_text(note);
-    if (!g_ptr_array_find(note->trace->store->paged_paths, path, NULL))
-        g_ptr_array_add(note->trace->store->paged_paths, path);
+    struct trace_store *store = note->trace->store;
+    g_autofree char *text = g_strdup_printf(
+        *second_text(note) ? "an instruction that cannot be traced exactly used %s, so the pages "
+                             "that it used show each first touch in a phase"
+                           : "exact loads from %s cost too much, so --loads auto went on with "
+                             "each page's first touch in a phase",
+        first_text(note));
+    char *sentence = g_string_chunk_insert_const(store->strings, text);
+    if (!g_ptr_array_find(store->paged, sentence, NULL))
+        g_ptr_array_add(store->paged, sentence);
     note->trace->approximate = true;
 }
 

@@ -52,15 +52,12 @@ void overhead_sum(struct trace *trace)
 
 static void warn_of_pages(struct trace_selection *selection)
 {
-    const GPtrArray *paths = selection->trace->store->paged_paths;
-    for (guint i = 0; i < MIN(paths->len, MOST_NAMED); i++)
-        trace_selection_warn(selection, false,
-                             "approximate: exact loads from %s cost too much, so --loads auto went "
-                             "on with each page's first touch in a phase",
-                             (const char *)paths->pdata[i]);
-    if (paths->len > MOST_NAMED)
+    const GPtrArray *sentences = selection->trace->store->paged;
+    for (guint i = 0; i < MIN(sentences->len, MOST_NAMED); i++)
+        trace_selection_warn(selection, false, "approximate: %s", (const char *)sentences->pdata[i]);
+    if (sentences->len > MOST_NAMED)
         trace_selection_warn(selection, false, "approximate: %s more like the above",
-                             human_count(paths->len - MOST_NAMED).text);
+                             human_count(sentences->len - MOST_NAMED).text);
 }
 
 void warn_of_overhead(struct trace_selection *selection)

@@ -27,7 +27,7 @@ static struct trace_store *store_new(void)
         .local_copies = array_of(struct local_copy),
         .gaps = array_of(struct gap),
         .unwatched = array_of(struct gap),
-        .paged_paths = g_ptr_array_new(),
+        .paged = g_ptr_array_new(),
         .faults = pointers_freed_by(g_free),
         .strays = pointers_freed_by(g_free),
         .survivors = array_of(struct survivor),
@@ -54,7 +54,7 @@ static void store_free(struct trace_store *store)
         if (store->open_files[i].fd >= 0)
             close(store->open_files[i].fd);
     free_all(store->lineages, store->python_codes, store->uncounted_devices, store->local_copies,
-             store->paged_paths);
+             store->paged);
     free_all(store->images, store->segments, store->marks, store->gaps, store->unwatched,
              store->faults, store->strays, store->survivors, store->strings, store->stack_addresses,
              store->file_by_path, store->memory_files, store->phase_by_name, store->processes_by_id,

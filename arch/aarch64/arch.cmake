@@ -5,6 +5,3 @@ set(ARCH_INJECTED_OPTIONS $<$<COMPILE_LANGUAGE:C>:-mgeneral-regs-only>
 
 # Tables and traces mean the same on every processor.
 add_compile_options($<$<COMPILE_LANGUAGE:C>:-fsigned-char>)
-
-# See pages_only.c.
-add_compile_definitions(READSCOPE_PAGE_LOADS_ONLY)

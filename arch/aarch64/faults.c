@@ -2,7 +2,6 @@
 #include "arch/context.h"
 
 enum {
-    SYNDROME_RECORD_MAGIC = 0x45535201,
     SYNDROME_WRITE = 1 << 6,
     SYNDROME_CACHE_UPKEEP = 1 << 8, /* counts as a write, but needs only the right to read */
 };
@@ -34,23 +33,25 @@ bool instruction_writes_memory(uint32_t instruction)
     return false;
 }
 
+void *context_record(const ucontext_t *context, uint32_t magic)
+{
+    const struct _aarch64_ctx *record = (const void *)context->uc_mcontext.__reserved;
+    while (record->magic && record->magic != magic)
+        record = record->magic == EXTRA_MAGIC
+                     ? (const void *)((const struct extra_context *)record)->datap
+                     : (const void *)((const char *)record + record->size);
+    return record->magic ? (void *)record : NULL;
+}
+
 int fault_access_of(const ucontext_t *context)
 {
     const mcontext_t *saved = &context->uc_mcontext;
     if (saved->fault_address == saved->pc)
         return PROT_EXEC;
-    struct {
-        uint32_t magic, size;
-        uint64_t syndrome;
-    } record = {.size = 1};
-    for (size_t at = 0; record.size && at + sizeof record <= sizeof saved->__reserved;
-         at += record.size) {
-        memcpy(&record, saved->__reserved + at, sizeof record);
-        if (record.magic == SYNDROME_RECORD_MAGIC)
-            return (record.syndrome & (SYNDROME_WRITE | SYNDROME_CACHE_UPKEEP)) == SYNDROME_WRITE
-                       ? PROT_WRITE
-                       : PROT_READ;
-    }
+    const struct esr_context *syndrome = context_record(context, ESR_MAGIC);
     /* An emulator may leave that record out. */
-    return instruction_writes_memory(*(const uint32_t *)saved->pc) ? PROT_WRITE : PROT_READ;
+    bool writes = syndrome
+                      ? (syndrome->esr & (SYNDROME_WRITE | SYNDROME_CACHE_UPKEEP)) == SYNDROME_WRITE
+                      : instruction_writes_memory(*(const uint32_t *)saved->pc);
+    return writes ? PROT_WRITE : PROT_READ;
 }

@@ -54,3 +54,9 @@ void stop_restore_vectors(pid_t tid, struct stop_vectors *saved)
         ptrace(PTRACE_SETREGSET, tid, saved->set, &saved->where);
     free(saved);
 }
+
+uint8_t *stop_vector_bytes(struct stop_vectors *saved, unsigned *length)
+{
+    *length = ((const struct vectors_header *)saved->bytes)->length;
+    return (uint8_t *)saved->bytes + sizeof(struct vectors_header);
+}

@@ -1,6 +1,6 @@
 """Random instructions must do the same untraced, stepped and translated, and load the same.
 
-READSCOPE_SEEDS=100 tries more programs than the usual few.
+READSCOPE_SEEDS=100 tries more programs than the usual few. On AArch64, give it to CMake too.
 """
 import os
 from collections import defaultdict
@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from differential.arena import SEQUENCES
 from differential.generator import generate
-from support import READSCOPE, events, make_data, merged, report, run
+from support import BUILD, PROCESSOR, READSCOPE, events, make_data, merged, report, run
 
 SOURCES = Path(__file__).parent / "differential"
-SEQUENCES = 60
 SETTINGS = ["plain", "signals", "buffers", "writable"]
 
 
@@ -26,25 +26,36 @@ def loads_by_phase(trace, data):
             for phase, loads in phases.items()}
 
 
+def program_for(seed, folder):
+    if PROCESSOR == "aarch64":
+        return BUILD / "tests" / f"differential_{seed}"
+    source, program = folder / "sequences.s", folder / "harness"
+    source.write_text(generate(seed))
+    run("cc", "-O1", "-no-pie", "-D_GNU_SOURCE", "-o", program, SOURCES / "harness.c",
+        SOURCES / "registers_x86_64.S", source)
+    return program
+
+
 @pytest.mark.parametrize("seed", range(int(os.environ.get("READSCOPE_SEEDS", len(SETTINGS)))))
 def test_random_instructions(seed, tmp_path):
-    source, program, data = tmp_path / "sequences.s", tmp_path / "harness", make_data(tmp_path)
-    source.write_text(generate(seed, SEQUENCES))
-    run("cc", "-O1", "-no-pie", "-D_GNU_SOURCE", "-o", program, SOURCES / "harness.c",
-        SOURCES / "registers.S", source)
+    program, data = program_for(seed, tmp_path), make_data(tmp_path)
     setting = SETTINGS[seed % len(SETTINGS)]
     command = [program, data, setting]
     untraced = run(*command).stdout.splitlines()
     assert len(untraced) == SEQUENCES
 
     loads = {}
-    for mode in "step", "fast":
-        trace = tmp_path / f"{mode}.trace"
+    ways = {"step": ("preload", "step"), "fast": ("preload", "fast")}
+    if setting == "plain" and PROCESSOR == "aarch64":
+        ways["ptrace"] = ("ptrace", "step")
+    for way, (engine, mode) in ways.items():
+        trace = tmp_path / f"{way}.trace"
         buffers = ["--buffers", "4k"] if setting == "buffers" else []
-        traced = run(READSCOPE, "record", "-o", trace, "--engine", "preload", "--loads", mode,
-                     *buffers, "--", *command)
-        assert traced.stdout.splitlines() == untraced, mode
-        assert report(trace)["complete"], report(trace)["warnings"]
-        loads[mode] = loads_by_phase(trace, data)
+        traced = run(READSCOPE, "record", "-o", trace, "--engine", engine, "--loads", mode,
+                     *buffers, "--", *command, timeout=600)
+        assert traced.stdout.splitlines() == untraced, way
+        summary = report(trace)
+        assert summary["complete"] and not summary["approximate"], summary["warnings"]
+        loads[way] = loads_by_phase(trace, data)
+        assert loads[way] == loads["step"], way
     assert len(loads["step"]) == SEQUENCES
-    assert loads["fast"] == loads["step"]

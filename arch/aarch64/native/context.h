@@ -82,8 +82,16 @@ static inline void context_resume_at(ucontext_t *context, uintptr_t instruction)
     context->uc_mcontext.pstate &= ~branch_type;
 }
 
+static inline uintptr_t without_tag(uintptr_t address)
+{
+    return (intptr_t)(address << 8) >> 8;
+}
+
 /* For an instruction that uses memory: whether it writes there. */
 bool instruction_writes_memory(uint32_t instruction);
+
+/* One of the records that follow a signal's registers, or NULL. */
+void *context_record(const ucontext_t *context, uint32_t magic);
 
 int fault_access_of(const ucontext_t *context);
 

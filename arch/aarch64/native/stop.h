@@ -2,8 +2,13 @@
 
 #define CALL_INSTRUCTION "\x01\x00\x00\xd4"
 #define CALL_INSTRUCTION_SIZE 4
+#define REMOTE_CODE_SIZE 48
 #define CALLS_REWIND_EARLY true
 #define THREAD_ID_DISTANCE 4096
+
+/* Z0 and the registers after it, and the length of each. */
+struct stop_vectors;
+uint8_t *stop_vector_bytes(struct stop_vectors *saved, unsigned *length);
 
 /* stop.c says how these differ from what ptrace shows. */
 struct stop_registers {

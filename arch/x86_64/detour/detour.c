@@ -72,29 +72,19 @@ static uint64_t faulting_address(const struct detour *detour, uint64_t obstacle)
 
 static bool fill_bounce(struct detour *detour, struct obstacle *why)
 {
-    uint8_t bytes[DETOUR_BOUNCE_PER_OPERAND];
     FOR_EACH_IN(access, detour->pending.items, detour->pending.count) {
         const struct detour_route *route = &detour->routes[access->operand];
-        if (!route->bounced)
-            continue;
-        if (!detour_read(detour, bytes, access, why) ||
-            (access->writes && !detour_can_write(detour, access, why)))
+        if (route->bounced && !detour_fill_bounce(detour, access, route->displacement, why))
             return false;
-        detour->memory.copy_out(access->address + route->displacement, bytes, access->size);
     }
     return true;
 }
 
 static void empty_bounce(struct detour *detour)
 {
-    uint8_t bytes[DETOUR_BOUNCE_PER_OPERAND];
-    struct obstacle unexpected;
-    FOR_EACH_IN(access, detour->pending.items, detour->pending.count) {
-        const struct detour_route *route = &detour->routes[access->operand];
-        if (route->bounced && access->writes &&
-            detour->memory.copy_in(bytes, access->address + route->displacement, access->size))
-            detour_write(detour, access, bytes, &unexpected);
-    }
+    FOR_EACH_IN(access, detour->pending.items, detour->pending.count)
+        if (detour->routes[access->operand].bounced)
+            detour_empty_bounce(detour, access, detour->routes[access->operand].displacement);
 }
 
 /* Moves a register of each operand, so that the copy's address comes out where its route leads. */
@@ -188,6 +178,8 @@ static bool goes_round_again(const struct instruction *instruction, const struct
 
 enum detour_status detour_continue(struct detour *detour, struct cpu_state *state)
 {
+    state->fs_base = detour->start.fs_base;
+    state->gs_base = detour->start.gs_base;
     leave_copy(detour, state);
     if (detour->probing)
         return DETOUR_DONE; /* the obstacle has gone, so the program tries again */

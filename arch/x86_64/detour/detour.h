@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "arch/shared/detour/detours.h"
 #include "arch/x86_64/decode/accesses.h"
 
 enum {
@@ -40,34 +41,7 @@ struct detour {
     bool probing;
 };
 
-enum detour_status {
-    DETOUR_RUN,  /* run the copy, then call detour_continue, or detour_abandon if it faults */
-    DETOUR_DONE, /* the state is the program's again, with its instruction pointer */
-};
-
-enum detour_status detour_begin(struct detour *detour, struct cpu_state *state);
-enum detour_status detour_continue(struct detour *detour, struct cpu_state *state);
-
-/* Makes the state that of a fault in the original. Returns the program's `fault_address`. */
-uint64_t detour_abandon(struct detour *detour, struct cpu_state *state, uint64_t fault_address);
-
 /* The rest is for the files of this folder. */
-
-/* The stretch at `address`, joined with neighbours at the same distance as far as [low, high). */
-struct stretch detour_stretch(struct detour *detour, uint64_t address, uint64_t low, uint64_t high);
-
-/* The first address that the program could not access. */
-struct obstacle {
-    uint64_t address;
-    bool writing;
-};
-
-/* Copy from and to the program's addresses. A write happens whole or not at all. */
-bool detour_read(struct detour *detour, void *to, const struct memory_access *from,
-                 struct obstacle *why);
-bool detour_write(struct detour *detour, const struct memory_access *to, const void *from,
-                  struct obstacle *why);
-bool detour_can_write(struct detour *detour, const struct memory_access *to, struct obstacle *why);
 
 /* Instructions that no change of address can redirect are worked out here instead of being run. */
 bool is_imitated(const struct instruction *instruction);

@@ -114,24 +114,9 @@ static int run_copy(struct remote_detour *remote, const struct detour *detour,
     if (!signal || state->instruction_pointer == remote->slot)
         return signal ? signal : SIGKILL;
     /* Another process sent one of the few signals that are open, just after the copy. */
-    siginfo_t info;
-    if (ptrace(PTRACE_GETSIGINFO, remote->tid, 0, &info) == 0 && info.si_code <= 0)
+    if (remote_signal_was_sent(remote))
         raw_syscall(SYS_tkill, remote->tid, signal);
     return 0;
-}
-
-/* Shows the program the fault of its own instruction, at its own address. */
-static void abandon(const struct remote_detour *remote, struct detour *detour,
-                    struct cpu_state *state)
-{
-    siginfo_t info = {0};
-    ptrace(PTRACE_GETSIGINFO, remote->tid, 0, &info);
-    uintptr_t raised_at = (uintptr_t)info.si_addr;
-    uintptr_t address = detour_abandon(detour, state, raised_at);
-    if (info.si_code <= 0)
-        return;
-    info.si_addr = (void *)(raised_at == remote->slot ? detour->instruction.address : address);
-    ptrace(PTRACE_SETSIGINFO, remote->tid, 0, &info);
 }
 
 int remote_detour_run(struct remote_detour *remote)
@@ -152,7 +137,7 @@ int remote_detour_run(struct remote_detour *remote)
     while (status == DETOUR_RUN && !(signal = run_copy(remote, &detour, &state)))
         status = detour_continue(&detour, &state);
     if (signal)
-        abandon(remote, &detour, &state);
+        remote_abandon(remote, &detour, &state);
 
     set_state(&remote->registers, &state);
     remote->done = detour.done;

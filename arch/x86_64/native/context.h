@@ -47,6 +47,11 @@ static inline void context_resume_at(ucontext_t *context, uintptr_t instruction)
     context->uc_mcontext.gregs[REG_RIP] = instruction;
 }
 
+static inline uintptr_t without_tag(uintptr_t address)
+{
+    return address;
+}
+
 static inline int context_fault_access(const ucontext_t *context)
 {
     const greg_t was_write = 0x2, was_fetch = 0x10, cause = context->uc_mcontext.gregs[REG_ERR];

@@ -2,6 +2,7 @@
 
 #define CALL_INSTRUCTION "\x0f\x05"
 #define CALL_INSTRUCTION_SIZE 2
+#define REMOTE_CODE_SIZE 16
 #define CALLS_REWIND_EARLY false
 #define THREAD_ID_DISTANCE 0
 

@@ -1,46 +1,16 @@
 /* What a program could look at to tell that its loads are stepped or translated. */
 /* Run with: fast step */
-#include "case.h"
-#include <execinfo.h>
+#include "load_state.h"
 #include <immintrin.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <setjmp.h>
 #include <stddef.h>
 #include <sys/prctl.h>
-#include <ucontext.h>
 
 enum {
-    TURNS = 500,
     ARITHMETIC_FLAGS = 0x8d5,
     TRAP_FLAG = 0x100,
 };
-
-static char *map;
-static uint64_t digest;
-
-static void mix(uint64_t value)
-{
-    digest = digest * 1000003 + value;
-}
-
-static void start(void)
-{
-    map = map_data(PROT_READ, MAP_PRIVATE);
-}
-
-static void finish(long words)
-{
-    show(digest);
-    expect("load", 0, 8 * words);
-    expect_loads(words);
-}
-
-static void catch_signal(int number, void (*handler)(int, siginfo_t *, void *), int flags)
-{
-    struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_SIGINFO | flags};
-    MUST(sigaction(number, &action, NULL) == 0);
-}
 
 static void flags_cross_loads_calls_and_loops(void)
 {
@@ -89,46 +59,6 @@ static void red_zone(void)
                      : "+r"(digest)
                      : "r"(map), "i"(TURNS)
                      : "rax", "rcx", "cc", "memory");
-    finish(TURNS);
-}
-
-__attribute__((noinline)) static void note_callers(long i)
-{
-    void *frames[16];
-    mix(load8(map + 8 * i));
-    mix((char *)__builtin_return_address(0) - (char *)note_callers);
-    mix(backtrace(frames, 16));
-    mix((char *)frames[1] - (char *)note_callers);
-}
-
-static void return_addresses(void)
-{
-    start();
-    for (long i = 0; i < TURNS; i++)
-        note_callers(i);
-    finish(TURNS);
-}
-
-static jmp_buf way_back;
-
-__attribute__((noinline)) static void descend(long i, int depth)
-{
-    if (depth < 0)
-        return;
-    if (depth == 0) {
-        mix(load8(map + 8 * i));
-        longjmp(way_back, 1);
-    }
-    descend(i, depth - 1);
-    mix(depth);
-}
-
-static void long_jumps(void)
-{
-    start();
-    for (volatile long i = 0; i < TURNS; i++)
-        if (!setjmp(way_back))
-            descend(i, i % 5);
     finish(TURNS);
 }
 
@@ -184,28 +114,10 @@ static void a_program_that_steps_itself(void)
     finish(2);
 }
 
-static void sum_turns(int number, siginfo_t *info, void *context)
-{
-    (void)number, (void)info, (void)context;
-    for (long i = 0; i < TURNS; i++)
-        mix(load8(map + 8 * i));
-}
-
-static void on_an_alternate_stack(void)
-{
-    static char stack[1 << 16];
-    start();
-    MUST(sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL) == 0);
-    catch_signal(SIGUSR1, sum_turns, SA_ONSTACK);
-    raise(SIGUSR1);
-    finish(TURNS);
-}
-
 /* Each turn reads back a return address and two saved registers. */
 static void a_stack_in_the_mapping(void)
 {
-    static char stack[1 << 16];
-    MUST(sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL) == 0);
+    use_alternate_stack();
     map = map_data(PROT_READ | PROT_WRITE, MAP_PRIVATE);
     __asm__ volatile(
         "mov %%rsp, %%rbx\n mov %1, %%rsp\n mov %2, %%ecx\n"

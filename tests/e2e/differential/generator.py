@@ -1,18 +1,8 @@
-"""Writes sequences of instructions as assembly, for harness.c to run turn after turn."""
-import random
+"""Writes sequences of x86-64 instructions as assembly, for harness.c to run turn after turn."""
 from pathlib import Path
 
 from . import forms
-
-TURNS = 24
-STEPS_PER_SEQUENCE = 12
-PAGE = 4096
-
-# As harness.c lays it out: ordinary, writable file, writable file, ordinary, read-only file, file
-# past its end, and nothing.
-ARENA, ARENA_PAGES, SAFE_PAGES = 0x10000000, 14, 10
-EDGES = [ARENA + page * PAGE for page in (1, 3, 5, 9, 10, 12, 13)]
-MARGIN = 512
+from .arena import ARENA, STEPS_PER_SEQUENCE, TURNS, Writer
 
 OLD = ["rax", "rcx", "rdx", "rbx", "rbp", "rsi", "rdi"]
 REGISTERS = OLD + [f"r{number}" for number in range(8, 16)]
@@ -29,11 +19,10 @@ def register_widths(name):
     return dict(q=name, d="e" + name[1:], w=name[1:], b=name[1:].rstrip("x") + "l")
 
 
-class Generator:
+class Generator(Writer):
     def __init__(self, seed):
-        self.chance = random.Random(seed)
+        super().__init__(seed)
         self.features = cpu_features()
-        self.code, self.data = [], []
 
     def pick(self, candidates):
         usable = [form for form in candidates if form.needs in self.features]
@@ -49,25 +38,6 @@ class Generator:
                          i=chance.randrange(256), n=chance.randint(-2000, 2000))
             names.update({name + suffix: value for name, value in drawn.items()})
         return text.format(**names)
-
-    def addresses(self, alignment=1, may_fault=True):
-        """One for each turn: along a stride, at random, or across an edge."""
-        chance = self.chance
-        pages = ARENA_PAGES if may_fault and chance.random() < 0.2 else SAFE_PAGES
-        low, high = ARENA + MARGIN, ARENA + pages * PAGE - MARGIN
-        edge = chance.choice([edge for edge in EDGES if edge < high])
-        stride = chance.choice([0, 1, 8, -8, 64, -3, 200])
-        start = chance.choice([chance.randrange(low, high), edge - stride * (TURNS // 2) - 2])
-        pattern = chance.choice([lambda turn: start + stride * turn] * 2 +
-                                [lambda turn: chance.randrange(low, high),
-                                 lambda turn: edge + chance.randint(-70, 8)])
-        return [min(max(pattern(turn), low), high) // alignment * alignment
-                for turn in range(TURNS)]
-
-    def table(self, values, directive=".quad"):
-        label = f".Ltable{len(self.data)}"
-        self.data.append(f"{label}: {directive} {', '.join(map(str, values))}")
-        return label
 
     def load_by_turn(self, register, values):
         self.code += [f"mov {register}, [turn]",
@@ -122,7 +92,7 @@ class Generator:
         size, width, text = self.fill(form.text).split(" ", 2)
         self.set_masks(text)
         base, scale = self.chance.choice(REGISTERS), self.chance.choice([1, 4, 8])
-        middle = ARENA + 5 * PAGE
+        middle = ARENA + 5 * self.page
         indexes = [(target - middle) // scale for target in self.addresses(may_fault=False)[:16]]
         table = self.table(indexes, ".long" if size == "4" else ".quad")
         signs = self.table([self.chance.getrandbits(64) for _ in range(4)])
@@ -163,12 +133,5 @@ class Generator:
         self.code.append("ret")
 
 
-def generate(seed, count):
-    generator = Generator(seed)
-    names = [f"sequence_{number}" for number in range(count)]
-    for name in names:
-        generator.sequence(name)
-    return "\n".join([
-        ".intel_syntax noprefix", f".set arena, {ARENA}", ".text", *generator.code, ".data",
-        *generator.data, ".globl sequences, turns", f"sequences: .quad {', '.join(names)}, 0",
-        f"turns: .quad {TURNS}", '.section .note.GNU-stack, "", @progbits', ""])
+def generate(seed):
+    return Generator(seed).program(".intel_syntax noprefix", f".set arena, {ARENA}")

@@ -2,7 +2,6 @@
  * harness FILE plain|buffers|signals|writable: runs each generated sequence in a phase of its own,
  * and prints digests of the registers after each instruction, of every fault, and of memory.
  */
-#include <asm/prctl.h>
 #include <err.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -16,11 +15,13 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-enum {
-    PAGE = 4096,
-    VISIBLE_FLAGS = 0xcd5,
-    VECTOR_WORDS = (2112 + 64) / 8,
-};
+#ifdef __aarch64__
+#include "aarch64.h"
+#else
+#include "x86_64.h"
+#endif
+
+#define PAGE getpagesize()
 static char *const arena = (char *)0x10000000;
 
 extern void (*const sequences[])(void);
@@ -29,7 +30,7 @@ extern char __executable_start[], etext[];
 void run_sequence(void (*sequence)(void));
 
 /* Shared with the assembly. */
-uint64_t turn, resume, stack_pointer, vectors[VECTOR_WORDS], notes[1024], *notes_end;
+uint64_t turn, vectors[VECTOR_WORDS], notes[1024], *notes_end;
 uint32_t vector_size;
 
 static uint64_t fault_digest, fault_count;
@@ -49,19 +50,10 @@ static uint64_t mix_all(uint64_t digest, const uint64_t *words, size_t count)
 
 static void skip_fault(int number, siginfo_t *info, void *context)
 {
-    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-    uint64_t facts[] = {number,
-                        info->si_code,
-                        (uintptr_t)info->si_addr,
-                        registers[REG_RIP],
-                        registers[REG_EFL] & VISIBLE_FLAGS,
-                        registers[REG_RSP] - stack_pointer};
-    fault_digest = mix_all(fault_digest, facts, sizeof facts / sizeof *facts);
-    fault_digest = mix_all(fault_digest, (uint64_t *)registers, REG_RSP);
+    uint64_t facts[40] = {number, info->si_code, (uintptr_t)info->si_addr};
+    size_t count = 3 + skip_instruction(&((ucontext_t *)context)->uc_mcontext, facts + 3);
+    fault_digest = mix_all(fault_digest, facts, count);
     fault_count++;
-    registers[REG_RIP] = resume;
-    registers[REG_RSP] = stack_pointer;
-    registers[REG_EFL] &= ~0x400;
 }
 
 static void ignore(int number)
@@ -76,7 +68,7 @@ static void place(int page, int pages, int protection, int fd, long offset)
         err(1, "mmap");
 }
 
-/* generator.py knows this layout. The file ends within the twelfth page. */
+/* arena.py knows this layout. The file ends within the twelfth page. */
 static void lay_out(int fd, bool by_reading)
 {
     const int writable = PROT_READ | PROT_WRITE;
@@ -90,17 +82,16 @@ static void lay_out(int fd, bool by_reading)
     }
     place(10, 3, PROT_READ, fd, (lseek(fd, 0, SEEK_END) / PAGE - 1) * PAGE);
     place(13, 1, PROT_NONE, -1, 0);
-    syscall(SYS_arch_prctl, ARCH_SET_GS, arena);
 }
 
 static uint64_t digest_memory(void)
 {
-    static uint64_t copy[10 * PAGE / 8];
-    int fd = memfd_create("arena", 0);
-    if (write(fd, arena, sizeof copy) != sizeof copy || pread(fd, copy, sizeof copy, 0) < 0)
+    static uint64_t copy[10 * (64 << 10) / 8];
+    int fd = memfd_create("arena", 0), size = 10 * PAGE;
+    if (write(fd, arena, size) != size || pread(fd, copy, size, 0) < 0)
         err(1, "memfd");
     close(fd);
-    return mix_all(0, copy, sizeof copy / 8);
+    return mix_all(0, copy, size / 8);
 }
 
 static void run(size_t number, int fd, bool by_reading)
@@ -128,15 +119,17 @@ int main(int argc, char **argv)
     int fd = argc == 3 ? open(argv[1], O_RDONLY) : -1;
     if (fd < 0)
         errx(2, "usage: harness FILE plain|buffers|signals|writable");
-    vector_size = __builtin_cpu_supports("avx512bw") ? 64 : __builtin_cpu_supports("avx") ? 32 : 16;
+    vector_size = set_up_processor(arena);
 
     struct sigaction action = {.sa_sigaction = skip_fault, .sa_flags = SA_SIGINFO};
     sigaction(SIGSEGV, &action, NULL);
     sigaction(SIGBUS, &action, NULL);
     sigaction(SIGFPE, &action, NULL);
+    sigaction(SIGILL, &action, NULL);
     signal(SIGALRM, ignore);
+    const struct timeval period = {.tv_usec = SIGNAL_PERIOD_US};
     if (strcmp(argv[2], "signals") == 0)
-        setitimer(ITIMER_REAL, &(struct itimerval){{0, 150}, {0, 150}}, NULL);
+        setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
     if (strcmp(argv[2], "writable") == 0)
         mprotect(__executable_start, etext - __executable_start,
                  PROT_READ | PROT_WRITE | PROT_EXEC);

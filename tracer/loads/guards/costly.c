@@ -1,4 +1,7 @@
-/* `--loads auto`: the mappings of a file whose exact loads have cost too much go on by page. */
+/*
+ * Exact guards that go on by page: with `--loads auto`, the mappings of a file whose loads have
+ * cost too much; and in any mode, the page of an instruction that cannot be exact.
+ */
 #include "tracer/loads/guards/engine.h"
 
 enum {
@@ -10,7 +13,7 @@ enum {
 void costly_charge(uint32_t file, uint64_t cost_ns, const struct trace_file_header *header,
                    uint64_t now_ns)
 {
-    if (!guards_may_page || guards_by_page || guards->has_lent_addresses)
+    if (!guards_weigh_costs || guards->has_lent_addresses)
         return;
     struct file_cost *cost = &guards->costs[file % COUNT_OF(guards->costs)];
     *cost = (struct file_cost){file, cost_ns + (cost->file == file ? cost->ns : 0)};
@@ -51,4 +54,22 @@ void costly_relieve(void)
             changed = piece.source;
     if (changed && stream)
         trace_write_note(stream, TRACE_TAG_BY_PAGE, changed->path, strlen(changed->path), NULL, 0);
+}
+
+void guards_go_by_page(uintptr_t address)
+{
+    static const char WHY[] = "instruction";
+    struct trace_stream *stream = host_stream();
+    struct guard piece;
+    GUARDS_LOCKED;
+    if (!guard_table_piece(&guards->table, page_down(address), page_up(address + 1), &piece) ||
+        !piece.displacement)
+        return;
+    const struct mapped_file *file = piece.source;
+    guards_may_page |= file != NULL;
+    if (!file || guards->has_lent_addresses || !go_by_page(piece))
+        guards_restore(piece.start, piece.end, true);
+    else if (stream)
+        trace_write_note(stream, TRACE_TAG_BY_PAGE, file->path, strlen(file->path) + 1, WHY,
+                         strlen(WHY));
 }

@@ -113,6 +113,8 @@ bool limits_follow(const struct program_call *call, long result);
 
 /* costly.c */
 
+extern bool guards_weigh_costs; /* `--loads auto` */
+
 /* Counts what exact loads from a file have cost, and makes it the `costly_file` once too much. */
 void costly_charge(uint32_t file, uint64_t cost_ns, const struct trace_file_header *header,
                    uint64_t now_ns);

@@ -48,9 +48,12 @@ extern bool guards_in_use;
 
 /*
  * A guard that goes by page has no second address, and its pages are opened where they are. With
- * `--loads page` every guard does, and with `--loads auto` some may.
+ * `--loads page` every guard does, and otherwise some may come to.
  */
 extern bool guards_by_page, guards_may_page;
+
+/* An instruction that cannot be exact uses this page, which goes by page from now on if it can. */
+void guards_go_by_page(uintptr_t address);
 
 /* A phase has started: in page mode, each page's next touch is a first one. */
 void guards_phase_changed(void);

@@ -5,7 +5,7 @@ static struct guard_space only_space;
 
 struct guard_space *guards = &only_space;
 const struct guard_host *guard_host;
-bool guards_in_use, guards_by_page, guards_may_page;
+bool guards_in_use, guards_by_page, guards_may_page, guards_weigh_costs;
 
 /* Doubles as the sequence count: it is odd while a change is under way. */
 uint64_t guards_generation;
@@ -17,7 +17,8 @@ void guards_start(enum trace_load_mode mode, uint64_t buffer_threshold)
 {
     guards->stopped = mode == TRACE_LOADS_OFF;
     guards_by_page = mode == TRACE_LOADS_PAGE;
-    guards_may_page = guards_by_page || mode == TRACE_LOADS_AUTO;
+    guards_weigh_costs = mode == TRACE_LOADS_AUTO;
+    guards_may_page = guards_by_page || guards_weigh_costs;
     /* The calls that are under way must be known by the time that the first buffer is filled. */
     guards_in_use = buffers_in_use = buffer_threshold && !guards->stopped;
 }

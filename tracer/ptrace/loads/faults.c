@@ -78,7 +78,7 @@ static int carry_out(struct task *task, const siginfo_t *fault)
                                  [FAULT_LOAD] = PROT_READ,
                                  [FAULT_STORE] = PROT_WRITE};
     const struct workspace *workspace = task->space->workspace;
-    uintptr_t address = (uintptr_t)fault->si_addr;
+    uintptr_t address = without_tag((uintptr_t)fault->si_addr);
     struct remote_detour detour = {.memory = steps_memory(workspace->data),
                                    .owner = task,
                                    .tid = task->tid,
@@ -104,6 +104,8 @@ static int carry_out(struct task *task, const siginfo_t *fault)
     struct trace_timing wait =
         cause == FAULT_LOAD ? bring_in(task, address) : (struct trace_timing){0};
     int signal = step(task, &detour);
+    if (detour.goes_by_page)
+        guards_go_by_page(address);
     record_wait(task, wait);
     return signal;
 }

@@ -2,9 +2,13 @@
 /* Run with: fast step */
 #include "case.h"
 #include <dlfcn.h>
-#include <sys/rseq.h>
 #include <sys/time.h>
-#include <ucontext.h>
+
+#ifdef __aarch64__
+#include "aarch64/surroundings.h"
+#else
+#include "x86_64/surroundings.h"
+#endif
 
 enum {
     WORDS = 1000
@@ -31,7 +35,7 @@ __attribute__((noinline)) static uint64_t plain(const char *address)
 static void check_context_and_load(int number, siginfo_t *info, void *context)
 {
     Dl_info module;
-    void *interrupted = (void *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+    void *interrupted = interrupted_at(context);
     (void)number, (void)info;
     MUST(!looping || (dladdr(interrupted, &module) && strstr(module.dli_fname, "surroundings")));
     plain(map + 8 * WORDS);
@@ -158,17 +162,11 @@ static void another_mapping_at_the_same_address(void)
     expect_loads(4 * WORDS);
 }
 
-/* mov 0(%rdi), %rax; ret */
-static const uint8_t LOADER_CODE[] = {0x48, 0x8b, 0x47, 0x00, 0xc3};
-enum {
-    DISPLACEMENT_PLACE = 3
-};
-
 static void rewrite_between_loads(uint8_t *code)
 {
     uint64_t sum = 0;
     for (long i = 0; i < WORDS; i++) {
-        ((volatile uint8_t *)code)[DISPLACEMENT_PLACE] = 8 * (i % 16);
+        set_displacement(code, 8 * (i % 16));
         sum = sum * 31 + plain(map) + ((loader *)code)(map);
     }
     show(sum);
@@ -184,8 +182,7 @@ static void generated_code(void)
     expect_loads(2 * WORDS);
 }
 
-loader patchable;
-__asm__(".text\n .balign 4096\n patchable: .byte 0x48, 0x8b, 0x47, 0x00, 0xc3\n .balign 4096");
+loader patchable __attribute__((visibility("hidden")));
 
 static void patched_text(void)
 {
@@ -203,28 +200,10 @@ static void more_code_than_fits(void)
     uint64_t sum = 0;
     map = map_data(PROT_READ, MAP_PRIVATE);
     for (int pass = 0; pass < 2; pass++)
-        __asm__ volatile(".rept 2500\n add (%1), %0\n jmp 1f\n 1:\n .endr\n"
-                         ".rept 1200\n add 8(%1), %0\n .rept 15\n jmp 1f\n 1:\n .endr\n .endr"
-                         : "+r"(sum)
-                         : "r"(map)
-                         : "cc", "memory");
+        sum = load_in_many_blocks(map, sum);
     show(sum);
     expect("load", 0, 16);
     expect_loads(2 * 3700);
-}
-
-/* The counter goes up by a separate load and store, which only a restart keeps from being torn. */
-__attribute__((noinline)) static void count_restartably(volatile long *counter)
-{
-    struct rseq *area = (struct rseq *)((char *)__builtin_thread_pointer() + __rseq_offset);
-    __asm__ volatile(".pushsection .data\n .balign 32\n"
-                     "4: .long 0, 0\n .quad 1f, 2f - 1f, 3f\n .popsection\n"
-                     "jmp 3f\n .long 0x53053053\n"
-                     "3: lea 4b(%%rip), %%rax\n mov %%rax, %1\n"
-                     "1: mov %0, %%rax\n .rept 200\n pause\n .endr\n inc %%rax\n mov %%rax, %0\n 2:"
-                     : "+m"(*counter), "=m"(area->rseq_cs)
-                     :
-                     : "rax", "cc");
 }
 
 static void *count_between_loads(void *counter)

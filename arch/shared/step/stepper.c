@@ -1,10 +1,7 @@
-#include "arch/x86_64/step/stepper.h"
+#include "arch/shared/step/stepper.h"
 
-#include "arch/x86_64/decode/emit.h"
 #include "common/raw_memory.h"
 #include "tracer/loads/guards/guards.h"
-
-#include <asm/prctl.h>
 
 /* The first page is the slot. */
 struct stepper *stepper_create(struct recorder *recorder)
@@ -43,40 +40,15 @@ static void finish(struct stepper *stepper)
                      unknown_load_of(&detour->instruction));
 }
 
-/* A store to code is slow, and a loop brings the same copy again and again. */
-static void fill_slot(struct stepper *stepper)
-{
-    static const uint8_t jump_to_next_word[] = {0xff, 0x25, 0, 0, 0, 0};
-    uint8_t code[STEPPER_SLOT_SIZE] = {0}, *end = code + stepper->detour.copy_length;
-    memcpy(code, stepper->detour.copy, stepper->detour.copy_length);
-    *end = BREAKPOINT;
-    if (stepper->after_copy) {
-        memcpy(end, jump_to_next_word, sizeof jump_to_next_word);
-        memcpy(end + sizeof jump_to_next_word, &stepper->after_copy, sizeof stepper->after_copy);
-    }
-    if (memcmp(stepper->slot, code, sizeof code) != 0)
-        memcpy(stepper->slot, code, sizeof code);
-}
-
 static void follow(struct stepper *stepper, enum detour_status status, struct cpu_state *state)
 {
     if (status == DETOUR_DONE) {
         finish(stepper);
         return;
     }
-    fill_slot(stepper);
+    stepper_fill_slot(stepper, state);
     stepper->running = true;
     state->instruction_pointer = (uintptr_t)stepper->slot;
-}
-
-static void read_segment_bases(const struct instruction *instruction, struct cpu_state *state)
-{
-    for (size_t i = 0; i < instruction->operand_count; i++) {
-        if (instruction->operands[i].segment == SEGMENT_FS)
-            raw_syscall(SYS_arch_prctl, ARCH_GET_FS, &state->fs_base);
-        if (instruction->operands[i].segment == SEGMENT_GS)
-            raw_syscall(SYS_arch_prctl, ARCH_GET_GS, &state->gs_base);
-    }
 }
 
 void stepper_begin(struct stepper *stepper, const struct instruction *instruction,
@@ -85,14 +57,12 @@ void stepper_begin(struct stepper *stepper, const struct instruction *instructio
     stepper->guards_generation = __atomic_load_n(&guards_generation, __ATOMIC_ACQUIRE);
     stepper->after_copy = after_copy;
     stepper->detour.instruction = *instruction;
-    read_segment_bases(instruction, state);
+    stepper_complete_state(instruction, state);
     follow(stepper, detour_begin(&stepper->detour, state), state);
 }
 
 void stepper_continue(struct stepper *stepper, struct cpu_state *state)
 {
-    state->fs_base = stepper->detour.start.fs_base;
-    state->gs_base = stepper->detour.start.gs_base;
     follow(stepper, detour_continue(&stepper->detour, state), state);
 }
 

@@ -1,6 +1,6 @@
 /* The program's memory as it believes it to be, pieced together from the stretches. */
 #include "arch/page.h"
-#include "arch/x86_64/detour/detour.h"
+#include "detour/detour.h"
 
 struct stretch detour_stretch(struct detour *detour, uint64_t address, uint64_t low, uint64_t high)
 {
@@ -72,4 +72,25 @@ bool detour_write(struct detour *detour, const struct memory_access *to, const v
             return false;
     }
     return true;
+}
+
+bool detour_fill_bounce(struct detour *detour, const struct memory_access *access,
+                        int64_t displacement, struct obstacle *why)
+{
+    uint8_t bytes[DETOUR_BOUNCE_SIZE];
+    if (!detour_read(detour, bytes, access, why) ||
+        (access->writes && !detour_can_write(detour, access, why)))
+        return false;
+    detour->memory.copy_out(access->address + displacement, bytes, access->size);
+    return true;
+}
+
+void detour_empty_bounce(struct detour *detour, const struct memory_access *access,
+                         int64_t displacement)
+{
+    uint8_t bytes[DETOUR_BOUNCE_SIZE];
+    struct obstacle unexpected;
+    if (access->writes &&
+        detour->memory.copy_in(bytes, access->address + displacement, access->size))
+        detour_write(detour, access, bytes, &unexpected);
 }
