@@ -14,6 +14,9 @@ struct frame_state;
 /* A return address that a call has left in a register, once; or 0. */
 static inline uintptr_t frame_take_link(struct frame_state *state);
 
+/* In place of where such an address lies. */
+#define CALLER_IN_REGISTER 1
+
 /* Takes away the signature that a return address may carry. */
 static inline uintptr_t frame_plain_address(uintptr_t return_address);
 

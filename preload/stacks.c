@@ -125,12 +125,7 @@ uint32_t stacks_of_load(struct trace_stream *stream, struct frame_state state)
 
 uintptr_t host_load_caller_place(struct frame_state state)
 {
-    const struct call_node *caller = latest_load, *load = caller ? caller->callee : NULL;
-    if (own_tree.whole_stacks || !load || load->callee || !load->hides_caller ||
-        caller->hides_caller || load->rule.base != FRAME_FROM_STACK_POINTER ||
-        !load->rule.return_word)
-        return 0;
-    return state.stack_pointer + load->rule.size + load->rule.return_word * sizeof(uintptr_t);
+    return call_tree_caller_place(&own_tree, latest_load, state);
 }
 
 bool host_load_has_one_stack(struct frame_state state)

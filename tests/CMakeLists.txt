@@ -62,10 +62,6 @@ if(READSCOPE_CAN_RECORD)
     readscope_programs(case ${CMAKE_CURRENT_SOURCE_DIR}/cases)
     readscope_programs(program ${CMAKE_CURRENT_SOURCE_DIR}/programs)
 
-    if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
-        include(e2e/differential/aarch64.cmake)
-    endif()
-
     # The tests build these themselves, in many ways. This target only tells the linter how.
     pkg_check_modules(TEST_HDF5 IMPORTED_TARGET hdf5)
     file(GLOB site_sources CONFIGURE_DEPENDS programs/sites/*)

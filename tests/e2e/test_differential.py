@@ -1,16 +1,16 @@
 """Random instructions must do the same untraced, stepped and translated, and load the same.
 
-READSCOPE_SEEDS=100 tries more programs than the usual few. On AArch64, give it to CMake too.
+READSCOPE_SEEDS=100 tries more programs than the usual few.
 """
 import os
 from collections import defaultdict
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from differential.arena import SEQUENCES
-from differential.generator import generate
-from support import BUILD, PROCESSOR, READSCOPE, events, make_data, merged, report, run
+from support import PROCESSOR, READSCOPE, events, make_data, merged, report, run
 
 SOURCES = Path(__file__).parent / "differential"
 SETTINGS = ["plain", "signals", "buffers", "writable"]
@@ -26,19 +26,12 @@ def loads_by_phase(trace, data):
             for phase, loads in phases.items()}
 
 
-def program_for(seed, folder):
-    if PROCESSOR == "aarch64":
-        return BUILD / "tests" / f"differential_{seed}"
-    source, program = folder / "sequences.s", folder / "harness"
-    source.write_text(generate(seed))
-    run("cc", "-O1", "-no-pie", "-D_GNU_SOURCE", "-o", program, SOURCES / "harness.c",
-        SOURCES / "registers_x86_64.S", source)
-    return program
-
-
 @pytest.mark.parametrize("seed", range(int(os.environ.get("READSCOPE_SEEDS", len(SETTINGS)))))
 def test_random_instructions(seed, tmp_path):
-    program, data = program_for(seed, tmp_path), make_data(tmp_path)
+    source, program, data = tmp_path / "sequences.s", tmp_path / "harness", make_data(tmp_path)
+    source.write_text(import_module(f"differential.{PROCESSOR}").generate(seed))
+    run("cc", "-O1", "-no-pie", "-D_GNU_SOURCE", "-o", program, SOURCES / "harness.c",
+        SOURCES / f"registers_{PROCESSOR}.S", source)
     setting = SETTINGS[seed % len(SETTINGS)]
     command = [program, data, setting]
     untraced = run(*command).stdout.splitlines()

@@ -14,7 +14,7 @@ bool host_load_has_one_stack(struct frame_state state);
 
 /*
  * Just after a load's stack was asked for: where the return address lies that alone decided it, at
- * this stack pointer. 0 if more did.
+ * this stack pointer, or CALLER_IN_REGISTER. 0 if more did.
  */
 uintptr_t host_load_caller_place(struct frame_state state);
 

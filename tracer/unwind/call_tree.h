@@ -101,10 +101,12 @@ static inline uintptr_t call_tree_caller_place(const struct call_tree *tree,
 {
     const struct call_node *first = last && !tree->whole_stacks ? last->callee : NULL;
     bool is_decided = first && !first->callee && first->hides_caller && !last->hides_caller &&
-                      first->rule.base == FRAME_FROM_STACK_POINTER && first->rule.return_word;
-    return is_decided ? state.stack_pointer + first->rule.size +
-                            first->rule.return_word * sizeof(uintptr_t)
-                      : 0;
+                      first->rule.base == FRAME_FROM_STACK_POINTER;
+    if (!is_decided)
+        return 0;
+    if (!first->rule.return_word)
+        return CALLER_IN_REGISTER;
+    return state.stack_pointer + first->rule.size + first->rule.return_word * sizeof(uintptr_t);
 }
 
 uint32_t call_tree_define_stack(struct call_tree *tree, struct trace_stream *stream,

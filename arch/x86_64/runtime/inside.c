@@ -1,6 +1,6 @@
 /* The runtime's ways into and out of translated code, and the system calls that it meets there. */
 #include "arch/runtime.h"
-#include "arch/x86_64/translate/cache.h"
+#include "arch/shared/translate/processor.h"
 #include "tracer/runtime/runtime.h"
 
 #include <cpuid.h>
@@ -72,7 +72,7 @@ static void equip(struct runtime_thread *self, struct translator *translator)
     _Static_assert((int)MOST_LOOP_SITES < RUNTIME_ALARMS, "the flag comes before them");
     struct runtime_alarm *alarm = self->exchange->alarms;
     *alarm++ = (struct runtime_alarm){(uintptr_t)&translator->machine.stale, true};
-    FOR_EACH_IN(displacement, translator->tables->running.displacements, MOST_LOOP_SITES)
+    FOR_EACH_IN(displacement, translator->tables->loops.running.displacements, MOST_LOOP_SITES)
         *alarm++ = (struct runtime_alarm){(uintptr_t)(displacement + 1) - 1, INT8_MIN & UINT8_MAX};
 }
 

@@ -1,29 +1,14 @@
 /* Most instructions are copied as they are. If one then meets a guard, it becomes a site. */
 #include "arch/x86_64/translate/blocks.h"
 
-#include "tracer/loads/guards/guards.h"
-
-#include <linux/rseq.h>
-
-/*
- * The kernel restarts a restartable sequence only at its own address, so a copy would be unsafe.
- * One begins by taking the address of its descriptor, which names the code just ahead.
- */
-static bool opens_restartable_sequence(const struct instruction *instruction)
-{
-    const int FARTHEST_START = 256;
-    uint64_t address = instruction->operands[0].displacement;
-    struct rseq_cs sequence;
-    return instruction->is_lea && address % sizeof sequence == 0 &&
-           host_copy_in(&sequence, address, sizeof sequence) && sequence.version == 0 &&
-           sequence.start_ip - instruction->address < FARTHEST_START;
-}
-
 bool can_be_moved(const struct instruction *instruction)
 {
     return instruction->flow != FLOW_IN_PLACE &&
-           (!instruction->is_relative || (has_ordinary_address(&instruction->operands[0]) &&
-                                          !opens_restartable_sequence(instruction)));
+           (!instruction->is_relative ||
+            (has_ordinary_address(&instruction->operands[0]) &&
+             !(instruction->is_lea &&
+               opens_restartable_sequence(instruction->address,
+                                          instruction->operands[0].displacement))));
 }
 
 static bool translate_instruction(struct builder *builder)
@@ -67,39 +52,33 @@ static size_t translate_bytes(struct builder *builder, const uint8_t *bytes, siz
     return done;
 }
 
-void block_translate(struct translator *translator, struct block *block)
+void block_emit(struct translator *translator, struct block *block, const uint8_t *bytes,
+                size_t size, bool is_generated)
 {
     struct builder builder = {.translator = translator, .block = block, .lent = GPR_NONE};
-    bool is_generated;
-    size_t size = code_map_size_at(block->address, &is_generated);
     block->code = translator->hot.at;
-    if (!is_generated) {
-        translate_bytes(&builder, (const uint8_t *)block->address, size, false);
-        return;
-    }
-    /* What is translated must be what is checked, whatever another thread writes meanwhile. */
-    uint8_t bytes[BLOCK_INSTRUCTIONS * INSTRUCTION_MAX_LENGTH];
-    size = MIN(size, sizeof bytes);
-    if (block->changes < MOST_CHANGES && guard_host->copy(bytes, block->address, size, true)) {
-        size = translate_bytes(&builder, bytes, size, true);
+    size = translate_bytes(&builder, bytes, size, is_generated);
+    if (is_generated)
         block->code = generated_emit_check(&builder, block->code, bytes, size);
-        return;
-    }
-    block->changes = MOST_CHANGES;
-    emit_leave(translator, block->address);
+}
+
+void block_translate_in_call_out(struct translator *translator, struct block *block)
+{
+    vectors_save(translator->machine.xsave);
+    block_translate(translator, block);
+    vectors_restore(translator->machine.xsave);
 }
 
 /* Every block ends in a jump, so it has room for one. */
-void block_give_up(struct translator *translator, struct block *block)
+void block_divert(struct translator *translator, struct block *block)
 {
-    block->loop = block->visits = 0;
-    block->is_no_loop = false;
-    if (!block->code)
-        return;
     uint8_t *place = emit_jump(&(struct code){block->code}, ALWAYS, translator->cold.at);
     emit_request(translator,
                  (struct request){.kind = REQUEST_LINK, .address = block->address, .place = place},
                  runtime_call_out);
-    cache_target(translator, block->address)->code = NULL;
-    block->code = NULL;
+}
+
+void link_request(uint8_t *place, const uint8_t *code)
+{
+    retarget(place, code);
 }

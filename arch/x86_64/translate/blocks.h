@@ -1,7 +1,7 @@
 /* Translates the program's code, a block at a time. Zydis runs, so save the vector registers. */
 #pragma once
 
-#include "arch/x86_64/translate/cache.h"
+#include "arch/shared/translate/processor.h"
 
 /* A block or a loop under way. What a site has put away stays so until the program needs it. */
 struct builder {
@@ -13,12 +13,6 @@ struct builder {
     uint16_t unchanged;             /* registers whose values are always there too */
     bool has_saved_flags, is_loop;
 };
-
-/* Sets block->code. Code that cannot be translated becomes a way out to the original. */
-void block_translate(struct translator *translator, struct block *block);
-
-/* Sends whatever still jumps to the block on to a new translation. */
-void block_give_up(struct translator *translator, struct block *block);
 
 /* The next instruction in the hot area may fault on the program's behalf. */
 void builder_note_origin(struct builder *builder, enum gpr borrowed, enum origin_state state);
@@ -61,12 +55,6 @@ bool generated_block_ends_after(const struct instruction *instruction);
 uint8_t *generated_emit_check(struct builder *builder, const uint8_t *body, const uint8_t *bytes,
                               size_t size);
 
-static inline bool site_is_for(const struct site *site, const struct instruction *instruction)
-{
-    return site && site->instruction.length == instruction->length &&
-           memcmp(site->instruction.bytes, instruction->bytes, instruction->length) == 0;
-}
-
 /* These return whether the block goes on after the instruction. */
 bool emit_leave(struct translator *translator, uint64_t address);
 bool translate_branch(struct builder *builder);
@@ -75,4 +63,10 @@ bool translate_site(struct builder *builder, struct site *site);
 static inline bool has_ordinary_address(const struct memory_operand *operand)
 {
     return operand->segment == SEGMENT_FLAT && !operand->short_address;
+}
+
+static inline bool site_has_opmask(const struct site *site)
+{
+    return needs_vector_state(&site->instruction) &&
+           site->instruction.lanes.mask_source == MASK_OPMASK;
 }

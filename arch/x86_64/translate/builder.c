@@ -3,16 +3,11 @@
 
 void builder_note_origin(struct builder *builder, enum gpr borrowed, enum origin_state state)
 {
-    struct translator *translator = builder->translator;
-    struct tables *tables = translator->tables;
-    tables->origins[tables->origin_count++] = (struct origin){
-        .code = translator->hot.at - translator->code,
-        .block = builder->block - tables->blocks,
-        .distance = builder->instruction.address - builder->block->address,
-        .borrowed = borrowed,
-        .state = state,
-        .site = builder->site,
-    };
+    struct origin *origin =
+        cache_add_origin(builder->translator, builder->block, builder->instruction.address);
+    origin->borrowed = borrowed;
+    origin->state = state;
+    origin->site = builder->site;
 }
 
 struct request *emit_request(struct translator *translator, struct request request,

@@ -32,3 +32,15 @@ bool loop_plan(struct translator *translator, uint64_t head, struct loop_plan *p
 /* Returns the way in, or NULL. */
 uint8_t *loop_emit(struct translator *translator, struct block *block, const struct loop_plan *plan,
                    enum gpr pacer);
+
+/* In these, the block is at a backward branch's target. */
+
+/* Whether to call loop_translate, with the vector registers saved. */
+bool loop_is_due(struct block *block);
+void loop_translate(struct translator *translator, struct block *block);
+
+/* The code to go on in, with the program's registers as they are in the machine; or NULL. */
+const uint8_t *loop_enter(struct translator *translator, struct block *block);
+
+/* Has the branch's jump call out in each round, for as long as entering its loop pays. */
+void loop_aim_branch(struct translator *translator, const struct block *block, uint8_t *place);

@@ -59,7 +59,7 @@ static uint8_t *emit_head(struct builder *builder, enum gpr pacer, enum gpr spar
 {
     const size_t ALIGNMENT = 32;
     struct code *hot = &builder->translator->hot;
-    struct running_loop *running = &builder->translator->tables->running;
+    struct running_loop *running = &builder->translator->tables->loops.running;
     const uint8_t *out = hot->at;
     builder->lent = spare;
     builder->site = ROUNDS_USED_UP;
@@ -86,7 +86,8 @@ static void emit_site(struct builder *builder, enum gpr spare)
     struct code *hot = &translator->hot;
     builder_ready(builder);
     builder_borrow(builder, spare);
-    emit_with_word(hot, OP_LOAD, spare, &translator->tables->running.displacements[builder->site]);
+    emit_with_word(hot, OP_LOAD, spare,
+                   &translator->tables->loops.running.displacements[builder->site]);
     if (operand->base != GPR_NONE)
         emit_add(hot, spare, operand->base, spare, 1);
     if (operand->index != GPR_NONE)

@@ -78,7 +78,7 @@ static void find_joins(struct loop_plan *plan)
 
 static bool list_steps(struct tables *tables, const struct loop_plan *plan, struct loop *loop)
 {
-    loop->steps = tables->steps + tables->step_count;
+    loop->steps = tables->loops.steps + tables->loops.step_count;
     FOR_EACH_IN(planned, plan->body, plan->count) {
         const struct instruction *instruction = &planned->instruction;
         if (!planned->is_step)

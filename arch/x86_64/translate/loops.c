@@ -29,15 +29,15 @@ bool loop_is_due(struct block *block)
 void loop_translate(struct translator *translator, struct block *block)
 {
     struct tables *tables = translator->tables;
-    struct loop *loop = &tables->loops[tables->loop_count];
+    struct loop *loop = &tables->loops.all[tables->loops.count];
     struct loop_plan plan;
     block->is_no_loop = !loop_plan(translator, block->address, &plan, loop) ||
                         !(loop->code = loop_emit(translator, block, &plan, pacer_of(loop)));
     if (block->is_no_loop)
         return;
     loop->credit = ENTRY_COST;
-    tables->step_count += loop->step_count;
-    block->loop = ++tables->loop_count;
+    tables->loops.step_count += loop->step_count;
+    block->loop = ++tables->loops.count;
 }
 
 /* Works out each step's value. registers[GPR_NONE] is 0. */
@@ -103,7 +103,7 @@ static uint64_t rounds_off_code(uint64_t rounds, uint64_t from_code, int64_t str
 static uint64_t check_rounds(struct translator *translator, const struct block *block,
                              const struct loop *loop, const struct outlook *outlook)
 {
-    struct running_loop *running = &translator->tables->running;
+    struct running_loop *running = &translator->tables->loops.running;
     uint64_t tank = translator->pace.tank;
     uint64_t rounds = MIN(tank * tank / 16, MOST_INSTRUCTIONS / loop->instruction_count);
     size_t sites = 0;
@@ -138,7 +138,7 @@ static uint64_t check_rounds(struct translator *translator, const struct block *
 
 static bool begin(struct translator *translator, const struct block *block, struct loop *loop)
 {
-    struct running_loop *running = &translator->tables->running;
+    struct running_loop *running = &translator->tables->loops.running;
     struct journal *journal = &translator->tables->journal;
     const uint64_t *registers = translator->machine.program.registers;
     struct outlook outlook;
@@ -160,7 +160,7 @@ static bool begin(struct translator *translator, const struct block *block, stru
 
 static struct loop *loop_of(struct translator *translator, const struct block *block)
 {
-    return block->loop ? &translator->tables->loops[block->loop - 1] : NULL;
+    return block->loop ? &translator->tables->loops.all[block->loop - 1] : NULL;
 }
 
 static void add_credit(struct loop *loop, int64_t loads)
@@ -192,7 +192,7 @@ void loop_aim_branch(struct translator *translator, const struct block *block, u
 
 void loop_end(struct translator *translator, size_t sites_reached)
 {
-    struct running_loop *running = &translator->tables->running;
+    struct running_loop *running = &translator->tables->loops.running;
     struct loop *loop = running->loop;
     if (!loop)
         return;
@@ -212,6 +212,6 @@ void loop_end(struct translator *translator, size_t sites_reached)
 /* A check at each site would cost as much as all else there, so its next access faults instead. */
 void loop_interrupt(struct translator *translator)
 {
-    FOR_EACH_IN(displacement, translator->tables->running.displacements, MOST_LOOP_SITES)
+    FOR_EACH_IN(displacement, translator->tables->loops.running.displacements, MOST_LOOP_SITES)
         __atomic_store_n(displacement, POISON, __ATOMIC_RELEASE);
 }

@@ -24,21 +24,20 @@
     PLACE(INSTRUCTION_POINTER, program.instruction_pointer, 208)
 /* clang-format on */
 
-/* An address's place in the table of indirect targets is the top bits of a 32-bit product. */
-#define TARGET_BITS 14
-#define TARGET_FACTOR 0x61c88647
-
-/* Requests that the routines make themselves; the others are made by stubs. */
-#define REQUEST_INDIRECT 0
-#define REQUEST_AFTER_COPY 1
+#include "arch/shared/translate/routines.h"
 
 #ifndef __ASSEMBLER__
 #include "arch/x86_64/decode/accesses.h"
+#include "arch/x86_64/decode/emit.h"
+#include "arch/x86_64/translate/loop_tables.h"
 
-struct indirect_target {
-    uint64_t address;
-    const uint8_t *code;
+enum {
+    XSAVE_AREA_SIZE = 3072,
+    ROOM_PER_INSTRUCTION = 256,
+    BLOCKS_OF_ROOM = 1 + BLOCKS_IN_A_LOOP,
 };
+
+typedef int8_t borrowed_registers; /* one, or GPR_NONE */
 
 struct machine {
     uint16_t saved_flags; /* as `lahf` and `seto al` leave them in AX */
@@ -53,23 +52,51 @@ struct machine {
     void *stack;
     volatile uint32_t *kept;
     struct indirect_target *targets;
-    uint64_t frame_changes; /* raised by every return and indirect branch, and whatever may be one */
+    uint64_t
+        frame_changes; /* raised by every return and indirect branch, and whatever may be one */
 
     /* All of it during a call-out. Otherwise, where a borrowed register's value waits. */
     struct cpu_state program;
     uint64_t site_address; /* what a site was about to access, and then where it should */
     uint64_t site_mask;
+    _Alignas(64) uint8_t xsave[XSAVE_AREA_SIZE];
 };
 
-#define CHECK_PLACE(name, field, offset)                                                           \
-    _Static_assert(offsetof(struct machine, field) == (offset), "runtime.S looks there");
 EACH_MACHINE_PLACE(CHECK_PLACE)
 
-/* Each thread's code starts with a copy of these routines; runtime.S says what they do. */
-extern const uint8_t runtime_start[], runtime_end[];
-extern const uint8_t runtime_dispatch[], runtime_after_copy[];
-extern const uint8_t runtime_call_out[], runtime_call_out_saved[];
-extern const uint8_t runtime_go_on[], runtime_leave[];
+extern const uint8_t runtime_call_out_saved[];
+
+/* x87, SSE, AVX and AVX-512: what the decoder reads, and all that compiled code may change. */
+enum {
+    VECTOR_COMPONENTS = 0xe7
+};
+
+static inline void vectors_save(void *area)
+{
+    __asm__ volatile("xsave64 (%0)" : : "r"(area), "a"(VECTOR_COMPONENTS), "d"(0) : "memory");
+}
+
+static inline void vectors_restore(const void *area)
+{
+    __asm__ volatile("xrstor64 (%0)" : : "r"(area), "a"(VECTOR_COMPONENTS), "d"(0) : "memory");
+}
+
+/* Where a site's code keeps a return address that is in a register. */
+static inline const uint64_t *machine_link(UNUSED const struct machine *machine)
+{
+    return NULL;
+}
+
+static inline const struct memory_operand *first_operand(const struct instruction *instruction)
+{
+    return &instruction->operands[0];
+}
+
+static inline bool is_same_instruction(const struct instruction *one,
+                                       const struct instruction *other)
+{
+    return one->length == other->length && memcmp(one->bytes, other->bytes, one->length) == 0;
+}
 
 enum {
     FLAGS_IN_AH = 0xd5,

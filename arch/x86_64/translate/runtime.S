@@ -5,7 +5,6 @@
 #include "arch/x86_64/translate/machine.h"
 #include "native/assembly.inc"
 
-#define SET_PLACE(name, field, offset) .set MACHINE_##name, offset;
 EACH_MACHINE_PLACE(SET_PLACE)
 
 #define AT(offset) (.Lstart - MACHINE_SIZE + (offset))(%rip)

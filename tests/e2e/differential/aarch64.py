@@ -1,10 +1,8 @@
-"""Writes AArch64 sequences for harness.c. The build runs it, since a board may have no assembler.
+"""Writes sequences of AArch64 instructions as assembly, for harness.c to run turn after turn.
 
-Usage: python3 -m differential.aarch64 SEED PAGE_SIZE OUTPUT
 What the processor lacks raises SIGILL, which the harness notes like any other fault.
 """
-import sys
-from pathlib import Path
+from mmap import PAGESIZE
 
 from .arena import ARENA, STEPS_PER_SEQUENCE, TURNS, Writer
 
@@ -60,7 +58,8 @@ WITHOUT_MEMORY = each("""
     adcs {x}, {x2}, {x3} | madd {x}, {x2}, {x3}, {x} | ccmp {x}, {x2}, #5, hi | adr {x}, .-8 |
     extr {x}, {x2}, {x3}, #28 | csinc {x}, {x2}, {x3}, lt | fmov {x}, d{v} | dup v{v}.4s, {w} |
     adrp {x}, turn | ldr {x}, 1f; b 2f; 1: .quad {i}; 2: | ldr q{v}, .-16 | ldrsw {x}, .-4 |
-    cbz {x}, 1f; mvn {x}, {x2}; 1: | tbnz {x}, #35, 1f; neg {x}, {x}; 1: | b.vs 1f; cmn {x}, #9; 1: |
+    cbz {x}, 1f; mvn {x}, {x2}; 1: | tbnz {x}, #35, 1f; neg {x}, {x}; 1: |
+    b.vs 1f; cmn {x}, #9; 1: |
     mov {x}, #40; 1: add {x2}, {x2}, {x}; sub {x}, {x}, #1; cbnz {x}, 1b |
     mov {x}, #30; 1: ror {x2}, {x2}, #1; subs {x}, {x}, #1; b.pl 1b |
     bl 1f; b 2f; 1: add {x}, {x}, #0; ret; 2: | adr {x}, 1f; br {x}; udf #0; 1: |
@@ -169,7 +168,7 @@ class Generator(Writer):
 
     def indexed(self):
         text, size, scale = self.chance.choice(INDEXED)
-        middle = ARENA + 5 * self.page
+        middle = ARENA + 5 * PAGESIZE
         targets = (self.addresses(may_fault=False) * 3)[:64]
         label = self.table([(target - middle) // scale if scale else target for target in targets],
                            ".long" if size == 4 else ".quad")
@@ -192,6 +191,5 @@ class Generator(Writer):
         self.code.append("ldr x30, [sp], #16; ret")
 
 
-if __name__ == "__main__":
-    generator = Generator(int(sys.argv[1]), int(sys.argv[2]))
-    Path(sys.argv[3]).write_text(generator.program(".arch armv8.5-a+sve2"))
+def generate(seed):
+    return Generator(seed).program(".arch armv8.5-a+sve2")

@@ -1,5 +1,6 @@
 """What the generators of all processors share: the memory that harness.c lays out, and tables."""
 import random
+from mmap import PAGESIZE
 
 TURNS = 24
 STEPS_PER_SEQUENCE = 12
@@ -13,16 +14,16 @@ MARGIN = 512
 
 
 class Writer:
-    def __init__(self, seed, page=4096):
-        self.chance, self.page = random.Random(seed), page
+    def __init__(self, seed):
+        self.chance = random.Random(seed)
         self.code, self.data = [], []
 
     def addresses(self, alignment=1, may_fault=True):
         """One for each turn: along a stride, at random, or across an edge."""
         chance = self.chance
         pages = ARENA_PAGES if may_fault and chance.random() < 0.2 else SAFE_PAGES
-        low, high = ARENA + MARGIN, ARENA + pages * self.page - MARGIN
-        edge = ARENA + self.page * chance.choice([edge for edge in EDGES if edge < pages])
+        low, high = ARENA + MARGIN, ARENA + pages * PAGESIZE - MARGIN
+        edge = ARENA + PAGESIZE * chance.choice([edge for edge in EDGES if edge < pages])
         stride = chance.choice([0, 1, 8, -8, 64, -3, 200])
         start = chance.choice([chance.randrange(low, high), edge - stride * (TURNS // 2) - 2])
         pattern = chance.choice([lambda turn: start + stride * turn] * 2 +

@@ -1,4 +1,4 @@
-#include "arch/x86_64/translate/blocks.h"
+#include "arch/shared/translate/processor.h"
 
 #include "tracer/loads/guards/guards.h"
 
@@ -23,11 +23,8 @@ static const uint8_t *translation(struct translator *translator)
 {
     cache_make_room(translator);
     struct block *block = cache_block(translator, translator->machine.program.instruction_pointer);
-    if (!block->code && pace_allows_translation(&translator->pace, translator->machine.accessed)) {
-        vectors_save(translator->xsave);
-        block_translate(translator, block);
-        vectors_restore(translator->xsave);
-    }
+    if (!block->code && pace_allows_translation(&translator->pace, translator->machine.accessed))
+        block_translate_in_call_out(translator, block);
     return block->code;
 }
 
@@ -60,15 +57,8 @@ static const void *go_round(struct translator *translator, uint8_t *place)
     if ((translator->machine.fuel <= 0 && !refuel(translator)) || !translation(translator))
         return cache_routine(translator, runtime_leave);
     struct block *block = cache_block(translator, translator->machine.program.instruction_pointer);
-    if (loop_is_due(block)) {
-        vectors_save(translator->xsave);
-        loop_translate(translator, block);
-        vectors_restore(translator->xsave);
-    }
-    if (place && translator->flushes == flushes)
-        loop_aim_branch(translator, block, place);
-    sites_follow_era(translator);
-    return go_on(translator, loop_enter(translator, block) ?: block->code);
+    return go_on(translator,
+                 loop_round(translator, block, translator->flushes == flushes ? place : NULL));
 }
 
 static const void *link_jump(struct translator *translator, uint8_t *place)
@@ -78,7 +68,7 @@ static const void *link_jump(struct translator *translator, uint8_t *place)
     if (!code)
         return cache_routine(translator, runtime_leave);
     if (translator->flushes == flushes)
-        retarget(place, code);
+        link_request(place, code);
     return go_on(translator, code);
 }
 
@@ -87,20 +77,7 @@ static const void *assist(struct translator *translator, const struct instructio
 {
     struct machine *machine = &translator->machine;
     struct stepper *stepper = translator->stepper;
-    machine->program.flags = flags_with_saved(0, machine->saved_flags);
-    if (!instruction) {
-        stepper_continue(stepper, &machine->program);
-    } else {
-        if (needs_vector_state(instruction))
-            vectors_save(translator->xsave);
-        machine->program.xsave = translator->xsave;
-        machine->program.xsave_size = sizeof translator->xsave;
-        stepper_begin(stepper, instruction, &machine->program,
-                      cache_routine(translator, runtime_after_copy));
-        if (instruction->lanes.rule == LANES_INDEXED)
-            vectors_restore(translator->xsave);
-    }
-    machine->saved_flags = flags_to_save(machine->program.flags);
+    machine_step(translator, instruction);
     if (stepper->running)
         return go_on(translator, stepper->slot);
 

@@ -1,4 +1,4 @@
-#include "arch/x86_64/translate/cache.h"
+#include "arch/shared/translate/cache.h"
 
 enum {
     SMALL_TANK = 16,

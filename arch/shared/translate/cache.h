@@ -1,32 +1,23 @@
 /* One thread's translated code, and its tables. No other thread uses them, so nothing is locked. */
 #pragma once
 
-#include "arch/x86_64/decode/emit.h"
-#include "arch/x86_64/step/stepper.h"
-#include "arch/x86_64/translate/machine.h"
+#include "arch/shared/step/stepper.h"
 #include "tracer/loads/host.h"
 #include "tracer/loads/record/journal.h"
+#include "translate/machine.h"
 
 enum {
     MOST_BLOCKS = 1 << 14,
     MOST_SITES = 1 << 11,
     MOST_REQUESTS = 1 << 16,
     MOST_ORIGINS = 1 << 17,
-    MOST_LOOPS = 1 << 10,
-    MOST_STEPS = 1 << 13,
     CODE_AREA_SIZE = 2 << 20,
-    XSAVE_AREA_SIZE = 3072,
 
     /* What one block may take. */
     BLOCK_INSTRUCTIONS = 48,
-    ROOM_PER_INSTRUCTION = 256,
     ENTRIES_PER_INSTRUCTION = 4,
 
-    /* And one loop. */
-    BLOCKS_IN_A_LOOP = 3,
-    MOST_LOOP_SITES = 64,
-    ROUNDS_USED_UP = MOST_LOOP_SITES + 1, /* in place of the sites that were reached */
-    MOST_LOOP_STEPS = 128,
+    ROUNDS_USED_UP = UINT16_MAX, /* in place of the sites that a loop has reached */
 
     MOST_CHANGES = 16, /* of one block; translating it anew costs several steps */
 };
@@ -71,33 +62,6 @@ struct block {
     bool is_no_loop;
 };
 
-/* A sum that a loop makes in each round: for a register, or as an address. */
-struct loop_step {
-    struct sum sum;
-    struct site *site;
-    int8_t to;
-    uint16_t store_size; /* of a store that might change the loop's own code */
-};
-
-struct loop {
-    const uint8_t *code;
-    struct loop_step *steps;
-    uint16_t step_count, instruction_count, size;
-    uint16_t moving; /* the registers that its steps carry from round to round */
-    int32_t credit;  /* the loads by which it has lately made up for being entered */
-};
-
-/* What the code of a loop reads, and what C needs when it ends. */
-struct running_loop {
-    struct loop *loop; /* or NULL */
-    uint64_t negated_end;
-    void *mark;
-    uint64_t displacements[MOST_LOOP_SITES];
-    uint32_t site_count, run_count;
-    uint8_t runs_before[MOST_LOOP_SITES]; /* each site */
-    struct loop_run runs[MOST_LOOP_SITES];
-};
-
 enum request_kind {
     REQUEST_LINK,  /* find the target's translation, and point `place`, a jump, at it */
     REQUEST_ROUND, /* a backward branch, whose jump is at `place`, has no fuel or leads to a loop */
@@ -127,8 +91,8 @@ enum origin_state {
 struct origin {
     uint32_t code; /* from the start of the hot area */
     uint16_t block;
-    uint16_t distance; /* of the original, from the block's address */
-    int8_t borrowed;   /* a register whose value is in the machine, or GPR_NONE */
+    uint16_t distance;           /* of the original, from the block's address */
+    borrowed_registers borrowed; /* whose values are in the machine */
     uint8_t state;
     uint16_t site; /* that it has been counted at; in a loop, how many come before it */
 };
@@ -158,16 +122,14 @@ bool pace_allows_translation(struct pace *pace, bool accessed);
 
 /* Everything that a flush forgets. */
 struct tables {
-    uint32_t block_count, site_count, request_count, origin_count, loop_count, step_count;
+    uint32_t block_count, site_count, request_count, origin_count;
     struct site *sites_with_windows;
-    struct running_loop running;
     struct journal journal;
     struct indirect_target targets[1 << TARGET_BITS];
     uint16_t block_slots[2 * MOST_BLOCKS], site_slots[2 * MOST_SITES]; /* an index plus one */
     struct site sites[MOST_SITES];
     struct block blocks[MOST_BLOCKS];
-    struct loop loops[MOST_LOOPS];
-    struct loop_step steps[MOST_STEPS];
+    struct loop_tables loops;
     struct request requests[MOST_REQUESTS];
     struct origin origins[MOST_ORIGINS];
 };
@@ -185,24 +147,8 @@ struct translator {
     uint64_t step_next_at; /* an instruction that its translation could not carry out */
     bool code_changed;     /* set by any thread, before machine.stale */
     struct pace pace;
-    _Alignas(64) uint8_t xsave[XSAVE_AREA_SIZE];
 };
 _Static_assert(sizeof(struct translator) <= MACHINE_SIZE, "the code follows the machine's page");
-
-/* x87, SSE, AVX and AVX-512: what the decoder reads, and all that compiled code may change. */
-enum {
-    VECTOR_COMPONENTS = 0xe7
-};
-
-static inline void vectors_save(void *area)
-{
-    __asm__ volatile("xsave64 (%0)" : : "r"(area), "a"(VECTOR_COMPONENTS), "d"(0) : "memory");
-}
-
-static inline void vectors_restore(const void *area)
-{
-    __asm__ volatile("xrstor64 (%0)" : : "r"(area), "a"(VECTOR_COMPONENTS), "d"(0) : "memory");
-}
 
 /* Readies the machine for a stay in translated code. */
 void translator_prepare(struct translator *translator, struct signal_hold *hold);
@@ -231,7 +177,25 @@ struct block *cache_block(struct translator *translator, uint64_t address);
 struct site *cache_add_site(struct translator *translator, const struct instruction *instruction);
 
 struct site *cache_find_site(const struct translator *translator, uint64_t address);
+
+/* For the next instruction in the hot area, which stands for the one at `address`. */
+struct origin *cache_add_origin(struct translator *translator, const struct block *block,
+                                uint64_t address);
 const struct origin *cache_find_origin(const struct translator *translator, uint64_t code);
+
+static inline bool site_is_for(const struct site *site, const struct instruction *instruction)
+{
+    return site && is_same_instruction(&site->instruction, instruction);
+}
+
+/* Sets block->code. Code that cannot be translated becomes a way out to the original. */
+void block_translate(struct translator *translator, struct block *block);
+
+/* Sends whatever still jumps to the block on to a new translation. */
+void block_give_up(struct translator *translator, struct block *block);
+
+/* Whether the instruction at `address` takes that of the descriptor of one just ahead. */
+bool opens_restartable_sequence(uint64_t address, uint64_t descriptor);
 
 /* What C does when translated code calls out, on a stack of its own. Returns where to go on. */
 const void *serve_call_out(struct machine *machine);
@@ -240,12 +204,6 @@ const void *serve_call_out(struct machine *machine);
 void catch_up(struct translator *translator);
 
 /* What C does for a site whose inline check has failed. */
-
-static inline bool site_has_opmask(const struct site *site)
-{
-    return needs_vector_state(&site->instruction) &&
-           site->instruction.lanes.mask_source == MASK_OPMASK;
-}
 
 /*
  * Records the access at machine.site_address, redirects that address, and readies the site for the
@@ -276,21 +234,3 @@ static inline void sites_follow_era(struct translator *translator)
     if (translator->windows_era != translator->recorder->era)
         sites_forget(translator);
 }
-
-/* Loops that are checked once, before they run. The block is at a backward branch's target. */
-
-/* Whether to call loop_translate, with the vector registers saved. */
-bool loop_is_due(struct block *block);
-void loop_translate(struct translator *translator, struct block *block);
-
-/* The code to go on in, with the program's registers as they are in the machine; or NULL. */
-const uint8_t *loop_enter(struct translator *translator, struct block *block);
-
-/* Has the branch's jump call out in each round, for as long as entering its loop pays. */
-void loop_aim_branch(struct translator *translator, const struct block *block, uint8_t *place);
-
-/* If one is running, this must come first in any call-out or fault. */
-void loop_end(struct translator *translator, size_t sites_reached);
-
-/* From any thread, after machine.stale is set. */
-void loop_interrupt(struct translator *translator);

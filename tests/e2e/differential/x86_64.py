@@ -1,4 +1,5 @@
 """Writes sequences of x86-64 instructions as assembly, for harness.c to run turn after turn."""
+from mmap import PAGESIZE
 from pathlib import Path
 
 from . import forms
@@ -92,7 +93,7 @@ class Generator(Writer):
         size, width, text = self.fill(form.text).split(" ", 2)
         self.set_masks(text)
         base, scale = self.chance.choice(REGISTERS), self.chance.choice([1, 4, 8])
-        middle = ARENA + 5 * self.page
+        middle = ARENA + 5 * PAGESIZE
         indexes = [(target - middle) // scale for target in self.addresses(may_fault=False)[:16]]
         table = self.table(indexes, ".long" if size == "4" else ".quad")
         signs = self.table([self.chance.getrandbits(64) for _ in range(4)])

@@ -1,4 +1,4 @@
-#include "arch/x86_64/translate/cache.h"
+#include "arch/shared/translate/processor.h"
 
 #include "tracer/loads/guards/guards.h"
 
@@ -39,7 +39,7 @@ static void set_window(struct tables *tables, struct site *site, struct window *
 /* Returns the site's window that now holds the address, or NULL if the access fits in none. */
 static struct window *open_window(struct tables *tables, struct site *site, uint64_t address)
 {
-    const struct memory_operand *operand = &site->instruction.operands[0];
+    const struct memory_operand *operand = first_operand(&site->instruction);
     struct guard_span span;
     bool guarded = guards_find(address, &span);
     if (span.end - address < operand->size || span.fleeting ||
@@ -68,19 +68,6 @@ const struct window *site_window(struct translator *translator, struct site *sit
                                                   : open_window(translator->tables, site, address);
 }
 
-/* False unless the enabled lanes make one load. */
-static bool narrow_to_mask(struct site *site, uint64_t mask, uint16_t *width)
-{
-    const struct lanes *lanes = &site->instruction.lanes;
-    uint64_t enabled = site_has_opmask(site) ? lanes_enabled(lanes, mask) : 0;
-    if (!enabled)
-        return false;
-    unsigned first = __builtin_ctzll(enabled), count = 64 - __builtin_clzll(enabled) - first;
-    site->masked_off = first * lanes->size;
-    *width = count * lanes->size;
-    return ((enabled >> first) & ((enabled >> first) + 1)) == 0;
-}
-
 static bool keeps_its_stack(const struct site *site, uint64_t stack_pointer)
 {
     if (site->has_one_stack)
@@ -96,7 +83,9 @@ static void find_stack(struct translator *translator, struct site *site, struct 
     if (site->has_one_stack)
         return;
     site->stack_pointer = site->stack ? frame.stack_pointer : 0;
-    site->caller_place = site->stack ? (const uint64_t *)host_load_caller_place(frame) : NULL;
+    uintptr_t place = site->stack ? host_load_caller_place(frame) : 0;
+    site->caller_place =
+        place == CALLER_IN_REGISTER ? machine_link(&translator->machine) : (const uint64_t *)place;
     site->caller_place = site->caller_place ?: &translator->machine.frame_changes;
     site->caller = *site->caller_place;
 }
@@ -106,7 +95,8 @@ struct trace_load_source site_source(struct translator *translator, struct site 
     struct frame_state frame = cpu_frame(&translator->machine.program);
     if (!keeps_its_stack(site, frame.stack_pointer))
         find_stack(translator, site, frame);
-    return (struct trace_load_source){site->file, site->stack, site->instruction.operands[0].size};
+    return (struct trace_load_source){site->file, site->stack,
+                                      first_operand(&site->instruction)->size};
 }
 
 void site_count_inline(struct translator *translator, struct site *site)
@@ -118,13 +108,14 @@ void site_count_inline(struct translator *translator, struct site *site)
     site->to_word = strand->single_word + site->to_offset;
 }
 
-/* A load whose lanes may differ from the last one's is never counted inline. */
 static bool record(struct translator *translator, struct site *site, uint64_t address)
 {
     struct window window = site->counted;
-    bool masked = site->instruction.lanes.rule != LANES_ALL;
-    uint16_t width = site->instruction.operands[0].size;
-    if (masked && !narrow_to_mask(site, translator->machine.site_mask, &width))
+    uint16_t width = first_operand(&site->instruction)->size;
+    enum site_lanes lanes = site->instruction.lanes.rule == LANES_ALL
+                                ? SITE_LANES_CHECKED
+                                : site_narrow(translator, site, &width);
+    if (lanes == SITE_LANES_APART)
         return false;
     struct trace_load_source source = site_source(translator, site);
     source.width = width;
@@ -133,8 +124,10 @@ static bool record(struct translator *translator, struct site *site, uint64_t ad
 
     sites_follow_era(translator);
     set_window(translator->tables, site, &site->counted, window);
-    if (!masked)
+    if (lanes == SITE_LANES_CHECKED)
         site_count_inline(translator, site);
+    else
+        stop_counting_inline(site);
     return true;
 }
 

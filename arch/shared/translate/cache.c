@@ -1,4 +1,4 @@
-#include "arch/x86_64/translate/cache.h"
+#include "arch/shared/translate/processor.h"
 
 #include "arch/translator.h"
 #include "common/raw_memory.h"
@@ -39,6 +39,7 @@ struct translator *cache_create(struct stepper *stepper)
     translator->machine.stack = stack_top;
     translator->machine.targets = translator->tables->targets;
     memcpy(code, runtime_start, runtime_end - runtime_start);
+    __builtin___clear_cache((char *)code, (char *)cache_routine(translator, runtime_end));
     start_empty(translator);
     return translator;
 }
@@ -59,16 +60,14 @@ void cache_flush(struct translator *translator)
 
 static bool has_room(const struct translator *translator)
 {
-    const size_t blocks = 1 + BLOCKS_IN_A_LOOP;
-    const size_t code = blocks * (BLOCK_INSTRUCTIONS + 2) * ROOM_PER_INSTRUCTION;
-    const size_t entries = blocks * (BLOCK_INSTRUCTIONS + 2) * ENTRIES_PER_INSTRUCTION;
+    const size_t code = BLOCKS_OF_ROOM * (BLOCK_INSTRUCTIONS + 2) * ROOM_PER_INSTRUCTION;
+    const size_t entries = BLOCKS_OF_ROOM * (BLOCK_INSTRUCTIONS + 2) * ENTRIES_PER_INSTRUCTION;
     const struct tables *tables = translator->tables;
     return translator->hot.at + code <= translator->code + CODE_AREA_SIZE &&
            translator->cold.at + code <= translator->code + CODE_SIZE &&
            tables->request_count + entries <= MOST_REQUESTS &&
            tables->origin_count + entries <= MOST_ORIGINS &&
-           tables->block_count + 2 <= MOST_BLOCKS && tables->loop_count < MOST_LOOPS &&
-           tables->step_count + MOST_LOOP_STEPS <= MOST_STEPS;
+           tables->block_count + 2 <= MOST_BLOCKS && loops_have_room(&tables->loops);
 }
 
 void cache_make_room(struct translator *translator)
@@ -120,6 +119,17 @@ struct site *cache_add_site(struct translator *translator, const struct instruct
     tables->sites[tables->site_count++].instruction = *instruction;
     *slot = tables->site_count;
     return &tables->sites[*slot - 1];
+}
+
+struct origin *cache_add_origin(struct translator *translator, const struct block *block,
+                                uint64_t address)
+{
+    struct tables *tables = translator->tables;
+    struct origin *origin = &tables->origins[tables->origin_count++];
+    origin->code = translator->hot.at - translator->code;
+    origin->block = block - tables->blocks;
+    origin->distance = address - block->address;
+    return origin;
 }
 
 /* The hot area only grows, so the origins are in order. */
