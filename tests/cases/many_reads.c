@@ -5,6 +5,7 @@
 
 #include <setjmp.h>
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 
 enum {
@@ -253,6 +254,58 @@ static void after_faults_are_ignored(void)
     tell();
 }
 
+static void *keep_reading_self(void *is_over)
+{
+    int other = open(self_path, O_RDONLY);
+    while (!*(volatile bool *)is_over)
+        MUST(pread(other, &(char){0}, 1, 0) == 1);
+    return NULL;
+}
+
+static long pages_in_use(void)
+{
+    char text[32] = {0};
+    MUST(read(open("/proc/self/statm", O_RDONLY), text, sizeof text - 1) > 0);
+    return strtol(text, NULL, 10);
+}
+
+static void before_a_limit_on_memory(void)
+{
+    static bool is_over;
+    const long room = 32 << 20, slack = 8 << 20;
+    pthread_t other;
+    long limit = pages_in_use() * getpagesize() + room + 2 * slack;
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 1 << 20);
+    MUST(pthread_create(&other, &small, keep_reading_self, &is_over) == 0);
+    warm_up();
+    usleep(10000);
+    MUST(setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}) == 0);
+    for (long i = 0; i < WARMING; i++)
+        read_at(i);
+    MUST(mmap(NULL, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+    is_over = true;
+    pthread_join(other, NULL);
+    tell();
+}
+
+static void while_job_control_stops_it(void)
+{
+    int status;
+    warm_up();
+    pid_t child = fork();
+    if (!child)
+        keep_reading_self(&(bool){false});
+    for (int i = 0; i < 10; i++) {
+        usleep(5000);
+        MUST(kill(child, SIGSTOP) == 0 && waitpid(child, &status, WUNTRACED) == child);
+        MUST(WIFSTOPPED(status) && kill(child, SIGCONT) == 0);
+    }
+    MUST(kill(child, SIGTERM) == 0 && waitpid(child, &status, 0) == child && status == SIGTERM);
+    tell();
+}
+
 static void into_a_mapping(void)
 {
     char *map = map_data(PROT_READ | PROT_WRITE, MAP_PRIVATE);
@@ -301,4 +354,5 @@ CASES(CASE(of_every_kind), CASE(from_a_descriptor_that_changes),
       CASE(by_processes_that_share_an_offset), CASE(between_signals_that_must_come_at_once),
       CASE(between_waits_that_a_timer_ends), CASE(while_another_process_sends_faults),
       CASE(between_faults_and_with_signals_blocked), CASE(after_faults_are_ignored),
-      CASE(into_a_mapping), CASE(between_calls_of_code_that_changes))
+      CASE(before_a_limit_on_memory), CASE(while_job_control_stops_it), CASE(into_a_mapping),
+      CASE(between_calls_of_code_that_changes))

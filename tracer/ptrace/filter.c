@@ -79,6 +79,11 @@ static void add_runtime_rules(GArray *code, long number)
     else if (number == SYS_mremap)
         APPEND(code, IF_EQUAL(number, 0, 4), LOAD(args[3]), IF_ANY_BIT(MREMAP_FIXED, 1, 0), PASS,
                STOP);
+    else if (number == SYS_setrlimit || number == SYS_prlimit64)
+        APPEND(code, IF_EQUAL(number, 0, 5), LOAD(args[number == SYS_prlimit64]),
+               IF_EQUAL(RLIMIT_AS, 2, 0), IF_EQUAL(RLIMIT_DATA, 1, 0), PASS, STOP);
+    else if (number == SYS_mlockall)
+        APPEND(code, IF_EQUAL(number, 0, 1), STOP);
     else if (number == SYS_rt_sigaction)
         APPEND(code, IF_EQUAL(number, 0, 4), LOAD(args[0]), IF_EQUAL(SIGSEGV, 1, 0), PASS, STOP);
 }

@@ -146,7 +146,7 @@ bool runtime_read(long number, const long arguments[6], struct frame_state state
         recorder_refresh(&self->recorder);
         runtime_mind_faults(true);
     }
-    return true;
+    return *result != -EINTR; /* only the tracer can have interrupted it */
 }
 
 /* These neither look at nor change the thread's registers, its signals or its code. */

@@ -80,9 +80,10 @@ static bool has_room(struct task *task)
     if (!all.rlim_cur) /* only its own user may ask */
         all.rlim_cur = data.rlim_cur = RLIM_INFINITY;
     uint64_t limit = MIN(all.rlim_cur, data.rlim_cur);
+    if (!guards->table.count)
+        return limit == RLIM_INFINITY && !proc_status_number(task->tid, "VmLck");
     return limit == RLIM_INFINITY ||
-           (guards->table.count &&
-            proc_status_number(task->tid, "VmSize") * 1024ULL + ROOM_LEFT_UNDER_LIMITS < limit);
+           proc_status_number(task->tid, "VmSize") * 1024ULL + ROOM_LEFT_UNDER_LIMITS < limit;
 }
 
 /* Sealed, since the program could otherwise shorten it under the tracer. */
@@ -136,7 +137,7 @@ static void berth_remove(struct berth *berth)
 static struct berth *berth_new(struct task *task)
 {
     size_t size = ARENA_MAPPING_SIZE + exchange_size();
-    if (!has_room(task) || (!task->space->stays->image && !install_runtime(task)))
+    if (!task->space->stays->image && !install_runtime(task))
         return NULL;
     uintptr_t arena = workspace_map(task, size);
     if (!arena)
@@ -160,6 +161,11 @@ bool berth_provide(struct task *task)
         task->must_trap || task->keeps_mask || guards->stopped || guards->costly_file ||
         !space->writer.header)
         return false;
+    if (!task->berth && g_queue_is_empty(&stays->spare_berths) && !has_room(task)) {
+        stays->heat = 0;
+        stays->is_barred = guards->table.count;
+        return false;
+    }
     if (!task->berth) {
         task->berth = g_queue_pop_tail(&stays->spare_berths) ?: berth_new(task);
         if (!task->berth) {
@@ -193,7 +199,7 @@ void stay_forget_task(struct task *task)
 void berths_remove(struct task *driver)
 {
     FOR_EACH_TASK(task, driver->space)
-        if (task->berth && !task->berth->is_inside && !task->berth->resent)
+        if (task->berth && !task->berth->is_inside)
             stay_forget_task(task);
     g_queue_clear_full(&driver->space->stays->spare_berths, (GDestroyNotify)berth_remove);
 }

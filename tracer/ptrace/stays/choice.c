@@ -44,18 +44,37 @@ static bool spoils_runtime(const struct call *call)
            action.handler == (uintptr_t)SIG_IGN;
 }
 
+/* Whether the runtime's memory would count against a limit that no guard is there to mind. */
+static bool needs_room(const struct call *call)
+{
+    bool is_prlimit = call->number == SYS_prlimit64;
+    int resource = (int)call->arguments[is_prlimit];
+    bool sets_limit = (is_prlimit || call->number == SYS_setrlimit) &&
+                      call->arguments[1 + is_prlimit] &&
+                      (resource == RLIMIT_AS || resource == RLIMIT_DATA);
+    return !guards->table.count && (sets_limit || call->number == SYS_mlockall);
+}
+
+/* True if that has to wait for threads that are in a stay. */
+static bool give_room_back(struct task *task)
+{
+    struct stays *stays = stays_of(task->space);
+    stays->heat = 0;
+    berths_remove(task);
+    return stays->is_clearing = news_recall(task->space);
+}
+
 bool stay_before_call(struct task *task)
 {
     const struct call *call = &task->call;
     if (syscall_lookup(call->number)->role == SYSCALL_MEMORY)
         task->in_call |= call->number == SYS_mremap || call->arguments[2] & PROT_EXEC;
-    if (!spoils_runtime(call) && !confinement_bars_runtime(task))
-        return false;
-    task->process->bars_runtime = true;
-    if (!news_bar(task->space))
-        return false;
-    inject_put_off_call(task);
-    return true;
+    bool bars = spoils_runtime(call) || confinement_bars_runtime(task);
+    task->process->bars_runtime |= bars;
+    bool must_wait = bars ? news_bar(task->space) : needs_room(call) && give_room_back(task);
+    if (must_wait)
+        inject_put_off_call(task);
+    return must_wait;
 }
 
 static bool returns_plainly(const struct task *task, long result)
@@ -66,6 +85,12 @@ static bool returns_plainly(const struct task *task, long result)
            role != SYSCALL_EXEC && role != SYSCALL_CONFINE;
 }
 
+/* With no filter the runtime needs a lifeline, which costs every other call a further stop. */
+static unsigned cooling_of_call(const struct space *space)
+{
+    return tracer_may_leave(space->settings) && !space->workspace ? HEAT_OF_READ : 1;
+}
+
 void stay_after_call(struct task *task, long result, bool used_data_file)
 {
     const struct call *call = &task->call;
@@ -74,7 +99,10 @@ void stay_after_call(struct task *task, long result, bool used_data_file)
     struct stays *stays = stays_of(task->space);
     news_of_memory_call(task, result);
     bool is_read = used_data_file && runtime_serves_call(call->number);
-    stays->heat = is_read ? MIN(stays->heat + HEAT_OF_READ, 2 * HOT) : MAX(stays->heat, 1) - 1;
+    if (is_read)
+        stays->heat = MIN(stays->heat + HEAT_OF_READ, 2 * HOT);
+    else if (call->number != SYS_lseek)
+        stays->heat -= MIN(stays->heat, cooling_of_call(task->space));
     if (!(task->berth || (is_read && stays->heat >= HOT)) || !returns_plainly(task, result))
         return;
     uintptr_t key = task->registers.instruction + 7 * call->number + is_read;

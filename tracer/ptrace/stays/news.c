@@ -36,10 +36,9 @@ void news_tell(struct space *space, enum runtime_news news)
     g_queue_foreach(&space->stays->spare_berths, tell_berth, GUINT_TO_POINTER(news));
 }
 
-bool news_bar(struct space *space)
+bool news_recall(struct space *space)
 {
     bool any_inside = false;
-    stays_of(space)->is_barred = true;
     FOR_EACH_TASK(task, space) {
         if (!task->berth || !task->berth->is_inside)
             continue;
@@ -48,6 +47,12 @@ bool news_bar(struct space *space)
             tracee_interrupt(task);
     }
     return any_inside;
+}
+
+bool news_bar(struct space *space)
+{
+    stays_of(space)->is_barred = true;
+    return news_recall(space);
 }
 
 /* When guards give way, as at a limit or on detaching, so does the runtime's memory. */

@@ -103,7 +103,7 @@ static void depart(struct task *task, enum runtime_question how)
         news_bar(task->space);
     if (guards->table.count)
         guards_check_mutexes();
-    if (task->space->stays->is_barred)
+    if (task->space->stays->is_barred || task->space->stays->is_clearing)
         berths_remove(task);
     resume(task, 0);
 }
@@ -198,7 +198,8 @@ static void show_first_sender(struct task *task, int signal)
     struct berth *berth = task->berth;
     siginfo_t info;
     if (signal > SIGSYS || !(berth->resent & SIGNAL_BIT(signal)) ||
-        ptrace(PTRACE_GETSIGINFO, task->tid, 0, &info) != 0 || info.si_code != SI_TKILL)
+        ptrace(PTRACE_GETSIGINFO, task->tid, 0, &info) != 0 || info.si_code != SI_TKILL ||
+        (info.si_pid && info.si_pid != getpid()))
         return;
     berth->resent &= ~SIGNAL_BIT(signal);
     ptrace(PTRACE_SETSIGINFO, task->tid, 0, &berth->sent[signal]);

@@ -36,6 +36,7 @@ struct stays {
     uintptr_t image; /* 0 until the runtime's code is there */
     struct runtime_exports exports;
     bool is_barred;
+    bool is_clearing; /* its memory goes as each thread leaves */
     GQueue spare_berths;
     struct guard_table code; /* that threads have been told of */
     unsigned heat;           /* rises with reads */
@@ -93,7 +94,8 @@ void answers_give(struct task *task);
 
 void news_tell(struct space *space, enum runtime_news news);
 
-/* Has the space's threads leave for good. True if any is still in a stay. */
+/* Has the space's threads leave; with the second, for good. True if any is still in a stay. */
+bool news_recall(struct space *space);
 bool news_bar(struct space *space);
 
 void news_of_memory_call(struct task *task, long result);
