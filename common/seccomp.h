@@ -37,7 +37,7 @@ enum shim_use {
     USE_EXEC = 1 << 9,
     USE_DISK_COUNTS = 1 << 10,
     USE_SOCKETS = 1 << 11,
-    USE_HANDOVER = 1 << 12,
+    USE_HANDOVER = 2 * USE_SOCKETS,
 };
 
 /* Those that this process has forbidden itself. */

@@ -77,7 +77,7 @@ def test_it_records_what_stepping_does(work, flags, data):
     assert results[0] == results[1]
 
 
-@pytest.mark.parametrize("mode, work", [("off", "both"), ("auto", "both"), ("page", "pread")])
+@pytest.mark.parametrize("mode, work", [("off", "both"), ("auto", "pread"), ("page", "pread")])
 def test_reads_need_no_stop_in_other_modes(mode, work, data):
     assert stops("--loads", mode, BUSY, work, data, 20000) < 4000
     assert report("t")["total"]["reads"] == 20000

@@ -11,7 +11,9 @@ endif()
 add_library(readscope_ptrace STATIC ${sources})
 if(TARGET readscope_runtime)
     set(runtime ${PROJECT_BINARY_DIR}/tracer/runtime/libreadscope_runtime.so)
-    set_source_files_properties(stays/embedded.S PROPERTIES OBJECT_DEPENDS ${runtime}
+    set(carrier ${PROJECT_SOURCE_DIR}/arch/embedded_runtime.S)
+    target_sources(readscope_ptrace PRIVATE ${carrier})
+    set_source_files_properties(${carrier} PROPERTIES OBJECT_DEPENDS ${runtime}
                                 COMPILE_DEFINITIONS "RUNTIME_LIBRARY=\"${runtime}\"")
     add_dependencies(readscope_ptrace readscope_runtime)
 endif()

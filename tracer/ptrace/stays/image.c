@@ -131,12 +131,28 @@ static bool relocate(const struct library *library, const struct library *decode
            relocate_table(library, decoder, DT_JMPREL, DT_PLTRELSZ);
 }
 
+/* One of its functions, as loaded here: the runtime imports nothing else. NULL if it is linked in.
+ */
+static const void *find_decoder(void)
+{
+    const Elf64_Ehdr *header = (const void *)embedded_runtime;
+    const Elf64_Shdr *sections = (const void *)(embedded_runtime + header->e_shoff);
+    FOR_EACH_IN(table, sections, header->e_shnum) {
+        const char *names = embedded_runtime + sections[table->sh_link].sh_offset;
+        FOR_EACH_IN(symbol, (const Elf64_Sym *)(embedded_runtime + table->sh_offset),
+                    table->sh_type == SHT_DYNSYM ? table->sh_size / sizeof *symbol : 0)
+            if (symbol->st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) == STB_GLOBAL)
+                return dlsym(RTLD_DEFAULT, names + symbol->st_name);
+    }
+    return NULL;
+}
+
 static bool link_image(void)
 {
     Dl_info found;
     g_autofree char *file = NULL;
     struct library decoder = {0};
-    const void *function = dlsym(RTLD_DEFAULT, "ZydisDecoderInit"); /* unless it is linked in */
+    const void *function = find_decoder();
     if (function && dladdr(function, &found)) {
         if (!g_file_get_contents(found.dli_fname, &file, NULL, NULL))
             return false;

@@ -22,7 +22,7 @@ static void tell_berth(void *data, void *news)
         exchange->has_guards = berth->task->space->guards.table.count;
     }
     __atomic_fetch_or(&exchange->news, GPOINTER_TO_UINT(news), __ATOMIC_SEQ_CST);
-    if (berth->is_inside)
+    if (berth->task && berth->is_inside)
         raise_alarms(berth);
 }
 

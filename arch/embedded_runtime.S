@@ -1,4 +1,4 @@
-/* The runtime's library, which the build has made just before. */
+/* The runtime's library, which the tracer carries. The build has made it just before. */
     .section .rodata
     .balign 16
     .globl embedded_runtime
