@@ -14,7 +14,8 @@ set_source_files_properties(program.c PROPERTIES
 
 add_library(readscope_analyzer STATIC)
 target_link_libraries(readscope_analyzer PUBLIC $<TARGET_NAME_IF_EXISTS:readscope_ptrace>
-                      readscope_common PkgConfig::ANALYZER_DEPS ${IBERTY_LIBRARY} ${CSV_LIBRARY} m)
+                      readscope_common PkgConfig::ANALYZER_DEPS ${IBERTY_LIBRARY} ${CSV_LIBRARY} m
+                      -pthread)
 target_compile_definitions(readscope_analyzer PUBLIC READSCOPE_VERSION="${PROJECT_VERSION}")
 
 if(READSCOPE_SANITIZE OR READSCOPE_FUZZ)

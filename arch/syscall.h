@@ -6,9 +6,7 @@
  */
 #pragma once
 
-#include "arch/libc.h"
-
-#include <sys/syscall.h>
+#include "arch/kernel.h"
 
 static inline long raw_syscall6(long number, long a, long b, long c, long d, long e, long f);
 
@@ -17,10 +15,6 @@ static inline long raw_syscall6(long number, long a, long b, long c, long d, lon
  * MAP_LOW_ADDRESS: any flags of mmap that confine it to a part of the address space.
  */
 #include "native/syscall.h"
-
-#ifndef SYS_mseal
-#define SYS_mseal 462 /* on every processor */
-#endif
 
 #define RAW_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                          \
     raw_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))

@@ -26,6 +26,7 @@ static const struct {
     [EXECUTABLE_STATIC] = {"is linked statically", TRACE_GAP_STATIC_PROGRAM},
     [EXECUTABLE_MUSL] = {"uses musl as its C library", TRACE_GAP_FOREIGN_PROGRAM},
     [EXECUTABLE_OTHER_LIBC] = {"does not use glibc", TRACE_GAP_FOREIGN_PROGRAM},
+    [EXECUTABLE_OLD_GLIBC] = {"uses a glibc older than 2.28", TRACE_GAP_FOREIGN_PROGRAM},
     [EXECUTABLE_ORDINARY] = {"is linked dynamically", 0},
 };
 
@@ -113,6 +114,16 @@ static bool is_glibc_loader(const char *path)
 {
     const char *name = path_base_name(path);
     return text_after(name, "ld-linux") || text_after(name, "ld-2.");
+}
+
+/* Until glibc 2.34, the loader's usual name was a link to one such as ld-2.17.so. */
+static bool is_old_loader(const char *path)
+{
+    char target[sizeof((struct executable *)0)->loader] = {0};
+    bool is_link = raw_syscall(SYS_readlinkat, AT_FDCWD, path, target, sizeof target - 1) > 0;
+    const char *digits = text_after(path_base_name(is_link ? target : path), "ld-2.");
+    uint64_t release;
+    return digits && text_parse_number(digits, &release) && release < OLDEST_GLIBC;
 }
 
 struct dynamic_facts {
@@ -279,6 +290,9 @@ void executable_inspect(const struct executable_host *host, int folder, char pat
         is_script = follow_script(&file, path);
         if (!is_script)
             executable->kind = judge_elf(&file, executable);
+        if (executable->kind == EXECUTABLE_ORDINARY && executable->machine &&
+            is_old_loader(*executable->loader ? executable->loader : path))
+            executable->kind = EXECUTABLE_OLD_GLIBC;
         if (!is_script && gains_privileges(file.fd, path, &status))
             executable->kind = EXECUTABLE_PRIVILEGED;
         if (file.fd >= 0)

@@ -4,6 +4,11 @@
 #include "arch/libc.h"
 #include "common/trace/format.h"
 
+/* The shim works in glibc 2.28 and later. */
+enum {
+    OLDEST_GLIBC = 28
+};
+
 /* A file that is several of these is the first. */
 enum executable_kind {
     EXECUTABLE_MISSING,    /* the exec will fail */
@@ -13,6 +18,7 @@ enum executable_kind {
     EXECUTABLE_STATIC,
     EXECUTABLE_MUSL,
     EXECUTABLE_OTHER_LIBC,
+    EXECUTABLE_OLD_GLIBC,
     EXECUTABLE_ORDINARY, /* or not to be read, or not ELF */
 };
 

@@ -191,7 +191,13 @@ int32_t environment_rank(char *const *environment)
 
 void descriptors_close_all_but(int kept)
 {
-    for (int fd = 0; fd < kept; fd++)
-        raw_syscall(SYS_close, fd);
-    closefrom(kept + 1);
+    uint64_t end = kept;
+    if (raw_syscall(SYS_close_range, kept + 1, ~0U, 0) != 0) { /* before Linux 5.9 */
+        char status[1024] = {0};
+        raw_read_file("/proc/self/status", status, sizeof status - 1);
+        text_parse_number(text_past(status, "\nFDSize:\t") ?: "1024", &end);
+    }
+    for (int fd = 0; fd < (int)end; fd++)
+        if (fd != kept)
+            raw_syscall(SYS_close, fd);
 }

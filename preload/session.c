@@ -17,8 +17,7 @@ static const char *describe_error(int error)
 {
     if (error == -ENOTEMPTY || error == -ENOTDIR || error == -ELOOP)
         return "holds something other than a trace";
-    const char *description = strerrordesc_np(-error);
-    return description ? description : "cannot be written";
+    return strerror(-error);
 }
 
 static bool read_number(char *const *environment, const char *name, uint64_t *number)

@@ -81,7 +81,6 @@ static inline void thread_note_cost(struct thread *thread, uint32_t cost_ns)
 }
 
 /* Debuggers and emulators, which take the faults and traps that guards and some hooks rely on. */
-void supervisor_start(void);
 
 /* False if there is one: guarding has then stopped for good. */
 bool supervisor_check(void);

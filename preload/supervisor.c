@@ -2,19 +2,9 @@
 
 #include "common/settings.h"
 
-#include <link.h>
-
 static const int NS_BETWEEN_LOOKS = 20 * 1000 * 1000;
 
 static const char *stop_reason;
-
-void supervisor_start(void)
-{
-    const struct link_map *module = _r_debug.r_map;
-    while (module && !text_after(path_base_name(module->l_name), "vgpreload_core-"))
-        module = module->l_next;
-    session.under_valgrind = module;
-}
 
 /* strace and our own tracer pass every signal on. */
 static void look_for_debugger(UNUSED void *unused)

@@ -3,8 +3,6 @@
 #include "common/raw_memory.h"
 #include "preload/shim.h"
 
-#include <sys/single_threaded.h>
-
 struct process_view main_process;
 __thread struct thread *thread_self;
 __thread struct thread *thread_guests;
@@ -132,10 +130,17 @@ void thread_remove_guest(struct thread *guest)
     thread_retire(guest);
 }
 
-/* A thread that has made no hooked call yet is not known here, so libc is asked. */
+/* A thread that has made no hooked call yet is not in the list. */
+static bool has_started_thread;
+
+void threads_note_start(void)
+{
+    __atomic_store_n(&has_started_thread, true, __ATOMIC_RELAXED);
+}
+
 bool threads_are_several(void)
 {
-    return !__libc_single_threaded;
+    return __atomic_load_n(&has_started_thread, __ATOMIC_RELAXED);
 }
 
 uint64_t threads_bytes_counted(void)

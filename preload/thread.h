@@ -106,6 +106,7 @@ struct thread *thread_add_guest(const struct thread *host);
 struct thread *thread_claim_guest(uint32_t tid);
 void thread_remove_guest(struct thread *guest);
 
+void threads_note_start(void);
 bool threads_are_several(void);
 uint64_t threads_bytes_counted(void);
 

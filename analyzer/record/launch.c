@@ -7,7 +7,7 @@ static const struct record_result FAILED = {.exit_code = EXIT_RECORD_FAILED};
 struct child {
     const char *path;
     char *const *arguments, *const *environment;
-    bool uses_ptrace;
+    bool uses_ptrace, is_refused;
     pid_t pid;
     int channel;
 };
@@ -88,7 +88,10 @@ static struct record_result supervise(struct session *session, struct child *chi
     relay_watch_group(&session->relay); /* before the journal, whose lock a fork would share */
     if (!child->uses_ptrace && session->options->engine == ENGINE_AUTO)
         ptrace_usher_start(&session->usher, &session->settings);
-    if (!session_begin(session, child->uses_ptrace ? child->pid : 0, child->arguments, error)) {
+    child->is_refused =
+        child->uses_ptrace &&
+        !ptrace_engine_start(&session->tracer, &session->settings, child->pid, error);
+    if (child->is_refused || !session_begin(session, 0, child->arguments, error)) {
         ptrace_usher_finish(&session->usher);
         close(child->channel);
         kill(child->pid, SIGKILL);
@@ -109,6 +112,26 @@ static struct record_result supervise(struct session *session, struct child *chi
     return result;
 }
 
+static struct record_result attempt(struct session *session, struct child *child,
+                                    const struct program *program, GError **error)
+{
+    enum executable_kind kind = program->file.kind;
+    bool has_shim = !child->uses_ptrace && kind != EXECUTABLE_MUSL &&
+                    kind != EXECUTABLE_OTHER_LIBC && kind != EXECUTABLE_OLD_GLIBC;
+    g_auto(GStrv) environment =
+        has_shim ? shim_environment(&session->settings, program, error) : g_get_environ();
+    if (!environment)
+        return FAILED;
+    if (session->server)
+        environment = server_announce(session->server, environment, has_shim);
+    child->environment = environment;
+    relay_open(&session->relay);
+    struct record_result result = supervise(session, child, program, error);
+    relay_close(&session->relay);
+    child->environment = NULL;
+    return result;
+}
+
 static struct record_result launch(struct session *session, char *const *command, GError **error)
 {
     struct record_result result = FAILED;
@@ -124,18 +147,16 @@ static struct record_result launch(struct session *session, char *const *command
     }
 
     enum engine asked = session->options->engine;
-    bool uses_ptrace = (asked == ENGINE_AUTO ? program->engine : asked) == ENGINE_PTRACE;
-    g_auto(GStrv) environment =
-        uses_ptrace ? g_get_environ() : shim_environment(&session->settings, program, error);
-    if (!environment)
-        return FAILED;
-    if (session->server)
-        environment = server_announce(session->server, environment, !uses_ptrace);
-    struct child child = {path, command, environment, uses_ptrace, .pid = -1};
-    relay_open(&session->relay);
-    result = supervise(session, &child, program, error);
-    relay_close(&session->relay);
-    return result;
+    struct child child = {path, command,
+                          .uses_ptrace =
+                              (asked == ENGINE_AUTO ? program->engine : asked) == ENGINE_PTRACE};
+    result = attempt(session, &child, program, error);
+    if (!child.is_refused || asked != ENGINE_AUTO)
+        return result;
+    print_warning("%s", (*error)->message);
+    g_clear_error(error);
+    child.uses_ptrace = false;
+    return attempt(session, &child, program, error);
 }
 
 struct record_result record_program(const struct record_options *options, char *const *command,

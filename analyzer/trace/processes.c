@@ -188,7 +188,11 @@ char *trace_exit_describe(struct trace_exit exit)
         return g_strdup_printf("exited with status %d", exit.value);
     if (exit.ending != TRACE_END_SIGNAL)
         return g_strdup("ran on after recording stopped");
-    const char *name = sigabbrev_np(exit.value);
+    static const char *const NAMES[] = {
+        NULL,   "HUP",  "INT",  "QUIT", "ILL",    "TRAP",   "ABRT",  "BUS",  "FPE",  "KILL", "USR1",
+        "SEGV", "USR2", "PIPE", "ALRM", "TERM",   "STKFLT", "CHLD",  "CONT", "STOP", "TSTP", "TTIN",
+        "TTOU", "URG",  "XCPU", "XFSZ", "VTALRM", "PROF",   "WINCH", "POLL", "PWR",  "SYS"};
+    const char *name = (size_t)exit.value < COUNT_OF(NAMES) ? NAMES[exit.value] : NULL;
     return name ? g_strdup_printf("was killed by SIG%s", name)
                 : g_strdup_printf("was killed by signal %d", exit.value);
 }

@@ -1,7 +1,7 @@
 /* System calls of 32-bit programs, and of `int 0x80`, in terms of their 64-bit counterparts. */
 #include "arch/stop.h"
 
-#include <sys/syscall.h>
+#include "arch/kernel.h"
 
 static const int I386_SENDFILE = 187;
 

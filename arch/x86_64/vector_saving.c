@@ -1,6 +1,6 @@
 #include "arch/machine.h"
 
-#include <sys/platform/x86.h>
+#include <cpuid.h>
 
 enum vector_saving vector_saving_here(void)
 {
@@ -10,7 +10,11 @@ enum vector_saving vector_saving_here(void)
         WITH_XSAVE,
         WITH_XSAVEC
     };
-    return (enum vector_saving)(CPU_FEATURE_ACTIVE(XSAVEC)  ? WITH_XSAVEC
-                                : CPU_FEATURE_ACTIVE(XSAVE) ? WITH_XSAVE
-                                                            : WITH_FXSAVE);
+    const unsigned FEATURES = 1, SAVED_STATE = 0xd;
+    unsigned a, b, c, d;
+    __cpuid(FEATURES, a, b, c, d);
+    if (!(c & bit_OSXSAVE))
+        return (enum vector_saving)WITH_FXSAVE;
+    __cpuid_count(SAVED_STATE, 1, a, b, c, d);
+    return (enum vector_saving)(a & bit_XSAVEC ? WITH_XSAVEC : WITH_XSAVE);
 }

@@ -1,6 +1,7 @@
 #include "arch/binaries.h"
 #include "common/raw_memory.h"
 #include "preload/entry/entry.h"
+#include "preload/entry/libc.h"
 
 #include <link.h>
 
@@ -79,10 +80,7 @@ static int visit_module(struct dl_phdr_info *info, UNUSED size_t size, UNUSED vo
 
 void bindings_start(void)
 {
-    const struct link_map *module = _r_debug.r_map;
-    while (module && !is_named(module->l_name, "libc.so."))
-        module = module->l_next;
-    if (!module || !elf_image_at((const void *)module->l_addr, &libc))
+    if (!libc_find_library("libc.so.", &libc))
         return;
     __typeof__(dl_iterate_phdr) *for_each_module =
         (__typeof__(dl_iterate_phdr) *)elf_exported_function(&libc, "dl_iterate_phdr");

@@ -2,6 +2,7 @@
 
 #include "common/raw_memory.h"
 #include "preload/buffers/buffers.h"
+#include "preload/entry/libc.h"
 #include "preload/http/http.h"
 
 #include <link.h>
@@ -94,7 +95,7 @@ static int take_in_loaded(struct dl_phdr_info *info, UNUSED size_t size, void *t
                             .is_program = !info->dlpi_name[0],
                             .at_start = true};
     module.path = locate(info->dlpi_name, &module.status, module.thread->path);
-    if (range_holds(elf_image_span(&module.image), _r_debug.r_brk))
+    if (range_holds(elf_image_span(&module.image), libc_loader_address()))
         loader = elf_image_span(&module.image);
     take_in(&module);
     return 0;

@@ -1,21 +1,43 @@
 /* Starts the shim. It is linked to run before every other constructor, libc's included. */
+#include "arch/binaries.h"
+#include "common/executable.h"
 #include "common/raw_memory.h"
 #include "common/secrets.h"
 #include "common/settings.h"
 #include "preload/buffers/buffers.h"
 #include "preload/entry/entry.h"
+#include "preload/entry/libc.h"
 #include "preload/files/descriptors.h"
 #include "preload/http/http.h"
 #include "preload/signals/signals.h"
 
 #include <link.h>
+#include <sys/auxv.h>
 
-static bool find_own_path(void)
+static int note_own_path(struct dl_phdr_info *info, UNUSED size_t size, UNUSED void *unused)
 {
-    const struct link_map *module = _r_debug.r_map;
-    while (module && module->l_ld != _DYNAMIC)
-        module = module->l_next;
-    return module && path_make_absolute(module->l_name, session.library);
+    struct elf_image image = {info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum};
+    return range_holds(elf_image_span(&image), (uintptr_t)&session) &&
+           path_make_absolute(info->dlpi_name, session.library);
+}
+
+/* Completes "the program ...", or is NULL if the shim can work here. */
+static const char *find_obstacle(uint64_t release)
+{
+    if (release < OLDEST_GLIBC)
+        return executable_reason(release ? EXECUTABLE_OLD_GLIBC : EXECUTABLE_OTHER_LIBC);
+    return SHIM_LOADS_DECODER && !libc_find_library(DECODER_LIBRARY, &(struct elf_image){0})
+               ? "cannot load " DECODER_LIBRARY "so, which the preload library needs"
+               : NULL;
+}
+
+static void stand_aside(struct thread *thread, const char *obstacle)
+{
+    text_format(thread->path, PATH_MAX, "%s %s, so it ran untraced; record with --engine ptrace",
+                (const char *)getauxval(AT_EXECFN), obstacle);
+    session_note_gap(thread, TRACE_GAP_OTHER, thread->path);
+    session_note_end(thread, TRACE_END_STOPPED, 0);
+    session.recording = false;
 }
 
 static void note_command(struct thread *thread, int count, char **arguments)
@@ -38,18 +60,32 @@ static void note_command(struct thread *thread, int count, char **arguments)
 
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment)
 {
+    static bool has_started;
+    if (has_started)
+        return;
+    has_started = true;
+    uint64_t release = libc_release();
+    if (!release) { /* only glibc gives a constructor arguments */
+        count = 0;
+        arguments = environment = environ;
+    }
     bindings_start();
     raw_memory_keep_apart();
     const char *phase = environment_get(environment, ENV_PHASE);
-    if (!find_own_path() || !session_start(environment))
+    if (!dl_iterate_phdr(note_own_path, NULL) || !session_start(environment))
         return;
-    supervisor_start();
+    session.under_valgrind = libc_find_library("vgpreload_core-", &(struct elf_image){0});
     struct thread *thread = thread_current();
     if (!thread)
         return;
 
     thread->hold->depth++;
     note_command(thread, count, arguments);
+    const char *obstacle = find_obstacle(release);
+    if (obstacle) {
+        stand_aside(thread, obstacle);
+        return;
+    }
     /* Loading libunwind may start a sanitizer, whose handlers must be there to be taken over. */
     stacks_start(session.whole_stacks);
     host_start();
@@ -72,4 +108,22 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
         barred_uses |= USE_DISK_COUNTS;
     if (--thread->hold->depth == 0)
         host_release_signal(NULL);
+}
+
+extern char **_dl_argv __attribute__((weak, visibility("default"))); // NOLINT: the loader's name
+
+/*
+ * The loader starts only one library first, and before glibc 2.34 libpthread takes that place.
+ * This is among the last calls that it makes there, so the shim still precedes all the others.
+ */
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+__attribute__((visibility("default"))) void *__libc_pthread_init(void *a, void *b, void *c)
+{
+    void *result =
+        ((__typeof__(__libc_pthread_init) *)libc_find_function("libc.so.", __func__))(a, b, c);
+    int count = 0;
+    while (_dl_argv[count])
+        count++;
+    start(count, _dl_argv, _dl_argv + count + 1);
+    return result;
 }

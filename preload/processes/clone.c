@@ -26,9 +26,10 @@ static uint64_t flags_of(const struct call *call)
 static void unguard_new_stack(const struct call *call)
 {
     const long *arguments = call->program.arguments;
-    struct clone_args given = {.stack = arguments[1] - 1, .tls = arguments[CLONE_TLS_ARGUMENT]};
-    if (call->program.number == SYS_clone ||
-        host_copy_in(&given, arguments[0], CLONE_ARGS_SIZE_VER0))
+    struct {
+        uint64_t flags, pidfd, child_tid, parent_tid, exit_signal, stack, stack_size, tls;
+    } given = {.stack = arguments[1] - 1, .tls = arguments[CLONE_TLS_ARGUMENT]};
+    if (call->program.number == SYS_clone || host_copy_in(&given, arguments[0], sizeof given))
         guards_thread_starting(given.stack, given.tls);
 }
 
@@ -121,6 +122,8 @@ long clone_before(struct call *call)
         host_hook_every_call(thread);
     if (is_thread ? !(flags & CLONE_FILES) : flags & CLONE_FILES && !(flags & CLONE_UNTRACED))
         descriptors_stop_caching();
+    if (is_thread)
+        threads_note_start();
     if (is_thread && guards_in_use)
         unguard_new_stack(call);
     if (is_thread)

@@ -60,6 +60,18 @@ static long timeout_seconds(void)
                : DEFAULT_TIMEOUT_SECONDS;
 }
 
+/* The libcurl that a wheel carries does not know where this system keeps them. */
+static const char *trusted_authorities(void)
+{
+    static const char *const USUAL[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                        "/etc/pki/tls/certs/ca-bundle.crt",
+                                        "/etc/ssl/ca-bundle.pem"};
+    const char *path = g_getenv("CURL_CA_BUNDLE") ?: g_getenv("SSL_CERT_FILE");
+    for (size_t i = 0; i < COUNT_OF(USUAL) && !path; i++)
+        path = access(USUAL[i], R_OK) == 0 ? USUAL[i] : NULL;
+    return path;
+}
+
 static void start(CURLM *pool, const char *url, struct running *running)
 {
     struct transfer *transfer = running->transfer;
@@ -71,7 +83,7 @@ static void start(CURLM *pool, const char *url, struct running *running)
         running->room += span.end - span.start + PART_OVERHEAD;
     }
     transfer->body = g_string_new(NULL);
-    const char *authorities = g_getenv("CURL_CA_BUNDLE") ?: g_getenv("SSL_CERT_FILE");
+    const char *authorities = trusted_authorities();
     CURL *handle = running->handle = curl.easy_init();
     curl.easy_setopt(handle, CURLOPT_URL, url);
     curl.easy_setopt(handle, CURLOPT_RANGE, ranges->str);

@@ -75,11 +75,14 @@ static char *run_audit(const struct work *work, const char *path, json_t **resul
 {
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return g_strdup("this folder cannot be listed");
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "/proc/self/exe", "hdf5", "audit", "--format=json", NULL);
-    g_strv_builder_addv(words, (const char **)work->request->options);
-    g_strv_builder_add_many(words, "--", path, work->request->dataset, NULL);
-    g_auto(GStrv) command = g_strv_builder_end(words);
+    const char *const START[] = {"/proc/self/exe", "hdf5", "audit", "--format=json"};
+    const char *const end[] = {"--", path, work->request->dataset};
+    g_autoptr(GArray) words = g_array_new(TRUE, FALSE, sizeof(char *));
+    g_array_append_vals(words, START, COUNT_OF(START));
+    g_array_append_vals(words, work->request->options,
+                        g_strv_length((char **)work->request->options));
+    g_array_append_vals(words, end, COUNT_OF(end));
+    char **command = (char **)words->data;
 
     g_autofree char *output = NULL, *messages = NULL;
     g_autoptr(GError) error = NULL;
