@@ -97,6 +97,36 @@ def test_a_program_with_no_thread_pointer(data):
         assert report(record("./bare", stdin=source, timeout=30))["total"]["loads"] == 1 << 20
 
 
+def loop_output(way, data):
+    done = readscope("record", "-o", "t", "--engine", "ptrace", PROGRAMS / "loop_loads", way, data)
+    return [tuple(map(int, line.split())) for line in done.stdout.splitlines()]
+
+
+@pytest.mark.parametrize("way", ["killed-walking", "killed-jumping"])
+def test_a_kill_during_a_stay_loses_no_load(way, data):
+    finished = dict(loop_output(way, data))
+    counts = Counter()
+    for event in events("t", data):
+        counts[event["pid"]] += event["count"]
+    assert finished and all(0 <= counts[pid] - 2 * rounds <= 2 for pid, rounds in finished.items())
+
+
+def test_a_marker_reaches_a_thread_in_a_stay(data):
+    [(loads, known)] = loop_output("phases", data)
+    counts = {name: row["loads"] for name, row in rows("t").items()}
+    assert sum(counts.values()) == loads
+    assert sum(int(name) * count for name, count in counts.items() if name != "main") >= known
+
+
+@pytest.mark.parametrize("way", ["writable", "reprotected", "two-views", "own-loop", "revoked"])
+def test_generated_code_loads_what_it_does_under_the_shim(way, data):
+    command, results = [PROGRAMS / "generated_loads", way, data], []
+    for engine in "ptrace", "preload":
+        output = readscope("record", "-o", engine, "--engine", engine, *command).stdout
+        results.append((output, contents(engine, data)[:2]))
+    assert results[0] == results[1] and results[0][1][0]
+
+
 @pytest.fixture(scope="module")
 def summer(tmp_path_factory):
     if not shutil.which("go"):
