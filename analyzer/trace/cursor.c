@@ -369,21 +369,41 @@ static size_t take_load_list(struct cursor *cursor, struct trace_event *events, 
     return made;
 }
 
+/* Makes events of a source's loads from `next` on, and returns their end. Apart, the copy is quick.
+ */
+G_GNUC_NO_INLINE static struct trace_event *spread_loads(struct unpacker *unpacker, uint32_t next,
+                                                         const struct trace_event *restrict model,
+                                                         struct trace_event *event,
+                                                         const struct trace_event *end)
+{
+    do {
+        const struct unpacked_load *load = &unpacker->loads[next];
+        memcpy(event, model, sizeof *model);
+        event->offset = load->offset;
+        event->stride = load->shape.stride;
+        event->count = load->shape.count;
+        next = load->next;
+    } while (++event < end && next);
+    unpacker->next = next;
+    return event;
+}
+
 static size_t take_unpacked(struct cursor *cursor, struct trace_event *events, size_t room)
 {
     struct unpacker *unpacker = cursor->unpacker;
-    size_t made = 0;
-    for (; made < room && unpacker->taken < unpacker->count; made++, unpacker->taken++) {
-        const struct unpacked_load *load = &unpacker->loads[unpacker->taken];
-        events[made] = (struct trace_event){.offset = load->offset,
-                                            .length = load->source.width,
-                                            .stride = load->shape.stride,
-                                            .count = load->shape.count,
-                                            .kind = EVENT_LOAD};
-        if (!finish_event(cursor, &events[made], load->source.file, load->source.stack))
+    struct trace_event *event = events,
+                       *end = events + MIN(room, unpacker->count - unpacker->taken);
+    while (event < end) {
+        uint32_t next = unpacker->next ?: unpacker->firsts[unpacker->firsts_taken++];
+        const struct trace_load_source *source = &g_array_index(
+            unpacker->sources, struct trace_load_source, unpacker->loads[next].source);
+        struct trace_event model = {.length = source->width, .kind = EVENT_LOAD};
+        if (!finish_event(cursor, &model, source->file, source->stack))
             break;
+        event = spread_loads(unpacker, next, &model, event, end);
     }
-    return made;
+    unpacker->taken += event - events;
+    return event - events;
 }
 
 static size_t take_packed_loads(struct cursor *cursor, struct trace_event *events, size_t room)
@@ -401,7 +421,7 @@ static size_t take_packed_loads(struct cursor *cursor, struct trace_event *event
         cursor->last.time_ns += elapsed_ns;
     }
     size_t made = take_unpacked(cursor, events, room);
-    if (unpacker->taken == unpacker->count)
+    if (unpacker->taken == unpacker->count && !cursor->damaged)
         cursor->at = record.bytes + record.size;
     return made;
 }

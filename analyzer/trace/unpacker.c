@@ -17,14 +17,19 @@ void unpacker_free(struct unpacker *unpacker)
 static void end_journal(struct unpacker *unpacker)
 {
     g_array_set_size(unpacker->words, 0);
-    g_array_set_size(unpacker->sources, 0);
     g_array_set_size(unpacker->nodes, 0);
+}
+
+static void clear_loads(struct unpacker *unpacker)
+{
+    unpacker->count = unpacker->taken = unpacker->next = 0;
+    unpacker->first_count = unpacker->firsts_taken = 0;
 }
 
 void unpacker_reset(struct unpacker *unpacker)
 {
     end_journal(unpacker);
-    unpacker->count = unpacker->taken = 0;
+    clear_loads(unpacker);
 }
 
 static void add_source(struct unpacker *unpacker, struct trace_load_source source)
@@ -45,6 +50,7 @@ bool unpacker_take_journal(struct unpacker *unpacker, const struct sized_record 
                         words);
     unpacker->model = (struct load_model){0};
     unpacker->packed_count = 0;
+    g_array_set_size(unpacker->sources, 0);
     add_source(unpacker, (struct trace_load_source){0});
     return true;
 }
@@ -52,7 +58,8 @@ bool unpacker_take_journal(struct unpacker *unpacker, const struct sized_record 
 bool unpacker_take_source(struct unpacker *unpacker, const struct sized_record *record)
 {
     struct trace_load_source source;
-    if (record->size < sizeof source || unpacker->sources->len - 1 >= TRACE_MOST_SOURCES)
+    if (record->size < sizeof source || !unpacker->nodes->len ||
+        unpacker->sources->len > TRACE_MOST_SOURCES)
         return false;
     memcpy(&source, record->bytes, sizeof source);
     add_source(unpacker, source);
@@ -64,42 +71,77 @@ static inline bool is_node(const struct unpacker *unpacker, uint32_t node)
     return node >= load_node_of(1, false) && node < unpacker->nodes->len;
 }
 
-static inline bool add_load(struct unpacker *unpacker, uint32_t node, uint64_t offset,
-                            struct load_shape shape)
+/* A loop's first round comes apart from its others, and a long loop in pieces. */
+static bool join_run(struct unpacked_load *earlier, uint64_t offset, struct load_shape shape)
 {
-    uint64_t last = offset + (int64_t)shape.stride * (shape.count - 1);
-    if (unpacker->count == TRACE_MOST_WORDS || !shape.count || (offset | last) > TRACE_OFFSET_MASK)
+    if ((earlier->shape.count > 1 && earlier->shape.stride != shape.stride) ||
+        earlier->offset + (int64_t)shape.stride * earlier->shape.count != offset ||
+        (uint64_t)earlier->shape.count + shape.count > UINT32_MAX)
         return false;
-    unpacker->loads[unpacker->count++] = (struct unpacked_load){
-        offset, shape, g_array_index(unpacker->sources, struct trace_load_source, node / 2)};
+    earlier->shape = (struct load_shape){earlier->shape.count + shape.count, shape.stride};
     return true;
 }
 
-/* One packed record, under way. */
+/* One record's loads, under way. */
 struct reading {
     struct unpacker *unpacker;
     struct load_model model;
     const uint8_t *at;
-    uint8_t shape_token, shape_sizes; /* that wait for the next item; or 0 */
-    struct load_shape shape;
+    const uint8_t *shape_token; /* that waits for the next run; or NULL */
+    size_t count, joined;
 };
+
+static inline bool add_load(struct reading *reading, uint32_t node, uint64_t offset,
+                            struct load_shape shape)
+{
+    struct unpacker *unpacker = reading->unpacker;
+    size_t source = node / 2, latest = unpacker->latest[source], count = reading->count;
+    if (count + reading->joined == TRACE_MOST_WORDS || offset > TRACE_OFFSET_MASK)
+        return false;
+    struct unpacked_load *earlier = &unpacker->loads[latest];
+    if (latest >= count || earlier->source != source) {
+        unpacker->firsts[unpacker->first_count++] = count;
+    } else if (node & 1 && join_run(earlier, offset, shape)) {
+        reading->joined++;
+        return true;
+    } else {
+        earlier->next = count;
+    }
+    unpacker->latest[source] = count;
+    unpacker->loads[reading->count++] = (struct unpacked_load){offset, shape, source, 0};
+    return true;
+}
+
+static inline bool add_run(struct reading *reading, uint32_t node, uint64_t offset,
+                           struct load_shape shape)
+{
+    return shape.count && offset + (int64_t)shape.stride * (shape.count - 1) <= TRACE_OFFSET_MASK &&
+           add_load(reading, node, offset, shape);
+}
+
+/* Returns the token's end. */
+static inline const uint8_t *read_shape(const uint8_t *token, struct load_shape *shape)
+{
+    const uint8_t *at = token + 2;
+    shape->count = trace_take(&at, token[1] & 7, shape->count);
+    shape->stride = trace_unzigzag(trace_take(&at, token[1] >> 4 & 7, trace_zigzag(shape->stride)));
+    return at;
+}
 
 /* The model has moved on to it. */
 static inline bool add_item(struct reading *reading)
 {
     struct load_model *model = &reading->model;
+    if (!(model->node & 1))
+        return add_load(reading, model->node, model->offset, (struct load_shape){.count = 1});
     struct load_shape *shape = &model->nodes[model->node].shape;
-    if (model->node & 1) {
-        if (reading->shape_token == TOKEN_SAME_SHAPE)
-            *shape = model->shape;
-        if (reading->shape_token == TOKEN_SHAPE && reading->shape_sizes & 0xf)
-            shape->count = reading->shape.count;
-        if (reading->shape_token == TOKEN_SHAPE && reading->shape_sizes >> 4)
-            shape->stride = reading->shape.stride;
-        reading->shape_token = 0;
-        model->shape = *shape;
-    }
-    return add_load(reading->unpacker, model->node, model->offset, *shape);
+    if (reading->shape_token && *reading->shape_token == TOKEN_SHAPE)
+        read_shape(reading->shape_token, shape);
+    else if (reading->shape_token)
+        *shape = model->shape;
+    reading->shape_token = NULL;
+    model->shape = *shape;
+    return add_run(reading, model->node, model->offset, *shape);
 }
 
 static inline bool take_hits(struct reading *reading, size_t hits)
@@ -161,12 +203,9 @@ static inline bool take_token(struct reading *reading)
         return take_spelt(reading, token - TOKEN_SPELT);
     if (token >= TOKEN_OTHER)
         return take_hits(reading, token - TOKEN_OTHER) && take_other(reading, 0);
-    reading->shape_token = token;
-    if (token == TOKEN_SHAPE) {
-        unsigned sizes = reading->shape_sizes = *reading->at++;
-        reading->shape.count = trace_take(&reading->at, sizes & 7, 0);
-        reading->shape.stride = trace_unzigzag(trace_take(&reading->at, sizes >> 4 & 7, 0));
-    }
+    reading->shape_token = reading->at - 1;
+    if (token == TOKEN_SHAPE)
+        reading->at = read_shape(reading->shape_token, &(struct load_shape){0});
     return token <= TOKEN_SAME_SHAPE;
 }
 
@@ -190,10 +229,11 @@ static size_t unfold_repeats(const uint8_t *tokens, size_t size, uint8_t *whole,
     return size + repeat.size;
 }
 
-bool unpacker_take_packed(struct unpacker *unpacker, const uint8_t *tokens, size_t size)
+__attribute__((flatten)) bool unpacker_take_packed(struct unpacker *unpacker, const uint8_t *tokens,
+                                                   size_t size)
 {
     uint8_t whole[TRACE_PACKED_ROOM(TRACE_MOST_WORDS)];
-    unpacker->count = unpacker->taken = 0;
+    clear_loads(unpacker);
     if (!unpacker->nodes->len)
         return false;
     if (size && *tokens == TOKEN_REPEAT) {
@@ -206,6 +246,7 @@ bool unpacker_take_packed(struct unpacker *unpacker, const uint8_t *tokens, size
     while (is_sound && reading.at < tokens + size)
         is_sound = take_token(&reading);
     unpacker->model = reading.model;
+    unpacker->count = reading.count;
     unpacker->packed_count++;
     return is_sound && reading.at == tokens + size;
 }
@@ -216,7 +257,8 @@ void unpacker_finish_journal(struct unpacker *unpacker)
     const uint64_t *words = (const void *)unpacker->words->data;
     size_t count =
         unpacker->journal.packed_count == unpacker->packed_count ? unpacker->words->len : 0;
-    unpacker->count = unpacker->taken = 0;
+    struct reading reading = {.unpacker = unpacker};
+    clear_loads(unpacker);
     for (size_t i = 0; i < count && is_node(unpacker, words[i] >> TRACE_OFFSET_BITS); i++) {
         uint32_t node = words[i] >> TRACE_OFFSET_BITS;
         uint64_t offset = words[i] & TRACE_OFFSET_MASK;
@@ -227,8 +269,9 @@ void unpacker_finish_journal(struct unpacker *unpacker)
             shape = *(const struct load_shape *)&words[i];
         if (shape.count & TRACE_RUN_IN_LOOP)
             shape.count += trace_journal_rounds(&unpacker->journal) - TRACE_RUN_IN_LOOP;
-        if (shape.count && !add_load(unpacker, node, offset, shape))
+        if (shape.count && !add_run(&reading, node, offset, shape))
             break;
     }
+    unpacker->count = reading.count;
     end_journal(unpacker);
 }

@@ -7,16 +7,21 @@
 struct unpacked_load {
     uint64_t offset;
     struct load_shape shape;
-    struct trace_load_source source;
+    uint16_t source;
+    uint16_t next; /* of its source; 0 for none */
 };
 
 struct unpacker {
     struct unpacked_load loads[TRACE_MOST_WORDS];
-    uint32_t count, taken; /* of those; the second is the caller's */
+    uint32_t count, taken; /* of those */
+    /* They are taken source by source, since sinks are quickest over events that are alike. */
+    uint16_t firsts[TRACE_MOST_WORDS];
+    uint32_t first_count, firsts_taken, next;
+    uint16_t latest[TRACE_MOST_SOURCES + 1]; /* where each source's last load is, or was */
 
     struct trace_journal journal;
     GArray *words;           /* the journal's, up to the first unused one */
-    GArray *sources, *nodes; /* empty outside a journal */
+    GArray *sources, *nodes; /* the second is empty outside a journal */
     struct load_model model;
     uint32_t packed_count;
 };

@@ -124,7 +124,7 @@ static inline void load_model_learn(struct load_model *model, uint32_t node, uin
     struct load_node *from = &model->nodes[model->node], *to = &model->nodes[node];
     struct load_edge edge = {offset - model->offset, node};
     uint64_t changed = offset ^ to->offset;
-    if (to->was_seen)
+    if (__builtin_expect(changed & to->still, 0) && to->was_seen)
         to->still &= (changed & -changed) - 1;
     to->was_seen = true;
     load_model_move(model, node, offset);

@@ -51,9 +51,9 @@ static uint8_t *put_spelt(uint8_t *at, const struct load_model *model, uint32_t 
     }
     int64_t own = offset - to->offset;
     uint64_t from_last = trace_zigzag(offset - model->offset),
-             from_own = own & to->still ? UINT64_MAX : trace_zigzag(own >> load_node_alignment(to));
+             from_own = trace_zigzag(own >> load_node_alignment(to)) | -(uint64_t)!!(own & to->still);
     uint64_t distance = MIN(from_last, from_own);
-    *token = TOKEN_SPELT + 16 * spelt + (from_own < from_last ? SPELT_FROM_OWN : 0) +
+    *token = TOKEN_SPELT + 16 * spelt + SPELT_FROM_OWN * (distance != from_last) +
              trace_put_wide(&at, distance, distance != 0);
     return at;
 }
@@ -85,7 +85,10 @@ static inline uint8_t *put_miss(uint8_t *at, struct load_model *model, size_t hi
 static size_t fold_repeats(uint8_t *tokens, size_t size)
 {
     size_t middle = size / 2;
+    uint32_t sample = *(const trace_unaligned_u64 *)(tokens + middle);
     for (size_t period = 1; period <= MIN(middle, LONGEST_PERIOD); period++) {
+        if (sample != (uint32_t) * (const trace_unaligned_u64 *)(tokens + middle - period))
+            continue;
         size_t first = middle, end = middle;
         while (end < size && tokens[end] == tokens[end - period])
             end++;
@@ -128,12 +131,12 @@ struct packing trace_pack_loads(struct load_model *kept_model, const uint64_t *w
             }
             model.shape = shape.count == 1 ? model.shape : shape;
         }
-        struct load_edge usual = model.nodes[model.node].usual;
-        if (node == usual.node && offset == load_model_foresee(&model, usual)) {
-            load_model_hit(&model, node, offset);
-            hits++;
-            continue;
-        }
+            struct load_edge usual = model.nodes[model.node].usual;
+            if (node == usual.node && offset == load_model_foresee(&model, usual)) {
+                load_model_hit(&model, node, offset);
+                hits++;
+                continue;
+            }
         at = put_miss(at, &model, hits, node, offset);
         hits = 0;
     }

@@ -156,10 +156,10 @@ struct trace_load_list *trace_write_load_list(struct trace_stream *stream, uint6
 }
 
 struct trace_journal *trace_write_journal(struct trace_stream *stream, uint64_t time_ns,
-                                          size_t words)
+                                          size_t words, size_t room_after)
 {
     const size_t word = sizeof(uint64_t), head = TRACE_SIZED_PREFIX + sizeof(struct trace_journal);
-    if (!trace_stream_reserve(stream, head + word + 2 * words * word, time_ns))
+    if (!trace_stream_reserve(stream, head + word + words * word + room_after, time_ns))
         return NULL;
     size_t room = -(uintptr_t)(stream->cursor + head) % word + words * word;
     memset(stream->cursor + head, 0, room);

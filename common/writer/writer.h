@@ -171,9 +171,9 @@ static inline void trace_stream_note_load(struct trace_stream *stream, uint32_t 
     stream->last_load = (__typeof__(stream->last_load)){file, stack, offset};
 }
 
-/* Its words are zeros, and end at the stream's cursor. As much room again is left after them. */
+/* Its words are zeros, and end at the stream's cursor. */
 struct trace_journal *trace_write_journal(struct trace_stream *stream, uint64_t time_ns,
-                                          size_t words);
+                                          size_t words, size_t room_after);
 
 /* These belong in the journal's segment, and are false if that is full. */
 bool trace_write_load_source(struct trace_stream *stream, struct trace_load_source source);

@@ -1,10 +1,10 @@
 """Loops that are checked once, and loads that are packed, stay exact."""
 import random
-from collections import Counter
+import re
 
 import pytest
 
-from support import PROGRAMS, READSCOPE, events, record, report, rows, run
+from support import PROGRAMS, READSCOPE, record, report, rows, run
 
 FAST = ["--engine", "preload", "--loads", "fast"]
 
@@ -18,11 +18,10 @@ def traced_output(way, data):
 @pytest.mark.parametrize("way", ["killed-walking", "killed-jumping"])
 def test_a_kill_loses_no_load(way, data):
     finished = dict(traced_output(way, data))
-    counts = Counter()
-    for event in events("out.trace", data):
-        counts[event["pid"]] += event["count"]
-    assert {pid: (counts[pid] - 2 * rounds) in (0, 1, 2) for pid, rounds in finished.items()} == \
-        dict.fromkeys(finished, True)
+    counts = {int(re.findall(r"\d+", name)[-1]): row["loads"]
+              for name, row in rows("out.trace", "--by", "process").items()}
+    assert counts.keys() == finished.keys()
+    assert {counts[pid] - 2 * rounds for pid, rounds in finished.items()} <= {0, 1, 2}
     assert report("out.trace")["complete"]
 
 

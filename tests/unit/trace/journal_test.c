@@ -30,8 +30,7 @@ static void start(struct scribe *scribe)
     *scribe = (struct scribe){.process = START(.pid = 1), .items = array_of(struct item)};
     struct trace_stream *stream = &scribe->process->stream;
     uint32_t file = note_file(scribe->process, "/data/a", UINT64_C(1) << 50);
-    cr_assert(trace_stream_make_room(stream, 64 << 10, 0));
-    scribe->journal = trace_write_journal(stream, 0, WORDS);
+    scribe->journal = trace_write_journal(stream, 0, WORDS, 60 << 10);
     scribe->journal->context = (struct trace_context){.pid = 1, .tid = 1};
     scribe->words = (uint64_t *)stream->cursor - WORDS;
     scribe->model.nodes = scribe->nodes;
@@ -77,14 +76,15 @@ static void add_at_random(struct scribe *scribe, uint32_t seed, size_t stretches
 {
     g_autoptr(GRand) chance = g_rand_new_with_seed(seed);
     while (stretches--) {
-        uint64_t offset = (1 << 24) + ((uint64_t)g_rand_int(chance) << g_rand_int_range(chance, 0, 16));
+        uint64_t offset =
+            (1 << 24) + ((uint64_t)g_rand_int(chance) << g_rand_int_range(chance, 0, 16));
         int period = g_rand_int_range(chance, 1, 9), noise = 1 << g_rand_int_range(chance, 0, 12),
             stride = g_rand_int_range(chance, -70, 70), has_runs = g_rand_boolean(chance);
         uint64_t alignment = 1 << g_rand_int_range(chance, 0, 8);
         for (int i = 0, end = g_rand_int_range(chance, 1, 200); i < end; i++) {
             offset += i % period ? 32 : g_rand_int_range(chance, 0, noise) + stride;
-            struct item item = {i % period ? offset & -alignment : offset,
-                                1 + i % period % SOURCES, {1, 0}};
+            struct item item = {
+                i % period ? offset & -alignment : offset, 1 + i % period % SOURCES, {1, 0}};
             if (has_runs && i % 2)
                 item.shape = (struct load_shape){noise > 64 ? i % 5 : 1000, stride};
             add(scribe, item);
@@ -92,26 +92,35 @@ static void add_at_random(struct scribe *scribe, uint32_t seed, size_t stretches
     }
 }
 
+/* Its loads in order, as a hash that does not depend on how they are split into runs. */
+struct tally {
+    uint64_t loads, hash;
+};
+
+static void tally_run(struct tally *tally, uint64_t offset, struct load_shape shape)
+{
+    for (uint32_t i = 0; i < shape.count; i++, offset += shape.stride)
+        *tally = (struct tally){tally->loads + 1, (tally->hash ^ offset) * 0x9e3779b97f4a7c15 + 1};
+}
+
 static void assert_read_back(struct scribe *scribe)
 {
+    struct tally written[SOURCES + 1] = {0}, read[SOURCES + 1] = {0};
     recording_close(scribe->process);
     g_autoptr(Trace) trace = open_folder();
     g_autoptr(TraceSelection) selection = trace_select(trace, NULL);
     g_autoptr(GArray) events = all_events(selection, EVENTS_BY_TIME);
-    cr_assert_eq(events->len, scribe->items->len);
-    const struct trace_event *event = event_at(events, 0);
-    FOR_EACH(struct item, item, scribe->items) {
-        if (event->offset != item->offset || event->length != item->source ||
-            event->count != item->shape.count ||
-            (event->count > 1 && event->stride != item->shape.stride))
-            cr_assert_fail("event %td", event - event_at(events, 0));
-        event++;
-    }
+    FOR_EACH(struct item, item, scribe->items)
+        tally_run(&written[item->source], item->offset, item->shape);
+    FOR_EACH(struct trace_event, event, events)
+        tally_run(&read[MIN(event->length, SOURCES)], event->offset,
+                  (struct load_shape){event->count, event->stride});
+    cr_assert_arr_eq(read, written, sizeof read);
     g_array_unref(scribe->items);
     folder_empty();
 }
 
-Test(journal, loads_come_back_as_they_were_and_in_order)
+Test(journal, loads_come_back_as_they_were_and_each_source_s_in_order)
 {
     for (uint32_t seed = 0; seed < 30; seed++) {
         struct scribe scribe;

@@ -5,6 +5,7 @@
 
 enum {
     FEWEST_WORDS = 16,
+    ROOM_WHEN_BUSY = 24 << 10, /* since each segment needs a journal, which learns anew */
     WORDS_OF_A_RUN = 2,
     WORTHWHILE_RUN = 8, /* each takes a call-out */
     SHORT_RUNS_BEFORE_SINGLES = 2,
@@ -121,7 +122,9 @@ static bool begin(struct journal *journal, struct recorder *recorder, size_t nee
     abandon(journal, recorder);
     if (!recorder->stream)
         return false;
-    journal->record = trace_write_journal(recorder->stream, recorder->now_ns, words);
+    /* At least the sources of all that is `needed` fit after it. */
+    size_t room = words == TRACE_MOST_WORDS ? ROOM_WHEN_BUSY : words * sizeof *journal->words;
+    journal->record = trace_write_journal(recorder->stream, recorder->now_ns, words, room);
     recorder_follow_stream(recorder);
     if (!journal->record)
         return false;
@@ -262,6 +265,11 @@ bool strand_takes_singles(const struct journal *journal, const struct strand *st
     return strand->short_runs >= SHORT_RUNS_BEFORE_SINGLES && journal->record;
 }
 
+void strand_prefer_singles(struct strand *strand, bool prefers)
+{
+    strand->short_runs = prefers ? SHORT_RUNS_BEFORE_SINGLES : 0;
+}
+
 void journal_add(struct journal *journal, struct recorder *recorder, struct strand *strand,
                  struct trace_load_source source, uint64_t offset)
 {
@@ -315,8 +323,6 @@ bool journal_begin_loop(struct journal *journal, struct recorder *recorder,
         else
             start_run(journal, strand, run->offset,
                       (struct load_shape){TRACE_RUN_IN_LOOP, run->stride});
-        /* Or the round before a loop is entered would take a call-out for each site. */
-        strand->short_runs = SHORT_RUNS_BEFORE_SINGLES;
     }
     return true;
 }

@@ -61,6 +61,8 @@ void journal_add(struct journal *journal, struct recorder *recorder, struct stra
 /* Whether loads that do not extend its run should be added as single words. */
 bool strand_takes_singles(const struct journal *journal, const struct strand *strand);
 
+void strand_prefer_singles(struct strand *strand, bool prefers);
+
 /* The strand's latest load did not happen after all. Only before anything else is done. */
 void journal_take_back(struct journal *journal, struct strand *strand, uint64_t offset);
 
