@@ -103,21 +103,41 @@ static void tally_run(struct tally *tally, uint64_t offset, struct load_shape sh
         *tally = (struct tally){tally->loads + 1, (tally->hash ^ offset) * 0x9e3779b97f4a7c15 + 1};
 }
 
-static void assert_read_back(struct scribe *scribe)
+static void assert_folder_holds(GArray *items)
 {
     struct tally written[SOURCES + 1] = {0}, read[SOURCES + 1] = {0};
-    recording_close(scribe->process);
     g_autoptr(Trace) trace = open_folder();
     g_autoptr(TraceSelection) selection = trace_select(trace, NULL);
     g_autoptr(GArray) events = all_events(selection, EVENTS_BY_TIME);
-    FOR_EACH(struct item, item, scribe->items)
+    FOR_EACH(struct item, item, items)
         tally_run(&written[item->source], item->offset, item->shape);
     FOR_EACH(struct trace_event, event, events)
         tally_run(&read[MIN(event->length, SOURCES)], event->offset,
                   (struct load_shape){event->count, event->stride});
     cr_assert_arr_eq(read, written, sizeof read);
-    g_array_unref(scribe->items);
+    g_array_unref(items);
     folder_empty();
+}
+
+static void assert_read_back(struct scribe *scribe)
+{
+    recording_close(scribe->process);
+    assert_folder_holds(scribe->items);
+}
+
+/* Writer and reader share the model, so only stored bytes can show that it has changed. */
+Test(journal, a_stored_sample_keeps_its_meaning)
+{
+    struct scribe scribe;
+    start(&scribe);
+    add_at_random(&scribe, 3, 30);
+    pack(&scribe);
+    g_autofree char *sample = NULL;
+    gsize size;
+    cr_assert(
+        g_file_get_contents(SOURCE_DIR "/tests/data/packed-loads.events", &sample, &size, NULL));
+    cr_assert(g_file_set_contents(recording_close(scribe.process), sample, size, NULL));
+    assert_folder_holds(scribe.items);
 }
 
 Test(journal, loads_come_back_as_they_were_and_each_source_s_in_order)
