@@ -14,6 +14,7 @@ from support import PROCESSOR, READSCOPE, events, make_data, merged, report, run
 
 SOURCES = Path(__file__).parent / "differential"
 SETTINGS = ["plain", "signals", "buffers", "writable"]
+KINDS = ["x86_64", "x86_64_loops"] if PROCESSOR == "x86_64" else [PROCESSOR]
 
 
 def loads_by_phase(trace, data):
@@ -27,9 +28,10 @@ def loads_by_phase(trace, data):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("READSCOPE_SEEDS", len(SETTINGS)))))
-def test_random_instructions(seed, tmp_path):
+@pytest.mark.parametrize("kind", KINDS)
+def test_random_instructions(kind, seed, tmp_path):
     source, program, data = tmp_path / "sequences.s", tmp_path / "harness", make_data(tmp_path)
-    source.write_text(import_module(f"differential.{PROCESSOR}").generate(seed))
+    source.write_text(import_module(f"differential.{kind}").generate(seed))
     run("cc", "-O1", "-no-pie", "-D_GNU_SOURCE", "-o", program, SOURCES / "harness.c",
         SOURCES / f"registers_{PROCESSOR}.S", source)
     setting = SETTINGS[seed % len(SETTINGS)]
@@ -41,6 +43,8 @@ def test_random_instructions(seed, tmp_path):
     ways = {"step": ("preload", "step"), "fast": ("preload", "fast")}
     if setting == "plain" and PROCESSOR == "aarch64":
         ways["ptrace"] = ("ptrace", "step")
+    if setting == "plain" and kind.endswith("loops"):
+        ways["ptrace"] = ("ptrace", "fast")
     for way, (engine, mode) in ways.items():
         trace = tmp_path / f"{way}.trace"
         buffers = ["--buffers", "4k"] if setting == "buffers" else []

@@ -33,6 +33,11 @@ def test_a_marker_applies_within_another_thread_s_loop(data):
     assert sum(phase * count for phase, count in counts.items()) >= known
 
 
+def figures(trace, keys):
+    return {name: (row["loads"], row["load_bytes"], row["unique_bytes"], row["ranges"])
+            for name, row in rows(trace, "--by", keys).items()}
+
+
 CALLERS = """
 #include <fcntl.h>
 #include <string.h>
@@ -56,10 +61,53 @@ def test_a_loop_in_libc_keeps_its_callers_apart(flags, tmp_path):
     found = {}
     for mode in "step", "fast":
         trace = record("./callers", "ones", flags=["--engine", "preload", "--loads", mode, *flags])
-        found[mode] = {name: (row["loads"], row["load_bytes"], row["unique_bytes"], row["ranges"])
-                       for name, row in rows(trace, "--by", "site").items()}
+        found[mode] = figures(trace, "site")
     assert found["fast"] == found["step"]
     assert len(found["fast"]) >= 2
+
+
+STREAMS = """
+#include <fcntl.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#define APART __attribute__((noipa))
+sigjmp_buf back;
+void go_back(int number) { siglongjmp(back, number); }
+APART int add(char *at) { return ++*at; }
+APART int left(char *at) { return !memchr(at, 0, 9); }
+APART int right(char *at) { return 2 * !memchr(at, 0, 9); }
+int main(int argc, char **argv) {
+    static char *maps[20];
+    static int sum, turns;
+    signal(SIGSEGV, go_back);
+    for (int i = 0; i < 20; i++)
+        maps[i] = mmap(0, 4096, i == 1 ? 1 : 3, MAP_PRIVATE, open(argv[1 + i % 2], 0), i * 4096);
+    for (turns = 0; turns < 6000; turns++) {
+        int turn = turns, map = turn % (turn < 5000 ? 5 : 20);
+        if (!sigsetjmp(back, 1) && (map != 1 || turn % 500 == 1))
+            sum += add(maps[map] + turn / 5);
+    }
+    for (int turn = 0; turn < 3000; turn++)
+        sum += (turn % 100 < 70 ? left : right)(maps[turn % 3] + turn);
+    printf("%d", sum);
+}
+"""
+
+
+def test_one_instruction_walks_many_mappings(data, tmp_path):
+    (tmp_path / "second").write_bytes(data.read_bytes()[::-1])
+    run("cc", "-g", "-O1", "-o", "streams", "-xc", "-", input=STREAMS)
+    command, found = ["./streams", data, "second"], {}
+    for mode in "step", "fast":
+        done = run(READSCOPE, "record", "-o", mode, "--engine", "preload", "--loads", mode, "--",
+                   *command)
+        assert done.stdout == run(*command).stdout
+        found[mode] = figures(mode, "file,site")
+    assert found["fast"] == found["step"]
+    assert len(found["fast"]) == 6
 
 
 LINES = """

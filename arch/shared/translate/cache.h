@@ -9,6 +9,8 @@
 enum {
     MOST_BLOCKS = 1 << 14,
     MOST_SITES = 1 << 11,
+    MOST_SIDE_WINDOWS = 15,
+    MOST_SITES_WITH_SIDES = 128,
     MOST_REQUESTS = 1 << 16,
     MOST_ORIGINS = 1 << 17,
     CODE_AREA_SIZE = 2 << 20,
@@ -28,10 +30,22 @@ struct window {
     int64_t displacement;
 };
 
+/* One that a site has counted in and may come back to, as when it walks several files at once. */
+struct side_window {
+    uint64_t start, end; /* of the addresses that an access may start at */
+    uint64_t to_word, word_to_real;
+};
+
+struct side_windows {
+    struct side_window windows[MOST_SIDE_WINDOWS + 1]; /* up to one whose end is 0 */
+    size_t added;
+};
+
 /* An instruction that has met a guard, and so is translated with a check. */
 struct site {
-    struct window counted; /* where accesses are loads of `file` */
-    struct window passed;  /* where they are redirected, if need be, but not recorded */
+    struct window counted;      /* where accesses are loads of `file` */
+    struct window passed;       /* where they are redirected, if need be, but not recorded */
+    struct side_windows *sides; /* or NULL */
     struct strand strand;
     const uint64_t *limit; /* loads outside its run join the journal while that ends below this */
     uint64_t to_word;      /* from an address in `counted` to such a word */
@@ -122,12 +136,13 @@ bool pace_allows_translation(struct pace *pace, bool accessed);
 
 /* Everything that a flush forgets. */
 struct tables {
-    uint32_t block_count, site_count, request_count, origin_count;
+    uint32_t block_count, site_count, request_count, origin_count, side_count;
     struct site *sites_with_windows;
     struct journal journal;
     struct indirect_target targets[1 << TARGET_BITS];
     uint16_t block_slots[2 * MOST_BLOCKS], site_slots[2 * MOST_SITES]; /* an index plus one */
     struct site sites[MOST_SITES];
+    struct side_windows sides[MOST_SITES_WITH_SIDES];
     struct block blocks[MOST_BLOCKS];
     struct loop_tables loops;
     struct request requests[MOST_REQUESTS];

@@ -7,10 +7,12 @@ void sites_forget(struct translator *translator)
     struct tables *tables = translator->tables;
     for (struct site *site = tables->sites_with_windows; site; site = site->next_with_windows) {
         site->counted.room = site->passed.room = 0;
+        site->sides = NULL;
         site->stack_pointer = 0;
         site->has_windows = false;
     }
     tables->sites_with_windows = NULL;
+    tables->side_count = 0;
     translator->windows_era = translator->recorder->era;
 }
 
@@ -36,6 +38,32 @@ static void set_window(struct tables *tables, struct site *site, struct window *
     }
 }
 
+static const struct side_window *side_at(const struct site *site, uint64_t address)
+{
+    for (const struct side_window *side = site->sides ? site->sides->windows : NULL;
+         side && side->end; side++)
+        if (address >= side->start && address < side->end)
+            return side;
+    return NULL;
+}
+
+/* Keeps the counted window, if the site's code was adding single loads from there. */
+static void put_aside(struct tables *tables, struct site *site)
+{
+    const struct window *window = &site->counted;
+    struct trace_load_source source = {site->file, site->stack,
+                                       first_operand(&site->instruction)->size};
+    if (!window->room || !site->limit || side_at(site, window->start) ||
+        !strand_is_bound(&tables->journal, &site->strand, source))
+        return;
+    if (!site->sides && tables->side_count < MOST_SITES_WITH_SIDES)
+        *(site->sides = &tables->sides[tables->side_count++]) = (struct side_windows){0};
+    if (site->sides)
+        site->sides->windows[site->sides->added++ % MOST_SIDE_WINDOWS] =
+            (struct side_window){window->start, window->start + window->room, site->to_word,
+                                 window->displacement - site->to_word};
+}
+
 /* Returns the site's window that now holds the address, or NULL if the access fits in none. */
 static struct window *open_window(struct tables *tables, struct site *site, uint64_t address)
 {
@@ -51,6 +79,7 @@ static struct window *open_window(struct tables *tables, struct site *site, uint
         if (span.offset + (span.end - span.start) > TRACE_OFFSET_MASK)
             return NULL;
         window = &site->counted;
+        put_aside(tables, site);
         stop_counting_inline(site);
         site->file = span.file;
         site->to_offset = span.offset - span.start;
@@ -79,7 +108,9 @@ static void find_stack(struct translator *translator, struct site *site, struct 
 {
     frame.address = site->instruction.address;
     stop_counting_inline(site);
-    site->stack = recorder_stack(translator->recorder, frame);
+    uint32_t stack = recorder_stack(translator->recorder, frame);
+    site->sides = stack == site->stack ? site->sides : NULL;
+    site->stack = stack;
     if (site->has_one_stack)
         return;
     site->stack_pointer = site->stack ? frame.stack_pointer : 0;
@@ -145,8 +176,12 @@ bool site_settle(struct translator *translator, struct site *site)
 
 void site_take_back(struct translator *translator, struct site *site, uint64_t address)
 {
+    struct journal *journal = &translator->tables->journal;
+    const struct side_window *side = side_at(site, address);
     if (window_holds(&site->counted, address))
-        journal_take_back(&translator->tables->journal, &site->strand,
-                          address + site->to_offset + site->masked_off);
+        journal_take_back(journal, &site->strand,
+                          site->strand.single_word + address + site->to_offset + site->masked_off);
+    else if (side)
+        journal_take_back(journal, &site->strand, address + side->to_word);
     stop_counting_inline(site);
 }

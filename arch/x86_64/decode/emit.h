@@ -25,6 +25,7 @@ enum {
 };
 
 enum condition {
+    IF_BELOW = 0x2,
     IF_NOT_BELOW = 0x3,
     IF_EQUAL = 0x4,
     IF_NOT_EQUAL = 0x5,

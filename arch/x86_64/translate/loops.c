@@ -7,6 +7,7 @@ enum {
     VISITS_BEFORE_A_PLAN = 2,
     VISITS_BETWEEN_TRIES = 16, /* of a loop that has not paid */
     ENTRY_COST = 24,           /* in the loads that must be spared their checks to make up for it */
+    ROUNDS_OF_SETTING_UP = 4,  /* and for each site, as much as so many of its checks */
     MOST_CREDIT = 16 * ENTRY_COST,
     /* Signals and the clock wait for a loop. */
     MOST_INSTRUCTIONS = 1 << 16,
@@ -201,10 +202,16 @@ void loop_end(struct translator *translator, size_t sites_reached)
         journal_end_loop(&translator->tables->journal, running->runs, running->run_count,
                          sites_reached < running->site_count ? running->runs_before[sites_reached]
                                                              : running->run_count);
-    FOR_EACH_IN(run, running->runs, running->run_count)
+    bool did_pay = loop->credit > MOST_CREDIT / 2;
+    add_credit(loop, ((int64_t)rounds - ROUNDS_OF_SETTING_UP) * running->site_count - ENTRY_COST);
+    bool pays = loop->credit > MOST_CREDIT / 2;
+    FOR_EACH_IN(run, running->runs, running->run_count) {
+        /* Or the round before it is entered would take a call-out for each site. */
+        if (pays || did_pay)
+            strand_prefer_singles(run->strand, pays);
         site_count_inline(translator,
                           (struct site *)((char *)run->strand - offsetof(struct site, strand)));
-    add_credit(loop, (int64_t)rounds * running->site_count - ENTRY_COST);
+    }
     translator->machine.fuel -= rounds;
     translator->machine.accessed = true;
 }

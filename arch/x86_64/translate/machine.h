@@ -33,7 +33,7 @@
 
 enum {
     XSAVE_AREA_SIZE = 3072,
-    ROOM_PER_INSTRUCTION = 256,
+    ROOM_PER_INSTRUCTION = 320,
     BLOCKS_OF_ROOM = 1 + BLOCKS_IN_A_LOOP,
 };
 
@@ -52,8 +52,7 @@ struct machine {
     void *stack;
     volatile uint32_t *kept;
     struct indirect_target *targets;
-    uint64_t
-        frame_changes; /* raised by every return and indirect branch, and whatever may be one */
+    uint64_t frame_changes; /* raised by each return and indirect branch, and what may be one */
 
     /* All of it during a call-out. Otherwise, where a borrowed register's value waits. */
     struct cpu_state program;

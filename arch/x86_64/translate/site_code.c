@@ -10,8 +10,10 @@
  *          add the displacement to spare
  *   access restore RAX; run the instruction on [spare]
  *
- *   other  if spare is outside `passed`      goto ask
+ *   other  if spare is outside `passed`      goto sides
  *          add the displacement to spare     goto access
+ *   sides  unless a side window holds it     goto ask
+ *          test the caller, add a word and the displacement, and goto access
  *   ask    call out; take the real address that C leaves in the machine; goto access
  */
 #include "arch/x86_64/translate/blocks.h"
@@ -20,8 +22,8 @@ struct check {
     struct translator *translator;
     struct site *site;
     enum gpr spare;
-    const uint8_t *access;         /* a label */
-    uint8_t *to_other, *to_ask[5]; /* jumps that wait for theirs */
+    const uint8_t *access;                    /* a label */
+    uint8_t *to_other, *to_sides, *to_ask[9]; /* jumps that wait for theirs */
     size_t asks;
 };
 
@@ -35,10 +37,31 @@ static uint8_t *emit_jump_if_outside(struct code *code, enum gpr spare, const st
     return emit_jump(code, IF_NOT_BELOW, code->at);
 }
 
-static void emit_ask_if(struct check *check, enum condition condition)
+static void emit_ask_if(struct check *check, struct code *code, enum condition condition)
 {
-    struct code *hot = &check->translator->hot;
-    check->to_ask[check->asks++] = emit_jump(hot, condition, hot->at);
+    check->to_ask[check->asks++] = emit_jump(code, condition, code->at);
+}
+
+static void emit_test_caller(struct check *check, struct code *code)
+{
+    struct site *site = check->site;
+    if (site->has_one_stack)
+        return;
+    emit_with_word(code, OP_COMPARE, GPR_RSP, &site->stack_pointer);
+    emit_ask_if(check, code, IF_NOT_EQUAL);
+    emit_with_word(code, OP_LOAD, GPR_RAX, &site->caller_place);
+    emit_with_operand(code, OP_LOAD, GPR_RAX, &AT_RAX);
+    emit_with_word(code, OP_COMPARE, GPR_RAX, &site->caller);
+    emit_ask_if(check, code, IF_NOT_EQUAL);
+}
+
+/* The word is in the spare register, and the journal's end in RAX. */
+static void emit_add_word(const struct check *check, struct code *code)
+{
+    struct journal *journal = &check->translator->tables->journal;
+    emit_with_operand(code, OP_STORE, check->spare, &AT_RAX);
+    EMIT(code, 0x48, 0x83, 0xc0, sizeof *journal->end); /* add rax */
+    emit_with_word(code, OP_STORE, GPR_RAX, &journal->end);
 }
 
 static void emit_take_address(struct builder *builder, enum gpr spare)
@@ -64,16 +87,9 @@ static void emit_tests(struct check *check)
     EMIT(hot, 0x80, 0x3d); /* cmp byte [stale], 0 */
     emit_distance(hot, &check->translator->machine.stale, 1);
     EMIT(hot, 0);
-    emit_ask_if(check, IF_NOT_EQUAL);
+    emit_ask_if(check, hot, IF_NOT_EQUAL);
     check->to_other = emit_jump_if_outside(hot, check->spare, &site->counted);
-    if (site->has_one_stack)
-        return;
-    emit_with_word(hot, OP_COMPARE, GPR_RSP, &site->stack_pointer);
-    emit_ask_if(check, IF_NOT_EQUAL);
-    emit_with_word(hot, OP_LOAD, GPR_RAX, &site->caller_place);
-    emit_with_operand(hot, OP_LOAD, GPR_RAX, &AT_RAX);
-    emit_with_word(hot, OP_COMPARE, GPR_RAX, &site->caller);
-    emit_ask_if(check, IF_NOT_EQUAL);
+    emit_test_caller(check, hot);
 }
 
 static void emit_count(struct check *check)
@@ -93,12 +109,10 @@ static void emit_count(struct check *check)
     retarget(to_single, hot->at);
     emit_with_word(hot, OP_LOAD, GPR_RAX, &journal->end);
     emit_with_word(hot, OP_COMPARE, GPR_RAX, &site->limit);
-    emit_ask_if(check, IF_NOT_BELOW);
+    emit_ask_if(check, hot, IF_NOT_BELOW);
     emit_with_word(hot, OP_ADD, check->spare, &site->to_word);
-    emit_with_operand(hot, OP_STORE, check->spare, &AT_RAX);
+    emit_add_word(check, hot);
     emit_with_word(hot, OP_SUBTRACT, check->spare, &site->to_word);
-    EMIT(hot, 0x48, 0x83, 0xc0, sizeof *journal->end); /* add rax */
-    emit_with_word(hot, OP_STORE, GPR_RAX, &journal->end);
 
     retarget(to_counted, hot->at);
     emit_with_word(hot, OP_ADD, check->spare, &site->counted.displacement);
@@ -122,12 +136,52 @@ static void emit_other(struct check *check)
     struct code *cold = &check->translator->cold;
     const struct window *passed = &check->site->passed;
     retarget(check->to_other, cold->at);
-    check->to_ask[check->asks++] = emit_jump_if_outside(cold, check->spare, passed);
+    check->to_sides = emit_jump_if_outside(cold, check->spare, passed);
     emit_with_word(cold, OP_LOAD, GPR_RAX, &passed->displacement);
     emit_with_register(cold, OP_ADD, check->spare, GPR_RAX);
     EMIT(cold, 0x48, 0x85, 0xc0); /* test rax, rax */
     emit_jump(cold, IF_EQUAL, check->access);
     emit_set_flag(cold, &check->translator->machine.accessed);
+    emit_jump(cold, ALWAYS, check->access);
+}
+
+static void emit_with_side(struct code *code, enum operation operation, enum gpr reg, size_t field)
+{
+    emit_with_operand(
+        code, operation, reg,
+        &(struct memory_operand){.base = GPR_RAX, .index = GPR_NONE, .displacement = field});
+}
+
+static void emit_sides(struct check *check)
+{
+    struct machine *machine = &check->translator->machine;
+    struct journal *journal = &check->translator->tables->journal;
+    struct code *cold = &check->translator->cold;
+    retarget(check->to_sides, cold->at);
+    emit_with_word(cold, OP_LOAD, GPR_RAX, &journal->end);
+    emit_with_word(cold, OP_COMPARE, GPR_RAX, &journal->limit);
+    emit_ask_if(check, cold, IF_NOT_BELOW);
+    emit_test_caller(check, cold);
+    emit_with_word(cold, OP_LOAD, GPR_RAX, &check->site->sides);
+    EMIT(cold, 0x48, 0x83, 0xe8, sizeof(struct side_window)); /* sub rax, which borrows from NULL */
+    emit_ask_if(check, cold, IF_BELOW);
+
+    const uint8_t *next = cold->at;
+    EMIT(cold, 0x48, 0x83, 0xc0, sizeof(struct side_window));           /* add rax */
+    EMIT(cold, 0x48, 0x83, 0x78, offsetof(struct side_window, end), 0); /* cmp qword [rax + ], 0 */
+    emit_ask_if(check, cold, IF_EQUAL);
+    emit_with_side(cold, OP_COMPARE, check->spare, offsetof(struct side_window, start));
+    emit_jump(cold, IF_BELOW, next);
+    emit_with_side(cold, OP_COMPARE, check->spare, offsetof(struct side_window, end));
+    emit_jump(cold, IF_NOT_BELOW, next);
+
+    emit_with_side(cold, OP_ADD, check->spare, offsetof(struct side_window, to_word));
+    emit_with_side(cold, OP_LOAD, GPR_RAX, offsetof(struct side_window, word_to_real));
+    emit_with_word(cold, OP_STORE, GPR_RAX, &machine->site_address);
+    emit_with_word(cold, OP_LOAD, GPR_RAX, &journal->end);
+    emit_add_word(check, cold);
+    emit_with_word(cold, OP_ADD, check->spare, &machine->site_address);
+    emit_set_flag(cold, &machine->accessed);
     emit_jump(cold, ALWAYS, check->access);
 }
 
@@ -188,6 +242,7 @@ bool translate_site(struct builder *builder, struct site *site)
     check.access = translator->hot.at;
     emit_access(builder, check.spare);
     emit_other(&check);
+    emit_sides(&check);
     request.kind = REQUEST_SITE;
     emit_ask(&check, request);
     return true;

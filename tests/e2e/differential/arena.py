@@ -37,11 +37,11 @@ class Writer:
         self.data.append(f"{label}: {directive} {', '.join(map(str, values))}")
         return label
 
-    def program(self, *directives):
+    def program(self, *directives, turns=TURNS):
         names = [f"sequence_{number}" for number in range(SEQUENCES)]
         for name in names:
             self.sequence(name)
         return "\n".join([
             *directives, ".text", *self.code, ".data", ".balign 16", *self.data,
             ".globl sequences, turns", ".balign 8", f"sequences: .quad {', '.join(names)}, 0",
-            f"turns: .quad {TURNS}", '.section .note.GNU-stack, "", @progbits', ""])
+            f"turns: .quad {turns}", '.section .note.GNU-stack, "", @progbits', ""])

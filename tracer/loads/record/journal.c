@@ -176,7 +176,7 @@ static uint32_t number_source(struct journal *journal, struct trace_load_source 
     return number;
 }
 
-static bool is_bound(const struct journal *journal, const struct strand *strand,
+bool strand_is_bound(const struct journal *journal, const struct strand *strand,
                      struct trace_load_source source)
 {
     return strand->single_word && strand->journal_number == journal->number &&
@@ -197,7 +197,7 @@ static inline bool bind_strands(struct journal *journal, struct recorder *record
         return false;
     for (size_t i = 0; i < count;) {
         struct strand *strand = runs[i].strand;
-        if (is_bound(journal, strand, runs[i].source)) {
+        if (strand_is_bound(journal, strand, runs[i].source)) {
             i++;
             continue;
         }
@@ -274,7 +274,7 @@ void journal_add(struct journal *journal, struct recorder *recorder, struct stra
                  struct trace_load_source source, uint64_t offset)
 {
     journal_follow(journal, recorder);
-    bool is_same = journal->record && is_bound(journal, strand, source);
+    bool is_same = journal->record && strand_is_bound(journal, strand, source);
     if (is_same && strand->run &&
         lead_run_to(strand, offset,
                     strand->run->count == 1 ? (int64_t)(offset - strand->run_offset)
@@ -296,11 +296,11 @@ void journal_add(struct journal *journal, struct recorder *recorder, struct stra
 }
 
 /* Where both a word and the run may have taken it, they hold the same load. */
-void journal_take_back(struct journal *journal, struct strand *strand, uint64_t offset)
+void journal_take_back(struct journal *journal, struct strand *strand, uint64_t word)
 {
     if (!journal->record)
         return;
-    if (journal->end > journal->after_runs && journal->end[-1] == strand->single_word + offset)
+    if (journal->end > journal->after_runs && journal->end[-1] == word)
         *--journal->end = 0;
     else if (strand->run)
         strand->run->count--;

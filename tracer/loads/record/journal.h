@@ -58,13 +58,17 @@ void journal_pack(struct journal *journal, struct recorder *recorder);
 void journal_add(struct journal *journal, struct recorder *recorder, struct strand *strand,
                  struct trace_load_source source, uint64_t offset);
 
+/* Whether its `single_word` stands for this source. */
+bool strand_is_bound(const struct journal *journal, const struct strand *strand,
+                     struct trace_load_source source);
+
 /* Whether loads that do not extend its run should be added as single words. */
 bool strand_takes_singles(const struct journal *journal, const struct strand *strand);
 
 void strand_prefer_singles(struct strand *strand, bool prefers);
 
-/* The strand's latest load did not happen after all. Only before anything else is done. */
-void journal_take_back(struct journal *journal, struct strand *strand, uint64_t offset);
+/* The strand's latest load, given as a single one, did not happen after all. Call this first. */
+void journal_take_back(struct journal *journal, struct strand *strand, uint64_t word);
 
 /* Tells the stream what was loaded last, which a wait for the disk is charged to. */
 void journal_note_latest(const struct journal *journal);
