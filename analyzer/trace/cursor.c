@@ -48,12 +48,6 @@ void cursor_cut_segment(const struct cursor *cursor, struct segment *segment)
                       segment->offset + segment->size);
 }
 
-static bool stop_at_damage(struct cursor *cursor)
-{
-    cursor->damaged = true;
-    return false;
-}
-
 /* Afterwards the window holds `wanted` bytes, or all that the segment has left. */
 static void refill(struct cursor *cursor, size_t wanted)
 {
@@ -88,18 +82,17 @@ static inline bool holds(struct cursor *cursor, size_t size)
 {
     if (bytes_held(cursor) < size)
         refill(cursor, size);
-    return bytes_held(cursor) >= size || stop_at_damage(cursor);
+    return bytes_held(cursor) >= size || cursor_stop_at_damage(cursor);
 }
 
-/* Leaves the cursor on the record. */
-static bool peek_sized(struct cursor *cursor, struct sized_record *record)
+bool cursor_peek(struct cursor *cursor, struct sized_record *record)
 {
     uint32_t size;
     if (*cursor->at < TRACE_TAG_FIRST_SIZED || !holds(cursor, TRACE_SIZED_PREFIX))
-        return stop_at_damage(cursor);
+        return cursor_stop_at_damage(cursor);
     memcpy(&size, cursor->at + 1, sizeof size);
     if (size > LARGEST_RECORD || !holds(cursor, TRACE_SIZED_PREFIX + size))
-        return stop_at_damage(cursor);
+        return cursor_stop_at_damage(cursor);
     *record = (struct sized_record){*cursor->at, cursor->at + TRACE_SIZED_PREFIX, size};
     return true;
 }
@@ -107,7 +100,7 @@ static bool peek_sized(struct cursor *cursor, struct sized_record *record)
 static bool take_context(struct cursor *cursor, const struct sized_record *record)
 {
     if (record->size < sizeof cursor->context)
-        return stop_at_damage(cursor);
+        return cursor_stop_at_damage(cursor);
     memcpy(&cursor->context, record->bytes, sizeof cursor->context);
     cursor->last.time_ns = cursor->context.time_ns;
     cursor->context_resolved = false;
@@ -130,7 +123,7 @@ bool cursor_take_note(struct cursor *cursor, struct sized_record *note)
                                  &(uint64_t){0}) -
                    cursor->at;
         } else if (note->tag != TRACE_TAG_LOAD_RUN) {
-            if (!peek_sized(cursor, note) ||
+            if (!cursor_peek(cursor, note) ||
                 (note->tag == TRACE_TAG_CONTEXT && !take_context(cursor, note)))
                 return false;
             size = TRACE_SIZED_PREFIX + note->size;
@@ -199,7 +192,7 @@ static inline bool finish_event(struct cursor *cursor, struct trace_event *event
     if (((!cursor->context_resolved || event->time_ns >= cursor->phase_until_ns) &&
          !resolve_context(cursor)) ||
         (file_id != cursor->file_id && !resolve_file(cursor, file_id)))
-        return stop_at_damage(cursor);
+        return cursor_stop_at_damage(cursor);
     if (stack_id != cursor->stack_id)
         resolve_stack(cursor, stack_id);
     if (!cursor->counts_disk && !event_is_of(event, KINDS_OF_LOOKUP | 1 << EVENT_REQUEST))
@@ -223,7 +216,7 @@ static inline bool take_read(struct cursor *cursor, struct trace_event *event)
     const uint8_t *next = take_duration(
         cursor->is_timed, trace_read_decode(cursor->at, &cursor->last), &event->duration_ns);
     if (next > cursor->end || read->offset + read->length < read->offset)
-        return stop_at_damage(cursor);
+        return cursor_stop_at_damage(cursor);
     event->offset = read->offset;
     event->length = read->length;
     event->disk_bytes = event->duration_ns ? cursor->disk_bytes : DISK_UNKNOWN;
@@ -281,7 +274,7 @@ static bool finish_load(struct cursor *cursor, struct trace_event *event, uint32
 {
     uint64_t lowest = event_lowest_offset(event);
     if (!event->length || lowest > event->offset || lowest + event_extent(event) < lowest)
-        return stop_at_damage(cursor);
+        return cursor_stop_at_damage(cursor);
     event->kind = EVENT_LOAD;
     return finish_event(cursor, event, file_id, stack_id);
 }
@@ -306,7 +299,7 @@ static bool take_load_range(struct cursor *cursor, const struct sized_record *re
 {
     struct trace_load_range range;
     if (record->size < sizeof range)
-        return stop_at_damage(cursor);
+        return cursor_stop_at_damage(cursor);
     memcpy(&range, record->bytes, sizeof range);
     cursor->last.time_ns += range.elapsed_ns;
     *event = (struct trace_event){.offset = range.offset, .length = range.length, .count = 1};
@@ -320,7 +313,7 @@ static bool take_act(struct cursor *cursor, const struct sized_record *record,
     struct trace_act act = {0};
     memcpy(&act, record->bytes, MIN(record->size, sizeof act));
     if (record->size < offsetof(struct trace_act, offset) || act.offset + act.length < act.offset)
-        return stop_at_damage(cursor);
+        return cursor_stop_at_damage(cursor);
     cursor->last.time_ns += act.elapsed_ns;
     *event = (struct trace_event){.offset = act.offset,
                                   .length = act.length,
@@ -343,12 +336,12 @@ static size_t take_load_list(struct cursor *cursor, struct trace_event *events, 
 {
     struct sized_record record;
     struct trace_load_list list;
-    if (!peek_sized(cursor, &record) || record.size < sizeof list)
-        return stop_at_damage(cursor);
+    if (!cursor_peek(cursor, &record) || record.size < sizeof list)
+        return cursor_stop_at_damage(cursor);
     memcpy(&list, record.bytes, sizeof list);
     if (!list.offset_size || list.offset_size > sizeof(uint64_t) ||
         list.count > (record.size - sizeof list) / list.offset_size)
-        return stop_at_damage(cursor);
+        return cursor_stop_at_damage(cursor);
     if (!cursor->listed)
         cursor->last.time_ns += list.elapsed_ns;
 
@@ -369,87 +362,16 @@ static size_t take_load_list(struct cursor *cursor, struct trace_event *events, 
     return made;
 }
 
-/* Makes events of a source's loads from `next` on, and returns their end. Apart, the copy is quick.
- */
-G_GNUC_NO_INLINE static struct trace_event *spread_loads(struct unpacker *unpacker, uint32_t next,
-                                                         const struct trace_event *restrict model,
-                                                         struct trace_event *event,
-                                                         const struct trace_event *end)
+bool cursor_finish_event(struct cursor *cursor, struct trace_event *event, uint32_t file_id,
+                         uint32_t stack_id)
 {
-    do {
-        const struct unpacked_load *load = &unpacker->loads[next];
-        memcpy(event, model, sizeof *model);
-        event->offset = load->offset;
-        event->stride = load->shape.stride;
-        event->count = load->shape.count;
-        next = load->next;
-    } while (++event < end && next);
-    unpacker->next = next;
-    return event;
-}
-
-static size_t take_unpacked(struct cursor *cursor, struct trace_event *events, size_t room)
-{
-    struct unpacker *unpacker = cursor->unpacker;
-    struct trace_event *event = events,
-                       *end = events + MIN(room, unpacker->count - unpacker->taken);
-    while (event < end) {
-        uint32_t next = unpacker->next ?: unpacker->firsts[unpacker->firsts_taken++];
-        const struct trace_load_source *source = &g_array_index(
-            unpacker->sources, struct trace_load_source, unpacker->loads[next].source);
-        struct trace_event model = {.length = source->width, .kind = EVENT_LOAD};
-        if (!finish_event(cursor, &model, source->file, source->stack))
-            break;
-        event = spread_loads(unpacker, next, &model, event, end);
-    }
-    unpacker->taken += event - events;
-    return event - events;
-}
-
-static size_t take_packed_loads(struct cursor *cursor, struct trace_event *events, size_t room)
-{
-    struct unpacker *unpacker = cursor->unpacker;
-    struct sized_record record;
-    uint32_t elapsed_ns;
-    if (!peek_sized(cursor, &record) || record.size < sizeof elapsed_ns || !unpacker)
-        return stop_at_damage(cursor);
-    if (unpacker->taken == unpacker->count) {
-        if (!unpacker_take_packed(unpacker, record.bytes + sizeof elapsed_ns,
-                                  record.size - sizeof elapsed_ns))
-            return stop_at_damage(cursor);
-        memcpy(&elapsed_ns, record.bytes, sizeof elapsed_ns);
-        cursor->last.time_ns += elapsed_ns;
-    }
-    size_t made = take_unpacked(cursor, events, room);
-    if (unpacker->taken == unpacker->count && !cursor->damaged)
-        cursor->at = record.bytes + record.size;
-    return made;
-}
-
-/* What a journal still holds comes after its packed loads, in a context of its own. */
-static size_t take_rest_of_journal(struct cursor *cursor, struct trace_event *events, size_t room)
-{
-    struct unpacker *unpacker = cursor->unpacker;
-    if (!unpacker || cursor->damaged)
-        return 0;
-    if (unpacker->taken == unpacker->count)
-        unpacker_finish_journal(unpacker);
-    struct trace_context context = cursor->context;
-    uint64_t time_ns = cursor->last.time_ns;
-    cursor->context = unpacker->journal.context;
-    cursor->last.time_ns = MAX(time_ns, cursor->context.time_ns);
-    cursor->context_resolved = false;
-    size_t made = take_unpacked(cursor, events, room);
-    cursor->context = context;
-    cursor->last.time_ns = time_ns;
-    cursor->context_resolved = false;
-    return made;
+    return finish_event(cursor, event, file_id, stack_id);
 }
 
 static bool take_sized(struct cursor *cursor, struct trace_event *event)
 {
     struct sized_record record;
-    if (!peek_sized(cursor, &record))
+    if (!cursor_peek(cursor, &record))
         return false;
     if (record.tag == TRACE_TAG_CONTEXT)
         take_context(cursor, &record);
@@ -482,16 +404,16 @@ size_t cursor_take_events(struct cursor *cursor, struct trace_event *events, siz
         else if (tag == TRACE_TAG_LOAD_LIST)
             count += take_load_list(cursor, &events[count], room - count);
         else if (tag == TRACE_TAG_PACKED_LOADS)
-            count += take_packed_loads(cursor, &events[count], room - count);
+            count += cursor_take_packed_loads(cursor, &events[count], room - count);
         else if (tag == TRACE_TAG_JOURNAL &&
-                 ((made = take_rest_of_journal(cursor, &events[count], room - count)) ||
+                 ((made = cursor_take_rest_of_journal(cursor, &events[count], room - count)) ||
                   cursor->damaged))
             count += made;
         else
             count += take_sized(cursor, &events[count]);
     }
     if (count < room && !cursor->segment->is_cut)
-        count += take_rest_of_journal(cursor, &events[count], room - count);
+        count += cursor_take_rest_of_journal(cursor, &events[count], room - count);
     for (size_t i = 0; cursor->trace->buffers->len && i < count; i++)
         events[i].fills_buffer = fills_buffer(cursor->trace, cursor->image, &events[i]);
     return count;

@@ -53,3 +53,23 @@ bool cursor_take_note(struct cursor *cursor, struct sized_record *note);
 
 /* Ends the segment before the record that the cursor is on, and marks its file as damaged. */
 void cursor_cut_segment(const struct cursor *cursor, struct segment *segment);
+
+/* Between cursor.c and journals.c */
+
+static inline bool cursor_stop_at_damage(struct cursor *cursor)
+{
+    cursor->damaged = true;
+    return false;
+}
+
+/* Leaves the cursor on the record. */
+bool cursor_peek(struct cursor *cursor, struct sized_record *record);
+
+bool cursor_finish_event(struct cursor *cursor, struct trace_event *event, uint32_t file_id,
+                         uint32_t stack_id);
+
+/* Stays on the record until it has made all of its events. */
+size_t cursor_take_packed_loads(struct cursor *cursor, struct trace_event *events, size_t room);
+
+/* What a journal still holds comes after its packed loads, in a context of its own. */
+size_t cursor_take_rest_of_journal(struct cursor *cursor, struct trace_event *events, size_t room);

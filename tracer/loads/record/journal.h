@@ -8,6 +8,16 @@
 #include "common/trace/load_codec.h"
 #include "tracer/loads/record/folding.h"
 
+enum {
+    WORDS_OF_A_RUN = 2
+};
+
+/* A kill may come between any two stores, so what makes something count always goes last. */
+static inline void in_this_order(void)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
 /* One instruction's way into the journal. Starts zeroed. */
 struct strand {
     /* Translated code extends the run, if the address is `next`: which is 0 once the run ends. */
@@ -83,6 +93,10 @@ struct loop_run {
     uint64_t offset;
     int32_t stride;
 };
+
+/* Makes room for `needed` words, and readies the strands for their sources, all in one journal. */
+bool journal_bind(struct journal *journal, struct recorder *recorder, const struct loop_run *runs,
+                  size_t count, size_t needed);
 
 /* False if the loop may not run. Call nothing else until it has ended. */
 bool journal_begin_loop(struct journal *journal, struct recorder *recorder,
