@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from differential.arena import SEQUENCES
-from support import PROCESSOR, READSCOPE, events, make_data, merged, report, run
+from support import PROCESSOR, READSCOPE, ROOT, events, make_data, merged, report, run
 
 SOURCES = Path(__file__).parent / "differential"
 SETTINGS = ["plain", "signals", "buffers", "writable"]
@@ -41,10 +41,10 @@ def test_random_instructions(kind, seed, tmp_path):
 
     loads = {}
     ways = {"step": ("preload", "step"), "fast": ("preload", "fast")}
-    if setting == "plain" and PROCESSOR == "aarch64":
-        ways["ptrace"] = ("ptrace", "step")
-    if setting == "plain" and kind.endswith("loops"):
-        ways["ptrace"] = ("ptrace", "fast")
+    if setting == "plain" and not kind.endswith("loops"):
+        ways["ptrace-step"] = ("ptrace", "step")
+    if setting != "buffers" and (ROOT / "arch" / PROCESSOR / "runtime").exists():
+        ways["ptrace-fast"] = ("ptrace", "fast")
     for way, (engine, mode) in ways.items():
         trace = tmp_path / f"{way}.trace"
         buffers = ["--buffers", "4k"] if setting == "buffers" else []
