@@ -9,9 +9,10 @@ from contextlib import closing
 
 import pytest
 
-from support import PROGRAMS, READSCOPE, events, merged, record, report, rows, run
+from support import PROCESSOR, PROGRAMS, READSCOPE, events, merged, record, report, rows, run
 
 FAST = ["--engine", "preload", "--loads", "fast"]
+x86_only = pytest.mark.skipif(PROCESSOR != "x86_64", reason="is for another processor")
 
 
 def loads(trace, path=None):
@@ -109,6 +110,25 @@ print(numpy.isnan(floats).sum(), numpy.nansum(numpy.exp(floats[::3])), numpy.log
 
 def test_numpy(data):
     assert_same_in_both_modes(*python(NUMPY, data), at_least=5000)
+
+
+COLUMN = """
+import numpy, os, sys
+table = numpy.memmap(sys.argv[1], "i8", "r", shape=(1000, 50))
+os.access("/dev/null/readscope/column", os.F_OK)
+table[:, 7].copy()
+os.access("/dev/null/readscope/rows", os.F_OK)
+table[10:20].sum()
+"""
+
+
+@pytest.mark.parametrize("engine", ["preload", "ptrace"])
+def test_a_mapped_array_gives_just_its_elements(engine, data):
+    trace = record(*python(COLUMN, data), flags=["--engine", engine], timeout=600)
+    seen = {phase: found for (path, phase), found in summary(trace).items() if path == str(data)}
+    assert seen["column"] == (1000, 8000, [(400 * row + 56, 400 * row + 64) for row in range(1000)])
+    assert seen["rows"][1:] == (4000, [(4000, 8000)])
+    assert not report(trace)["approximate"]
 
 
 def test_a_marker_applies_to_the_next_load_of_another_thread(data):
@@ -222,6 +242,7 @@ int main(int argc, char **argv) {
 """
 
 
+@x86_only
 def test_code_is_translated_only_while_loads_keep_coming(data):
     run("cc", "-O1", "-o", "where", "-xc", "-", input=WHERE)
     if run("./where", data).stdout != "1000 100000":
@@ -245,6 +266,7 @@ int main(int argc, char **argv) {
 """
 
 
+@x86_only
 @pytest.mark.parametrize("mode", ["fast", "step"])
 def test_an_instruction_that_cannot_be_redirected_runs_and_is_reported(mode, data):
     run("cc", "-O1", "-o", "odd", "-xc", "-", input=OUT_OF_REACH)

@@ -72,7 +72,7 @@ void builder_note_origin(const struct builder *builder, const struct site *count
 static uint32_t emit_save_base(const struct builder *builder)
 {
     uint32_t word = builder->instruction.word;
-    enum gpr base = builder->instruction.operand.base;
+    enum gpr base = register_in(word, FIELD_N);
     if ((word & 0x3e400000) != 0x28400000 || base == GPR_SP || base == GPR_MACHINE ||
         (register_in(word, FIELD_T) != base && register_in(word, FIELD_T2) != base))
         return 0;

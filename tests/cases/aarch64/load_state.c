@@ -172,8 +172,50 @@ static void a_literal_in_the_mapping(void)
     expect_loads(TURNS);
 }
 
+static void an_exclusive_pair_in_a_sandbox(void)
+{
+    refuse_copies_by_the_kernel();
+    map = map_data(PROT_READ | PROT_WRITE, MAP_PRIVATE);
+    __asm__ volatile("1: ldxr %0, [%1]\n stxr w9, xzr, [%1]\n cbnz w9, 1b"
+                     : "=&r"(digest)
+                     : "r"(map)
+                     : "x9", "memory");
+    finish(1);
+}
+
+static void skip_misaligned(int number, siginfo_t *info, void *context)
+{
+    mix(number + 100 * info->si_code + ((char *)info->si_addr - map));
+    ((ucontext_t *)context)->uc_mcontext.pc += 4;
+}
+
+/* An exclusive load must be aligned. */
+__attribute__((noinline)) static void misaligned_loads_fault_as_ever(void)
+{
+    start();
+    catch_signal(SIGBUS, skip_misaligned, 0);
+    for (uint64_t i = 0, value = 0; i < TURNS; i++) {
+        __asm__ volatile("ldar %0, [%1]" : "+r"(value) : "r"(map + 8 * i) : "memory");
+        __asm__ volatile("ldxr %0, [%1]\n clrex" : "+r"(value) : "r"(map + 16 * i + 13) : "memory");
+        mix(value);
+    }
+    finish(TURNS);
+}
+
+/* The second half lies past the end of the file. */
+static void a_pair_runs_off_the_end(void)
+{
+    char *longer = mmap(NULL, 2 * DATA_SIZE, PROT_READ, MAP_PRIVATE, open_data(O_RDONLY), 0);
+    expect_loads(0);
+    __asm__ volatile("ldp x9, x10, [%0, #-8]"
+                     :
+                     : "r"(longer + (DATA_SIZE / PAGE + 1) * PAGE)
+                     : "x9", "x10", "memory");
+}
+
 CASES(CASE(flags_cross_loads_calls_and_loops), CASE(vector_state), CASE(every_use_of_x28),
       CASE(below_the_stack_pointer), CASE(return_addresses), CASE(long_jumps),
       CASE(faults_amid_loads), CASE(traps_amid_loads), CASE(on_an_alternate_stack),
       CASE(a_stack_in_the_mapping), CASE(exclusives_elsewhere_amid_loads),
-      CASE(a_literal_in_the_mapping))
+      CASE(a_literal_in_the_mapping), CASE(an_exclusive_pair_in_a_sandbox),
+      CASE(misaligned_loads_fault_as_ever), CASE(a_pair_runs_off_the_end))

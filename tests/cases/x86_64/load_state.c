@@ -2,10 +2,6 @@
 /* Run with: fast step */
 #include "load_state.h"
 #include <immintrin.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <stddef.h>
-#include <sys/prctl.h>
 
 enum {
     ARITHMETIC_FLAGS = 0x8d5,
@@ -133,20 +129,9 @@ static void a_stack_in_the_mapping(void)
     expect_loads(3 * TURNS);
 }
 
-/* Some containers refuse these calls, which the tracer would use to fetch a branch's target. */
 static void a_call_through_the_mapping_in_a_sandbox(void)
 {
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 1, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
-        _exit(EXIT_SKIP);
+    refuse_copies_by_the_kernel();
     map = map_data(PROT_READ | PROT_WRITE, MAP_PRIVATE);
     __asm__ volatile("lea -128(%%rsp), %%rsp\n lea 1f(%%rip), %%rax\n mov %%rax, (%0)\n"
                      "call *(%0)\n 1: lea 136(%%rsp), %%rsp"
