@@ -36,6 +36,9 @@ static void merge(struct mark *into, const struct mark *mark)
     into->flags |= mark->flags | (into->object != mark->object ? MARK_OTHER_OBJECTS : 0) |
                    (into->structure != mark->structure ? MARK_OTHER_STRUCTURES : 0) |
                    (into->stack != mark->stack ? MARK_OTHER_STACKS : 0);
+    /* Not the first to come, which depends on the number of cores. */
+    into->object = MIN(into->object, mark->object);
+    into->stack = MIN(into->stack, mark->stack);
 }
 
 static uint32_t number_of_cell(struct marks *marks, uint64_t cell)

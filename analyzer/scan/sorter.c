@@ -111,7 +111,7 @@ static void make_run(struct sorter_inlet *inlet)
     struct sort_key last = keys[0];
     for (size_t i = 1; i < all; i++) {
         struct sort_key key = keys[i];
-        if (key.major == last.major && key.minor == last.minor)
+        if (count > 1 && key.major == keys[count - 2].major && key.minor == keys[count - 2].minor)
             continue;
         at = key_pack(at, last, key);
         last = keys[count++] = key;

@@ -1,5 +1,5 @@
 /*
- * Sorts any number of keys in bounded memory, on all cores, and drops repeats. Each core gathers
+ * Sorts any number of keys in bounded memory, on all cores, and thins repeats. Each core gathers
  * keys in an inlet, which sorts and packs them into a run when it is full. Runs stay in memory up
  * to scan_memory_limit, and further ones go to an unnamed temporary file.
  */
@@ -44,7 +44,8 @@ void sorter_inlet_close(struct sorter_inlet *inlet);
 
 /*
  * Gives all keys in rising order, a slice at a time, until `take` returns false. A key that was
- * added twice may come twice. Calls never overlap. Fails if the temporary file could not be used.
+ * added more than once comes at least twice. Calls never overlap. Fails if the temporary file could
+ * not be used.
  */
 typedef bool sorted_fn(void *context, const struct sort_key *keys, size_t count);
 bool sorter_drain(struct sorter *sorter, sorted_fn *take, void *context, GError **error);

@@ -60,7 +60,7 @@ def test_stages_cost_no_further_scan():
 def test_a_filter_that_upsets_the_plan_still_charts_every_chosen_access():
     run(MAKE_TRACE, "big.trace", "scattered", 400_000, 40, 2)
     for choice in [["--phase", "list"], ["--phase", "read", "--pid", "1001"]]:
-        rows = report("big.trace", "--by", "file", *choice)["rows"][:16]
+        rows = report("big.trace", "--by", "file", *choice)["rows"]
         charted = [file for file in files_on_page("big.trace", *choice) if "marks" in file]
         assert [(file["path"], sum(count for *_, count in marks_of(file))) for file in charted] \
             == [(row["name"], row["reads"]) for row in rows]
@@ -80,6 +80,15 @@ threads = [threading.Thread(target=work, args=[step]) for step in (7, 101, 9973)
                            env={**os.environ, "READSCOPE_THREADS": count}) for count in "15"]
     assert pages[0] == pages[1] and pages[0][0]["merged"]
     assert sum(count for *_, count in marks_of(pages[0][0])) == 90000
+
+
+def test_the_very_same_read_counts_as_read_again(data):
+    trace = record(sys.executable, "-c", "import os; fd = os.open('data.bin', 0)\n"
+                   "for size in 100, 100, 100, 130: os.pread(fd, size, 0)")
+    strip = files_on_page(trace, "--include", data)[0]["strip"]
+    assert strip["exact"] and strip["cells"][:3] == [130, 100, 300]
+    trace = record("sh", "-c", "head -c 100 data.bin; head -c 100 data.bin", trace="twice")
+    assert files_on_page(trace, "--include", data)[0]["strip"]["cells"][:3] == [100, 100, 100]
 
 
 def test_the_page_shows_the_loads_from_a_buffer_and_not_its_filling(data):
