@@ -42,7 +42,8 @@ static int run(const struct arguments *arguments, GError **error)
     if (before->mismatch && after->mismatch)
         return exit_with(EXIT_BREACH, error, "%s", after->mismatch);
 
-    unsigned asked = option_given(arguments, "time") << ASKED_AS_TIME | how.with_lookups << ASKED_AS_LOOKUPS;
+    unsigned asked = option_given(arguments, "time") << ASKED_AS_TIME | how.with_lookups
+                                                                            << ASKED_AS_LOOKUPS;
     g_autoptr(Diff) diff = diff_new(before, after, asked, error);
     if (!diff)
         return EXIT_BAD_INPUT;

@@ -32,7 +32,7 @@ struct coverage {
 struct walk {
     struct coverage *coverage;
     struct range_union **unions;
-    struct range_union all; /* since the current track began */
+    struct range_union all;   /* since the current track began */
     struct range_union again; /* likewise, where ranges overlap */
     struct strides strides;
     unsigned space, track;
@@ -179,7 +179,8 @@ static void pass_boundary(struct walk *walk)
         return;
     if (walk->cell < track->cell_count) {
         uint64_t before = all->bytes - (MAX(all->end, walk->boundary) - walk->boundary);
-        uint64_t again = walk->again.bytes - (MAX(walk->again.end, walk->boundary) - walk->boundary);
+        uint64_t again =
+            walk->again.bytes - (MAX(walk->again.end, walk->boundary) - walk->boundary);
         if (track->cells_again)
             track->cells_again[walk->cell] = again - walk->again_before_cell;
         walk->again_before_cell = again;

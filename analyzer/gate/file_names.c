@@ -31,7 +31,8 @@ char *folded_path(const char *path, const char *const *folds)
 {
     const char *name = folded_name(path, folds);
 
-    return name || !folds || !*folds ? g_strdup(name ? name : path) : with_folded_folder(path, folds);
+    return name || !folds || !*folds ? g_strdup(name ? name : path)
+                                     : with_folded_folder(path, folds);
 }
 
 /* How many bytes two paths share at their ends. */

@@ -18,7 +18,7 @@ struct measuring {
     bool names_by_phase;
     const struct snapshot *names_from;
     bool with_lookups; /* files that were only looked up count too */
-    bool is_running; /* that the run goes on is no fault */
+    bool is_running;   /* that the run goes on is no fault */
     /* Optional: adds sinks of its own before the scan, and takes the trace over. */
     void (*join_scan)(void *context, struct scan *scan, struct trace *trace);
     void *join_context;

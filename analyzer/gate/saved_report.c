@@ -17,7 +17,7 @@ static const char *key_of(const struct snapshot *snapshot, json_t *row, const ch
 }
 
 static GHashTable *name_saved_files(const struct snapshot *snapshot, json_t *rows,
-                              const char *const *folds)
+                                    const char *const *folds)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
 

@@ -55,7 +55,7 @@ typedef struct verdict {
     GArray *spendings;               /* struct spending: one for each budget */
     GPtrArray *warnings;             /* strings, owned */
     GPtrArray *recounts;
-    bool is_partial;                 /* the run may lack phases */
+    bool is_partial; /* the run may lack phases */
     bool is_running;
 } Verdict;
 

@@ -65,9 +65,10 @@ static bool is_own_native(struct symbolizer *symbolizer, const struct trace_stac
     /* An interpreter that is linked into a program has taken its name. */
     uint32_t evaluator = stack->python_depth ? stack->python_frames->position : stack->depth;
     return module && *module->path == '/' &&
-           (evaluator >= stack->depth || module != module_of(trace, stack, evaluator)) && !text_after(name, "python") &&
-           !text_after(name, "libpython") && !path_is_installed(module->path) &&
-           !is_in_package(module->path) && !is_in_environment(trace, module->path, "/lib/") &&
+           (evaluator >= stack->depth || module != module_of(trace, stack, evaluator)) &&
+           !text_after(name, "python") && !text_after(name, "libpython") &&
+           !path_is_installed(module->path) && !is_in_package(module->path) &&
+           !is_in_environment(trace, module->path, "/lib/") &&
            !is_in_environment(trace, module->path, "/bin/../lib/") &&
            !symbolizer_is_in_libc(symbolizer, stack, frame);
 }

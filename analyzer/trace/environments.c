@@ -8,8 +8,8 @@
 static const char *const SETTINGS_FOLDERS[] = {"/etc/", "/ssl/", "/conda-meta/"};
 
 /* A search for programs, and an interpreter's for its installation. */
-static const char *const SOUGHT_ENDINGS[] = {"/lib", "/lib64", "/bin",  "/sbin",        "/pybuilddir.txt",
-                                             "._pth", "/Setup.local", "/pyvenv.cfg"};
+static const char *const SOUGHT_ENDINGS[] = {
+    "/lib", "/lib64", "/bin", "/sbin", "/pybuilddir.txt", "._pth", "/Setup.local", "/pyvenv.cfg"};
 
 static void add_prefix(GHashTable *prefixes, const char *path, const char *end)
 {

@@ -54,7 +54,8 @@ static void warn_of_pages(struct trace_selection *selection)
 {
     const GPtrArray *sentences = selection->trace->store->paged;
     for (guint i = 0; i < MIN(sentences->len, MOST_NAMED); i++)
-        trace_selection_warn(selection, false, "approximate: %s", (const char *)sentences->pdata[i]);
+        trace_selection_warn(selection, false, "approximate: %s",
+                             (const char *)sentences->pdata[i]);
     if (sentences->len > MOST_NAMED)
         trace_selection_warn(selection, false, "approximate: %s more like the above",
                              human_count(sentences->len - MOST_NAMED).text);

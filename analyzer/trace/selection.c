@@ -85,8 +85,11 @@ struct trace_selection *trace_select(const struct trace *trace, const struct tra
 {
     static const struct trace_filter DEFAULT = {0};
     filter = filter ? filter : &DEFAULT;
-    struct trace_selection *selection = on_heap((struct trace_selection){
-        .trace = trace, .is_running = filter->is_running, .complete = true, .warnings = pointers_freed_by(g_free)});
+    struct trace_selection *selection =
+        on_heap((struct trace_selection){.trace = trace,
+                                         .is_running = filter->is_running,
+                                         .complete = true,
+                                         .warnings = pointers_freed_by(g_free)});
     select_files(selection, &filter->paths, filter->with_lookups);
     select_phases(selection, filter->phases);
     select_processes(selection, filter->pids);

@@ -15,7 +15,7 @@ uint32_t trace_find_window(const GArray *windows, uint64_t time_ns);
 /* Zeroed, it takes every event but the runtime's. Lists end with NULL, or are NULL for all. */
 struct trace_filter {
     struct path_filter paths;
-    bool is_running; /* that the run goes on does not make it incomplete */
+    bool is_running;   /* that the run goes on does not make it incomplete */
     bool with_lookups; /* a file that was only looked up is a match, and gets a row */
     const char *const *phases;
     const char *const *pids; /* in decimal */

@@ -106,7 +106,7 @@ struct trace_store {
     GArray *uncounted_devices;
     GArray *local_copies;
     GArray *gaps;
-    GPtrArray *paged; /* sentences about files that went on by page */
+    GPtrArray *paged;                    /* sentences about files that went on by page */
     GArray *unwatched;                   /* struct gap: an enum trace_unwatched, and a path */
     GPtrArray *faults;                   /* sentences about files that could not be used */
     uint32_t files_found, files_counted; /* now, and as `record` ended */

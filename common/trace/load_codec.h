@@ -133,7 +133,8 @@ static inline void load_model_learn(struct load_model *model, uint32_t node, uin
         from->usual = edge;
         return;
     }
-    if (from->usual.node == node && from->doubts++ && from->other.node && from->other.node != node) {
+    if (from->usual.node == node && from->doubts++ && from->other.node &&
+        from->other.node != node) {
         from->usual = from->other;
         from->doubts = 1;
     }

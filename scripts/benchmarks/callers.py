@@ -44,4 +44,5 @@ def measure(bench: Bench) -> None:
                      [sys.executable, "-c", ROW_LOOP, table], 11)
     bench.target("that loop with --stacks, against untraced", ratios["with --stacks"], at_most=1.3)
     ratios = compare(bench, "import numpy", [sys.executable, "-c", IMPORT], 31)
-    bench.target("import numpy with its lookups, against untraced", ratios["recorded"], at_most=1.05)
+    bench.target("import numpy with its lookups, against untraced", ratios["recorded"],
+                 at_most=1.05)

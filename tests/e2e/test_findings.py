@@ -64,7 +64,8 @@ def write_table(**options):
     "import h5py; h5py.File('table.h5')['samples'][:]",
     "import numpy; numpy.memmap('data.bin', 'u1', 'r').sum()",
     "for n in '123': os.access('/dev/null/readscope/' + n, 0); os.pread(fd, 1 << 20, 0)",
-    "for i in range(4): multiprocessing.Process(target=os.pread, args=[fd, 1 << 18, i << 18]).start()",
+    "for i in range(4):\n"
+    " multiprocessing.Process(target=os.pread, args=[fd, 1 << 18, i << 18]).start()",
     "for i in range(700): open(f'{i}.txt', 'w').write('x'); open(f'{i}.txt').read()",
 ])
 def test_a_healthy_run_has_none(data, body):

@@ -103,7 +103,8 @@ def test_a_file_is_known_by_the_name_that_opened_it(tmp_path, engine):
 
 
 def test_folders_and_folds_gather_files(tree):
-    trace = run_script("for name in 'a/one', 'a/two', 'b/three', 'a/one': os.read(os.open(name, 0), 60)")
+    trace = run_script("for name in 'a/one', 'a/two', 'b/three', 'a/one':\n"
+                       " os.read(os.open(name, 0), 60)")
     folders = rows(trace, "--by", "dir")
     assert {name: (row["reads"], row["unique_bytes"]) for name, row in folders.items()} == {
         str(tree / "a"): (3, 120), str(tree / "b"): (1, 60)}

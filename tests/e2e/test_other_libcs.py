@@ -1,4 +1,4 @@
-"""A program runs whatever C library it has, and readscope asks for nothing newer than glibc 2.28."""
+"""A program runs whatever C library it has, and readscope needs nothing newer than glibc 2.28."""
 import json
 import os
 import re

@@ -89,7 +89,8 @@ os.pread(small, 1 << 20, 0)""", "--loads", "off")
     assert report(trace, "--include", "small.bin")["total"]["disk_bytes"] == 0
 
 
-@pytest.mark.parametrize("flags", ["--loads fast", "--loads step", "--loads page", "--engine ptrace"])
+@pytest.mark.parametrize("flags", ["--loads fast", "--loads step", "--loads page",
+                                   "--engine ptrace"])
 @pytest.mark.usefixtures("on_disk")
 def test_major_faults_count_as_waiting(flags):
     trace = run_script("""
@@ -112,7 +113,8 @@ import ctypes
 os.posix_fadvise(fd, 4096, 8192, os.POSIX_FADV_WILLNEED)
 os.posix_fadvise(fd, 0, 0, os.POSIX_FADV_RANDOM)
 ctypes.CDLL(None).readahead(fd, ctypes.c_long(15 << 20), ctypes.c_long(4 << 20))
-mapping = mmap.mmap(fd, 1 << 20, mmap.MAP_SHARED | mmap.MAP_POPULATE, mmap.PROT_READ, offset=1 << 20)
+mapping = mmap.mmap(fd, 1 << 20, mmap.MAP_SHARED | mmap.MAP_POPULATE, mmap.PROT_READ,
+                    offset=1 << 20)
 mapping.madvise(mmap.MADV_WILLNEED, 8192, 4096)""", "--engine", engine)
     lines = readscope("dump", trace, "--kinds", "prefetch", "--include", big).stdout.splitlines()
     assert [(line["call"], line["offset"], line["length"]) for line in map(json.loads, lines)] == [
@@ -131,7 +133,7 @@ fd = os.open('a.npy', 0)
 os.posix_fadvise(fd, 0, 8192, os.POSIX_FADV_WILLNEED)
 os.read(fd, 1000)""")
     total = report(trace, "--by", "object")["total"]
-    assert (total["metadata_bytes"], total["raw_bytes"], total["unattributed_bytes"]) == (128, 872, 0)
+    assert [total[f"{kind}_bytes"] for kind in ("metadata", "raw", "unattributed")] == [128, 872, 0]
 
 
 def test_format_1_shows_what_it_lacks_as_unknown():
@@ -159,7 +161,7 @@ def test_the_sample_of_format_2_opens_whole():
 
 def test_perfetto_merges_what_cannot_be_seen(big):
     trace = run_script("for i in range(150000): os.pread(fd, 8, i * 16)")
-    merged, whole = (readscope("dump", trace, "--format", "perfetto", "--include", big, *flags).stdout
+    merged, whole = (readscope("dump", trace, "--format=perfetto", "--include", big, *flags).stdout
                      for flags in ([], ["--no-merge"]))
     items = [item for item in json.loads(merged)["traceEvents"] if item.get("cat") == "read"]
     assert sum(item["args"].get("count", 1) for item in items) == 150000
@@ -167,5 +169,5 @@ def test_perfetto_merges_what_cannot_be_seen(big):
 
 
 def test_the_strip_of_a_file_that_was_hardly_read_is_low(big):
-    trace = run_script("for i in range(256): os.pread(fd, 4000, i << 16); os.pread(fd, 4000, i << 16)")
+    trace = run_script("for i in range(512): os.pread(fd, 4000, i // 2 << 16)")
     assert "▁" * 24 in readscope("report", trace).stdout

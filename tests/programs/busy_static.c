@@ -46,7 +46,8 @@ static uint64_t by_libc(long offset)
 static uint64_t by_both(long offset)
 {
     if (offset % 1000 == 0)
-        MUST(access(offset % 3 ? "/dev/null/readscope/one" : "/dev/null/readscope/other", F_OK) != 0);
+        MUST(access(offset % 3 ? "/dev/null/readscope/one" : "/dev/null/readscope/other", F_OK) !=
+             0);
     return by_loading(offset) + by_pread(offset + 1);
 }
 

@@ -91,7 +91,8 @@ static void mark_phases(void)
 int main(int argc, char **argv)
 {
     map = mmap(NULL, SIZE, PROT_READ, MAP_SHARED, open(argv[argc - 1], O_RDONLY), 0);
-    progress = mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    progress =
+        mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (argc != 3 || map == MAP_FAILED)
         return 2;
     if (strcmp(argv[1], "phases") == 0)

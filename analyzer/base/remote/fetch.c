@@ -58,7 +58,8 @@ static void read_ahead(struct remote *remote)
     join(remote->wanted, FREE_GAP);
 }
 
-/* The narrowest first, for up to half of the spare bytes. Reading ahead pays better than wide ones. */
+/* The narrowest first, for up to half of the spare bytes. Reading ahead pays better than wide ones.
+ */
 static void bridge_gaps(struct remote *remote)
 {
     const struct byte_span *spans = (void *)remote->wanted->data;
@@ -69,7 +70,8 @@ static void bridge_gaps(struct remote *remote)
     uint64_t sum = 0, widest = 0, spent = 0;
     for (guint i = 0; i < gaps->len; i++) {
         uint64_t gap = g_array_index(gaps, uint64_t, i);
-        if (gap > WIDEST_GAP || (sum += gap) > remote->spare_bytes / (gap > MOST_READ_AHEAD ? 16 : 2))
+        if (gap > WIDEST_GAP ||
+            (sum += gap) > remote->spare_bytes / (gap > MOST_READ_AHEAD ? 16 : 2))
             break;
         if (i + 1 == gaps->len || g_array_index(gaps, uint64_t, i + 1) > gap)
             widest = gap, spent = sum;

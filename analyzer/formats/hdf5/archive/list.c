@@ -16,8 +16,10 @@ static bool is_wanted(const char *path)
 GPtrArray *archive_list(const char *folder, const struct path_filter *filter, GError **error)
 {
     /* A link to a file is audited, but one to a folder could lead out of the archive. */
-    FTS *walk = access(folder, R_OK) != 0 ? NULL : fts_open((char *[]){(char *)folder, NULL},
-                         FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+    FTS *walk = access(folder, R_OK) != 0
+                    ? NULL
+                    : fts_open((char *[]){(char *)folder, NULL},
+                               FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
     if (!walk)
         return fail_null(error, "%s: %s", folder, g_strerror(errno));
     GPtrArray *paths = pointers_freed_by(g_free);
