@@ -11,6 +11,12 @@ enum {
     LOOP_INSTRUCTIONS = 320,
 };
 
+/* The rounds between two tests of the pacer: a power of two. */
+static inline size_t rounds_in_a_turn(size_t instruction_count)
+{
+    return instruction_count <= 24 ? 4 : 1;
+}
+
 /* The loop's code, and what of it bears on its addresses. */
 struct loop_plan {
     uint8_t bytes[LOOP_BYTES];

@@ -3,8 +3,9 @@
  * that moves by the same step in each round, and so counts them.
  *
  *   head   if the pacer has reached its end, call out
- *          store the pacer in the journal
- *          the body, where each site adds its displacement in a spare register
+ *          for each of a few rounds, if they are short:
+ *              store the pacer in the journal
+ *              the body, where each site adds its displacement in a spare register
  *
  * Every branch out of the body calls out, and says how many sites the round has reached.
  */
@@ -65,7 +66,6 @@ static uint8_t *emit_head(struct builder *builder, enum gpr pacer, enum gpr spar
     builder->site = ROUNDS_USED_UP;
     emit_swap_with_rcx(hot, spare);
     emit_way_out(builder, ALWAYS, builder->block->address);
-    builder->site = 0;
 
     uint8_t *head = hot->at += -(uintptr_t)hot->at % ALIGNMENT;
     emit_with_word(hot, OP_LOAD, spare, &running->negated_end);
@@ -73,10 +73,17 @@ static uint8_t *emit_head(struct builder *builder, enum gpr pacer, enum gpr spar
     emit_swap_with_rcx(hot, spare);
     EMIT(hot, 0xe3, out - (hot->at + 2)); /* jrcxz */
     emit_swap_with_rcx(hot, spare);
-    emit_with_word(hot, OP_LOAD, spare, &running->mark);
-    emit_with_operand(hot, OP_STORE, pacer,
-                      &(struct memory_operand){.base = spare, .index = GPR_NONE});
     return head;
+}
+
+static void emit_mark(struct builder *builder, enum gpr pacer, enum gpr spare)
+{
+    struct translator *translator = builder->translator;
+    builder_borrow(builder, spare);
+    emit_with_word(&translator->hot, OP_LOAD, spare, &translator->tables->loops.running.mark);
+    emit_with_operand(&translator->hot, OP_STORE, pacer,
+                      &(struct memory_operand){.base = spare, .index = GPR_NONE});
+    builder->site = 0;
 }
 
 static void emit_site(struct builder *builder, enum gpr spare)
@@ -143,8 +150,13 @@ uint8_t *loop_emit(struct translator *translator, struct block *block, const str
     const struct instruction *back = &plan->body[plan->count - 1].instruction;
     enum gpr spare = choose_spare(plan, gpr_bit(pacer));
     uint8_t *head = emit_head(&builder, pacer, spare);
-    if (!emit_body(&builder, plan))
-        return NULL;
+    for (size_t left = rounds_in_a_turn(plan->count); left--;) {
+        emit_mark(&builder, pacer, spare);
+        if (!emit_body(&builder, plan))
+            return NULL;
+        if (left && condition_of(back) != ALWAYS)
+            emit_way_out(&builder, condition_of(back) ^ 1, instruction_end(back));
+    }
     builder_borrow(&builder, spare);
     emit_jump(&translator->hot, condition_of(back), head);
     emit_way_out(&builder, ALWAYS, instruction_end(back));

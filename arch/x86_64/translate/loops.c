@@ -134,7 +134,7 @@ static uint64_t check_rounds(struct translator *translator, const struct block *
                 &site->strand, site_source(translator, site), first + site->to_offset, stride};
     }
     running->site_count = sites;
-    return is_guarded ? rounds : 0;
+    return is_guarded ? rounds & -rounds_in_a_turn(loop->instruction_count) : 0;
 }
 
 static bool begin(struct translator *translator, const struct block *block, struct loop *loop)
