@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import PROGRAMS, READSCOPE, record, report, rows, run
+from support import PROCESSOR, PROGRAMS, READSCOPE, record, report, rows, run
 
 FAST = ["--engine", "preload", "--loads", "fast"]
 
@@ -76,20 +76,28 @@ STREAMS = """
 #define APART __attribute__((noipa))
 sigjmp_buf back;
 void go_back(int number) { siglongjmp(back, number); }
-APART int add(char *at) { return ++*at; }
+APART int divide(char *at) {
+    unsigned short result = 200;
+#ifdef __x86_64__
+    __asm__ volatile("divb %1" : "+a"(result) : "m"(*at));
+#else
+    result += *at;
+#endif
+    return result;
+}
 APART int left(char *at) { return !memchr(at, 0, 9); }
 APART int right(char *at) { return 2 * !memchr(at, 0, 9); }
 int main(int argc, char **argv) {
     static char *maps[20];
     static int sum, turns;
-    signal(SIGSEGV, go_back);
+    sigaction(SIGFPE, &(struct sigaction){.sa_handler = go_back, .sa_flags = SA_NODEFER}, 0);
     for (int i = 0; i < 20; i++)
-        maps[i] = mmap(0, 4096, i == 1 ? 1 : 3, MAP_PRIVATE, open(argv[1 + i % 2], 0), i * 4096);
-    for (turns = 0; turns < 6000; turns++) {
-        int turn = turns, map = turn % (turn < 5000 ? 5 : 20);
-        if (!sigsetjmp(back, 1) && (map != 1 || turn % 500 == 1))
-            sum += add(maps[map] + turn / 5);
-    }
+        maps[i] = mmap(0, 4096, 3, MAP_PRIVATE, open(argv[1 + i % 2], 0), i * 4096);
+    for (int i = 0; i < 30; i++)
+        maps[i % 5][30 * i] = 0;
+    for (turns = 0; turns < 6000; turns++)
+        if (!sigsetjmp(back, 0))
+            sum += divide(maps[turns % (turns < 5000 ? 5 : 20)] + turns / 5);
     for (int turn = 0; turn < 3000; turn++)
         sum += (turn % 100 < 70 ? left : right)(maps[turn % 3] + turn);
     printf("%d", sum);
@@ -108,6 +116,39 @@ def test_one_instruction_walks_many_mappings(data, tmp_path):
         found[mode] = figures(mode, "file,site")
     assert found["fast"] == found["step"]
     assert len(found["fast"]) == 6
+
+
+OVERWRITTEN = r"""
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+__asm__("first: xor %eax, %eax; 1: add 8(%rdi), %rax; changed: mov (%rsi), %r8b; mov %r8b, (%rdx);"
+        "add $16, %rdi; inc %rsi; inc %rdx; dec %rcx; jnz 1b; ret; last:");
+extern char first[], changed[], last[];
+int main(int argc, char **argv) {
+    static char image[4096];
+    int fd = memfd_create("code", 0);
+    memcpy(image + 2000, first, last - first);
+    if (write(fd, image, 4096) != 4096)
+        return 1;
+    image[2000 + (changed - first) - 1] = 3;
+    char *code = mmap(0, 4096, PROT_READ | PROT_EXEC, MAP_SHARED, fd, 0);
+    printf("%lx", ((long (*)(char *, char *, char *, long))(code + 2000))(
+        mmap(0, 1 << 20, PROT_READ, MAP_SHARED, open(argv[1], O_RDONLY), 0), image,
+        mmap(0, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0), 4096));
+}
+"""
+
+
+@pytest.mark.skipif(PROCESSOR != "x86_64", reason="is for another processor")
+def test_a_loop_that_walks_over_its_own_code_through_a_second_mapping(data):
+    run("cc", "-O1", "-o", "overwritten", "-xc", "-", input=OVERWRITTEN)
+    traced = run(READSCOPE, "record", "-o", "out.trace", *FAST, "--", "./overwritten", data)
+    assert traced.stdout == run("./overwritten", data).stdout
+    assert report("out.trace", "--include", data)["total"]["loads"] == 4096
 
 
 LINES = """
