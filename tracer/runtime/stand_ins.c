@@ -85,24 +85,10 @@ static bool copy_real(void *ours, uintptr_t theirs, size_t size, bool inwards)
                    : runtime_copy((void *)theirs, ours, size);
 }
 
-static bool copy(char *ours, uintptr_t theirs, size_t size, bool inwards)
+bool guards_copy_part(void *ours, uintptr_t theirs, size_t *size, bool inwards)
 {
-    for (size_t done = 0, part; (part = size - done); done += part) {
-        uintptr_t real = guards_real_address(theirs + done, &part);
-        if (!part || !copy_real(ours + done, real, part, inwards))
-            return false;
-    }
-    return true;
-}
-
-bool host_copy_in(void *to, uintptr_t from, size_t size)
-{
-    return copy(to, from, size, true);
-}
-
-bool host_copy_out(uintptr_t to, const void *from, size_t size)
-{
-    return copy((char *)from, to, size, false);
+    uintptr_t real = guards_real_address(theirs, size);
+    return *size && copy_real(ours, real, *size, inwards);
 }
 
 static struct guard_thread *guard_thread(void)

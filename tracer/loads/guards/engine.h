@@ -151,6 +151,9 @@ void mapped_files_follow(const struct program_call *call);
 
 /* lookup.c */
 
+/* Copies to or from the program's memory, as much as `size` is left at. */
+bool guards_copy_part(void *ours, uintptr_t theirs, size_t *size, bool inwards);
+
 /* Writes one load for each range of a file that [start, end) holds. */
 void spans_record_kernel_load(uintptr_t start, uintptr_t end, uint32_t stack);
 

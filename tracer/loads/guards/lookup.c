@@ -86,8 +86,8 @@ uintptr_t guards_real_address(uintptr_t address, size_t *size)
     return inside ? address + guard.displacement : address;
 }
 
-/* Copies as much as `size` is left at. A host outside may be at a stop where no page can open. */
-static bool copy_part(void *ours, uintptr_t theirs, size_t *size, bool inwards)
+/* A host outside may be at a stop where no page can open. */
+bool guards_copy_part(void *ours, uintptr_t theirs, size_t *size, bool inwards)
 {
     int tid = guards_may_page ? guard_host->thread()->tid : 0;
     struct guard piece;
@@ -100,24 +100,6 @@ static bool copy_part(void *ours, uintptr_t theirs, size_t *size, bool inwards)
     return piece.protection & (inwards ? PROT_READ : PROT_WRITE) &&
            (guard_host->copy(ours, theirs, *size, inwards) ||
             copy_closed(tid, ours, theirs, *size, inwards) == (long)*size);
-}
-
-static bool copy(char *ours, uintptr_t theirs, size_t size, bool inwards)
-{
-    for (size_t part; (part = size); ours += part, theirs += part, size -= part)
-        if (!copy_part(ours, theirs, &part, inwards))
-            return false;
-    return true;
-}
-
-bool host_copy_in(void *to, uintptr_t from, size_t size)
-{
-    return copy(to, from, size, true);
-}
-
-bool host_copy_out(uintptr_t to, const void *from, size_t size)
-{
-    return copy((char *)from, to, size, false);
 }
 
 bool guards_absorb_fault(uintptr_t address, int access, struct frame_state state)

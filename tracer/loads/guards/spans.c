@@ -1,4 +1,5 @@
-#include "tracer/loads/guards/guards.h"
+/* What follows a range across its spans, in the engine and in the runtime alike. */
+#include "tracer/loads/guards/engine.h"
 
 void spans_of_files(uintptr_t start, uintptr_t end, file_bytes_visitor *visit, void *context)
 {
@@ -18,4 +19,22 @@ void spans_of_files(uintptr_t start, uintptr_t end, file_bytes_visitor *visit, v
     }
     if (run.file)
         visit(context, run);
+}
+
+static bool copy(char *ours, uintptr_t theirs, size_t size, bool inwards)
+{
+    for (size_t part; (part = size); ours += part, theirs += part, size -= part)
+        if (!guards_copy_part(ours, theirs, &part, inwards))
+            return false;
+    return true;
+}
+
+bool host_copy_in(void *to, uintptr_t from, size_t size)
+{
+    return copy(to, from, size, true);
+}
+
+bool host_copy_out(uintptr_t to, const void *from, size_t size)
+{
+    return copy((char *)from, to, size, false);
 }
