@@ -123,9 +123,7 @@ static void add_verdict(struct document *document, const struct program_uses *fo
     document_add_note(document, STYLE_PLAIN, "Engine: %s, because it %s.", engine, reason);
 
     uint64_t raw = count_uses((const struct use *)found->uses->data, found->uses->len).raw_reading;
-    if (file->header.e_machine != EM_X86_64)
-        document_add_note(document, STYLE_PLAIN, "Only x86-64 programs can be recorded.");
-    else if (raw && !needs_ptrace && !path_is_libc(file->path))
+    if (raw && !needs_ptrace && !path_is_libc(file->path))
         document_add_note(document, STYLE_WARNING,
                           "It has %s raw system call%s that may read or map a file. Those are "
                           "hooked as it loads; if a report warns that it missed one, record with "

@@ -88,7 +88,7 @@ static void find_segments(struct trace_store *store, uint32_t index)
         }
         /* The first segment is taken before any other, so it can be unused only when alone. */
         bool unused = was_read && header.magic == 0 && header.used <= sizeof header &&
-                      image->header.file_size <= SEGMENT_ALIGNMENT;
+                      image->header.file_size <= (image->header.page_size ?: SEGMENT_ALIGNMENT);
         if (!unused)
             image_note_damage(image, offset);
         offset = (offset / SEGMENT_ALIGNMENT + 1) * SEGMENT_ALIGNMENT;

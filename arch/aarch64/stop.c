@@ -158,6 +158,8 @@ void stop_store(pid_t tid, const struct stop_registers *registers)
         return;
     if (registers->place == CALL_ENTRY || registers->place == CALL_EXIT)
         next.x[DIRECTION] = shown.x[DIRECTION];
+    if (is_to_restart(registers))
+        next.x[NUMBER] = next.call_number;
     if (shown.place != OUTSIDE_CALL) {
         set_call_number(tid, next.call_number);
         if (shown.place != CALL_EXIT && next.call_number >= 0)

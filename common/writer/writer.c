@@ -5,9 +5,6 @@
 
 #include <sys/utsname.h>
 
-enum {
-    FIRST_SEGMENT_SIZE = SMALLEST_PAGE_SIZE - sizeof(struct trace_file_header)
-};
 static const uint64_t SIZE_SET_AHEAD = 16ULL << 30;
 
 uint64_t trace_file_size_limit(void)
@@ -32,7 +29,7 @@ static void fill_header(struct trace_file_header *header, const struct trace_wri
     memcpy(header->magic, TRACE_FILE_MAGIC, sizeof header->magic);
     header->version = TRACE_VERSION;
     header->header_size = sizeof *header;
-    header->file_size = page_size();
+    header->file_size = header->page_size = page_size();
     header->start = clock_anchor_now();
     header->first_id = 1;
     if (parent) {
@@ -242,11 +239,12 @@ static void start_segment(struct trace_segment_header *segment, size_t size)
 struct trace_segment_header *trace_segment_acquire(struct trace_writer *writer, size_t size)
 {
     struct trace_segment_header *segment = NULL;
+    const size_t first_size = page_size() - sizeof *writer->header;
     LOCKED(&writer->growth_lock);
     if (!writer->first_segment_taken && (segment = take_first_segment(writer))) {
         writer->first_segment_taken = true;
-        start_segment(segment, FIRST_SEGMENT_SIZE);
-        if (size > FIRST_SEGMENT_SIZE) {
+        start_segment(segment, first_size);
+        if (size > first_size) {
             trace_segment_release(segment);
             segment = NULL;
         }

@@ -30,6 +30,7 @@ static struct kernel_action for_kernel(int number, const struct kernel_action *a
 static void store(struct signal_actions *actions, int number, const struct kernel_action *action)
 {
     __atomic_fetch_add(&actions->version, 1, __ATOMIC_ACQ_REL);
+    __atomic_thread_fence(__ATOMIC_RELEASE);
     actions->of[number] = *action;
     actions->of[number].mask &= ~(SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP));
     __atomic_fetch_add(&actions->version, 1, __ATOMIC_ACQ_REL);

@@ -33,7 +33,8 @@ def inputs(tmp_path_factory):
     return make_inputs(tmp_path_factory.mktemp("inputs") / "all")
 
 
-@pytest.mark.parametrize("line", [line for line in JOBS if "audit" not in line])
+# qemu-user cannot start the helpers that these need; across_processors.py runs those.
+@pytest.mark.parametrize("line", [line for line in JOBS if not re.search("audit|advise|verify", line)])
 def test_every_job(line, inputs):
     for form in JOBS[line]:
         assert_same(*words_of(line, inputs, form), status=0)
@@ -54,14 +55,6 @@ def test_the_corpus(command):
 @pytest.mark.parametrize("command", ["spyre", "ib-trace", "kernels"])
 def test_the_samples(command, shared):
     compare_streams(command, shared / "data" / command)
-
-
-@pytest.mark.parametrize("line, status", [("record -- true", 125), ("run -- true", 125),
-                                          ("hdf5 audit @/data.h5", 2)])
-def test_recording_is_a_clear_error(line, status, inputs, tmp_path):
-    done = emulated(*words_of(line, inputs), status=status)
-    assert "needs an x86-64 processor, and this one is aarch64" in done.stderr
-    assert not list(tmp_path.iterdir())
 
 
 def test_the_manual_is_the_same():

@@ -1,4 +1,5 @@
 """Page mode, buffers, readscope.h, and what happens where memory cannot be guarded."""
+import mmap
 import shutil
 import sys
 
@@ -7,7 +8,7 @@ import pytest
 from support import (CASES, DATA, PROGRAMS, READSCOPE, ROOT, events, make_data, merged, readscope,
                      record, report, rows, run)
 
-PAGE = 4096
+PAGE = mmap.PAGESIZE
 EXIT_SKIP = 77
 
 

@@ -1,4 +1,5 @@
 """What tracing cost, and --loads auto, which limits it."""
+import mmap
 import os
 import pty
 import shutil
@@ -13,7 +14,7 @@ import pytest
 from support import PROGRAMS, READSCOPE, ROOT, events, readscope, record, report
 
 ENGINES = pytest.mark.parametrize("engine", ["preload", "ptrace"])
-PAGE = 4096
+PAGE = mmap.PAGESIZE
 
 LOADING = [sys.executable, "-Sc", """import mmap, os
 mmap.mmap(os.open('data.bin', 0), 0, prot=mmap.PROT_READ).find(b'\\0', 0, 1 << 18)"""]

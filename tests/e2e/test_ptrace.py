@@ -1,21 +1,24 @@
 """The ptrace engine: the tracer's life, attaching, and programs that only it can see."""
+import mmap
 import os
 import shutil
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from processes import has_ended, is_stopped, started, status_of, wait_until
-from support import (CASES, DATA, PROGRAMS, READSCOPE, ROOT, events, merged, reads, readscope,
-                     record, report, rows, run)
+from support import (CASES, DATA, PROCESSOR, PROGRAMS, READSCOPE, ROOT, events, merged, reads,
+                     readscope, record, report, rows, run)
 
 PTRACE = ["--engine", "ptrace"]
 SOURCES = ROOT / "tests" / "programs" / "record"
-SYS_PTRACE, SYS_KCMP, SYS_SECCOMP = 101, 312, 317
-PAGE = 4096
+SYS_PTRACE, SYS_KCMP, SYS_SECCOMP, SYS_RESTART = {"x86_64": (101, 312, 317, 219),
+                                                  "aarch64": (117, 272, 277, 128)}[PROCESSOR]
+PAGE = mmap.PAGESIZE
 EXIT_SKIP = 77
 
 
@@ -162,6 +165,23 @@ def test_a_stopped_process_stays_stopped(data):
         assert int(puppet.stdout.readline(), 16) == int.from_bytes(DATA[64:72], "little")
 
 
+def test_a_sleep_goes_on_from_where_it_was(data):
+    code = ("import ctypes, mmap, sys; file = open(sys.argv[1]);"
+            "kept = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ); print(flush=True);"
+            "ctypes.CDLL(None).usleep(10**9)")
+    with started(sys.executable, "-c", code, data) as sleeper:
+        def call():
+            return Path(f"/proc/{sleeper.pid}/syscall").read_text().split()[0]
+
+        sleeper.stdout.readline()
+        wait_until(lambda: "nanosleep" in Path(f"/proc/{sleeper.pid}/wchan").read_text())
+        with attached(sleeper, data) as recorder:
+            wait_until(lambda: call() == str(SYS_RESTART))
+            recorder.terminate()
+            assert recorder.wait() == 0
+        wait_until(lambda: call() == str(SYS_RESTART))
+
+
 def test_recording_ends_with_the_attached_process(data):
     with running_puppet(data) as puppet, attached(puppet, data) as recorder:
         assert obeys(puppet, "read", 40)
@@ -236,7 +256,12 @@ def test_a_go_program(data):
 
 
 def test_a_32_bit_program(data):
-    run("gcc", "-m32", "-nostdlib", "-static", "-o", "reader", SOURCES / "i386_reader.S")
+    if PROCESSOR == "aarch64":
+        run("gcc", "-c", SOURCES / "arm_reader.S")
+        run("objcopy", "-O", "binary", "arm_reader.o", "reader")
+        os.chmod("reader", 0o755)
+    else:
+        run("gcc", "-m32", "-nostdlib", "-static", "-o", "reader", SOURCES / "i386_reader.S")
     try:
         subprocess.run("./reader", stdin=subprocess.DEVNULL)
     except OSError:

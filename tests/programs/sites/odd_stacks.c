@@ -18,21 +18,36 @@ __attribute__((noinline)) void read_byte(void)
     total += pread(fd, &byte, 1, 0);
 }
 
-/* One's unwind table puts its caller far out of bounds, and the other's depends on rbx. */
-void with_false_table(void), with_table_in_rbx(void);
+/* One's unwind table puts its caller far out of bounds, and the other's needs a rare register. */
+void with_false_table(void), with_rare_table(void);
+#ifdef __aarch64__
+__asm__(".text\n"
+        "with_false_table: .cfi_startproc; stp x29, x30, [sp, #-16]!\n"
+        ".cfi_def_cfa_offset 0x7ffffff0; .cfi_offset x30, -8\n"
+        "bl read_byte; ldp x29, x30, [sp], #16; ret; .cfi_endproc\n"
+        "with_rare_table: .cfi_startproc; stp x19, x30, [sp, #-16]!; mov x19, sp\n"
+        ".cfi_def_cfa x19, 16; .cfi_offset x30, -8\n"
+        "bl read_byte; ldp x19, x30, [sp], #16; ret; .cfi_endproc\n");
+
+/* stp x29, x30, [sp, #-16]!; add x29, sp, #0x80000; blr x0; ldp x29, x30, [sp], #16; ret */
+static const unsigned CODE[] = {0xa9bf7bfd, 0x914203fd, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0};
+#else
 __asm__(".text\n"
         "with_false_table: .cfi_startproc; push %rbp; .cfi_def_cfa_offset 0x7ffffff0\n"
         "call read_byte; pop %rbp; ret; .cfi_endproc\n"
-        "with_table_in_rbx: .cfi_startproc; push %rbx; mov %rsp, %rbx; .cfi_def_cfa %rbx, 16\n"
+        "with_rare_table: .cfi_startproc; push %rbx; mov %rsp, %rbx; .cfi_def_cfa %rbx, 16\n"
         "call read_byte; pop %rbx; ret; .cfi_endproc\n");
 
 /* push %rbp; lea 0x80000(%rsp), %rbp; call *%rdi; pop %rbp; ret */
+static const char CODE[] = "\x55\x48\x8d\xac\x24\x00\x00\x08\x00\xff\xd7\x5d\xc3";
+#endif
+
 static void call_from_generated_code(void)
 {
-    static const char code[] = "\x55\x48\x8d\xac\x24\x00\x00\x08\x00\xff\xd7\x5d\xc3";
-    void *page = mmap(NULL, sizeof code, PROT_READ | PROT_WRITE | PROT_EXEC,
+    void *page = mmap(NULL, sizeof CODE, PROT_READ | PROT_WRITE | PROT_EXEC,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    ((void (*)(void (*)(void)))memcpy(page, code, sizeof code))(read_byte);
+    __builtin___clear_cache(memcpy(page, CODE, sizeof CODE), (char *)page + sizeof CODE);
+    ((void (*)(void (*)(void)))page)(read_byte);
 }
 
 static void run_on_new_stack(void (*work)(void))
@@ -60,7 +75,7 @@ static __attribute__((noinline)) void descend(int depth)
 int main(int count, char **arguments)
 {
     fd = open(arguments[count - 1], O_RDONLY);
-    void (*const works[])(void) = {with_false_table, with_table_in_rbx, call_from_generated_code};
+    void (*const works[])(void) = {with_false_table, with_rare_table, call_from_generated_code};
     for (int i = 0; i < 3; i++) {
         works[i]();
         run_on_new_stack(works[i]);

@@ -37,6 +37,7 @@ void guards_will_change(void)
 {
     if (guards_generation % 2 == 0)
         __atomic_fetch_add(&guards_generation, 1, __ATOMIC_SEQ_CST);
+    __atomic_thread_fence(__ATOMIC_RELEASE); /* or the change could be seen before the count */
 }
 
 void guards_unlock(void)
