@@ -18,6 +18,13 @@
 bool stop_fetch(pid_t tid, struct stop_registers *registers);
 void stop_store(pid_t tid, const struct stop_registers *registers);
 
+/*
+ * Whether a signal fails this call in a way that can be undone only if its entry was seen. For a
+ * thread that has never stopped, the second finds out what it can of the call that it is in.
+ */
+bool stop_must_see_entry(long number);
+void stop_guess_entry(pid_t tid, struct stop_registers *registers);
+
 /* At a trap: whether the thread may be restarting a call of which the registers tell nothing. */
 bool stop_may_hide_restart(const struct stop_registers *registers);
 

@@ -83,53 +83,50 @@ static bool is_call_instruction(pid_t tid, uintptr_t address)
     return word == CALL_INSTRUCTION_WORD;
 }
 
-/* /proc tells it, though only of a thread that the kernel takes to be in a call. */
-static bool ask_for_first_argument(pid_t tid, int number, long *argument)
-{
-    char text[64];
-    snprintf(text, sizeof text, "/proc/%d/syscall", tid);
-    set_call_number(tid, number);
-    int fd = open(text, O_RDONLY | O_CLOEXEC);
-    memset(text, 0, sizeof text);
-    const char *space = read(fd, text, sizeof text - 1) > 0 ? strchr(text, ' ') : NULL;
-    close(fd);
-    set_call_number(tid, -1);
-    *argument = space ? (long)strtoul(space, NULL, 16) : 0;
-    return space;
-}
-
-/* It looks the same once a handler has returned there, but the kernel's argument is then another.
- */
-static void recall_failed_wait(struct stop_registers *now)
-{
-    const struct failed_wait *last = &now->failed_wait;
-    long argument;
-    if (!is_call_instruction(now->tid, now->instruction - CALL_INSTRUCTION_SIZE) ||
-        !ask_for_first_argument(now->tid, now->x[NUMBER], &argument) ||
-        (last->instruction == now->instruction && last->sp == now->sp &&
-         last->first_argument != argument))
-        return;
-    now->call_number = (int)now->x[NUMBER];
-    now->first_argument = argument;
-}
-
 static void recall_call(struct stop_registers *now, const struct stop_registers *before)
 {
-    bool has_same_stack = now->sp == before->sp;
-    if (has_same_stack && is_to_restart(before) &&
-        now->instruction + CALL_INSTRUCTION_SIZE == before->instruction) {
+    if (now->sp != before->sp)
+        return;
+    if (is_to_restart(before) && now->instruction + CALL_INSTRUCTION_SIZE == before->instruction) {
+        if (before->has_argument_put_back) {
+            now->result = now->first_argument = before->first_argument;
+            transfer(PTRACE_SETREGSET, now->tid, NT_PRSTATUS, now, KERNELS_SIZE);
+        }
         now->instruction = before->instruction;
         now->call_number = (int)now->x[NUMBER];
         now->result = before->result;
-    } else if (has_same_stack && before->place == CALL_EXIT && now->result == before->result &&
-               now->instruction == before->instruction) {
+    } else if (before->place != OUTSIDE_CALL && now->instruction == before->instruction &&
+               (before->place == CALL_EXIT
+                    ? now->result == before->result
+                    : now->result == -EINTR && (int)now->x[NUMBER] == before->call_number)) {
         now->call_number = before->call_number;
         now->first_argument = before->first_argument;
-    } else if (now->result == -EINTR) {
-        recall_failed_wait(now);
     }
-    if (now->call_number >= 0 && now->result == -EINTR)
-        now->failed_wait = (struct failed_wait){now->instruction, now->sp, now->first_argument};
+}
+
+bool stop_must_see_entry(long number)
+{
+    return number == SYS_epoll_pwait || number == SYS_epoll_pwait2 || number == SYS_semop ||
+           number == SYS_semtimedop || number == SYS_rt_sigtimedwait || number == SYS_io_getevents;
+}
+
+/* Only of those waits: the thread may go on to another call, and they keep their first argument. */
+void stop_guess_entry(pid_t tid, struct stop_registers *registers)
+{
+    char path[64], text[256] = "", *at = text;
+    uint64_t words[9]; /* the number, the arguments, sp and pc */
+    snprintf(path, sizeof path, "/proc/%d/syscall", tid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool was_read = read(fd, text, sizeof text - 1) > 0;
+    close(fd);
+    FOR_EACH_IN(word, words, COUNT_OF(words))
+        *word = strtoull(at, &at, 0);
+    if (was_read && !registers->tid && stop_must_see_entry(words[0]))
+        *registers = (struct stop_registers){.place = CALL_EVENT,
+                                             .call_number = words[0],
+                                             .first_argument = words[1],
+                                             .sp = words[7],
+                                             .instruction = words[8]};
 }
 
 bool stop_fetch(pid_t tid, struct stop_registers *registers)
@@ -138,7 +135,6 @@ bool stop_fetch(pid_t tid, struct stop_registers *registers)
     int number;
     if (!fetch_as_shown(tid, &now))
         return false;
-    now.failed_wait = registers->failed_wait;
     if (now.place != OUTSIDE_CALL &&
         transfer(PTRACE_GETREGSET, tid, NT_ARM_SYSTEM_CALL, &number, sizeof number))
         now.call_number = number;
@@ -212,6 +208,7 @@ void stop_get_arguments(const struct stop_registers *registers, long arguments[6
 void stop_set_arguments(struct stop_registers *registers, const long arguments[6])
 {
     memcpy(registers->x + 1, arguments + 1, 5 * sizeof *arguments);
+    registers->has_argument_put_back |= registers->first_argument != arguments[0];
     registers->first_argument = arguments[0];
 }
 

@@ -35,7 +35,7 @@ static bool is_of_interest(long number)
         return syscall_lookup(number)->act || number == SYS_lseek || number == SYS_mmap ||
                number == SYS_exit_group || number == SYS_ptrace || number == SYS_seccomp ||
                number == SYS_process_vm_readv || number == SYS_process_vm_writev ||
-               syscall_hides_reads(number, (long[6]){0});
+               syscall_hides_reads(number, (long[6]){0}) || stop_must_see_entry(number);
     }
 }
 

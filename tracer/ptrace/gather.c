@@ -6,9 +6,12 @@ void gather_start(struct space *space, enum gathering purpose)
 {
     any_gathering = true;
     space->gathering = purpose;
-    FOR_EACH_TASK(task, space)
+    FOR_EACH_TASK(task, space) {
+        if (purpose == GATHERING_TO_ATTACH)
+            stop_guess_entry(task->tid, &task->registers);
         if (!task->parked)
             tracee_interrupt(task);
+    }
 }
 
 bool gather_park(struct task *task)

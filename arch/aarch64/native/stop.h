@@ -19,14 +19,9 @@ struct stop_registers {
     uint64_t sp, instruction, pstate; /* up to here, laid out as the kernel's user_pt_regs */
     long call_number;
     long first_argument;
-
-    /* The latest wait that a signal was seen to fail. */
-    struct failed_wait {
-        uint64_t instruction, sp;
-        long first_argument;
-    } failed_wait;
     int32_t tid;
     uint8_t place; /* the kind of stop that they are from */
     bool is_32_bit;
-    uint8_t padding[2]; /* they are compared as bytes */
+    bool has_argument_put_back; /* at an exit, where the kernel does not hear of that */
+    uint8_t padding;            /* they are compared as bytes */
 };
