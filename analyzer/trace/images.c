@@ -65,11 +65,18 @@ static void link_parents(struct trace_store *store)
     }
 }
 
+/* A file starts as one page of the machine that wrote it. */
+static bool may_be_one_page(uint64_t size)
+{
+    return size <= SEGMENT_ALIGNMENT || size == 16 << 10 || size == 64 << 10;
+}
+
 static void find_segments(struct trace_store *store, uint32_t index)
 {
     struct image *image = store_image(store, index);
     struct trace_segment_header header;
     unsigned misses = 0;
+    bool is_blank = true;
     for (uint64_t offset = image->header.header_size;
          offset + sizeof header <= image->size && misses < MOST_PAGES_SEARCHED;) {
         bool was_read = store_read(store, index, &header, sizeof header, offset) == sizeof header;
@@ -80,6 +87,9 @@ static void find_segments(struct trace_store *store, uint32_t index)
                                           MIN(header.used, image->size - offset) - sizeof header,
                                       .image = index,
                                       .has_notes = header.flags & TRACE_SEGMENT_HAS_NOTES};
+            if (is_blank && misses)
+                image_note_damage(image, image->header.header_size);
+            is_blank = false;
             if (segment.size)
                 g_array_append_val(store->segments, segment);
             offset += header.size;
@@ -87,9 +97,9 @@ static void find_segments(struct trace_store *store, uint32_t index)
             continue;
         }
         /* The first segment is taken before any other, so it can be unused only when alone. */
-        bool unused = was_read && header.magic == 0 && header.used <= sizeof header &&
-                      image->header.file_size <= (image->header.page_size ?: SEGMENT_ALIGNMENT);
-        if (!unused)
+        is_blank &= was_read && header.magic == 0 && header.used <= sizeof header &&
+                    may_be_one_page(image->header.file_size);
+        if (!is_blank)
             image_note_damage(image, offset);
         offset = (offset / SEGMENT_ALIGNMENT + 1) * SEGMENT_ALIGNMENT;
         misses++;

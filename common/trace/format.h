@@ -122,7 +122,7 @@ struct trace_file_header {
     uint64_t last_exec_ns;
     uint32_t exec_pids[TRACE_EXECS_KEPT];
     uint32_t exec_count;
-    uint32_t page_size; /* the writer's, and so the file's first size; 0 for 4 KiB */
+    uint32_t reserved_word;
     /* Received over TCP: with no attempt to decode them, and in spite of one. */
     uint64_t network_bytes;
     uint64_t undecoded_bytes[TRACE_UNDECODED_KINDS];

@@ -29,7 +29,7 @@ static void fill_header(struct trace_file_header *header, const struct trace_wri
     memcpy(header->magic, TRACE_FILE_MAGIC, sizeof header->magic);
     header->version = TRACE_VERSION;
     header->header_size = sizeof *header;
-    header->file_size = header->page_size = page_size();
+    header->file_size = page_size();
     header->start = clock_anchor_now();
     header->first_id = 1;
     if (parent) {
