@@ -1,5 +1,9 @@
 #include "analyzer/trace/unpacker.h"
 
+enum {
+    LONG_RUN = 16 /* the single loads of a source that has such may well lead up to the next */
+};
+
 struct unpacker *unpacker_new(void)
 {
     struct unpacker *unpacker = g_new0(struct unpacker, 1);
@@ -71,7 +75,7 @@ static inline bool is_node(const struct unpacker *unpacker, uint32_t node)
     return node >= load_node_of(1, false) && node < unpacker->nodes->len;
 }
 
-/* A loop's first round comes apart from its others, and a long loop in pieces. */
+/* A loop's first rounds come apart from its others, and a long loop in pieces. */
 static bool join_run(struct unpacked_load *earlier, uint64_t offset, struct load_shape shape)
 {
     if ((earlier->shape.count > 1 && earlier->shape.stride != shape.stride) ||
@@ -132,8 +136,13 @@ static inline const uint8_t *read_shape(const uint8_t *token, struct load_shape 
 static inline bool add_item(struct reading *reading)
 {
     struct load_model *model = &reading->model;
-    if (!(model->node & 1))
-        return add_load(reading, model->node, model->offset, (struct load_shape){.count = 1});
+    if (!(model->node & 1)) {
+        struct load_shape runs = model->nodes[model->node + 1].shape;
+        return runs.count < LONG_RUN
+                   ? add_load(reading, model->node, model->offset, (struct load_shape){1, 0})
+                   : add_load(reading, model->node + 1, model->offset,
+                              (struct load_shape){1, runs.stride});
+    }
     struct load_shape *shape = &model->nodes[model->node].shape;
     if (reading->shape_token && *reading->shape_token == TOKEN_SHAPE)
         read_shape(reading->shape_token, shape);

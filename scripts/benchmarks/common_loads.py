@@ -1,4 +1,5 @@
 """Common ways to go over a mapping, against untraced; and generated code against a file's."""
+import os
 import random
 import struct
 from functools import partial
@@ -18,6 +19,9 @@ def make_inputs(folder: Path) -> tuple[Path, Path, Path]:
     text.write_bytes(b"".join(lines)[:TEXT_SIZE])
     floats = struct.pack("<262144f", *(chance.random() for _ in range(262144)))
     matrix.write_bytes(floats * (MATRIX_SIZE // len(floats)))
+    for path in noise, text, matrix:  # or the first runs would share the disk with their writing
+        with path.open("rb") as file:
+            os.fsync(file.fileno())
     return noise, text, matrix
 
 
