@@ -54,5 +54,5 @@ install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 if(READSCOPE_CARRY_LIBRARIES)
     install(CODE "execute_process(
         COMMAND \"${Python_EXECUTABLE}\" \"${PROJECT_SOURCE_DIR}/packaging/wheel/carry.py\"
-                \"\${CMAKE_INSTALL_PREFIX}\" COMMAND_ERROR_IS_FATAL ANY)")
+                \"\${CMAKE_INSTALL_PREFIX}\" ${READSCOPE_MANYLINUX} COMMAND_ERROR_IS_FATAL ANY)")
 endif()

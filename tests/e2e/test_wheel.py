@@ -57,9 +57,10 @@ def test_the_wheel_needs_nothing_but_glibc(outside):  # noqa: F811
     conda("python")
     clone, home = outside / "clone", outside / "home"
     run("git", "clone", "--quiet", "--depth=1", ROOT.as_uri(), clone)
-    run(clone / "scripts/wheel", outside / "dist", *AS_BUILT, env=cached(clone), timeout=1800)
+    run(clone / "scripts/wheel", "--native", outside / "dist", *AS_BUILT, env=cached(clone),
+        timeout=1800)
     shutil.rmtree(clone)
-    wheel, = (outside / "dist").iterdir()
+    wheel, = (outside / "dist").glob("*.whl")
     user = fresh_environment(home)
     user("python", "-m", "pip", "install", "--no-index", wheel)
     catch_the_manuals_test(user, home)
