@@ -14,8 +14,8 @@ def main(wheel: Path) -> None:
     top = f"{name}-{version}"
     places = {f"{top}.data/data/": f"{top}/",
               f"{name}/": f"{top}/lib/python3/dist-packages/{name}/"}
-    with zipfile.ZipFile(wheel) as source, \
-            tarfile.open(wheel.with_name(f"{top}-{platform}.tar.gz"), "w:gz", compresslevel=6) as to:
+    archive = wheel.with_name(f"{top}-{platform}.tar.gz")
+    with zipfile.ZipFile(wheel) as source, tarfile.open(archive, "w:gz", compresslevel=6) as to:
         for file in source.infolist():
             for old, new in places.items():
                 if file.filename.startswith(old) and not file.is_dir():

@@ -71,7 +71,7 @@ static int visit_module(struct dl_phdr_info *info, UNUSED size_t size, UNUSED vo
         program_asan_options =
             (const char *(*)(void))elf_exported_function(&image, ASAN_OPTIONS_FUNCTION);
     else if (is_named(name, DECODER_LIBRARY) ||
-             range_holds(elf_image_span(&image), (uintptr_t)&libc))
+             (!is_named(name, "ld-") && range_holds(elf_image_span(&image), (uintptr_t)&libc)))
         elf_for_each_import(&image, bypass_replacement, &image);
     else if (program_asan_options && (is_named(name, "libasan.") || is_named(name, "libclang_rt.")))
         elf_for_each_import(&image, join_asan_options, &image);

@@ -45,16 +45,19 @@ uint64_t libc_release(void)
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved
 void *dlmopen(Lmid_t space, const char *file, int mode)
 {
-    return LOADERS(dlmopen) ? LOADERS(dlmopen)(space, file, mode) : NULL;
+    __typeof__(dlmopen) *real = LOADERS(dlmopen);
+    return real ? real(space, file, mode) : NULL;
 }
 
 void *dlsym(void *library, const char *name)
 {
-    return LOADERS(dlsym)(library, name);
+    __typeof__(dlsym) *real = LOADERS(dlsym);
+    return real ? real(library, name) : NULL;
 }
 
 char *dlerror(void)
 {
-    return LOADERS(dlerror) ? LOADERS(dlerror)() : NULL;
+    __typeof__(dlerror) *real = LOADERS(dlerror);
+    return real ? real() : NULL;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

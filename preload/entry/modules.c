@@ -40,6 +40,8 @@ static void take_in(void *argument)
     struct code_module code = code_module_of(module->path, &module->image, module->image.bias);
     struct trace_module_note note =
         code_module_note(&code, &module->status, thread_time_ns(module->thread));
+    if (range_holds(code.span, libc_loader_address()))
+        loader = code.span;
     if (range_holds(code.span, (uintptr_t)modules_start))
         code.role = MODULE_TRACER;
     if (stream)
@@ -95,8 +97,6 @@ static int take_in_loaded(struct dl_phdr_info *info, UNUSED size_t size, void *t
                             .is_program = !info->dlpi_name[0],
                             .at_start = true};
     module.path = locate(info->dlpi_name, &module.status, module.thread->path);
-    if (range_holds(elf_image_span(&module.image), libc_loader_address()))
-        loader = elf_image_span(&module.image);
     take_in(&module);
     return 0;
 }

@@ -28,6 +28,13 @@ __attribute__((constructor)) static void start(int count, char **words)
     pread(open(words[1], O_RDONLY), bytes, 5, 100);
 }
 """
+OPENS_PLUGIN = """
+#include <dlfcn.h>
+int main(int count, char **words)
+{
+    return ((int (*)(int, char **))dlsym(dlopen("libplugin.so", RTLD_NOW), "plugin"))(count, words);
+}
+"""
 THREADS = """
 #include <fcntl.h>
 #include <pthread.h>
@@ -94,6 +101,16 @@ def test_the_shim_works_in_glibc_2_28(parent, flags, data):
     assert reads(trace, data) == [(100, 5), (0, 7)] and report(trace)["complete"]
 
 
+@pytest.mark.parametrize("engine", ["preload", "ptrace"])
+def test_libraries_in_the_hole_of_an_old_loader_are_told_from_it(engine, data):
+    build_against(sysroot(), READER.replace("main", "plugin"), "libplugin.so", "-shared", "-fPIC")
+    program = build_against(sysroot(), OPENS_PLUGIN, "program", "-ldl")
+    trace = record(program, data, flags=["--engine", engine, "--stacks"])
+    summary = report(trace, "--by", "site", "--include", data)
+    assert summary["complete"] and not summary["warnings"]
+    assert [row["name"].split()[0] for row in summary["rows"]] == ["plugin"]
+
+
 @pytest.mark.parametrize("make", [*UNFIT, ANCIENT])
 @pytest.mark.parametrize("parent", [[], CHILD])
 def test_an_unfit_library_means_ptrace_or_a_warning(make, parent, data):
@@ -144,6 +161,7 @@ def test_only_functions_of_glibc_2_28_are_used():
         assert int(version.split(".")[1]) <= 17, name
 
 
+@pytest.mark.slow
 def test_the_recorder_compiles_with_the_headers_of_glibc_2_28():
     commands = [entry for entry in json.loads((BUILD / "compile_commands.json").read_text())
                 if re.search(r"-o (common|tracer|preload)/\S*\.c\.o", entry["command"])]

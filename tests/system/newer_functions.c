@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved
 __attribute__((weak)) int close_range(unsigned first, unsigned last, int flags)
 {
     long result = syscall(SYS_close_range, first, last, flags);

@@ -12,7 +12,7 @@ as_user() { "${user[@]}" "$@"; }
 
 # has_read COMPLETE BYTES TRACE
 has_read() {
-    as_user readscope report "$3" --include data --format json >report.json
+    as_user readscope report "$3" --format json >report.json
     if ! grep -q "\"complete\": $1" report.json || ! grep -q "\"read_bytes\": $2\b" report.json; then
         cat report.json
         exit 1

@@ -1,8 +1,10 @@
 #include "tracer/unwind/code_module.h"
 
+#include "common/files.h"
 #include "common/formats.h"
 #include "common/raw_memory.h"
 #include "common/seccomp.h"
+#include "common/text.h"
 
 enum {
     SMALLEST_IO_LIBRARY =
@@ -26,12 +28,24 @@ static struct address_range in_program(struct address_range here, uintptr_t shif
     return here.end ? (struct address_range){here.start - shift, here.end - shift} : here;
 }
 
+/* The kernel leaves a hole after the loader's code, of 2 MiB in glibc 2.28, and libraries land in
+ * it. */
+static struct address_range span_of(const char *path, const struct elf_image *image)
+{
+    struct address_range span = elf_image_span(image);
+    if (text_after(path_base_name(path), "ld-"))
+        FOR_EACH_SEGMENT(segment, image)
+            if (segment_is_code(segment))
+                span.end = elf_segment_range(image, segment).end;
+    return span;
+}
+
 struct code_module code_module_of(const char *path, const struct elf_image *image, uintptr_t bias)
 {
     uintptr_t shift = image->bias - bias;
     struct code_module module = {.image = *image,
                                  .shift = shift,
-                                 .span = in_program(elf_image_span(image), shift),
+                                 .span = in_program(span_of(path, image), shift),
                                  .frame_data = in_program(frame_data_of(image), shift),
                                  .role = path_is_libc(path) ? MODULE_LIBC : MODULE_PLAIN};
     if (module.role == MODULE_PLAIN && module.span.end - module.span.start >= SMALLEST_IO_LIBRARY) {

@@ -66,7 +66,8 @@ static const char *guard_within(const struct kernel_mapping *mapping, uintptr_t 
         problem = "another thread's system call was using one of its pages";
     for (uintptr_t to = end; pins_first_free(&start, &to); start = to, to = end)
         if (!guard_pages(start, to, mapping->protection))
-            problem = "the kernel would not move its pages, which needs Linux 5.7";
+            problem =
+                "the kernel would not move its pages, which needs Linux 5.7; --loads page does not";
     return problem;
 }
 
