@@ -57,7 +57,7 @@ struct loop_tables {
 
 enum {
     INSTRUCTION_MAX_LENGTH = INSTRUCTION_SIZE,
-    ROOM_PER_INSTRUCTION = 384,
+    ROOM_PER_INSTRUCTION = 640,
     BLOCKS_OF_ROOM = 1,
 };
 

@@ -11,44 +11,18 @@
  *
  *   single if the journal has no room                goto ask
  *          add a word to it                          goto count
- *   other  if the address is outside `passed`        goto ask
+ *   other  if the address is outside `passed`        goto sides
  *          take the window's displacement            goto access
+ *   sides  unless a side window holds it             goto ask
+ *          test as above, add a word to the journal  goto access
  *   ask    call out; take the displacement from what C leaves in the machine; goto access
  */
-#include "arch/aarch64/translate/builder.h"
-
-struct jumps {
-    uint8_t *places[8];
-    size_t count;
-};
-
-struct check {
-    struct builder *builder;
-    struct code *hot;
-    struct site *site;
-    enum gpr address, at_site, one, two; /* the displacement is left in `one` */
-    struct jumps to_ask, to_other, to_single;
-    const uint8_t *count, *access;
-};
-
-#define IN_SITE(check, field) (check)->at_site, offsetof(struct site, field)
-
-static void emit_jump_if(struct check *check, enum test test, struct jumps *jumps)
-{
-    jumps->places[jumps->count++] = emit_branch(check->hot, test | check->one, check->hot->at);
-}
+#include "arch/aarch64/translate/site_tests.h"
 
 static void land(const struct check *check, const struct jumps *jumps)
 {
     for (size_t i = 0; i < jumps->count; i++)
         aim_branch(jumps->places[i], check->hot->at);
-}
-
-/* Leaves `value`, less a word of the site, in `one`. */
-static void emit_less(const struct check *check, enum gpr value, enum gpr at_site, size_t field)
-{
-    emit_transfer(check->hot, LOAD_64, check->two, at_site, field);
-    emit_with_registers(check->hot, OP_SUBTRACT, check->one, value, check->two);
 }
 
 static void emit_take_address(const struct check *check)
@@ -77,43 +51,6 @@ static void emit_take_address(const struct check *check)
                     emit_near(hot, check->at_site, check->site));
 }
 
-static void emit_jump_if_outside(struct check *check, size_t window, struct jumps *jumps)
-{
-    const uint32_t clear_top_bit =
-        0x9240f800; /* the last window reaches the end of all addresses */
-    emit_less(check, check->address, check->at_site, window + offsetof(struct window, start));
-    emit_jump_if(check, IF_NEGATIVE, jumps);
-    emit_transfer(check->hot, LOAD_64, check->two, check->at_site,
-                  window + offsetof(struct window, room));
-    if (window == offsetof(struct site, passed))
-        emit_with_registers(check->hot, clear_top_bit, check->two, check->two, 0);
-    emit_with_registers(check->hot, OP_SUBTRACT, check->one, check->one, check->two);
-    emit_jump_if(check, IF_NOT_NEGATIVE, jumps);
-}
-
-static void emit_test_stack(struct check *check)
-{
-    emit_add_number(check->hot, check->one, GPR_SP, 0);
-    emit_less(check, check->one, IN_SITE(check, stack_pointer));
-    emit_jump_if(check, IF_NOT_ZERO, &check->to_ask);
-    emit_transfer(check->hot, STORE_64, GPR_LINK, GPR_MACHINE, place_of_register(GPR_LINK));
-    emit_transfer(check->hot, LOAD_64, check->one, IN_SITE(check, caller_place));
-    emit_transfer(check->hot, LOAD_64, check->one, check->one, 0);
-    emit_less(check, check->one, IN_SITE(check, caller));
-    emit_jump_if(check, IF_NOT_ZERO, &check->to_ask);
-}
-
-static void emit_test_lanes(struct check *check)
-{
-    const uint32_t cntp = 0x25208000;
-    const struct lanes *lanes = &check->site->instruction.lanes;
-    int all = check->builder->translator->machine.program.vectors.length / lanes->width;
-    emit(check->hot, cntp | __builtin_ctz(lanes->width) << 22 | lanes->predicate << 10 |
-                         lanes->predicate << 5 | check->one);
-    emit_add_number(check->hot, check->one, check->one, -all);
-    emit_jump_if(check, IF_NOT_ZERO, &check->to_ask);
-}
-
 static void emit_note_access(const struct check *check)
 {
     emit_constant(check->hot, check->two, true);
@@ -127,10 +64,7 @@ static void emit_count(struct check *check)
     emit_transfer(hot, LOAD_BYTE, one, IN_MACHINE(stale));
     emit_jump_if(check, IF_NOT_ZERO, &check->to_ask);
     emit_jump_if_outside(check, offsetof(struct site, counted), &check->to_other);
-    if (!check->site->has_one_stack)
-        emit_test_stack(check);
-    if (check->site->instruction.lanes.rule != LANES_ALL)
-        emit_test_lanes(check);
+    emit_test_likeness(check);
     emit_less(check, check->address, IN_SITE(check, strand.next));
     emit_jump_if(check, IF_NOT_ZERO, &check->to_single);
     emit_transfer(hot, LOAD_64, one, IN_SITE(check, strand.stride));
@@ -159,28 +93,59 @@ static void emit_access(struct check *check)
     builder_run(check->builder, check->address, check->at_site, check->site);
 }
 
-static void emit_single(struct check *check)
+/* Of the address plus `two`, both of which it uses up. */
+static void emit_add_word(const struct check *check, enum gpr spare)
 {
     struct code *hot = check->hot;
-    uint64_t **end = &check->builder->translator->tables->journal.end;
-    enum gpr one = check->one, two = check->two;
+    emit_with_registers(hot, OP_ADD, check->address, check->address, check->two);
+    size_t end = emit_near(hot, spare, &journal_of(check)->end);
+    emit_transfer(hot, LOAD_64, check->two, spare, end);
+    emit_transfer(hot, STORE_64, check->address, check->two, 0);
+    emit_add_number(hot, check->two, check->two, sizeof(uint64_t));
+    emit_transfer(hot, STORE_64, check->two, spare, end);
+}
+
+static void emit_single(struct check *check)
+{
     land(check, &check->to_single);
-    emit_transfer(hot, LOAD_64, one, one, emit_near(hot, one, end));
-    emit_less(check, one, IN_SITE(check, limit));
-    emit_jump_if(check, IF_NOT_NEGATIVE, &check->to_ask);
-    emit_with_registers(hot, OP_ADD, one, one, two);
-    emit_transfer(hot, LOAD_64, two, IN_SITE(check, to_word));
-    emit_with_registers(hot, OP_ADD, two, two, check->address);
-    emit_transfer(hot, STORE_64, two, one, 0);
-    emit_add_number(hot, one, one, sizeof **end);
-    emit_transfer(hot, STORE_64, one, two, emit_near(hot, two, end));
-    emit_branch(hot, ALWAYS, check->count);
+    emit_test_room(check, &check->site->limit);
+    emit_transfer(check->hot, LOAD_64, check->two, IN_SITE(check, to_word));
+    emit_add_word(check, check->one);
+    emit_branch(check->hot, ALWAYS, check->count);
+}
+
+static void emit_sides(struct check *check)
+{
+    struct code *hot = check->hot;
+    enum gpr side = check->at_site, one = check->one;
+    land(check, &check->to_sides);
+    emit_test_likeness(check);
+    emit_test_room(check, &journal_of(check)->limit);
+    emit_transfer(hot, LOAD_64, one, IN_SITE(check, sides));
+    emit_jump_if(check, IF_ZERO, &check->to_ask);
+    emit_add_number(hot, side, one, -(int)sizeof(struct side_window));
+
+    const uint8_t *next = hot->at;
+    emit_add_number(hot, side, side, sizeof(struct side_window));
+    emit_transfer(hot, LOAD_64, one, side, offsetof(struct side_window, end));
+    emit_jump_if(check, IF_ZERO, &check->to_ask);
+    emit_with_registers(hot, OP_SUBTRACT, one, check->address, one);
+    emit_branch(hot, IF_NOT_NEGATIVE | one, next);
+    emit_less(check, check->address, side, offsetof(struct side_window, start));
+    emit_branch(hot, IF_NEGATIVE | one, next);
+
+    emit_transfer(hot, LOAD_64, check->two, side, offsetof(struct side_window, to_word));
+    emit_transfer(hot, LOAD_64, one, side, offsetof(struct side_window, word_to_real));
+    emit_with_registers(hot, OP_ADD, one, one, check->two);
+    emit_add_word(check, side);
+    emit_note_access(check);
+    emit_branch(hot, ALWAYS, check->access);
 }
 
 static void emit_other(struct check *check)
 {
     land(check, &check->to_other);
-    emit_jump_if_outside(check, offsetof(struct site, passed), &check->to_ask);
+    emit_jump_if_outside(check, offsetof(struct site, passed), &check->to_sides);
     emit_transfer(check->hot, LOAD_64, check->one, IN_SITE(check, passed.displacement));
     emit_branch(check->hot, IF_ZERO | check->one, check->access);
     emit_note_access(check);
@@ -230,6 +195,7 @@ bool translate_site(struct builder *builder, struct site *site)
     uint8_t *to_next = emit_branch(builder->hot, ALWAYS, builder->hot->at);
     emit_single(&check);
     emit_other(&check);
+    emit_sides(&check);
     emit_ask(&check, request);
     aim_branch(to_next, builder->hot->at);
     builder_give_back(builder);
