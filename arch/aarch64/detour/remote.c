@@ -28,7 +28,7 @@ static void set_state(struct stop_registers *registers, const struct cpu_state *
  * Returns 0 once the copy has run, or else the signal that it raised. It ends with a load from
  * nowhere, since SIGSEGV is the signal that a tracer keeps open.
  */
-static int run_copy(struct remote_detour *remote, const struct detour *detour,
+int remote_run_copy(struct remote_detour *remote, const struct detour *detour,
                     struct cpu_state *state)
 {
     const uint64_t nowhere = 1ULL << 54, halt = remote->slot + detour->copy_length;
@@ -68,11 +68,7 @@ int remote_detour_run(struct remote_detour *remote)
     remote->goes_by_page = !detour_is_possible(&detour, &state);
     enum detour_status status = remote->goes_by_page ? DETOUR_DONE : detour_begin(&detour, &state);
     stop_restore_vectors(remote->tid, saved);
-    int signal = 0;
-    while (status == DETOUR_RUN && !(signal = run_copy(remote, &detour, &state)))
-        status = detour_continue(&detour, &state);
-    if (signal)
-        remote_abandon(remote, &detour, &state);
+    int signal = remote_finish(remote, &detour, &state, status);
     set_state(&remote->registers, &state);
     remote->done = detour.done;
     return signal;

@@ -47,6 +47,10 @@ void detour_empty_bounce(struct detour *detour, const struct memory_access *acce
 /* Whether the signal that has stopped the thread came from a process, and not from a fault. */
 bool remote_signal_was_sent(const struct remote_detour *remote);
 
-/* Shows the program the fault of its own instruction, at its own address. */
-void remote_abandon(const struct remote_detour *remote, struct detour *detour,
+/* Runs the copies of a detour that has begun. Returns the signal that one raised, or 0. */
+int remote_finish(struct remote_detour *remote, struct detour *detour, struct cpu_state *state,
+                  enum detour_status status);
+
+/* The processor's own, for one copy. */
+int remote_run_copy(struct remote_detour *remote, const struct detour *detour,
                     struct cpu_state *state);

@@ -95,7 +95,7 @@ static void describe_program(struct remote_detour *remote, const struct detour *
  * Returns 0 once the copy has run, or else the signal that came instead. The halt after it
  * ends the step: the trap flag would stop a `rep` after each round, and `pushf` would store it.
  */
-static int run_copy(struct remote_detour *remote, const struct detour *detour,
+int remote_run_copy(struct remote_detour *remote, const struct detour *detour,
                     struct cpu_state *state)
 {
     uint8_t code[REMOTE_CODE_SIZE];
@@ -129,15 +129,11 @@ int remote_detour_run(struct remote_detour *remote)
     if (needs_vector_state(instruction))
         get_vectors(remote->tid, &state);
 
-    int signal = 0;
     enum detour_status status = detour_begin(&detour, &state);
     if (instruction->lanes.rule == LANES_INDEXED)
         ptrace(PTRACE_SETREGSET, remote->tid, NT_X86_XSTATE,
                &(struct iovec){state.xsave, state.xsave_size});
-    while (status == DETOUR_RUN && !(signal = run_copy(remote, &detour, &state)))
-        status = detour_continue(&detour, &state);
-    if (signal)
-        remote_abandon(remote, &detour, &state);
+    int signal = remote_finish(remote, &detour, &state, status);
 
     set_state(&remote->registers, &state);
     remote->done = detour.done;
