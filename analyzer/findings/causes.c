@@ -21,9 +21,9 @@ static struct causes *causes_new(const struct report *report)
 
 static void forget_numbers(struct causes *causes)
 {
-    struct id_map *maps[] = {&causes->places, &causes->contexts, &causes->cause_numbers,
-                             &causes->visitors, &causes->visit_numbers};
-    for (size_t i = 0; i < COUNT_OF(maps); i++) {
+    struct id_map *maps[] = {&causes->places,   &causes->contexts,      &causes->cause_numbers,
+                             &causes->visitors, &causes->visit_numbers, NULL};
+    for (size_t i = 0; maps[i]; i++) {
         id_map_clear(maps[i]);
         *maps[i] = (struct id_map){0};
     }

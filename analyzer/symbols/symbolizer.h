@@ -48,7 +48,7 @@ bool mixed_walk_next(struct mixed_walk *walk, struct mixed_frame *frame);
 char *python_frame_name(struct python_frame frame);
 
 /* A new name for the innermost frame that is the user's own, or the next best; NULL for none. */
-char *symbolizer_caller(struct symbolizer *symbolizer, uint32_t stack);
+char *symbolizer_caller(struct symbolizer *symbolizer, uint32_t index);
 
 /* For callers.c. */
 const struct trace *symbolizer_trace(const struct symbolizer *symbolizer);

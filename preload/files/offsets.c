@@ -80,7 +80,7 @@ static void remember(struct opening *opening, const struct thread *thread, int64
  * offset needs no lseek for it: should it have moved all the same, they are not taking turns. */
 static int64_t position_before(struct opening *opening, const struct thread *thread, int fd)
 {
-    if (opening->last_seen.thread == thread && opening->last_seen.waits == thread->waits &&
+    if (opening->last_seen.waits == thread->waits && opening->last_seen.thread == thread &&
         !opening->contended &&
         __atomic_load_n(last_used_of_its_file(opening), __ATOMIC_RELAXED) == opening)
         return opening->last_seen.position;

@@ -92,15 +92,15 @@ int main(int count, char **words)
     hot[20 * PAGE] = 'x';
     wear_out();
 
-    access("/dev/null/readscope/after", F_OK);
+    CHECK(access("/dev/null/readscope/after", F_OK) != 0);
     for (int round = 0; round < 3; round++)
         CHECK(hot[5] == expected[5] && hot[20 * PAGE] == 'x' && cold[7] == expected[7]);
-    access("/dev/null/readscope/calls", F_OK);
+    CHECK(access("/dev/null/readscope/calls", F_OK) != 0);
     pass_to_kernel();
     CHECK(hot[40 * PAGE] == 'a');
-    access("/dev/null/readscope/across", F_OK);
+    CHECK(access("/dev/null/readscope/across", F_OK) != 0);
     copy_across();
-    access("/dev/null/readscope/child", F_OK);
+    CHECK(access("/dev/null/readscope/child", F_OK) != 0);
     CHECK(hot[0] == expected[0]);
     int status;
     if (fork() == 0)

@@ -17,7 +17,7 @@ static void map(int signal)
 int main(int count, char **words)
 {
     fd = open(words[count - 1], O_RDONLY);
-    signal(SIGALRM, map);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = map}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 20000}, {0, 20000}}, NULL);
     pause();
     signal(SIGALRM, SIG_IGN);

@@ -51,8 +51,8 @@ static uint64_t timeout_of_wait(struct task *task)
 static bool fails_for_handler(struct task *task, int signal)
 {
     long result = task->registers.result;
-    if (!CALLS_REWIND_EARLY || task->registers.call_number < 0 ||
-        (result != -EINTR && result != -RESTART_UNLESS_HANDLED) ||
+    if ((result != -EINTR && result != -RESTART_UNLESS_HANDLED) || !CALLS_REWIND_EARLY ||
+        task->registers.call_number < 0 ||
         !(proc_status_mask(task->tid, "SigCgt") & SIGNAL_BIT(signal)))
         return false;
     task->registers.result = -EINTR;
