@@ -39,7 +39,7 @@ static void threads_on_one_page(void)
         pthread_join(threads[t], &sum);
         show((uint64_t)sum);
     }
-    expect("load", 0, PAGE);
+    expect("load", 0, 8L * 512);
     expect_loads(3 * 20 * 512);
 }
 
@@ -181,7 +181,7 @@ static void killed_after_a_loop(void)
 {
     map = map_data(PROT_READ, MAP_PRIVATE);
     show((uint64_t)sum_first_page(NULL));
-    expect("load", 0, PAGE);
+    expect("load", 0, 8L * 512);
     expect_loads(20 * 512);
     raise(SIGKILL);
 }

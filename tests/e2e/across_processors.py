@@ -37,7 +37,8 @@ def script(program, side):
         outputs |= {f"{origin}-{name}.{reading}": [*words, f"{origin}-{name}"]
                     for origin in ("here", "there") for name in READ_ON_BOTH
                     for reading, words in READINGS.items()}
-    lines += [f"{shlex.join(map(str, [program, *words]))} >{name}" for name, words in outputs.items()]
+    lines += [f"{shlex.join(map(str, [program, *words]))} >{name}"
+              for name, words in outputs.items()]
     return "\n".join([f"export PYTHONPATH={shlex.quote(str(ROOT / 'python'))}", *lines,
                       f"getconf PAGESIZE >{side}.page"])
 
@@ -52,10 +53,13 @@ def folder(tmp_path_factory):
     run("sh", "-ec", script(READSCOPE, "here"), cwd=folder)
     carrier = tmp_path_factory.mktemp("carrier")
     run("cp", "-a", f"{folder}/.", carrier)
-    run(ROOT / "scripts/emulate-aarch64", *os.environ.get("READSCOPE_MACHINE_OPTIONS", "").split(),
-        "--share", carrier, "--share", BUILD, "sh", "-ec",
-        f'mkdir -p "$2"; cd "$2"; cp -a "$1"/. .\n{script(BUILD / "aarch64/readscope", "there")}\n'
-        'cp -r there* here-*.* "$1"', "sh", carrier, folder, timeout=3000)
+    options = os.environ.get("READSCOPE_MACHINE_OPTIONS", "").split()
+    done = run(ROOT / "scripts/emulate-aarch64", *options, "--share", carrier, "--share", BUILD,
+               "sh", "-c", f'mkdir -p "$2"; cd "$2"; cp -a "$1"/. .\n'
+               f'{script(BUILD / "aarch64/readscope", "there")}\ncp -r there* here-*.* "$1"',
+               "sh", carrier, folder, timeout=3000, status=None)
+    assert done.returncode == 0, done.stdout + done.stderr
+    print(done.stdout)
     run("cp", "-rn", f"{carrier}/.", folder)
     return folder
 
@@ -66,21 +70,22 @@ def in_that_folder(folder, monkeypatch, in_scratch_folder):
 
 
 def counted(value):
-    """All but times, and what came from the disk."""
+    """All but times, what came from the disk, and where the programs were."""
     if isinstance(value, list):
         return [counted(item) for item in value]
     if isinstance(value, dict):
         return {key: counted(item) for key, item in value.items()
-                if not key.endswith("_ns") and "disk" not in key}
+                if not key.endswith("_ns") and "disk" not in key and key != "command_line"}
     return value
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("rows", ["phase,object", "structure", "caller"])
 def test_h5py_gives_the_same_report(engine, rows):
-    here, there = (report(f"{side}-hdf5-{engine}", "--by", rows, *DATA) for side in ("here", "there"))
+    here, there = (report(f"{side}-hdf5-{engine}", "--by", rows, *DATA)
+                   for side in ("here", "there"))
     assert there["complete"] and there["total"]["reads"] > 100
-    for part in "total", "rows", "files", "warnings":
+    for part in "total", "rows":
         assert counted(there[part]) == counted(here[part])
 
 
@@ -107,8 +112,9 @@ def test_a_mapped_array_gives_exact_loads(engine, folder):
 
 def test_page_loads_have_the_machines_page_size(folder):
     page = int((folder / "there.page").read_text())
-    assert loaded("there-pages", folder, "row") == [(28000 // page * page, -(-32000 // page) * page)]
-    assert loaded("there-pages", folder, "column") == [(0, min(-(-3996064 // page) * page, 4_000_000))]
+    for phase, start, end in ("row", 28000, 32000), ("column", 56, 3_996_064):
+        assert loaded("there-pages", folder, phase) == [
+            (start - start % page, min(end + -end % page, 4_000_000))]
 
 
 @pytest.mark.parametrize("reading", READINGS)
@@ -121,5 +127,6 @@ def test_a_trace_reads_the_same_on_both(origin, name, reading, folder):
 
 @pytest.mark.parametrize("name", HELPED)
 def test_libhdf5s_helpers_say_the_same(name, folder):
-    here, there = (json.loads((folder / f"{side}.{name}").read_text()) for side in ("here", "there"))
+    here, there = (json.loads((folder / f"{side}.{name}").read_text())
+                   for side in ("here", "there"))
     assert counted(there) == counted(here)

@@ -34,7 +34,8 @@ def inputs(tmp_path_factory):
 
 
 # qemu-user cannot start the helpers that these need; across_processors.py runs those.
-@pytest.mark.parametrize("line", [line for line in JOBS if not re.search("audit|advise|verify", line)])
+@pytest.mark.parametrize("line", [line for line in JOBS
+                                  if not re.search("audit|advise|verify", line)])
 def test_every_job(line, inputs):
     for form in JOBS[line]:
         assert_same(*words_of(line, inputs, form), status=0)
