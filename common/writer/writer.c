@@ -172,7 +172,9 @@ static bool reserve_disk(const struct trace_writer *writer, void *segment, uint6
     long fd = raw_open(writer->path, O_WRONLY);
     if (fd < 0)
         return false;
-    result = raw_syscall(SYS_fallocate, fd, 0, offset, size);
+    do /* on tmpfs, any signal interrupts it */
+        result = raw_syscall(SYS_fallocate, fd, 0, offset, size);
+    while (result == -EINTR);
     raw_syscall(SYS_close, fd);
     return result == 0 || result == -EOPNOTSUPP;
 }
