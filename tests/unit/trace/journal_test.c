@@ -76,8 +76,8 @@ static void add_at_random(struct scribe *scribe, uint32_t seed, size_t stretches
 {
     g_autoptr(GRand) chance = g_rand_new_with_seed(seed);
     while (stretches--) {
-        uint64_t offset =
-            (1 << 24) + ((uint64_t)g_rand_int(chance) << g_rand_int_range(chance, 0, 16));
+        uint64_t offset = g_rand_int(chance); /* apart, so that the draws have an order */
+        offset = (1 << 24) + (offset << g_rand_int_range(chance, 0, 16));
         int period = g_rand_int_range(chance, 1, 9), noise = 1 << g_rand_int_range(chance, 0, 12),
             stride = g_rand_int_range(chance, -70, 70), has_runs = g_rand_boolean(chance);
         uint64_t alignment = 1 << g_rand_int_range(chance, 0, 8);
