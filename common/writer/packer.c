@@ -51,7 +51,8 @@ static uint8_t *put_spelt(uint8_t *at, const struct load_model *model, uint32_t 
     }
     int64_t own = offset - to->offset;
     uint64_t from_last = trace_zigzag(offset - model->offset),
-             from_own = trace_zigzag(own >> load_node_alignment(to)) | -(uint64_t)!!(own & to->still);
+             from_own =
+                 trace_zigzag(own >> load_node_alignment(to)) | -(uint64_t) !!(own & to->still);
     uint64_t distance = MIN(from_last, from_own);
     *token = TOKEN_SPELT + 16 * spelt + SPELT_FROM_OWN * (distance != from_last) +
              trace_put_wide(&at, distance, distance != 0);
@@ -131,12 +132,12 @@ struct packing trace_pack_loads(struct load_model *kept_model, const uint64_t *w
             }
             model.shape = shape.count == 1 ? model.shape : shape;
         }
-            struct load_edge usual = model.nodes[model.node].usual;
-            if (node == usual.node && offset == load_model_foresee(&model, usual)) {
-                load_model_hit(&model, node, offset);
-                hits++;
-                continue;
-            }
+        struct load_edge usual = model.nodes[model.node].usual;
+        if (node == usual.node && offset == load_model_foresee(&model, usual)) {
+            load_model_hit(&model, node, offset);
+            hits++;
+            continue;
+        }
         at = put_miss(at, &model, hits, node, offset);
         hits = 0;
     }

@@ -53,6 +53,7 @@ def libraries_opened(user, home, *command):
     return paths
 
 
+@pytest.mark.slow
 def test_the_wheel_needs_nothing_but_glibc(outside):  # noqa: F811
     conda("python")
     clone, home = outside / "clone", outside / "home"

@@ -107,7 +107,7 @@ static struct hdf5_map *map_once(const struct regular_file *file, struct hdf5_op
 
 static void rehearse(const struct regular_file *file, void *options)
 {
-    hdf5_map_free(map_once(file, *(struct hdf5_options *)options));
+    UNUSED g_autoptr(Hdf5Map) map = map_once(file, *(struct hdf5_options *)options);
 }
 
 struct hdf5_map *hdf5_map_open_file(const struct regular_file *file, struct hdf5_options options)
