@@ -2,6 +2,7 @@
 
 #include <criterion/criterion.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -54,8 +55,8 @@ Test(call_memory, a_failed_call_reads_its_path_and_writes_nothing)
 {
     static const char PATH[256] __attribute__((aligned(256))) = "absent";
     char status[144];
-    long arguments[6] = {(long)PATH, (long)status};
-    struct call_walk walk = walk_of(SYS_stat, arguments);
+    long arguments[6] = {AT_FDCWD, (long)PATH, (long)status};
+    struct call_walk walk = walk_of(SYS_newfstatat, arguments);
     call_memory_after(&walk, -ENOENT);
     cr_assert(seen_count == 1 && seen[0].size == sizeof "absent" && seen[0].use == BUFFER_READ);
 }
