@@ -39,6 +39,17 @@ void queues_flush(const struct queue_host *host);
 void queues_mapped(struct queues *queues, int fd, uint64_t offset, uintptr_t address);
 void queues_closed(struct queues *queues, int fd);
 
+/* A place `within` the part of a ring that is mapped from `offset` of descriptor `fd`. */
+struct ring_place {
+    int fd;
+    uint64_t offset;
+    size_t within;
+};
+
+/* False unless the bytes are in a ring that still has a descriptor. It takes no lock. */
+bool queues_locate(const struct queues *queues, uintptr_t address, size_t size,
+                   struct ring_place *place);
+
 /* Gives a forked child its own state, for an engine that is outside the process. */
 void queues_copy(struct queues *to, const struct queues *from);
 

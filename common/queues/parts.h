@@ -87,6 +87,16 @@ struct ring {
     struct registered_file files[REGISTERED_FILE_LIMIT];
 };
 
+static inline size_t ring_entry_size(const struct ring *ring)
+{
+    return sizeof(struct io_uring_sqe) << !!(ring->parameters.flags & RING_SETUP_SQE128);
+}
+
+static inline size_t ring_completion_size(const struct ring *ring)
+{
+    return sizeof(struct io_uring_cqe) << !!(ring->parameters.flags & RING_SETUP_CQE32);
+}
+
 /* ring_table.c: which rings there are. */
 struct ring *ring_find(struct queues *queues, int fd, bool by_registered_index);
 void ring_created(const struct queue_host *host, int fd, uintptr_t parameters);

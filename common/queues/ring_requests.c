@@ -29,15 +29,14 @@ static uintptr_t entry_address(const struct ring *ring, const struct queue_host 
     if (!(parameters->flags & RING_SETUP_NO_SQARRAY))
         index =
             ring_word(host, ring->submissions + parameters->sq_off.array + index * sizeof index);
-    size_t size = sizeof(struct io_uring_sqe) << !!(parameters->flags & RING_SETUP_SQE128);
-    return index < parameters->sq_entries ? ring->entries + index * size : 0;
+    return index < parameters->sq_entries ? ring->entries + index * ring_entry_size(ring) : 0;
 }
 
 static uint32_t gather_completions(struct ring *ring, const struct queue_host *host)
 {
     const struct io_uring_params *parameters = &ring->parameters;
     uint32_t tail = ring_word(host, ring->completions + parameters->cq_off.tail), count = 0;
-    size_t size = sizeof(struct io_uring_cqe) << !!(parameters->flags & RING_SETUP_CQE32);
+    size_t size = ring_completion_size(ring);
     if (tail - ring->completions_seen > parameters->cq_entries)
         ring->completions_seen = tail - parameters->cq_entries;
     for (; ring->completions_seen != tail; ring->completions_seen++) {
@@ -162,13 +161,17 @@ void ring_entering(const struct queue_host *host, const long arguments[6])
     if (!is_followed(ring) || !wanted)
         return;
 
+    const struct io_uring_params *parameters = &ring->parameters;
+    uint32_t tail;
+    if (!QUEUE_COPY_IN(host, tail, ring->submissions + parameters->sq_off.tail)) {
+        host->gap(host->context, "an io_uring's memory cannot be read");
+        host->stop_guarding("loads are not traced once a process has an io_uring out of sight");
+        return;
+    }
     ring->calls_overlapped |= ring->settled != ring->parsed;
     settle(ring, host, UINT32_MAX);
-    const struct io_uring_params *parameters = &ring->parameters;
     uint32_t head = ring->settled;
-    uint32_t count = rewinds(ring)
-                         ? wanted
-                         : ring_word(host, ring->submissions + parameters->sq_off.tail) - head;
+    uint32_t count = rewinds(ring) ? wanted : tail - head;
     ring->completions_seen = ring_word(host, ring->completions + parameters->cq_off.tail);
     ring->was_idle = ring->completions_seen == head;
     ring->parsed = head;

@@ -130,6 +130,31 @@ void queues_mapped(struct queues *queues, int fd, uint64_t offset, uintptr_t add
         ring->completions = address;
 }
 
+bool queues_locate(const struct queues *queues, uintptr_t address, size_t size,
+                   struct ring_place *place)
+{
+    for (const struct ring *ring = queues->rings; ring; ring = ring->next) {
+        const struct io_uring_params *given = &ring->parameters;
+        const struct ring_part {
+            uintptr_t start;
+            uint64_t offset;
+            size_t size;
+        } parts[] = {
+            {ring->entries, IORING_OFF_SQES, given->sq_entries * ring_entry_size(ring)},
+            {ring->submissions, IORING_OFF_SQ_RING,
+             given->sq_off.array + given->sq_entries * sizeof(uint32_t)},
+            {ring->completions, IORING_OFF_CQ_RING,
+             given->cq_off.cqes + given->cq_entries * ring_completion_size(ring)},
+        };
+        FOR_EACH_IN(part, parts, COUNT_OF(parts)) {
+            *place = (struct ring_place){ring->fd, part->offset, address - part->start};
+            if (part->start && place->within < part->size && size <= part->size - place->within)
+                return ring->fd != NOT_SET;
+        }
+    }
+    return false;
+}
+
 void ring_set_slot(struct ring *ring, const struct queue_host *host, uint64_t slot,
                    struct registered_file file)
 {

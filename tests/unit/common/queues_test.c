@@ -19,10 +19,12 @@ static struct shared {
     struct io_uring_cqe completion;
 } shared;
 static struct io_uring_sqe entry;
+static bool hides_rings;
 
 static bool copy_in(void *to, uintptr_t from, size_t size)
 {
-    return memcpy(to, (const void *)from, size);
+    bool is_hidden = hides_rings && from - (uintptr_t)&shared < sizeof shared;
+    return !is_hidden && memcpy(to, (const void *)from, size);
 }
 
 static void gap(void *context, const char *detail)
@@ -121,6 +123,28 @@ Test(queues, entries_that_no_call_submitted)
 {
     enter(0, 0);
     cr_expect(strstr(said, "unseen"));
+}
+
+Test(queues, a_ring_that_cannot_be_read)
+{
+    hides_rings = true;
+    enter(1, 0);
+    cr_expect(strstr(said, "cannot be read"));
+}
+
+Test(queues, bytes_of_a_ring_are_found_by_its_descriptor)
+{
+    struct ring_place place;
+    set_up(0);
+    cr_assert(queues_locate(&queues, (uintptr_t)&entry.len, sizeof entry.len, &place));
+    cr_expect(place.fd == RING && place.offset == IORING_OFF_SQES &&
+              place.within == offsetof(struct io_uring_sqe, len));
+    cr_assert(queues_locate(&queues, (uintptr_t)&shared.completion, 16, &place));
+    cr_expect(place.offset == IORING_OFF_CQ_RING &&
+              place.within == offsetof(struct shared, completion));
+    cr_expect_not(queues_locate(&queues, (uintptr_t)&entry.len, sizeof entry, &place));
+    queues_closed(&queues, RING);
+    cr_expect_not(queues_locate(&queues, (uintptr_t)&entry, 1, &place));
 }
 
 Test(queues, unknown_aio_opcode)

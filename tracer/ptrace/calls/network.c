@@ -9,13 +9,11 @@ enum {
 
 static bool is_worth_counting(const struct task *task, int fd)
 {
-    int process = (int)raw_syscall(SYS_pidfd_open, task->space->pid, 0);
-    int copy = (int)raw_syscall(SYS_pidfd_getfd, process, fd, 0), protocol = 0;
+    int copy = tracee_copy_descriptor(task, fd), protocol = 0;
     struct sockaddr_in6 peer = {0}; /* the port is in the same place for both families */
     getsockopt(copy, SOL_SOCKET, SO_PROTOCOL, &protocol, &(socklen_t){sizeof protocol});
     getpeername(copy, (struct sockaddr *)&peer, &(socklen_t){sizeof peer});
     close(copy);
-    close(process);
     unsigned port = ntohs(peer.sin6_port);
     if (copy < 0) /* before Linux 5.6 */
         return task->space->settings->http;

@@ -77,10 +77,42 @@ bool tracee_has_fault_pending(const struct task *task)
     return false;
 }
 
+int tracee_copy_descriptor(const struct task *task, int fd)
+{
+    int process = (int)raw_syscall(SYS_pidfd_open, task->space->pid, 0);
+    int copy = (int)raw_syscall(SYS_pidfd_getfd, process, fd, 0);
+    close(process);
+    return copy;
+}
+
+/*
+ * Before Linux 6.10 no other process can reach an io_uring's pages, but by mapping them too. The
+ * mapping is not kept, since it would keep the ring and its files open.
+ */
+static ssize_t read_ring(const struct task *task, const struct iovec *here, uintptr_t from)
+{
+    struct ring_place place;
+    if (!queues_locate(&task->space->queues, from, here->iov_len, &place))
+        return 0;
+    int fd = tracee_copy_descriptor(task, place.fd);
+    size_t size = place.within + here->iov_len;
+    char *part = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, (off_t)place.offset);
+    close(fd);
+    if (part == MAP_FAILED)
+        return 0;
+    /* Not memcpy, which would fault if the descriptor were some short file's by now. */
+    const struct iovec source = {part + place.within, here->iov_len};
+    ssize_t count = process_vm_writev(getpid(), &source, 1, here, 1, 0);
+    munmap(part, size);
+    return count;
+}
+
 size_t tracee_read(const struct task *task, void *to, uintptr_t from, size_t size)
 {
     const struct iovec here = {to, size}, there = {(void *)from, size};
     ssize_t count = task->lost ? 0 : process_vm_readv(task->tid, &here, 1, &there, 1, 0);
+    if (count < 0 && errno == EFAULT)
+        count = read_ring(task, &here, from);
     return MAX(count, 0);
 }
 

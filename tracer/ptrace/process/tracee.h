@@ -51,6 +51,9 @@ bool tracee_has_fault_pending(const struct task *task);
 size_t tracee_read(const struct task *task, void *to, uintptr_t from, size_t size);
 size_t tracee_write(const struct task *task, uintptr_t to, const void *from, size_t size);
 
+/* A descriptor of the tracer's for the same open file; negative before Linux 5.6. */
+int tracee_copy_descriptor(const struct task *task, int fd);
+
 /* waits.c: around a call that is timed */
 void waits_begin(struct task *task);
 struct trace_timing waits_end(struct task *task);
