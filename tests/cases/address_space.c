@@ -72,7 +72,8 @@ static void the_smallest_thread_stack(void)
 {
     pthread_t thread;
     pthread_attr_t small;
-    MUST(pthread_attr_init(&small) == 0 && pthread_attr_setstacksize(&small, 16 << 10) == 0);
+    MUST(pthread_attr_init(&small) == 0 &&
+         pthread_attr_setstacksize(&small, PTHREAD_STACK_MIN) == 0);
     MUST(pthread_create(&thread, &small, fork_and_work, NULL) == 0);
     MUST(pthread_join(thread, NULL) == 0);
 }

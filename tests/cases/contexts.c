@@ -7,6 +7,12 @@
 
 enum {
     ROUNDS = 3000,
+/* SIGSTKSZ, as it was while it was a constant */
+#ifdef __aarch64__
+    USUAL_ALTERNATE_SIZE = 16 << 10,
+#else
+    USUAL_ALTERNATE_SIZE = 8 << 10,
+#endif
     STACK_SIZE = 64 << 10
 };
 
@@ -122,9 +128,9 @@ static void load_in_handler(int number, siginfo_t *info, void *context)
 /* It must hold a second signal frame, for the load. */
 static void a_load_on_an_alternate_stack_of_the_usual_size(void)
 {
-    char *memory =
-        mmap(NULL, 3L * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    const stack_t stack = {memory + PAGE, 0, 2L * PAGE};
+    char *memory = mmap(NULL, PAGE + USUAL_ALTERNATE_SIZE, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const stack_t stack = {memory + PAGE, 0, USUAL_ALTERNATE_SIZE};
     MUST(mprotect(memory, PAGE, PROT_NONE) == 0 && sigaltstack(&stack, NULL) == 0);
     map = map_data(PROT_READ, MAP_PRIVATE);
     handle(SIGUSR1, load_in_handler, SA_ONSTACK);

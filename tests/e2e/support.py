@@ -20,6 +20,7 @@ PROGRAMS = BUILD / "tests" / "programs"
 CASES = BUILD / "tests" / "cases"
 CONDA = Path(os.environ.get("READSCOPE_CONDA", ROOT / "build" / "conda"))
 PROCESSOR = platform.machine()
+SLOWNESS = int(os.environ.get("READSCOPE_TEST_SLOWNESS", 1))  # of an emulated machine
 
 DATA = random.Random(1).randbytes(256 * mmap.PAGESIZE + 123).replace(b"\0", b"\1")
 
@@ -40,7 +41,7 @@ def conda(name):
 
 def run(*command, status=0, **options):
     """Run a command to its end; `status` is the one expected, or None for any."""
-    options.setdefault("timeout", 120)
+    options["timeout"] = options.get("timeout", 120) * SLOWNESS
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     done = subprocess.run([str(word) for word in command], capture_output=True, text=True,
