@@ -49,12 +49,14 @@ def execute(command: Command, environment: Optional[Mapping[str, str]] = None,
 
 
 def medians(contenders: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, float]:
-    """Take turns, so that a slow spell of the machine falls on all alike."""
-    results: dict[str, list[float]] = {name: [] for name in contenders}
-    for _ in range(rounds):
-        for name, contender in contenders.items():
-            results[name].append(contender())
-    return {name: statistics.median(values) for name, values in results.items()}
+    """The first contender's median, and for each other its median ratio to the first, times that.
+
+    They take turns, and ratios are taken within a round, so that a slow spell falls on all alike.
+    """
+    results = [[contender() for contender in contenders.values()] for _ in range(rounds)]
+    base = statistics.median(row[0] for row in results)
+    return {name: base * statistics.median(row[index] / row[0] for row in results)
+            for index, name in enumerate(contenders)}
 
 
 @dataclass

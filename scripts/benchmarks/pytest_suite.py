@@ -31,7 +31,7 @@ def measure(bench: Bench) -> None:
             for n in range(TESTS)))
         gated = ["--readscope", f"--readscope-baseline={bench.scratch / 'reads.json'}"]
         seconds(*gated, "--readscope-update")
-        results[name] = medians({"plain": seconds, "gated": partial(seconds, *gated)}, rounds=5)
+        results[name] = medians({"plain": seconds, "gated": partial(seconds, *gated)}, rounds=15)
 
     bench.table("1,000 tests, each with a budget and a baseline",
                 ["each test", "pytest, s", "with --readscope, s", "ratio"],
