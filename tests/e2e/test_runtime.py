@@ -15,7 +15,7 @@ if not (ROOT / "arch" / PROCESSOR / "runtime").exists():
     pytest.skip("this machine lacks what the case needs", allow_module_level=True)
 
 BUSY = PROGRAMS / "busy_static"
-WORKS = ["pread", "seek", "copy", "load", "libc", "both"]
+WORKS = ["pread", "seek", "copy", "load", "libc", "both", "print"]
 SYS_MEMFD_CREATE = 319
 
 WITHOUT_LIBC = r"""
@@ -59,7 +59,7 @@ def contents(trace, path):
 
 # With --duration there is no filter, and each write is a stop.
 @pytest.mark.parametrize("work, flags", [*((work, []) for work in WORKS), *(
-    (work, ["--duration", "99"]) for work in WORKS if work != "copy")])
+    (work, ["--duration", "99"]) for work in WORKS if work not in ("copy", "print"))])
 def test_a_static_program_seldom_stops(work, flags, data):
     assert stops(*flags, BUSY, work, data, 50000) < 5000
     total = report("t")["total"]

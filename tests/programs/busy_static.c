@@ -37,6 +37,13 @@ static uint64_t by_loading(long offset)
     return load8(map + offset);
 }
 
+static uint64_t by_printing(long offset)
+{
+    uint64_t word = by_loading(offset);
+    MUST(write(sink, &word, sizeof word) == sizeof word);
+    return word;
+}
+
 static uint64_t by_libc(long offset)
 {
     uint64_t word = by_loading(offset);
@@ -56,8 +63,9 @@ int main(int argc, char **argv)
     static const struct work {
         const char *name;
         uint64_t (*get)(long offset);
-    } WORKS[] = {{"pread", by_pread},  {"seek", by_seeking}, {"copy", by_copying},
-                 {"load", by_loading}, {"libc", by_libc},    {"both", by_both}};
+    } WORKS[] = {{"pread", by_pread},   {"seek", by_seeking}, {"copy", by_copying},
+                 {"load", by_loading},  {"libc", by_libc},    {"both", by_both},
+                 {"print", by_printing}};
     const struct work *work = WORKS;
     MUST(argc == 4);
     while (strcmp(work->name, argv[1]) != 0)

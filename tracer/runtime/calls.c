@@ -20,7 +20,7 @@ static bool uses_no_guard(long number, const long arguments[6])
 {
     if (!runtime_self()->exchange->has_guards || number == SYS_lseek)
         return true;
-    if (number == SYS_read || number == SYS_pread64)
+    if (number == SYS_read || number == SYS_pread64 || number == SYS_write)
         return is_bare(arguments[1], arguments[2]);
     struct iovec parts[MOST_VECTORS];
     size_t count = arguments[2];
@@ -119,6 +119,18 @@ static long read_file(long number, const long arguments[6], const struct runtime
     return result;
 }
 
+/* Later loads must come after the call in the trace. */
+static void resume_loads(void)
+{
+    struct runtime_thread *self = runtime_self();
+    recorder_end_era(&self->recorder);
+    recorder_follow_stream(&self->recorder);
+    if (self->exchange->has_guards) {
+        recorder_refresh(&self->recorder);
+        runtime_mind_faults(true);
+    }
+}
+
 bool runtime_read(long number, const long arguments[6], struct frame_state state, long *result)
 {
     struct runtime_thread *self = runtime_self();
@@ -139,13 +151,7 @@ bool runtime_read(long number, const long arguments[6], struct frame_state state
     }
     if (uses_position)
         set_moving(self->exchange, 0);
-    /* Later loads must come after the read in the trace. */
-    recorder_end_era(&self->recorder);
-    recorder_follow_stream(&self->recorder);
-    if (self->exchange->has_guards) {
-        recorder_refresh(&self->recorder);
-        runtime_mind_faults(true);
-    }
+    resume_loads();
     return *result != -EINTR; /* only the tracer can have interrupted it */
 }
 
@@ -176,6 +182,14 @@ bool runtime_other_call(long number, const long arguments[6], long *result)
 {
     struct runtime_exchange *exchange = runtime_self()->exchange;
     runtime_self()->latest.fd_plus_one = 0;
-    return exchange->may_pass_calls && is_passable(number) &&
-           runtime_pass(number, arguments, exchange->masks, &exchange->hold.kept, result);
+    if (!exchange->may_pass_calls || !is_passable(number))
+        return false;
+    if (!exchange->passes_only_writes)
+        return runtime_pass(number, arguments, exchange->masks, &exchange->hold.kept, result);
+    if (number != SYS_write || !uses_no_guard(number, arguments))
+        return false;
+    runtime_mind_faults(false);
+    bool is_made = runtime_pass(number, arguments, exchange->masks, &exchange->hold.kept, result);
+    resume_loads();
+    return is_made;
 }

@@ -107,7 +107,8 @@ struct runtime_exchange {
     /* For each stay */
     uint32_t pid, tid;
     uint8_t purpose;
-    bool may_pass_calls; /* any that the tracer wants to see will stop */
+    bool may_pass_calls;     /* any that the tracer wants to see will stop */
+    bool passes_only_writes; /* since the others' memory may be guarded */
     bool whole_stacks, has_python;
     uint64_t masks[2]; /* the program's and the stay's */
     uint64_t registers[RESCUE_REGISTERS];

@@ -33,7 +33,8 @@ bool stay_begin_if_due(struct task *task, int signal)
     exchange->tid = task->tid;
     exchange->phase = task->process->phase;
     exchange->has_guards = space->guards.table.count;
-    exchange->may_pass_calls = resume_trusts_filter && !space->workspace;
+    exchange->may_pass_calls = resume_trusts_filter;
+    exchange->passes_only_writes = space->workspace;
     exchange->whole_stacks = space->settings->stacks;
     exchange->has_python = modules_tree(space)->python.runtime;
     exchange->masks[0] = berth->mask = tracee_get_mask(task);
