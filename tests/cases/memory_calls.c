@@ -131,7 +131,11 @@ static void reprotected_over_a_hole(void)
 
 static void later_made_executable(void)
 {
+#ifdef __aarch64__
+    static const unsigned char RETURN_42[] = {0x40, 0x05, 0x80, 0x52, 0xc0, 0x03, 0x5f, 0xd6};
+#else
     static const unsigned char RETURN_42[] = {0xb8, 42, 0, 0, 0, 0xc3};
+#endif
     map = map_part(NULL, 0, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE);
     for (size_t i = 0; i < sizeof RETURN_42; i++)
         ((volatile char *)map)[i] = RETURN_42[i];

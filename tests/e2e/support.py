@@ -20,6 +20,7 @@ PROGRAMS = BUILD / "tests" / "programs"
 CASES = BUILD / "tests" / "cases"
 CONDA = Path(os.environ.get("READSCOPE_CONDA", ROOT / "build" / "conda"))
 PROCESSOR = platform.machine()
+HAS_RUNTIME = (ROOT / "arch" / PROCESSOR / "runtime").exists()  # or else ptrace always steps
 SLOWNESS = int(os.environ.get("READSCOPE_TEST_SLOWNESS", 1))  # of an emulated machine
 
 DATA = random.Random(1).randbytes(256 * mmap.PAGESIZE + 123).replace(b"\0", b"\1")

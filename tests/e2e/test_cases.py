@@ -5,7 +5,8 @@ from collections import Counter
 
 import pytest
 
-from support import CASES, PROCESSOR, READSCOPE, ROOT, events, make_data, merged, report, run
+from support import (CASES, HAS_RUNTIME, PROCESSOR, READSCOPE, ROOT, events, make_data, merged,
+                     report, run)
 
 EXIT_SKIP, EXIT_BROKEN = 77, 99
 OVER_READ = 512
@@ -28,7 +29,7 @@ def every_case():
     for source in sources:
         chosen = re.search(r"^/\* Run with: (.*) \*/$", source.read_text(), re.MULTILINE)
         ways = chosen[1].split() if chosen else ["fast", "step", "ptrace"]
-        if "step" in ways and "ptrace" in ways:
+        if "step" in ways and "ptrace" in ways and HAS_RUNTIME:
             ways.append("ptrace-step")
         cases = run(CASES / source.stem).stdout.split()
         assert cases and ways, f"{source.name} offers nothing to run"

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from processes import started, status_of, wait_until
-from support import (DATA, PROCESSOR, PROGRAMS, READSCOPE, ROOT, events, merged, reads, readscope,
+from support import (DATA, HAS_RUNTIME, PROGRAMS, READSCOPE, events, merged, reads, readscope,
                      record, report, rows, run)
 
-if not (ROOT / "arch" / PROCESSOR / "runtime").exists():
+if not HAS_RUNTIME:
     pytest.skip("this machine lacks what the case needs", allow_module_level=True)
 
 BUSY = PROGRAMS / "busy_static"
