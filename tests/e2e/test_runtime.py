@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from processes import started, status_of, wait_until
-from support import (DATA, HAS_RUNTIME, PROGRAMS, READSCOPE, events, merged, reads, readscope,
+from support import (DATA, HAS_RUNTIME, PROGRAMS, READSCOPE, ROOT, events, merged, reads, readscope,
                      record, report, rows, run)
 
 if not HAS_RUNTIME:
