@@ -159,6 +159,37 @@ static void shrunk_and_grown_in_place(void)
     load_from(map + 5 * PAGE, 6 * PAGE);
 }
 
+/* Stores far apart leave parts that the kernel cannot join, if the pages were opened one by one. */
+static char *stored_far_apart(void)
+{
+    char *stored = map_part(NULL, 0, 12 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+    for (long page = 0; page < 8; page += 3)
+        *(volatile uint64_t *)(stored + page * PAGE) = page + 1;
+    MUST(munmap(stored + 8 * PAGE, 4 * PAGE) == 0);
+    return stored;
+}
+
+static void load_stored(char *stored, long pages)
+{
+    MUST(stored != MAP_FAILED);
+    for (long page = 0; page < pages; page += 3)
+        load_from(stored + page * PAGE, page * PAGE);
+}
+
+static void resized_after_stores_far_apart(void)
+{
+    load_stored(mremap(stored_far_apart(), 8 * PAGE, 10 * PAGE, 0), 10);
+    char *hemmed_in = stored_far_apart();
+    map_part(hemmed_in + 9 * PAGE, 0, PAGE, PROT_READ, MAP_PRIVATE);
+    MUST(mremap(hemmed_in, 8 * PAGE, 13 * PAGE, 0) == MAP_FAILED && errno == ENOMEM);
+    load_stored(mremap(hemmed_in, 8 * PAGE, 13 * PAGE, MREMAP_MAYMOVE), 13);
+    MUST(msync(hemmed_in, PAGE, MS_ASYNC) == -1 && errno == ENOMEM);
+    char *target = map_part(NULL, 0, 7 * PAGE, PROT_READ, MAP_PRIVATE);
+    char *shrunk = stored_far_apart();
+    load_stored(mremap(shrunk, 8 * PAGE, 7 * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, target), 7);
+    MUST(msync(shrunk + 7 * PAGE, PAGE, MS_ASYNC) == -1 && errno == ENOMEM);
+}
+
 static void moved_over_another(void)
 {
     char *target = map_part(NULL, 100 * PAGE, 8 * PAGE, PROT_READ, MAP_PRIVATE);
@@ -333,7 +364,8 @@ static void threads_map_and_unmap(void)
 
 CASES(CASE(errors_are_the_kernels), CASE(replaced_in_place), CASE(thousands_of_mappings),
       CASE(faults_look_the_same), CASE(reprotected_over_a_hole), CASE(later_made_executable),
-      CASE(shrunk_and_grown_in_place), CASE(moved_over_another), CASE(covered_by_moved_memory),
+      CASE(shrunk_and_grown_in_place), CASE(moved_over_another),
+      CASE(resized_after_stores_far_apart), CASE(covered_by_moved_memory),
       CASE(duplicated_by_mremap), CASE(moved_and_kept), CASE(grown_only_when_uniform),
       CASE(private_stores_dropped), CASE(kept_from_a_child), CASE(locked_and_resident),
       CASE(clipped_at_the_end_of_the_file), CASE(file_grown_after_mapping),

@@ -79,6 +79,52 @@ static void follow_result(const struct remap *remap)
         move_guard(remap, &piece);
 }
 
+static bool is_one_paged_mapping(const struct remap *remap)
+{
+    uintptr_t end = remap->from + remap->old_size, covered = remap->from;
+    struct guard first;
+    if (!guard_table_piece(&guards->table, remap->from, end, &first))
+        return false;
+    FOR_EACH_PAGED(piece, remap->from, end)
+        if (piece.start == covered && piece.source == first.source &&
+            piece.protection == first.protection)
+            covered = piece.end;
+    return covered == end;
+}
+
+/*
+ * Opening pages splits a mapping, and the kernel may not join the parts again once the program has
+ * stored to them. It resizes only one part, so that is done to the last page, and the rest follows.
+ */
+static long remap_in_parts(const struct remap *remap, uintptr_t place)
+{
+    const size_t page = page_size(), before_last = MIN(remap->old_size, remap->new_size) - page;
+    const uintptr_t last = remap->from + before_last;
+    const size_t last_size = remap->new_size - before_last;
+    const bool is_fixed = remap->flags & MREMAP_FIXED;
+    if (!is_fixed && !remap->keeps_source) {
+        long result = host_call(SYS_mremap, last, page, last_size, 0);
+        if (result != -ENOMEM || !(remap->flags & MREMAP_MAYMOVE))
+            return raw_failed(result) ? result : (long)remap->from;
+    }
+    if (!is_fixed)
+        place = host_call(SYS_mmap, 0, remap->new_size, PROT_NONE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    if (raw_failed(place))
+        return place;
+    long result = host_call(SYS_mremap, last, page, last_size, remap->flags | MREMAP_FIXED,
+                            place + before_last);
+    if (raw_failed(result)) {
+        if (!is_fixed)
+            host_call(SYS_munmap, place, remap->new_size);
+        return result;
+    }
+    move_pages_to(place, remap->from, before_last, remap->keeps_source);
+    if (remap->old_size > remap->new_size)
+        host_call(SYS_munmap, last + page, remap->old_size - remap->new_size);
+    return place;
+}
+
 static long remap_locked(struct remap *remap, const long arguments[6])
 {
     if (would_span_mappings(remap))
@@ -86,6 +132,8 @@ static long remap_locked(struct remap *remap, const long arguments[6])
     guards_will_change();
     pages_close(remap->from, remap->from + remap->old_size);
     long result = guard_host->call(SYS_mremap, arguments);
+    if (result == -EFAULT && is_one_paged_mapping(remap))
+        result = remap_in_parts(remap, arguments[4]);
     remap->to = result;
     if (!raw_failed(result))
         follow_result(remap);
