@@ -146,12 +146,13 @@ static void filled_by_readv(void)
 /* stdio copies both ends from its own buffer. */
 static void filled_by_fread(void)
 {
+    const long BLOCK = 4096; /* too small to be watched itself */
     char *buffer = malloc(DATA_SIZE);
     FILE *file = fopen(data_path, "r");
-    MUST(setvbuf(file, malloc(PAGE), _IOFBF, PAGE) == 0 && fgetc(file) != EOF);
+    MUST(setvbuf(file, malloc(BLOCK), _IOFBF, BLOCK) == 0 && fgetc(file) != EOF);
     MUST(fread(buffer, 1, DATA_SIZE - 1, file) == DATA_SIZE - 1);
-    expect("read", 0, PAGE);
-    expect("read", PAGE, 255 * PAGE);
+    expect("read", 0, BLOCK);
+    expect("read", BLOCK, 256 * PAGE - BLOCK);
     expect("read", 256 * PAGE, DATA_SIZE - 256 * PAGE);
     load_from(buffer, 1);
     load_from(buffer + 40000, 40001);

@@ -1,5 +1,6 @@
 /* readscope_watch, with no option given. */
 /* Run with: fast step */
+/* Build with: -Wl,-z,separate-code */
 #include "case.h"
 #include "preload/readscope.h"
 

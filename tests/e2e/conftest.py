@@ -1,3 +1,5 @@
+import mmap
+import shutil
 import signal
 
 import pytest
@@ -44,6 +46,9 @@ def pytest_make_collect_report(collector):
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    yield
+    if mmap.PAGESIZE > 4096:  # the data files are larger then, and would fill a small disk
+        shutil.rmtree(tmp_path, ignore_errors=True)
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 """The program runs as it does untraced: in a corner for guards, and once its tracer is killed."""
+import ctypes
 import os
 import random
 import signal
@@ -93,6 +94,16 @@ WORKS = ["load", "add", "copy", "send", "remap", "ticks", "blocked", "spawn", "w
          "faults", "read"]
 
 
+@pytest.fixture
+def limits_of_a_kill(request, monkeypatch):
+    """What docs/engines.md says of a kernel with no system-call dispatch."""
+    set_dispatch = 59
+    if ctypes.CDLL(None).prctl(set_dispatch, *[ctypes.c_long()] * 4) != 0:
+        monkeypatch.setenv("NO_DISPATCH", "1")
+        if request.node.name.endswith("[send]"):
+            pytest.skip("this machine lacks what the case needs")
+
+
 def has_rescue_code(pid):
     lines = Path(f"/proc/{pid}/maps").read_text().splitlines()
     return any(fields[1] == "r-xp" and len(fields) == 5 for fields in map(str.split, lines))
@@ -112,7 +123,7 @@ def check_survivor(program):
 
 
 @pytest.mark.parametrize("work", WORKS)
-def test_the_program_outlives_an_attached_tracer(work, data):
+def test_the_program_outlives_an_attached_tracer(work, data, limits_of_a_kill):
     moments = random.Random(work)
     for loads in ["fast", "fast", "step", "page"]:
         with started(PROGRAMS / "survivor", work, data) as program:
@@ -125,7 +136,7 @@ def test_the_program_outlives_an_attached_tracer(work, data):
 
 
 @pytest.mark.parametrize("work", WORKS)
-def test_the_command_outlives_a_tracer_with_a_duration(work, data):
+def test_the_command_outlives_a_tracer_with_a_duration(work, data, limits_of_a_kill):
     with started(READSCOPE, "record", "-o", "t", *WAYS["ptrace-duration"], PROGRAMS / "survivor",
                  work, data) as recorder:
         kill_tracer(int(recorder.stdout.readline()), random.Random(work).random() / 20)
@@ -133,7 +144,7 @@ def test_the_command_outlives_a_tracer_with_a_duration(work, data):
     check_gap(report("t"), "tracer was killed")
 
 
-def test_a_mapping_on_the_move_outlives_the_tracer_in_page_mode(data):
+def test_a_mapping_on_the_move_outlives_the_tracer_in_page_mode(data, limits_of_a_kill):
     moments = random.Random(1)
     for _ in range(15):
         with started(READSCOPE, "record", "-o", "t", *WAYS["ptrace-duration"], "--loads", "page",

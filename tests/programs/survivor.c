@@ -1,6 +1,7 @@
 /*
  * Works on a mapping of FILE in the way that WORK names, and checks every result, until its input
- * ends. Then it checks that its signals are as it left them. It prints its pid when it is ready.
+ * ends. It checks that its signals look as it left them, unless NO_DISPATCH is set: without the
+ * kernel's help they need only work. It prints its pid when it is ready.
  */
 #include "tests/cases/case.h"
 
@@ -19,6 +20,7 @@ static char *map;
 static volatile bool finished;
 static volatile long ticks;
 static int data;
+static bool signals_may_look_odd;
 
 static void on_tick(int signal)
 {
@@ -92,7 +94,8 @@ static void blocked(long turn, long thread)
     sigset_t mask;
     sigfillset(&mask);
     pthread_sigmask(SIG_BLOCK, turn ? NULL : &mask, &mask);
-    MUST(!turn || (sigismember(&mask, SIGSEGV) && sigismember(&mask, SIGSYS)));
+    MUST(!turn || signals_may_look_odd ||
+         (sigismember(&mask, SIGSEGV) && sigismember(&mask, SIGSYS)));
     load(turn, thread);
 }
 
@@ -169,11 +172,20 @@ static void *keep_working(void *thread)
     return NULL;
 }
 
+static void check_actions(void)
+{
+    struct sigaction action;
+    MUST(sigaction(SIGSEGV, NULL, &action) == 0 && action.sa_sigaction == on_fault);
+    MUST(sigaction(SIGSYS, NULL, &action) == 0 && action.sa_handler == SIG_DFL);
+    MUST(sigaction(SIGALRM, NULL, &action) == 0 && sigismember(&action.sa_mask, SIGSEGV));
+}
+
 int main(int argc, char **argv)
 {
     pthread_t threads[THREADS];
     struct sigaction action = {.sa_handler = on_tick, .sa_flags = SA_RESTART};
     MUST(argc == 3);
+    signals_may_look_odd = getenv("NO_DISPATCH");
     self_path = argv[0];
     data_path = argv[2];
     while (strcmp(work->name, argv[1]) != 0)
@@ -198,9 +210,9 @@ int main(int argc, char **argv)
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
     MUST(memcmp(map + PAGE, (char *)expected + PAGE, 64) == 0);
-    MUST(sigaction(SIGSEGV, NULL, &action) == 0 && action.sa_sigaction == on_fault);
-    MUST(sigaction(SIGSYS, NULL, &action) == 0 && action.sa_handler == SIG_DFL);
-    MUST(sigaction(SIGALRM, NULL, &action) == 0 && sigismember(&action.sa_mask, SIGSEGV));
+    fault(0, 0);
+    if (!signals_may_look_odd)
+        check_actions();
     dprintf(1, "sound\n");
     return 0;
 }

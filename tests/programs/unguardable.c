@@ -1,4 +1,5 @@
 /* Memory that cannot stay guarded. Each case must run as it does untraced, with a gap. */
+/* Build with: -Wl,-z,separate-code */
 #include "preload/readscope.h"
 #include "tests/cases/case.h"
 #include "tests/cases/ring.h"
