@@ -21,7 +21,6 @@ CASES = BUILD / "tests" / "cases"
 CONDA = Path(os.environ.get("READSCOPE_CONDA", ROOT / "build" / "conda"))
 PROCESSOR = platform.machine()
 HAS_RUNTIME = (ROOT / "arch" / PROCESSOR / "runtime").exists()  # or else ptrace always steps
-SLOWNESS = int(os.environ.get("READSCOPE_TEST_SLOWNESS", 1))  # of an emulated machine
 
 DATA = random.Random(1).randbytes(256 * mmap.PAGESIZE + 123).replace(b"\0", b"\1")
 
@@ -42,7 +41,7 @@ def conda(name):
 
 def run(*command, status=0, **options):
     """Run a command to its end; `status` is the one expected, or None for any."""
-    options["timeout"] = options.get("timeout", 120) * SLOWNESS
+    options.setdefault("timeout", 120)
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     done = subprocess.run([str(word) for word in command], capture_output=True, text=True,
