@@ -29,6 +29,14 @@ static void record_page(void *stack, struct file_bytes bytes)
     thread->meter.file = 0; /* whose exact loads are not what this costs */
     if (!stream)
         return;
+    if (bytes.length > UINT16_MAX) { /* wider than the loads of a run can be */
+        trace_write_load_range(stream, host_time_ns(),
+                               (struct trace_load_range){.file = bytes.file,
+                                                         .stack = *(uint32_t *)stack,
+                                                         .offset = bytes.offset,
+                                                         .length = bytes.length});
+        return;
+    }
     if (joins_latest(thread, stream, bytes, *(uint32_t *)stack)) {
         thread->pages->count++;
         return;
