@@ -176,6 +176,9 @@ struct file_bytes {
 typedef void file_bytes_visitor(void *context, struct file_bytes bytes);
 void spans_of_files(uintptr_t start, uintptr_t end, file_bytes_visitor *visit, void *context);
 
+/* A visitor for that, which records one load. `stack` points to its id. */
+void spans_record_range(void *stack, struct file_bytes bytes);
+
 /*
  * Changes whenever an earlier answer of guards_find may have become wrong. Read it before the
  * look-up. If it has changed since, a fault at a redirected address may only mean that the guard

@@ -48,7 +48,7 @@ bool guards_span_at(uintptr_t address, struct guard_span *span)
     return guarded;
 }
 
-static void record_range(void *stack, struct file_bytes bytes)
+void spans_record_range(void *stack, struct file_bytes bytes)
 {
     struct trace_load_range range = {.file = bytes.file,
                                      .stack = *(uint32_t *)stack,
@@ -61,7 +61,7 @@ static void record_range(void *stack, struct file_bytes bytes)
 
 void spans_record_kernel_load(uintptr_t start, uintptr_t end, uint32_t stack)
 {
-    spans_of_files(start, end, record_range, &stack);
+    spans_of_files(start, end, spans_record_range, &stack);
 }
 
 bool guards_find(uintptr_t address, struct guard_span *span)

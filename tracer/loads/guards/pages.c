@@ -30,11 +30,7 @@ static void record_page(void *stack, struct file_bytes bytes)
     if (!stream)
         return;
     if (bytes.length > UINT16_MAX) { /* wider than the loads of a run can be */
-        trace_write_load_range(stream, host_time_ns(),
-                               (struct trace_load_range){.file = bytes.file,
-                                                         .stack = *(uint32_t *)stack,
-                                                         .offset = bytes.offset,
-                                                         .length = bytes.length});
+        spans_record_range(stack, bytes);
         return;
     }
     if (joins_latest(thread, stream, bytes, *(uint32_t *)stack)) {
