@@ -3,7 +3,7 @@
 /*
  * The kernel would give out the program's most recent hole, which the program may expect to stay
  * empty or map over. So a place is suggested, far below the libraries, yet still in the part of
- * the address space that every sanitizer leaves to the application.
+ * the address space that AddressSanitizer leaves to the application.
  */
 static const uintptr_t DISTANCE_BELOW = 384ULL << 30, REGION_SIZE = 128ULL << 30;
 static const uintptr_t ONE_PAGE_TABLE = 2 << 20;

@@ -8,6 +8,9 @@
 #include "tracer/loads/loads.h"
 #include "tracer/unwind/call_tree.h"
 
+/* NULL unless the program has ThreadSanitizer. */
+void __tsan_init(void) __attribute__((weak, visibility("default")));
+
 /* What this process is recording, and where to. */
 struct session {
     bool recording;

@@ -12,7 +12,6 @@ enum {
     POPULATE_READ = 22, /* MADV_POPULATE_READ, since Linux 5.14 */
 };
 
-void __tsan_init(void) __attribute__((weak, visibility("default")));
 static bool widen_window(struct stack_window *window, uintptr_t address);
 
 struct call_tree own_tree;

@@ -70,7 +70,8 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
         arguments = environment = environ;
     }
     bindings_start();
-    raw_memory_keep_apart();
+    if (!__tsan_init) /* which on some processors leaves a program too little address space */
+        raw_memory_keep_apart();
     const char *phase = environment_get(environment, ENV_PHASE);
     if (!dl_iterate_phdr(note_own_path, NULL) || !session_start(environment))
         return;

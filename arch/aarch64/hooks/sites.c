@@ -30,6 +30,17 @@ static bool is_signal_return(const uint32_t *word)
     return word[-1] == (sets_x8 | SYS_rt_sigreturn << 5);
 }
 
+/* Past the last function, constants may begin at once. */
+static bool is_run_into(const uint32_t *word, struct address_range function)
+{
+    for (const uint32_t *at = (const uint32_t *)function.end - 1; at < word; at++) {
+        bool jumps = (*at & 0xfc000000) == 0x14000000 || (*at & 0xfe200000) == 0xd6000000;
+        if (jumps)
+            return false;
+    }
+    return true;
+}
+
 /* Constants share the segment, so only the unwind tables tell what is code. */
 static bool is_site(const struct elf_image *image, struct address_range code, const uint32_t *word)
 {
@@ -37,7 +48,7 @@ static bool is_site(const struct elf_image *image, struct address_range code, co
     uintptr_t address = (uintptr_t)word;
     if (!elf_function_before(image, address, &function) ||
         !range_holds(code, function.code.start) || function.code.end > code.end ||
-        address >= function.code.end + FUNCTION_OVERRUN)
+        address >= function.code.end + FUNCTION_OVERRUN || !is_run_into(word, function.code))
         return false;
     return address == function.code.start ||
            !(is_signal_return(word) || is_loaded_as_constant(word, function.code));
