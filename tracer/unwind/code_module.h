@@ -47,8 +47,8 @@ enum frame_base {
 /* The caller's stack pointer is the base register plus `size`. The places count from there. */
 struct frame_rule {
     int32_t size;
-    int16_t saved_frame_pointer; /* 0 where the register is still the caller's */
-    int8_t return_word;          /* 0 where the return address is still in a register */
+    int32_t saved_frame_pointer; /* 0 where the register is still the caller's */
+    int32_t return_word;         /* 0 where the return address is still in a register */
     uint8_t base;
 };
 

@@ -111,14 +111,14 @@ static bool frame_program_find(const struct code_module *module, uintptr_t instr
 /* A column holds an offset from the caller's stack pointer, or one of these. */
 enum {
     COLUMN_SAME = 0,
-    COLUMN_UNDEFINED = INT16_MAX,
-    COLUMN_ODD = INT16_MIN,
+    COLUMN_UNDEFINED = INT32_MAX,
+    COLUMN_ODD = INT32_MIN,
 };
 
 struct row {
     int32_t size;
     uint8_t base;
-    int16_t frame_pointer, stack_pointer, return_address;
+    int32_t frame_pointer, stack_pointer, return_address;
 };
 
 struct machine {
@@ -129,7 +129,7 @@ struct machine {
     unsigned remembered_count;
 };
 
-static int16_t *column_of(struct row *row, uint64_t reg)
+static int32_t *column_of(struct row *row, uint64_t reg)
 {
     return reg == DWARF_FRAME_POINTER    ? &row->frame_pointer
            : reg == DWARF_STACK_POINTER  ? &row->stack_pointer
@@ -137,9 +137,9 @@ static int16_t *column_of(struct row *row, uint64_t reg)
                                          : NULL;
 }
 
-static void set_column(struct machine *machine, uint64_t reg, int16_t value)
+static void set_column(struct machine *machine, uint64_t reg, int32_t value)
 {
-    int16_t *column = column_of(&machine->row, reg);
+    int32_t *column = column_of(&machine->row, reg);
     if (column)
         *column = value;
 }
@@ -152,7 +152,7 @@ static void set_saved(struct machine *machine, uint64_t reg, int64_t factored)
 
 static void restore_column(struct machine *machine, uint64_t reg)
 {
-    const int16_t *initial = column_of(&machine->initial, reg);
+    const int32_t *initial = column_of(&machine->initial, reg);
     if (initial)
         set_column(machine, reg, *initial);
 }
@@ -271,7 +271,7 @@ static struct frame_rule rule_of_row(const struct row *row)
         return (struct frame_rule){.base = FRAME_OUTERMOST};
     if ((row->base != DWARF_STACK_POINTER && row->base != DWARF_FRAME_POINTER) ||
         row->stack_pointer != COLUMN_SAME || row->return_address % word ||
-        row->return_address < INT8_MIN * word || row->frame_pointer == COLUMN_ODD)
+        row->return_address == COLUMN_ODD || row->frame_pointer == COLUMN_ODD)
         return (struct frame_rule){.base = FRAME_ODD};
     return (struct frame_rule){.size = row->size,
                                .return_word = row->return_address / word,

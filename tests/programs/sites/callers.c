@@ -18,6 +18,9 @@ static volatile size_t copy_size = 64; /* unknown to the compiler, which must ca
 
 static FRAME void read_header(void)
 {
+    volatile char room[70000]; /* on AArch64 the return address lies below it */
+    room[0] = 0;
+    sink += room[0];
     sink += pread(fd, buffer, 11, 0); /* site: header */
 }
 
