@@ -117,9 +117,9 @@ struct runtime_exchange {
     bool has_begun; /* until then `registers` are as they were given */
     struct runtime_alarm alarms[RUNTIME_ALARMS];
     uint64_t began_ns, departed_ns;
-    volatile int moving_fd_plus_one; /* while it relies on `has_position` */
-    uint64_t cost_ns;                /* of exact loads, the latest of them from this file */
+    uint64_t cost_ns; /* of exact loads, the latest of them from this file */
     uint32_t costly_file;
+    volatile int moving_fd_plus_one; /* while it relies on `has_position` */
     struct trace_file_header header; /* takes flags and counts in the real one's place */
 
     uint8_t question;
