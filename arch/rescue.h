@@ -7,7 +7,8 @@
 /*
  * RESCUE_THREADS and RESCUE_STUB_SIZE, also for assembly. For C: RESCUE_REGISTERS words make a set
  * of registers, among them RESCUE_INSTRUCTION, RESCUE_STACK, RESCUE_RESULT and
- * RESCUE_CALL_NUMBER, and RESCUE_REGISTERS_OF gives those of a ucontext_t.
+ * RESCUE_CALL_NUMBER, and RESCUE_REGISTERS_OF gives those of a ucontext_t. RESCUE_UNSEEN is one
+ * that ptrace may misreport and the tracer never changes, or -1.
  */
 #include "native/rescue.h"
 

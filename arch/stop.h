@@ -11,6 +11,9 @@
  *
  * CALLS_REWIND_EARLY: the kernel settles whether a call restarts before it reports a signal, and
  * restarts it with the first argument of whichever call it entered last.
+ *
+ * SKIPPED_CALLS_KEEP_REGISTERS: a call that PTRACE_SYSEMU has skipped can be made again from the
+ * registers that a signal handler sees.
  */
 #include "native/stop.h"
 

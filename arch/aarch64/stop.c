@@ -30,6 +30,7 @@ enum {
     NUMBER = 8,
     FIRST_RESTART_ERROR = 512,
     LAST_RESTART_ERROR = 516,
+    NO_SUCH_CALL = 0xffff,
 };
 
 /* Returns the size that the kernel has, or 0. */
@@ -66,6 +67,10 @@ static bool fetch_as_shown(pid_t tid, struct stop_registers *shown)
             shown->x[shown->is_32_bit ? COMPAT_DIRECTION : DIRECTION] ? CALL_EXIT : CALL_ENTRY;
     else if (event >> 8 && event >> 8 != PTRACE_EVENT_STOP)
         shown->place = CALL_EVENT;
+    int number;
+    if (shown->place != OUTSIDE_CALL &&
+        transfer(PTRACE_GETREGSET, tid, NT_ARM_SYSTEM_CALL, &number, sizeof number))
+        shown->call_number = number;
     return size;
 }
 
@@ -132,12 +137,8 @@ void stop_guess_entry(pid_t tid, struct stop_registers *registers)
 bool stop_fetch(pid_t tid, struct stop_registers *registers)
 {
     struct stop_registers now;
-    int number;
     if (!fetch_as_shown(tid, &now))
         return false;
-    if (now.place != OUTSIDE_CALL &&
-        transfer(PTRACE_GETREGSET, tid, NT_ARM_SYSTEM_CALL, &number, sizeof number))
-        now.call_number = number;
     if (now.place == CALL_EXIT)
         now.first_argument = registers->first_argument;
     else if (now.place == OUTSIDE_CALL && !now.is_32_bit)
@@ -157,13 +158,18 @@ void stop_store(pid_t tid, const struct stop_registers *registers)
     if (is_to_restart(registers))
         next.x[NUMBER] = next.call_number;
     if (shown.place != OUTSIDE_CALL) {
-        set_call_number(tid, next.call_number);
         if (shown.place != CALL_EXIT && next.call_number >= 0)
             next.result = next.first_argument;
     } else if (is_to_restart(registers)) {
         stop_aim_at_call(&next, next.instruction - CALL_INSTRUCTION_SIZE, next.call_number);
     }
+    /* If the tracer dies halfway, no call may be made with the arguments of another. */
+    bool changes_call = shown.place != OUTSIDE_CALL && shown.call_number != next.call_number;
+    if (changes_call && shown.place == CALL_ENTRY)
+        set_call_number(tid, NO_SUCH_CALL);
     transfer(PTRACE_SETREGSET, tid, NT_PRSTATUS, &next, KERNELS_SIZE);
+    if (changes_call)
+        set_call_number(tid, next.call_number);
 }
 
 bool stop_may_hide_restart(const struct stop_registers *registers)

@@ -96,9 +96,10 @@ WORKS = ["load", "add", "copy", "send", "remap", "ticks", "blocked", "spawn", "w
 
 @pytest.fixture
 def limits_of_a_kill(request, monkeypatch):
-    """What docs/engines.md says of a kernel with no system-call dispatch."""
+    """What docs/engines.md says of an x86-64 kernel with no system-call dispatch."""
     set_dispatch = 59
-    if ctypes.CDLL(None).prctl(set_dispatch, *[ctypes.c_long()] * 4) != 0:
+    has_dispatch = ctypes.CDLL(None).prctl(set_dispatch, *[ctypes.c_long()] * 4) == 0
+    if os.uname().machine == "x86_64" and not has_dispatch:
         monkeypatch.setenv("NO_DISPATCH", "1")
         if request.node.name.endswith("[send]"):
             pytest.skip("this machine lacks what the case needs")

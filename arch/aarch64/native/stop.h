@@ -4,6 +4,7 @@
 #define CALL_INSTRUCTION_SIZE 4
 #define REMOTE_CODE_SIZE 48
 #define CALLS_REWIND_EARLY true
+#define SKIPPED_CALLS_KEEP_REGISTERS true
 #define THREAD_ID_DISTANCE 4096
 
 /* Z0 and the registers after it, and the length of each. */

@@ -8,4 +8,5 @@
 #define RESCUE_STACK REG_RSP
 #define RESCUE_RESULT REG_RAX
 #define RESCUE_CALL_NUMBER REG_RAX
+#define RESCUE_UNSEEN (-1)
 #define RESCUE_REGISTERS_OF(context) ((uint64_t *)(context)->uc_mcontext.gregs)

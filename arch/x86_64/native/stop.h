@@ -4,6 +4,7 @@
 #define CALL_INSTRUCTION_SIZE 2
 #define REMOTE_CODE_SIZE 16
 #define CALLS_REWIND_EARLY false
+#define SKIPPED_CALLS_KEEP_REGISTERS false
 #define THREAD_ID_DISTANCE 0
 
 /* Laid out as the kernel's user_regs_struct. */

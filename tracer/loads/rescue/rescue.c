@@ -104,6 +104,9 @@ COPIED static bool let_thread_go(uint64_t *mask)
 {
     volatile struct rescue_thread *own = find_own_thread();
     CALL(SYS_prctl, DISPATCH_OPTION);
+    if (own && own->is_wired) /* its signal must not come once the actions are the program's */
+        CALL(SYS_rt_sigtimedwait, &(uint64_t){SIGNAL_BIT(SIGSYS)}, 0, &(struct timespec){0},
+             sizeof(uint64_t));
     if (own && own->state < RESCUE_RETURNING)
         *mask = own->mask;
     if (own)
@@ -118,7 +121,7 @@ COPIED static bool let_thread_go(uint64_t *mask)
     return is_first;
 }
 
-/* False if the thread is in no stub. A call that met memory on the move is made again. */
+/* False outside the stubs. A call that met moving memory, or was half set up, is made again. */
 COPIED static bool leave_stub(volatile uint64_t *registers, uint64_t *mask)
 {
     size_t stub = (registers[RESCUE_INSTRUCTION] - (uintptr_t)rescue_stubs) / RESCUE_STUB_SIZE;
@@ -127,13 +130,13 @@ COPIED static bool leave_stub(volatile uint64_t *registers, uint64_t *mask)
     volatile struct rescue_thread *thread = &AREA->threads[stub / 2];
     long result = registers[RESCUE_RESULT];
     for (int i = 0; i < RESCUE_REGISTERS; i++)
-        if (i != RESCUE_STACK)
+        if (i != RESCUE_STACK && i != RESCUE_UNSEEN)
             registers[i] = thread->registers[i];
     if (stub % 2 == 0) {
         *mask = thread->mask;
         return true;
     }
-    bool again = result == -EFAULT;
+    bool again = result == -EFAULT || result == -ENOSYS;
     registers[RESCUE_INSTRUCTION] = thread->call_return - (again ? CALL_INSTRUCTION_SIZE : 0);
     if (again)
         registers[RESCUE_CALL_NUMBER] = thread->call_number;
@@ -154,6 +157,21 @@ COPIED static bool leave_step(volatile uint64_t *registers)
     if (progress)
         registers[RESCUE_INSTRUCTION] = step->next;
     return true;
+}
+
+/* It stands after a call instruction, and not as the tracer let it go from there. */
+COPIED static bool has_skipped_call(volatile struct rescue_thread *thread, const uint64_t *registers)
+{
+    const char *before = (const char *)registers[RESCUE_INSTRUCTION] - CALL_INSTRUCTION_SIZE;
+    bool has_run = false, is_after_call = true;
+    if (!thread || !thread->skips_calls ||
+        CALL(SYS_rt_sigprocmask, -1, before, 0, sizeof(uint64_t)) == -EFAULT)
+        return false;
+    for (int i = 0; i <= RESCUE_INSTRUCTION; i++)
+        has_run |= i != RESCUE_UNSEEN && registers[i] != thread->registers[i];
+    for (int i = 0; i < CALL_INSTRUCTION_SIZE; i++)
+        is_after_call &= before[i] == ((const volatile char *)rescue_stubs)[i];
+    return has_run && is_after_call;
 }
 
 COPIED static uint64_t set_mask(uint64_t mask)
@@ -188,6 +206,12 @@ COPIED __attribute__((noinline)) static uintptr_t take_signal(int signal, siginf
     bool is_first = let_thread_go(mask);
     if (signal == SIGSYS && info->si_code == DISPATCH_SIGNAL_CODE) {
         if (!leave_stub(registers, mask))
+            registers[RESCUE_INSTRUCTION] -= CALL_INSTRUCTION_SIZE;
+        return 0;
+    }
+    if (signal == SIGSYS && info->si_code == SI_SIGIO && thread && thread->is_wired) {
+        if (!leave_stub(registers, mask) && !leave_step(registers) &&
+            has_skipped_call(thread, registers))
             registers[RESCUE_INSTRUCTION] -= CALL_INSTRUCTION_SIZE;
         return 0;
     }

@@ -5,6 +5,8 @@
  * Whenever the tracer dies, each thread comes here before a guard can change what it sees:
  * - A load raises SIGSEGV, and a system call SIGSYS, since the kernel lets only this code make
  *   calls. The tracer keeps both signals unblocked, and pointed at rescue_from_signal.
+ * - Where the kernel cannot do that, the tracer's death raises SIGSYS, and a call that the thread
+ *   was stopped at is skipped; see tracer/ptrace/process/tripwire.c.
  * - A call of the program's is made from the thread's call stub, and returns into it.
  * - A call of the tracer's is made from the thread's restore stub.
  * - The copy of an instruction is followed by one that raises SIGSEGV.
@@ -51,6 +53,7 @@ struct __attribute__((aligned(RESCUE_REGISTERS < 24 ? 256 : 512))) rescue_thread
         RESCUE_RETURNING, /* from a signal handler, to its true mask */
         RESCUE_CALLING,   /* with its true mask, and on its way here without a signal */
     } state;
+    bool is_wired, skips_calls; /* by a tripwire */
 };
 
 /* If `from` is `to`, the pages only get their protection back. */

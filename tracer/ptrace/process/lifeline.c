@@ -63,6 +63,11 @@ void lifeline_note_action(const struct task *task, int signal)
         WRITE_FIELD(task, actions[signal - 1], &task->process->actions[signal - 1]);
 }
 
+void lifeline_note_skipping(const struct task *task, bool skips_calls)
+{
+    WRITE_FIELD(task, threads[task->place].skips_calls, &skips_calls);
+}
+
 static struct rescue_thread describe_thread(struct task *task, enum rescue_state state)
 {
     struct stop_registers registers = task->registers;
@@ -85,6 +90,8 @@ static struct rescue_thread describe_thread(struct task *task, enum rescue_state
         .runtime = (void *)stay_state_address(task),
         .tid = task->own_tid,
         .state = state,
+        .is_wired = task->wire.is_laid,
+        .skips_calls = task->wire.skips_calls,
     };
     rescue_words(thread.registers, &registers);
     return thread;
@@ -157,7 +164,9 @@ void lifeline_tie(struct task *task)
                     area_of(task) - task->space->workspace->start,
                     area_of(task) + offsetof(struct rescue_area, dispatches)) == 0;
     task->process->bars_runtime |= config[0] != 0;
-    expects_diversions |= task->dispatches;
+    if (lifeline_is_tied(task) && !task->dispatches)
+        tripwire_lay(task);
+    expects_diversions |= task->dispatches || task->wire.is_laid;
 }
 
 uintptr_t lifeline_before_injection(struct task *task)
@@ -201,27 +210,45 @@ void lifeline_before_resuming(struct task *task)
     task->is_in_stub |= task->at_call_entry;
     if (task->at_call_entry || !task->in_call)
         save_thread(task, task->in_call ? in_call : RESCUE_RUNNING);
+    tripwire_arm(task, !task->keeps_mask && (!task->in_call || in_call == RESCUE_RETURNING));
     if (task->in_call && task->is_in_stub)
         stop_return_to(&task->registers, stub_of(task, true) + CALL_INSTRUCTION_SIZE);
 }
 
-/* The stub's call is harmless until the tracer has seen its entry and put the real one in. */
-bool lifeline_divert(struct task *task)
+static bool is_at_dispatch(struct task *task, int signal, bool *is_native)
 {
     siginfo_t info;
-    if (!task->dispatches || ptrace(PTRACE_GETSIGINFO, task->tid, 0, &info) != 0 ||
-        info.si_code != DISPATCH_SIGNAL_CODE || !tracee_fetch_registers(task))
+    if (signal != SIGSYS || !task->dispatches ||
+        ptrace(PTRACE_GETSIGINFO, task->tid, 0, &info) != 0 || info.si_code != DISPATCH_SIGNAL_CODE)
         return false;
-    signals_forced(task, SIGSYS);
+    *is_native = info.si_arch == NATIVE_AUDIT_ARCH;
+    return true;
+}
+
+/* The stub's call is harmless until the tracer has seen its entry and put the real one in. */
+bool lifeline_divert(struct task *task, int signal)
+{
+    struct tripwire *wire = &task->wire;
+    if (signal == SIGNAL_CALL_STOP && wire->is_leaving_call) {
+        wire->is_leaving_call = false;
+        return tracee_run(task, PTRACE_SYSCALL, 0);
+    }
+    bool is_skipped = signal == SIGNAL_CALL_STOP && wire->skips_calls, is_native = true;
+    if (!(is_skipped || is_at_dispatch(task, signal, &is_native)) || !tracee_fetch_registers(task))
+        return false;
+    if (!is_skipped)
+        signals_forced(task, SIGSYS);
     stop_aim_at_call(&task->registers, tracee_call_address(task), task->registers.call_number);
     task->diverted = task->registers;
-    task->is_diverted = lifeline_is_tied(task) && info.si_arch == NATIVE_AUDIT_ARCH;
+    task->is_diverted = lifeline_is_tied(task) && is_native;
     if (task->is_diverted) {
         save_thread(task, RESCUE_RUNNING);
         stop_aim_at_call(&task->registers, stub_of(task, false), SYS_getpid);
     } else {
         lifeline_set_dispatch(task, false);
     }
+    wire->skips_calls = false;
+    wire->is_leaving_call = is_skipped;
     tracee_run(task, PTRACE_SYSCALL, 0);
     return true;
 }
@@ -229,6 +256,7 @@ bool lifeline_divert(struct task *task)
 void lifeline_after_stop(struct task *task)
 {
     const struct workspace *workspace = task->space->workspace;
+    task->wire.skips_calls = false;
     if (!workspace || !workspace->rescue)
         return;
     size_t offset = task->registers.instruction - lifeline_address(task, rescue_stubs);

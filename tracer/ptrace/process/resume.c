@@ -21,5 +21,6 @@ void resume(struct task *task, int signal)
     if (task->must_trap || (task->space->gathering && !task->is_vfork_child))
         tracee_interrupt(task);
     task->at_call_entry = task->at_call_event = task->must_trap = false;
-    tracee_run(task, every_call || task->in_call ? PTRACE_SYSCALL : PTRACE_CONT, signal);
+    if (!every_call || !tripwire_run(task, signal))
+        tracee_run(task, every_call || task->in_call ? PTRACE_SYSCALL : PTRACE_CONT, signal);
 }

@@ -1,4 +1,4 @@
-#include "tracer/ptrace/process/task.h"
+#include "tracer/ptrace/process/tracee.h"
 
 static GHashTable *tasks; /* by tid */
 
@@ -42,6 +42,7 @@ struct task *task_new(pid_t tid, struct process *process, struct space *space, G
 void task_free(struct task *task)
 {
     g_assert(!task->call.uses_position); /* or others would wait for its turn to end */
+    tripwire_remove(task);
     g_hash_table_remove(tasks, GINT_TO_POINTER(task->tid));
     g_queue_unlink(&task->space->tasks, &task->link);
     if (task->stream)

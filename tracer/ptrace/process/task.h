@@ -40,6 +40,14 @@ static inline int call_descriptor(const struct call *call)
     return call->arguments[syscall_lookup(call->number)->fd_arg];
 }
 
+/* See tripwire.c. */
+struct tripwire {
+    int ends[2];
+    bool is_laid, is_armed;
+    bool skips_calls;     /* in this run of the thread */
+    bool is_leaving_call; /* that was skipped, and has an exit all the same */
+};
+
 struct task {
     pid_t tid;
     struct process *process;
@@ -79,6 +87,7 @@ struct task {
     bool dispatches, is_diverted, is_in_stub;
     struct stop_registers diverted; /* just before the call that it is on its way to */
     uintptr_t call_return;
+    struct tripwire wire;
 
     GList link;     /* in its space's tasks */
     unsigned place; /* the lowest number that no other task of the space has */

@@ -153,8 +153,8 @@ bool lifeline_is_tied(const struct task *task);
 void lifeline_set_dispatch(const struct task *task, bool dispatches);
 void lifeline_cut(struct task *task);
 
-/* At a SIGSYS that has not been waited for. True if it stood for a call, and the task runs on. */
-bool lifeline_divert(struct task *task);
+/* At a stop that has not been waited for. True if it stood for a call, and the task runs on. */
+bool lifeline_divert(struct task *task, int signal);
 
 /* Between these two, the task's registers are as the program would have them. */
 void lifeline_after_stop(struct task *task);
@@ -169,3 +169,13 @@ void lifeline_before_step(struct task *task, const struct remote_detour *detour,
 void lifeline_add_move(struct task *task, struct rescue_move move);
 void lifeline_note_runtime(const struct task *task, uintptr_t rescue);
 void lifeline_note_action(const struct task *task, int signal);
+void lifeline_note_skipping(const struct task *task, bool skips_calls);
+
+/* tripwire.c: brings a thread to the rescue code where the kernel has no dispatch */
+
+void tripwire_lay(struct task *task);
+void tripwire_arm(struct task *task, bool is_armed);
+void tripwire_remove(struct task *task);
+
+/* False if the task has to be run in the usual way. */
+bool tripwire_run(struct task *task, int signal);

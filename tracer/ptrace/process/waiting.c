@@ -28,8 +28,8 @@ static bool divert_calls(siginfo_t *next, int options)
     do
         if (waitid(P_ALL, 0, next, WEXITED | WNOWAIT | __WALL | options) != 0 || !next->si_pid)
             return false;
-    while (next->si_code == CLD_TRAPPED && next->si_status == SIGSYS &&
-           (task = task_find(next->si_pid)) && lifeline_divert(task));
+    while (next->si_code == CLD_TRAPPED && (task = task_find(next->si_pid)) &&
+           lifeline_divert(task, next->si_status));
     return true;
 }
 

@@ -73,6 +73,11 @@ void workspace_retire(struct task *task, const char *why)
     if (!workspace || !workspace->rescue)
         return;
     lifeline_set_dispatch(task, false);
+    FOR_EACH_TASK(each, task->space) {
+        tripwire_remove(each);
+        if (each->wire.skips_calls)
+            tracee_interrupt(each);
+    }
     signals_hand_back(task);
     lifeline_cut(task);
 }
