@@ -163,20 +163,17 @@ void trace_writer_extend_ahead(struct trace_writer *writer)
 }
 
 /* Without this, a store to the mapping raises SIGBUS on a full disk. */
-static bool reserve_disk(const struct trace_writer *writer, void *segment, uint64_t offset,
-                         size_t size)
+static bool reserve_disk(uint8_t *segment, size_t size)
 {
     long result = raw_syscall(SYS_madvise, segment, size, RAW_POPULATE_WRITE);
     if (result != -EINVAL)
         return result == 0;
-    long fd = raw_open(writer->path, O_WRONLY);
-    if (fd < 0)
-        return false;
-    do /* on tmpfs, any signal interrupts it */
-        result = raw_syscall(SYS_fallocate, fd, 0, offset, size);
-    while (result == -EINTR);
-    raw_syscall(SYS_close, fd);
-    return result == 0 || result == -EOPNOTSUPP;
+    /* Before Linux 5.14: the kernel adds 0 to a word of each page, and fails where we would die. */
+    for (uint8_t *page = segment; page < segment + size; page += page_size())
+        if (raw_syscall(SYS_futex, page, FUTEX_WAKE_OP_PRIVATE, 0, 0, page,
+                        FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) < 0)
+            return false;
+    return true;
 }
 
 /*
@@ -220,7 +217,7 @@ static struct trace_segment_header *append_segment(struct trace_writer *writer, 
         return NULL;
     uint8_t *segment = window + page_size(), *frontier = NULL;
     raw_free(window, page_size());
-    if (!reserve_disk(writer, segment, offset, size) ||
+    if (!reserve_disk(segment, size) ||
         !(frontier = map_again(writer, segment + size - page_size(), offset + size - page_size(),
                                page_size()))) {
         raw_free(segment, size);

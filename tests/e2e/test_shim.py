@@ -197,6 +197,9 @@ def test_a_setuid_child_runs_and_makes_the_trace_incomplete():
     assert any("setuid" in text for text in report("t")["warnings"])
 
 
+KERNELS = {"this": "env", "4.18": PROGRAMS / "linux_4_18"}
+
+
 def assert_ran_on_and_said_what_was_lost(summary):
     assert summary["exit"]["status"] == 0 and not summary["complete"]
     lost = 100_000 - summary["total"]["reads"]
@@ -210,14 +213,26 @@ def test_a_file_size_limit_does_not_kill_the_program(data):
     assert_ran_on_and_said_what_was_lost(report(trace))
 
 
-def test_a_full_disk_does_not_kill_the_program(data):
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_a_full_disk_does_not_kill_the_program(data, kernel):
     Path("small").mkdir()
     mount = "mount -t tmpfs -o size=200k none small"
     if run("unshare", "-rm", "sh", "-c", mount, status=None).returncode:
         pytest.skip("a small file system cannot be mounted here")
-    run("unshare", "-rm", "sh", "-c", f"{mount} && {READSCOPE} record -o small/t -- "
-        f"{READ_LOOP} pread {data} 100000 && cp -r small/t t")
+    run("unshare", "-rm", "sh", "-c", f'{mount} && "$@" && cp -r small/t t', "sh", KERNELS[kernel],
+        READSCOPE, "record", "-o", "small/t", "--", READ_LOOP, "pread", data, 100_000)
     assert_ran_on_and_said_what_was_lost(report("t"))
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_a_trace_grows_with_no_descriptor_free(data, kernel):
+    run(KERNELS[kernel], READSCOPE, "record", "-o", "t", "--", sys.executable, "-c", f"""
+import os, resource
+fd = os.open('{data}', os.O_RDONLY)
+resource.setrlimit(resource.RLIMIT_NOFILE, (fd + 1, fd + 1))
+for turn in range(20_000): os.pread(fd, 1, turn * turn % 9973)""")
+    summary = report("t", "--include", data)
+    assert summary["complete"] and summary["total"]["reads"] == 20_000
 
 
 @pytest.mark.parametrize("engine", ["preload", "ptrace"])

@@ -182,14 +182,14 @@ bool runtime_other_call(long number, const long arguments[6], long *result)
 {
     struct runtime_exchange *exchange = runtime_self()->exchange;
     runtime_self()->latest.fd_plus_one = 0;
-    if (!exchange->may_pass_calls || !is_passable(number))
+    const bool is_between_loads = exchange->passes_only_writes;
+    if (!exchange->may_pass_calls || !is_passable(number) ||
+        (is_between_loads && (number != SYS_write || !uses_no_guard(number, arguments))))
         return false;
-    if (!exchange->passes_only_writes)
-        return runtime_pass(number, arguments, exchange->masks, &exchange->hold.kept, result);
-    if (number != SYS_write || !uses_no_guard(number, arguments))
-        return false;
-    runtime_mind_faults(false);
+    if (is_between_loads)
+        runtime_mind_faults(false);
     bool is_made = runtime_pass(number, arguments, exchange->masks, &exchange->hold.kept, result);
-    resume_loads();
+    if (is_between_loads)
+        resume_loads();
     return is_made;
 }

@@ -94,6 +94,9 @@ struct guard_file {
     bool lends_fd; /* the engine may keep a duplicate */
 };
 
+/* mremap of all but `head` bytes, which get room. Any move is to a place that is chosen first. */
+long guards_remap_tail(const long arguments[6], size_t head);
+
 /* Carries out a call of the role SYSCALL_MEMORY. `file` is for mmap, or NULL. */
 long guards_memory_call(struct program_call *call, const struct guard_file *file);
 

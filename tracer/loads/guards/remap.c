@@ -92,36 +92,48 @@ static bool is_one_paged_mapping(const struct remap *remap)
     return covered == end;
 }
 
+long guards_remap_tail(const long arguments[6], size_t head)
+{
+    const uintptr_t tail = arguments[0] + head;
+    const size_t old_size = arguments[1] - head, new_size = arguments[2] - head;
+    const int flags = arguments[3];
+    if (!(flags & (MREMAP_FIXED | MREMAP_DONTUNMAP))) {
+        long result = host_call(SYS_mremap, tail, old_size, new_size, 0);
+        if (result != -ENOMEM || !(flags & MREMAP_MAYMOVE))
+            return raw_failed(result) ? result : arguments[0];
+    }
+    long place = flags & MREMAP_FIXED ? arguments[4]
+                                      : host_call(SYS_mmap, 0, arguments[2], PROT_NONE,
+                                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    if (raw_failed(place))
+        return place;
+    long result =
+        host_call(SYS_mremap, tail, old_size, new_size, flags | MREMAP_FIXED, place + head);
+    if (raw_failed(result) && !(flags & MREMAP_FIXED))
+        host_call(SYS_munmap, place, arguments[2]);
+    return raw_failed(result) ? result : place;
+}
+
 /*
  * Opening pages splits a mapping, and the kernel may not join the parts again once the program has
  * stored to them. It resizes only one part, so that is done to the last page, and the rest follows.
  */
-static long remap_in_parts(const struct remap *remap, uintptr_t place)
+static long remap_in_parts(const struct remap *remap, uintptr_t wanted)
 {
-    const size_t page = page_size(), before_last = MIN(remap->old_size, remap->new_size) - page;
-    const uintptr_t last = remap->from + before_last;
-    const size_t last_size = remap->new_size - before_last;
-    const bool is_fixed = remap->flags & MREMAP_FIXED;
-    if (!is_fixed && !remap->keeps_source) {
-        long result = host_call(SYS_mremap, last, page, last_size, 0);
-        if (result != -ENOMEM || !(remap->flags & MREMAP_MAYMOVE))
-            return raw_failed(result) ? result : (long)remap->from;
-    }
-    if (!is_fixed)
-        place = host_call(SYS_mmap, 0, remap->new_size, PROT_NONE,
-                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
-    if (raw_failed(place))
+    const size_t kept = MIN(remap->old_size, remap->new_size), head = kept - page_size();
+    uintptr_t place = guards_remap_tail(
+        (long[6]){remap->from, kept, remap->new_size, remap->flags, wanted}, head);
+    if (raw_failed(place) || place == remap->from)
         return place;
-    long result = host_call(SYS_mremap, last, page, last_size, remap->flags | MREMAP_FIXED,
-                            place + before_last);
-    if (raw_failed(result)) {
-        if (!is_fixed)
-            host_call(SYS_munmap, place, remap->new_size);
-        return result;
+    size_t moved = move_pages_to(place, remap->from, head, remap->keeps_source);
+    if (moved < head) { /* a call that fails has changed nothing */
+        move_pages_to(remap->from, place, moved, false);
+        move_pages_to(remap->from + head, place + head, page_size(), false);
+        host_call(SYS_munmap, place, remap->new_size);
+        return -ENOMEM;
     }
-    move_pages_to(place, remap->from, before_last, remap->keeps_source);
-    if (remap->old_size > remap->new_size)
-        host_call(SYS_munmap, last + page, remap->old_size - remap->new_size);
+    if (remap->old_size > kept)
+        host_call(SYS_munmap, remap->from + kept, remap->old_size - kept);
     return place;
 }
 

@@ -29,18 +29,9 @@ static long remap_fixed(const long arguments[6])
 /* In page mode the only mapping moves, and the rescue code must know beforehand where to. */
 static long remap_to_known_place(const long arguments[6])
 {
-    long from = arguments[0], old_size = arguments[1], size = arguments[2];
-    long result = inject_call(current, SYS_mremap, from, old_size, size, 0);
-    if (result != -ENOMEM)
-        return result;
-    long place = inject_call(current, SYS_mmap, 0, size, PROT_NONE,
-                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
-    if (raw_failed(place))
-        return inject_call6(current, SYS_mremap, arguments);
-    result = remap_fixed((long[6]){from, old_size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place});
-    if (raw_failed(result))
-        inject_call(current, SYS_munmap, place, size);
-    return result;
+    long result = guards_remap_tail(arguments, 0);
+    /* Reserving a place takes address space that the call itself does not. */
+    return result == -ENOMEM ? inject_call6(current, SYS_mremap, arguments) : result;
 }
 
 static long call(long number, const long arguments[6])
