@@ -30,7 +30,7 @@ extern const char rescue_end[] __asm__("__stop_readscope_rescue");
 extern const char rescue_stubs[];
 void rescue_from_stub(uint64_t registers[RESCUE_REGISTERS]);
 
-long rescue_call(long number, long a, long b, long c, long d, long e);
+long rescue_call(long number, long a, long b, long c, long d, long e); /* the sixth is 0 */
 void rescue_signal_return(void);
 
 /*

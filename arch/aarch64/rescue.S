@@ -70,6 +70,7 @@ LABEL rescue_call
     mov x2, x3
     mov x3, x4
     mov x4, x5
+    mov x5, #0
     svc #0
     ret
 

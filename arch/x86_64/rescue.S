@@ -44,6 +44,7 @@ rescue_call:
     mov %rcx, %rdx
     mov %r8, %r10
     mov %r9, %r8
+    xor %r9d, %r9d
     syscall
     ret
 

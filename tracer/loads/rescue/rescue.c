@@ -38,6 +38,13 @@ COPIED static void make_move(uintptr_t from, uintptr_t to, size_t size)
     }
 }
 
+COPIED static void keep_taken(uintptr_t start, size_t size)
+{
+    long place = CALL(SYS_mmap, start, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    if (place > 0 && (uintptr_t)place != start)
+        CALL(SYS_munmap, place, size);
+}
+
 /* A forked child also has the entries of its parent's threads. */
 COPIED static bool is_alive(volatile struct rescue_thread *thread)
 {
@@ -66,6 +73,8 @@ COPIED static bool mend_mappings(void)
         volatile struct rescue_move *move = &AREA->moves[i];
         if (move->from == move->to)
             CALL(SYS_mprotect, move->to, move->size, move->protection);
+        else if (!move->from)
+            keep_taken(move->to, move->size);
         else
             make_move(move->from, move->to, move->size);
     }
@@ -160,7 +169,8 @@ COPIED static bool leave_step(volatile uint64_t *registers)
 }
 
 /* It stands after a call instruction, and not as the tracer let it go from there. */
-COPIED static bool has_skipped_call(volatile struct rescue_thread *thread, const uint64_t *registers)
+COPIED static bool has_skipped_call(volatile struct rescue_thread *thread,
+                                    const uint64_t *registers)
 {
     const char *before = (const char *)registers[RESCUE_INSTRUCTION] - CALL_INSTRUCTION_SIZE;
     bool has_run = false, is_after_call = true;

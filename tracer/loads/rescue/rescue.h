@@ -56,7 +56,7 @@ struct __attribute__((aligned(RESCUE_REGISTERS < 24 ? 256 : 512))) rescue_thread
     bool is_wired, skips_calls; /* by a tripwire */
 };
 
-/* If `from` is `to`, the pages only get their protection back. */
+/* If `from` is `to`, the pages only get their protection back. If it is 0, `to` is kept taken. */
 struct rescue_move {
     uintptr_t from, to;
     size_t size;

@@ -31,6 +31,22 @@ static bool is_ready_to_guard(struct task *task, const char *path)
     return false;
 }
 
+/*
+ * If the tracer is killed halfway, the thread makes its call again. No other thread may have been
+ * given what that call removes by then.
+ */
+static void keep_doomed_ranges_taken(struct task *task)
+{
+    const long *arguments = task->call.arguments;
+    const size_t old_size = page_up(arguments[1]), new_size = page_up(arguments[2]);
+    const bool remaps = task->call.number == SYS_mremap;
+    const size_t kept = remaps ? MIN(old_size, new_size) : 0;
+    if ((remaps || task->call.number == SYS_munmap) && kept < old_size)
+        lifeline_add_move(task, (struct rescue_move){0, arguments[0] + kept, old_size - kept, 0});
+    if (remaps && arguments[3] & MREMAP_FIXED)
+        lifeline_add_move(task, (struct rescue_move){0, arguments[4], kept, 0});
+}
+
 /* No other thread's call is looked at until the guards agree with the kernel again. */
 void loads_enter_memory_call(struct task *task, struct opening *to_guard)
 {
@@ -43,6 +59,7 @@ void loads_enter_memory_call(struct task *task, struct opening *to_guard)
         g_strdup_printf("/proc/%d/fd/%d", task->tid, (int)program->arguments[4]);
     struct guard_file file =
         to_guard ? file_to_guard(task, to_guard, route) : (struct guard_file){.fd = -1};
+    keep_doomed_ranges_taken(task);
     inject_put_off_call(task);
     long result = guards_memory_call(program, to_guard ? &file : NULL);
     close(file.fd);

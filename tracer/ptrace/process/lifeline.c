@@ -196,6 +196,7 @@ void lifeline_add_move(struct task *task, struct rescue_move move)
     WRITE_FIELD(task, moves[list->end], &move);
     list->end++;
     list->serial++;
+    task->space->workspace->generation = guards_generation - 1; /* even if no guard changes */
     WRITE_FIELD(task, threads[task->place % RESCUE_THREADS].list, list);
 }
 
@@ -208,9 +209,13 @@ void lifeline_before_resuming(struct task *task)
     enum rescue_state in_call =
         task->call.number == SYS_rt_sigreturn ? RESCUE_RETURNING : RESCUE_CALLING;
     task->is_in_stub |= task->at_call_entry;
+    /* No signal may come for a thread whose entry says that it is calling. */
+    bool needs_wire = !task->keeps_mask && (!task->in_call || in_call == RESCUE_RETURNING);
+    if (!needs_wire)
+        tripwire_arm(task, false);
     if (task->at_call_entry || !task->in_call)
         save_thread(task, task->in_call ? in_call : RESCUE_RUNNING);
-    tripwire_arm(task, !task->keeps_mask && (!task->in_call || in_call == RESCUE_RETURNING));
+    tripwire_arm(task, needs_wire);
     if (task->in_call && task->is_in_stub)
         stop_return_to(&task->registers, stub_of(task, true) + CALL_INSTRUCTION_SIZE);
 }
