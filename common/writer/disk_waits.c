@@ -36,14 +36,21 @@ static void look_at_faults(struct disk_waits *disk, struct trace_stream *stream,
     bool has_faulted =
         disk->major_faults != before.major_faults && stream->segment_count == before.segment_count;
     int64_t asleep_ns = (now_ns - before.looked_ns) - (disk->processor_ns - before.processor_ns);
-    if (before.is_loading && (disk_bytes || has_faulted))
+    disk->found_faults = before.is_loading && (disk_bytes || has_faulted);
+    if (disk->found_faults)
         trace_write_fault(stream, now_ns, (struct trace_timing){MAX(asleep_ns, 1), disk_bytes});
 }
 
 void disk_waits_for_faults(struct disk_waits *disk, struct trace_stream *stream, uint64_t now_ns,
                            bool is_loading)
 {
-    if (now_ns - disk->looked_ns > LONG_PAUSE_NS)
+    /* A look costs two system calls, and a wait for the disk would show in the pace. */
+    uint64_t pace_ns = now_ns - disk->minded_ns;
+    bool is_steady = is_loading && disk->is_loading && !disk->found_faults &&
+                     pace_ns < MIN(disk->pace_ns, 2 * LONG_PAUSE_NS) + LONG_PAUSE_NS;
+    if (now_ns - disk->looked_ns > (is_steady ? STEADY_LOADING_NS : LONG_PAUSE_NS))
         look_at_faults(disk, stream, now_ns);
+    disk->minded_ns = now_ns;
+    disk->pace_ns = pace_ns;
     disk->is_loading = is_loading;
 }

@@ -10,14 +10,16 @@
 enum {
     SLOW_CALL_NS = 10 * 1000,
     LONG_PAUSE_NS = 50 * 1000,
+    STEADY_LOADING_NS = 1000 * 1000, /* between looks, while loads keep their pace */
 };
 
 /* The calling thread's. Starts zeroed. */
 struct disk_waits {
     uint64_t called_ns; /* the end of the last call that was timed */
     long blocks, major_faults;
-    bool is_loading;
+    bool is_loading, found_faults;
     uint64_t looked_ns, processor_ns; /* as of the last look for faults */
+    uint64_t minded_ns, pace_ns; /* the last chance to look, and the time since the one before */
     uint32_t segment_count;
 };
 
