@@ -145,9 +145,11 @@ def test_the_command_outlives_a_tracer_with_a_duration(work, data, limits_of_a_k
     check_gap(report("t"), "tracer was killed")
 
 
-def test_a_mapping_on_the_move_outlives_the_tracer_in_page_mode(data, limits_of_a_kill):
+# About one kill in 500 falls in a munmap whose range another thread then wants.
+@pytest.mark.parametrize("kills", [15, pytest.param(2000, marks=pytest.mark.slow)])
+def test_a_mapping_on_the_move_outlives_the_tracer_in_page_mode(kills, data, limits_of_a_kill):
     moments = random.Random(1)
-    for _ in range(15):
+    for _ in range(kills):
         with started(READSCOPE, "record", "-o", "t", *WAYS["ptrace-duration"], "--loads", "page",
                      PROGRAMS / "survivor", "remap", data) as recorder:
             kill_tracer(int(recorder.stdout.readline()), moments.random() / 100)
