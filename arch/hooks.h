@@ -54,8 +54,8 @@ uintptr_t hooks_after_breakpoint(uintptr_t address);
 /* Whether a thread at this instruction is on its way in, and does not hold its signals yet. */
 bool hooks_are_entering(uintptr_t instruction);
 
-/* The program's instruction that one in a stub stands for; any other stands for itself. */
-uintptr_t hooks_original_instruction(uintptr_t instruction);
+/* Makes a context that is in a stub look to an unwinder as the program's own; leaves any other. */
+void hooks_show_original(ucontext_t *context);
 
 /* Makes the context look to an unwinder as the program did before or after the hooked call. */
 void hook_frame_show(const struct hook_frame *frame, bool completed, ucontext_t *context);

@@ -105,7 +105,7 @@ static void cancellation_deliver(uintptr_t handler, siginfo_t *info, ucontext_t 
                         call->completed || instruction == (uintptr_t)program_syscall_returned,
                         context);
     else
-        context_resume_at(context, hooks_original_instruction(instruction));
+        hooks_show_original(context);
     ((program_handler *)handler)(CANCELLATION_SIGNAL, info, context);
     context->uc_mcontext = real;
 }

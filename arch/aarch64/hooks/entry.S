@@ -107,6 +107,7 @@ LABEL hook_entry_holding
     b 1f
 2:  bl dispatch_with_guests
 1:  LEAVE_FRAME
+LABEL hook_entry_end
 END hook_entry
 
 FUNCTION hook_after_native

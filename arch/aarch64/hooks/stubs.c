@@ -10,7 +10,7 @@ static const uint32_t BRANCH = 0x14000000, BRANCH_AND_LINK = 0x94000000;
 static const uintptr_t BRANCH_REACH = 128 << 20;
 
 /* Labels in entry.S. Between the first two, a signal must wait as if it were held. */
-extern const char hook_entry[], hook_entry_holding[], hook_after_native[];
+extern const char hook_entry[], hook_entry_holding[], hook_entry_end[], hook_after_native[];
 extern const uint32_t far_jump_pattern[2];
 
 struct stub {
@@ -168,18 +168,24 @@ bool hooks_are_entering(uintptr_t instruction)
            (stub->return_address ? STUB_ENTERED : offsetof(struct area_header, after_native));
 }
 
-/* Where a stub has pushed, the stack is not the program's, and an unwinder had better stop. */
-uintptr_t hooks_original_instruction(uintptr_t instruction)
+void hooks_show_original(ucontext_t *context)
 {
+    mcontext_t *shown = &context->uc_mcontext;
+    const size_t step = sizeof(uint32_t);
+    bool is_returning = shown->pc == (uintptr_t)hook_entry_end - step;
+    uintptr_t instruction = is_returning ? shown->regs[30] : shown->pc;
     const struct stub *stub = stub_at(instruction);
-    size_t place = instruction - (uintptr_t)stub;
     if (!stub || !stub->return_address)
-        return instruction;
-    if (place == 0 || place == STUB_NATIVE)
-        return (uintptr_t)(stub->return_address - 1);
-    return place == STUB_BACK || place == STUB_NATIVE + sizeof(uint32_t)
-               ? (uintptr_t)stub->return_address
-               : instruction;
+        return;
+    size_t place = instruction - (uintptr_t)stub;
+    bool has_pushed =
+        place && place != STUB_NATIVE && place != STUB_NATIVE + step && place != STUB_BACK;
+    bool is_done = place == STUB_ENTERED ? !shown->regs[16] : place > STUB_NATIVE;
+    if (has_pushed) {
+        shown->regs[30] = ((const uint64_t *)shown->sp)[1];
+        shown->sp += 2 * sizeof(uint64_t);
+    }
+    shown->pc = (uintptr_t)(stub->return_address - !is_done);
 }
 
 void hook_frame_show(const struct hook_frame *frame, bool completed, ucontext_t *context)

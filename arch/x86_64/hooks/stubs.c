@@ -143,7 +143,7 @@ bool hooks_are_entering(uintptr_t instruction)
     return instruction >= (uintptr_t)hook_entry && instruction < (uintptr_t)hook_entry_holding;
 }
 
-uintptr_t hooks_original_instruction(uintptr_t instruction)
+static uintptr_t original_instruction(uintptr_t instruction)
 {
     if (!is_in_stub(instruction))
         return instruction;
@@ -152,6 +152,11 @@ uintptr_t hooks_original_instruction(uintptr_t instruction)
     if (at <= STUB_NATIVE)
         return at < STUB_ENTER ? original - (STUB_ENTER - at) : original;
     return original + SYSCALL_INSTRUCTION_SIZE + (at > STUB_RESUME ? at - STUB_RESUME : 0);
+}
+
+void hooks_show_original(ucontext_t *context)
+{
+    context_resume_at(context, original_instruction(context_instruction(context)));
 }
 
 void hook_frame_show(const struct hook_frame *frame, bool completed, ucontext_t *context)
