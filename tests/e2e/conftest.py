@@ -1,6 +1,7 @@
 import mmap
 import shutil
 import signal
+import zlib
 
 import pytest
 
@@ -18,19 +19,19 @@ def pytest_addoption(parser):
     parser.addoption("--only-allowed-skips", action="store_true",
                      help="fail on a skip that tests/allowed-skips.txt does not list")
     parser.addoption("--slow", action="store_true", help="run the tests marked as slow too")
-    parser.addoption("--part", default="1/1", metavar="I/N", help="run the Ith of every N tests")
+    parser.addoption("--part", default="1/1", metavar="I/N", help="run one of N parts of the tests")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: run only by scripts/test-slow")
 
 
-@pytest.hookimpl(trylast=True)  # after -k
 def pytest_collection_modifyitems(config, items):
     if not config.option.slow:
         items[:] = [item for item in items if not item.get_closest_marker("slow")]
     part, parts = map(int, config.option.part.split("/"))
-    items[:] = items[part - 1::parts]
+    # Not by turns, which would give every slow engine's test to one part.
+    items[:] = [item for item in items if zlib.crc32(item.nodeid.encode()) % parts == part - 1]
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
