@@ -23,7 +23,10 @@ file(CONFIGURE OUTPUT generated/libhdf5_names.inc CONTENT "${names}")
 list(GET HDF5_LINK_LIBRARIES 0 library)
 file(REAL_PATH ${library} library)
 string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" library ${library})
-string(REPLACE "${CMAKE_SYSROOT}/" / library ${library})
+if(CMAKE_SYSROOT)
+    file(REAL_PATH ${CMAKE_SYSROOT} sysroot)
+    string(REPLACE "${sysroot}/" / library ${library})
+endif()
 set(READSCOPE_LIBHDF5 ${library} CACHE FILEPATH "The libhdf5 that is used without --libhdf5")
 
 add_library(readscope_libhdf5 STATIC ${CMAKE_CURRENT_LIST_DIR}/library/library.c
