@@ -174,7 +174,7 @@ def test_a_sleep_goes_on_from_where_it_was(data):
             return Path(f"/proc/{sleeper.pid}/syscall").read_text().split()[0]
 
         sleeper.stdout.readline()
-        wait_until(lambda: "nanosleep" in Path(f"/proc/{sleeper.pid}/wchan").read_text())
+        wait_until(lambda: status_of(sleeper.pid, "State") == "S")
         with attached(sleeper, data) as recorder:
             wait_until(lambda: call() == str(SYS_RESTART))
             recorder.terminate()
@@ -194,7 +194,8 @@ def test_recording_ends_with_the_attached_process(data):
 def test_after_the_duration_the_command_runs_alone(data):
     wrapper = [READSCOPE, "record", "-o", "t", *PTRACE, "--duration", "0.5"]
     with running_puppet(data, "busy", wrapper=wrapper) as recorder:
-        pid = Path(f"/proc/{recorder.pid}/task/{recorder.pid}/children").read_text().split()[0]
+        pid, = (entry for entry in os.listdir("/proc") if entry.isdigit()
+                and status_of(entry, "PPid") == str(recorder.pid) and mappings_of(entry, data))
         wait_until(lambda: status_of(pid, "TracerPid") == "0")
         assert [line.split()[1] for line in mappings_of(pid, data)] in (["rw-p", "r--s"],
                                                                         ["r--s", "rw-p"])
