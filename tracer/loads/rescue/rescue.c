@@ -174,7 +174,7 @@ COPIED static bool has_skipped_call(volatile struct rescue_thread *thread,
 {
     const char *before = (const char *)registers[RESCUE_INSTRUCTION] - CALL_INSTRUCTION_SIZE;
     bool has_run = false, is_after_call = true;
-    if (!thread || !thread->skips_calls ||
+    if (!thread->skips_calls ||
         CALL(SYS_rt_sigprocmask, -1, before, 0, sizeof(uint64_t)) == -EFAULT)
         return false;
     for (int i = 0; i <= RESCUE_INSTRUCTION; i++)
